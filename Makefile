@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test test-live lint bench screenshots
+
+run: .venv/installed
+	$(BIN)/negotop $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+test-live: .venv/installed-dev
+	$(BIN)/pytest tests/live --live
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+screenshots: .venv/installed-dev
+	$(BIN)/python -m screenshots.make
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch .venv/installed $@

@@ -1,0 +1,5 @@
+import sys
+
+from negotop.cli import main
+
+sys.exit(main())

@@ -1,0 +1,19 @@
+"""The failures that users are told about, in one line."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class NegotopError(Exception):
+    """Something could not be done; the message says what, and is fit to print."""
+
+
+class UsageError(NegotopError):
+    """The call itself is wrong."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A tail for an error message that names the nearest known word, if one is near."""
+    spelling = {name.lower(): name for name in known}
+    near = get_close_matches(word.lower(), spelling, n=1, cutoff=0.6)
+    return f"; did you mean {spelling[near[0]]}?" if near else ""

@@ -1,0 +1,15 @@
+"""Bounds on input, each far above anything real. docs/formats.md lists them for users."""
+
+MB = 1 << 20
+
+LINE = 16 * MB  # a whole log flattened by a mail client is one line
+CYCLE_TEXT = 256 * MB
+EXPRESSION = 64 * 1024  # the ClassAd library crashes on much longer ones
+LITERAL = MB  # strings and flat lists are safe at any length
+NESTING = 100
+MACRO_DEPTH = 50
+DUMP = 4096 * MB
+SMALL_FILE = 16 * MB  # a config or a scenario
+GZIP_RATIO = 500  # real dumps and logs shrink 10 to 150 times
+GZIP_ALLOWANCE = 32 * MB  # below this size any ratio is fine
+SIMULATED_ADS = 1_000_000

@@ -1,0 +1,1 @@
+"""Log text to cycles. No files, no clock."""

@@ -1,0 +1,288 @@
+"""Builds one cycle from its messages."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal
+
+from negotop import limits
+from negotop.errors import NegotopError
+from negotop.log.groups import GroupLines
+from negotop.log.header import Calendar
+from negotop.log.turns import OpenTurn, deduce_who_stayed
+from negotop.model import Cycle, Match, Rejection, Stop
+
+_LIMIT_REASONS = {"submitter limit exceeded", "group quota exceeded", "fair share exceeded"}
+_SKIPS: dict[str, Stop] = {"of": "deadline", "MAX_TIME_PER_CYCLE": "deadline", "pieLeft": "no-share"}
+_new = tuple.__new__  # several times quicker than a NamedTuple's constructor, for the two commonest records
+
+
+class CycleBuilder(GroupLines):
+    """The reader sets `header`, `line`, `at` and `until`, then calls the method named after the message."""
+
+    def __init__(self, calendar: Calendar, header: str, from_its_start: bool) -> None:
+        super().__init__()
+        self.header = header
+        self.at = self.until = self.length = 0
+        self.start = calendar.read(header)
+        self.from_its_start = from_its_start
+        self.settings: dict[str, str] = {}
+        self._calendar = calendar
+        self._text: list[str] = []
+        self._turns: list[OpenTurn] = []
+        self._matches: list[Match] = []
+        self._rejections: list[Rejection] = []
+        self._prefetched: dict[str, None] = {}
+        self._trouble: list[str] = []
+        self._slots: int | None = None
+        self._submitter_ads: int | None = None
+        self._weight: float | None = None
+        self._pie: float | None = None
+        self._serving: str | None = None
+        self._spin: int | None = None
+        self._pass_start = 0
+        self._pass_halted = False
+        self._turn: OpenTurn | None = None
+        self._job: str | None = None
+        self._jobs_left: int | None = None
+        self._victim: str | None = None
+        self._awaiting_success = False
+        self._answers_logged = False
+        self._silent_matches = False
+        self._link_failure: str | None = None
+
+    def add_text(self, text: str) -> None:
+        self._text.append(text)
+        self.length += len(text)
+        if self.length > limits.CYCLE_TEXT:
+            raise NegotopError(f"one cycle has more than {limits.CYCLE_TEXT // limits.MB} MB of log")
+
+    def build(self, state: Literal["finished", "running", "aborted", "partial"], settings: Mapping[str, str]) -> Cycle:
+        if state != "running":
+            deduce_who_stayed(self._turns[self._pass_start :], None, False)
+        if state == "finished" and not self.from_its_start:
+            state = "partial"
+        end = self._calendar.read(self.header)
+        whole = self.from_its_start and state != "partial"
+        elapsed = _between(self.start, end) if whole else None
+        self._text = ["".join(self._text)]
+        unanswered = sum(turn.tried for turn in self._turns) > (state != "finished")
+        return Cycle(
+            start=self.start,
+            duration=elapsed,
+            state=state,
+            slots=self._slots,
+            weight=self._weight,
+            submitter_ads=self._submitter_ads,
+            turns=tuple(turn.freeze(self.length) for turn in self._turns),
+            matches=tuple(self._matches),
+            rejections=tuple(self._rejections),
+            groups=self.groups(),
+            prefetched=tuple(self._prefetched),
+            reasons_logged=self._answers_logged or not (unanswered or self._silent_matches),
+            trouble=tuple(self._trouble),
+            settings={**settings, **self.settings},
+            text=self._text[0],
+        )
+
+    # The cycle and its passes
+
+    def phase(self) -> None:
+        self._end_turn()
+
+    def spin(self, number: str) -> None:
+        self._end_turn()
+        self._spin = int(number)
+        if self._spin == 1:
+            self._end_pass(None)
+
+    def ads(self, submitters: str, slots: str) -> None:
+        self._submitter_ads, self._slots = int(submitters), int(slots)
+
+    def fetch_failed(self) -> None:
+        self._trouble.append(self.line)
+
+    def no_preemption(self) -> None:
+        self.settings["NEGOTIATOR_CONSIDER_PREEMPTION"] = "false"
+
+    def pool_weight(self, weight: str) -> None:
+        self._weight = float(weight)
+
+    def pie(self, weight: str) -> None:
+        self._pie = float(weight)
+        if self._serving is None and self.from_its_start:
+            self._weight = self._pie
+
+    def prefetch(self, submitter: str) -> None:
+        self._end_turn()
+        self._prefetched[submitter] = None
+
+    def group_begins(self, name: str, cap: str | None) -> None:
+        self._end_pass(None)
+        self._serving = self.begin(name, cap)
+
+    def group_halted(self, name: str, cap: str) -> None:
+        self._end_turn()
+        self._pass_halted = True
+        super().group_halted(name, cap)
+
+    def pass_ended(self, left: str) -> None:
+        self._end_pass(int(left))
+
+    def _end_pass(self, left: int | None) -> None:
+        self._end_turn()
+        deduce_who_stayed(self._turns[self._pass_start :], left, self._pass_halted)
+        self._pass_start, self._pass_halted = len(self._turns), False
+
+    # Turns
+
+    def turn(self, submitter: str, schedd: str) -> None:
+        self._open_turn(submitter, schedd.replace(" ", "").partition("?")[0].strip("<>")).evidence.append(self.line)
+
+    def no_jobs(self, submitter: str) -> None:
+        self._open_turn(submitter)
+        self._stop("no-jobs", stayed=False)
+
+    def opted_out(self, submitter: str) -> None:
+        self._open_turn(submitter)
+        self._stop("opted-out", stayed=False)
+
+    def skipped(self, submitter: str, why: str) -> None:
+        if self._turn_of(submitter).tried:
+            self._open_turn(submitter)
+        stop = _SKIPS.get(why.split()[0], "ceiling")
+        self._stop(stop, stayed=stop == "no-share")
+
+    def time_spent(self, knob: str, seconds: str) -> None:
+        if self._turn:
+            self._turn.evidence.append(self.line)
+
+    def figure(self, name: str, value: str) -> None:
+        if self._turn:
+            self._turn.figures[name] = float(value)
+            self._turn.evidence.append(self.line)
+
+    def limit_reached(self) -> None:
+        self._stop("limit", stayed=True)
+
+    limit_hit = limit_reached
+
+    def deadline(self) -> None:
+        self._stop("deadline", stayed=True)
+
+    def ceiling(self) -> None:
+        self._stop("ceiling", stayed=True)
+
+    def rank_only(self) -> None:
+        if self._turn and not self._turn.rank_only:
+            self._turn.rank_only = True
+            self._turn.evidence.append(self.line)
+
+    def kept(self) -> None:
+        if self._turn:
+            self._turn.stayed = True
+
+    def removed(self, submitter: str) -> None:
+        turn = self._turn_of(submitter)
+        turn.stayed = False
+        turn.evidence.append(self.line)
+
+    def link_failed(self) -> None:
+        self._link_failure = self._link_failure or self.line
+
+    def dropped(self) -> None:
+        if self._turn and self._link_failure:
+            self._turn.evidence.append(self._link_failure)
+        self._stop("error", stayed=False)
+
+    def _stop(self, stop: Stop, stayed: bool) -> None:
+        if self._turn:
+            self._turn.stop, self._turn.stayed = stop, stayed
+            self._turn.evidence.append(self.line)
+
+    def _open_turn(self, submitter: str, schedd: str | None = None) -> OpenTurn:
+        self._end_turn()
+        began = self._calendar.read(self.header)
+        self._turn = OpenTurn(submitter, self._serving, self._spin, self._pie, schedd, bool(schedd), self.at, began)
+        self._turns.append(self._turn)
+        return self._turn
+
+    def _turn_of(self, submitter: str) -> OpenTurn:
+        """The open turn if it is this submitter's, else a new one: an excerpt or a MatchLog announces none."""
+        turn = self._turn
+        if turn and not turn.submitter:
+            turn.submitter = submitter
+        if turn and turn.submitter == submitter:
+            return turn
+        job, left = self._job, self._jobs_left
+        turn = self._open_turn(submitter)
+        self._job, self._jobs_left = job, left
+        return turn
+
+    def _end_turn(self) -> None:
+        if turn := self._turn:
+            turn.until = self.at
+            turn.seconds = _between(turn.began, self._calendar.read(self.header))
+        self._turn = self._job = self._jobs_left = self._link_failure = None
+
+    # Requests and their answers
+
+    def request(self, cluster: str, proc: str, nth: str | None, count: str | None) -> None:
+        turn = self._turn or self._open_turn("")
+        job = f"{int(cluster)}.{int(proc)}"
+        left = int(count) - int(nth) + 1 if nth and count else 1
+        if left < 1:  # a count of 0 means that the schedd sent none
+            left = 1
+        if job != self._job or nth == "1":
+            turn.offered += left
+        turn.tried += 1
+        self._job, self._jobs_left, self._victim, self._awaiting_success = job, left, None, False
+
+    def preempting(self, victim: str, submitter: str, priority: str) -> None:
+        self._turn_of(submitter).figures.setdefault("Prio", float(priority))
+        self._victim = victim
+
+    def matched(self, job: str, submitter: str, holder: str, slot: str | None, offline: str | None) -> None:
+        turn = self._turn
+        if turn is None or turn.submitter != submitter:
+            turn = self._turn_of(submitter)
+        turn.matched += 1
+        victim = None if holder == "none" else self._victim or _holder(holder)
+        fields = (job, submitter, slot, victim, offline is not None, len(self._turns) - 1, self.at, self.until)
+        self._matches.append(_new(Match, fields))
+        self._awaiting_success = self._answers_logged = True
+
+    def succeeded(self, slot: str, offline: str | None) -> None:
+        if self._awaiting_success:
+            if self._matches[-1].slot is None:
+                self._matches[-1] = self._matches[-1]._replace(slot=slot)
+        else:  # D_MATCH is off, and this is all that is said of the match
+            turn = self._turn or self._open_turn("")
+            turn.matched += 1
+            self._silent_matches = bool(turn.tried)
+            who, number = turn.submitter or None, len(self._turns) - 1
+            self._matches.append(Match(self._job, who, slot, self._victim, bool(offline), number, self.at, self.until))
+        self._awaiting_success = False
+
+    def rejected(self, job: str, submitter: str, reason: str) -> None:
+        turn = self._turn
+        if turn is None or turn.submitter != submitter:
+            turn = self._turn_of(submitter)
+        if "  " in reason:
+            reason = " ".join(reason.split())
+        if reason in _LIMIT_REASONS:
+            turn.stayed = True
+        waiting = self._jobs_left if job == self._job else None
+        fields = (job, submitter, reason, waiting, len(self._turns) - 1, self.at, self.until)
+        self._rejections.append(_new(Rejection, fields))
+        self._answers_logged = True
+
+
+def _holder(who: str) -> str:
+    """Whom the accountant charged for the slot, from "USER (AccountingGroup=G)" or "USER"."""
+    return who.partition("(AccountingGroup=")[2].rstrip(")") or " ".join(who.split())
+
+
+def _between(start: datetime | None, end: datetime | None) -> float | None:
+    if start is None or end is None or end < start:  # the clock was set back
+        return None
+    return (end - start).total_seconds()

@@ -1,0 +1,112 @@
+"""The negotiator's messages that matter, from 6.8 to 25.x, as patterns.
+
+A space in a pattern stands for any run of spaces, since mail changes them. A pasted message may also be
+followed by prose, so no pattern relies on the end of the line.
+"""
+
+import re
+
+from negotop.log.header import HEADER
+
+_NUMBER = r"(-?(?:\d{1,40}(?:\.\d+)?(?:e[-+]?\d\d?)?))"
+_JOB = r"(-?\d{1,18}\.-?\d{1,18})"
+_ADDRESS = r"<[^>\n]*+>"
+_REASON = (
+    r"(no match found|PREEMPTION_REQUIREMENTS == False|submitter limit exceeded|insufficient priority"
+    r"|concurrency limit (?:[^\n]{0,999}? )?reached|(?:group quota|fair share|network share) exceeded|[^\n]*)"
+)
+_HOLDER = r"(none|\d+ dslots|[^\s<]+(?: \(AccountingGroup=[^)\n]*\))?)"
+_SLOT = r"(?: (\w[^\s@.]*+[@.]\S+|\w\S*(?![^\n])))?( \(offline\))?"
+
+REQUEST = r"Request (-?\d{1,18})\.(-?\d{1,18}):[^\n(]*+(?:\(request count (\d{1,18}) of (\d{1,18})\))?"
+MATCHED = rf"Matched {_JOB} ([^\s<]++)\s*{_ADDRESS} preempting {_HOLDER} {_ADDRESS}{_SLOT}"
+REJECTED = rf"Rejected {_JOB} ([^\s<]++)\s*{_ADDRESS}:\s?(?![^\S\n]*\n)[^\S\n]*{_REASON}"
+
+# Each name is a method of the reader (BETWEEN) or of the cycle builder (WITHIN), called with the groups.
+BETWEEN = {
+    "started": r"-+ Started Negotiation Cycle(?: -+)?",
+    "finished": r"-+ Finished Negotiation Cycle(?: -+)?",
+    "aborted": r"Aborting negotiation cycle",
+    "restarted": r"\*\* condor_negotiator\S* .{0,60}STARTING UP",
+    "exited": r"\*\*\*\* condor_negotiator.{0,80}EXITING",
+    "crashed": r"ERROR \".{0,999}\" at line \d+",
+    "version": r"\*\* \$CondorVersion: (\S+)",
+    "seconds_setting": r"(NEGOTIATOR_(?:MIN_)?INTERVAL) = (\d{1,9}) sec",
+    "policy_setting": r"(PREEMPTION_REQUIREMENTS) = (.+)",
+}
+WITHIN = {
+    "phase": r"Phase [123]: ",
+    "spin": r"Phase 4\.(\d{1,9}): ",
+    "ads": r"Public ads include (\d{1,9}) submitter, (\d{1,9}) startd",
+    "fetch_failed": r"Couldn't fetch ads:.{0,200}",
+    "no_preemption": r"Not considering preemption",
+    "pie": rf"slotWeightTotal = {_NUMBER}",
+    "prefetch": r"Starting prefetch negotiation for (\S+)\.",
+    "pass_ended": r"negotiateWithGroup resources used (?:submitter|schedd)Ads length (\d{1,9})",
+    "turn": rf"Negotiating with (\S+) at ({_ADDRESS})",
+    "no_jobs": r"Negotiating with (\S+) skipped because no idle jobs",
+    "skipped": r"Negotiation with (\S+) skipped (?:because|as) (of time limits:|MAX_TIME_PER_CYCLE of \d+ secs exceeded"
+    r"|pieLeft < minSlotWeight|submitterCeiling remaining is -?\d+)",
+    "opted_out": r"Skipping submitter (\S+) for this negotiation cycle",
+    "figure": rf"(?:Submitter|submitter|Schedd|schedd)(Prio|PrioFactor|Share|Limit|Usage) = {_NUMBER}",
+    "time_spent": r"\d+ seconds spent(?: on this \w+(?: \(\S+\))?)?, (MAX_TIME_PER_\w+|max allowed) (?:is )?(\d{1,9})",
+    "request": REQUEST,
+    "preempting": r"Preempting (\S+) \(user prio=[^)]*\) on \S+ for (\S+) \(user prio=" + _NUMBER,
+    "matched": MATCHED,
+    "succeeded": r"Successfully matched with (\S+)( \(offline\))?",
+    "rejected": REJECTED,
+    "limit_reached": r"Reached (?:submitter|schedd) resource limit: \S+ \.\.\. stopping",
+    "limit_hit": r"Hit submitter limit",
+    "rank_only": r"Over (?:submitter|schedd) resource limit \([^)]*\)",
+    "deadline": r"Reached (?:(?:spin )?deadline for|max time per spin).{0,999}?stopping",
+    "ceiling": r"This submitter has hit the ceiling",
+    "kept": r"This (?:submitter|schedd) hit its \w+\.",
+    "removed": r"(?:Submitter|Schedd) (\S+) got all it wants; removing it\.",
+    "link_failed": r"Failed to (?:connect|send|get reply|start negotiation).{0,300}",
+    "dropped": r"Error: Ignoring (?:submitter|schedd) for this cycle",
+    "pool_weight": rf"group quotas: assigning group quotas from {_NUMBER} available",
+    "rescaled": rf"group quotas: WARNING: (static|dynamic) quota for group (\S+) rescaled from {_NUMBER} to {_NUMBER}",
+    "old_group_row": rf"group quotas: group= (\S+) cquota= {_NUMBER} static= (\d) accept= (\d) quota= {_NUMBER}"
+    rf" req= {_NUMBER} usage= {_NUMBER}",
+    "allocation": rf"group quotas: group= (\S+) quota= {_NUMBER} requested= {_NUMBER} allocated= {_NUMBER}",
+    "round": r"group quotas: allocation round (\d{1,9})",
+    "round_usage": rf"group quotas: Group (\S+) allocated= \S+ usage= {_NUMBER}",
+    "group_begins": rf"Group (\S+) - (?:BEGIN NEGOTIATION(?: with a quota limit of {_NUMBER})?|negotiating)",
+    "group_unserved": r"Group (\S+) - skipping, zero slots allocated",
+    "group_full": r"Group (\S+) - skipping, at or over quota((?: \(\w+=[-+.\de]+\))*)",
+    "group_halted": rf"Group (\S+) is using its quota {_NUMBER} - halting negotiation",
+    "group_row": rf"(\S+) {_NUMBER} {_NUMBER} ([YN]) ([YN]) ([YN]) {_NUMBER} {_NUMBER} (-?\d{{1,9}}) \d+",
+}
+
+# These are also written between cycles, so they are no sign that one is under way.
+AMBIENT = {"link_failed", "time_spent"}
+
+
+def compile_message(pattern: str) -> re.Pattern[str]:
+    return re.compile(_loose(pattern))
+
+
+def _loose(pattern: str) -> str:
+    return pattern.replace(" ", " ++")
+
+
+_ALL = {**BETWEEN, **WITHIN}
+PATTERNS = {name: compile_message(pattern) for name, pattern in _ALL.items()}
+
+
+def _without_groups(pattern: str) -> str:
+    return re.sub(r"(?<!\\)\((?![?\]])(?!\)\\s)", "(?:", pattern.replace(r"[^\n(]", r"[^\n\x28]"))
+
+
+# Says which message a line is: the name of the last group that took part.
+WHICH = re.compile("|".join(f"{_loose(_without_groups(pattern))}(?P<{name}>)" for name, pattern in _ALL.items()))
+
+_LINE = rf"\n(?:{HEADER})?+"
+_REST = r"[^\n]*+"
+# One pass finds every line worth a look. Most of a log is a request with its answer on the next lines, so
+# those are taken together; any other line comes back as its first character, for WHICH to tell.
+SCAN = re.compile(
+    rf"{_LINE}(?:{_loose(REQUEST)}{_REST}"
+    rf"(?:(){_LINE}(?:{_loose(MATCHED)}(){_LINE}Successfully matched{_REST}|{_loose(REJECTED)}))?"
+    r"|(?!Got |Getting |Send|Start[ e]|Socket|Trying|Attempt|match|\d+ seconds so)([^\n]))"
+)

@@ -1,0 +1,72 @@
+"""Numbers, times and names as people read them."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+UNKNOWN = "?"
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Outside text with its control characters spelt out, so that it cannot drive the terminal."""
+    return text if text.isprintable() else _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def number(value: float | None) -> str:
+    """About three significant digits, without hiding whole units."""
+    if value is None:
+        return UNKNOWN
+    size = abs(value)
+    if not size < 1e9:
+        return f"{value:.1e}"
+    if size >= 100 or value == round(value):
+        return f"{round(value):,}"
+    return f"{value:.3g}"
+
+
+def percent(share: float | None) -> str:
+    return UNKNOWN if share is None else f"{share:.1%}"
+
+
+def count(amount: float, noun: str, plural: str | None = None) -> str:
+    return f"{number(amount)} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def matches(amount: float) -> str:
+    return count(amount, "match", "matches")
+
+
+def span(seconds: float | None) -> str:
+    if seconds is None:
+        return UNKNOWN
+    if seconds < 120:
+        return f"{round(seconds, 1):g} s" if seconds < 10 else f"{seconds:.0f} s"
+    if seconds < 3570:
+        return f"{seconds / 60:.0f} min"
+    if seconds < 48 * 3600:
+        return f"{round(seconds / 3600, 1):g} h"
+    return f"{seconds / 86400:.0f} days"
+
+
+def clock(moment: datetime | None) -> str:
+    return "unknown time" if moment is None else f"{moment:%H:%M:%S}"
+
+
+def stamp(moment: datetime | None) -> str:
+    return clock(moment) if moment is None or moment.year == 1 else f"{moment:%Y-%m-%d %H:%M:%S}"
+
+
+def short(submitter: str) -> str:
+    """A submitter without its domain."""
+    return submitter.rpartition("@")[0] or submitter
+
+
+def listing(names: Sequence[str], most: int = 3) -> str:
+    if len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def clip(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"

@@ -92,7 +92,7 @@ class Account(NamedTuple):
     factor: float | None = None
     usage: float | None = None  # after the cycle's matches
     share: float | None = None
-    limit: float | None = None
+    entitled: float | None = None  # the share in slot weight
     floor: float | None = None  # 0 is none
     ceiling: float | None = None  # -1 is none
     idle: int | None = None
@@ -109,7 +109,7 @@ class Diagnosis(NamedTuple):
     willing: int  # of those, the ones whose own Requirements take the job
     free: int  # of those, the unclaimed ones
     if_drained: int  # machines that would take it when empty
-    clauses: tuple[tuple[str, int], ...] = ()  # each with the empty machines that pass it
+    clauses: tuple[tuple[str, int], ...] = ()  # of the job's Requirements, each with the slots that pass it
     culprit: str | None = None
     nearest: str | None = None
 

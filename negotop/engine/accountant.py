@@ -1,0 +1,66 @@
+"""The accountant: each submitter's priority, and what each submitter and group is using."""
+
+from collections import defaultdict
+from collections.abc import Container, Mapping
+
+from negotop.model import ROOT, Account, group_of
+from negotop.pool.config import Config
+
+BEST_PRIORITY = 0.5
+
+
+def decayed(real_priority: float, usage: float, seconds: float, half_life: float) -> float:
+    """Real priority drifts toward usage, closing half the gap in each half-life."""
+    kept: float = 0.5 ** (seconds / half_life)
+    return max(BEST_PRIORITY, kept * real_priority + (1 - kept) * usage)
+
+
+class Accountant:
+    """Priorities stand still during a cycle. Usage is live: every match changes it at once."""
+
+    def __init__(self, accounts: Mapping[str, Account], config: Config, groups: Container[str]) -> None:
+        self._known = accounts
+        self._config = config
+        self._groups = groups
+        self._accounts: dict[str, Account] = {}
+        self._group_of: dict[str, str] = {}
+        self.usage: defaultdict[str, float] = defaultdict(float)
+        self.group_usage: defaultdict[str, float] = defaultdict(float)  # by lower-cased name, without subgroups
+
+    def account(self, name: str) -> Account:
+        if name not in self._accounts:
+            known = self._known.get(name) or Account(name)
+            factor = known.factor or self._first_factor(name)
+            priority = known.priority or BEST_PRIORITY * factor
+            self._accounts[name] = Account(name, priority, factor, floor=known.floor or 0, ceiling=known.ceiling)
+        return self._accounts[name]
+
+    def priority(self, name: str) -> float:
+        """Effective priority: real priority times factor. Lower is better."""
+        return self.account(name).priority or BEST_PRIORITY
+
+    def floor(self, name: str) -> float:
+        return self.account(name).floor or 0
+
+    def room_under_ceiling(self, name: str) -> float:
+        ceiling = self.account(name).ceiling
+        return float("inf") if ceiling is None or ceiling < 0 else max(0, ceiling - int(self.usage[name]))
+
+    def group(self, name: str) -> str:
+        if name not in self._group_of:
+            self._group_of[name] = group_of(name, self._groups)
+        return self._group_of[name]
+
+    def charge(self, name: str, weight: float) -> None:
+        for ledger, key in ((self.usage, name), (self.group_usage, self.group(name))):
+            ledger[key] = max(0.0, ledger[key] + weight)
+
+    def _first_factor(self, name: str) -> float:
+        config = self._config
+        if name.startswith("nice-user"):
+            return config.number("NICE_USER_PRIO_FACTOR", least=1)
+        if self.group(name) != ROOT and (factor := config.number(f"GROUP_PRIO_FACTOR_{self.group(name)}")):
+            return factor
+        if config.text("ACCOUNTANT_LOCAL_DOMAIN") not in ("", name.rpartition("@")[2]):
+            return config.number("REMOTE_PRIO_FACTOR", least=1)
+        return config.number("DEFAULT_PRIO_FACTOR", least=1)

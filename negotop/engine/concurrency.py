@@ -1,0 +1,63 @@
+"""Concurrency limits: named counters, such as licences, that running jobs use up."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+
+from negotop.pool import knobs, syntax
+from negotop.pool.classads import Ad, string
+from negotop.pool.config import Config
+
+
+def wanted_limits(job: Ad) -> str:
+    return job.get("concurrencylimits", "").lower()
+
+
+def depends_on_slot(job: Ad) -> bool:
+    return "concurrencylimits" in job and not syntax.is_literal(job["concurrencylimits"])
+
+
+@lru_cache(maxsize=1024)
+def parse_limits(limits: str) -> tuple[tuple[str, float], ...]:
+    """ "matlab, db:3" is one of matlab and three of db."""
+    pairs = []
+    for item in limits.lower().replace(",", " ").split():
+        name, _, amount = item.partition(":")
+        pairs.append((name, (float(amount) if amount.replace(".", "", 1).isdecimal() else 0) or 1.0))
+    return tuple(pairs)
+
+
+class ConcurrencyLimits:
+    def __init__(self, config: Config, slots: Iterable[Ad]) -> None:
+        self._config = config
+        self._in_use: Counter[str] = Counter()
+        self._maximums: dict[str, float] = {}
+        self.stopped: set[str] = set()  # the names that have stopped requests since one last got through
+        for slot in slots:
+            for name in ("concurrencylimits", "preemptingconcurrencylimits"):
+                if name in slot:
+                    self.take(string(slot, name) or "")
+
+    def take(self, limits: str) -> None:
+        self._in_use.update(dict(parse_limits(limits)))
+
+    def allow(self, limits: str) -> bool:
+        for name, amount in parse_limits(limits):
+            if self._in_use[name] + amount > self.maximum(name):
+                self.stopped.add(name)
+                return False
+        return True
+
+    def maximum(self, name: str) -> float:
+        if name not in self._maximums:
+            family = [knobs.LIMIT_SET_PREFIX + name.rpartition(".")[0]] if "." in name else []
+            values = map(self._config.optional_number, [f"{name}_LIMIT", *family, "CONCURRENCY_LIMIT_DEFAULT"])
+            self._maximums[name] = next(value for value in values if value is not None)
+        return self._maximums[name]
+
+    def reason(self) -> str:
+        return f"concurrency limit {', '.join(sorted(self.stopped))} reached"
+
+    def reached(self) -> dict[str, str]:
+        """The maximum of each limit that a request asked about, by its knob."""
+        return {f"{name.upper()}_LIMIT": f"{maximum:g}" for name, maximum in self._maximums.items()}

@@ -1,0 +1,1 @@
+"""A pool at one moment: its ads, its config, and ClassAd matching."""

@@ -1,0 +1,179 @@
+"""Reads the ads that HTCondor's tools print with -long or -json."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from negotop import limits
+from negotop.errors import NegotopError
+from negotop.pool import classads, syntax
+from negotop.pool.classads import Ad
+from negotop.words import clip
+
+_ASSIGNMENT = re.compile(r"\s*([A-Za-z_][\w.]*)\s*=(?![?!=])\s*(.*\S)\s*", re.ASCII)
+_NAME = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)
+_BANNER = re.compile(r"\s*(?:-- |#|All queues are empty|$)")
+_TABLE = re.compile(r"Last Priority Update|\s*(?:User )?Name\s{2,}|\s*OWNER\s+BATCH_NAME|\s*Group\s{2,}")
+_SPACE = re.compile(r"[\s,\[\]]*")
+_BREAK = ("", "")
+
+
+class _BadLine(Exception):
+    pass
+
+
+class _Lines(dict[str, tuple[str, str]]):
+    """Each distinct line is split and checked once, and its strings are shared by all the ads that have it."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, str] = {}
+
+    def __missing__(self, line: str) -> tuple[str, str]:
+        if found := _ASSIGNMENT.fullmatch(line):
+            name, text = found[1].lower(), syntax.from_long_form(found[2])
+            if problem := classads.fault(text):
+                raise _BadLine(line, f"{found[1]}: {problem}")
+            self[line] = pair = (self._names.setdefault(name, name), text)
+            return pair
+        if _BANNER.match(line):
+            return _BREAK
+        if _TABLE.match(line):
+            raise _BadLine(line, "this is a table, which rounds and leaves things out; save the output of -long")
+        raise _BadLine(line, f"expected `Name = value`, found `{clip(line.strip(), 40)}`")
+
+
+def read_ads(chunks: Iterable[str], source: str, identity: str = "name") -> list[Ad]:
+    """The ads in a dump. No two ads may be run together, which a repeated `identity` attribute gives away."""
+    chunks = iter(chunks)
+    opening = next(chunks, "")
+    if opening.lstrip()[:1] in ("[", "{"):
+        return _read_json("".join([opening, *chunks]), source)
+    ads: list[Ad] = []
+    known = _Lines()
+    first_line = 1
+    for block in _blocks(opening, chunks, source):
+        lines = block.split("\n")
+        try:
+            ad = dict(map(known.__getitem__, lines))
+            if len(ad) == len(lines) and "" not in ad:
+                ads.append(ad)
+            else:
+                ads.extend(_split_block(lines, known, identity))
+        except _BadLine as bad:
+            line, problem = bad.args
+            place = len(lines) - 1 - lines[::-1].index(line) if "blank" in problem else lines.index(line)
+            raise NegotopError(f"{source}:{first_line + place}: {problem}") from None
+        first_line += len(lines) + 1
+    return _rejoin(ads, identity)
+
+
+def _blocks(text: str, chunks: Iterator[str], source: str) -> Iterator[str]:
+    for chunk in chunks:
+        *whole, text = text.split("\n\n")
+        yield from whole
+        if len(text) > limits.LINE and "\n" not in text[-limits.LINE :]:
+            raise NegotopError(f"{source}: a line is longer than {limits.LINE // limits.MB} MB")
+        text += chunk
+    yield from text.split("\n\n")
+
+
+def _split_block(lines: list[str], known: _Lines, identity: str) -> Iterator[Ad]:
+    """A block with banners, lines of spaces or repeated attributes in it."""
+    ad: dict[str, str] = {}
+    for line in lines:
+        name, text = known[line]
+        if name == identity and ad.get(name, text) != text:
+            raise _BadLine(line, "a second ad begins without a blank line before it")
+        if name:
+            ad[name] = text
+        elif ad and not line.lstrip().startswith("#"):
+            yield ad
+            ad = {}
+    if ad:
+        yield ad
+
+
+def _rejoin(ads: list[Ad], identity: str) -> list[Ad]:
+    """Mend ads that a stray blank line cut in two.
+
+    A piece without the identity goes with the neighbour that it shares no attribute with.
+    """
+    if all(identity in ad for ad in ads):
+        return ads
+    whole: list[dict[str, str]] = []
+    for ad in ads:
+        if whole and whole[-1].keys().isdisjoint(ad) and (identity not in whole[-1] or _follows(whole[-1], ad)):
+            whole[-1].update(ad)
+        else:
+            whole.append(dict(ad))
+    return list(whole)
+
+
+def _follows(before: dict[str, str], after: Ad) -> bool:
+    """The tools print attributes in alphabetical order, so a piece that goes on in that order is the same ad."""
+    return next(reversed(before)).replace("_", "") <= next(iter(after)).replace("_", "")
+
+
+def _read_json(text: str, source: str) -> list[Ad]:
+    decoder = json.JSONDecoder()
+    convert = JsonAds()
+    ads = []
+    end = 0
+    while (start := _skip(text, end)) < len(text):
+        try:
+            record, end = decoder.raw_decode(text, start)
+            ads.append(convert(record))
+        except json.JSONDecodeError as error:
+            raise NegotopError(f"{source}:{error.lineno}: {error.msg}") from None
+        except (ValueError, RecursionError) as error:
+            problem = "nested too deeply" if isinstance(error, RecursionError) else error
+            raise NegotopError(f"{source}:{text.count(chr(10), 0, start) + 1}: in this ad, {problem}") from None
+    if text.lstrip().startswith("[") and not text.rstrip().endswith("]"):
+        raise NegotopError(f"{source}:{text.count(chr(10)) + 1}: the file ends before its list of ads does")
+    return ads
+
+
+def _skip(text: str, position: int) -> int:
+    found = _SPACE.match(text, position)
+    return found.end() if found else position
+
+
+class JsonAds:
+    """Turns decoded JSON objects into ads. Raises ValueError for one that is no ad."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[str, type, Any], tuple[str, str]] = {}
+
+    def __call__(self, record: Any) -> Ad:
+        if not isinstance(record, dict):
+            raise ValueError("an object of attributes is expected")
+        return dict(self._pair(name, value) for name, value in record.items())
+
+    def _pair(self, name: str, value: Any) -> tuple[str, str]:
+        key = (name, type(value), _expression(value) if isinstance(value, list | dict) else value)
+        if key not in self._known:
+            text = _expression(value)
+            if problem := classads.fault(text) if _NAME.fullmatch(name) else "this is no attribute name":
+                raise ValueError(f"{clip(name, 40)}: {problem}")
+            self._known[key] = (name.lower(), text)
+        return self._known[key]
+
+
+def _expression(value: Any) -> str:
+    if isinstance(value, str):
+        return value[6:-2] if value.startswith("/Expr(") and value.endswith(")/") else syntax.quote(value)
+    if isinstance(value, list):
+        return "{ " + ",".join(map(_expression, value)) + " }"
+    if isinstance(value, dict):
+        return "[ " + "; ".join(f"{name} = {_expression(member)}" for name, member in value.items()) + " ]"
+    if isinstance(value, float) and not math.isfinite(value):
+        return f'real("{value}")'
+    return "undefined" if value is None else json.dumps(value)
+
+
+def write_ads(ads: Iterable[Ad]) -> Iterator[str]:
+    """The -long form."""
+    for ad in ads:
+        yield "".join(f"{name} = {syntax.to_long_form(text)}\n" for name, text in sorted(ad.items())) + "\n"

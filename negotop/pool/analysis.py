@@ -1,0 +1,170 @@
+"""Compares a waiting job with the pool's machines: could it ever run, and if not, what is in the way."""
+
+from functools import cached_property
+
+from negotop.model import Diagnosis, Verdict
+from negotop.pool import classads, syntax
+from negotop.pool.classads import Ad, number, string
+from negotop.pool.masks import mask_of, members
+from negotop.pool.state import (
+    Job,
+    Pool,
+    amount,
+    is_claimed,
+    is_dynamic,
+    is_partitionable,
+    parent_name,
+    resources,
+)
+from negotop.pool.table import Side, SlotTable
+from negotop.words import clip
+
+_REQUIREMENTS = "MY.Requirements"
+_SIZE_CHECK = "withinresourcelimits"
+_DEEPEST = 6
+
+
+class Analyst:
+    """Holds the slots as they are, followed by each partitionable one as it would be if drained."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+        slots = pool.slots
+        parents = [n for n, slot in enumerate(slots) if is_partitionable(slot)]
+        children: dict[str, list[Ad]] = {}
+        for slot in filter(is_dynamic, slots):
+            children.setdefault(parent_name(string(slot, "name") or ""), []).append(slot)
+        drained = [_drained(slots[n], children.get(string(slots[n], "name") or "", [])) for n in parents]
+        self._table = SlotTable([*slots, *drained], pool.now)
+        self._present = (1 << len(slots)) - 1
+        self._free = mask_of(n for n, slot in enumerate(slots) if not is_claimed(slot))
+        static = mask_of(n for n, slot in enumerate(slots) if not is_dynamic(slot)) & ~mask_of(parents)
+        self._empty = static | (self._table.everyone ^ self._present)
+        self._has_leftovers = mask_of(len(slots) + k for k, n in enumerate(parents) if number(slots[n], "cpus") > 0)
+        self._known: dict[tuple[str, str, bool], Diagnosis] = {}
+
+    @cached_property
+    def _by_cluster(self) -> dict[tuple[str, str], list[Job]]:
+        clusters: dict[tuple[str, str], list[Job]] = {}
+        for job in self.pool.jobs:
+            clusters.setdefault((job.submitter, job.id.partition(".")[0]), []).append(job)
+        return clusters
+
+    def find(self, submitter: str, job_id: str) -> Job | None:
+        """The job's ad. A grouped query gives one ad for a range of jobs."""
+        cluster, _, proc = job_id.partition(".")
+        jobs = self._by_cluster.get((submitter, cluster), [])
+        in_range = (j for j in jobs if number(j.ad, "procid") <= int(proc) <= number(j.ad, "lastprocid", -1))
+        found = next((job for job in jobs if job.id == job_id), None) or next(in_range, None)
+        return found and found._replace(id=job_id)
+
+    def diagnose(self, job: Job, in_detail: bool) -> Diagnosis:
+        key = (job.schedd, job.id, in_detail)
+        if key not in self._known:
+            self._known[key] = self._diagnose(job, in_detail)
+        return self._known[key]
+
+    def _diagnose(self, job: Job, in_detail: bool) -> Diagnosis:
+        table = self._table
+        account = self.pool.accounts.get(job.submitter)
+        ad = {**job.ad, "submitteruserprio": repr(account.priority)} if account and account.priority else job.ad
+        wanted = table.where(_REQUIREMENTS, Side.JOB, ad, table.everyone)
+        if job.parallel:
+            wanted = table.where(f"MY.DedicatedScheduler =?= {syntax.quote(job.submitter)}", Side.SLOT, ad, wanted)
+        willing = table.where(_REQUIREMENTS, Side.SLOT, ad, wanted)
+        verdict: Verdict
+        if willing & self._free:
+            verdict = "fits"
+        elif willing & self._has_leftovers and not willing & self._present:
+            verdict = "fits-if-drained"
+        elif willing:
+            verdict = "busy"
+        elif table.where(f"MY.{_SIZE_CHECK} =!= false", Side.SLOT, ad, wanted & self._empty):
+            verdict = "refused"
+        else:
+            verdict = "never-fits"
+        diagnosis = Diagnosis(
+            job=job.id,
+            submitter=job.submitter,
+            verdict=verdict,
+            slots=self._present.bit_count(),
+            wanted=(wanted & self._present).bit_count(),
+            willing=(willing & self._present).bit_count(),
+            free=(willing & self._free).bit_count(),
+            if_drained=(willing & self._empty).bit_count(),
+        )
+        return self._detailed(diagnosis, job, ad, wanted, willing) if in_detail else diagnosis
+
+    def _detailed(self, diagnosis: Diagnosis, job: Job, ad: Ad, wanted: int, willing: int) -> Diagnosis:
+        table = self._table
+        clauses = [(text, Side.JOB) for text in _clauses(ad.get("requirements", "false"), ad)]
+        if job.parallel:
+            clauses.append((f"TARGET.DedicatedScheduler =?= {syntax.quote(job.submitter)}", Side.JOB))
+        counts = tuple((text, table.where(text, side, ad, self._present).bit_count()) for text, side in clauses)
+        if diagnosis.verdict in ("fits", "busy"):
+            return diagnosis._replace(clauses=counts)
+        among = self._empty
+        if diagnosis.verdict == "fits-if-drained":
+            names = {table.slots[n]["name"] for n in members(willing & self._has_leftovers)}
+            among = mask_of(n for n in members(self._free) if table.slots[n].get("name") in names)
+        elif wanted & among:
+            among &= wanted
+        if among & wanted:  # the job is content with these, so it is the machine that objects
+            slot = table.slots[next(members(among & wanted))]
+            clauses += [(text, Side.SLOT) for text in _clauses(slot.get("requirements", "false"), slot)]
+        # The least choosy clauses go first, so that the slots left at the end are the nearest to fitting.
+        clauses.sort(key=lambda clause: (clause[1].value, -table.where(*clause, ad, among).bit_count()))  # noqa: B023
+        for text, side in clauses:
+            if not (passing := table.where(text, side, ad, among)):
+                return diagnosis._replace(clauses=counts, culprit=text, nearest=self._nearest(text, side, ad, among))
+            among = passing
+        return diagnosis._replace(clauses=counts)
+
+    def _nearest(self, clause: str, side: Side, job: Ad, among: int) -> str | None:
+        """The slot that misses the clause by least, with the values on both sides."""
+        if not among:
+            return None
+        table = self._table
+        best = next(members(among))
+        operator, parts = syntax.shape(clause)
+        if operator[0] in "<>":
+            left, right = (table.values(table.question(part, side, job), members(among)) for part in parts)
+            pairs = ((n, classads.as_number(left[n]), classads.as_number(right[n])) for n in left)
+            best = min(((abs(a - b), n) for n, a, b in pairs if a is not None and b is not None), default=(0, best))[1]
+        slot = table.slots[best]
+        my, target = (job, slot) if side is Side.JOB else (slot, job)
+        has: list[str] = []
+        asks: list[str] = []
+        for scope, name in syntax.references(clause)[:4]:
+            home = my if scope == "my" or (scope is None and name in my) else target
+            (has if home is slot else asks).append(f"{_spelling(name, clause)} = {self._shown(home, name)}")
+        sentence = f"{string(slot, 'name')} has {', '.join(has)}" if has else f"{string(slot, 'name')}"
+        return f"{sentence}; the job has {', '.join(asks)}" if asks else sentence
+
+    def _shown(self, ad: Ad, name: str) -> str:
+        value = classads.evaluate(f"MY.'{name}'", ad, {}, self.pool.now)
+        return amount(value) if type(value) is int else clip(ad.get(name, "undefined"), 40)
+
+
+def _drained(parent: Ad, children: list[Ad]) -> Ad:
+    whole = dict(parent)
+    for name in resources(parent):
+        if name in parent:
+            carved = sum(number(child, name) for child in children)
+            whole[name] = amount(max(number(parent, name) + carved, number(parent, f"totalslot{name}")))
+    return whole
+
+
+def _clauses(text: str, ad: Ad, depth: int = 0) -> list[str]:
+    """The conditions that must all hold, following names such as START into the ad."""
+    kind, parts = syntax.shape(text)
+    if depth < _DEEPEST and kind == "and":
+        return list(dict.fromkeys(clause for part in parts for clause in _clauses(part, ad, depth + 1)))
+    if depth < _DEEPEST and kind == "name" and not syntax.is_literal(ad.get(parts[0], "undefined")):
+        return _clauses(ad[parts[0]], ad, depth + 1)
+    return [syntax.unwrap(text)]
+
+
+def _spelling(name: str, text: str) -> str:
+    start = text.lower().find(name)
+    return text[start : start + len(name)]

@@ -1,0 +1,124 @@
+"""The one door to HTCondor's own ClassAd library, which judges every expression."""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
+from typing import Any
+
+from negotop import limits
+from negotop.errors import NegotopError
+from negotop.pool import syntax
+
+Ad = Mapping[str, str]  # lower-cased attribute name to expression text
+Value = bool | int | float | str | None  # None is undefined, an error, or anything that is not a scalar
+Attributes = tuple[tuple[str, str], ...]
+
+_ISOLATION = {"CONDOR_CONFIG": "ONLY_ENV", "_CONDOR_CLASSAD_ENABLE_USER_HOME": "false"}
+_SCALARS = (bool, int, float, str)
+MISSING = "this needs the htcondor Python package, which exists only for Linux; logs and recordings work without it"
+
+
+@cache
+def library() -> Any:
+    """Import the bindings without letting them read a config, which could run commands."""
+    saved = dict(os.environ)
+    for name in saved:
+        if name.upper().startswith("_CONDOR_"):
+            del os.environ[name]
+    os.environ.update(_ISOLATION)
+    try:
+        import htcondor2  # noqa: F401, I001 (alone, classad2 lacks functions and silently gives wrong answers)
+        import classad2
+    except ImportError:
+        raise NegotopError(MISSING) from None
+    finally:
+        os.environ.clear()
+        os.environ.update(saved)
+    return classad2
+
+
+def fault(text: str) -> str | None:
+    """What is wrong with an expression, if anything."""
+    if syntax.is_literal(text):
+        return f"the value is longer than {limits.LITERAL // limits.MB} MB" if len(text) > limits.LITERAL else None
+    if problem := syntax.fault(text):
+        return problem
+    try:
+        _tree(text)
+    except (library().ClassAdException, ValueError):
+        return "this is not a ClassAd expression"
+    return None
+
+
+@lru_cache(maxsize=1 << 12)
+def _tree(text: str) -> Any:
+    return library().ExprTree(syntax.with_fixed_clock(text))
+
+
+def compile_ad(attributes: Iterable[tuple[str, str]], now: int) -> Any:
+    body = "".join(f"'{name}'={syntax.with_fixed_clock(text) if '(' in text else text};" for name, text in attributes)
+    return library().ClassAd(f"[{body}CurrentTime={now}]")
+
+
+def judge(text: str, my: Any, target: Any) -> Value:
+    """The value of an expression between two compiled ads."""
+    try:
+        value = _tree(text).eval(my, target)
+    except (library().ClassAdException, ValueError, OverflowError, RuntimeError):
+        return None
+    return value if type(value) in _SCALARS else None
+
+
+def evaluate(text: str, my: Ad, target: Ad, now: int) -> Value:
+    """The value of an expression between two ads, remembered by the attributes that it can see."""
+    ads = (my, target)
+    seen: tuple[dict[str, str], dict[str, str]] = ({}, {})
+    timed = False
+    pending = [(0, text)]
+    while pending:
+        side, expression = pending.pop()
+        timed = timed or "time" in expression.lower()
+        for scope, name in syntax.references(expression):
+            home = 1 - side if scope == "target" or (scope is None and name not in ads[side]) else side
+            if name in ads[home] and name not in seen[home]:
+                seen[home][name] = ads[home][name]
+                pending.append((home, ads[home][name]))
+    return _remembered(text, tuple(seen[0].items()), tuple(seen[1].items()), now if timed else 0)
+
+
+@lru_cache(maxsize=1 << 14)
+def _remembered(text: str, my: Attributes, target: Attributes, now: int) -> Value:
+    return judge(text, compile_ad(my, now), compile_ad(target, now))
+
+
+def holds(value: Value) -> bool:
+    """Whether a Requirements with this value is met."""
+    return bool(value) and not isinstance(value, str)
+
+
+def as_number(value: Value) -> float | None:
+    return None if value is None or isinstance(value, str) or value != value else float(value)
+
+
+def fit(job: Ad, slot: Ad, now: int) -> bool:
+    """Whether each meets the other's Requirements."""
+    return holds(evaluate("MY.Requirements", job, slot, now)) and holds(evaluate("MY.Requirements", slot, job, now))
+
+
+def number(ad: Ad, name: str, default: float = 0.0, now: int = 0) -> float:
+    text = ad.get(name)
+    if text is None:
+        return default
+    if text.isdecimal() and len(text) < 19:
+        return float(text)
+    value = as_number(evaluate(text, ad, {}, now))
+    return default if value is None or abs(value) == float("inf") else value
+
+
+def string(ad: Ad, name: str) -> str | None:
+    return syntax.unquote(ad.get(name))
+
+
+def flag(ad: Ad, name: str) -> bool:
+    text = ad.get(name)
+    return text is not None and (text == "true" or bool(number(ad, name)))

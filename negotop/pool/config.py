@@ -1,0 +1,152 @@
+"""HTCondor configuration, read as data. Nothing in it is ever run, and the environment is left alone."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from negotop import limits
+from negotop.errors import NegotopError
+from negotop.pool import classads, knobs, syntax
+from negotop.words import clip
+
+_ASSIGNMENT = re.compile(r"([\w.+-]+)\s*(@?=)\s*(.*)", re.ASCII | re.DOTALL)
+_DIRECTIVE = re.compile(r"(?i)(include|use|if|elif|else|endif)\b")
+_MACRO = re.compile(r"(?<!\$)\$(INT|REAL)?\(([\w.]+)(?::((?:[^()]|\([^()]*\))*))?\)", re.IGNORECASE)
+_TRUTH = {"true": True, "t": True, "yes": True, "false": False, "f": False, "no": False}
+
+
+class Setting(NamedTuple):
+    text: str
+    origin: str  # where it was written, for error messages
+
+
+class Config:
+    """Knobs by name, ignoring case, as the negotiator would see them."""
+
+    def __init__(self, settings: Mapping[str, Setting] | None = None) -> None:
+        self.settings = dict(settings or {})
+        self._expanded: dict[str, str] = {}
+
+    @classmethod
+    def parse(cls, text: str, source: str) -> "Config":
+        config = cls()
+        for number, name, value in _assignments(text, source):
+            config._assign(name, value, f"{source}:{number}")
+        return config
+
+    def changed(self, values: Mapping[str, str], origin: str) -> "Config":
+        config = Config(self.settings)
+        for name, value in values.items():
+            config._assign(name, value, origin)
+            config.settings.pop(f"NEGOTIATOR.{name.upper()}", None)
+        return config
+
+    def _assign(self, name: str, value: str, origin: str) -> None:
+        name = name.upper()
+        before = self.settings[name].text if name in self.settings else knobs.DEFAULTS.get(name, "")
+        own = re.compile(rf"\$\({re.escape(name)}\)", re.IGNORECASE) if "$(" in value else None
+        if own and len(own.findall(value)) * len(before) > limits.LITERAL:
+            raise NegotopError(f"{origin}: {name} grows past {limits.LITERAL // limits.MB} MB")
+        self.settings[name] = Setting(own.sub(lambda _: before, value) if own else value, origin)
+
+    def text(self, knob: str) -> str:
+        """The value with its macros expanded; empty when unset."""
+        return self._expand(knob.upper(), ())
+
+    def _setting(self, name: str, within: tuple[str, ...] = ()) -> Setting:
+        own = None if name in within else self.settings.get(f"NEGOTIATOR.{name}")
+        return own or self.settings.get(name) or Setting(knobs.DEFAULTS.get(name, ""), "the defaults")
+
+    def _expand(self, name: str, within: tuple[str, ...]) -> str:
+        if name in self._expanded:
+            return self._expanded[name]
+        if len(within) > limits.MACRO_DEPTH:
+            raise self.error(within[0], f"its macros refer to each other, or go more than {limits.MACRO_DEPTH} deep")
+        size = 0
+
+        def substitute(found: re.Match[str]) -> str:
+            nonlocal size
+            value = self._expand(found[2].upper(), (*within, name))
+            value = value or _MACRO.sub(substitute, found[3] or "")
+            if (size := size + len(value)) > limits.LITERAL:
+                raise self.error((*within, name)[0], f"its macros grow past {limits.LITERAL // limits.MB} MB")
+            if found[1]:
+                amount = self._number(name, value)
+                return str(int(amount) if found[1].upper() == "INT" else amount)
+            return value
+
+        value = _MACRO.sub(substitute, self._setting(name, within).text).strip()
+        if name not in within:
+            self._expanded[name] = value
+        return value
+
+    def error(self, knob: str, problem: str) -> NegotopError:
+        return NegotopError(f"{self._setting(knob.upper()).origin}: {knob}: {problem}")
+
+    def expression(self, knob: str) -> str | None:
+        return self._checked(knob, text) if (text := self.text(knob)) else None
+
+    def _checked(self, knob: str, text: str) -> str:
+        if unexpanded := re.search(r"\$\w+\(", text):
+            raise self.error(knob, f"negotop does not expand {unexpanded[0]}); dump the config with -expand")
+        text = syntax.from_long_form(text.replace("\n", " "))
+        if problem := classads.fault(text):
+            raise self.error(knob, f"{problem}: `{clip(text, 40)}`")
+        return text
+
+    def _number(self, knob: str, text: str) -> float:
+        value = classads.as_number(classads.evaluate(self._checked(knob, text), {}, {}, 0))
+        if value is None or abs(value) == float("inf"):
+            raise self.error(knob, f"`{clip(text, 40)}` is not a number")
+        return value
+
+    def optional_number(self, knob: str, least: float = 0.0, most: float = float("inf")) -> float | None:
+        text = self.text(knob) or knobs.DEFAULTS.get(knob, "")
+        if not text:
+            return None
+        value = self._number(knob, text)
+        if not least <= value <= most:
+            raise self.error(knob, f"{value:g} is {f'below {least:g}' if value < least else f'above {most:g}'}")
+        return value
+
+    def number(self, knob: str, least: float = 0.0) -> float:
+        return self.optional_number(knob, least) or 0.0
+
+    def flag(self, knob: str, default: bool = False) -> bool:
+        text = self.text(knob) or Config().text(knob)
+        if text.lower() in _TRUTH or not text:
+            return _TRUTH.get(text.lower(), default)
+        value = classads.as_number(classads.evaluate(self._checked(knob, text), {}, {}, 0))
+        if value is None:
+            raise self.error(knob, f"`{clip(text, 40)}` is neither true nor false")
+        return bool(value)
+
+    def names(self, knob: str) -> list[str]:
+        return self.text(knob).replace(",", " ").split()
+
+
+def _assignments(text: str, source: str) -> Iterator[tuple[int, str, str]]:
+    lines = enumerate(text.split("\n"), 1)
+    for number, line in lines:
+        pieces = [line.strip()]
+        if not pieces[0] or pieces[0].startswith("#"):
+            continue
+        while pieces[-1].endswith("\\"):
+            pieces[-1] = pieces[-1][:-1]
+            pieces.append(next((more.strip() for _, more in lines if not more.lstrip().startswith("#")), ""))
+        line = "".join(pieces)
+        found = _ASSIGNMENT.fullmatch(line)
+        if not found:
+            hint = "; negotop follows no directives: save `condor_config_val -dump`" * bool(_DIRECTIVE.match(line))
+            raise NegotopError(f"{source}:{number}: expected `NAME = value`, found `{clip(line, 40)}`{hint}")
+        name, sign, value = found.groups()
+        if sign == "@=":
+            body = []
+            for _, more in lines:
+                if more.strip() == f"@{value}":
+                    break
+                body.append(more)
+            else:
+                raise NegotopError(f"{source}:{number}: {name} has no closing @{clip(value, 20)}")
+            value = "\n".join(body)
+        yield number, name, value

@@ -1,0 +1,174 @@
+"""A pool at one moment, and how to read its ads."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from negotop.model import DEDICATED, Account
+from negotop.pool.classads import Ad, flag, number, string
+from negotop.pool.config import Config
+
+IDLE, RUNNING = 1, 2
+PARALLEL_UNIVERSES = (8, 11)
+UNMATCHED_UNIVERSES = (7, 9, 12)  # scheduler, grid and local jobs never go to the negotiator
+_ORDER = ("prejobprio1", "prejobprio2", "jobprio", "postjobprio1", "postjobprio2")
+
+
+class Job(NamedTuple):
+    id: str
+    submitter: str
+    schedd: str
+    ad: Ad
+
+    @property
+    def parallel(self) -> bool:
+        return self.submitter.startswith(DEDICATED)
+
+    @property
+    def nodes(self) -> int:
+        return max(1, int(number(self.ad, "maxhosts"))) if self.parallel else 1
+
+
+class SubmitterAd(NamedTuple):
+    """One submitter on one schedd."""
+
+    name: str
+    schedd: str
+    idle: int
+    running: int
+    weighted: float  # idle plus running, in slot weight
+    heard: int = 0
+
+
+@dataclass(frozen=True)
+class Pool:
+    slots: tuple[Ad, ...]
+    jobs: tuple[Job, ...]
+    submitters: tuple[SubmitterAd, ...]
+    accounts: Mapping[str, Account]
+    config: Config
+    now: int
+    remarks: tuple[str, ...] = ()
+
+    @cached_property
+    def idle(self) -> dict[tuple[str, str], list[Job]]:
+        """The jobs waiting for a match, by submitter and schedd, in the order that the schedd offers them."""
+        waiting = sorted(filter(is_waiting, self.jobs), key=lambda job: (job.submitter, job.schedd, offer_order(job)))
+        return {key: list(jobs) for key, jobs in groupby(waiting, key=lambda job: (job.submitter, job.schedd))}
+
+
+def job_from(ad: Ad) -> Job:
+    schedd = (string(ad, "globaljobid") or "").partition("#")[0]
+    parallel = number(ad, "jobuniverse") in PARALLEL_UNIVERSES
+    submitter = (string(ad, "scheduler") or DEDICATED + schedd) if parallel else charged_name(ad)
+    return Job(f"{ad.get('clusterid')}.{ad.get('procid')}", submitter, schedd, ad)
+
+
+def charged_name(job: Ad) -> str:
+    """The name that the accountant charges for a job."""
+    user = string(job, "user") or string(job, "owner") or ""
+    group = string(job, "accountinggroup")
+    return f"{group}@{user.rpartition('@')[2]}" if group else user
+
+
+def is_waiting(job: Job) -> bool:
+    return number(job.ad, "jobstatus", IDLE) == IDLE and number(job.ad, "jobuniverse") not in UNMATCHED_UNIVERSES
+
+
+def offer_order(job: Job) -> tuple[float, ...]:
+    ad = job.ad
+    priorities = [-number(ad, name) if name in ad else 0.0 for name in _ORDER]
+    return (*priorities, number(ad, "clusterid"), number(ad, "procid"))
+
+
+def submitter_from(ad: Ad) -> SubmitterAd:
+    idle, running = number(ad, "idlejobs"), number(ad, "runningjobs")
+    weighted = number(ad, "weightedidlejobs", idle) + number(ad, "weightedrunningjobs", running)
+    name, schedd = string(ad, "name") or "", string(ad, "scheddname") or ""
+    return SubmitterAd(name, schedd, int(idle), int(running), weighted, int(number(ad, "lastheardfrom")))
+
+
+def count_submitters(jobs: Iterable[Job], slots: Iterable[Ad]) -> tuple[SubmitterAd, ...]:
+    """The ads that the schedds would send, from the idle jobs and the claimed slots."""
+    ads: dict[tuple[str, str], SubmitterAd] = {}
+    for job in filter(is_waiting, jobs):
+        ad = ads.get((job.submitter, job.schedd)) or SubmitterAd(job.submitter, job.schedd, 0, 0, 0.0)
+        weight = job.nodes if job.parallel else number(job.ad, "requestcpus", 1)
+        ads[job.submitter, job.schedd] = ad._replace(idle=ad.idle + job.nodes, weighted=ad.weighted + weight)
+    schedds = dict(ads.keys())
+    for slot in slots:
+        if is_claimed(slot) and (name := charged_user(slot)) and not name.startswith(DEDICATED):
+            key = (name, schedds.get(name, ""))
+            ad = ads.get(key) or SubmitterAd(*key, 0, 0, 0.0)
+            ads[key] = ad._replace(running=ad.running + 1, weighted=ad.weighted + number(slot, "cpus", 1))
+    return tuple(ads.values())
+
+
+def account_from(ad: Ad) -> Account:
+    def known(name: str) -> float | None:
+        return number(ad, name) if name in ad else None
+
+    return Account(
+        name=string(ad, "name") or "",
+        priority=known("priority"),
+        factor=known("priorityfactor"),
+        usage=known("weightedresourcesused"),
+        share=known("submittershare"),
+        entitled=known("submitterlimit"),
+        floor=known("floor"),
+        ceiling=known("ceiling"),
+    )
+
+
+def unnumbered(ads: list[Ad]) -> list[Ad]:
+    """condor_userprio can print all its entries as one ad, with Name1, Priority1, Name2 and so on."""
+    if len(ads) != 1 or "name" in ads[0]:
+        return ads
+    entries: dict[int, dict[str, str]] = {}
+    for name, text in ads[0].items():
+        if (stem := name.rstrip("0123456789")) != name and len(name) - len(stem) < 10:
+            entries.setdefault(int(name[len(stem) :]), {})[stem] = text
+    return [entries[n] for n in sorted(entries)]
+
+
+def is_claimed(slot: Ad) -> bool:
+    return slot.get("state", "").lower() in ('"claimed"', '"preempting"')
+
+
+def is_partitionable(slot: Ad) -> bool:
+    return flag(slot, "partitionableslot")
+
+
+def is_dynamic(slot: Ad) -> bool:
+    return flag(slot, "dynamicslot")
+
+
+def charged_user(slot: Ad) -> str | None:
+    return string(slot, "accountinggroup") or string(slot, "remoteuser")
+
+
+def holder(slot: Ad) -> str | None:
+    """Whom a new match would displace."""
+    if "preemptinguser" in slot or "preemptingaccountinggroup" in slot:
+        return string(slot, "preemptingaccountinggroup") or string(slot, "preemptinguser") or charged_user(slot)
+    return charged_user(slot)
+
+
+def resources(slot: Ad) -> list[str]:
+    """The lower-cased names of what a partitionable slot hands out."""
+    names = (string(slot, "machineresources") or "Cpus Memory Disk").lower().replace(",", " ").split()
+    return [name for name in names if name != "swap"]
+
+
+def parent_name(slot_name: str) -> str:
+    """slot1_3@host is carved from slot1@host."""
+    prefix, at, host = slot_name.partition("@")
+    stem, _, tail = prefix.rpartition("_")
+    return f"{stem}{at}{host}" if at and stem and tail.isdecimal() else slot_name
+
+
+def amount(value: float) -> str:
+    """A number as ClassAd text, whole where it can be."""
+    return str(int(value)) if value == int(value) else repr(value)

@@ -1,0 +1,169 @@
+"""The little that negotop must know of ClassAd syntax: which names an expression uses, and where it can be split.
+
+Nothing here evaluates anything.
+"""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from negotop import limits
+
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_TOKEN = re.compile(
+    rf"""{_STRING}|'(?:[^'\\]++|\\.)*+'|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[A-Za-z_]\w*"""
+    r"|=\?=|=!=|>>>|&&|\|\||[<>=!]=|<<|>>|//|/\*|\S",
+    re.DOTALL,
+)
+_SCALAR = rf"(?:{_STRING}|-?(?:0|[1-9]\d{{0,17}})(?:\.\d+(?:[eE][-+]?\d+)?)?|(?i:true|false|undefined|error))"
+_LITERAL = re.compile(rf"{_SCALAR}|\{{ *(?:{_SCALAR}(?: *, *{_SCALAR})*+)? *\}}")
+_OLD_STRING = re.compile(r'"((?:[^"\\]|\\"(?!\s*$)|\\)*+)"')
+_NAME = re.compile(r"[A-Za-z_]\w*")
+_KEYWORDS = {"true", "false", "undefined", "error", "is", "isnt", "parent"}
+_SCOPES: dict[str, Literal["my", "target"]] = {"my": "my", "self": "my", "target": "target", "other": "target"}
+_OPENERS = {"(": ")", "[": "]", "{": "}"}
+_ORDERINGS = {"<", "<=", ">", ">="}
+_LOOSER_THAN_ORDERING = {"==", "!=", "=?=", "=!=", "is", "isnt", "&", "|", "^"}
+
+
+class Reference(NamedTuple):
+    scope: Literal["my", "target"] | None
+    name: str
+
+
+class Shape(NamedTuple):
+    """An expression's outermost construct. `kind` is "and", "if", "name", an ordering operator, or "atom"."""
+
+    kind: str
+    parts: tuple[str, ...] = ()
+
+
+def is_literal(text: str) -> bool:
+    return _LITERAL.fullmatch(text) is not None
+
+
+def from_long_form(text: str) -> str:
+    """In dumps and config files a backslash is itself, unless it is before a quote that does not end the line."""
+    if "\\" not in text:
+        return text
+    return _OLD_STRING.sub(lambda found: '"' + re.sub(r'\\(?!")', r"\\\\", found[1]) + '"', text)
+
+
+def to_long_form(text: str) -> str:
+    return text.replace("\\\\", "\\")
+
+
+def quote(value: str) -> str:
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
+def unquote(text: str | None) -> str | None:
+    """The value of a string literal; None for anything else."""
+    if not text or text[0] != '"':
+        return None
+    inner = text[1:-1]
+    if "\\" not in inner and '"' not in inner:
+        return inner
+    return re.sub(r"\\(.)", r"\1", inner) if re.fullmatch(_STRING, text) else None
+
+
+def elements(text: str | None) -> list[str]:
+    """The members of a list of literals, each as text."""
+    return re.findall(_SCALAR, text) if text and text[0] == "{" else []
+
+
+def fault(text: str) -> str | None:
+    """Why the text must not be handed to the ClassAd library, if it must not."""
+    if len(text) > limits.EXPRESSION:
+        return f"the expression is longer than {limits.EXPRESSION // 1024} KB"
+    closers: list[str] = []
+    for token in _TOKEN.findall(text):
+        if token in _OPENERS:
+            closers.append(_OPENERS[token])
+            if len(closers) > limits.NESTING:
+                return f"the expression is nested more than {limits.NESTING} deep"
+        elif token in _OPENERS.values():
+            if not closers or closers.pop() != token:
+                return f"there is a stray {token}"
+        elif token in ('"', "'"):
+            return "a quote is not closed"
+        elif token in ("//", "/*") or (token in (";", "=") and not closers):
+            return f"there is a stray {token}"
+    return f"a {closers[-1]} is missing" if closers else None
+
+
+@lru_cache(maxsize=1 << 16)
+def references(text: str) -> tuple[Reference, ...]:
+    """The attributes that the expression may look up, lower-cased."""
+    if is_literal(text):
+        return ()
+    tokens = ["", "", *(token.lower() for token in _TOKEN.findall(text)), ""]
+    found = {}
+    for before, dot, token, after in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
+        scope = _SCOPES.get(before) if dot == "." else None
+        if token[0] == "'" or (_NAME.fullmatch(token) and token not in _KEYWORDS and after != "("):
+            if not (token in _SCOPES and after == "."):
+                found[Reference(scope, token.strip("'"))] = None
+        elif token[0] == '"' and "eval" in tokens:  # eval() makes an expression of a string
+            found |= {Reference(None, name): None for name in _NAME.findall(token)}
+    return tuple(found)
+
+
+@lru_cache(maxsize=1 << 12)
+def functions(text: str) -> frozenset[str]:
+    tokens = _TOKEN.findall(text)
+    return frozenset(a.lower() for a, b in zip(tokens, tokens[1:], strict=False) if b == "(" and _NAME.fullmatch(a))
+
+
+@lru_cache(maxsize=1 << 12)
+def with_fixed_clock(text: str) -> str:
+    """time() always reads the real clock, whereas CurrentTime can be set."""
+    return re.sub(rf"({_STRING})|\b(?i:time)\s*\(\s*\)", lambda found: found[1] or "CurrentTime", text)
+
+
+@lru_cache(maxsize=1 << 14)
+def shape(text: str) -> Shape:
+    text = unwrap(text)
+    top = _top_level(text)
+    words = [token[0].lower() for token in top]
+    if "?" in words or "||" in words:
+        return Shape("atom")
+    if "&&" in words:
+        return Shape("and", _split(text, [token for token in top if token[0] == "&&"]))
+    orderings = [token for token in top if token[0] in _ORDERINGS]
+    if len(orderings) == 1 and _LOOSER_THAN_ORDERING.isdisjoint(words):
+        return Shape(orderings[0][0], _split(text, orderings))
+    if words == ["ifthenelse", "(", ")"]:
+        inner = text[top[1].end() : top[2].start()]
+        arguments = _split(inner, [token for token in _top_level(inner) if token[0] == ","])
+        if len(arguments) == 3:
+            return Shape("if", arguments)
+    if words[:-1] in ([], ["my", "."]) and words and _NAME.fullmatch(words[-1]) and words[-1] not in _KEYWORDS:
+        return Shape("name", (words[-1],))
+    return Shape("atom")
+
+
+def unwrap(text: str) -> str:
+    """The expression without brackets around the whole of it."""
+    text = text.strip()
+    while text.startswith("(") and len(_top_level(text)) == 2:
+        text = text[1:-1].strip()
+    return text
+
+
+def _top_level(text: str) -> list[re.Match[str]]:
+    """The tokens outside all brackets, the outermost brackets among them."""
+    top = []
+    depth = 0
+    for token in _TOKEN.finditer(text):
+        depth -= token[0] in (")", "]", "}")
+        if depth == 0:
+            top.append(token)
+        depth += token[0] in _OPENERS
+    return top
+
+
+def _split(text: str, separators: list[re.Match[str]]) -> tuple[str, ...]:
+    starts = [0, *(token.end() for token in separators)]
+    ends = [*(token.start() for token in separators), len(text)]
+    return tuple(unwrap(text[start:end]) for start, end in zip(starts, ends, strict=True))

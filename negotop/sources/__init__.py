@@ -1,0 +1,1 @@
+"""All input and output: files, pipes, HTTP, live pools and recordings."""

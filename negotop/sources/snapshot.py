@@ -1,0 +1,60 @@
+"""Reads a snapshot: a folder of the dumps that HTCondor's own tools print."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from negotop import limits
+from negotop.errors import NegotopError
+from negotop.pool import classads
+from negotop.pool.ads import read_ads
+from negotop.pool.assemble import assemble
+from negotop.pool.classads import Ad
+from negotop.pool.config import Config
+from negotop.pool.state import Pool
+from negotop.sources.files import read_chunks, read_text, reading
+
+FORMAT = 1
+NOTES = "NOTES"
+COMMANDS = {
+    "slots": "condor_status -long",
+    "jobs": "condor_q -global -allusers -long",
+    "submitters": "condor_status -submitters -long",
+    "userprio": "condor_userprio -long -modular -allusers",
+}
+
+
+def load_snapshot(folder: Path) -> Pool:
+    classads.library()
+    with reading(folder):
+        files = {path.name.lower(): path for path in folder.iterdir()}
+    notes = _notes(files.get(NOTES.lower()))
+    slots, jobs = _ads(files, "slots", "name"), _ads(files, "jobs", "procid")
+    if slots is None or jobs is None:
+        part = "slots" if slots is None else "jobs"
+        raise NegotopError(f"{folder} has no {part}.ads; make it with `{COMMANDS[part]} > {part}.ads`")
+    config_file = _only(files, ["config", "config.gz"])
+    config = Config.parse(read_text(config_file), str(config_file)) if config_file else None
+    submitters, accounts = _ads(files, "submitters", "name"), _ads(files, "userprio", "name")
+    return assemble(str(folder), slots, jobs, submitters, accounts, config, notes)
+
+
+def _ads(files: dict[str, Path], part: str, identity: str) -> list[Ad] | None:
+    path = _only(files, [f"{part}.{form}{packed}" for form in ("ads", "json") for packed in ("", ".gz")])
+    return path and read_ads(read_chunks(path, limits.DUMP), str(path), identity)
+
+
+def _only(files: dict[str, Path], names: Sequence[str]) -> Path | None:
+    found = [files[name] for name in names if name in files]
+    if len(found) > 1:
+        raise NegotopError(f"{found[0].parent} has both {found[0].name} and {found[1].name}; remove one")
+    return found[0] if found else None
+
+
+def _notes(path: Path | None) -> list[str]:
+    """What `negotop snapshot` had to leave out."""
+    text = read_text(path) if path else ""
+    version = re.search(r"(?m)^format: (\d{1,9})\s*$", text)
+    if version and int(version[1]) > FORMAT:
+        raise NegotopError(f"{path} says that this is snapshot format {version[1]}; upgrade negotop to read it")
+    return re.findall(r"(?m)^missing: (.+)", text)

@@ -12,6 +12,7 @@ DEDICATED = "DedicatedScheduler@"
 Stop = Literal["limit", "no-share", "ceiling", "deadline", "error", "no-jobs", "opted-out"]
 Verdict = Literal["fits", "busy", "fits-if-drained", "refused", "never-fits"]
 Level = Literal["fault", "warning", "info"]
+LEVELS: tuple[Level, ...] = ("fault", "warning", "info")
 
 
 class Turn(NamedTuple):
@@ -24,6 +25,7 @@ class Turn(NamedTuple):
     share: float | None = None
     limit: float | None = None
     usage: float | None = None
+    final_usage: float | None = None
     factor: float | None = None
     pie: float | None = None  # the weight that `share` is a share of
     schedd: str | None = None
@@ -47,8 +49,8 @@ class Match(NamedTuple):
     slot: str | None
     preempted: str | None = None
     offline: bool = False
-    turn: int = 0
-    at: int = 0
+    turn: int = 0  # its place among the cycle's turns
+    at: int = 0  # where its line is in the cycle's text; without a text, only its order
     until: int = 0
 
 

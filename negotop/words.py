@@ -46,7 +46,7 @@ def span(seconds: float | None) -> str:
         return f"{seconds / 60:.0f} min"
     if seconds < 48 * 3600:
         return f"{round(seconds / 3600, 1):g} h"
-    return f"{seconds / 86400:.0f} days"
+    return f"{seconds / 86400:.0f} days" if seconds < 1000 * 86400 else "several years"
 
 
 def clock(moment: datetime | None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from negotop.engine.policy import Policy
 from negotop.pool import syntax
 from negotop.pool.classads import Ad
-from negotop.pool.state import is_claimed, is_partitionable
+from negotop.pool.slot_ads import is_claimed, is_partitionable
 
 _ALWAYS = ("requirements", "rank", "concurrencylimits", "flockto")
 

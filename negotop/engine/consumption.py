@@ -2,7 +2,7 @@
 
 from negotop.pool import classads
 from negotop.pool.classads import Ad, number
-from negotop.pool.state import amount, is_partitionable, resources
+from negotop.pool.slot_ads import amount, is_partitionable, resources
 
 
 def has_policy(slot: Ad) -> bool:

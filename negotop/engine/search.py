@@ -15,7 +15,7 @@ from negotop.engine.slots import Slots, within
 from negotop.pool import classads
 from negotop.pool.classads import Ad, flag, string
 from negotop.pool.masks import mask_of, members
-from negotop.pool.state import is_dynamic
+from negotop.pool.slot_ads import is_dynamic
 from negotop.pool.table import Side
 
 _PREFERS_JOB = "MY.Rank > MY.CurrentRank"

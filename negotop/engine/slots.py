@@ -9,7 +9,8 @@ from negotop.engine.quotas import GroupTree
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, number
 from negotop.pool.masks import mask_of
-from negotop.pool.state import Pool, charged_user, holder, is_claimed, is_partitionable
+from negotop.pool.slot_ads import charged_user, holder, is_claimed, is_partitionable
+from negotop.pool.state import Pool
 from negotop.pool.table import Side, SlotTable
 
 LIVE_USAGE = "negotop_usage_"

@@ -7,7 +7,8 @@ from negotop.engine.requests import Request
 from negotop.engine.search import Budget, Refusal
 from negotop.model import Match, Rejection, Stop, Turn
 from negotop.pool.classads import Ad, flag, string
-from negotop.pool.state import SubmitterAd, charged_user, is_claimed
+from negotop.pool.slot_ads import charged_user, is_claimed
+from negotop.pool.state import SubmitterAd
 
 
 def run_turn(state: Negotiation, ad: SubmitterAd, turn: Turn, budget: Budget, lenient: bool) -> Turn:
@@ -40,7 +41,8 @@ def run_turn(state: Negotiation, ad: SubmitterAd, turn: Turn, budget: Budget, le
         tried += 1
         found = state.search.find(job, (ad.name, ad.schedd, request.autocluster), budget)
         if isinstance(found, Refusal):
-            state.rejections.append(Rejection(request.job.id, ad.name, found.reason, request.count, number))
+            at = len(state.matches)
+            state.rejections.append(Rejection(request.job.id, ad.name, found.reason, request.count, number, at))
             rejected.add(request.autocluster)
             request = None
             limited |= found.limited
@@ -71,6 +73,7 @@ def _match(state: Negotiation, ad: SubmitterAd, request: Request, job: Ad, found
         state.accountant.charge(previous, -cost)
     state.accountant.charge(ad.name, cost)
     state.running[ad.schedd] += 1
-    state.matches.append(Match(request.job.id, ad.name, name, victim, flag(slot, "offline"), len(state.turns)))
+    offline = flag(slot, "offline")
+    state.matches.append(Match(request.job.id, ad.name, name, victim, offline, len(state.turns), len(state.matches)))
     if used_up:
         state.assignments.append(Assignment(used_up, name, found.evicts))

@@ -104,8 +104,10 @@ class CycleBuilder(GroupLines):
     def no_preemption(self) -> None:
         self.settings["NEGOTIATOR_CONSIDER_PREEMPTION"] = "false"
 
-    def pool_weight(self, weight: str) -> None:
+    def pool_weight(self, weight: str, weighted: str | None) -> None:
         self._weight = float(weight)
+        if not weighted:
+            self.settings["NEGOTIATOR_USE_SLOT_WEIGHTS"] = "false"
 
     def pie(self, weight: str) -> None:
         self._pie = float(weight)
@@ -160,6 +162,14 @@ class CycleBuilder(GroupLines):
         if self._turn:
             self._turn.figures[name] = float(value)
             self._turn.evidence.append(self.line)
+
+    def cost(self, weight: str) -> None:
+        if self._turn and "Usage" in (figures := self._turn.figures):
+            figures["Final"] = figures.get("Final", figures["Usage"]) + float(weight)
+
+    def final_usage(self, weight: str) -> None:
+        if self._turn:
+            self._turn.figures["Final"] = float(weight)
 
     def limit_reached(self) -> None:
         self._stop("limit", stayed=True)

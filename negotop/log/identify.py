@@ -4,6 +4,8 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
+from negotop.log.header import HEADER, Calendar
+from negotop.log.lines import Lines
 from negotop.log.reader import Reader
 
 _DAEMON = re.compile(r"\(CONDOR_([A-Z_]+)\) STARTING UP")
@@ -25,14 +27,17 @@ _SIGNS = {
 class Opening(NamedTuple):
     start: datetime | None
     only_matches: bool  # as in a MatchLog
+    recognised: bool
 
 
 def read_opening(text: str, written: datetime) -> Opening:
-    reader = Reader(written)
-    cycles = reader.feed(text) + reader.finish()
+    lines, reader, calendar = Lines(), Reader(written), Calendar(written)
+    messages = lines.feed(text) + lines.finish()
+    cycles = reader.read_messages(messages) + reader.finish()
+    times = (calendar.read(found[1]) for found in re.finditer(rf"\n({HEADER})", messages))
     bare = not any(cycle.state != "partial" or any(t.announced or t.tried for t in cycle.turns) for cycle in cycles)
     events = any(match.job for cycle in cycles for match in cycle.matches) or any(c.rejections for c in cycles)
-    return Opening(cycles[0].start if cycles else None, bare and events and not any(c.groups for c in cycles))
+    return Opening(next(filter(None, times), None), bare and events and not any(c.groups for c in cycles), reader.recognised)
 
 
 def looks_like(text: str) -> str | None:

@@ -52,6 +52,9 @@ class Lines:
     def idle(self) -> str:
         """Nothing more has been written for now, so the last whole line is a whole message."""
         block, self._held = self._held, ""
+        stamps = [stamp.start() for stamp in _DATED.finditer(self._unfinished)]
+        if len(stamps) > 2:  # a flattened paste, which may never get its newline
+            block, self._unfinished = f"{block}{self._unfinished[: stamps[-1]]}\n", self._unfinished[stamps[-1] :]
         return self._tidy(block)
 
     def finish(self) -> str:

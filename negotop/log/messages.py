@@ -54,6 +54,8 @@ WITHIN = {
     "preempting": r"Preempting (\S+) \(user prio=[^)]*\) on \S+ for (\S+) \(user prio=" + _NUMBER,
     "matched": MATCHED,
     "succeeded": r"Successfully matched with (\S+)( \(offline\))?",
+    "cost": rf"Match completed, match cost= {_NUMBER}",
+    "final_usage": rf"resources used by \S+ are {_NUMBER}",
     "rejected": REJECTED,
     "limit_reached": r"Reached (?:submitter|schedd) resource limit: \S+ \.\.\. stopping",
     "limit_hit": r"Hit submitter limit",
@@ -64,7 +66,7 @@ WITHIN = {
     "removed": r"(?:Submitter|Schedd) (\S+) got all it wants; removing it\.",
     "link_failed": r"Failed to (?:connect|send|get reply|start negotiation).{0,300}",
     "dropped": r"Error: Ignoring (?:submitter|schedd) for this cycle",
-    "pool_weight": rf"group quotas: assigning group quotas from {_NUMBER} available",
+    "pool_weight": rf"group quotas: assigning group quotas from {_NUMBER} available( weighted)? slots",
     "rescaled": rf"group quotas: WARNING: (static|dynamic) quota for group (\S+) rescaled from {_NUMBER} to {_NUMBER}",
     "old_group_row": rf"group quotas: group= (\S+) cquota= {_NUMBER} static= (\d) accept= (\d) quota= {_NUMBER}"
     rf" req= {_NUMBER} usage= {_NUMBER}",

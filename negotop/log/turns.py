@@ -37,6 +37,7 @@ class OpenTurn:
             share=figure("Share"),
             limit=figure("Limit"),
             usage=figure("Usage"),
+            final_usage=figure("Final"),
             factor=figure("PrioFactor"),
             pie=self.pie,
             schedd=self.schedd,

@@ -2,26 +2,19 @@
 
 from functools import cached_property
 
-from negotop.model import Diagnosis, Verdict
+from negotop.model import DEDICATED, Diagnosis, Verdict
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.masks import mask_of, members
-from negotop.pool.state import (
-    Job,
-    Pool,
-    amount,
-    is_claimed,
-    is_dynamic,
-    is_partitionable,
-    parent_name,
-    resources,
-)
+from negotop.pool.slot_ads import amount, children_by_parent, drained, is_claimed, is_dynamic, is_partitionable, name_of
+from negotop.pool.state import Job, Pool
 from negotop.pool.table import Side, SlotTable
 from negotop.words import clip
 
 _REQUIREMENTS = "MY.Requirements"
 _SIZE_CHECK = "withinresourcelimits"
 _DEEPEST = 6
+_SAMPLES = 5
 
 
 class Analyst:
@@ -31,11 +24,9 @@ class Analyst:
         self.pool = pool
         slots = pool.slots
         parents = [n for n, slot in enumerate(slots) if is_partitionable(slot)]
-        children: dict[str, list[Ad]] = {}
-        for slot in filter(is_dynamic, slots):
-            children.setdefault(parent_name(string(slot, "name") or ""), []).append(slot)
-        drained = [_drained(slots[n], children.get(string(slots[n], "name") or "", [])) for n in parents]
-        self._table = SlotTable([*slots, *drained], pool.now)
+        children = children_by_parent(slots)
+        emptied = [drained(slots[n], children.get(name_of(slots[n]), [])) for n in parents]
+        self._table = SlotTable([*slots, *emptied], pool.now)
         self._present = (1 << len(slots)) - 1
         self._free = mask_of(n for n, slot in enumerate(slots) if not is_claimed(slot))
         static = mask_of(n for n, slot in enumerate(slots) if not is_dynamic(slot)) & ~mask_of(parents)
@@ -49,6 +40,26 @@ class Analyst:
         for job in self.pool.jobs:
             clusters.setdefault((job.submitter, job.id.partition(".")[0]), []).append(job)
         return clusters
+
+    @cached_property
+    def _waiting(self) -> dict[str, list[Job]]:
+        waiting: dict[str, list[Job]] = {}
+        for (submitter, _), jobs in self.pool.idle.items():
+            waiting.setdefault(submitter, []).extend(jobs)
+        return waiting
+
+    def samples(self, submitter: str) -> list[Job]:
+        """The first waiting job of each of the submitter's first few clusters."""
+        firsts: dict[tuple[str, str], Job] = {}
+        for job in self._waiting.get(submitter, []):
+            firsts.setdefault((job.schedd, job.id.partition(".")[0]), job)
+            if len(firsts) == _SAMPLES:
+                break
+        return list(firsts.values())
+
+    @cached_property
+    def parallel_jobs(self) -> list[Job]:
+        return [job for name, jobs in self._waiting.items() if name.startswith(DEDICATED) for job in jobs]
 
     def find(self, submitter: str, job_id: str) -> Job | None:
         """The job's ad. A grouped query gives one ad for a range of jobs."""
@@ -144,15 +155,6 @@ class Analyst:
     def _shown(self, ad: Ad, name: str) -> str:
         value = classads.evaluate(f"MY.'{name}'", ad, {}, self.pool.now)
         return amount(value) if type(value) is int else clip(ad.get(name, "undefined"), 40)
-
-
-def _drained(parent: Ad, children: list[Ad]) -> Ad:
-    whole = dict(parent)
-    for name in resources(parent):
-        if name in parent:
-            carved = sum(number(child, name) for child in children)
-            whole[name] = amount(max(number(parent, name) + carved, number(parent, f"totalslot{name}")))
-    return whole
 
 
 def _clauses(text: str, ad: Ad, depth: int = 0) -> list[str]:

@@ -1,4 +1,4 @@
-"""A pool at one moment, and how to read its ads."""
+"""A pool at one moment, and how to read its jobs, submitters and accounts."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -7,8 +7,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from negotop.model import DEDICATED, Account
-from negotop.pool.classads import Ad, flag, number, string
+from negotop.pool.classads import Ad, number, string
 from negotop.pool.config import Config
+from negotop.pool.slot_ads import charged_user, is_claimed
 
 IDLE, RUNNING = 1, 2
 PARALLEL_UNIVERSES = (8, 11)
@@ -131,44 +132,3 @@ def unnumbered(ads: list[Ad]) -> list[Ad]:
         if (stem := name.rstrip("0123456789")) != name and len(name) - len(stem) < 10:
             entries.setdefault(int(name[len(stem) :]), {})[stem] = text
     return [entries[n] for n in sorted(entries)]
-
-
-def is_claimed(slot: Ad) -> bool:
-    return slot.get("state", "").lower() in ('"claimed"', '"preempting"')
-
-
-def is_partitionable(slot: Ad) -> bool:
-    return flag(slot, "partitionableslot")
-
-
-def is_dynamic(slot: Ad) -> bool:
-    return flag(slot, "dynamicslot")
-
-
-def charged_user(slot: Ad) -> str | None:
-    return string(slot, "accountinggroup") or string(slot, "remoteuser")
-
-
-def holder(slot: Ad) -> str | None:
-    """Whom a new match would displace."""
-    if "preemptinguser" in slot or "preemptingaccountinggroup" in slot:
-        return string(slot, "preemptingaccountinggroup") or string(slot, "preemptinguser") or charged_user(slot)
-    return charged_user(slot)
-
-
-def resources(slot: Ad) -> list[str]:
-    """The lower-cased names of what a partitionable slot hands out."""
-    names = (string(slot, "machineresources") or "Cpus Memory Disk").lower().replace(",", " ").split()
-    return [name for name in names if name != "swap"]
-
-
-def parent_name(slot_name: str) -> str:
-    """slot1_3@host is carved from slot1@host."""
-    prefix, at, host = slot_name.partition("@")
-    stem, _, tail = prefix.rpartition("_")
-    return f"{stem}{at}{host}" if at and stem and tail.isdecimal() else slot_name
-
-
-def amount(value: float) -> str:
-    """A number as ClassAd text, whole where it can be."""
-    return str(int(value)) if value == int(value) else repr(value)

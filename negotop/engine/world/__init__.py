@@ -1,0 +1,1 @@
+"""A pool over time: the machines, schedds and clock around the negotiator."""

@@ -1,0 +1,122 @@
+"""The startds: slots are claimed, carved, run jobs and are released."""
+
+from collections.abc import Iterable
+from itertools import count
+from math import ceil
+
+from negotop.engine import consumption
+from negotop.pool import classads, syntax
+from negotop.pool.classads import Ad, number
+from negotop.pool.slot_ads import (
+    amount,
+    children_by_parent,
+    is_claimed,
+    is_dynamic,
+    is_partitionable,
+    name_of,
+    parent_name,
+    resources,
+)
+from negotop.pool.state import Job, charged_name
+
+_QUANTA = {"cpus": 1, "memory": 128, "disk": 1024}
+_ROLLED_UP = ("name", "state", "currentrank", "retirementtimeremaining")
+_OF_A_CLAIM = frozenset(
+    "remoteuser remoteowner accountinggroup concurrencylimits jobstart totaljobruntime retirementtimeremaining "
+    "preemptinguser preemptingaccountinggroup preemptingowner preemptingrank".split()
+)
+
+
+def unclaimed(slot: Ad) -> dict[str, str]:
+    idle = {name: text for name, text in slot.items() if name not in _OF_A_CLAIM and not name.startswith("child")}
+    return idle | {"state": '"Unclaimed"', "activity": '"Idle"', "currentrank": "0.0"}
+
+
+class Machines:
+    def __init__(self, slots: Iterable[Ad]) -> None:
+        self.slots = {name_of(slot): slot for slot in slots}
+
+    def accepts(self, name: str, job: Job, now: int) -> bool:
+        """The startd checks a claim for itself, without what the negotiator added to the ads."""
+        slot = self.slots.get(name)
+        if slot is None or not classads.fit(job.ad, slot, now):
+            return False
+        sizes = self._sizes(slot, job, now) if is_partitionable(slot) else {}
+        return all(0 <= size <= number(slot, resource) for resource, size in sizes.items())
+
+    def claim(self, name: str, job: Job, now: int) -> str:
+        """Returns the claimed slot's name: a new dynamic one, if this slot is partitionable."""
+        parent = self.slots[name]
+        if is_partitionable(parent):
+            sizes = self._sizes(parent, job, now)
+            self.slots[name] = {**parent, **{key: amount(number(parent, key) - size) for key, size in sizes.items()}}
+            prefix, _, host = name.partition("@")
+            name = next(child for n in count(1) if (child := f"{prefix}_{n}@{host}") not in self.slots)
+            child = unclaimed(parent) | {key: amount(size) for key, size in sizes.items()}
+            child |= {"name": syntax.quote(name), "slottype": '"Dynamic"', "dynamicslot": "true"}
+            self.slots[name] = child | {"partitionableslot": "false"}
+        self.occupy(name, job, now)
+        return name
+
+    def occupy(self, name: str, job: Job, now: int) -> None:
+        slot = unclaimed(self.slots[name])
+        rank = classads.as_number(classads.evaluate("MY.Rank", slot, job.ad, now)) or 0.0
+        slot |= {"state": '"Claimed"', "activity": '"Busy"', "currentrank": repr(rank), "jobstart": str(now)}
+        slot |= {"remoteuser": job.ad["user"], "remoteowner": job.ad["user"]}
+        if "accountinggroup" in job.ad:
+            slot["accountinggroup"] = syntax.quote(charged_name(job.ad))
+        if syntax.is_literal(limits := job.ad.get("concurrencylimits", "")):
+            slot["concurrencylimits"] = limits.lower()
+        self.slots[name] = slot
+
+    def promise(self, name: str, job: Job) -> None:
+        """Show the newcomer as the holder while the running job retires."""
+        self.slots[name] = {**self.slots[name], "preemptinguser": syntax.quote(charged_name(job.ad))}
+
+    def release(self, name: str) -> None:
+        slot, home = self.slots[name], parent_name(name)
+        if is_dynamic(slot) and (parent := self.slots.get(home)):
+            del self.slots[name]
+            returned = {key: number(parent, key) + number(slot, key) for key in resources(parent) if key in parent}
+            self.slots[home] = {**parent, **{key: amount(size) for key, size in returned.items()}}
+        else:
+            self.slots[name] = unclaimed(slot)
+
+    def retirement_left(self, name: str, now: int) -> float:
+        slot = self.slots[name]
+        return max(0.0, number(slot, "maxjobretirementtime", now=now) - (now - number(slot, "jobstart", now)))
+
+    def ads(self, now: int) -> tuple[Ad, ...]:
+        """What the collector would hold."""
+        ads = dict(self.slots)
+        for name, slot in self.slots.items():
+            if is_claimed(slot) and "jobstart" in slot:
+                ads[name] = {
+                    **slot,
+                    "totaljobruntime": amount(now - number(slot, "jobstart")),
+                    "retirementtimeremaining": amount(self.retirement_left(name, now)),
+                }
+        children = children_by_parent(ads.values())
+        for name, slot in ads.items():
+            if is_partitionable(slot):
+                ads[name] = {**slot, **_rolled_up(slot, children.get(name, []))}
+        return tuple(ads.values())
+
+    @staticmethod
+    def _sizes(parent: Ad, job: Job, now: int) -> dict[str, float]:
+        if consumption.has_policy(parent):
+            return consumption.consumed(job.ad, parent, now)
+        sizes: dict[str, float] = {}
+        for name in resources(parent):
+            asked = classads.as_number(classads.evaluate(f"MY.Request{name}", job.ad, parent, now)) or 0
+            step = _QUANTA.get(name)
+            sizes[name] = min(max(1, ceil(asked / step)) * step, max(asked, 1, number(parent, name))) if step else asked
+        return {name: size for name, size in sizes.items() if name in parent}
+
+
+def _rolled_up(parent: Ad, children: list[Ad]) -> dict[str, str]:
+    lists = {
+        f"child{name}": "{" + ",".join(child.get(name, "undefined") for child in children) + "}"
+        for name in (*_ROLLED_UP, *resources(parent))
+    }
+    return lists | {"numdynamicslots": str(len(children))}

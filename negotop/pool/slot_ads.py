@@ -1,0 +1,67 @@
+"""How to read a slot's ad."""
+
+from collections.abc import Iterable
+
+from negotop.pool.classads import Ad, flag, number, string
+
+
+def name_of(slot: Ad) -> str:
+    return string(slot, "name") or ""
+
+
+def is_claimed(slot: Ad) -> bool:
+    return slot.get("state", "").lower() in ('"claimed"', '"preempting"')
+
+
+def is_partitionable(slot: Ad) -> bool:
+    return flag(slot, "partitionableslot")
+
+
+def is_dynamic(slot: Ad) -> bool:
+    return flag(slot, "dynamicslot")
+
+
+def charged_user(slot: Ad) -> str | None:
+    return string(slot, "accountinggroup") or string(slot, "remoteuser")
+
+
+def holder(slot: Ad) -> str | None:
+    """Whom a new match would displace."""
+    if "preemptinguser" in slot or "preemptingaccountinggroup" in slot:
+        return string(slot, "preemptingaccountinggroup") or string(slot, "preemptinguser") or charged_user(slot)
+    return charged_user(slot)
+
+
+def resources(slot: Ad) -> list[str]:
+    """The lower-cased names of what a partitionable slot hands out."""
+    names = (string(slot, "machineresources") or "Cpus Memory Disk").lower().replace(",", " ").split()
+    return [name for name in names if name != "swap"]
+
+
+def parent_name(slot_name: str) -> str:
+    """slot1_3@host is carved from slot1@host."""
+    prefix, at, host = slot_name.partition("@")
+    stem, _, tail = prefix.rpartition("_")
+    return f"{stem}{at}{host}" if at and stem and tail.isdecimal() else slot_name
+
+
+def amount(value: float) -> str:
+    """A number as ClassAd text, whole where it can be."""
+    return str(int(value)) if value == int(value) else repr(value)
+
+
+def children_by_parent(slots: Iterable[Ad]) -> dict[str, list[Ad]]:
+    children: dict[str, list[Ad]] = {}
+    for slot in filter(is_dynamic, slots):
+        children.setdefault(parent_name(name_of(slot)), []).append(slot)
+    return children
+
+
+def drained(parent: Ad, children: list[Ad]) -> Ad:
+    """A partitionable slot with all its resources back."""
+    whole = dict(parent)
+    for name in resources(parent):
+        if name in parent:
+            carved = sum(number(child, name) for child in children)
+            whole[name] = amount(max(number(parent, name) + carved, number(parent, f"totalslot{name}")))
+    return whole

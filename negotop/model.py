@@ -105,6 +105,7 @@ class Diagnosis(NamedTuple):
 
     job: str
     submitter: str
+    schedd: str | None  # as the submitter's turns give it
     verdict: Verdict
     slots: int
     wanted: int  # slots that pass the job's Requirements
@@ -200,6 +201,17 @@ class Finding(NamedTuple):
     cycles: int = 1  # how many cycles running it has held, this one included
     lasted: float | None = 0.0  # seconds since the first of them
 
+    def concerns(self, standing: Standing) -> bool:
+        """Whether this is part of the answer for a submitter or a group."""
+        if self.subject == standing.name:
+            return True
+        if self.code == "cycle-delay":
+            return bool(standing.matched)
+        group = standing.name if standing.is_group else standing.group
+        if self.code == "quota-rescaled":
+            return group not in (None, ROOT) and (group or "").startswith(f"{self.subject}." if self.subject else "")
+        return self.subject in (None, group)
+
 
 @dataclass(frozen=True, slots=True)
 class Cycle:
@@ -261,3 +273,10 @@ def group_of(submitter: str, groups: Container[str]) -> str:
         if name in groups:
             return name
     return ROOT
+
+
+def schedd_of(address: str) -> str:
+    """A schedd's address in short. Several schedds can share a port, and then differ only in their socket."""
+    place, _, options = address.replace(" ", "").strip("<>").partition("?")
+    socket = next((option[5:] for option in options.split("&") if option.startswith("sock=")), None)
+    return f"{place}/{socket}" if socket else place

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 UNKNOWN = "?"
+MARKS = {"fault": "✖", "warning": "▲", "info": "•"}
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -70,3 +71,13 @@ def listing(names: Sequence[str], most: int = 3) -> str:
 
 def clip(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def waiting(jobs: int | None, exact: bool) -> str:
+    """A log shows only the requests that were tried, so its count of waiting jobs may be low."""
+    return number(jobs) if exact or jobs is None else f"~{number(jobs)}"
+
+
+def change(before: float, after: float) -> str:
+    old, new = number(before), number(after)
+    return old if old == new else f"{old} → {new}"

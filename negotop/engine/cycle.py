@@ -9,16 +9,8 @@ from negotop.engine.policy import left_out
 from negotop.engine.rounds import Rounds
 from negotop.engine.spins import Pass, serve
 from negotop.model import Account, Cycle, Group
+from negotop.pool import knobs
 from negotop.pool.state import Pool
-
-_SHOWN_KNOBS = (
-    "NEGOTIATOR_INTERVAL",
-    "NEGOTIATOR_CYCLE_DELAY",
-    "NEGOTIATOR_CONSIDER_PREEMPTION",
-    "NEGOTIATOR_USE_SLOT_WEIGHTS",
-    "PREEMPTION_REQUIREMENTS",
-    "PRIORITY_HALFLIFE",
-)
 
 
 class Decision(NamedTuple):
@@ -49,7 +41,7 @@ def negotiate(pool: Pool) -> Decision:
         matches=tuple(state.matches),
         rejections=tuple(state.rejections),
         groups=groups,
-        settings={knob: pool.config.text(knob) for knob in _SHOWN_KNOBS} | state.concurrency.reached(),
+        settings={knob: pool.config.text(knob) for knob in knobs.QUOTED} | state.concurrency.reached(),
         accounts=_accounts(state, [*names, *(name for name in state.accountant.usage if name not in names)]),
         remarks=tuple(remarks),
     )

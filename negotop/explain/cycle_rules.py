@@ -5,7 +5,7 @@ from datetime import datetime
 
 from negotop.explain.story import Scene
 from negotop.model import Cycle, Finding, squeeze
-from negotop.words import clock, count, listing, matches, short, span
+from negotop.words import clock, count, matches, span
 
 USUAL_INTERVAL = 60
 USUAL_DELAY = 20
@@ -49,14 +49,14 @@ def long_interval(scene: Scene) -> Iterator[Finding]:
         return
     interval = scene.setting("NEGOTIATOR_INTERVAL")
     if interval is None:
-        advice = "Check NEGOTIATOR_INTERVAL, and that the negotiator was running."
+        advice = "Check NEGOTIATOR_INTERVAL, and whether the negotiator was down."
     elif interval >= LONG:
         advice = f"NEGOTIATOR_INTERVAL is {interval:g} s; the default is {USUAL_INTERVAL}."
     else:
-        advice = f"NEGOTIATOR_INTERVAL is only {interval:g} s, so the negotiator was down or the log has a gap."
+        advice = f"NEGOTIATOR_INTERVAL is {interval:g} s, so it was down or the log has a gap."
     text = (
-        f"{span(pause)} passed since the cycle at {clock(memory.start)}; a minute is usual. Matching and preemption "
-        f"happen only in a cycle, so nothing could change meanwhile, whatever the policy says. {advice}"
+        f"Cycles are {span(pause)} apart, not the usual minute. Nothing is matched or preempted between them, "
+        f"whatever the policy says. {advice}"
     )
     yield Finding("long-interval", None, text, "observed", "fault", _lines(cycle))
 
@@ -84,14 +84,11 @@ def reasons_not_logged(scene: Scene) -> Iterator[Finding]:
     if cycle.reasons_logged:
         return
     failed = [turn for turn in cycle.turns if turn.tried > turn.matched]
-    text = "D_MATCH is off, so the log gives no reason when a request fails"
-    if failed:
-        names = list(dict.fromkeys(short(turn.submitter) for turn in failed if turn.submitter))
-        requests = count(sum(turn.tried - turn.matched for turn in failed), "request")
-        text += f", as {requests}{f' of {listing(names)}' if names else ''} did"
     boasts = [line for turn in failed for line in turn.evidence if "got all it wants" in line]
-    text += '. "Got all it wants" is not true: it only means no more turns.' if boasts else "."
-    text += " Set NEGOTIATOR_DEBUG = D_MATCH D_FULLDEBUG, or give negotop the MatchLog too."
+    requests = sum(turn.tried - turn.matched for turn in failed)
+    loss = f"{count(requests, 'request')} failed" if failed else "requests that fail do so"
+    text = f"D_MATCH is off, so {loss} with no reason logged" + ', and "got all it wants" is not true' * bool(boasts)
+    text += ". Set NEGOTIATOR_DEBUG = D_MATCH D_FULLDEBUG, or give negotop the MatchLog too."
     evidence = tuple(boasts or (line for turn in failed for line in turn.evidence[:1]))[:4] or _lines(cycle)
     yield Finding("reasons-not-logged", None, text, "observed", "warning", evidence)
 

@@ -6,7 +6,7 @@ from negotop.explain.outcomes import BUSY_WORDS, LIMIT_WORDS, MISFITS, is_starve
 from negotop.explain.story import Scene, Story
 from negotop.model import ROOT, Diagnosis, Finding, group_of
 from negotop.pool.analysis import Analyst
-from negotop.pool.state import charged_name
+from negotop.pool.state import Job, charged_name
 from negotop.words import clip, count, listing, short
 
 
@@ -18,17 +18,23 @@ def diagnose(scene: Scene, analyst: Analyst) -> tuple[Diagnosis, ...]:
         for job in analyst.parallel_jobs:
             scene.story(job.submitter)
     for story in scene.stories.values():
-        rejections = sorted(story.rejections, key=lambda rejection: -(rejection.waiting or 0))
-        unexplained = (r for r in rejections if r.reason not in BUSY_WORDS + LIMIT_WORDS)
-        jobs = [analyst.find(story.name, r.job) for r in unexplained] if story.turns else analyst.samples(story.name)
         detailed = {"fits", "busy"}
-        for job in filter(None, jobs):
+        for schedd, job in _jobs_in_question(scene, story, analyst):
             diagnosis = analyst.diagnose(job, in_detail=False)
             if diagnosis.verdict not in detailed:
                 detailed.add(diagnosis.verdict)
                 diagnosis = analyst.diagnose(job, in_detail=True)
-            story.diagnoses[job.id] = diagnosis
+            story.diagnoses[schedd, job.id] = diagnosis._replace(schedd=schedd)
     return tuple(diagnosis for story in scene.stories.values() for diagnosis in story.diagnoses.values())
+
+
+def _jobs_in_question(scene: Scene, story: Story, analyst: Analyst) -> Iterator[tuple[str | None, Job]]:
+    if not story.turns:
+        yield from ((job.schedd, job) for job in analyst.samples(story.name))
+    for rejection in sorted(story.rejections, key=lambda rejection: -(rejection.waiting or 0)):
+        schedd = scene.cycle.turns[rejection.turn].schedd
+        if rejection.reason not in BUSY_WORDS + LIMIT_WORDS and (job := analyst.find(story.name, rejection.job, schedd)):
+            yield schedd, job
 
 
 def misfits(scene: Scene, story: Story) -> Iterator[Finding]:

@@ -157,7 +157,7 @@ class Outcomes:
             return self._limit(story)
         if words.startswith("concurrency limit"):
             return "concurrency-limit"
-        diagnosis = story.diagnoses.get(rejection.job)
+        diagnosis = scene.diagnosis(rejection)
         if diagnosis and diagnosis.verdict in MISFITS:
             return diagnosis.verdict
         if self._after_its_limit(rejection):

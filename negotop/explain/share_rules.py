@@ -84,7 +84,7 @@ def no_match(scene: Scene, story: Story) -> Iterator[Finding]:
         return
     text = f"No slot matched {short(story.name)}'s job {rejection.job}"
     text += f" and the {number(rejection.waiting - 1)} like it" if (rejection.waiting or 0) > 1 and rejection.waiting else ""
-    if diagnosis := story.diagnoses.get(rejection.job):
+    if diagnosis := scene.diagnosis(rejection):
         text += (
             f", yet the pool has {count(diagnosis.free, 'free slot')} for it. They went to others in this cycle, "
             "or were busy then."

@@ -29,7 +29,7 @@ class Story:
     turns: list[Turn] = field(default_factory=list)
     last_turns: list[Turn] = field(default_factory=list)  # one for each schedd
     rejections: list[Rejection] = field(default_factory=list)  # those not overtaken by a later spin
-    diagnoses: dict[str, Diagnosis] = field(default_factory=dict)
+    diagnoses: dict[tuple[str | None, str], Diagnosis] = field(default_factory=dict)  # by schedd and job
     matched: int = 0
     waiting: int = 0  # a lower bound, from the requests that were tried
     order: int | None = None
@@ -93,7 +93,7 @@ class Scene:
             if account.name in self.stories or account.idle or account.usage:
                 self.story(account.name).account = account
         for diagnosis in cycle.diagnoses:
-            self.story(diagnosis.submitter).diagnoses[diagnosis.job] = diagnosis
+            self.story(diagnosis.submitter).diagnoses[diagnosis.schedd, diagnosis.job] = diagnosis
 
     @cached_property
     def members(self) -> dict[str, list[Story]]:
@@ -114,6 +114,10 @@ class Scene:
         if cycle.start is None or end is None or cycle.state == "partial":
             return None
         return (cycle.start - end).total_seconds()
+
+    def diagnosis(self, rejection: Rejection) -> Diagnosis | None:
+        diagnoses = self.stories[rejection.submitter].diagnoses
+        return diagnoses.get((self.cycle.turns[rejection.turn].schedd, rejection.job)) if diagnoses else None
 
     def parent(self, group: Group) -> Group | None:
         return None if group.name == ROOT else self.groups.get(group.name.lower().rpartition(".")[0] or ROOT)

@@ -9,7 +9,7 @@ from negotop.errors import NegotopError
 from negotop.log.groups import GroupLines
 from negotop.log.header import Calendar
 from negotop.log.turns import OpenTurn, deduce_who_stayed
-from negotop.model import Cycle, Match, Rejection, Stop
+from negotop.model import Cycle, Match, Rejection, Stop, schedd_of
 
 _LIMIT_REASONS = {"submitter limit exceeded", "group quota exceeded", "fair share exceeded"}
 _SKIPS: dict[str, Stop] = {"of": "deadline", "MAX_TIME_PER_CYCLE": "deadline", "pieLeft": "no-share"}
@@ -138,7 +138,7 @@ class CycleBuilder(GroupLines):
     # Turns
 
     def turn(self, submitter: str, schedd: str) -> None:
-        self._open_turn(submitter, schedd.replace(" ", "").partition("?")[0].strip("<>")).evidence.append(self.line)
+        self._open_turn(submitter, schedd_of(schedd)).evidence.append(self.line)
 
     def no_jobs(self, submitter: str) -> None:
         self._open_turn(submitter)

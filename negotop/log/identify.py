@@ -47,6 +47,11 @@ def looks_like(text: str) -> str | None:
     return next((what for what, sign in _SIGNS.items() if re.search(sign, text)), None)
 
 
+def is_foreign(text: str) -> bool:
+    """Whether text with no negotiator's message in it could not be a quiet stretch of its log either."""
+    return bool(looks_like(text)) or (text.strip().count("\n") > 1 and not re.search(f"(?m)^{HEADER}", text))
+
+
 def complaint(name: str, opening: str) -> str:
     if not opening.strip():
         return f"{name} is empty"

@@ -143,13 +143,21 @@ def _skip(text: str, position: int) -> int:
 class JsonAds:
     """Turns decoded JSON objects into ads. Raises ValueError for one that is no ad."""
 
-    def __init__(self) -> None:
+    def __init__(self, spelling: dict[str, str] | None = None) -> None:
+        """`spelling` is filled with each name as it was written."""
+        self._spelling = {} if spelling is None else spelling
         self._known: dict[tuple[str, type, Any], tuple[str, str]] = {}
 
     def __call__(self, record: Any) -> Ad:
         if not isinstance(record, dict):
             raise ValueError("an object of attributes is expected")
         return dict(self._pair(name, value) for name, value in record.items())
+
+    def all(self, records: list[Any], source: str) -> list[Ad]:
+        try:
+            return list(map(self, records))
+        except (ValueError, RecursionError) as error:
+            raise NegotopError(f"{source} sent a bad ad: {error}") from None
 
     def _pair(self, name: str, value: Any) -> tuple[str, str]:
         key = (name, type(value), _expression(value) if isinstance(value, list | dict) else value)
@@ -158,6 +166,7 @@ class JsonAds:
             if problem := classads.fault(text) if _NAME.fullmatch(name) else "this is no attribute name":
                 raise ValueError(f"{clip(name, 40)}: {problem}")
             self._known[key] = (name.lower(), text)
+            self._spelling.setdefault(name.lower(), name)
         return self._known[key]
 
 
@@ -173,7 +182,8 @@ def _expression(value: Any) -> str:
     return "undefined" if value is None else json.dumps(value)
 
 
-def write_ads(ads: Iterable[Ad]) -> Iterator[str]:
+def write_ads(ads: Iterable[Ad], spelling: dict[str, str]) -> Iterator[str]:
     """The -long form."""
     for ad in ads:
-        yield "".join(f"{name} = {syntax.to_long_form(text)}\n" for name, text in sorted(ad.items())) + "\n"
+        lines = (f"{spelling.get(name, name)} = {syntax.to_long_form(text)}\n" for name, text in sorted(ad.items()))
+        yield "".join(lines) + "\n"

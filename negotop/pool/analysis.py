@@ -7,7 +7,7 @@ from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.masks import mask_of, members
 from negotop.pool.slot_ads import amount, children_by_parent, drained, is_claimed, is_dynamic, is_partitionable, name_of
-from negotop.pool.state import Job, Pool
+from negotop.pool.state import Job, Pool, stands_for
 from negotop.pool.table import Side, SlotTable
 from negotop.words import clip
 
@@ -61,13 +61,14 @@ class Analyst:
     def parallel_jobs(self) -> list[Job]:
         return [job for name, jobs in self._waiting.items() if name.startswith(DEDICATED) for job in jobs]
 
-    def find(self, submitter: str, job_id: str) -> Job | None:
-        """The job's ad. A grouped query gives one ad for a range of jobs."""
+    def find(self, submitter: str, job_id: str, schedd: str | None) -> Job | None:
+        """The job's ad. `schedd` is a name or an address, and matters when several have a job of that id."""
         cluster, _, proc = job_id.partition(".")
-        jobs = self._by_cluster.get((submitter, cluster), [])
-        in_range = (j for j in jobs if number(j.ad, "procid") <= int(proc) <= number(j.ad, "lastprocid", -1))
-        found = next((job for job in jobs if job.id == job_id), None) or next(in_range, None)
-        return found and found._replace(id=job_id)
+        jobs = [job for job in self._by_cluster.get((submitter, cluster), []) if stands_for(job, proc)]
+        if len(jobs) > 1:
+            names = {schedd, *(ad.schedd for ad in self.pool.submitters if ad.address == schedd)}
+            jobs = [job for job in jobs if job.schedd in names]
+        return jobs[0]._replace(id=job_id) if jobs else None
 
     def diagnose(self, job: Job, in_detail: bool) -> Diagnosis:
         key = (job.schedd, job.id, in_detail)
@@ -97,6 +98,7 @@ class Analyst:
         diagnosis = Diagnosis(
             job=job.id,
             submitter=job.submitter,
+            schedd=job.schedd,
             verdict=verdict,
             slots=self._present.bit_count(),
             wanted=(wanted & self._present).bit_count(),

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from negotop.model import DEDICATED, Account
+from negotop.model import DEDICATED, Account, schedd_of
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.config import Config
 from negotop.pool.slot_ads import charged_user, is_claimed
@@ -41,6 +41,7 @@ class SubmitterAd(NamedTuple):
     running: int
     weighted: float  # idle plus running, in slot weight
     heard: int = 0
+    address: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,13 @@ def charged_name(job: Ad) -> str:
     return f"{group}@{user.rpartition('@')[2]}" if group else user
 
 
+def stands_for(job: Job, proc: str) -> bool:
+    """Whether this is the ad of that job of its cluster. A grouped query gives one ad for a range of like jobs."""
+    if "lastprocid" in job.ad:
+        return number(job.ad, "procid") <= int(proc) <= number(job.ad, "lastprocid")
+    return job.ad["procid"] == proc
+
+
 def is_waiting(job: Job) -> bool:
     return number(job.ad, "jobstatus", IDLE) == IDLE and number(job.ad, "jobuniverse") not in UNMATCHED_UNIVERSES
 
@@ -88,7 +96,8 @@ def submitter_from(ad: Ad) -> SubmitterAd:
     idle, running = number(ad, "idlejobs"), number(ad, "runningjobs")
     weighted = number(ad, "weightedidlejobs", idle) + number(ad, "weightedrunningjobs", running)
     name, schedd = string(ad, "name") or "", string(ad, "scheddname") or ""
-    return SubmitterAd(name, schedd, int(idle), int(running), weighted, int(number(ad, "lastheardfrom")))
+    heard, address = int(number(ad, "lastheardfrom")), schedd_of(string(ad, "scheddipaddr") or "")
+    return SubmitterAd(name, schedd, int(idle), int(running), weighted, heard, address)
 
 
 def count_submitters(jobs: Iterable[Job], slots: Iterable[Ad]) -> tuple[SubmitterAd, ...]:

@@ -1,0 +1,1 @@
+"""Plain text and JSON, for when there is no dashboard."""

@@ -1,0 +1,47 @@
+"""Puts one question to HTCondor through its bindings: JSON in, JSON out.
+
+This runs as a process of its own, because the bindings hold the interpreter while they wait, and because
+they read the machine's real config, which the process that opens other people's files must not.
+"""
+
+import json
+import re
+import sys
+from typing import Any
+
+
+def answer(request: dict[str, Any]) -> str:
+    import htcondor2  # noqa: I001 (it must come before classad2)
+    import classad2
+
+    def as_json(ads: Any) -> str:
+        return f"[{','.join(ad.printJson() for ad in ads)}]"
+
+    daemon = classad2.ClassAd(request.get("daemon", "[]"))
+    match request["ask"]:
+        case "local":
+            htcondor2.set_subsystem("NEGOTIATOR", htcondor2.SubsystemType.Tool)
+            htcondor2.reload_config()
+            return json.dumps({name: htcondor2.param.get(name) for name in request["knobs"]})
+        case "ads":
+            collector = htcondor2.Collector(request["pool"])
+            replies = (
+                as_json(collector.query(getattr(htcondor2.AdType, kind.title()), constraint, projection))
+                for kind, projection, constraint in request["queries"]
+            )
+            return f"[{','.join(replies)}]"
+        case "jobs":
+            options = htcondor2.QueryOpt.GroupBy if request["grouped"] else htcondor2.QueryOpt.Default
+            return as_json(htcondor2.Schedd(daemon).query(request["constraint"], request["projection"], opts=options))
+        case "accounts":
+            return as_json(htcondor2.Negotiator(daemon).getPriorities())
+    knobs = htcondor2.RemoteParam(daemon)
+    names = [name for name in knobs if re.fullmatch(request["pattern"], name.upper())]
+    return json.dumps({name: str(value) for name in names if (value := knobs.get(name)) is not None})
+
+
+if __name__ == "__main__":
+    try:
+        print(f'{{"answer": {answer(json.load(sys.stdin))}}}')
+    except Exception as error:  # whatever the bindings raise is the parent's to report
+        print(json.dumps({"error": str(error), "missing": isinstance(error, ImportError)}))

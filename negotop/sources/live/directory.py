@@ -1,0 +1,45 @@
+"""The questions that negotop puts to a pool, whoever carries them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from negotop.errors import NegotopError
+from negotop.pool.classads import Ad
+from negotop.words import listing
+
+
+class Query(NamedTuple):
+    kind: str  # startd, submitter, schedd, negotiator or accounting
+    projection: Sequence[str] = ()  # none means whole ads
+    constraint: str = "true"
+
+
+class Directory(Protocol):
+    """Every call raises NegotopError if it is not answered in time."""
+
+    name: str
+    spelling: dict[str, str]  # of the attribute names seen so far
+
+    def ads(self, *queries: Query) -> list[list[Ad]]: ...
+
+    def jobs(self, schedd: Ad, projection: Sequence[str], constraint: str, grouped: bool) -> list[Ad]: ...
+
+    def accounts(self, negotiator: Ad) -> list[Ad]:
+        """All that the accountant knows, of idle submitters too."""
+
+    def knobs(self, negotiator: Ad, pattern: str) -> dict[str, str]:
+        """The negotiator's knobs whose upper-cased names match."""
+
+
+LOCATION = ("Name", "MyType", "MyAddress", "AddressV1", "Machine", "CondorVersion")
+
+
+def choose_negotiator(names: set[str], wanted: str | None, host: str | None) -> str | None:
+    """Which of a pool's negotiators is meant: the one asked for, the only one, or the only one on `host`."""
+    if wanted:
+        fitting = [name for name in names if wanted.lower() in (name.lower(), name.lower().partition("@")[0])]
+    else:
+        fitting = [name for name in names if len(names) == 1 or name.rpartition("@")[2] == host]
+    if names and len(fitting) != 1:
+        raise NegotopError(f"the pool's negotiators are {listing(sorted(names), 6)}; choose one with --negotiator")
+    return fitting[0] if names else None

@@ -74,10 +74,14 @@ def _parsers() -> tuple[_Parser, dict[str, argparse.ArgumentParser]]:
     report.add_argument("inputs", nargs="*", metavar="INPUT", help="logs or recordings (default: the local log)")
     report.add_argument("--follow", action="store_true", help="keep going as the log grows")
     for edge in ("since", "until"):
-        report.add_argument(f"--{edge}", metavar="TIME", help="such as '2026-12-31 03:15', 03:15, or 2h for two hours ago")
+        report.add_argument(
+            f"--{edge}", metavar="TIME", help="such as '2026-12-31 03:15', 03:15, or 2h for two hours ago"
+        )
     why = verb("why", "tell the story of one submitter, group or job")
     why.add_argument("name", metavar="NAME", help="a unique part of a name, or a job id")
-    why.add_argument("inputs", nargs="*", metavar="INPUT", help="logs, recordings or a snapshot (default: the local log)")
+    why.add_argument(
+        "inputs", nargs="*", metavar="INPUT", help="logs, recordings or a snapshot (default: the local log)"
+    )
     snapshot = verb("snapshot", "save a pool's state, for sim and --pool")
     snapshot.add_argument("folder", metavar="DIR", help="must not exist yet")
     snapshot.add_argument("--pool", metavar="POOL", help="a collector or a restd (default: the local pool)")

@@ -16,7 +16,7 @@ def parse_moment(text: str) -> datetime | time | timedelta:
         return timedelta(seconds=float(step[2]) * _UNITS[step[3]] * (1 if step[1] == "+" else -1))
     try:
         if re.fullmatch(r"\d?\d:\d\d(:\d\d)?", text):
-            return time(*map(int, text.split(":")[:2]), second=int([*text.split(":"), 0][2]))
+            return time.fromisoformat(re.sub(r"^(?=\d:)", "0", text))
         if logged := re.fullmatch(r"(\d\d)/(\d\d)/(\d\d)( .*)?", text):  # copied from a log line
             text = f"20{logged[3]}-{logged[1]}-{logged[2]}{logged[4] or ''}"
         moment = datetime.fromisoformat(re.sub(r"(?<=[ T])(?=\d:)", "0", text))

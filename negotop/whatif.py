@@ -1,7 +1,7 @@
 """Two runs side by side: who gains and who loses."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from negotop.model import Cycle, Standing
@@ -22,6 +22,14 @@ class Row(NamedTuple):
     is_group: bool
     before: Tally
     after: Tally
+
+
+class Experimenter(NamedTuple):
+    """What the dashboard needs to ask what if."""
+
+    # Takes the changes, the number of cycles and a test for giving up; returns the rows and any remarks.
+    run: Callable[[Sequence[str], int, Callable[[], bool]], tuple[list[Row], list[str]]]
+    changes: Sequence[str] = ()  # to begin with
 
 
 class Run:
@@ -54,7 +62,9 @@ class Run:
 
     def total(self) -> Tally:
         tallies = [self.tally(name) for name, standing in self.standings.items() if not standing.is_group]
-        return Tally(sum(t.matched for t in tallies), sum(t.usage for t in tallies), sum(t.waiting for t in tallies), "")
+        return Tally(
+            sum(t.matched for t in tallies), sum(t.usage for t in tallies), sum(t.waiting for t in tallies), ""
+        )
 
 
 def compare(before: Run, after: Run) -> list[Row]:

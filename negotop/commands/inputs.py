@@ -68,18 +68,22 @@ class Inputs:
         host = self.local.host if not self.named and name is None else None
         return Survey(directory_of(name, self.web), self._arguments.negotiator, host, grouped, also)
 
-    def fetch(self, name: str | None, grouped: bool, also: str | None = None) -> "Pool":
-        survey, progress = self.survey(name, grouped, also), Progress()
+    def fetch(self, name: str | None, grouped: bool, also: str | None = None, quietly: bool = False) -> "Pool":
+        survey, progress = self.survey(name, grouped, also), Progress(float("inf") if quietly else 0)
         survey.progress = progress.say
         try:
             return survey.take().pool(survey.directory.name)
         finally:
             progress.clear()
 
-    def pool_now(self, also: str | None = None) -> "Pool":
+    def pool_now(self, grouped: bool = True, also: str | None = None, quietly: bool = False) -> "Pool":
         from negotop.sources.snapshot import load_snapshot
 
-        return load_snapshot(self.pool_folder) if self.pool_folder else self.fetch(self._arguments.pool, True, also)
+        return (
+            load_snapshot(self.pool_folder)
+            if self.pool_folder
+            else self.fetch(self._arguments.pool, grouped, also, quietly)
+        )
 
     def pool_source(self, follow: bool) -> PoolSource | None:
         if not (self.asks_pool if follow else self._arguments.pool):
@@ -89,14 +93,14 @@ class Inputs:
 
         if not follow:
             return FixedPool(self.pool_now())
-        return WatchedFolder(self.pool_folder) if self.pool_folder else LivePool(self.survey(self._arguments.pool, True))
+        return (
+            WatchedFolder(self.pool_folder) if self.pool_folder else LivePool(self.survey(self._arguments.pool, True))
+        )
 
     def events(self, follow: bool) -> JobEvents | None:
         return JobEvents(FileStream([Path(self._arguments.events)], follow)) if self._arguments.events else None
 
-    def updates(
-        self, stop: Event, pool: PoolSource | None, follow: bool, for_screen: bool = False
-    ) -> Iterator[Update]:
+    def updates(self, stop: Event, pool: PoolSource | None, follow: bool, for_screen: bool = False) -> Iterator[Update]:
         """Opens everything now, so that a mistake is reported before any screen appears."""
         if self.recordings:
             return recorded_updates(self.recordings, pool, self.events(follow), follow, stop)
@@ -112,7 +116,7 @@ class Inputs:
             return collector_updates(pool, stop)
         raise NegotopError("this machine has no NegotiatorLog; name one, or follow a pool with `negotop --pool HOST`")
 
-    def recorder(self, source: str = LOG) -> Recording | None:
+    def recorder(self, source: str | None = None) -> Recording | None:
         if not self._arguments.record:
             return None
         path = Path(self._arguments.record)
@@ -120,4 +124,4 @@ class Inputs:
             source = self.recordings[0].source
             if path.exists() and any(map(path.samefile, self.named)):
                 raise UsageError(f"{path} is being read, so it cannot be recorded to")
-        return Recording.to_write(path, source)
+        return Recording.to_write(path, source or LOG)

@@ -64,7 +64,9 @@ def _load(inputs: Inputs, arguments: Namespace) -> Setup:
     setup = load_setup(arguments.target, partial(inputs.fetch, grouped=False))
     if runtime and setup.workloads:
         raise UsageError("--runtime is for snapshots; a scenario's workloads have their own")
-    return replace(setup, runtime=runtime or setup.runtime, seed=setup.seed if arguments.seed is None else arguments.seed)
+    return replace(
+        setup, runtime=runtime or setup.runtime, seed=setup.seed if arguments.seed is None else arguments.seed
+    )
 
 
 def _run(setup: Setup, count: int, recording: Recording | None, show_progress: bool) -> Iterator[Cycle]:

@@ -30,7 +30,9 @@ def negotiate(pool: Pool) -> Decision:
         serve(state, ads, Pass())
 
     remarks = [*pool.remarks, *left_out(pool, state.slots.table.expressions())]
-    remarks += [f"group {name} is ignored, as HTCondor ignores it: its parent is not listed" for name in state.groups.orphans]
+    remarks += [
+        f"group {name} is ignored, as HTCondor ignores it: its parent is not listed" for name in state.groups.orphans
+    ]
     cycle = Cycle(
         start=datetime.fromtimestamp(pool.now),
         origin="engine",

@@ -64,7 +64,7 @@ class GroupTree:
                 self.root.autoregroup |= node.autoregroup
         self.nodes = [self.root]  # breadth first, siblings by name
         for node in self.nodes:
-            self.nodes.extend(node.children)  # noqa: B909
+            self.nodes.extend(node.children)
         self.active = len(self.nodes) > 1
 
     def divide(self, total: float) -> None:

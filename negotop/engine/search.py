@@ -52,7 +52,9 @@ class Search:
         self._dynamic = DynamicSlots(slots, policy) if policy.pslot_preemption and policy.preemption else None
         self._hidden = 0
         if policy.pslot_preemption:  # dynamic slots are then reached through their parents alone
-            self._hidden = mask_of(n for n, ad in enumerate(ads) if is_dynamic(ad) and flag(ad, "pslotrollupinformation"))
+            self._hidden = mask_of(
+                n for n, ad in enumerate(ads) if is_dynamic(ad) and flag(ad, "pslotrollupinformation")
+            )
 
     def forget(self) -> None:
         self._list = None

@@ -79,7 +79,7 @@ class _Spin:
 
     def visit_all(self, ads: list[SubmitterAd]) -> bool:
         """Returns whether the group's cap cut the visits short."""
-        kept = []
+        kept: list[SubmitterAd] = []
         for place, ad in enumerate(ads):
             if self.capped():
                 ads[:] = kept + ads[place:]

@@ -57,7 +57,9 @@ def _in_proportion(spare: float, claims: list[_Claim], want: float) -> tuple[lis
     grants = [0.0] * len(claims)
     for weights in ([claim.weight for claim in claims], [1.0] * len(claims)):
         while spare > 0 and (total := sum(weight for weight, more in zip(weights, wants, strict=True) if more > 0)):
-            offers = [spare * (weight / total) if more > 0 else 0.0 for weight, more in zip(weights, wants, strict=True)]
+            offers = [
+                spare * (weight / total) if more > 0 else 0.0 for weight, more in zip(weights, wants, strict=True)
+            ]
             taken = list(map(min, offers, wants))
             for n, amount in enumerate(taken):
                 grants[n] += amount

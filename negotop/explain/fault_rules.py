@@ -71,7 +71,9 @@ def _who_used_the_time(cycle: Cycle) -> str:
             seconds.update({turn.submitter: turn.seconds or 0})
             requests[turn.submitter] += turn.tried
     top = sorted(requests, key=lambda name: (-seconds[name], -requests[name]))[:3]
-    spent = [f"{short(n)} ({span(seconds[n]) if seconds[n] else 'under 1 s'}, {number(requests[n])} tries)" for n in top]
+    spent = [
+        f"{short(n)} ({span(seconds[n]) if seconds[n] else 'under 1 s'}, {number(requests[n])} tries)" for n in top
+    ]
     return f" The time went to {listing(spent)}." if spent else ""
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from negotop.explain.outcomes import BUSY_WORDS, LIMIT_WORDS, MISFITS, is_starved
 from negotop.explain.story import Scene, Story
-from negotop.model import ROOT, Diagnosis, Finding, group_of
+from negotop.model import ROOT, Diagnosis, Finding, Level, group_of
 from negotop.pool.analysis import Analyst
 from negotop.pool.state import Job, charged_name
 from negotop.words import clip, count, listing, short
@@ -33,7 +33,9 @@ def _jobs_in_question(scene: Scene, story: Story, analyst: Analyst) -> Iterator[
         yield from ((job.schedd, job) for job in analyst.samples(story.name))
     for rejection in sorted(story.rejections, key=lambda rejection: -(rejection.waiting or 0)):
         schedd = scene.cycle.turns[rejection.turn].schedd
-        if rejection.reason not in BUSY_WORDS + LIMIT_WORDS and (job := analyst.find(story.name, rejection.job, schedd)):
+        if rejection.reason not in BUSY_WORDS + LIMIT_WORDS and (
+            job := analyst.find(story.name, rejection.job, schedd)
+        ):
             yield schedd, job
 
 
@@ -43,7 +45,7 @@ def misfits(scene: Scene, story: Story) -> Iterator[Finding]:
         if alike and verdict in story.causes:
             more = f" The same goes for {listing([d.job for d in alike[1:]])}." if len(alike) > 1 else ""
             evidence = tuple(line for r in story.rejections if r.job == alike[0].job for line in scene.cycle.quote(r))
-            level = "info" if verdict == "fits-if-drained" else "warning"
+            level: Level = "info" if verdict == "fits-if-drained" else "warning"
             yield Finding(verdict, story.name, describe(alike[0]) + more, "inferred", level, evidence)
 
 
@@ -86,7 +88,7 @@ def parallel_outside_groups(scene: Scene) -> Iterator[Finding]:
                 f"{submitter}, which is in no group. That puts it in {ROOT}, which {plight}. Lower the named "
                 f"groups' quotas to leave {ROOT} at least {scene.weight(job.nodes)}."
             )
-            level = "warning" if is_starved(root) else "info"
+            level: Level = "warning" if is_starved(root) else "info"
             yield Finding("parallel-outside-groups", submitter, text, "inferred", level, root.evidence)
 
 

@@ -92,7 +92,9 @@ def group_at_quota(scene: Scene, group: Group, causes: tuple[str, ...]) -> Itera
     if "group-quota" not in causes:
         return
     said = [r for story in scene.members[group.name] for r in story.rejections if r.reason in LIMIT_WORDS]
-    text = f"{group.name} is at its quota" + (f', logged as "{said[0].reason}".' if said else ".") + _chain(scene, group)
+    text = (
+        f"{group.name} is at its quota" + (f', logged as "{said[0].reason}".' if said else ".") + _chain(scene, group)
+    )
     takers = [other.name for other in scene.cycle.groups if other.name != ROOT and takes_surplus(other)]
     fixes = ["cut the others until the sum is 1" if group.rescaled and not group.static else "raise its quota"]
     if group.name == ROOT:
@@ -122,7 +124,9 @@ def surplus(scene: Scene, group: Group, causes: tuple[str, ...]) -> Iterator[Fin
 def group_starved(scene: Scene, group: Group, causes: tuple[str, ...]) -> Iterator[Finding]:
     if "starved" not in causes:
         return
-    text = f"{group.name} wants {scene.weight(group.requested or 0)} and is allocated nothing, so its submitters get no "
+    text = (
+        f"{group.name} wants {scene.weight(group.requested or 0)} and is allocated nothing, so its submitters get no "
+    )
     if group.name == ROOT:
         text += (
             "turn and appear in no log line. Jobs outside every group land here, and so do all parallel jobs "

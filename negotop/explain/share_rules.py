@@ -31,7 +31,11 @@ def over_share(scene: Scene, story: Story) -> Iterator[Finding]:
         )
     if not said and not story.matched and any(r.reason == "no match found" for r in story.rejections):
         text += ' "No match found" here does not mean that its jobs fit nowhere: free slots were not looked at.'
-    evidence = (*(turn.evidence if turn else ()), *_quotes(scene, said or story.largest), *story.turns[-1].evidence[-1:])
+    evidence = (
+        *(turn.evidence if turn else ()),
+        *_quotes(scene, said or story.largest),
+        *story.turns[-1].evidence[-1:],
+    )
     yield Finding("over-share", story.name, text, "observed" if observed else "inferred", "info", evidence)
 
 
@@ -73,7 +77,9 @@ def pool_busy(scene: Scene, story: Story) -> Iterator[Finding]:
     elif scene.cycle.submitter_ads == 1 and not diagnosis:
         text = f"{name} is the only submitter and has the whole pool. Its other jobs start as running ones end."
     else:
-        text = f"Every slot that suits {name}'s jobs is in use or went to an earlier match. They start as those free up."
+        text = (
+            f"Every slot that suits {name}'s jobs is in use or went to an earlier match. They start as those free up."
+        )
     if diagnosis:
         text += f" {count(diagnosis.if_drained or diagnosis.willing, 'slot')} could run job {diagnosis.job}."
     yield Finding("pool-busy", story.name, text, "observed" if said else "inferred", "info", _quotes(scene, said))
@@ -83,7 +89,11 @@ def no_match(scene: Scene, story: Story) -> Iterator[Finding]:
     if story.causes[0] != "no-match" or not (rejection := story.largest):
         return
     text = f"No slot matched {short(story.name)}'s job {rejection.job}"
-    text += f" and the {number(rejection.waiting - 1)} like it" if (rejection.waiting or 0) > 1 and rejection.waiting else ""
+    text += (
+        f" and the {number(rejection.waiting - 1)} like it"
+        if (rejection.waiting or 0) > 1 and rejection.waiting
+        else ""
+    )
     if diagnosis := scene.diagnosis(rejection):
         text += (
             f", yet the pool has {count(diagnosis.free, 'free slot')} for it. They went to others in this cycle, "

@@ -39,7 +39,7 @@ class StartTracker:
             return cycle
         # A claim can take until after the next cycle begins, so offers are kept that long.
         self._earlier_offers, self._offers = self._offers, {}
-        for job, submitter, *_ in (*cycle.matches, *cycle.rejections):
+        for job, submitter in [match[:2] for match in cycle.matches] + [each[:2] for each in cycle.rejections]:
             if job and submitter:
                 self._owners.put(job.partition(".")[0], submitter)
         for match in cycle.matches:

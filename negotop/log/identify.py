@@ -37,7 +37,9 @@ def read_opening(text: str, written: datetime) -> Opening:
     times = (calendar.read(found[1]) for found in re.finditer(rf"\n({HEADER})", messages))
     bare = not any(cycle.state != "partial" or any(t.announced or t.tried for t in cycle.turns) for cycle in cycles)
     events = any(match.job for cycle in cycles for match in cycle.matches) or any(c.rejections for c in cycles)
-    return Opening(next(filter(None, times), None), bare and events and not any(c.groups for c in cycles), reader.recognised)
+    return Opening(
+        next(filter(None, times), None), bare and events and not any(c.groups for c in cycles), reader.recognised
+    )
 
 
 def looks_like(text: str) -> str | None:

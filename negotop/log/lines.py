@@ -5,6 +5,7 @@ Rotation can split a message over two files. Mail wraps lines, quotes them or ru
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from negotop import limits
 from negotop.errors import NegotopError
@@ -107,7 +108,7 @@ class Lines:
         leads = found and (self._stamp is not _DATED or not first or not _is_prose(line[: first.start()]))
         stamps = self._stamp.finditer(line, found.end() if found and leads else 0)
         cuts = [0, *(s.start() for s in stamps if not line.endswith("touched ", 0, s.start())), len(line)]
-        text = "\n".join(line[start:end].rstrip() for start, end in zip(cuts, cuts[1:], strict=False))
+        text = "\n".join(line[start:end].rstrip() for start, end in pairwise(cuts))
         return ("\n" if leads or not continues or _AD_LINE.match(line) else " ") + text
 
 
@@ -126,7 +127,7 @@ def _is_clean(block: str) -> bool:
 
 def _hard_wrap_width(lines: list[str]) -> int | None:
     """The column at which a terminal broke every long line, even inside a word."""
-    continued = [len(line) for line, after in zip(lines, lines[1:], strict=False) if after and not _HEADER.match(after)]
+    continued = [len(line) for line, after in pairwise(lines) if after and not _HEADER.match(after)]
     for width, times in Counter(continued).most_common(1):
         if width >= 60 and times >= max(3, 0.8 * len(continued)):
             return width

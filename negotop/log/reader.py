@@ -47,7 +47,7 @@ class Reader:
 
     def running(self) -> Cycle | None:
         """The cycle under way, as far as it has got."""
-        return self._cycle and self._cycle.build("partial" if self._burst else "running", self.settings)
+        return self._cycle.build("partial" if self._burst else "running", self.settings) if self._cycle else None
 
     def read_messages(self, block: str) -> list[Cycle]:
         """Read text that has already been through `Lines`."""

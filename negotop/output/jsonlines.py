@@ -7,14 +7,31 @@ from negotop.model import Cycle, Finding, Group, Standing, Turn
 
 _TURN = ("submitter", "group", "spin", "priority", "share", "limit", "usage", "schedd", "matched", "stop", "queried")
 _GROUP = ("name", "quota", "requested", "allocated", "usage", "configured", "rescaled", "cap", "final_usage", "queried")
-_STANDING = ("name", "group", "order", "priority", "share", "limit", "usage", "entitled", "matched", "waiting", "queried")
+_STANDING = (
+    "name",
+    "group",
+    "order",
+    "priority",
+    "share",
+    "limit",
+    "usage",
+    "entitled",
+    "matched",
+    "waiting",
+    "queried",
+)
 
 
 def to_json(cycle: Cycle) -> str:
     logged = cycle.origin != "collector"
     start = cycle.start and (cycle.start.isoformat() if cycle.start.year > 1 else cycle.start.time().isoformat())
-    matches = [{"job": m.job, "submitter": m.submitter, "slot": m.slot, "preempted": m.preempted, "offline": m.offline} for m in cycle.matches]
-    rejections = [{"job": r.job, "submitter": r.submitter, "reason": r.reason, "waiting": r.waiting} for r in cycle.rejections]
+    matches = [
+        {"job": m.job, "submitter": m.submitter, "slot": m.slot, "preempted": m.preempted, "offline": m.offline}
+        for m in cycle.matches
+    ]
+    rejections = [
+        {"job": r.job, "submitter": r.submitter, "reason": r.reason, "waiting": r.waiting} for r in cycle.rejections
+    ]
     record = {
         "start": start,
         "duration": cycle.duration,

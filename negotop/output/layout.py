@@ -10,7 +10,12 @@ WIDTH = 100
 
 def paragraph(text: str, first: str = "", rest: str = "") -> Iterator[str]:
     yield from textwrap.wrap(
-        printable(text), WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False, break_long_words=False
+        printable(text),
+        WIDTH,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_on_hyphens=False,
+        break_long_words=False,
     )
 
 
@@ -19,4 +24,6 @@ def table(rows: Sequence[Sequence[str]], alignment: str) -> Iterator[str]:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(len(row[n]) for row in cells) for n in range(len(alignment))]
     for row in cells:
-        yield "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, alignment, widths, strict=True)).rstrip()
+        yield "  ".join(
+            f"{cell:{side}{width}}" for cell, side, width in zip(row, alignment, widths, strict=True)
+        ).rstrip()

@@ -33,7 +33,9 @@ class Report:
         self.cycles += 1
         self._states[cycle.state] += 1
         self._first, self._last = self._first or cycle.start, cycle
-        self._totals = [old if new is None else (old or 0) + new for old, new in zip(self._totals, cycle.totals, strict=True)]
+        self._totals = [
+            old if new is None else (old or 0) + new for old, new in zip(self._totals, cycle.totals, strict=True)
+        ]
         self._rejected.update([rejection.submitter for rejection in cycle.rejections])
         self._started.update([start.submitter or "" for start in cycle.starts or ()])
         for standing in cycle.standings:
@@ -98,7 +100,9 @@ class Report:
             standing = self._latest[name]
             rejected = None if self._totals[1] is None else self._rejected[name]
             counts = (self._matched[name], self._started[name], rejected, standing.priority)
-            rows.append([name, *map(number, counts), waiting(standing.waiting, standing.waiting_exact), standing.outcome])
+            rows.append(
+                [name, *map(number, counts), waiting(standing.waiting, standing.waiting_exact), standing.outcome]
+            )
         if last.starts is None:
             rows = [row[:2] + row[3:] for row in rows]
         yield ""

@@ -18,7 +18,11 @@ from negotop.words import clock, count, listing, matches, number, short, stamp, 
 _LINES = 5
 _STATES = {2: "running", 3: "being removed", 4: "completed", 5: "held (`condor_q -hold` says why)", 7: "suspended"}
 _PASSING = ("over-share", "pool-busy", "no-match", "group-at-quota", "surplus", "fits-if-drained")
-_IN_THE_CHAIN = {"group-at-quota": "quota-rescaled", "surplus": "quota-rescaled", "parallel-outside-groups": "group-starved"}
+_IN_THE_CHAIN = {
+    "group-at-quota": "quota-rescaled",
+    "surplus": "quota-rescaled",
+    "parallel-outside-groups": "group-starved",
+}
 
 
 @dataclass
@@ -89,7 +93,9 @@ class Inquiry:
             made[match[:2]] = nth = made.get(match[:2], -1) + 1
             if match.job and match.submitter and _parts(match.job) == (cluster, proc - nth):
                 under = f", it seems: that is match {nth + 1} logged under job {match.job}, the first of its request"
-                self._sightings[match.submitter] = f"was matched to {match.slot or 'a slot'} {when}{under if nth else ''}"
+                self._sightings[match.submitter] = (
+                    f"was matched to {match.slot or 'a slot'} {when}{under if nth else ''}"
+                )
         for rejection in cycle.rejections:
             first = _parts(rejection.job)
             taken = made.get(rejection[:2], -1) + 1
@@ -101,7 +107,9 @@ class Inquiry:
                 self._lead = f"job {rejection.job} of {short(rejection.submitter)}"
         for start in cycle.starts or ():
             if start.job == job and start.submitter:
-                via = {"match": "its match", "reused claim": "a reused claim", "leftovers": "leftovers"}.get(start.via or "")
+                via = {"match": "its match", "reused claim": "a reused claim", "leftovers": "leftovers"}.get(
+                    start.via or ""
+                )
                 self._sightings[start.submitter] = f"started on {start.slot or 'a slot'}{f', by {via}' if via else ''}"
 
     def _about_job(self, job_id: str) -> Iterator[str]:
@@ -129,7 +137,11 @@ class Inquiry:
             lead = f", such as {self._lead}" if self._lead else ""
             yield from paragraph(
                 f"Job {job_id} {queue}. "
-                + ("" if self._analyst else f"A job in the middle of a request is logged under another job's id{lead}. ")
+                + (
+                    ""
+                    if self._analyst
+                    else f"A job in the middle of a request is logged under another job's id{lead}. "
+                )
                 + "Ask about its submitter instead."
             )
             yield from self._unlogged()
@@ -143,7 +155,9 @@ class Inquiry:
                 break
         names = [name for name in names if self._trails[name].standing.group not in names] if len(names) > 1 else names
         if len(names) > 1:
-            raise NegotopError(f"{self._name} could be {listing(sorted(names), 6).replace(' and ', ' or ')}; give more of the name")
+            raise NegotopError(
+                f"{self._name} could be {listing(sorted(names), 6).replace(' and ', ' or ')}; give more of the name"
+            )
         for name in dict.fromkeys([*names, *sorted(self._through & self._trails.keys())]):
             yield from self._story(self._trails[name])
         if names or self._through & self._trails.keys():
@@ -154,7 +168,9 @@ class Inquiry:
             yield from paragraph(f"{self._name} is named nowhere in the log. This may be why:")
             yield from unlogged
             return
-        hint = f"did you mean {' or '.join(near)}?" if near else f"there are {listing(sorted(self._names), 5) or 'none'}"
+        hint = (
+            f"did you mean {' or '.join(near)}?" if near else f"there are {listing(sorted(self._names), 5) or 'none'}"
+        )
         raise NegotopError(f"no submitter or group is called {self._name}; {hint}")
 
     def _unlogged(self) -> Iterator[str]:
@@ -177,7 +193,9 @@ class Inquiry:
         for place, span in enumerate(span for span in spans if span.finding.code not in covered):
             lines = list(paragraph(_with_dates(span, cycle)))
             # The first finding is always told, and so is any that is wrong with this very submitter now.
-            pressing = span.finding.subject == standing.name and span.finding.level != "info" and span.last == cycle.start
+            pressing = (
+                span.finding.subject == standing.name and span.finding.level != "info" and span.last == cycle.start
+            )
             if place == 0 or pressing or len(lines) <= room:
                 yield from lines
                 room -= len(lines)
@@ -197,8 +215,10 @@ def _heading(trail: _Trail) -> str:
 
 
 def _figures(standing: Standing) -> str:
-    text = f"Priority {number(standing.priority)}, using {number(standing.usage)} of a share of {number(standing.entitled)}."
-    return f"{text} What the negotiator made of each request is only in its log."
+    return (
+        f"Priority {number(standing.priority)}, using {number(standing.usage)} of a share of "
+        f"{number(standing.entitled)}. What the negotiator made of each request is only in its log."
+    )
 
 
 def _with_dates(span: Span, cycle: Cycle) -> str:

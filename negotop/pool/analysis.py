@@ -126,7 +126,7 @@ class Analyst:
             slot = table.slots[next(members(among & wanted))]
             clauses += [(text, Side.SLOT) for text in _clauses(slot.get("requirements", "false"), slot)]
         # The least choosy clauses go first, so that the slots left at the end are the nearest to fitting.
-        clauses.sort(key=lambda clause: (clause[1].value, -table.where(*clause, ad, among).bit_count()))  # noqa: B023
+        clauses.sort(key=lambda clause: (clause[1].value, -table.where(clause[0], clause[1], ad, among).bit_count()))
         for text, side in clauses:
             if not (passing := table.where(text, side, ad, among)):
                 return diagnosis._replace(clauses=counts, culprit=text, nearest=self._nearest(text, side, ad, among))

@@ -50,7 +50,9 @@ def _require(source: str, kind: str, ads: list[Ad], *names: str) -> None:
         for place, ad in enumerate(ads, 1):
             if key not in ad:
                 called = string(ad, "name") or string(ad, "globaljobid") or f"number {place}"
-                raise NegotopError(f"{source}: the {kind} ad {called} has no {name}; is the file whole, and the right one?")
+                raise NegotopError(
+                    f"{source}: the {kind} ad {called} has no {name}; is the file whole, and the right one?"
+                )
 
 
 def _taken_at(slots: list[Ad], jobs: tuple[Job, ...]) -> int:

@@ -50,7 +50,7 @@ class Order:
         mask &= self._leading[-1]
         step = 0
         while mask:
-            step = bisect_left(self._leading, True, lo=step, key=lambda leading: leading & mask != 0)  # noqa: B023
+            step = bisect_left(self._leading, True, lo=step, key=lambda leading: leading & mask != 0)
             batch = mask & self._leading[step]
             mask ^= batch
             yield from sorted(members(batch), key=self._place.__getitem__)

@@ -26,7 +26,9 @@ def reading_from(taken: float, accounting: list[Ad], submitters: list[Ad] | None
     accounts = {a.name: a for a in (account_from(ad) for ad in accounting if not flag(ad, "isaccountinggroup"))}
     names = [name for name in {**accounts, **idle} if idle[name] or (name in accounts and accounts[name].usage)]
     names += [name for name in idle if name not in names and name in accounts]
-    known = (accounts.get(name, Account(name))._replace(idle=None if submitters is None else idle[name]) for name in names)
+    known = (
+        accounts.get(name, Account(name))._replace(idle=None if submitters is None else idle[name]) for name in names
+    )
     groups = tuple(_group_from(ad) for ad in accounting if flag(ad, "isaccountinggroup"))
     return Reading(taken, tuple(known), groups if len(groups) > 1 else (), settings)
 

@@ -5,6 +5,7 @@ Nothing here evaluates anything.
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from negotop import limits
@@ -98,7 +99,7 @@ def references(text: str) -> tuple[Reference, ...]:
     if is_literal(text):
         return ()
     tokens = ["", "", *(token.lower() for token in _TOKEN.findall(text)), ""]
-    found = {}
+    found: dict[Reference, None] = {}
     for before, dot, token, after in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
         scope = _SCOPES.get(before) if dot == "." else None
         if token[0] == "'" or (_NAME.fullmatch(token) and token not in _KEYWORDS and after != "("):
@@ -112,7 +113,7 @@ def references(text: str) -> tuple[Reference, ...]:
 @lru_cache(maxsize=1 << 12)
 def functions(text: str) -> frozenset[str]:
     tokens = _TOKEN.findall(text)
-    return frozenset(a.lower() for a, b in zip(tokens, tokens[1:], strict=False) if b == "(" and _NAME.fullmatch(a))
+    return frozenset(a.lower() for a, b in pairwise(tokens) if b == "(" and _NAME.fullmatch(a))
 
 
 @lru_cache(maxsize=1 << 12)

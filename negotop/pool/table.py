@@ -132,7 +132,9 @@ class SlotTable:
 
     def _branch(self, parent: Question, values: tuple[str | None, ...]) -> Question:
         answers = dict(zip(parent.ask, values, strict=True))
-        question = parent.next[values] = Question(parent.text, parent.side, parent.job | answers, set(parent.slot_names))
+        question = parent.next[values] = Question(
+            parent.text, parent.side, parent.job | answers, set(parent.slot_names)
+        )
         pending = [(Side.JOB, ref) for text in values if text is not None for ref in syntax.references(text)]
         pending += [(Side.JOB, syntax.Reference("target", name)) for name in parent.bare if answers[name] is None]
         self._job_expressions.update(filter(None, values))

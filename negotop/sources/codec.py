@@ -43,7 +43,7 @@ def decode(blob: bytes, text: str = "") -> Cycle:
     values = json.loads(unpack(blob), parse_constant=_refuse)
     hints = _hints(Cycle)
     cycle = Cycle(**{name: _converter(hints[name])([values[name]])[0] for name in _STORED if name in values}, text=text)
-    turns = {event.turn for event in chain(cycle.matches, cycle.rejections)}
+    turns = {match.turn for match in cycle.matches} | {rejection.turn for rejection in cycle.rejections}
     causes = {reason.cause for standing in cycle.standings for reason in standing.reasons}
     causes.update(standing.causes[0] if standing.causes else "" for standing in cycle.standings)
     if not turns <= set(range(len(cycle.turns))) or not causes <= OUTCOMES.keys():
@@ -67,7 +67,9 @@ def _converter(hint: Any) -> Callable[[_Column], _Column]:
     if hint is datetime:
         return lambda column: list(map(datetime.fromisoformat, column))
     if origin is Mapping:
-        return lambda column: [dict(zip(value, _scalars({str}, list(dict(value).values())), strict=True)) for value in column]
+        return lambda column: [
+            dict(zip(value, _scalars({str}, list(dict(value).values())), strict=True)) for value in column
+        ]
     if origin is Literal:
         return partial(_choices, set(arguments))
     if origin is tuple and arguments[-1] is ...:

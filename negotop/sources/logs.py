@@ -69,7 +69,7 @@ class Log:
     def newest(self) -> "Log | None":
         """A second reader near the end, to show while this one is still deep in a long history."""
         stream = self.stream.near_end()
-        return stream and Log(stream)
+        return Log(stream) if stream else None
 
     def close(self) -> None:
         for stream in filter(None, (self.stream, self._match_stream)):

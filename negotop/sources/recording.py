@@ -64,6 +64,7 @@ class Recording:
         self.name = name
         self._lock = threading.RLock()
         self._ids = array("q")
+        self._version: int | None = None
         self._latest = (float("-inf"), 0)  # the place and id of the last cycle appended, or found there already
         with self._guard():
             self._db = sqlite3.connect(target, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
@@ -139,8 +140,17 @@ class Recording:
     def refresh(self) -> None:
         """Take in what another process has added."""
         with self._guard():
+            if self._version == (version := self._one("PRAGMA data_version")[0]):
+                return
+            self._version = version
             self._ids = array("q", (row[0] for row in self._db.execute("SELECT id FROM cycles ORDER BY place, id")))
             self.totals: tuple[int, int] = self._one("SELECT total(matches), total(rejections) FROM cycles")
+
+    @property
+    def written(self) -> float | None:
+        """When the last cycle began, in seconds since the epoch, for a recording of a log."""
+        start = self.point(-1).start if len(self) and self.source == LOG else None
+        return start.timestamp() if start and 1970 < start.year < 9999 else None
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -186,7 +196,7 @@ class Recording:
     def clear(self) -> None:
         with self._guard():
             self._db.execute("DELETE FROM cycles")
-            self._latest = (float("-inf"), 0)
+            self._latest, self._version = (float("-inf"), 0), None
             self.refresh()
 
     def _store(self, row: dict[str, Any], unless_present: bool) -> bool:

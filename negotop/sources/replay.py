@@ -36,3 +36,13 @@ def recorded_updates(
             else:
                 break
     yield Update(status._replace(ended=True), enricher.settle(None, final=True) if enricher else [])
+
+
+def growth(recording: Recording, stop: Event) -> Iterator[Update]:
+    """For a history that reads the recording in place: tells it when another process has added to it."""
+    status = status_of([recording])._replace(ended=True)
+    while True:
+        yield Update(status._replace(last_line=recording.written))
+        if stop.wait(1):
+            return
+        recording.refresh()

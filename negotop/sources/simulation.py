@@ -1,9 +1,12 @@
 """The engine as a source of cycles."""
 
 import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from importlib.resources import files
+from itertools import takewhile
 from pathlib import Path
 from threading import Event, Thread
 
@@ -21,13 +24,20 @@ from negotop.pool.state import Pool
 from negotop.sources.files import read_text
 from negotop.sources.snapshot import load_snapshot
 from negotop.sources.watching import changes_to
+from negotop.whatif import Experimenter, Row, Run, compare
 
 _SCENARIOS = files("negotop") / "scenarios"
 _AHEAD = 3  # cycles
+_KEPT = 300  # seconds
 
 
 def scenario_names() -> list[str]:
     return sorted(entry.name.removesuffix(".toml") for entry in _SCENARIOS.iterdir() if entry.name.endswith(".toml"))
+
+
+def shipped_setup(name: str) -> Setup:
+    classads.library()
+    return parse_scenario((_SCENARIOS / f"{name}.toml").read_text("utf-8"), name)
 
 
 def load_setup(name: str, survey: Callable[[str], Pool]) -> Setup:
@@ -39,7 +49,7 @@ def load_setup(name: str, survey: Callable[[str], Pool]) -> Setup:
     if path.exists() or path.suffix.lower() == ".toml":
         return parse_scenario(read_text(path), name)
     if shipped in scenario_names():
-        return parse_scenario((_SCENARIOS / f"{shipped}.toml").read_text("utf-8"), name)
+        return shipped_setup(shipped)
     if re.fullmatch(r"[\w-]+", name) and (near := suggest(shipped, scenario_names())):
         raise NegotopError(f"there is no scenario or folder {name}{near} (For a collector, write {name}:9618.)")
     return Setup(survey(name))
@@ -50,6 +60,23 @@ def simulate(setup: Setup, cycles: int | None) -> Iterator[Cycle]:
     for cycle, pool in run(setup, cycles):
         cycle, memory = explain(cycle, memory, Analyst(pool))
         yield cycle
+
+
+def experiment(
+    baseline: Callable[[], Setup], changes: Sequence[str], cycles: int, give_up: Callable[[], bool]
+) -> tuple[list[Row], list[str]]:
+    setup = baseline()
+    after, before = (
+        Run.of(takewhile(lambda _: not give_up(), simulate(each, cycles)))
+        for each in (apply_changes(setup, changes), setup)
+    )
+    return compare(before, after), list(after.remarks)
+
+
+def experimenter_for(pool: Callable[[], Pool]) -> Experimenter:
+    """What if, for the pool beside a log. It is fetched when asked about, and kept for a few minutes."""
+    recent = lru_cache(maxsize=1)(lambda _: Setup(pool()))
+    return Experimenter(partial(experiment, lambda: recent(time.monotonic() // _KEPT)))
 
 
 @dataclass
@@ -73,6 +100,10 @@ class Simulation:
     def status(self) -> Status:
         source = " ".join([self.name, *(f"--set {change}" for change in self.changes)])
         return Status("SIMULATED", source, about=" ".join(filter(None, (self.about, self.baseline.about))))
+
+    @property
+    def experimenter(self) -> Experimenter:
+        return Experimenter(partial(experiment, lambda: self.baseline), self.changes)
 
     def updates(self, stop: Event, viewed: Callable[[], int]) -> Iterator[Update]:
         watcher = Thread(target=self._watch, args=[stop], daemon=True)

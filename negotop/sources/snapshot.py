@@ -41,7 +41,7 @@ def load_snapshot(folder: Path) -> Pool:
 
 def _ads(files: dict[str, Path], part: str, identity: str) -> list[Ad] | None:
     path = _only(files, [f"{part}.{form}{packed}" for form in ("ads", "json") for packed in ("", ".gz")])
-    return path and read_ads(read_chunks(path, limits.DUMP), str(path), identity)
+    return read_ads(read_chunks(path, limits.DUMP), str(path), identity) if path else None
 
 
 def _only(files: dict[str, Path], names: Sequence[str]) -> Path | None:

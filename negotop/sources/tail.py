@@ -95,12 +95,12 @@ class FileStream(Stream):
             if not self._file:
                 return b""
             try:
-                block = self._follow(self._file)
+                fresh = self._follow(self._file)
             except OSError as error:  # a stale NFS handle, say
                 self.problem = f"cannot read {self.name}: {error.strerror}"
-                block = self._recover()
-            if block is not None:
-                return block
+                fresh = self._recover()
+            if fresh is not None:
+                return fresh
 
     def _follow(self, file: BinaryIO) -> bytes | None:
         """New bytes; b"" if there are none; None after a change of file, to be asked again."""

@@ -37,7 +37,9 @@ def changes_to(path: Path, stop: Event) -> Iterator[None]:
     while not stop.is_set():
         with suppress(OSError, RuntimeError):
             folder = path if path.is_dir() else path.parent
-            for _ in watch(folder, step=200, stop_event=stop, rust_timeout=1000, yield_on_timeout=True, recursive=False):
+            for _ in watch(
+                folder, step=200, stop_event=stop, rust_timeout=1000, yield_on_timeout=True, recursive=False
+            ):
                 if known != (known := _fingerprint(path)):
                     yield None
         if not stop.wait(1) and known != (known := _fingerprint(path)):

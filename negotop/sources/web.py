@@ -43,7 +43,9 @@ class Web:
             request.headers.pop("Authorization", None)
 
     @contextmanager
-    def get(self, url: str, headers: dict[str, str] | None = None, also: tuple[int, ...] = ()) -> Iterator[httpx.Response]:
+    def get(
+        self, url: str, headers: dict[str, str] | None = None, also: tuple[int, ...] = ()
+    ) -> Iterator[httpx.Response]:
         """A streamed response with a status of 2xx or one in `also`. No error quotes the server or the request."""
         try:
             with self._client.stream("GET", url, headers=headers) as response:
@@ -91,4 +93,8 @@ def _describe(error: BaseException) -> str:
         if isinstance(cause, OSError) and cause.strerror:
             return cause.strerror
         cause = cause.__cause__ or cause.__context__
-    return "no answer in time" if isinstance(error, httpx.TimeoutException) else f"the transfer failed ({type(error).__name__})"
+    return (
+        "no answer in time"
+        if isinstance(error, httpx.TimeoutException)
+        else f"the transfer failed ({type(error).__name__})"
+    )

@@ -103,7 +103,9 @@ def _with_account(setup: Setup, change: str, value: str) -> Pool:
     found = found or sorted(name for name in names if short(name).lower().endswith(f".{who.lower()}"))
     if len(found) != 1:
         raise UsageError(
-            f"{who} could be {' or '.join(found)}" if found else f"no submitter is {who}{suggest(who, map(short, names))}"
+            f"{who} could be {' or '.join(found)}"
+            if found
+            else f"no submitter is {who}{suggest(who, map(short, names))}"
         )
     account = Accountant(pool.accounts, pool.config, GroupTree(pool.config).named).account(found[0])
     if field == "factor":

@@ -22,8 +22,19 @@ from negotop.pool.state import Job, charged_name
 _QUANTA = {"cpus": 1, "memory": 128, "disk": 1024}
 _ROLLED_UP = ("name", "state", "currentrank", "retirementtimeremaining")
 _OF_A_CLAIM = frozenset(
-    "remoteuser remoteowner accountinggroup concurrencylimits jobstart totaljobruntime retirementtimeremaining "
-    "preemptinguser preemptingaccountinggroup preemptingowner preemptingrank".split()
+    [
+        "remoteuser",
+        "remoteowner",
+        "accountinggroup",
+        "concurrencylimits",
+        "jobstart",
+        "totaljobruntime",
+        "retirementtimeremaining",
+        "preemptinguser",
+        "preemptingaccountinggroup",
+        "preemptingowner",
+        "preemptingrank",
+    ]
 )
 
 
@@ -51,7 +62,7 @@ class Machines:
             sizes = self._sizes(parent, job, now)
             self.slots[name] = {**parent, **{key: amount(number(parent, key) - size) for key, size in sizes.items()}}
             prefix, _, host = name.partition("@")
-            name = next(child for n in count(1) if (child := f"{prefix}_{n}@{host}") not in self.slots)
+            name = next(free for n in count(1) if (free := f"{prefix}_{n}@{host}") not in self.slots)
             child = unclaimed(parent) | {key: amount(size) for key, size in sizes.items()}
             child |= {"name": syntax.quote(name), "slottype": '"Dynamic"', "dynamicslot": "true"}
             self.slots[name] = child | {"partitionableslot": "false"}

@@ -26,7 +26,10 @@ def find_local() -> Local:
     configured = "CONDOR_CONFIG" in os.environ or any(os.path.exists(os.path.expanduser(p)) for p in _USUAL_CONFIGS)
     log, host = _knobs(tool) if configured else (None, None)
     for path in map(Path, filter(None, (log, _USUAL_LOG))):
-        with reading(path), suppress(FileNotFoundError, NotADirectoryError):  # any other failure is no reason for a demo
+        with (
+            reading(path),
+            suppress(FileNotFoundError, NotADirectoryError),
+        ):  # any other failure is no reason for a demo
             path.stat()
             return Local(True, path, host or socket.gethostname())
     return Local(configured, None, host or socket.gethostname())
@@ -37,7 +40,9 @@ def _knobs(tool: str | None) -> tuple[str | None, str | None]:
     with suppress(NegotopError, OSError, ValueError, subprocess.SubprocessError):
         if tool:
             command = [tool, "-subsystem", "NEGOTIATOR", *names]
-            log, host = subprocess.run(command, capture_output=True, text=True, timeout=15, check=True).stdout.splitlines()
+            log, host = subprocess.run(
+                command, capture_output=True, text=True, timeout=15, check=True
+            ).stdout.splitlines()
         else:
             from negotop.sources.live.bindings import QUICK, ask
 

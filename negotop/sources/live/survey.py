@@ -95,7 +95,9 @@ class Survey:
             of_slots, of_jobs = policy | _texts(dumps.slots), _texts(dumps.jobs)
             slot_names |= allowlist.named_by(of_slots, True) | allowlist.named_by(of_jobs, False)
             job_names |= allowlist.named_by(of_jobs, True) | allowlist.named_by(of_slots, False)
-            public_slot, public_job = ({n for n in names if not allowlist.is_private(n)} for names in (slot_names, job_names))
+            public_slot, public_job = (
+                {n for n in names if not allowlist.is_private(n)} for names in (slot_names, job_names)
+            )
             if public_job != asked_jobs:
                 asked_jobs = public_job
                 dumps.jobs = self._jobs(schedds, asked_jobs, dumps.missing)
@@ -128,7 +130,9 @@ class Survey:
                 missing.append(f"the jobs of {string(schedd, 'name')} are missing: {error}")
                 schedds.remove(schedd)
                 continue
-            jobs += [{**kept, **_identity(ad, schedd)} for ad, kept in zip(ads, allowlist.only(ads, names), strict=True)]
+            jobs += [
+                {**kept, **_identity(ad, schedd)} for ad, kept in zip(ads, allowlist.only(ads, names), strict=True)
+            ]
         return jobs
 
 

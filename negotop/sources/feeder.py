@@ -1,0 +1,51 @@
+"""The thread that carries updates into the dashboard's history, and into a recording if one is wanted."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Event, Thread
+
+from negotop.errors import NegotopError
+from negotop.history import History, Update
+from negotop.sources.recording import Recording
+
+
+class Feeder:
+    def __init__(self, updates: Iterator[Update], history: History, stop: Event, recording: Recording | None) -> None:
+        self._updates, self._history, self._stop, self._recording = updates, history, stop, recording
+        self._failure: Exception | None = None
+        self._recording_failure: NegotopError | None = None
+
+    @contextmanager
+    def running(self, on_failure: Callable[[], object] = lambda: None) -> Iterator[None]:
+        """Feeds while the block runs. Whatever went wrong meanwhile is raised at its end."""
+        thread = Thread(target=self._feed, args=[on_failure], daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._stop.set()
+            thread.join(2)  # long enough to finish a write, but not to wait on a dead server
+        if failure := self._failure or self._recording_failure:
+            raise failure
+
+    def _feed(self, on_failure: Callable[[], object]) -> None:
+        history = self._history
+        try:
+            for update in self._updates:
+                self._record(update)
+                if self._recording_failure:
+                    update = update._replace(status=update.status._replace(problem=str(self._recording_failure)))
+                history.apply(update)
+        except Exception as error:  # it is raised again in the main thread
+            self._failure = error
+            if len(history):  # what has been read is still worth looking at
+                history.apply(Update(history.status._replace(problem=f"stopped: {error}", loading=None, ended=True)))
+            else:
+                on_failure()
+
+    def _record(self, update: Update) -> None:
+        if self._recording is not None and not self._recording_failure:
+            try:
+                self._recording.append(update.settled, unless_present=True)
+            except NegotopError as error:
+                self._recording_failure = NegotopError(f"recording stopped, with its finished cycles intact: {error}")

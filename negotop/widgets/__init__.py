@@ -1,0 +1,1 @@
+"""The dashboard. It draws frozen state, and is the only part that uses Textual."""

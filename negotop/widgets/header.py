@@ -1,0 +1,150 @@
+"""The top of the screen: the source and its state, trends, and the timeline."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from textual import events
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+
+from negotop.history import Point, Status
+from negotop.model import Cycle
+from negotop.widgets.canvas import Canvas, Ink, Line
+from negotop.widgets.charts import sparkline
+from negotop.words import MARKS, clip, clock, count, matches, number, span, stamp
+
+TREND = 48  # cycles, at most
+
+
+class Overview(NamedTuple):
+    status: Status
+    paused: bool = False
+    speed: int = 1
+    cycle: Cycle | None = None
+    position: int = 0
+    length: int = 0
+    total_matches: int = 0
+    trend: Sequence[Point] = ()
+    ends: tuple[Point, Point] | None = None
+    hint: str = ""
+
+
+class Header(Canvas):
+    class Sought(Message):
+        def __init__(self, position: int) -> None:
+            super().__init__()
+            self.position = position
+
+    def __init__(self, status: Status) -> None:
+        super().__init__(id="header")
+        self._view = Overview(status)
+        self._age = ""
+        self._track = range(0)
+
+    def on_mount(self) -> None:
+        self.set_interval(1, self._tick)
+
+    def show(self, view: Overview) -> None:
+        self._view = view
+        self.refresh()
+
+    def _tick(self) -> None:
+        if self._age != self._last_line():
+            self.refresh(Region(0, 0, self.size.width, 1))
+
+    def _last_line(self) -> str:
+        status, cycle = self._view.status, self._view.cycle
+        if status.last_line is None:
+            return "no line yet" if status.mode == "LIVE" else ""
+        what = "last cycle" if cycle and cycle.origin == "collector" else "last line"
+        return f"{what} {span(int(max(0, time.time() - status.last_line)))} ago"
+
+    def render_line(self, y: int) -> Strip:
+        return self.strip((self._state, self._trends, self._timeline)[y]() if y < 3 else [])
+
+    def _state(self) -> Line:
+        view, width = self._view, self.size.width
+        mode = view.status.mode
+        pace = " · PAUSED" if view.paused else "" if mode == "LIVE" else f" ▶ {view.speed}×"
+        self._age = self._last_line()
+        left = [Ink("negotop " * (width >= 100), "strong"), Ink(f" {mode}{pace} ", "mark" if view.paused else "badge")]
+        room = width - _width(left) - len(self._age) - 4
+        middle = next(
+            (text for text in _describe(view.cycle) if len(text) + min(len(view.status.source), 22) < room), ""
+        )
+        left.append(Ink(" " + clip(view.status.source, max(4, room - len(middle))), "strong"))
+        gap = max(2, width - _width(left) - len(middle) - len(self._age))
+        first = gap // 2 if self._age else gap
+        return [*left, Ink(" " * first + middle + " " * (gap - first)), Ink(self._age, "dim")]
+
+    def _trends(self) -> Line:
+        view, width = self._view, self.size.width
+        if not view.cycle or not view.trend:
+            return []
+        series = [("matches", number), ("rejections", number), ("waiting", number), ("duration", span)]
+        if view.cycle.origin == "engine" or width < 110:
+            del series[3 if view.cycle.origin == "engine" else 2]
+        census = _census(view.cycle) if width >= 130 else ""
+        length = min(TREND, max(4, (width - len(census)) // len(series) - 18))
+        line: Line = []
+        for name, show in series:
+            values = [getattr(point, name) for point in view.trend]
+            line += [
+                Ink(f"{name} ", "dim"),
+                Ink(sparkline(values, length), "accent"),
+                Ink(f" {show(values[-1]):<6}  ", "strong"),
+            ]
+        return [*line, Ink(census.rjust(width - _width(line)), "dim")]
+
+    def _timeline(self) -> Line:
+        view, status = self._view, self._view.status
+        self._track = range(0)
+        age = view.cycle.pool_age if view.cycle else None
+        if status.problem:
+            stale = f"pool values are {span(age)} old: " if age is not None and age > 10 else ""
+            return [Ink(clip(f"{MARKS['warning']} {stale}{status.problem}", self.size.width), "warning")]
+        if view.hint or not view.ends:
+            return [Ink(clip(view.hint, self.size.width), "dim")]
+        first, last = (point.start for point in view.ends)
+        show = stamp if first and last and first.date() != last.date() and self.size.width >= 110 else clock
+        tally = f"cycle {view.position + 1:,} of {view.length:,} · {matches(view.total_matches)} in all"
+        tail = f" {show(last)}  " + (tally if status.loading is None else f"reading history {status.loading:.0%}")
+        head = f"{show(first)} "
+        length = max(3, self.size.width - len(head) - len(tail))
+        self._track = range(len(head), len(head) + length)
+        done = round((length - 1) * view.position / (view.length - 1)) if view.length > 1 else length - 1
+        return [Ink(head, "dim"), Ink("─" * done + "●", "accent"), Ink("─" * (length - 1 - done) + tail, "dim")]
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset and offset.y == 2 and offset.x in self._track:
+            part = (offset.x - self._track.start) / (len(self._track) - 1)
+            self.post_message(self.Sought(round(part * (self._view.length - 1))))
+
+
+def _width(line: Line) -> int:
+    return sum(cell_len(ink.text) for ink in line)
+
+
+def _describe(cycle: Cycle | None) -> list[str]:
+    """The cycle in words, the fullest form first."""
+    if not cycle:
+        return []
+    state = [] if cycle.complete else [cycle.state]
+    took = [f"took {span(cycle.duration)}"] if cycle.duration is not None and cycle.complete else []
+    spins = [count(cycle.spins, "spin")] if cycle.spins else []
+    time_of_day = f"cycle {clock(cycle.start)}"
+    forms = (
+        [f"cycle {stamp(cycle.start)}", *state, *took, *spins],
+        [time_of_day, *state, *took, *spins],
+        [time_of_day, *state],
+    )
+    return [*map(", ".join, forms), clock(cycle.start)]
+
+
+def _census(cycle: Cycle) -> str:
+    submitters = sum(not standing.is_group for standing in cycle.standings)
+    return ", ".join([*([] if cycle.slots is None else [count(cycle.slots, "slot")]), count(submitters, "submitter")])

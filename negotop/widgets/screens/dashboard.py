@@ -1,0 +1,319 @@
+"""The main screen. The chosen submitter or group drives the other panes."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.message import Message
+from textual.screen import Screen
+from textual.timer import Timer
+from textual.widgets import Footer, Input
+
+from negotop.errors import NegotopError
+from negotop.history import History
+from negotop.model import Cycle, Finding, Standing
+from negotop.moments import FORMS, nearest, parse_moment
+from negotop.playback import Playback
+from negotop.whatif import Experimenter
+from negotop.widgets.events import Matches, Rejections
+from negotop.widgets.header import TREND, Header, Overview
+from negotop.widgets.prose import Prose
+from negotop.widgets.screens.details import Details
+from negotop.widgets.screens.findings import Findings
+from negotop.widgets.screens.help import HOW_TO_GET_PRIORITIES, Help
+from negotop.widgets.screens.overlay import copy_from
+from negotop.widgets.screens.rawlog import RawLog
+from negotop.widgets.screens.what_if import WhatIf
+from negotop.widgets.submitters import POOL, Submitters, members_of
+from negotop.widgets.table import Table
+from negotop.widgets.why import explanation, findings_for
+from negotop.words import printable, short
+
+_HINT_SECONDS = 12
+_EVERYTHING = 10**9
+
+
+class Dashboard(Screen[None]):
+    AUTO_FOCUS = "#submitters"
+    BINDINGS = [
+        Binding("q", "app.quit", "quit"),
+        Binding("question_mark", "help", "help"),
+        Binding("slash", "filter", "filter", tooltip="filter by name, outcome, job or slot; escape clears it"),
+        Binding("space", "pause", "pause", tooltip="pause or go on; collection never stops"),
+        Binding("left_square_bracket", "step(-1)", "cycle", key_display="[ ]", tooltip="the cycle before, or after"),
+        Binding("right_square_bracket", "step(1)", show=False),
+        Binding("left_curly_bracket", "step(-10)", "ten cycles back, or on", key_display="{ }", show=False),
+        Binding("right_curly_bracket", "step(10)", show=False),
+        Binding(
+            "less_than_sign", f"step(-{_EVERYTHING})", "the first cycle, or the newest", key_display="< >", show=False
+        ),
+        Binding("greater_than_sign", "newest", show=False),
+        Binding("t", "go_to", "go to a time (or click the timeline)", show=False),
+        Binding("plus,equals_sign", "speed(1)", "play faster, or slower", key_display="+ -", show=False),
+        Binding("minus", "speed(-1)", show=False),
+        Binding("enter", "details", "details", tooltip="every turn of the chosen row, and its plots"),
+        Binding("l", "log", "log", tooltip="the log's own lines for the chosen row"),
+        Binding("e", "evidence", "the lines behind the first finding in the Why pane", show=False),
+        Binding("f", "findings", "all the findings of this cycle", show=False),
+        Binding("w", "what_if", "what if", tooltip="try a change in the engine (needs sim or --pool)"),
+        Binding("c", "copy", "copy the pane in focus", show=False),
+        Binding("y", "copy_why", "copy the Why pane, for a ticket", show=False),
+        Binding("T", "app.toggle_dark", "light or dark", show=False),
+        Binding("1", "app.focus('submitters')", "go to a pane (or tab)", key_display="1 2 3 4", show=False),
+        Binding("2", "app.focus('matches')", show=False),
+        Binding("3", "app.focus('rejections')", show=False),
+        Binding("4", "app.focus('why')", show=False),
+        Binding("escape", "cancel", show=False),
+    ]
+
+    class Changed(Message):
+        """The history has."""
+
+    def __init__(self, history: History, experimenter: Experimenter | None, paused: bool) -> None:
+        super().__init__()
+        self.history, self.playback = history, Playback(history, paused)
+        self.cycle: Cycle | None = None
+        self._experimenter = experimenter
+        self._header, self._submitters = Header(history.status), Submitters()
+        self._matches, self._rejections, self._why = Matches(), Rejections(), Prose(id="why")
+        self._prompt = Input(id="prompt", compact=True, select_on_focus=False)
+        self._asking_time = False
+        self._filter = ""
+        self._hint: str | None = None  # None until it has had its one showing
+        self._change_pending = False
+        self._shown: tuple[object, ...] = ()
+        self._timer: Timer | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._header
+        yield self._submitters
+        yield Horizontal(self._matches, self._rejections, id="events")
+        yield self._why
+        yield self._prompt
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self._prompt.display = False
+        self.history.on_change = self._notice_change
+        self._redraw()
+
+    @property
+    def chosen(self) -> Standing | None:
+        entry = self._submitters.current
+        return entry.standing if entry else None
+
+    # Drawing
+
+    def _notice_change(self) -> None:
+        """Called from the feeding thread. One message at a time, so that no backlog can form."""
+        if not self._change_pending:
+            self._change_pending = True
+            self.post_message(self.Changed())
+
+    def on_dashboard_changed(self) -> None:
+        self._redraw()
+        if self.history.status.loading is None:
+            self._change_pending = False
+        else:
+            self.set_timer(0.1, self._allow_changes)
+
+    def _allow_changes(self) -> None:
+        self._change_pending = False
+        self._notice_change()
+
+    def _redraw(self) -> None:
+        try:
+            overview = self._look()
+        except NegotopError as error:  # a damaged cycle in a recording; the others may be fine
+            self.cycle = None
+            overview = Overview(self.history.status._replace(problem=str(error)), self.playback.paused)
+        self._header.show(overview)
+        self._submitters.show_cycle(self.cycle, self._filter)
+        self._submitters.set_title(f"1 Submitters{f' · filter: {self._filter}' if self._filter else ''}")
+        self.on_table_moved()
+
+    def _look(self) -> Overview:
+        history, playback = self.history, self.playback
+        with history.lock:
+            playback.sync()
+            if not (length := len(history)):
+                self.cycle = None
+                return Overview(history.status, playback.paused, playback.speed)
+            position = playback.position
+            cycle = self.cycle = history.cycle(position)
+            trend = [history.point(n) for n in range(max(0, position + 1 - TREND), position + 1)]
+            ends = (history.point(0), history.point(length - 1))
+            if not self._timer and (move := playback.next_move()):
+                self._timer = self.set_timer(move[0], partial(self._play_on, move[1]))
+            total = history.total_matches
+        lacks_priorities = any(t.announced for t in cycle.turns[:50]) and not any(s.priority for s in cycle.standings)
+        if self._hint is None and lacks_priorities and not self._experimenter:
+            self._hint = HOW_TO_GET_PRIORITIES
+            self.set_timer(_HINT_SECONDS, self._drop_hint)
+        return Overview(
+            history.status,
+            playback.paused,
+            playback.speed,
+            cycle,
+            position,
+            length,
+            total,
+            trend,
+            ends,
+            self._hint or "",
+        )
+
+    def _drop_hint(self) -> None:
+        self._hint = ""
+        self._redraw()
+
+    def on_table_moved(self) -> None:
+        cycle, chosen, status = self.cycle, self.chosen, self.history.status
+        shown = (id(cycle), chosen, self._filter, status.alarm)
+        if shown == self._shown:
+            return
+        self._shown = shown
+        members = members_of(cycle, chosen) if cycle and chosen else None
+        for pane in (self._matches, self._rejections):
+            pane.show_cycle(cycle or Cycle(None), members, self._filter)
+        self._why.set_title(f"4 Why: {short(chosen.name)}" if chosen else "4 Why")
+        self._why.show(explanation(cycle, chosen, status) if cycle and chosen else [])
+
+    # Moving in time
+
+    def _play_on(self, cycles: int) -> None:
+        self._timer = None
+        self.playback.advance(cycles)
+        self._redraw()
+
+    def _replan(self) -> None:
+        if self._timer:
+            self._timer.stop()
+        self._timer, self._hint = None, self._hint and ""
+        self._redraw()
+
+    def _go(self, position: int) -> None:
+        heading = 1 if position > self.playback.position else -1
+        self.playback.go(position)
+        self._replan()
+        ahead = partial(self.history.prepare, self.playback.position + heading)
+        self.call_after_refresh(self.run_worker, ahead, thread=True, exit_on_error=False)
+
+    def action_step(self, cycles: int) -> None:
+        self._go(self.playback.position + cycles)
+
+    def action_newest(self) -> None:
+        self.playback.go(_EVERYTHING)
+        self.playback.paused = not self.playback.live
+        self._replan()
+
+    def action_pause(self) -> None:
+        self.playback.toggle()
+        self._replan()
+
+    def action_speed(self, steps: int) -> None:
+        self.playback.change_speed(steps)
+        self._replan()
+
+    def on_header_sought(self, message: Header.Sought) -> None:
+        self._go(message.position)
+
+    # The prompt
+
+    def action_filter(self) -> None:
+        self._ask(False, self._filter, "filter by name, outcome, job or slot")
+
+    def action_go_to(self) -> None:
+        self._ask(True, "", f"go to a time, such as {FORMS}")
+
+    def _ask(self, for_time: bool, value: str, placeholder: str) -> None:
+        self._asking_time = for_time
+        self._prompt.value, self._prompt.placeholder, self._prompt.display = value, placeholder, True
+        self.set_focus(self._prompt)
+
+    def on_input_changed(self, message: Input.Changed) -> None:
+        if not self._asking_time:
+            self._filter = message.value.strip().lower()
+            self._redraw()
+
+    def on_input_submitted(self, message: Input.Submitted) -> None:
+        if self._asking_time and self.cycle:
+            try:
+                self._go(self.history.find(nearest(parse_moment(message.value), self.cycle.start or datetime.now())))
+            except NegotopError as error:
+                self._say(str(error))
+                return
+        self._close_prompt()
+
+    def action_cancel(self) -> None:
+        if not (self._prompt.display and self._asking_time):
+            self._filter = ""
+            self._redraw()
+        self._close_prompt()
+
+    def _close_prompt(self) -> None:
+        self.set_focus(self._submitters)
+        self._prompt.display = False
+
+    def _say(self, text: str) -> None:
+        self.notify(printable(text), markup=False)
+
+    # Other screens
+
+    def action_help(self) -> None:
+        self.app.push_screen(Help({"Keys": self.BINDINGS, "In a table": [*Table.BINDINGS, *Submitters.BINDINGS]}))
+
+    def action_details(self) -> None:
+        if self.cycle and self.chosen and self.chosen.name != POOL:
+            self.app.push_screen(Details(self.history, self.playback.position, self.cycle, self.chosen))
+        else:
+            self.action_findings()
+
+    def on_table_opened(self) -> None:
+        self.action_details()
+
+    def action_log(self) -> None:
+        if opener := self._log_opener():
+            opener(None)
+
+    def action_evidence(self) -> None:
+        if self.cycle and self.chosen and (opener := self._log_opener()):
+            findings = findings_for(self.cycle, self.chosen, self.history.status)
+            if findings:
+                opener(findings[0])
+            else:
+                self._say("There is no finding here to give evidence for.")
+
+    def action_findings(self) -> None:
+        if self.cycle and (opener := self._log_opener()):
+            alarm = self.history.status.alarm
+            self.app.push_screen(Findings([*([alarm] if alarm else []), *self.cycle.findings], opener))
+
+    def _log_opener(self) -> Callable[[Finding | None], object] | None:
+        """Holds on to this cycle's text, since the dashboard may move on while another screen is over it."""
+        cycle, chosen = self.cycle, self.chosen
+        if not cycle or not chosen:
+            return None
+        try:
+            text = cycle.text or self.history.text(self.playback.position)
+        except NegotopError as error:
+            self._say(str(error))
+            return None
+        return lambda finding: self.app.push_screen(RawLog(cycle, text, chosen, finding.evidence if finding else ()))
+
+    def action_what_if(self) -> None:
+        if experimenter := self._experimenter:
+            simulated = self.history.status.mode == "SIMULATED"
+            cycles = min(self.playback.position + 1, 100) if simulated else 1
+            self.app.push_screen(WhatIf(experimenter, cycles))
+        else:
+            self._say("What if needs the pool's state. Start with --pool, or use `negotop sim`.")
+
+    def action_copy(self) -> None:
+        copy_from(self.app, self.focused)
+
+    def action_copy_why(self) -> None:
+        copy_from(self.app, self._why)

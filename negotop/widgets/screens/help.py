@@ -1,0 +1,52 @@
+"""The help screen. Its keys come from the bindings themselves, so the two cannot disagree."""
+
+from collections.abc import Iterable, Iterator
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.keys import format_key
+from textual.widgets import Footer
+
+from negotop.widgets.canvas import Ink
+from negotop.widgets.prose import Paragraph, Prose
+from negotop.widgets.screens.overlay import Overlay
+from negotop.widgets.submitters import QUERIED
+
+HOW_TO_GET_PRIORITIES = "No priorities at this debug level: add --pool HOST, or log with D_FULLDEBUG."
+_LEGEND = {
+    "#": "place in the negotiation order",
+    "priority": "effective priority; lower is better",
+    "share": "of the pool, or of the group's allocation, in the first spin",
+    "use/due": "slot weight in use, against the share or quota; + is over it",
+    "limit": "what it was still allowed to take in its first turn",
+    "?": f"unknown. {HOW_TO_GET_PRIORITIES}",
+    "~39": "at least this many: the log shows only the requests that were tried",
+    QUERIED: "asked of the pool just after the cycle, and not logged",
+    "✖ ▲ •": "a fault, a warning, ordinary competition",
+}
+
+
+class Help(Overlay):
+    BINDINGS = [Binding("question_mark", "dismiss", show=False)]
+
+    def __init__(self, sections: dict[str, Iterable[BindingType]]) -> None:
+        super().__init__()
+        self._sections = sections
+
+    def compose(self) -> ComposeResult:
+        yield Prose(list(self._paragraphs()), id="help")
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self.query_one(Prose).set_title("Help")
+
+    def _paragraphs(self) -> Iterator[Paragraph]:
+        for title, bindings in self._sections.items():
+            yield Paragraph(title, "strong")
+            for binding in bindings:
+                if isinstance(binding, Binding) and (purpose := binding.tooltip or binding.description):
+                    keys = binding.key_display or " ".join(map(format_key, binding.key.split(",")))
+                    yield Paragraph(purpose, lead=Ink(f"  {keys:<12}", "accent"))
+            yield Paragraph("")
+        yield Paragraph("Reading the screen", "strong")
+        yield from (Paragraph(meaning, lead=Ink(f"  {sign:<12}", "accent")) for sign, meaning in _LEGEND.items())

@@ -1,0 +1,27 @@
+"""What every screen over the dashboard has in common."""
+
+from typing import Protocol, runtime_checkable
+
+from textual.app import App
+from textual.binding import Binding
+from textual.screen import Screen
+
+
+@runtime_checkable
+class Copyable(Protocol):
+    def as_text(self) -> str: ...
+
+
+def copy_from(app: App[None], pane: object) -> None:
+    if isinstance(pane, Copyable):
+        text = pane.as_text()
+        app.copy_to_clipboard(text)
+        lines = text.count("\n") + 1
+        app.notify(f"Copied {lines:,} line{'s' * (lines != 1)}.", timeout=2, markup=False)
+
+
+class Overlay(Screen[None]):
+    BINDINGS = [Binding("escape,q", "dismiss", "back"), Binding("c", "copy", "copy")]
+
+    def action_copy(self) -> None:
+        copy_from(self.app, self.focused)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from negotop.model import Cycle, Standing
+from negotop.model import OUTCOMES, Cycle, Standing
 
 
 class Tally(NamedTuple):
@@ -57,7 +57,7 @@ class Run:
         if name not in self.standings:
             return Tally()
         last = self._last.get(name)
-        waiting, outcome = (last.waiting or 0, last.outcome) if last else (0, "nothing waiting")
+        waiting, outcome = (last.waiting or 0, last.outcome) if last else (0, OUTCOMES["running"])
         return Tally(self._matched[name], self._usage[name] / self.cycles, waiting, outcome)
 
     def total(self) -> Tally:

@@ -1,12 +1,13 @@
 """negotop sim"""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from negotop.commands.inputs import Inputs
+from negotop.commands.watch import has_terminal, show, simulation_session
 from negotop.engine.world.changes import apply_changes
 from negotop.engine.world.timeline import Setup
 from negotop.engine.world.toml_table import parse_duration
@@ -23,19 +24,13 @@ from negotop.whatif import Run
 
 
 def sim(arguments: Namespace) -> None:
-    inputs = Inputs(arguments)
-    load = partial(_load, inputs, arguments)
-    name = _shown(arguments.target)
-    options = [f"--{key} {value}" for key in ("seed", "runtime") if (value := getattr(arguments, key)) is not None]
-    source = " ".join(["sim", Path(name).name, *options, *(f"--set {change}" for change in arguments.set)])
-    if not (arguments.cycles or arguments.json):
-        from negotop.commands.watch import has_terminal, watch_simulation
-
-        if has_terminal():
-            watch_simulation(Simulation(name, load, arguments.set), inputs, source)
-            return
-    count, baseline = arguments.cycles or 1, load()
-    cycles = _run(apply_changes(baseline, arguments.set), count, inputs.recorder(source), not arguments.json)
+    if not (arguments.cycles or arguments.json) and has_terminal():
+        show(simulation_session(*simulation_of(arguments)))
+        return
+    inputs, count = Inputs(arguments), arguments.cycles or 1
+    baseline = _load(inputs, arguments)
+    changed = apply_changes(baseline, arguments.set)
+    cycles = _run(changed, count, inputs.recorder(_identity(arguments)), not arguments.json)
     if arguments.json:
         for cycle in cycles:
             print(to_json(cycle))
@@ -47,6 +42,18 @@ def sim(arguments: Namespace) -> None:
         for cycle in cycles:
             summary.add(cycle)
         print(*summary.lines(), sep="\n")
+
+
+def simulation_of(arguments: Namespace) -> tuple[Simulation, Callable[[], Recording | None]]:
+    inputs = Inputs(arguments)
+    simulation = Simulation(_shown(arguments.target), partial(_load, inputs, arguments), arguments.set)
+    return simulation, partial(inputs.recorder, _identity(arguments))
+
+
+def _identity(arguments: Namespace) -> str:
+    """What a recording says that it holds, so that it is never continued with another run."""
+    options = [f"--{key} {value}" for key in ("seed", "runtime") if (value := getattr(arguments, key)) is not None]
+    return " ".join(["sim", Path(_shown(arguments.target)).name, *options, *(f"--set {c}" for c in arguments.set)])
 
 
 def _shown(target: str) -> str:

@@ -3,13 +3,13 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable
 from threading import Event
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from negotop.commands.inputs import Inputs
 from negotop.errors import NegotopError
-from negotop.history import History, Status, Update
+from negotop.history import History, Status
 from negotop.sources.feeder import Feeder
 from negotop.sources.recording import Recording
 from negotop.sources.replay import growth, status_of
@@ -22,68 +22,71 @@ _NO_TERMINAL = "the dashboard needs a terminal; `negotop report` prints text, an
 _NO_CONDOR = "This machine has no HTCondor, so this is a demo."
 
 
+class Session(NamedTuple):
+    """All that the dashboard runs on."""
+
+    history: History
+    feeder: Feeder
+    experimenter: Experimenter | None = None
+    paused: bool = False
+
+
 def has_terminal() -> bool:
     return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def watch(arguments: Namespace) -> None:
+    show(open_session(arguments))
+
+
+def open_session(arguments: Namespace) -> Session:
     inputs, stop = Inputs(arguments), Event()
     if not (inputs.named or arguments.pool or inputs.local.installed):
-        _watch_demo(inputs)
-        return
+        return _demo_session(inputs)
     if not inputs.logs and inputs.pool_folder:
         raise NegotopError(f"there is no log to add the snapshot to; `negotop sim {arguments.pool}` runs it")
     follow = arguments.verb == "tail" and not inputs.recordings
     pool = inputs.pool_source(follow)
     if len(inputs.recordings) == 1 and not (pool or arguments.events or arguments.record):
         [recording] = inputs.recordings  # read in place, so that any time is reached at once
-        _show(History(recording, status_of([recording])), growth(recording, stop), stop)
-        return
+        history = History(recording, status_of([recording]))
+        return Session(history, Feeder(growth(recording, stop), history, stop))
     updates = inputs.updates(stop, pool, follow, for_screen=True)
-    experimenter = None
-    if pool:
-        from negotop.sources.simulation import experimenter_for
-
-        experimenter = experimenter_for(lambda: inputs.pool_now(grouped=False, quietly=True))
     history = History(Recording.temporary(), Status("LIVE" if follow else "REPLAY", ""))
-    _show(history, updates, stop, inputs, experimenter)
+    feeder = Feeder(updates, history, stop, inputs.recorder)
+    if not pool:
+        return Session(history, feeder)
+    from negotop.sources.simulation import experimenter_for
+
+    return Session(history, feeder, experimenter_for(lambda: inputs.pool_now(grouped=False, quietly=True)))
 
 
-def _watch_demo(inputs: Inputs) -> None:
+def _demo_session(inputs: Inputs) -> Session:
     from negotop.sources.simulation import Simulation, shipped_setup
 
     try:
         demo = Simulation("demo", lambda: shipped_setup("demo"), about=_NO_CONDOR)
     except NegotopError as error:
         raise NegotopError(f"there is no HTCondor here, and for the demo {error}") from None
-    watch_simulation(demo, inputs, "sim demo")
+    return simulation_session(demo, lambda: inputs.recorder("sim demo"))
 
 
-def watch_simulation(simulation: "Simulation", inputs: Inputs, source: str) -> None:
+def simulation_session(simulation: "Simulation", recorder: Callable[[], Recording | None]) -> Session:
     history, stop = History(Recording.temporary(), simulation.status), Event()
-    updates = simulation.updates(stop, lambda: history.viewed)
+    feeder = Feeder(simulation.updates(stop, lambda: history.viewed), history, stop, recorder)
     # A snapshot's first cycle is exact and the later ones rest on assumptions, so it waits there.
-    _show(history, updates, stop, inputs, simulation.experimenter, source, paused=not simulation.baseline.workloads)
+    return Session(history, feeder, simulation.experimenter, paused=not simulation.baseline.workloads)
 
 
-def _show(
-    history: History,
-    updates: Iterator[Update],
-    stop: Event,
-    inputs: Inputs | None = None,
-    experimenter: Experimenter | None = None,
-    source: str | None = None,
-    paused: bool = False,
-) -> None:
+def show(session: Session) -> None:
     if not has_terminal():
         raise NegotopError(_NO_TERMINAL)
     _take_the_keyboard()
-    feeder = Feeder(updates, history, stop, inputs.recorder(source) if inputs else None)
     from negotop.app import Negotop
 
     sys.setswitchinterval(0.001)  # so that reading history never keeps a key press waiting
-    app = Negotop(history, experimenter, paused)
-    with feeder.running(on_failure=lambda: app.call_later(app.exit)):
+    app = Negotop(session.history, session.experimenter, session.paused)
+    with session.feeder.running():
         app.run()
     if app.return_code:
         raise SystemExit(app.return_code)

@@ -10,15 +10,23 @@ from negotop.sources.recording import Recording
 
 
 class Feeder:
-    def __init__(self, updates: Iterator[Update], history: History, stop: Event, recording: Recording | None) -> None:
-        self._updates, self._history, self._stop, self._recording = updates, history, stop, recording
+    def __init__(
+        self,
+        updates: Iterator[Update],
+        history: History,
+        stop: Event,
+        open_recording: Callable[[], Recording | None] = lambda: None,
+    ) -> None:
+        self._updates, self._history, self._stop, self._open_recording = updates, history, stop, open_recording
+        self._recording: Recording | None = None
         self._failure: Exception | None = None
         self._recording_failure: NegotopError | None = None
 
     @contextmanager
-    def running(self, on_failure: Callable[[], object] = lambda: None) -> Iterator[None]:
+    def running(self) -> Iterator[None]:
         """Feeds while the block runs. Whatever went wrong meanwhile is raised at its end."""
-        thread = Thread(target=self._feed, args=[on_failure], daemon=True)
+        self._recording = self._open_recording()
+        thread = Thread(target=self._feed, daemon=True)
         thread.start()
         try:
             yield
@@ -28,7 +36,7 @@ class Feeder:
         if failure := self._failure or self._recording_failure:
             raise failure
 
-    def _feed(self, on_failure: Callable[[], object]) -> None:
+    def _feed(self) -> None:
         history = self._history
         try:
             for update in self._updates:
@@ -38,10 +46,7 @@ class Feeder:
                 history.apply(update)
         except Exception as error:  # it is raised again in the main thread
             self._failure = error
-            if len(history):  # what has been read is still worth looking at
-                history.apply(Update(history.status._replace(problem=f"stopped: {error}", loading=None, ended=True)))
-            else:
-                on_failure()
+            history.apply(Update(history.status._replace(problem=f"stopped: {error}", loading=None, ended=True)))
 
     def _record(self, update: Update) -> None:
         if self._recording is not None and not self._recording_failure:

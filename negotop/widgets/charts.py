@@ -12,7 +12,7 @@ def sparkline(values: Sequence[float | None], width: int) -> str:
     """The last `width` values. Zero is the lowest block, and unknown is a dot."""
     values = values[-width:]
     top = max(filter(None, values), default=1)
-    return "".join("·" if v is None else _BLOCKS[1 + min(7, max(0, int(v / top * 7 + 0.99)))] for v in values).rjust(
+    return "".join("·" if v is None else _BLOCKS[1 + min(6, max(0, int(v / top * 6 + 0.99)))] for v in values).rjust(
         width
     )
 

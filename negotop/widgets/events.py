@@ -16,12 +16,19 @@ def _job_order(job: str | None) -> tuple[int, ...] | None:
 
 
 def _user(name: str | None) -> str:
-    return short(name) if name else UNKNOWN
+    """Without its group, which the table above gives."""
+    return short(name).rpartition(".")[2] if name else UNKNOWN
+
+
+def _slot(event: Match | Start) -> str:
+    """Without its domain."""
+    slot, at, host = (event.slot or UNKNOWN).rpartition("@")
+    return slot + at + (host if host[:1].isdecimal() else host.partition(".")[0])
 
 
 def _note(event: Match | Start) -> Ink:
     if isinstance(event, Start):
-        return Ink(f"started: {event.via or 'claim unknown'}", "good")
+        return Ink("started" if event.via in (None, "match") else str(event.via), "good")
     if event.preempted:
         return Ink(f"preempts {short(event.preempted)}", "warning")
     return Ink("offline slot" if event.offline else "matched", "dim")
@@ -34,14 +41,14 @@ def _wait(event: Match | Start, field: str) -> str:
 
 _MATCH_COLUMNS: list[Column[Match | Start]] = [
     Column("job", 7, lambda event: event.job or UNKNOWN, lambda event: _job_order(event.job), grow=4),
-    Column("submitter", 9, lambda event: _user(event.submitter), lambda event: event.submitter, grow=16, spare=1),
-    Column("slot", 14, lambda event: event.slot or UNKNOWN, lambda event: event.slot, grow=18),
-    Column("", 14, _note, lambda event: _note(event).text, grow=10, spare=2),
+    Column("user", 8, lambda event: _user(event.submitter), lambda event: event.submitter, grow=8, spare=1),
+    Column("slot", 18, _slot, lambda event: event.slot, grow=18),
+    Column("", 17, _note, lambda event: _note(event).text, grow=10, spare=2),
 ]
 _START_COLUMNS: list[Column[Match | Start]] = [
-    Column("job", 6, lambda event: event.job or UNKNOWN, lambda event: _job_order(event.job), grow=4),
-    Column("submitter", 9, lambda event: _user(event.submitter), lambda event: event.submitter, grow=14, spare=2),
-    Column("slot", 12, lambda event: event.slot or UNKNOWN, lambda event: event.slot, grow=12, spare=3),
+    Column("job", 6, lambda event: event.job or UNKNOWN, lambda event: _job_order(event.job), grow=3),
+    Column("user", 6, lambda event: _user(event.submitter), lambda event: event.submitter, grow=8, spare=2),
+    Column("slot", 14, _slot, lambda event: event.slot, grow=12, spare=3),
     Column("to match", 8, lambda e: _wait(e, "match_wait"), lambda e: getattr(e, "match_wait", None), right=True),
     Column("to start", 8, lambda e: _wait(e, "start_wait"), lambda e: getattr(e, "start_wait", None), right=True),
     Column("", 12, _note, lambda event: _note(event).text, grow=10),
@@ -94,9 +101,9 @@ _REJECTION_COLUMNS: list[Column[Refused]] = [
         right=True,
         grow=2,
     ),
-    Column("cause", 12, lambda row: OUTCOMES[row.reason.cause], lambda row: row.reason.cause, grow=6),
-    Column("of", 12, lambda row: row.who, lambda row: row.who, grow=10, spare=1),
-    Column("logged as", 14, lambda row: Ink(row.reason.words, "dim"), lambda row: row.reason.words, grow=20),
+    Column("cause", 10, lambda row: OUTCOMES[row.reason.cause], lambda row: row.reason.cause, grow=6),
+    Column("of", 10, lambda row: row.who, lambda row: row.who, grow=8, spare=1),
+    Column("logged as", 21, lambda row: Ink(row.reason.words, "dim"), lambda row: row.reason.words, grow=14),
 ]
 
 
@@ -113,7 +120,7 @@ class Rejections(Table[Refused]):
         rows = []
         for (name, first), *others in alike.values():
             jobs = sum(reason.jobs or 0 for reason in (first, *(reason for _, reason in others)))
-            who = f"{len(others) + 1:,} submitters" if others else f"{short(name).rpartition('.')[2]} {first.job}"
+            who = f"{len(others) + 1:,} users" if others else f"{_user(name)} {first.job}"
             rows.append(Refused(first._replace(jobs=jobs or None), who))
         rows.sort(key=lambda row: -(row.reason.jobs or 0))
         self.set_title("3 Rejections")

@@ -57,51 +57,46 @@ def _use(entry: Entry) -> Line:
     return _figure(entry, "usage", f"{number(used)}/{number(entitled)}")
 
 
-def _numeric(title: str, field: str, width: int, spare: int, for_groups: bool = True) -> Column[Entry]:
+def _numeric(field: str, width: int, spare: int, for_groups: bool = True) -> Column[Entry]:
     show = percent if field == "share" else number
 
     def cell(entry: Entry) -> Line:
         return _figure(entry, field, show(getattr(entry.standing, field)), for_groups)
 
-    return Column(f"{title} ", width, cell, lambda entry: getattr(entry.standing, field), right=True, spare=spare)
+    return Column(
+        f"{field} "[:width], width, cell, lambda entry: getattr(entry.standing, field), right=True, spare=spare
+    )
 
 
-_COLUMNS: list[Column[Entry]] = [
-    Column("name", 14, _name, lambda entry: entry.label.lower(), grow=22),
-    Column(
-        "#",
-        3,
-        lambda e: "" if e.standing.is_group else Ink(f"{e.standing.order or ''}", "dim"),
-        lambda e: e.standing.order,
-        right=True,
-        spare=3,
-    ),
-    _numeric("priority", "priority", 9, 1, for_groups=False),
-    _numeric("share", "share", 7, 5),
-    Column("", 7, lambda e: usage_bar(e.standing.usage, e.standing.entitled, 6), spare=2),
-    Column("use/due ", 10, _use, lambda entry: entry.standing.usage, right=True, grow=4, spare=1),
-    _numeric("limit", "limit", 6, 4, for_groups=False),
-    _numeric("matched", "matched", 8, 0),
-    Column(
-        "waiting ",
-        8,
-        lambda entry: _figure(entry, "waiting", waiting(entry.standing.waiting, entry.standing.waiting_exact)),
-        lambda entry: entry.standing.waiting,
-        right=True,
-    ),
-    Column(
-        "outcome",
-        12,
-        lambda e: "" if e.standing.name == POOL else outcome_ink(e.standing),
-        lambda e: e.standing.outcome,
-        grow=8,
-    ),
+def _order(entry: Entry) -> Ink:
+    return Ink("" if entry.standing.is_group else f"{entry.standing.order or ''}", "dim")
+
+
+def _waiting(entry: Entry) -> Line:
+    return _figure(entry, "waiting", waiting(entry.standing.waiting, entry.standing.waiting_exact))
+
+
+def _bar(width: int) -> Column[Entry]:
+    return Column("", width + 1, lambda entry: usage_bar(entry.standing.usage, entry.standing.entitled, width), spare=2)
+
+
+def _outcome(entry: Entry) -> str | Ink:
+    return "" if entry.standing.name == POOL else outcome_ink(entry.standing)
+
+
+_NAME: Column[Entry] = Column("name", 13, _name, lambda entry: entry.label.lower(), grow=20)
+_ORDER: Column[Entry] = Column("#", 3, _order, lambda entry: entry.standing.order, right=True, spare=4)
+_PRIORITY, _SHARE = _numeric("priority", 9, 1, for_groups=False), _numeric("share", 7, 5)
+_USE: Column[Entry] = Column("use/due ", 9, _use, lambda entry: entry.standing.usage, right=True, grow=5, spare=1)
+_LIMIT = _numeric("limit", 6, 3, for_groups=False)
+_RESULT: list[Column[Entry]] = [
+    _numeric("matched", 7, 0),
+    Column("waiting", 7, _waiting, lambda entry: entry.standing.waiting, right=True, grow=2),
+    Column("outcome", 15, _outcome, lambda entry: entry.standing.outcome, grow=2),
 ]
-_WIDE_COLUMNS = [
-    *_COLUMNS[:4],
-    Column("", 23, lambda e: [Ink("  "), *usage_bar(e.standing.usage, e.standing.entitled, 20)]),
-    *_COLUMNS[5:],
-]
+_WIDE = [_NAME, _ORDER, _PRIORITY, _SHARE, _bar(20), _USE, _LIMIT, *_RESULT]
+_NARROW = [_NAME, _ORDER, _PRIORITY, _SHARE, _bar(4), _USE, _LIMIT, *_RESULT]
+_NARROW_WITHOUT_LIMITS = [column for column in _NARROW if column is not _LIMIT]  # the order is then all there is
 
 
 class Submitters(Table[Entry]):
@@ -111,15 +106,15 @@ class Submitters(Table[Entry]):
     ]
 
     def __init__(self) -> None:
-        super().__init__(_COLUMNS, key=lambda entry: entry.standing.name, id="submitters")
+        super().__init__(_NARROW, key=lambda entry: entry.standing.name, id="submitters")
         self.add_class("-driver")
         self._folded: set[str] = set()
         self._cycle: Cycle | None = None
         self._filter = ""
 
     def on_resize(self) -> None:
-        self.columns = _WIDE_COLUMNS if self.size.width >= 130 else _COLUMNS
-        super().on_resize()
+        has_limits = self._cycle and any(standing.limit is not None for standing in self._cycle.standings)
+        self.columns = _WIDE if self.size.width >= 115 else _NARROW if has_limits else _NARROW_WITHOUT_LIMITS
 
     def show_cycle(self, cycle: Cycle | None, text_filter: str) -> None:
         if cycle is self._cycle and text_filter == self._filter and self.rows:
@@ -129,6 +124,7 @@ class Submitters(Table[Entry]):
         labels = [short(standing.name) for standing in standings]
         if len(set(labels)) < len(labels):  # the same user from two domains
             labels = [standing.name for standing in standings]
+        self.on_resize()
         entries = list(map(Entry, standings, labels))
         self.show([Entry(_whole_pool(cycle), POOL), *entries] if cycle else [], "Waiting for a negotiation cycle…")
 

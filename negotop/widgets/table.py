@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from rich.cells import cell_len, set_cell_size
@@ -17,7 +18,7 @@ from negotop.words import printable
 Row = TypeVar("Row")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column(Generic[Row]):
     title: str
     width: int  # the least; columns that `grow` share what is left, up to that many more
@@ -57,7 +58,6 @@ class Table(Canvas, Generic[Row], can_focus=True):
         self._wanted: Hashable = None  # the row that the user chose, even while it is absent
         self._sorted_by: Column[Row] | None = None
         self._reversed = False
-        self._layout: list[tuple[Column[Row], int]] = []
 
     @property
     def current(self) -> Row | None:
@@ -65,9 +65,7 @@ class Table(Canvas, Generic[Row], can_focus=True):
 
     def show(self, rows: Sequence[Row], empty: str = "", columns: Sequence[Column[Row]] | None = None) -> None:
         self._given, self.empty = rows, empty
-        if columns is not None and columns is not self.columns:
-            self.columns, self._sorted_by = columns, self._sorted_by if self._sorted_by in columns else None
-            self.on_resize()
+        self.columns = columns or self.columns
         self.rows = self.in_order(rows)
         found = (n for n, row in enumerate(self.rows) if self._key(row) == self._wanted)
         self._cursor = 0 if self._wanted is None else next(found, 0)
@@ -76,20 +74,15 @@ class Table(Canvas, Generic[Row], can_focus=True):
 
     def in_order(self, rows: Sequence[Row]) -> Sequence[Row]:
         """Sort the rows. Unknown values go last, whichever the direction."""
-        sort = self._sorted_by and self._sorted_by.sort
+        sort = self._sorted_by.sort if self._sorted_by else None
         if not sort:
             return rows[::-1] if self._reversed else rows
         known = sorted((row for row in rows if sort(row) is not None), key=sort, reverse=self._reversed)
         return known + [row for row in rows if sort(row) is None] if len(known) < len(rows) else known
 
-    def on_resize(self) -> None:
-        width = self.size.width - 1  # for the scrollbar
-        columns = list(self.columns)
-        while sum(c.width + 1 for c in columns) > width + 1 and any(c.spare for c in columns):
-            columns.remove(max(columns, key=lambda column: column.spare))
-        left, wanted = max(0, width + 1 - sum(c.width + 1 for c in columns)), sum(c.grow for c in columns)
-        part = min(1.0, left / wanted) if wanted else 0
-        self._layout = [(column, column.width + int(column.grow * part)) for column in columns]
+    @property
+    def _layout(self) -> list[tuple[Column[Row], int]]:
+        return _widths(tuple(self.columns), self.size.width - 1)  # less the scrollbar
 
     def render_line(self, y: int) -> Strip:
         if y == 0:
@@ -167,3 +160,13 @@ class Table(Canvas, Generic[Row], can_focus=True):
     def clicked(self, x: int, times: int) -> None:
         if times == 2:
             self.post_message(self.Opened())
+
+
+@lru_cache(maxsize=32)
+def _widths(columns: tuple[Column[Any], ...], width: int) -> list[tuple[Column[Any], int]]:
+    kept = list(columns)
+    while sum(c.width + 1 for c in kept) > width + 1 and any(c.spare for c in kept):
+        kept.remove(max(kept, key=lambda column: column.spare))
+    left, wanted = max(0, width + 1 - sum(c.width + 1 for c in kept)), sum(c.grow for c in kept)
+    part = min(1.0, left / wanted) if wanted else 0
+    return [(column, column.width + int(column.grow * part)) for column in kept]

@@ -125,6 +125,8 @@ class Dashboard(Screen[None]):
         self._notice_change()
 
     def _redraw(self) -> None:
+        if self.history.status.ended and self.history.status.problem and not len(self.history):
+            self.app.exit()  # there will never be anything to show; the command then says why
         try:
             overview = self._look()
         except NegotopError as error:  # a damaged cycle in a recording; the others may be fine

@@ -1,0 +1,56 @@
+"""Runs the real app under Textual's pilot, fed as the commands feed it."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from negotop.app import Negotop
+from negotop.cli import parse
+from negotop.commands.sim import simulation_of
+from negotop.commands.watch import open_session, simulation_session
+
+
+def session_for(words):
+    arguments = parse(list(map(str, words)))
+    if arguments.verb == "sim":
+        return simulation_session(*simulation_of(arguments))
+    return open_session(arguments)
+
+
+@asynccontextmanager
+async def dashboard(*words, size=(160, 45)):
+    session = session_for(words)
+    app = Negotop(session.history, session.experimenter, session.paused)
+    with session.feeder.running():
+        async with app.run_test(size=size) as pilot:
+            yield Driver(pilot)
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+        self.board, self.history = self.app.dashboard, self.app.dashboard.history
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+        await self.pilot.pause()
+
+    async def type(self, text):
+        await self.press(*("space" if key == " " else key for key in text))
+
+    async def until(self, holds):
+        """The deadline only keeps a broken test from hanging."""
+        deadline = time.monotonic() + 60
+        while not holds():
+            assert time.monotonic() < deadline, self.text()
+            await asyncio.sleep(0.02)
+        await self.pilot.pause()
+
+    async def sees(self, text):
+        await self.until(lambda: text in self.text())
+
+    async def loaded(self):
+        await self.until(lambda: len(self.history) and self.history.status.loading is None and self.board.cycle)
+
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())

@@ -1,0 +1,71 @@
+"""What real HTCondor 23.9.6 daemons wrote in the lab, and short ways to put negotop to work on it."""
+
+import json
+import math
+import subprocess
+import sys
+import tarfile
+from datetime import datetime
+from pathlib import Path
+
+from negotop.explain.explainer import explain
+from negotop.explain.story import Memory
+from negotop.log.reader import Reader
+
+DATA = Path(__file__).parent / "data"
+NEGOTOP = [sys.executable, "-m", "negotop"]
+WRITTEN = datetime(2026, 12, 31, 23)
+
+
+def names_in(archive):
+    with tarfile.open(DATA / f"{archive}.tar.xz") as tar:
+        return sorted({Path(name).parts[0] for name in tar.getnames() if Path(name).parts})
+
+
+def unpack(archive, folder):
+    subprocess.run(["tar", "-xf", archive, "-C", folder, "--no-same-owner"], check=True)
+    return Path(folder)
+
+
+def negotop(*words, **options):
+    return subprocess.run([*NEGOTOP, *map(str, words)], capture_output=True, encoding="utf-8", timeout=120, **options)
+
+
+def json_of(*words, **options):
+    done = negotop(*words, "--json", **options)
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def read(*pieces, written=WRITTEN):
+    reader = Reader(written)
+    return [cycle for piece in pieces for cycle in reader.feed(piece)] + reader.finish()
+
+
+def explained(cycles, analyst=None):
+    memory, done = Memory(), []
+    for cycle in cycles:
+        cycle, memory = explain(cycle, memory, analyst)
+        done.append(cycle)
+    return done
+
+
+def assert_same_decisions(cycle, real):
+    """Holds a cycle against an expected.json, which the lab read from the real negotiator's full-debug log."""
+    ours = {
+        "turns": [turn for turn in cycle.turns if turn.announced],
+        "matches": cycle.matches,
+        "rejections": cycle.rejections,
+        "groups": [next(group for group in cycle.groups if group.name == g["name"]) for g in real["groups"]],
+    }
+    for part, records in ours.items():
+        assert len(records) == len(real[part]), part
+        for record, wanted in zip(records, real[part], strict=True):
+            for key, value in wanted.items():
+                if key == "slot" and wanted["preempted"] not in (None, "various_dSlot_users"):
+                    continue  # equally ranked victims may swap slots
+                if wanted.get("name") == "<none>" and key in ("quota", "requested"):
+                    continue  # autoregroup rewrites these in the log
+                got = getattr(record, key)
+                close = isinstance(value, float) and math.isclose(got, value, rel_tol=1e-4, abs_tol=1e-3)
+                assert close or got == value, (part, key, record, wanted)

@@ -50,8 +50,6 @@ class Match(NamedTuple):
     preempted: str | None = None
     offline: bool = False
     turn: int = 0  # its place among the cycle's turns
-    at: int = 0  # where its line is in the cycle's text; without a text, only its order
-    until: int = 0
 
 
 class Rejection(NamedTuple):
@@ -60,8 +58,7 @@ class Rejection(NamedTuple):
     reason: str
     waiting: int | None
     turn: int = 0
-    at: int = 0
-    until: int = 0
+    after: int = 0  # how many matches the turn had made by then
 
 
 class Group(NamedTuple):
@@ -257,8 +254,15 @@ class Cycle:
 
     def quote(self, event: Match | Rejection) -> tuple[str, ...]:
         """The log line of an event, as evidence."""
-        line = squeeze(self.text[event.at : event.until])
-        return (line,) if line else ()
+        text, turn = self.text, self.turns[event.turn]
+        verb, ending = ("Matched", event.slot) if isinstance(event, Match) else ("Rejected", event.reason)
+        place = text.find(f"{verb} {event.job} ", turn.at, turn.until)
+        if place < 0:
+            return ()
+        end = text.find("\n", place)
+        line = squeeze(text[text.rfind("\n", 0, place) : end if end >= 0 else None])
+        head, found, _ = line.rpartition(f" {ending}")  # a pasted line may run on into prose
+        return (head + found if found else line,)
 
 
 def squeeze(line: str) -> str:

@@ -41,8 +41,7 @@ def run_turn(state: Negotiation, ad: SubmitterAd, turn: Turn, budget: Budget, le
         tried += 1
         found = state.search.find(job, (ad.name, ad.schedd, request.autocluster), budget)
         if isinstance(found, Refusal):
-            at = len(state.matches)
-            state.rejections.append(Rejection(request.job.id, ad.name, found.reason, request.count, number, at))
+            state.rejections.append(Rejection(request.job.id, ad.name, found.reason, request.count, number, matched))
             rejected.add(request.autocluster)
             request = None
             limited |= found.limited
@@ -74,6 +73,6 @@ def _match(state: Negotiation, ad: SubmitterAd, request: Request, job: Ad, found
     state.accountant.charge(ad.name, cost)
     state.running[ad.schedd] += 1
     offline = flag(slot, "offline")
-    state.matches.append(Match(request.job.id, ad.name, name, victim, offline, len(state.turns), len(state.matches)))
+    state.matches.append(Match(request.job.id, ad.name, name, victim, offline, len(state.turns)))
     if used_up:
         state.assignments.append(Assignment(used_up, name, found.evicts))

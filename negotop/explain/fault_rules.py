@@ -3,19 +3,24 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import filterfalse
+from operator import attrgetter
 
 from negotop.explain.story import Scene, Story
 from negotop.model import DEDICATED, Cycle, Finding
 from negotop.words import count, listing, number, short, span
 
 LOOP = 3  # cycles running
+_WHICH_JOB, _IS_OFFLINE = attrgetter("job", "submitter"), attrgetter("offline")
 
 
 def match_streaks(scene: Scene) -> dict[tuple[str | None, str | None], int]:
     """For each job matched in this cycle, in how many cycles running that has happened."""
     before = scene.memory.matched
-    jobs = (match[:2] for match in scene.cycle.matches if not match.offline)
-    return {job: before.get(job, 0) + 1 for job in jobs}
+    streaks = dict.fromkeys(map(_WHICH_JOB, filterfalse(_IS_OFFLINE, scene.cycle.matches)), 1)
+    for job in streaks.keys() & before.keys():
+        streaks[job] = before[job] + 1
+    return streaks
 
 
 def rematch_loop(scene: Scene, streaks: dict[tuple[str | None, str | None], int]) -> Iterator[Finding]:
@@ -24,7 +29,8 @@ def rematch_loop(scene: Scene, streaks: dict[tuple[str | None, str | None], int]
         # A parallel job rightly gathers its nodes over many cycles.
         if cycles >= LOOP and job and submitter and not submitter.startswith(DEDICATED):
             looping.setdefault(submitter, []).append(job)
-    latest = {match[:2]: match for match in scene.cycle.matches} if looping else {}
+    firsts = {jobs[0] for jobs in looping.values()}
+    latest = {(match.job, match.submitter): match for match in scene.cycle.matches if match.job in firsts}
     for submitter, jobs in looping.items():
         match = latest[jobs[0], submitter]
         others = f" ({count(len(jobs) - 1, 'other job')} too)" if len(jobs) > 1 else ""

@@ -139,14 +139,17 @@ class Outcomes:
 
     def reasons(self, story: Story) -> tuple[Reason, ...]:
         """The submitter's rejections by cause, the one with the most jobs first."""
-        sorted_by: dict[tuple[str, str], list[Rejection]] = {}
+        jobs: dict[tuple[str, str], int] = {}
+        largest: dict[tuple[str, str], Rejection] = {}
+        alike: object = None
         for rejection in story.rejections:
-            sorted_by.setdefault((self._cause(story, rejection), rejection.reason), []).append(rejection)
-        reasons = []
-        for (cause, words), rejections in sorted_by.items():
-            jobs = sum(rejection.waiting or 0 for rejection in rejections)
-            largest = max(rejections, key=lambda rejection: rejection.waiting or 0)
-            reasons.append(Reason(cause, words, min(jobs, story.waiting) if jobs else None, largest.job))
+            if story.diagnoses or alike != (alike := (rejection.reason, rejection.turn, rejection.after)):
+                key = (self._cause(story, rejection), rejection.reason)
+            waiting = rejection.waiting or 0
+            jobs[key] = jobs.get(key, 0) + waiting
+            if key not in largest or waiting > (largest[key].waiting or 0):
+                largest[key] = rejection
+        reasons = [Reason(*key, min(total, story.waiting) or None, largest[key].job) for key, total in jobs.items()]
         return tuple(sorted(reasons, key=lambda reason: -(reason.jobs or 0)))
 
     def _cause(self, story: Story, rejection: Rejection) -> str:
@@ -174,4 +177,4 @@ class Outcomes:
         if turn.spin != 1 or not turn.stayed or turn.stop or scene.switched_off("NEGOTIATOR_CONSIDER_PREEMPTION"):
             return False
         known = turn.limit is not None and "limit" not in turn.queried
-        return (turn.rank_only or not known) and rejection.at > scene.last_match_in_turn.get(rejection.turn, -1)
+        return (turn.rank_only or not known) and rejection.after == turn.matched

@@ -104,10 +104,6 @@ class Scene:
         return members
 
     @cached_property
-    def last_match_in_turn(self) -> dict[int, int]:
-        return {match.turn: match.at for match in self.cycle.matches}
-
-    @cached_property
     def pause(self) -> float | None:
         """Seconds from the end of the cycle before to the start of this one, when both were seen."""
         cycle, end = self.cycle, self.memory.end

@@ -1,28 +1,32 @@
 """Builds one cycle from its messages."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import Literal
 
 from negotop import limits
 from negotop.errors import NegotopError
 from negotop.log.groups import GroupLines
 from negotop.log.header import Calendar
+from negotop.log.messages import OVER_LIMIT
 from negotop.log.turns import OpenTurn, deduce_who_stayed
-from negotop.model import Cycle, Match, Rejection, Stop, schedd_of
+from negotop.model import Cycle, Match, Rejection, Stop, schedd_of, squeeze
 
-_LIMIT_REASONS = {"submitter limit exceeded", "group quota exceeded", "fair share exceeded"}
+_LIMIT_REASONS = {OVER_LIMIT, "group quota exceeded", "fair share exceeded"}
 _SKIPS: dict[str, Stop] = {"of": "deadline", "MAX_TIME_PER_CYCLE": "deadline", "pieLeft": "no-share"}
+_schedd = lru_cache(maxsize=1024)(schedd_of)
 _new = tuple.__new__  # several times quicker than a NamedTuple's constructor, for the two commonest records
 
 
 class CycleBuilder(GroupLines):
-    """The reader sets `header`, `line`, `at` and `until`, then calls the method named after the message."""
+    """The reader sets `header`, `raw_line` and `at`, then calls the method named after the message."""
 
     def __init__(self, calendar: Calendar, header: str, from_its_start: bool) -> None:
         super().__init__()
         self.header = header
-        self.at = self.until = self.length = 0
+        self.at = self.length = 0
         self.start = calendar.read(header)
         self.from_its_start = from_its_start
         self.settings: dict[str, str] = {}
@@ -138,7 +142,7 @@ class CycleBuilder(GroupLines):
     # Turns
 
     def turn(self, submitter: str, schedd: str) -> None:
-        self._open_turn(submitter, schedd_of(schedd)).evidence.append(self.line)
+        self._open_turn(submitter, _schedd(schedd)).evidence.append(squeeze(self.raw_line))
 
     def no_jobs(self, submitter: str) -> None:
         self._open_turn(submitter)
@@ -252,13 +256,9 @@ class CycleBuilder(GroupLines):
         self._victim = victim
 
     def matched(self, job: str, submitter: str, holder: str, slot: str | None, offline: str | None) -> None:
-        turn = self._turn
-        if turn is None or turn.submitter != submitter:
-            turn = self._turn_of(submitter)
-        turn.matched += 1
+        self._turn_of(submitter).matched += 1
         victim = None if holder == "none" else self._victim or _holder(holder)
-        fields = (job, submitter, slot, victim, offline is not None, len(self._turns) - 1, self.at, self.until)
-        self._matches.append(_new(Match, fields))
+        self._matches.append(Match(job, submitter, slot, victim, bool(offline), len(self._turns) - 1))
         self._awaiting_success = self._answers_logged = True
 
     def succeeded(self, slot: str, offline: str | None) -> None:
@@ -270,21 +270,48 @@ class CycleBuilder(GroupLines):
             turn.matched += 1
             self._silent_matches = bool(turn.tried)
             who, number = turn.submitter or None, len(self._turns) - 1
-            self._matches.append(Match(self._job, who, slot, self._victim, bool(offline), number, self.at, self.until))
+            self._matches.append(Match(self._job, who, slot, self._victim, bool(offline), number))
         self._awaiting_success = False
 
     def rejected(self, job: str, submitter: str, reason: str) -> None:
-        turn = self._turn
-        if turn is None or turn.submitter != submitter:
-            turn = self._turn_of(submitter)
-        if "  " in reason:
-            reason = " ".join(reason.split())
+        turn, reason = self._turn_of(submitter), squeeze(reason)
         if reason in _LIMIT_REASONS:
             turn.stayed = True
         waiting = self._jobs_left if job == self._job else None
-        fields = (job, submitter, reason, waiting, len(self._turns) - 1, self.at, self.until)
-        self._rejections.append(_new(Rejection, fields))
+        self._rejections.append(Rejection(job, submitter, reason, waiting, len(self._turns) - 1, turn.matched))
         self._answers_logged = True
+
+    def plain_requests(self, found: re.Match[str], rest: Iterator[re.Match[str]], offset: int) -> re.Match[str] | None:
+        """Does what `request` and then `matched` or `rejected` would, for a run of what `scanner` takes whole.
+
+        Returns the line after the run. `offset` is where in the scanned text the cycle's own text has reached.
+        """
+        matches, rejections, previous = self._matches, self._rejections, self._job
+        turn, number = self._turn, len(self._turns) - 1
+        line: re.Match[str] | None = found
+        while line and line.lastindex:
+            nth, count, job, who, slot, refused, whose, reason = line.groups()
+            if turn is None or turn.submitter != (who or whose):
+                self.at = self.length - offset + line.start()
+                turn, number = self._turn_of(who or whose), len(self._turns) - 1
+            turn.tried += 1
+            if job:
+                if nth == "1":
+                    turn.offered += int(count)
+                elif job != previous:
+                    turn.offered += max(1, int(count) - int(nth) + 1)
+                turn.matched += 1
+                matches.append(_new(Match, (job, who, slot, None, False, number)))
+            else:
+                left = int(count) if nth == "1" else max(1, int(count) - int(nth) + 1)
+                if reason == OVER_LIMIT:
+                    turn.stayed = True
+                if nth == "1" or refused != previous:
+                    turn.offered += left
+                rejections.append(_new(Rejection, (refused, whose, reason, left, number, turn.matched)))
+            previous, line = job or refused, next(rest, None)
+        self._job, self._victim, self._awaiting_success, self._answers_logged = previous, None, False, True
+        return line
 
 
 def _holder(who: str) -> str:

@@ -3,16 +3,20 @@
 import re
 from typing import Any
 
-from negotop.model import ROOT, Group
+from negotop.model import ROOT, Group, squeeze
 
 
 class GroupLines:
     """Each public method takes the groups of the message of the same name in `messages.WITHIN`."""
 
     def __init__(self) -> None:
-        self.line = ""  # the message being handled
+        self.raw_line = ""  # the message being handled
         self._groups: dict[str, Group] = {}
         self._round = 1
+
+    @property
+    def line(self) -> str:
+        return squeeze(self.raw_line)
 
     def groups(self) -> tuple[Group, ...]:
         return tuple(sorted(self._groups.values(), key=lambda g: (g.name != ROOT, g.name.count("."), g.name.lower())))

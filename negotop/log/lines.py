@@ -37,7 +37,7 @@ class Lines:
         text = self._unfinished + text
         whole = text.rfind("\n") + 1
         block, self._unfinished = text[:whole], text[whole:]
-        if "MaxLog = " in block or " log file " in block:
+        if " log file " in block or "MaxLog = " in block[-200:]:
             block = _ROTATION.sub("", block)
             whole = block.rfind("\n") + 1
             block, self._unfinished = block[:whole], block[whole:] + self._unfinished
@@ -122,7 +122,7 @@ def _is_clean(block: str) -> bool:
     if not _DATED.match(block):
         return False
     date = block[: block.index(":") - 2]
-    return block.count(date) == block.count("\n") and not re.search(rf"\n(?!{re.escape(date)}|\Z)", block)
+    return block.count("\n") == block.count(date) == block.count("\n" + date) + 1
 
 
 def _hard_wrap_width(lines: list[str]) -> int | None:

@@ -98,8 +98,8 @@ class MatchLog:
         return None
 
     def _drop_repeats(self, cycle: Cycle, end: datetime) -> None:
-        logged = [(m.at, m.job, True) for m in cycle.matches] + [(r.at, r.job, False) for r in cycle.rejections]
-        for _, job, matched in sorted(logged, key=lambda event: event[0]):
+        logged = [(m.turn, m.job, True) for m in cycle.matches] + [(r.turn, r.job, False) for r in cycle.rejections]
+        for _, job, matched in sorted(logged, key=lambda event: event[0]):  # near to the order of the MatchLog
             self._take(job, matched, end)
 
     def _filled(self, cycle: Cycle, end: datetime) -> Cycle:

@@ -5,6 +5,7 @@ followed by prose, so no pattern relies on the end of the line.
 """
 
 import re
+from functools import lru_cache
 
 from negotop.log.header import HEADER
 
@@ -94,21 +95,32 @@ def _loose(pattern: str) -> str:
 
 _ALL = {**BETWEEN, **WITHIN}
 PATTERNS = {name: compile_message(pattern) for name, pattern in _ALL.items()}
+_STARTS = {name: re.split(r"[^A-Za-z]", pattern, maxsplit=1)[0] for name, pattern in _ALL.items()}
+OPENING = 8  # letters
 
 
-def _without_groups(pattern: str) -> str:
-    return re.sub(r"(?<!\\)\((?![?\]])(?!\)\\s)", "(?:", pattern.replace(r"[^\n(]", r"[^\n\x28]"))
+@lru_cache(maxsize=4096)
+def candidates(opening: str) -> tuple[tuple[str, re.Pattern[str]], ...]:
+    """The messages that could begin with these letters, so that a line is tried against few patterns."""
+    fitting = (name for name, start in _STARTS.items() if start.startswith(opening) or opening.startswith(start))
+    return tuple((name, PATTERNS[name]) for name in sorted(fitting, key=lambda name: not _STARTS[name]))
 
 
-# Says which message a line is: the name of the last group that took part.
-WHICH = re.compile("|".join(f"{_loose(_without_groups(pattern))}(?P<{name}>)" for name, pattern in _ALL.items()))
+OVER_LIMIT = "submitter limit exceeded"
+_NOISE = r"Got |Getting |Send|Socket|Trying|Attempt|match|Notif|\d+ seconds so"
 
-_LINE = rf"\n(?:{HEADER})?+"
-_REST = r"[^\n]*+"
-# One pass finds every line worth a look. Most of a log is a request with its answer on the next lines, so
-# those are taken together; any other line comes back as its first character, for WHICH to tell.
-SCAN = re.compile(
-    rf"{_LINE}(?:{_loose(REQUEST)}{_REST}"
-    rf"(?:(){_LINE}(?:{_loose(MATCHED)}(){_LINE}Successfully matched{_REST}|{_loose(REJECTED)}))?"
-    r"|(?!Got |Getting |Send|Start[ e]|Socket|Trying|Attempt|match|\d+ seconds so)([^\n]))"
-)
+
+@lru_cache(maxsize=16)
+def scanner(width: int) -> re.Pattern[str]:
+    """Finds every line worth a look, and stops at its message.
+
+    Nine tenths of a log are requests with a plain answer on the next lines. Where they stand exactly as the
+    daemon writes them after a header of this width, they are taken whole, which is several times quicker.
+    """
+    line = rf"\n.{{{width}}}"
+    request = rf".{{{width}}}    Request [^(\n]*\(request count (\d{{1,18}}) of ([1-9]\d{{0,17}})\)"
+    matched = rf"Matched {_JOB} ([^ ]+) <[^>]*> preempting none <[^>]*> (\S+){line}      Successfully .*"
+    rejected = rf"Rejected {_JOB} ([^ ]+) <[^>]*>: (no match found|PREEMPTION_REQUIREMENTS == False|{OVER_LIMIT})"
+    whole = rf"{request}{line}      (?:{matched}|{rejected})"
+    other = rf"(?!.{{{width}}} *+(?:{_NOISE}))(?:{HEADER})?+ *+(?!{_NOISE})(?=.)"
+    return re.compile(rf"\n(?:{whole}|{other})")

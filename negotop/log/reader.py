@@ -6,12 +6,13 @@ from typing import Literal
 
 from negotop.log import messages
 from negotop.log.builder import CycleBuilder
-from negotop.log.header import Calendar
+from negotop.log.header import HEADER, Calendar
 from negotop.log.lines import Lines
 from negotop.model import Cycle, squeeze
 
 # A MatchLog marks no cycles. Its lines come in bursts, and a pause this long is taken to part two of them.
 BURST_GAP = timedelta(seconds=3)
+_HEADER = re.compile(HEADER)
 
 
 class Reader:
@@ -22,13 +23,14 @@ class Reader:
         self.recognised = False
         self.settings: dict[str, str] = {}
         self._lines = Lines()
-        self._calendar = Calendar(written)
+        self.calendar = Calendar(written)
         self._cycle: CycleBuilder | None = None
         self._burst: datetime | None = None  # the last line's time, while a cycle is MatchLog lines alone
         self._done: list[Cycle] = []
         self._block = ""
         self._kept = 0  # the open cycle already has the block's text up to here
         self._header = ""
+        self._width = len("12/31/26 23:59:59 ")
         self._line_start = self._line_end = 0
 
     def feed(self, text: str) -> list[Cycle]:
@@ -52,25 +54,20 @@ class Reader:
     def read_messages(self, block: str) -> list[Cycle]:
         """Read text that has already been through `Lines`."""
         self._block, self._kept = block, 0
-        for found in messages.SCAN.finditer(block):
-            cluster, proc, nth, count, _, job, who, holder, slot, offline, _, refused, whose, why, _ = found.groups()
-            if cluster is None:
-                self._read_line(found.start(), found.end() - 1)
-                continue
-            cycle = self._cycle
-            if cycle is None or self._burst:
-                request = block.index("Request", found.start())
-                self._header, self._line_start = block[found.start() + 1 : request], found.start()
-                cycle = self._open("request")
-            shift = cycle.length - self._kept
-            cycle.at = shift + found.start()
-            cycle.request(cluster, proc, nth, count)
-            if job:
-                cycle.at, cycle.until = shift + found.start(5), shift + found.start(11)
-                cycle.matched(job, who, holder, slot, offline)
-            elif refused:
-                cycle.at, cycle.until = shift + found.start(5), shift + found.end()
-                cycle.rejected(refused, whose, why)
+        if (request := block.find("    Request ")) >= 0 and (
+            header := block[block.rfind("\n", 0, request) + 1 : request]
+        ):
+            self._width = len(header) if _HEADER.fullmatch(header) else self._width
+        lines = messages.scanner(self._width).finditer(block)
+        for found in lines:
+            if found.lastindex:
+                self._line_start = start = found.start()
+                self._header = block[start + 1 : start + 1 + self._width]
+                following = self._open("request").plain_requests(found, lines, self._kept)
+                if not following:
+                    break
+                found = following
+            self._read_line(*found.span())
         if self._cycle:
             self._cycle.add_text(block[self._kept :])
         done, self._done = self._done, []
@@ -78,28 +75,26 @@ class Reader:
 
     def _read_line(self, start: int, message: int) -> None:
         block = self._block
-        end = block.find("\n", message)
-        which = messages.WHICH.match(block, message, end if end >= 0 else len(block))
-        if which is None or which.lastgroup is None:
+        end = block.find("\n", message) % (len(block) + 1)  # the block's end, if this line is its last
+        for name, pattern in messages.candidates(block[message : message + messages.OPENING]):  # noqa: B007
+            if found := pattern.match(block, message, end):
+                break
+        else:
             return
-        name = which.lastgroup
-        found = messages.PATTERNS[name].match(block, message, which.endpos)
-        assert isinstance(found, re.Match)
         self._header, self._line_start, self._line_end = block[start + 1 : message], start, found.end()
         if name in messages.BETWEEN:
             getattr(self, f"_{name}")(*found.groups())
         elif self._cycle or name not in messages.AMBIENT:
-            cycle = self._open(name)
-            shift = cycle.length - self._kept
-            cycle.header, cycle.at, cycle.until = self._header, shift + start, shift + found.end()
-            cycle.line = squeeze(block[start : found.end()])
+            cycle = self._cycle if self._cycle and not self._burst else self._open(name)
+            cycle.header, cycle.at = self._header, cycle.length - self._kept + start
+            cycle.raw_line = block[start : self._line_end]
             getattr(cycle, name)(*found.groups())
 
     def _open(self, name: str) -> CycleBuilder:
         """The cycle that this message belongs to; a new one if the log begins in the middle of it."""
         if self._cycle and not self._burst:
             return self._cycle
-        moment = self._calendar.read(self._header) if name in ("matched", "rejected") else None
+        moment = self.calendar.read(self._header) if name in ("matched", "rejected") else None
         if moment and self._burst and abs(moment - self._burst) >= BURST_GAP:
             self._close("partial", self._line_start)
         self._burst = moment
@@ -108,7 +103,7 @@ class Reader:
     def _begin(self, from_its_start: bool) -> CycleBuilder:
         self.recognised = True
         self._kept = self._line_start
-        self._cycle = CycleBuilder(self._calendar, self._header, from_its_start)
+        self._cycle = CycleBuilder(self.calendar, self._header, from_its_start)
         return self._cycle
 
     def _close(self, state: Literal["finished", "aborted", "partial"], end: int) -> None:

@@ -13,6 +13,7 @@ from negotop.log.matchlog import MatchLog
 from negotop.log.reader import Reader
 from negotop.model import Cycle
 from negotop.sources.files import reading
+from negotop.sources.parallel import WORTHWHILE, ParallelReader, cores
 from negotop.sources.pipe import PipeStream
 from negotop.sources.rotation import examine, in_order, match_log_beside, rotated_beside
 from negotop.sources.stream import Stream
@@ -27,11 +28,13 @@ _OPENING = 16 * 1024
 class Log:
     """A NegotiatorLog with its MatchLog, or either alone."""
 
-    def __init__(self, stream: Stream, matches: Stream | None = None, adds_cycles: bool = False) -> None:
+    def __init__(
+        self, stream: Stream, matches: Stream | None = None, adds_cycles: bool = False, in_a_hurry: bool = False
+    ) -> None:
         self.stream = stream
         self._match_stream = matches
         written = datetime.fromtimestamp(stream.written or time.time())
-        self._reader = Reader(written)
+        self._reader = (ParallelReader if in_a_hurry else Reader)(written)
         self._matches = matches and MatchLog(matches.read, written, adds_cycles)
         self._opening = ""
         self.at_end = False  # nothing more could be read the last time
@@ -91,7 +94,9 @@ def open_log(names: Sequence[str], follow: bool, with_history: bool, web: Callab
             descriptor = os.dup(0) if pipes[0] == "-" else os.open(pipes[0], os.O_RDONLY)
         return Log(PipeStream(descriptor, "standard input" if pipes[0] == "-" else pipes[0]))
     logs, matches, adds_cycles = _sort_files(list(map(Path, names)), with_history)
-    return Log(FileStream(logs, follow), FileStream(matches, follow) if matches else None, adds_cycles)
+    stream = FileStream(logs, follow)
+    in_a_hurry = not follow and stream.size > WORTHWHILE and cores() > 1
+    return Log(stream, FileStream(matches, follow) if matches else None, adds_cycles, in_a_hurry)
 
 
 def _sort_files(named: list[Path], with_history: bool) -> tuple[list[Path], list[Path], bool]:

@@ -1,12 +1,21 @@
 """Compares a waiting job with the pool's machines: could it ever run, and if not, what is in the way."""
 
 from functools import cached_property
+from itertools import filterfalse
 
 from negotop.model import DEDICATED, Diagnosis, Verdict
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, number, string
-from negotop.pool.masks import mask_of, members
-from negotop.pool.slot_ads import amount, children_by_parent, drained, is_claimed, is_dynamic, is_partitionable, name_of
+from negotop.pool.masks import lowest, mask_of
+from negotop.pool.slot_ads import (
+    amount,
+    children_by_parent,
+    is_claimed,
+    is_dynamic,
+    is_partitionable,
+    name_of,
+    refilled,
+)
 from negotop.pool.state import Job, Pool, stands_for
 from negotop.pool.table import Side, SlotTable
 from negotop.words import clip
@@ -18,20 +27,25 @@ _SAMPLES = 5
 
 
 class Analyst:
-    """Holds the slots as they are, followed by each partitionable one as it would be if drained."""
+    """Its table has the partitionable slots, the others, and then the partitionable ones again, drained."""
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
-        slots = pool.slots
-        parents = [n for n, slot in enumerate(slots) if is_partitionable(slot)]
+        parents = list(filter(is_partitionable, pool.slots))
+        slots = [*parents, *filterfalse(is_partitionable, pool.slots)]
         children = children_by_parent(slots)
-        emptied = [drained(slots[n], children.get(name_of(slots[n]), [])) for n in parents]
-        self._table = SlotTable([*slots, *emptied], pool.now)
-        self._present = (1 << len(slots)) - 1
+        totals = [refilled(parent, children.get(name_of(parent), [])) for parent in parents]
+        resources = {
+            name: [*(slot.get(name) for slot in slots), *(total.get(name) for total in totals)]
+            for name in set().union(*totals)
+        }
+        self._table = SlotTable([*slots, *parents], pool.now, resources)
+        self._size = len(slots)
+        self._present = (1 << self._size) - 1
         self._free = mask_of(n for n, slot in enumerate(slots) if not is_claimed(slot))
-        static = mask_of(n for n, slot in enumerate(slots) if not is_dynamic(slot)) & ~mask_of(parents)
+        static = mask_of(n for n in range(len(parents), self._size) if not is_dynamic(slots[n]))
         self._empty = static | (self._table.everyone ^ self._present)
-        self._has_leftovers = mask_of(len(slots) + k for k, n in enumerate(parents) if number(slots[n], "cpus") > 0)
+        self._has_leftovers = mask_of(n for n, parent in enumerate(parents) if number(parent, "cpus") > 0) << self._size
         self._known: dict[tuple[str, str, bool], Diagnosis] = {}
 
     @cached_property
@@ -100,7 +114,7 @@ class Analyst:
             submitter=job.submitter,
             schedd=job.schedd,
             verdict=verdict,
-            slots=self._present.bit_count(),
+            slots=self._size,
             wanted=(wanted & self._present).bit_count(),
             willing=(willing & self._present).bit_count(),
             free=(willing & self._free).bit_count(),
@@ -118,12 +132,11 @@ class Analyst:
             return diagnosis._replace(clauses=counts)
         among = self._empty
         if diagnosis.verdict == "fits-if-drained":
-            names = {table.slots[n]["name"] for n in members(willing & self._has_leftovers)}
-            among = mask_of(n for n in members(self._free) if table.slots[n].get("name") in names)
+            among = (willing & self._has_leftovers) >> self._size & self._free
         elif wanted & among:
             among &= wanted
         if among & wanted:  # the job is content with these, so it is the machine that objects
-            slot = table.slots[next(members(among & wanted))]
+            slot = table.slots[lowest(among & wanted)]
             clauses += [(text, Side.SLOT) for text in _clauses(slot.get("requirements", "false"), slot)]
         # The least choosy clauses go first, so that the slots left at the end are the nearest to fitting.
         clauses.sort(key=lambda clause: (clause[1].value, -table.where(clause[0], clause[1], ad, among).bit_count()))
@@ -137,14 +150,7 @@ class Analyst:
         """The slot that misses the clause by least, with the values on both sides."""
         if not among:
             return None
-        table = self._table
-        best = next(members(among))
-        operator, parts = syntax.shape(clause)
-        if operator[0] in "<>":
-            left, right = (table.values(table.question(part, side, job), members(among)) for part in parts)
-            pairs = ((n, classads.as_number(left[n]), classads.as_number(right[n])) for n in left)
-            best = min(((abs(a - b), n) for n, a, b in pairs if a is not None and b is not None), default=(0, best))[1]
-        slot = table.slots[best]
+        slot = self._table.ad(self._table.nearest(clause, side, job, among))
         my, target = (job, slot) if side is Side.JOB else (slot, job)
         has: list[str] = []
         asks: list[str] = []

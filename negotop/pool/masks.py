@@ -16,13 +16,16 @@ def mask_of(slots: Iterable[int]) -> int:
     return int.from_bytes(octets, "little")
 
 
+def lowest(mask: int) -> int:
+    return (mask & -mask).bit_length() - 1
+
+
 def members(mask: int) -> Iterator[int]:
     """The slots in a mask, lowest first."""
     if mask.bit_count() < 16:
         while mask:
-            lowest = mask & -mask
-            yield lowest.bit_length() - 1
-            mask ^= lowest
+            yield lowest(mask)
+            mask &= mask - 1
         return
     bits = bin(mask)[:1:-1]
     slot = bits.find("1")
@@ -55,6 +58,10 @@ class Order:
             mask ^= batch
             yield from sorted(members(batch), key=self._place.__getitem__)
 
+    def last(self, mask: int) -> int:
+        step = bisect_left(self._leading, True, key=lambda leading: leading & mask == mask)
+        return max(members(mask & ~self._leading[step - 1]), key=self._place.__getitem__)
+
 
 class NumberLine:
     """Slots sorted by a number, for answering `number OP threshold` without visiting them."""
@@ -69,3 +76,9 @@ class NumberLine:
         cut = bisect_left if operator in ("<", ">=") else bisect_right
         below = self._order.first(cut(self._numbers, threshold))
         return below if operator[0] == "<" else self.slots ^ below
+
+    def lowest(self, among: int) -> int:
+        return next(self._order.walk(among))
+
+    def highest(self, among: int) -> int:
+        return self._order.last(among)

@@ -57,11 +57,11 @@ def children_by_parent(slots: Iterable[Ad]) -> dict[str, list[Ad]]:
     return children
 
 
-def drained(parent: Ad, children: list[Ad]) -> Ad:
-    """A partitionable slot with all its resources back."""
-    whole = dict(parent)
+def refilled(parent: Ad, children: list[Ad]) -> dict[str, str]:
+    """The resources of a partitionable slot, as they would be if it were drained."""
+    totals = {}
     for name in resources(parent):
         if name in parent:
-            carved = sum(number(child, name) for child in children)
-            whole[name] = amount(max(number(parent, name) + carved, number(parent, f"totalslot{name}")))
-    return whole
+            carved = sum([number(child, name) for child in children])
+            totals[name] = amount(max(number(parent, name) + carved, number(parent, f"totalslot{name}")))
+    return totals

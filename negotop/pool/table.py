@@ -4,16 +4,20 @@ An expression is split into clauses. Each clause is judged once for each distinc
 and the answers are combined as masks. The ClassAd library does all the judging.
 """
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
+from functools import lru_cache
 from typing import Any, TypeGuard
 
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, Value
-from negotop.pool.masks import NumberLine, mask_of, members
+from negotop.pool.masks import NumberLine, lowest, mask_of, members
 
 _FEW = 64  # up to this many kinds of slot, each gets a mask of its own
 _DEEPEST = 20
+_ONE_NAME = re.compile(r"(?i)(?:(?:my|target)\.)?\w+")
+_WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -78,6 +82,7 @@ class SlotTable:
         self._columns: dict[str, Sequence[str | None]] = dict(self._extra)
         self._texts: dict[str, set[str | None]] = {}
         self._references: dict[str, set[syntax.Reference]] = {}
+        self._whole_numbers: dict[str, bool] = {}
         self._job_expressions: set[str] = set()
         self._kinds: dict[tuple[str, ...], _Kinds] = {}
         self._roots: tuple[dict[str, Question], dict[str, Question]] = ({}, {})
@@ -94,13 +99,42 @@ class SlotTable:
         """The slots, among those of `within`, for which the expression is true."""
         if not within:
             return 0
-        question = self.question(text, side, job)
-        if open_slots := within & ~question.known:
-            self._settle(question, job, open_slots, depth)
-        return question.true & within
+        kind, parts = _split(text) if depth < _DEEPEST else ("atom", ())
+        if kind == "and":
+            for part in parts:
+                within = self.where(part, side, job, within, depth + 1)
+            return within
+        if kind == "if":
+            condition, then, otherwise = parts
+            yes = self.where(condition, side, job, within, depth + 1)
+            no = self.where(f"!({condition})", side, job, within ^ yes, depth + 1)
+            return self.where(then, side, job, yes, depth + 1) | self.where(otherwise, side, job, no, depth + 1)
+        if kind == "name" and side is Side.JOB and parts[0] in job:
+            return self.where(job[parts[0]], side, job, within, depth + 1)
+        if kind == "name" and side is Side.SLOT and (masks := (kinds := self._kinds_for(parts)).masks):
+            true = 0
+            for (own,), mask in zip(kinds.rows, masks, strict=True):
+                some = within & mask
+                true |= (
+                    self._clause(text, side, job, some) if own is None else self.where(own, side, job, some, depth + 1)
+                )
+            return true
+        return self._clause(text, side, job, within)
+
+    def nearest(self, text: str, side: Side, job: Ad, among: int) -> int:
+        """Of slots that all fail a clause, the one that misses it by least; any one, if it is no comparison."""
+        if (comparison := self._comparison(text, side, job)) and (numbered := among & comparison[0].slots):
+            line, operator, _ = comparison
+            return line.highest(numbered) if operator[0] == ">" else line.lowest(numbered)
+        return lowest(among)
 
     def values(self, question: Question, slots: Iterable[int]) -> dict[int, Value]:
         """The expression's value at each of these slots."""
+        if len(question.slot_names) == 1 and not any(question.job.values()) and _ONE_NAME.fullmatch(question.text):
+            [name] = question.slot_names
+            if self._is_whole_numbers(name):  # such as Disk, which no two slots share
+                column = self.column(name)
+                return {slot: int(column[slot] or 0) for slot in slots}
         kinds = self._kinds_for(question.slot_names)
         job = self._job_ad(question)
         by_kind: dict[int, Value] = {}
@@ -169,6 +203,11 @@ class SlotTable:
             self._texts[name] = set(self.column(name))
         return self._texts[name]
 
+    def _is_whole_numbers(self, name: str) -> bool:
+        if name not in self._whole_numbers:
+            self._whole_numbers[name] = all(_WHOLE_NUMBER.fullmatch(text or "") for text in self._texts_of(name))
+        return self._whole_numbers[name]
+
     def _references_of(self, name: str) -> set[syntax.Reference]:
         if name not in self._references:
             texts = (text for text in self._texts_of(name) if text and not text.isdecimal())
@@ -181,44 +220,22 @@ class SlotTable:
             self._kinds[key] = _Kinds(key, [self.column(name) for name in key], len(self.slots), self.now)
         return self._kinds[key]
 
-    # Splitting
+    # Judging a clause that splits no further
 
-    def _settle(self, question: Question, job: Ad, slots: int, depth: int) -> None:
-        side = question.side
-        kind, parts = syntax.shape(question.text) if depth < _DEEPEST else ("atom", ())
-        if kind == "and":
-            true = slots
-            for part in sorted(parts, key=_is_atom):  # atoms can be dear, so they see only what is left
-                true = self.where(part, side, job, true, depth + 1)
-        elif kind == "if":
-            condition, then, otherwise = parts
-            yes = self.where(condition, side, job, slots, depth + 1)
-            no = self.where(f"!({condition})", side, job, slots ^ yes, depth + 1)
-            true = self.where(then, side, job, yes, depth + 1) | self.where(otherwise, side, job, no, depth + 1)
-        elif kind == "name":
-            true = self._by_name(question, parts[0], job, slots, depth + 1)
-        elif kind in _MIRRORED and (compared := self._by_comparison(kind, parts, side, job)):
-            question.known, question.true = question.known | compared[0], question.true | compared[1]
-            true = self._by_kind(question, slots & ~compared[0])
-        else:
-            true = self._by_kind(question, slots)
-        question.known |= slots
-        question.true |= true
+    def _clause(self, text: str, side: Side, job: Ad, within: int) -> int:
+        question = self.question(text, side, job)
+        if not question.known and (comparison := self._comparison(text, side, job)):
+            line, operator, threshold = comparison
+            question.known, question.true = line.slots, line.where(operator, threshold)
+        if open_slots := within ^ (within & question.known):
+            self._settle(question, open_slots)
+        return question.true & within
 
-    def _by_name(self, question: Question, name: str, job: Ad, slots: int, depth: int) -> int:
-        if question.side is Side.JOB:
-            return self.where(job[name], Side.JOB, job, slots, depth) if name in job else self._by_kind(question, slots)
-        kinds = self._kinds_for([name])
-        if kinds.masks is None:
-            return self._by_kind(question, slots)
-        true = 0
-        for (text,), mask in zip(kinds.rows, kinds.masks, strict=True):
-            some = slots & mask
-            true |= self._by_kind(question, some) if text is None else self.where(text, Side.SLOT, job, some, depth)
-        return true
-
-    def _by_comparison(self, operator: str, parts: tuple[str, ...], side: Side, job: Ad) -> tuple[int, int] | None:
-        """When one side depends on the job alone: the slots where both sides are numbers, and those that pass."""
+    def _comparison(self, text: str, side: Side, job: Ad) -> tuple[NumberLine, str, float] | None:
+        """An ordering with one side that depends on the job alone, as `slot's number OP threshold`."""
+        operator, parts = syntax.shape(text)
+        if operator not in _MIRRORED:
+            return None
         varying, fixed = (self.question(part, side, job) for part in parts)
         if fixed.slot_names:
             varying, fixed, operator = fixed, varying, _MIRRORED[operator]
@@ -230,22 +247,21 @@ class SlotTable:
         if varying.line is None:
             values = self.values(varying, range(len(self.slots)))
             varying.line = NumberLine({slot: v for slot, v in values.items() if _is_plain_number(v)})
-        return varying.line.slots, varying.line.where(operator, threshold)
+        return varying.line, operator, threshold
 
-    def _by_kind(self, question: Question, slots: int) -> int:
-        if not slots:
-            return 0
+    def _settle(self, question: Question, slots: int) -> None:
         kinds = self._kinds_for(question.slot_names)
         if kinds.masks is None:
-            return mask_of(slot for slot, v in self.values(question, members(slots)).items() if classads.holds(v))
+            values = self.values(question, members(slots))
+            question.true |= mask_of(slot for slot, value in values.items() if classads.holds(value))
+            question.known |= slots
+            return
         job = self._job_ad(question)
-        true = 0
         for kind, mask in enumerate(kinds.masks):
             if mask & slots:
                 question.known |= mask
                 if classads.holds(self._judge(question, job, kinds.ad(kind))):
-                    true |= mask
-        return true
+                    question.true |= mask
 
     def _job_ad(self, question: Question) -> Any:
         return classads.compile_ad(((name, text) for name, text in question.job.items() if text is not None), self.now)
@@ -255,6 +271,13 @@ class SlotTable:
         if question.side is Side.JOB:
             return classads.judge(question.text, job, slot)
         return classads.judge(question.text, slot, job)
+
+
+@lru_cache(maxsize=1 << 14)
+def _split(text: str) -> syntax.Shape:
+    """Among the parts of an `and`, atoms go last: they can be dear, so they see only the slots that are left."""
+    kind, parts = shape = syntax.shape(text)
+    return shape._replace(parts=tuple(sorted(parts, key=_is_atom))) if kind == "and" else shape
 
 
 def _is_atom(text: str) -> bool:

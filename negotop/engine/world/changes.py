@@ -15,7 +15,7 @@ from negotop.errors import NegotopError, UsageError, suggest
 from negotop.pool import knobs, syntax
 from negotop.pool.classads import Ad, string
 from negotop.pool.config import Config
-from negotop.pool.slot_ads import children_by_parent, drained, is_dynamic, is_partitionable, name_of
+from negotop.pool.slot_ads import children_by_parent, is_dynamic, is_partitionable, name_of, refilled
 from negotop.pool.state import Pool, charged_name, count_submitters
 from negotop.words import short
 
@@ -138,6 +138,6 @@ def _empty_copy(slots: list[Ad], host: str) -> Iterable[Ad]:
     children = children_by_parent(slots)
     for slot in slots:
         if not is_dynamic(slot):
-            whole = drained(slot, children.get(name_of(slot), [])) if is_partitionable(slot) else slot
+            whole = refilled(slot, children.get(name_of(slot), [])) if is_partitionable(slot) else {}
             name = f"{name_of(slot).partition('@')[0]}@{host}"
-            yield unclaimed(whole) | {"name": syntax.quote(name), "machine": syntax.quote(host)}
+            yield unclaimed(slot) | whole | {"name": syntax.quote(name), "machine": syntax.quote(host)}

@@ -100,7 +100,15 @@ class Outcomes:
         accounted_for = sum(reason.jobs or 0 for reason in reasons) >= story.waiting
         if accounted_for and all(reason.cause in (*MISFITS, "concurrency-limit") for reason in reasons):
             return (reasons[0].cause, *held_back)
+        if not held_back and reasons[0].cause == "busy" and self._lost_out_by_share(story):
+            return ("over-share", "busy")
         return held_back or (reasons[0].cause,)
+
+    def _lost_out_by_share(self, story: Story) -> bool:
+        """Its share stopped it while there were slots, and by its next turn others had taken them."""
+        last_match = max((n for n, turn in enumerate(story.turns) if turn.matched), default=0)
+        held = any(turn.stayed and turn.stop not in ("deadline", "ceiling") for turn in story.turns[last_match:])
+        return held and len(self._scene.cycle.matches) > story.matched and self._limit(story) == "over-share"
 
     def _without_a_turn(self, story: Story, said_to_have_no_jobs: bool) -> tuple[str, ...]:
         cycle = self._scene.cycle

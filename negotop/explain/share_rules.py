@@ -7,7 +7,7 @@ from math import log2
 from negotop.explain.outcomes import BUSY_WORDS, LIMIT_WORDS
 from negotop.explain.story import Scene, Story
 from negotop.model import Finding, Rejection, Turn
-from negotop.words import count, listing, number, percent, short, span
+from negotop.words import count, listing, matches, number, percent, short, span
 
 
 def over_share(scene: Scene, story: Story) -> Iterator[Finding]:
@@ -19,10 +19,11 @@ def over_share(scene: Scene, story: Story) -> Iterator[Finding]:
     text = f"{short(story.name)} has reached its fair share"
     if turn and turn.priority and turn.share and turn.usage is not None and (entitled := _entitled(story, turn)):
         factor = f" ({number(turn.priority / turn.factor)} × factor {number(turn.factor)})" if turn.factor else ""
+        spent = f", and it got {matches(story.matched)}" if story.matched else ""
         text += (
             f". Priority {number(turn.priority)}{factor} earns {percent(turn.share)} of "
             f"{scene.weight(entitled / turn.share)} = {number(entitled)}; less {number(turn.usage)} in use, "
-            f"that leaves {number(max(0, entitled - turn.usage))}. {_recovery(scene, turn, entitled)}"
+            f"that leaves {number(max(0, entitled - turn.usage))}{spent}. {_recovery(scene, turn, entitled)}"
         )
     else:
         text += (
@@ -59,14 +60,14 @@ def _recovery(scene: Scene, turn: Turn, entitled: float) -> str:
         half_lives = log2((real - usage) / (needed - usage))
         wait = span(half_lives * half_life) if half_life else f"{number(half_lives)} × PRIORITY_HALFLIFE"
         return f"At this usage its priority recovers enough for one more in about {wait}."
-    period = span(half_life) if half_life else "PRIORITY_HALFLIFE"
-    return f"Its priority recovers only once it uses less, halving every {period}; a lower factor helps at once."
+    period = f"a half-life of {span(half_life)}" if half_life else "the half-life PRIORITY_HALFLIFE"
+    return f"Its priority recovers only once it uses less, with {period}; a lower factor helps at once."
 
 
 def pool_busy(scene: Scene, story: Story) -> Iterator[Finding]:
-    if story.causes[0] != "busy":
-        return
     said = next((r for r in story.rejections if r.reason in BUSY_WORDS), None)
+    if story.causes[0] != "busy" and not (said and story.causes[0] == "over-share"):
+        return
     diagnosis = next((d for d in story.diagnoses.values() if d.verdict in ("busy", "fits")), None)
     name = short(story.name)
     if said:

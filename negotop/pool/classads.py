@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 from negotop import limits
@@ -13,19 +14,18 @@ Ad = Mapping[str, str]  # lower-cased attribute name to expression text
 Value = bool | int | float | str | None  # None is undefined, an error, or anything that is not a scalar
 Attributes = tuple[tuple[str, str], ...]
 
-_ISOLATION = {"CONDOR_CONFIG": "ONLY_ENV", "_CONDOR_CLASSAD_ENABLE_USER_HOME": "false"}
 _SCALARS = (bool, int, float, str)
 MISSING = "this needs the htcondor Python package, which exists only for Linux; logs and recordings work without it"
 
 
 @cache
 def library() -> Any:
-    """Import the bindings without letting them read a config, which could run commands."""
+    """Import the bindings without letting them read the machine's config, which could run commands."""
     saved = dict(os.environ)
     for name in saved:
         if name.upper().startswith("_CONDOR_"):
             del os.environ[name]
-    os.environ.update(_ISOLATION)
+    os.environ["CONDOR_CONFIG"] = str(Path(__file__).with_name("isolated.config"))
     try:
         import htcondor2  # noqa: F401, I001 (alone, classad2 lacks functions and silently gives wrong answers)
         import classad2

@@ -18,7 +18,7 @@ from negotop.output.progress import Progress
 from negotop.output.why import Inquiry, job_id
 from negotop.pool.analysis import Analyst
 from negotop.pool.state import Pool
-from negotop.sources.live.accounts import read_accounts
+from negotop.sources.live.accounts import Accounts
 from negotop.sources.live.without_log import cycle_from
 from negotop.sources.pools import FixedPool
 from negotop.sources.simulation import simulate
@@ -59,5 +59,5 @@ def _pool(inputs: Inputs, arguments: Namespace) -> Pool | None:
 
 
 def _from_the_collector(inputs: Inputs, name: str | None, analyst: Analyst | None) -> list[Cycle]:
-    reading, figures = read_accounts(inputs.survey(name, grouped=True), {})
+    reading, figures = Accounts(inputs.survey(name, grouped=True)).read({})
     return [explain(cycle_from(reading, figures, time.time()), Memory(), analyst)[0]] if reading else []

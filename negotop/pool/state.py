@@ -132,12 +132,16 @@ def account_from(ad: Ad) -> Account:
     )
 
 
-def unnumbered(ads: list[Ad]) -> list[Ad]:
-    """condor_userprio can print all its entries as one ad, with Name1, Priority1, Name2 and so on."""
-    if len(ads) != 1 or "name" in ads[0]:
-        return ads
-    entries: dict[int, dict[str, str]] = {}
-    for name, text in ads[0].items():
-        if (stem := name.rstrip("0123456789")) != name and len(name) - len(stem) < 10:
-            entries.setdefault(int(name[len(stem) :]), {})[stem] = text
-    return [entries[n] for n in sorted(entries)]
+def unnumbered(ads: Iterable[Ad]) -> list[Ad]:
+    """Takes apart ads that hold several accounts, as Name1, Priority1, Name2 and so on.
+
+    condor_userprio prints that without -modular, and the bindings give it from the tenth account on.
+    """
+    accounts: list[Ad] = []
+    for ad in ads:
+        entries: dict[str, dict[str, str]] = {}
+        for name, text in ad.items():
+            stem = name.rstrip("0123456789")
+            entries.setdefault(name[len(stem) :], {})[stem] = text
+        accounts += [entry for entry in entries.values() if "name" in entry] or [ad]
+    return accounts

@@ -11,6 +11,7 @@ from negotop.errors import NegotopError
 from negotop.pool import classads
 from negotop.pool.ads import JsonAds
 from negotop.pool.classads import Ad, string
+from negotop.pool.state import unnumbered
 from negotop.sources.live.directory import Query
 
 QUICK = 15  # seconds
@@ -52,8 +53,9 @@ class Collector:
         whom = f"the schedd {string(schedd, 'name')}"
         return self._ads(ask(whom, QUICK if grouped else BULK, ask="jobs", daemon=_text(schedd), **terms))
 
-    def accounts(self, negotiator: Ad) -> list[Ad]:
-        return self._ads(ask("the negotiator", BULK, ask="accounts", daemon=_text(negotiator)))
+    def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
+        reply = ask("the negotiator", BULK if patient else QUICK / 5, ask="accounts", daemon=_text(negotiator))
+        return unnumbered(self._ads(reply))
 
     def knobs(self, negotiator: Ad, pattern: str) -> dict[str, str]:
         return dict(ask("the negotiator", BULK, ask="knobs", daemon=_text(negotiator), pattern=pattern))

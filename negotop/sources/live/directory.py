@@ -24,8 +24,8 @@ class Directory(Protocol):
 
     def jobs(self, schedd: Ad, projection: Sequence[str], constraint: str, grouped: bool) -> list[Ad]: ...
 
-    def accounts(self, negotiator: Ad) -> list[Ad]:
-        """All that the accountant knows, of idle submitters too."""
+    def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
+        """All that the accountant knows, of idle submitters too. `patient` waits for a long cycle to end."""
 
     def knobs(self, negotiator: Ad, pattern: str) -> dict[str, str]:
         """The negotiator's knobs whose upper-cased names match."""

@@ -27,9 +27,10 @@ class Restd:
 
     def jobs(self, schedd: Ad, projection: Sequence[str], constraint: str, grouped: bool) -> list[Ad]:
         """Its grouped route still sends every ad, so it is not used."""
-        return self._ads(f"jobs/{quote(string(schedd, 'name') or '', safe='@')}", projection, constraint=constraint)
+        route = f"jobs/{quote(string(schedd, 'name') or '', safe='@')}"
+        return self._ads(route, sorted({*projection, "procid"}), constraint=constraint)
 
-    def accounts(self, negotiator: Ad) -> list[Ad]:
+    def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
         """Only the collector's copies can be had, which cover everyone who is active."""
         ads = self.ads(Query("accounting"))[0]
         return [ad for ad in ads if ad.get("negotiatorname") in (None, negotiator.get("name"))]

@@ -19,6 +19,7 @@ from negotop.words import count, listing
 _SAMPLES = 30
 _SAMPLED_BY = ("slottype", "state", "requirements", "start", "machineresources", "condorversion")
 _ROUNDS = 8
+_UNSET = "Not defined"  # what a daemon answers for a knob that is empty
 _AT_ONCE = 4  # schedds
 
 
@@ -54,12 +55,13 @@ class Survey:
             Query("submitter", sorted({*allowlist.SUBMITTER, "scheddipaddr"})),
             Query("startd", ("name", *_SAMPLED_BY)),
         )
-        dumps.submitters = submitters
+        dumps.submitters = sorted(submitters, key=_listed_order)
         self._ask_negotiator(negotiators, dumps)
         waiting = {ad.get("scheddname") for ad in submitters if ad.get("idlejobs") != "0"}
         # A submitter ad can lag behind its queue, so on a small pool every schedd is asked.
         schedds = [ad for ad in schedds if self.also or len(schedds) <= _AT_ONCE or ad.get("name") in waiting]
         self._ask_for_slots_and_jobs(kinds, schedds, dumps)
+        dumps.slots.sort(key=_listed_order)
         return dumps
 
     def _ask_negotiator(self, negotiators: list[Ad], dumps: Dumps) -> None:
@@ -71,11 +73,11 @@ class Survey:
                 raise NegotopError("the collector knows of no negotiator")
             values = self.directory.knobs(by_name[name], allowlist.KNOBS)
             dumps.knobs = {
-                knob: " ".join(value.split())
+                knob: "" if value == _UNSET else " ".join(value.split())
                 for knob, value in sorted(values.items())
                 if not knobs.is_limit(knob.upper()) or re.fullmatch(r"[\d.e+ ]+", value)
             }
-            dumps.accounts = allowlist.only(self.directory.accounts(by_name[name]), allowlist.ACCOUNT)
+            dumps.accounts = allowlist.only(self.directory.accounts(by_name[name], patient=True), allowlist.ACCOUNT)
         except NegotopError as error:
             dumps.missing.append(str(error))
 
@@ -134,6 +136,11 @@ class Survey:
                 {**kept, **_identity(ad, schedd)} for ad, kept in zip(ads, allowlist.only(ads, names), strict=True)
             ]
         return jobs
+
+
+def _listed_order(ad: Ad) -> list[str]:
+    """As condor_status lists them, so that the engine breaks ties the same way with either dump."""
+    return [re.sub(r"\d+", lambda found: found[0].zfill(10), string(ad, key) or "") for key in ("machine", "name")]
 
 
 def _identity(job: Ad, schedd: Ad) -> dict[str, str]:

@@ -8,7 +8,7 @@ from negotop.pool import classads, knobs
 from negotop.pool.analysis import Analyst
 from negotop.pool.classads import Ad
 from negotop.pool.reading import Reading
-from negotop.sources.live.accounts import read_accounts
+from negotop.sources.live.accounts import Accounts
 from negotop.sources.live.survey import Survey
 
 SURVEY_EVERY = 300  # seconds; slots and jobs are much dearer to fetch than accounts
@@ -26,7 +26,7 @@ class LivePool:
         self.figures: Ad = {}  # the negotiator's own ad
         self.busy = False
         self.name = survey.directory.name
-        self._survey = survey
+        self._survey, self._accounts = survey, Accounts(survey)
         self._settings: dict[str, str] = {}
         self._problems: dict[str, str] = {}
         self._wanted, self._closed = Event(), Event()
@@ -62,7 +62,7 @@ class LivePool:
             self.busy = self._wanted.is_set()
 
     def _is_up_to_date(self) -> bool:
-        reading, self.figures = read_accounts(self._survey, self._settings)
+        reading, self.figures = self._accounts.read(self._settings)
         self.reading = reading or self.reading
         return not reading or reading.taken >= int(self._since)
 

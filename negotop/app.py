@@ -1,6 +1,7 @@
 """The Textual application."""
 
 import asyncio
+import os
 import signal
 from contextlib import suppress
 
@@ -48,7 +49,7 @@ class Negotop(App[None]):
     BINDINGS = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
     def __init__(self, history: History, experimenter: Experimenter | None = None, paused: bool = False) -> None:
-        super().__init__()
+        super().__init__(ansi_color="NO_COLOR" in os.environ)  # otherwise Textual answers NO_COLOR with greys
         self.dashboard = Dashboard(history, experimenter, paused)
         self.animation_level = "none"
         for theme in (_DARK, _LIGHT):

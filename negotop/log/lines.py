@@ -119,7 +119,7 @@ def _is_prose(text: str) -> bool:
 
 def _is_clean(block: str) -> bool:
     """The usual case, told quickly: one date opens every line and is nowhere else."""
-    if not _DATED.match(block):
+    if not _DATED.match(block) or "\xa0" in block:
         return False
     date = block[: block.index(":") - 2]
     return block.count("\n") == block.count(date) == block.count("\n" + date) + 1

@@ -10,7 +10,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest
 
 test-live: .venv/installed-dev
-	$(BIN)/pytest tests/live --live
+	$(BIN)/python -m tests.lab test
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

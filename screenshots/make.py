@@ -23,17 +23,12 @@ def save(screen, name):
     (HERE / f"{name}.svg").write_text(re.sub(r"terminal-\d+", "t", svg), "utf-8")
 
 
-async def choose(screen, name):
-    table = screen.board.query_one("#submitters")
-    await screen.press("g", *["j"] * [entry.label for entry in table.rows].index(name))
-
-
 async def live():
     for file in Path("rotated").iterdir():
         os.utime(file, (time.time() - 3,) * 2)
     async with dashboard("rotated/NegotiatorLog", size=WIDE) as screen:
         await screen.loaded()
-        await choose(screen, "bob")
+        await screen.choose("bob")
         save(screen, "live")
         await screen.press("enter")
         await screen.sees("now ")
@@ -45,11 +40,11 @@ async def replay():
     async with dashboard("replay", "NegotiatorLog", size=SMALL) as screen:
         await screen.loaded()
         await screen.press("[")
-        await choose(screen, "judy")
+        await screen.choose("judy")
         save(screen, "small")
     async with dashboard("replay", "NegotiatorLog", size=WIDE) as screen:
         await screen.loaded()
-        await choose(screen, "judy")
+        await screen.choose("judy")
         await screen.press("e")
         save(screen, "evidence")
     async with dashboard(
@@ -57,7 +52,7 @@ async def replay():
     ) as screen:
         await screen.loaded()
         await screen.press("<", "]", "]", "T")
-        await choose(screen, "alice")
+        await screen.choose("alice")
         save(screen, "replay")
 
 

@@ -38,6 +38,10 @@ class Driver:
     async def type(self, text):
         await self.press(*("space" if key == " " else key for key in text))
 
+    async def choose(self, label):
+        rows = self.board.query_one("#submitters").rows
+        await self.press("g", *["j"] * [entry.label for entry in rows].index(label))
+
     async def until(self, holds):
         """The deadline only keeps a broken test from hanging."""
         deadline = time.monotonic() + 60

@@ -2,15 +2,18 @@
 
 import json
 import math
+import re
 import subprocess
 import sys
 import tarfile
+import time
 from datetime import datetime
 from pathlib import Path
 
 from negotop.explain.explainer import explain
 from negotop.explain.story import Memory
 from negotop.log.reader import Reader
+from negotop.output.jsonlines import to_json
 
 DATA = Path(__file__).parent / "data"
 NEGOTOP = [sys.executable, "-m", "negotop"]
@@ -69,3 +72,45 @@ def assert_same_decisions(cycle, real):
                 got = getattr(record, key)
                 close = isinstance(value, float) and math.isclose(got, value, rel_tol=1e-4, abs_tol=1e-3)
                 assert close or got == value, (part, key, record, wanted)
+
+
+def as_json(cycles):
+    return list(map(to_json, explained(cycles)))
+
+
+def decisions(cycles):
+    """What must not depend on how a log's text was cut up, saved or mangled."""
+    return [
+        (
+            cycle.start,
+            cycle.state,
+            [turn[:7] for turn in cycle.turns],
+            cycle.matches,
+            cycle.rejections,
+            [group[:6] for group in cycle.groups],
+        )
+        for cycle in cycles
+    ]
+
+
+def cycle_texts(text):
+    """A log cut just after each finished cycle."""
+    return re.findall(r"(?s).*?Finished Negotiation Cycle -+\n", text)
+
+
+def failure(*words, status=1, **options):
+    """The one line that negotop fails with."""
+    done = negotop(*words, **options)
+    assert done.returncode == status, done.stderr
+    [line] = done.stderr.splitlines()
+    assert line.startswith("negotop: ") and "a bug in negotop" not in line
+    return line
+
+
+def wait_until(holds, seconds=60):
+    """The deadline only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := holds()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return result

@@ -1,0 +1,83 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.log.writing import cycle, rejected, request, turn
+from tests.recorded import NEGOTOP, cycle_texts, json_of, negotop
+from tests.sources.test_tail import append
+
+
+def test_the_summary_leads_with_what_matters_most(logs):
+    lines = negotop("report", logs / "oversubscribed/NegotiatorLog").stdout.splitlines()
+    assert lines[0].startswith("▲ quota-rescaled")
+    assert any(line.startswith("1 cycle at 2026-12-31 11:49:48: 42 matches") for line in lines)
+
+
+def test_standard_input(logs, busy):
+    assert json_of("report", "-", input=busy) == json_of("report", logs / "busy_default/NegotiatorLog")
+
+
+@pytest.mark.parametrize(
+    "saved", [lambda data: data.replace(b"\n", b"\r\n"), lambda data: b"\xef\xbb\xbf" + data, bytes.rstrip]
+)
+def test_a_log_as_people_save_it(logs, tmp_path, saved):
+    clean = logs / "oversubscribed/NegotiatorLog"
+    (tmp_path / "log.txt").write_bytes(saved(clean.read_bytes()))
+    assert json_of("report", tmp_path / "log.txt") == json_of("report", clean)
+
+
+@pytest.mark.parametrize(
+    ("window", "hours"),
+    [
+        (["--since", "23:00"], ["23", "01", "03"]),
+        (["--since", "23:00", "--until", "2:00"], ["23", "01"]),
+        (["--since", "00:30"], ["01", "03"]),
+        (["--until", "2024-03-07 23:00"], ["21", "23"]),
+        (["--since", "2h"], []),
+    ],
+)
+def test_since_and_until_over_a_night(window, hours):
+    night = "".join(cycle(at=f"03/{at}:00:00") for at in ("07/24 21", "07/24 23", "08/24 01", "08/24 03"))
+    assert [each["start"][11:13] for each in json_of("report", "-", *window, input=night)] == hours
+
+
+def test_follow_prints_each_cycle_as_it_ends(busy, tmp_path):
+    log, (first, *later) = tmp_path / "NegotiatorLog", cycle_texts(busy)[:4]
+    log.write_text(first)
+    with subprocess.Popen([*NEGOTOP, "report", "--follow", "--json", log], stdout=subprocess.PIPE) as process:
+        try:
+            seen = [json.loads(process.stdout.readline())]
+            for text in later:
+                append(log, text)
+                seen.append(json.loads(process.stdout.readline()))
+        finally:
+            process.terminate()
+    assert seen == json_of("report", log)
+
+
+def test_starts_are_set_beside_matches(logs):
+    cycles = json_of("report", "NegotiatorLog", "--events", "EventLog", cwd=logs / "claim_reuse")
+    starts = [start for each in cycles for start in each["starts"]]
+    assert [start["via"] for start in starts] == ["match"] * 3 + ["reused claim"] * 2
+    assert starts[0]["match_wait"] <= starts[0]["start_wait"] < starts[-1]["start_wait"]
+
+
+@pytest.mark.parametrize("words", [["report"], ["why", "josé"]])
+def test_names_stay_text(words):
+    name = "josé[red]\x1b]0;title\x07@x"
+    shown = negotop(*words, "-", input=cycle(turn(name), request(), rejected(who=name))).stdout
+    assert "josé[red]\\x1b]0;title\\x07@x" in shown and "\x1b" not in shown
+
+
+def test_what_if_prints_before_and_after(cases):
+    folder = cases / "whatif_concurrency-1"
+    shown = negotop("sim", folder / "pool", "--set", "MATLAB_LIMIT=40").stdout
+    real = len(json.loads((folder / "expected.json").read_text())["matches"])
+    assert shown.startswith("SIMULATED") and f"whole pool  32 → {real}" in shown
+
+
+def test_a_snapshot_runs_forward_on_stated_assumptions(cases):
+    first, *later = json_of("sim", cases / "static-1/pool", "--cycles", "3", "--runtime", "45m")
+    assert first["matches"] == json_of("sim", cases / "static-1/pool")[0]["matches"]
+    assert all("assumed to run for 45 min" in each["remarks"][0] and each["matches"] for each in later)

@@ -1,0 +1,35 @@
+"""The whole program on a pseudo-terminal."""
+
+import re
+import signal
+import subprocess
+
+import pytest
+
+from tests.terminal import terminal
+
+LEAVES_THE_SCREEN = "\x1b[?1049l"
+
+
+def test_a_log_on_standard_input_leaves_the_keyboard_working(busy):
+    with terminal("-", stdin=subprocess.PIPE) as screen:
+        screen.process.stdin.write(busy[:60_000].encode())
+        screen.process.stdin.flush()
+        screen.sees("alice")
+        screen.type("q")
+        assert screen.status() == 0
+
+
+@pytest.mark.parametrize(("ending", "status"), [("ctrl-c", 0), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])
+def test_the_terminal_is_left_as_it_was_found(logs, ending, status):
+    with terminal(logs / "cycle_delay/NegotiatorLog") as screen:
+        screen.sees("alice")
+        screen.type("\x03") if ending == "ctrl-c" else screen.process.send_signal(ending)
+        assert screen.status() == status
+        assert LEAVES_THE_SCREEN in screen.shown() and "Traceback" not in screen.shown()
+
+
+def test_no_color(logs):
+    with terminal(logs / "cycle_delay/NegotiatorLog", NO_COLOR="1") as screen:
+        screen.sees("alice")
+        assert not re.search(r"[\[;][34]8;[25];", screen.shown())

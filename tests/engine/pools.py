@@ -1,0 +1,23 @@
+"""Pools to negotiate over: recorded ones, and ones written as scenarios."""
+
+import json
+
+from negotop.engine.world.changes import apply_changes
+from negotop.engine.world.scenario import parse_scenario
+from negotop.engine.world.timeline import Setup
+from negotop.sources.simulation import simulate
+from negotop.sources.snapshot import load_snapshot
+
+
+def case(folder):
+    """A recorded pool with its what-if changes made, and what the real negotiator did with it."""
+    real = json.loads((folder / "expected.json").read_text())
+    return apply_changes(Setup(load_snapshot(folder / "pool")), real.get("set", [])), real
+
+
+def play(scenario, cycles=1, *changes):
+    return list(simulate(apply_changes(parse_scenario(scenario, "pool.toml"), changes), cycles))
+
+
+def standing(cycle, name):
+    return next(each for each in cycle.standings if each.name.partition("@")[0] == name)

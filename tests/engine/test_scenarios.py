@@ -1,0 +1,112 @@
+"""Scenario files, and changes to them."""
+
+import pytest
+from hypothesis import given
+
+from negotop.errors import NegotopError, UsageError
+from tests.damage import RANDOM, mangled
+from tests.engine.pools import play, standing
+
+POOL = """\
+seed = 3
+[config]
+GROUP_NAMES = "group_bio"
+GROUP_QUOTA_DYNAMIC_group_bio = 0.5
+[[machines]]
+count = 2
+cpus = 8
+partitionable = false
+[[submitters]]
+name = "ann"
+factor = 1000
+[[workloads]]
+submitter = "ann"
+count = 20
+every = "2m"
+runtime = ["1m", "5m"]
+[[workloads]]
+submitter = "bo"
+count = 20
+requirements = "Memory > 100"
+[[workloads]]
+submitter = "group_bio.cy"
+count = 20
+"""
+
+
+def matched(*changes):
+    [cycle] = play(POOL, 1, *changes)
+    return [standing(cycle, name).matched for name in ("ann", "bo", "group_bio.cy")]
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("GROUP_QUOTA_DYNAMIC_group_bio=0.5", [4, 4, 8]),
+        ("group_quota_dynamic_GROUP_BIO = 0.25", [6, 6, 4]),
+        ("factor:ann=3000", [2, 6, 8]),
+        ("ceiling:bo=1", [7, 1, 8]),
+        ("floor:bo=7", [1, 7, 8]),
+        ("machines=+2", [8, 8, 16]),
+        ("machines=1", [2, 2, 4]),
+    ],
+)
+def test_what_if(change, expected):
+    assert matched(change) == expected
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("GROUP_ACCEPT_SURPLU=true", "did you mean GROUP_ACCEPT_SURPLUS?"),
+        ("GROUP_QUOTA_group_boi=3", "did you mean GROUP_QUOTA_group_bio?"),
+        ("factor:anne=3", "did you mean ann?"),
+        ("MATLAB_LIMIT=3", "no job names this concurrency limit"),
+        ("machines=lots", "must be a number"),
+        ("GROUP_AUTOREGROUP", "is not a change"),
+    ],
+)
+def test_a_misspelt_change_is_an_error(change, message):
+    with pytest.raises(UsageError) as caught:
+        matched(change)
+    assert message in str(caught.value)
+
+
+def test_what_is_not_modelled_is_named():
+    [cycle] = play(POOL.replace("Memory > 100", "random(2) < 5"), 1, "NEGOTIATOR_DEPTH_FIRST=true")
+    assert "NEGOTIATOR_DEPTH_FIRST is in use" in str(cycle.remarks) and "random() is in use" in str(cycle.remarks)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("cpus", "cpu", "machines[1].cpu: unknown key; did you mean cpus?"),
+        ('"2m"', '"soon"', "workloads[1].every: must be seconds"),
+        ("> 100", ">", "workloads[2].requirements: this is not a ClassAd expression"),
+        ("group_bio.cy", "group_boi.cy", "did you mean group_bio?"),
+        ("GROUP_NAMES =", "GROUP_ACEPT_SURPLUS = true\nGROUP_NAMES =", "did you mean GROUP_ACCEPT_SURPLUS?"),
+        ("= 0.5", "= 50", "50 is above 1"),
+        ("count = 2\n", "count = 2000000\n", "over 1,000,000 slots"),
+        ("seed = 3", "format = 2", "upgrade negotop"),
+        ("seed = 3", "seed", "is not TOML"),
+    ],
+)
+def test_mistakes_are_reported_by_key(old, new, message):
+    with pytest.raises(NegotopError) as caught:
+        play(POOL.replace(old, new))
+    assert message in str(caught.value)
+
+
+def test_the_seed_decides_the_run_times():
+    def starts(text):
+        return [cycle.starts for cycle in play(text, 6)]
+
+    assert starts(POOL) == starts(POOL.replace("cpus", "CPUs")) != starts(POOL.replace("seed = 3", "seed = 4"))
+
+
+@given(RANDOM)
+def test_a_mangled_scenario_runs_or_is_refused_by_name(random):
+    try:
+        assert len(play(mangled(POOL, random), 2)) == 2
+    except NegotopError as error:
+        assert str(error).startswith("pool.toml")

@@ -1,0 +1,27 @@
+import json
+
+import pytest
+
+from negotop.engine.cycle import negotiate
+from negotop.sources.snapshot import load_snapshot
+from tests.lab import families, oracle
+from tests.recorded import assert_same_decisions, negotop
+
+DEBUG = "D_MATCH D_FULLDEBUG"
+
+
+@pytest.mark.parametrize("family", [family.__name__ for family in families.CONFORMANCE])
+def test_a_snapshot_gives_the_cycle_of_the_stock_tools_dumps(pool, tmp_path, family):
+    oracle.prepare(pool, families.build(family, 6), tmp_path, DEBUG)
+    oracle.start_accountant(pool, "Asked")
+    done = negotop("snapshot", tmp_path / "ours")
+    assert (done.returncode, done.stderr) == (0, "")
+    ours, stock = (negotiate(load_snapshot(tmp_path / name)).cycle for name in ("ours", "pool"))
+    assert ours.turns and (ours.matches, ours.rejections) == (stock.matches, stock.rejections)
+    assert [turn.limit for turn in ours.turns] == pytest.approx([turn.limit for turn in stock.turns], abs=1e-6)
+
+
+def test_the_engine_on_a_case_that_is_not_recorded(pool, tmp_path):
+    oracle.decide(pool, families.build("hierarchy", 7), tmp_path, DEBUG)
+    real = json.loads((tmp_path / "expected.json").read_text())
+    assert_same_decisions(negotiate(load_snapshot(tmp_path / "pool")).cycle, real)

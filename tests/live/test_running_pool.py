@@ -1,0 +1,84 @@
+import json
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from tests.driving import dashboard
+from tests.lab.oracle import read_ads
+from tests.recorded import NEGOTOP, json_of, negotop, wait_until
+
+COLLECTOR = "127.0.0.1:9618"
+
+
+def shown_priorities(screen):
+    standings = screen.board.cycle.standings if screen.board.cycle else ()
+    return {standing.name: standing.priority for standing in standings if standing.priority}
+
+
+def agrees_with_userprio(pool, priorities):
+    """Priorities move in every cycle, so this holds only between two."""
+    ads = read_ads(pool.run("condor_userprio", "-long", "-modular", "-allusers", check=False))
+    real = {ad["Name"].strip('"'): float(ad["Priority"]) for ad in ads}
+    moved = {priority for priority in priorities.values() if priority > 500}
+    return len(moved) > 1 and priorities == pytest.approx({name: real.get(name, 0) for name in priorities}, rel=1e-9)
+
+
+async def test_bare_negotop_shows_priorities_and_outlives_the_collector(busy_pool):
+    async with dashboard() as screen:
+        await screen.until(lambda: agrees_with_userprio(busy_pool, shown_priorities(screen)))
+        assert "*" in screen.text() and not screen.history.cycle(0).accounts
+
+        busy_pool.stop("collector")
+        await screen.sees("the collector did not answer")
+        await screen.sees("cannot get ads from the collector")
+        assert shown_priorities(screen)
+
+        busy_pool.start_collector()
+        await screen.until(lambda: agrees_with_userprio(busy_pool, shown_priorities(screen)))
+
+        busy_pool.stop("negotiator")
+        logged = busy_pool.log("MatchLog").count(" Matched ")
+        await screen.until(lambda: screen.history.total_matches == logged)
+    assert logged and busy_pool.log("NegotiatorLog.old")
+
+
+def test_a_machine_with_no_log(busy_pool, monkeypatch):
+    monkeypatch.setenv("_CONDOR_NEGOTIATOR_LOG", "/nonexistent")
+    with subprocess.Popen(
+        [*NEGOTOP, "report", "--follow", "--json", "--pool", COLLECTOR], stdout=subprocess.PIPE
+    ) as run:
+        try:
+            cycle = next(cycle for cycle in map(json.loads, run.stdout) if cycle["submitters"])
+        finally:
+            run.terminate()
+    assert (cycle["origin"], cycle["matches"]) == ("collector", None)
+    assert cycle["submitters"][0]["priority"] >= 500 and "need the NegotiatorLog" in cycle["remarks"][0]
+
+    text = "executable = /bin/true\nrequest_cpus = 99\nqueue 3\n"
+    last_job = busy_pool.run("condor_submit", "-terse", "-", user="judy", text=text).split()[-1]
+    answer = " ".join(negotop("why", last_job, "--pool", COLLECTOR).stdout.split())
+    assert f"No machine could ever run job {last_job} of judy" in answer and "RequestCpus = 99" in answer
+
+
+def test_a_snapshot_holds_no_secrets_and_names_a_dead_schedd(busy_pool, tmp_path):
+    text = "executable = /bin/true\narguments = SECRET\nenvironment = KEY=SECRET\nrequest_cpus = 99\nqueue\n"
+    busy_pool.run("condor_submit", "-", user="judy", text=text)
+    wait_until(lambda: "judy" in busy_pool.log("NegotiatorLog") or "Matched" in busy_pool.log("MatchLog"))
+    folder = tmp_path / "pool"
+    assert negotop("snapshot", folder).stdout.startswith("Saved ")
+    saved = "".join(file.read_text() for file in folder.iterdir())
+    assert "judy" in saved and [word for word in ("SECRET", "/bin/", "ClaimId", "/tmp") if word in saved] == []
+    assert "already exists" in negotop("snapshot", folder).stderr
+    assert json_of("sim", COLLECTOR)[0]["origin"] == "engine"
+
+    shutil.rmtree(folder)
+    [schedd] = busy_pool.daemons["schedd"]
+    schedd.send_signal(signal.SIGSTOP)
+    try:
+        done = negotop("snapshot", folder)
+    finally:
+        schedd.send_signal(signal.SIGCONT)
+    assert done.returncode == 0 and "the jobs of cm.example.org are missing" in done.stderr
+    assert "the jobs of cm.example.org are missing" in json_of("sim", folder)[0]["remarks"][0]

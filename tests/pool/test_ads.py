@@ -1,0 +1,89 @@
+import json
+
+import pytest
+from hypothesis import given
+
+from negotop import limits
+from negotop.errors import NegotopError
+from negotop.pool import classads
+from negotop.pool.ads import read_ads, write_ads
+from tests.damage import RANDOM, cut_up, mangled
+
+TWO = 'Cpus = 4\nName = "a"\nStart = TARGET.X > 1\n\nCpus = 8\nName = "b"\nStart = true\n'
+
+
+def ads(text):
+    return read_ads([text], "slots.ads")
+
+
+def test_long_and_json_agree():
+    records = [{"Cpus": 4, "Name": "a", "Start": "/Expr(TARGET.X > 1)/"}, {"Cpus": 8, "Name": "b", "Start": True}]
+    assert ads(json.dumps(records, indent=1)) == ads(TWO)
+    assert ads(TWO)[0] == {"cpus": "4", "name": '"a"', "start": "TARGET.X > 1"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"\n\n{TWO}\n\n\n",
+        f"-- Schedd: ap.example.org : <192.0.2.1:9618>\n{TWO}",
+        TWO.replace("\n\n", "\n  \n"),
+        TWO.replace(" = ", "="),
+        TWO.replace("Cpus", "CPUS"),
+        TWO.replace('"a"\n', '"a"\n\n'),
+        TWO.replace("4\n", "4\n\n"),
+        TWO.replace("\n", "\n\n"),
+        TWO.rstrip(),
+    ],
+)
+def test_a_dump_as_people_save_it(text):
+    assert ads(text) == ads(TWO)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (TWO.replace("= 8", "8"), "slots.ads:5: expected `Name = value`"),
+        (TWO.replace("> 1", ">"), "slots.ads:3: Start: this is not a ClassAd expression"),
+        (TWO.replace('"b"', '"b'), "slots.ads:6: Name: a quote is not closed"),
+        (TWO.replace("\n\n", "\n"), "slots.ads:5: a second ad begins"),
+        (TWO.replace("true", "1; X = 2"), "slots.ads:7: Start: there is a stray ;"),
+        ("A = " + "(" * 101 + "1" + ")" * 101, "nested more than 100 deep"),
+        ("A = " + "1+" * limits.EXPRESSION + "1", "longer than 64 KB"),
+        ('[{"Name": "a"},\n{"Name": ]', "slots.ads:2: Expecting value"),
+        ('[{"Name": "a"},', "the file ends before"),
+        ('{"A":' + "[" * 100_000, "nested too deeply"),
+    ],
+    ids=range(10),
+)
+def test_a_broken_ad_is_reported_by_its_line(text, message):
+    with pytest.raises(NegotopError) as caught:
+        ads(text)
+    assert message in str(caught.value)
+
+
+def test_a_backslash_in_a_dump_is_itself():
+    text = 'Dir = "C:\\new\\"\nName = "say \\"hi\\""\n'
+    [ad] = ads(text)
+    assert (classads.string(ad, "dir"), classads.string(ad, "name")) == ("C:\\new\\", 'say "hi"')
+    assert ads("".join(write_ads([ad], {}))) == [ad]
+
+
+@pytest.fixture(scope="module")
+def dump(cases):
+    return "\n\n".join((cases / "partitionable-1/pool/slots.ads").read_text().split("\n\n")[:3])
+
+
+@given(RANDOM)
+def test_any_split_gives_the_same_ads(dump, random):
+    assert read_ads(cut_up(dump, random), "slots.ads") == ads(dump)
+
+
+@given(RANDOM)
+def test_a_mangled_dump_is_read_whole_or_refused_by_line(dump, random):
+    try:
+        found = ads(mangled(dump, random))
+    except NegotopError as error:
+        assert str(error).startswith("slots.ads:")
+    else:
+        assert all(classads.compile_ad(ad.items(), 0) is not None for ad in found)

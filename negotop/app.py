@@ -3,10 +3,12 @@
 import asyncio
 import os
 import signal
+import time
 from contextlib import suppress
 
 from textual.app import App
 from textual.binding import Binding
+from textual.events import Event, Key
 from textual.theme import Theme
 
 from negotop.history import History
@@ -64,6 +66,11 @@ class Negotop(App[None]):
             with suppress(AttributeError, NotImplementedError, RuntimeError):
                 number = getattr(signal, name)
                 asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+
+    async def on_event(self, event: Event) -> None:
+        if isinstance(event, Key):
+            self.dashboard.history.last_key = time.monotonic()
+        await super().on_event(event)
 
     def action_toggle_dark(self) -> None:
         self.theme = _LIGHT.name if self.current_theme.dark else _DARK.name

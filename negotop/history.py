@@ -78,6 +78,7 @@ class History:
         self.on_change: Callable[[], object] = lambda: None
         self.generation = 0  # goes up when the history starts afresh
         self.viewed = 0  # the position on the screen, so that a simulation need not run far ahead
+        self.last_key = 0.0  # on the monotonic clock, so that loading can give way to the keyboard
         self._store = store
         self._settled = len(store)
         self._totals = store.totals

@@ -82,9 +82,10 @@ def show(session: Session) -> None:
     if not has_terminal():
         raise NegotopError(_NO_TERMINAL)
     _take_the_keyboard()
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # a change waits for the next frame; with none, nothing is drawn
     from negotop.app import Negotop
 
-    sys.setswitchinterval(0.001)  # so that reading history never keeps a key press waiting
+    sys.setswitchinterval(0.0003)  # so that reading history never keeps a key press waiting
     app = Negotop(session.history, session.experimenter, session.paused)
     with session.feeder.running():
         app.run()

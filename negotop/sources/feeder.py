@@ -1,5 +1,6 @@
 """The thread that carries updates into the dashboard's history, and into a recording if one is wanted."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
@@ -7,6 +8,9 @@ from threading import Event, Thread
 from negotop.errors import NegotopError
 from negotop.history import History, Update
 from negotop.sources.recording import Recording
+
+
+_GIVE_WAY = 0.4  # seconds after a key press; the two threads share one interpreter, so each halves the other's speed
 
 
 class Feeder:
@@ -44,6 +48,8 @@ class Feeder:
                 if self._recording_failure:
                     update = update._replace(status=update.status._replace(problem=str(self._recording_failure)))
                 history.apply(update)
+                if update.status.loading is not None:
+                    self._stop.wait(history.last_key + _GIVE_WAY - time.monotonic())
         except Exception as error:  # it is raised again in the main thread
             self._failure = error
             history.apply(Update(history.status._replace(problem=f"stopped: {error}", loading=None, ended=True)))

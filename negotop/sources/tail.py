@@ -13,6 +13,7 @@ from negotop.sources.rotation import rotated_beside
 from negotop.sources.stream import Stream
 
 _ANCHOR = 512
+_BITE = CHUNK // 8  # of a followed file; between two of them, loading can give way to the keyboard
 _STARTED = b"Started Negotiation Cycle"
 _LOOK_BACK = 32 * CHUNK
 _FIRST_SCREEN = 30  # cycles
@@ -111,7 +112,7 @@ class FileStream(Stream):
         except FileNotFoundError:
             at_path = None
         self.problem = None if at_path else f"waiting for {self.name} to come back"
-        data = self._read_at(file, self._offset - len(self._anchor), len(self._anchor) + CHUNK)
+        data = self._read_at(file, self._offset - len(self._anchor), len(self._anchor) + _BITE)
         ours = os.fstat(file.fileno())
         if not data.startswith(self._anchor):
             self._rescue_from_copy()

@@ -1,11 +1,14 @@
 """The base of every pane: only visible lines are drawn, and text is never read as markup."""
 
 from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from rich.segment import Segment
 from rich.style import Style
 from textual.content import Content
+from textual.geometry import Offset, Region
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
@@ -18,13 +21,20 @@ class Ink(NamedTuple):
 
 
 Line = list[Ink]
+_TONE = attrgetter("tone")
 
 
 class Canvas(ScrollView):
     COMPONENT_CLASSES = {"dim", "strong", "accent", "good", "warning", "fault", "heading", "cursor", "badge", "mark"}
+    room, origin = 0, Offset()  # the width and the scroll offset, as of the last drawing
 
     def on_mount(self) -> None:
         self._tones: dict[str, Style] = {}
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual works these out afresh each time they are asked for, which is too dear for every line.
+        self.room, self.origin = self.size.width, self.scroll_offset
+        return super().render_lines(crop)
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
@@ -40,9 +50,11 @@ class Canvas(ScrollView):
 
     def strip(self, line: Iterable[Ink], ground: str = "") -> Strip:
         base = self.tone(ground)
-        segments = [Segment(printable(text), base + self.tone(tone) if tone else base) for text, tone in line]
-        left = self.scroll_offset.x
-        return Strip(segments).crop_extend(left, left + self.size.width, base)
+        runs = ((tone, "".join([ink.text for ink in inks])) for tone, inks in groupby(line, _TONE))
+        segments = [Segment(printable(text), base + self.tone(tone) if tone else base) for tone, text in runs]
+        if self.origin.x:
+            return Strip(segments).crop_extend(self.origin.x, self.origin.x + self.room, base)
+        return Strip(segments).adjust_cell_length(self.room, base)
 
     def set_title(self, title: str) -> None:
         if title != getattr(self, "_title", None):

@@ -1,6 +1,9 @@
 """The matches and the rejections of the chosen submitters."""
 
+from bisect import bisect_left
 from collections import Counter
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from negotop.model import OUTCOMES, Cycle, Match, Reason, Start
@@ -60,10 +63,10 @@ class Matches(Table[Match | Start]):
         super().__init__(_MATCH_COLUMNS, key=lambda event: event[:3], id="matches")
 
     def show_cycle(self, cycle: Cycle, members: set[str] | None, text_filter: str) -> None:
-        matches: list[Match | Start] = [m for m in cycle.matches if members is None or m.submitter in members]
+        matches: Sequence[Match] = cycle.matches if members is None else _matches_of(cycle, members)
         starts = [start for start in cycle.starts or () if members is None or start.submitter in members]
         title = f"2 Matches {len(matches):,}" + (f" · starts {len(starts):,}" if cycle.starts is not None else "")
-        events = _paired(matches, starts) if starts else matches
+        events: Sequence[Match | Start] = _paired(matches, starts) if starts else matches
         if text_filter:
             events = [e for e in events if text_filter in f"{e.job} {e.submitter} {e.slot}".lower()]
         logged = cycle.origin != "collector"
@@ -71,13 +74,20 @@ class Matches(Table[Match | Start]):
         self.show(events, "None." if logged else _NEEDS_LOG, _MATCH_COLUMNS if cycle.starts is None else _START_COLUMNS)
 
 
-def _paired(matches: list[Match | Start], starts: list[Start]) -> list[Match | Start]:
+def _matches_of(cycle: Cycle, members: set[str]) -> list[Match]:
+    """Matches are in the order of their turns, so a submitter's are found without looking at the others'."""
+    turns = (number for number, turn in enumerate(cycle.turns) if turn.submitter in members)
+    bounds = ([bisect_left(cycle.matches, edge, key=attrgetter("turn")) for edge in (n, n + 1)] for n in turns)
+    return [match for start, end in bounds for match in cycle.matches[start:end]]
+
+
+def _paired(matches: Sequence[Match], starts: list[Start]) -> list[Match | Start]:
     """A match that led to a start is shown as that start, unless it preempted someone."""
     begun = Counter((start.submitter, _machine(start.slot)) for start in starts if start.via == "match")
     events: list[Match | Start] = []
     for match in matches:
         key = (match.submitter, _machine(match.slot))
-        if begun[key] <= 0 or getattr(match, "preempted", None):
+        if begun[key] <= 0 or match.preempted:
             events.append(match)
         begun[key] -= 1
     return [*events, *starts]

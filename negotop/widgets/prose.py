@@ -41,7 +41,7 @@ class Prose(Canvas, can_focus=True):
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        y += self.scroll_offset.y
+        y += self.origin.y
         return self.strip(self._lines[y] if y < len(self._lines) else [])
 
     def as_text(self) -> str:

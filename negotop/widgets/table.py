@@ -82,14 +82,14 @@ class Table(Canvas, Generic[Row], can_focus=True):
 
     @property
     def _layout(self) -> list[tuple[Column[Row], int]]:
-        return _widths(tuple(self.columns), self.size.width - 1)  # less the scrollbar
+        return _widths(tuple(self.columns), self.room - 1)  # less the scrollbar
 
     def render_line(self, y: int) -> Strip:
         if y == 0:
             arrow = "▾" if self._reversed else "▴"
             titles = (Ink(arrow * (c is self._sorted_by) + c.title, "heading") for c, _ in self._layout)
             return self.strip(self._fit([[title] for title in titles]))
-        number = self.scroll_offset.y + y - 1
+        number = self.origin.y + y - 1
         if number >= len(self.rows):
             return self.strip([Ink(self.empty, "dim")] if y == 1 else [])
         chosen = number == self._cursor and (self.has_focus or self.has_class("-driver"))
@@ -118,6 +118,7 @@ class Table(Canvas, Generic[Row], can_focus=True):
 
     def action_move(self, rows: int) -> None:
         if self.rows:
+            self.refresh_line(self._cursor + 1)
             self._cursor = max(0, min(self._cursor + rows, len(self.rows) - 1))
             self._wanted = self._key(self.rows[self._cursor])
             self._reveal()
@@ -125,8 +126,9 @@ class Table(Canvas, Generic[Row], can_focus=True):
 
     def _reveal(self) -> None:
         top = min(max(self.scroll_offset.y, self._cursor - self.size.height + 2), self._cursor)
-        self.scroll_to(y=top, animate=False, immediate=True)
-        self.refresh()
+        if top != self.scroll_offset.y:
+            self.scroll_to(y=top, animate=False, immediate=True)
+        self.refresh_line(self._cursor + 1)
 
     def action_page(self, pages: int) -> None:
         self.action_move(pages * max(1, self.size.height - 2))

@@ -38,7 +38,7 @@ class LogLines(Canvas, can_focus=True):
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        y += self.scroll_offset.y
+        y += self.origin.y
         line = self.lines[y][:_WIDEST] if y < len(self.lines) else ""
         if y in self.marked:
             return self.strip([Ink("▶ ", "accent"), Ink(line, "strong")], "cursor")

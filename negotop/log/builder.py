@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import lru_cache
+from sys import intern
 from typing import Literal
 
 from negotop import limits
@@ -216,7 +217,9 @@ class CycleBuilder(GroupLines):
     def _open_turn(self, submitter: str, schedd: str | None = None) -> OpenTurn:
         self._end_turn()
         began = self._calendar.read(self.header)
-        self._turn = OpenTurn(submitter, self._serving, self._spin, self._pie, schedd, bool(schedd), self.at, began)
+        self._turn = OpenTurn(
+            intern(submitter), self._serving, self._spin, self._pie, schedd, bool(schedd), self.at, began
+        )
         self._turns.append(self._turn)
         return self._turn
 
@@ -286,31 +289,29 @@ class CycleBuilder(GroupLines):
 
         Returns the line after the run. `offset` is where in the scanned text the cycle's own text has reached.
         """
-        matches, rejections, previous = self._matches, self._rejections, self._job
+        matches, rejections, job = self._matches, self._rejections, self._job
         turn, number = self._turn, len(self._turns) - 1
         line: re.Match[str] | None = found
         while line and line.lastindex:
-            nth, count, job, who, slot, refused, whose, reason = line.groups()
+            nth, count, matched, who, slot, refused, whose, reason = line.groups()
             if turn is None or turn.submitter != (who or whose):
                 self.at = self.length - offset + line.start()
                 turn, number = self._turn_of(who or whose), len(self._turns) - 1
             turn.tried += 1
-            if job:
-                if nth == "1":
-                    turn.offered += int(count)
-                elif job != previous:
-                    turn.offered += max(1, int(count) - int(nth) + 1)
+            # Equal names share one string, which makes all that later hashes or copies them quicker.
+            if (matched or refused) != job or nth == "1":
+                job = matched or refused
+                turn.offered += int(count) if nth == "1" else max(1, int(count) - int(nth) + 1)
+            if matched:
                 turn.matched += 1
-                matches.append(_new(Match, (job, who, slot, None, False, number)))
+                matches.append(_new(Match, (job, turn.submitter, slot, None, False, number)))
             else:
                 left = int(count) if nth == "1" else max(1, int(count) - int(nth) + 1)
                 if reason == OVER_LIMIT:
                     turn.stayed = True
-                if nth == "1" or refused != previous:
-                    turn.offered += left
-                rejections.append(_new(Rejection, (refused, whose, reason, left, number, turn.matched)))
-            previous, line = job or refused, next(rest, None)
-        self._job, self._victim, self._awaiting_success, self._answers_logged = previous, None, False, True
+                rejections.append(_new(Rejection, (job, turn.submitter, intern(reason), left, number, turn.matched)))
+            line = next(rest, None)
+        self._job, self._victim, self._awaiting_success, self._answers_logged = job, None, False, True
         return line
 
 

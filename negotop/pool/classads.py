@@ -121,4 +121,4 @@ def string(ad: Ad, name: str) -> str | None:
 
 def flag(ad: Ad, name: str) -> bool:
     text = ad.get(name)
-    return text is not None and (text == "true" or bool(number(ad, name)))
+    return text is not None and text != "false" and (text == "true" or bool(number(ad, name)))

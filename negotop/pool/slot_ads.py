@@ -1,6 +1,7 @@
 """How to read a slot's ad."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from negotop.pool.classads import Ad, flag, number, string
 
@@ -32,10 +33,14 @@ def holder(slot: Ad) -> str | None:
     return charged_user(slot)
 
 
-def resources(slot: Ad) -> list[str]:
+def resources(slot: Ad) -> tuple[str, ...]:
     """The lower-cased names of what a partitionable slot hands out."""
-    names = (string(slot, "machineresources") or "Cpus Memory Disk").lower().replace(",", " ").split()
-    return [name for name in names if name != "swap"]
+    return _listed(string(slot, "machineresources") or "Cpus Memory Disk")
+
+
+@lru_cache(maxsize=64)
+def _listed(names: str) -> tuple[str, ...]:
+    return tuple(name for name in names.lower().replace(",", " ").split() if name != "swap")
 
 
 def parent_name(slot_name: str) -> str:

@@ -32,7 +32,7 @@ class _Kinds:
     """The slots sorted into kinds that agree on some attributes."""
 
     def __init__(self, names: tuple[str, ...], columns: list[Sequence[str | None]], size: int, now: int) -> None:
-        self._names, self._now = names, now
+        self.names, self._now = names, now
         numbers: dict[tuple[str | None, ...], int] = {}
         rows = zip(*columns, strict=True) if columns else [()] * size
         self.of_slot = [numbers.setdefault(row, len(numbers)) for row in rows]
@@ -47,7 +47,7 @@ class _Kinds:
 
     def ad(self, kind: int) -> Any:
         if (ad := self._ads.get(kind)) is None:
-            pairs = zip(self._names, self.rows[kind], strict=True)
+            pairs = zip(self.names, self.rows[kind], strict=True)
             ad = classads.compile_ad(((name, text) for name, text in pairs if text is not None), self._now)
             if self.masks is not None:
                 self._ads[kind] = ad
@@ -256,11 +256,15 @@ class SlotTable:
             question.true |= mask_of(slot for slot, value in values.items() if classads.holds(value))
             question.known |= slots
             return
-        job = self._job_ad(question)
-        for kind, mask in enumerate(kinds.masks):
+        verdicts = _verdicts(question.text, question.side, tuple(question.job.items()), kinds.names, self.now)
+        job = None
+        for kind, (row, mask) in enumerate(zip(kinds.rows, kinds.masks, strict=True)):
             if mask & slots:
+                if row not in verdicts:
+                    job = self._job_ad(question) if job is None else job
+                    verdicts[row] = classads.holds(self._judge(question, job, kinds.ad(kind)))
                 question.known |= mask
-                if classads.holds(self._judge(question, job, kinds.ad(kind))):
+                if verdicts[row]:
                     question.true |= mask
 
     def _job_ad(self, question: Question) -> Any:
@@ -271,6 +275,12 @@ class SlotTable:
         if question.side is Side.JOB:
             return classads.judge(question.text, job, slot)
         return classads.judge(question.text, slot, job)
+
+
+@lru_cache(maxsize=1 << 12)
+def _verdicts(*question: object) -> dict[tuple[str | None, ...], bool]:
+    """By the values that a clause sees in a slot. Every table of the same moment shares them."""
+    return {}
 
 
 @lru_cache(maxsize=1 << 14)

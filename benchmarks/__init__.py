@@ -1,0 +1,1 @@
+"""Measures what docs/performance.md reports. Linux only."""

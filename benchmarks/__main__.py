@@ -1,0 +1,38 @@
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import commands, screen
+from benchmarks.inputs import Inputs
+
+ALL = {
+    "engine": commands.engine,
+    "what-if": commands.what_if,
+    "report": commands.report,
+    "first-screen": screen.first_screen,
+    "line": screen.line_to_screen,
+    "keys": screen.keys,
+    "idle": screen.idle,
+    "month": screen.many_cycles,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Needs lnav, and 6 GB of disk.")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(ALL)} (default: all)")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the generated logs here, for the next run")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - ALL.keys():
+        parser.error(f"no benchmark is called {unknown.pop()}")
+    missed = 0
+    with tempfile.TemporaryDirectory() as scratch:
+        inputs = Inputs(arguments.keep or Path(scratch))
+        for name in arguments.names or ALL:
+            for figure in ALL[name](inputs):
+                print(figure, flush=True)
+                missed += not figure.holds
+    return min(missed, 1)
+
+
+sys.exit(main())

@@ -1,0 +1,61 @@
+"""The commands that have no screen."""
+
+import json
+import os
+import time
+
+from benchmarks.figures import Figure, cost_of
+from negotop.engine.world.changes import apply_changes
+from negotop.engine.world.timeline import Setup
+from negotop.sources.simulation import simulate
+from negotop.sources.snapshot import load_snapshot
+from tests.recorded import NEGOTOP
+
+RUNS = 5
+
+
+def _real(inputs, name):
+    """`python -m tests.lab case NAME 1 DIR/NAME --debug D_MATCH` and `--keep DIR` give this machine's own."""
+    return json.loads((inputs.case(name) / "expected.json").read_text())
+
+
+def engine(inputs):
+    real, output = _real(inputs, "huge"), inputs.folder / "huge.json"
+    costs = []
+    for _ in range(3):
+        with output.open("w") as file:
+            costs.append(cost_of(*NEGOTOP, "sim", inputs.case("huge") / "pool", "--cycles", 1, "--json", output=file))
+    matches = json.loads(output.read_text())["matches"]
+    assert [(m["job"], m["slot"]) for m in matches] == [(m["job"], m["slot"]) for m in real["matches"]]
+    seconds = real["negotiator_cpu_seconds"]
+    yield Figure("real negotiator, huge pool, CPU", seconds, "s")
+    yield Figure(
+        f"sim, huge pool, the same {len(matches):,} matches, CPU", min(c.cpu for c in costs), "s", seconds / 15
+    )
+    yield Figure("sim, huge pool, memory", max(cost.megabytes for cost in costs), "MB", 600)
+
+
+def what_if(inputs):
+    setup, times = Setup(load_snapshot(inputs.case("large") / "pool")), []
+    next(simulate(setup, 1))  # as the dashboard has, before anyone asks
+    for run in range(RUNS):
+        began = time.process_time()
+        assert next(simulate(apply_changes(setup, [f"factor:user000{run}=1"]), 1)).matches
+        times.append(time.process_time() - began)
+    seconds = _real(inputs, "large")["negotiator_cpu_seconds"]
+    yield Figure("real negotiator, large pool, CPU", seconds, "s")
+    yield Figure("what if, loaded large pool, with findings, CPU", min(times), "s", seconds / 4)
+
+
+def report(inputs):
+    log, env = inputs.log(200), os.environ | {"HOME": str(inputs.folder)}  # lnav keeps files there
+    lnav = ["lnav", "-n", "-c", ";select count(*) from all_logs", log]
+    pairs = [(cost_of(*lnav, env=env), cost_of(*NEGOTOP, "report", log)) for _ in range(RUNS)]
+    theirs, ours = map(min, zip(*pairs, strict=True))
+    yield Figure("lnav, 200 MB", theirs.wall, "s")
+    yield Figure("report, 200 MB", ours.wall, "s", 4 * theirs.wall)
+    yield Figure("report, 200 MB, CPU", ours.cpu, "s")
+    yield Figure("report, 200 MB, memory", ours.megabytes, "MB", 150)
+    longer = min(cost_of(*NEGOTOP, "report", inputs.log(2000)) for _ in range(2))
+    yield Figure("report, 2 GB", longer.wall, "s", 11 * ours.wall)
+    yield Figure("report, 2 GB, memory", longer.megabytes, "MB", 1.1 * ours.megabytes)

@@ -1,0 +1,61 @@
+"""The pools and logs that are measured on. The long logs repeat the real cycle of the large pool."""
+
+import re
+from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+
+from tests.log import writing
+from tests.recorded import unpack
+
+FIRST = datetime(2026, 1, 5)
+SUBMITTERS, MATCHES_EACH = 2000, 10
+
+
+def stamp(number):
+    return f"{FIRST + timedelta(minutes=number):%m/%d/%y %H:%M:%S}"
+
+
+class Inputs:
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def case(self, name):
+        if not (self.folder / name).exists():
+            unpack(Path(__file__).with_name("data") / f"{name}.tar.xz", self.folder)
+        return self.folder / name
+
+    @cached_property
+    def _large(self):
+        text = (self.case("large") / "NegotiatorLog").read_text()
+        cycle = re.search(r"(?ms)^[^\n]*Started Negotiation.*Finished Negotiation Cycle -+\n", text)[0]
+        return re.sub(r"(?m)^\S+ \S+", "\0", cycle)
+
+    def cycle(self, number):
+        return self._large.replace("\0", stamp(number))
+
+    def wide_cycle(self, number):
+        """No real cycle is this wide, so it is written in the real one's words."""
+        messages = []
+        for user in range(SUBMITTERS):
+            who, job, more = f"user{user:04}@example.org", f"{number * SUBMITTERS + user + 1}.0", MATCHES_EACH + 5
+            messages.append(writing.turn(who))
+            for n in range(1, MATCHES_EACH + 1):
+                messages += [
+                    writing.request(job, n, more),
+                    *writing.matched(job, who, f"slot{n}@node{user}.example.org"),
+                ]
+            messages += [writing.request(job, MATCHES_EACH + 1, more), writing.rejected(job, who)]
+        return writing.cycle(*messages, at=stamp(number))
+
+    def log(self, megabytes, wide=False):
+        path = self.folder / f"{megabytes}{'-wide' * wide}.log"
+        if not path.exists():
+            cycle = self.wide_cycle if wide else self.cycle
+            with path.open("w") as file:
+                file.writelines(map(cycle, range(self.cycles_in(megabytes, wide))))
+        return path
+
+    def cycles_in(self, megabytes, wide=False):
+        return -(-megabytes * 10**6 // len((self.wide_cycle if wide else self.cycle)(0)))

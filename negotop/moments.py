@@ -4,16 +4,16 @@ import re
 from datetime import datetime, time, timedelta
 
 from negotop.errors import UsageError
+from negotop.words import UNITS
 
 FORMS = "2026-12-31 03:15, 03:15 or -2h"
-_UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
 def parse_moment(text: str) -> datetime | time | timedelta:
     """A full time, a time of day, or a step such as +10m. A step without a sign goes back."""
     text = text.strip()
     if step := re.fullmatch(r"([-+]?)(\d{1,5}(?:\.\d+)?) ?(s|m|min|h|d)(?: ago)?", text.lower()):
-        return timedelta(seconds=float(step[2]) * _UNITS[step[3]] * (1 if step[1] == "+" else -1))
+        return timedelta(seconds=float(step[2]) * UNITS[step[3]] * (1 if step[1] == "+" else -1))
     try:
         if re.fullmatch(r"\d?\d:\d\d(:\d\d)?", text):
             return time.fromisoformat(re.sub(r"^(?=\d:)", "0", text))
@@ -23,6 +23,10 @@ def parse_moment(text: str) -> datetime | time | timedelta:
         return moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
     except (ValueError, OverflowError):
         raise UsageError(f"`{text}` is not a time; write one like {FORMS}") from None
+
+
+def epoch_seconds(logged: datetime | None) -> float | None:
+    return logged.timestamp() if logged and 1970 < logged.year < 9999 else None
 
 
 def nearest(moment: datetime | time | timedelta, to: datetime) -> datetime:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from negotop import limits
 from negotop.model import ROOT
 from negotop.pool.config import Config
 
@@ -49,6 +50,8 @@ class GroupTree:
         self._oversubscribe = config.flag("NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION")
         regroup = self.root.autoregroup
         for name in sorted(config.names("GROUP_NAMES"), key=str.lower):
+            if name.count(".") >= limits.NESTING:
+                raise config.error("GROUP_NAMES", f"groups are nested more than {limits.NESTING} deep")
             parent = self.named.get(name.lower().rpartition(".")[0] or ROOT)
             if not parent:
                 self.orphans.append(name)

@@ -3,6 +3,7 @@
 from math import floor
 from typing import Any
 
+from negotop import limits
 from negotop.engine.negotiation import Negotiation
 from negotop.engine.quotas import Node
 from negotop.engine.spins import Pass, serve
@@ -15,7 +16,8 @@ from negotop.pool.state import SubmitterAd
 
 class Rounds:
     def __init__(self, state: Negotiation, ads: list[SubmitterAd], config: Config) -> None:
-        self._state, self._tree = state, state.groups
+        self._state, self._tree, self._config = state, state.groups, config
+        self._sweeps = 0.0
         self._most_rounds = int(config.number("GROUP_QUOTA_MAX_ALLOCATION_ROUNDS", least=1))
         self._step = config.number("GROUP_QUOTA_ROUND_ROBIN_RATE", least=1)
         self._strict = config.flag("NEGOTIATOR_STRICT_ENFORCE_QUOTA")
@@ -58,6 +60,9 @@ class Rounds:
         order = sorted(tree.nodes, key=lambda node: (node is tree.root and node.autoregroup, self._precedence(node)))
         gaps = ((node.allocated if tree.any_surplus else node.quota) - self._usage[node] for node in tree.nodes)
         widest = max(0.0, *gaps)
+        self._sweeps += 1 + widest / self._step
+        if self._sweeps > limits.SWEEPS:
+            raise self._config.error("GROUP_QUOTA_ROUND_ROBIN_RATE", f"the cycle takes over {limits.SWEEPS:,} steps")
         reach = 0.0
         while True:
             reach = min(reach + self._step, widest)

@@ -48,5 +48,7 @@ class EventReader:
                 if kind and moment:
                     slot = _SLOT.search(record)
                     job = f"{int(found[2])}.{int(found[3])}"
-                    events.append(JobEvent(kind, job, moment, slot[1] if slot else None, mask_claims(found[0])))
+                    events.append(
+                        JobEvent(kind, job, moment, slot[1] if slot else None, mask_claims(found[0].rstrip()))
+                    )
         return events

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from negotop.log.messages import NUMBER
 from negotop.model import ROOT, Group, squeeze
 
 
@@ -69,7 +70,7 @@ class GroupLines:
             self._note(name, passed_over=True, allocated=0.0)
 
     def group_full(self, name: str, figures: str) -> None:
-        known = {key: _number(value) for key, value in re.findall(r"(\w+)=([^)]+)", figures)}
+        known = {key: float(value) for key, value in re.findall(rf"(\w+)={NUMBER}\)", figures)}
         self._note(name, final_usage=known.get("usage"))
         if self._round == 1:  # later rounds cut an allocation down to the usage, which says nothing of the quota
             group = self._group(name)
@@ -97,10 +98,3 @@ class GroupLines:
     def _note(self, name: str, **changes: Any) -> None:
         group = self._group(name)
         self._groups[group.name] = group._replace(evidence=(*group.evidence[:7], self.line), **changes)
-
-
-def _number(text: str) -> float | None:
-    try:
-        return float(text)
-    except ValueError:
-        return None

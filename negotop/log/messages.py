@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from negotop.log.header import HEADER
 
-_NUMBER = r"(-?(?:\d{1,40}(?:\.\d+)?(?:e[-+]?\d\d?)?))"
+NUMBER = r"(-?(?:\d{1,40}(?:\.\d+)?(?:e[-+]?\d\d?)?))"
 _JOB = r"(-?\d{1,18}\.-?\d{1,18})"
 _ADDRESS = r"<[^>\n]*+>"
 _REASON = (
@@ -41,7 +41,7 @@ WITHIN = {
     "ads": r"Public ads include (\d{1,9}) submitter, (\d{1,9}) startd",
     "fetch_failed": r"Couldn't fetch ads:.{0,200}",
     "no_preemption": r"Not considering preemption",
-    "pie": rf"slotWeightTotal = {_NUMBER}",
+    "pie": rf"slotWeightTotal = {NUMBER}",
     "prefetch": r"Starting prefetch negotiation for (\S+)\.",
     "pass_ended": r"negotiateWithGroup resources used (?:submitter|schedd)Ads length (\d{1,9})",
     "turn": rf"Negotiating with (\S+) at ({_ADDRESS})",
@@ -49,14 +49,14 @@ WITHIN = {
     "skipped": r"Negotiation with (\S+) skipped (?:because|as) (of time limits:|MAX_TIME_PER_CYCLE of \d+ secs exceeded"
     r"|pieLeft < minSlotWeight|submitterCeiling remaining is -?\d+)",
     "opted_out": r"Skipping submitter (\S+) for this negotiation cycle",
-    "figure": rf"(?:Submitter|submitter|Schedd|schedd)(Prio|PrioFactor|Share|Limit|Usage) = {_NUMBER}",
+    "figure": rf"(?:Submitter|submitter|Schedd|schedd)(Prio|PrioFactor|Share|Limit|Usage) = {NUMBER}",
     "time_spent": r"\d+ seconds spent(?: on this \w+(?: \(\S+\))?)?, (MAX_TIME_PER_\w+|max allowed) (?:is )?(\d{1,9})",
     "request": REQUEST,
-    "preempting": r"Preempting (\S+) \(user prio=[^)]*\) on \S+ for (\S+) \(user prio=" + _NUMBER,
+    "preempting": r"Preempting (\S+) \(user prio=[^)]*\) on \S+ for (\S+) \(user prio=" + NUMBER,
     "matched": MATCHED,
     "succeeded": r"Successfully matched with (\S+)( \(offline\))?",
-    "cost": rf"Match completed, match cost= {_NUMBER}",
-    "final_usage": rf"resources used by \S+ are {_NUMBER}",
+    "cost": rf"Match completed, match cost= {NUMBER}",
+    "final_usage": rf"resources used by \S+ are {NUMBER}",
     "rejected": REJECTED,
     "limit_reached": r"Reached (?:submitter|schedd) resource limit: \S+ \.\.\. stopping",
     "limit_hit": r"Hit submitter limit",
@@ -67,18 +67,18 @@ WITHIN = {
     "removed": r"(?:Submitter|Schedd) (\S+) got all it wants; removing it\.",
     "link_failed": r"Failed to (?:connect|send|get reply|start negotiation).{0,300}",
     "dropped": r"Error: Ignoring (?:submitter|schedd) for this cycle",
-    "pool_weight": rf"group quotas: assigning group quotas from {_NUMBER} available( weighted)? slots",
-    "rescaled": rf"group quotas: WARNING: (static|dynamic) quota for group (\S+) rescaled from {_NUMBER} to {_NUMBER}",
-    "old_group_row": rf"group quotas: group= (\S+) cquota= {_NUMBER} static= (\d) accept= (\d) quota= {_NUMBER}"
-    rf" req= {_NUMBER} usage= {_NUMBER}",
-    "allocation": rf"group quotas: group= (\S+) quota= {_NUMBER} requested= {_NUMBER} allocated= {_NUMBER}",
+    "pool_weight": rf"group quotas: assigning group quotas from {NUMBER} available( weighted)? slots",
+    "rescaled": rf"group quotas: WARNING: (static|dynamic) quota for group (\S+) rescaled from {NUMBER} to {NUMBER}",
+    "old_group_row": rf"group quotas: group= (\S+) cquota= {NUMBER} static= (\d) accept= (\d) quota= {NUMBER}"
+    rf" req= {NUMBER} usage= {NUMBER}",
+    "allocation": rf"group quotas: group= (\S+) quota= {NUMBER} requested= {NUMBER} allocated= {NUMBER}",
     "round": r"group quotas: allocation round (\d{1,9})",
-    "round_usage": rf"group quotas: Group (\S+) allocated= \S+ usage= {_NUMBER}",
-    "group_begins": rf"Group (\S+) - (?:BEGIN NEGOTIATION(?: with a quota limit of {_NUMBER})?|negotiating)",
+    "round_usage": rf"group quotas: Group (\S+) allocated= \S+ usage= {NUMBER}",
+    "group_begins": rf"Group (\S+) - (?:BEGIN NEGOTIATION(?: with a quota limit of {NUMBER})?|negotiating)",
     "group_unserved": r"Group (\S+) - skipping, zero slots allocated",
     "group_full": r"Group (\S+) - skipping, at or over quota((?: \(\w+=[-+.\de]+\))*)",
-    "group_halted": rf"Group (\S+) is using its quota {_NUMBER} - halting negotiation",
-    "group_row": rf"(\S+) {_NUMBER} {_NUMBER} ([YN]) ([YN]) ([YN]) {_NUMBER} {_NUMBER} (-?\d{{1,9}}) \d+",
+    "group_halted": rf"Group (\S+) is using its quota {NUMBER} - halting negotiation",
+    "group_row": rf"(\S+) {NUMBER} {NUMBER} ([YN]) ([YN]) ([YN]) {NUMBER} {NUMBER} (-?\d{{1,9}}) \d+",
 }
 
 # These are also written between cycles, so they are no sign that one is under way.
@@ -117,10 +117,10 @@ def scanner(width: int) -> re.Pattern[str]:
     Nine tenths of a log are requests with a plain answer on the next lines. Where they stand exactly as the
     daemon writes them after a header of this width, they are taken whole, which is several times quicker.
     """
-    line = rf"\n.{{{width}}}"
+    line, address = rf"\n.{{{width}}}", "<[^>]{0,999}+>"
     request = rf".{{{width}}}    Request [^(\n]*\(request count (\d{{1,18}}) of ([1-9]\d{{0,17}})\)"
-    matched = rf"Matched {_JOB} ([^ ]+) <[^>]*> preempting none <[^>]*> (\S+){line}      Successfully .*"
-    rejected = rf"Rejected {_JOB} ([^ ]+) <[^>]*>: (no match found|PREEMPTION_REQUIREMENTS == False|{OVER_LIMIT})"
+    matched = rf"Matched {_JOB} ([^ ]+) {address} preempting none {address} (\S+){line}      Successfully .*"
+    rejected = rf"Rejected {_JOB} ([^ ]+) {address}: (no match found|PREEMPTION_REQUIREMENTS == False|{OVER_LIMIT})"
     whole = rf"{request}{line}      (?:{matched}|{rejected})"
     other = rf"(?!.{{{width}}} *+(?:{_NOISE}))(?:{HEADER})?+ *+(?!{_NOISE})(?=.)"
     return re.compile(rf"\n(?:{whole}|{other})")

@@ -2,7 +2,7 @@
 
 import re
 
-_CLAIM_ID = re.compile(r">#[^\s\[\"]*(?:\[[^\]\n]{0,1000}\][^\s\"]*)?")
+_CLAIM_ID = re.compile(r">#[^\s\[\"]*(?:\[[^\[\]\n]{0,1000}\][^\s\"]*)?")
 _SESSION_KEY = re.compile(r"(KEYPRINTF: +\[\d+\]).*")
 _AD_LINE = re.compile(
     r"(?im)^((?:Env|Environment|Args|Arguments|Capability|\w*ClaimId\w*|Transfer\w*|EC2\w*|_condor_priv\w*) = )[\"{].*"

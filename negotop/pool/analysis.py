@@ -22,7 +22,7 @@ from negotop.words import clip
 
 _REQUIREMENTS = "MY.Requirements"
 _SIZE_CHECK = "withinresourcelimits"
-_DEEPEST = 6
+_DEEPEST, _MOST_CLAUSES = 6, 200
 _SAMPLES = 5
 
 
@@ -165,14 +165,20 @@ class Analyst:
         return amount(value) if type(value) is int else clip(ad.get(name, "undefined"), 40)
 
 
-def _clauses(text: str, ad: Ad, depth: int = 0) -> list[str]:
+def _clauses(text: str, ad: Ad) -> list[str]:
     """The conditions that must all hold, following names such as START into the ad."""
-    kind, parts = syntax.shape(text)
-    if depth < _DEEPEST and kind == "and":
-        return list(dict.fromkeys(clause for part in parts for clause in _clauses(part, ad, depth + 1)))
-    if depth < _DEEPEST and kind == "name" and not syntax.is_literal(ad.get(parts[0], "undefined")):
-        return _clauses(ad[parts[0]], ad, depth + 1)
-    return [syntax.unwrap(text)]
+    clauses = [syntax.unwrap(text)]
+    for _ in range(_DEEPEST):
+        finer = list(dict.fromkeys(part for clause in clauses for part in _parts(clause, ad)))
+        clauses = finer if len(finer) <= _MOST_CLAUSES else clauses
+    return clauses
+
+
+def _parts(clause: str, ad: Ad) -> tuple[str, ...]:
+    kind, parts = syntax.shape(clause)
+    if kind == "name" and not syntax.is_literal(ad.get(parts[0], "undefined")):
+        return (syntax.unwrap(ad[parts[0]]),)
+    return parts if kind == "and" else (clause,)
 
 
 def _spelling(name: str, text: str) -> str:

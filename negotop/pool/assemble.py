@@ -8,6 +8,7 @@ from negotop.pool.config import Config
 from negotop.pool.state import Job, Pool, account_from, count_submitters, job_from, submitter_from, unnumbered
 
 _LATEST_TIME = 2**33
+_NUMBERS = ("ClusterId", "ProcId", "IdleJobs", "Priority")
 
 
 def assemble(
@@ -46,13 +47,14 @@ def assemble(
 
 def _require(source: str, kind: str, ads: list[Ad], *names: str) -> None:
     for name in names:
-        key = name.lower()
+        key, numeric = name.lower(), name in _NUMBERS
         for place, ad in enumerate(ads, 1):
-            if key not in ad:
+            if key not in ad or (numeric and ad[key][0] == '"'):
                 called = string(ad, "name") or string(ad, "globaljobid") or f"number {place}"
-                raise NegotopError(
-                    f"{source}: the {kind} ad {called} has no {name}; is the file whole, and the right one?"
+                fault = (
+                    f"has {name} in quotes" if key in ad else f"has no {name}; is the file whole, and the right one?"
                 )
+                raise NegotopError(f"{source}: the {kind} ad {called} {fault}")
 
 
 def _taken_at(slots: list[Ad], jobs: tuple[Job, ...]) -> int:

@@ -39,6 +39,8 @@ def library() -> Any:
 
 def fault(text: str) -> str | None:
     """What is wrong with an expression, if anything."""
+    if "\0" in text:
+        return "there is a NUL character in it"
     if syntax.is_literal(text):
         return f"the value is longer than {limits.LITERAL // limits.MB} MB" if len(text) > limits.LITERAL else None
     if problem := syntax.fault(text):
@@ -113,6 +115,10 @@ def number(ad: Ad, name: str, default: float = 0.0, now: int = 0) -> float:
         return float(text)
     value = as_number(evaluate(text, ad, {}, now))
     return default if value is None or abs(value) == float("inf") else value
+
+
+def optional_number(ad: Ad, name: str) -> float | None:
+    return number(ad, name) if name in ad else None
 
 
 def string(ad: Ad, name: str) -> str | None:

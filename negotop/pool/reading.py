@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from negotop.model import Account, Cycle, Group, Turn
-from negotop.pool.classads import Ad, flag, number, string
+from negotop.pool.classads import Ad, flag, optional_number, string
 from negotop.pool.state import account_from, submitter_from
 
 Record = TypeVar("Record", Turn, Group)
@@ -34,9 +35,7 @@ def reading_from(taken: float, accounting: list[Ad], submitters: list[Ad] | None
 
 
 def _group_from(ad: Ad) -> Group:
-    def known(name: str) -> float | None:
-        return number(ad, name) if name in ad else None
-
+    known = partial(optional_number, ad)
     policy = string(ad, "surpluspolicy")
     return Group(
         name=string(ad, "name") or "",

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import NamedTuple
 
+from negotop import limits
 from negotop.model import DEDICATED, Account, schedd_of
-from negotop.pool.classads import Ad, number, string
+from negotop.pool.classads import Ad, number, optional_number, string
 from negotop.pool.config import Config
 from negotop.pool.slot_ads import charged_user, is_claimed
 
@@ -29,7 +30,7 @@ class Job(NamedTuple):
 
     @property
     def nodes(self) -> int:
-        return max(1, int(number(self.ad, "maxhosts"))) if self.parallel else 1
+        return min(max(1, int(number(self.ad, "maxhosts"))), limits.SIMULATED_ADS) if self.parallel else 1
 
 
 class SubmitterAd(NamedTuple):
@@ -117,16 +118,15 @@ def count_submitters(jobs: Iterable[Job], slots: Iterable[Ad]) -> tuple[Submitte
 
 
 def account_from(ad: Ad) -> Account:
-    def known(name: str) -> float | None:
-        return number(ad, name) if name in ad else None
-
+    known = partial(optional_number, ad)
+    entitled = known("submitterlimit")
     return Account(
         name=string(ad, "name") or "",
         priority=known("priority"),
         factor=known("priorityfactor"),
         usage=known("weightedresourcesused"),
         share=known("submittershare"),
-        entitled=known("submitterlimit"),
+        entitled=None if (entitled or 0) < 0 else entitled,  # a group with no room to grow gives the lowest integer
         floor=known("floor"),
         ceiling=known("ceiling"),
     )

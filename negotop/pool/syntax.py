@@ -14,12 +14,12 @@ _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _TOKEN = re.compile(
     rf"""{_STRING}|'(?:[^'\\]++|\\.)*+'|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[A-Za-z_]\w*"""
     r"|=\?=|=!=|>>>|&&|\|\||[<>=!]=|<<|>>|//|/\*|\S",
-    re.DOTALL,
+    re.DOTALL | re.ASCII,
 )
 _SCALAR = rf"(?:{_STRING}|-?(?:0|[1-9]\d{{0,17}})(?:\.\d+(?:[eE][-+]?\d+)?)?|(?i:true|false|undefined|error))"
-_LITERAL = re.compile(rf"{_SCALAR}|\{{ *(?:{_SCALAR}(?: *, *{_SCALAR})*+)? *\}}")
+_LITERAL = re.compile(rf"{_SCALAR}|\{{ *(?:{_SCALAR}(?: *, *{_SCALAR})*+)? *\}}", re.ASCII)
 _OLD_STRING = re.compile(r'"((?:[^"\\]|\\"(?!\s*$)|\\)*+)"')
-_NAME = re.compile(r"[A-Za-z_]\w*")
+_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _KEYWORDS = {"true", "false", "undefined", "error", "is", "isnt", "parent"}
 _SCOPES: dict[str, Literal["my", "target"]] = {"my": "my", "self": "my", "target": "target", "other": "target"}
 _OPENERS = {"(": ")", "[": "]", "{": "}"}

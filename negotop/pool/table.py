@@ -15,7 +15,7 @@ from negotop.pool.classads import Ad, Value
 from negotop.pool.masks import NumberLine, lowest, mask_of, members
 
 _FEW = 64  # up to this many kinds of slot, each gets a mask of its own
-_DEEPEST = 20
+_WIDEST = 20_000  # names can refer to each other without end, so splitting stops at about this many pieces
 _ONE_NAME = re.compile(r"(?i)(?:(?:my|target)\.)?\w+")
 _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -95,29 +95,30 @@ class SlotTable:
         """The slots that meet the job's Requirements, and whose own the job meets."""
         return self.where("MY.Requirements", Side.SLOT, job, self.where("MY.Requirements", Side.JOB, job, within))
 
-    def where(self, text: str, side: Side, job: Ad, within: int, depth: int = 0) -> int:
+    def where(self, text: str, side: Side, job: Ad, within: int, spread: float = 1) -> int:
         """The slots, among those of `within`, for which the expression is true."""
         if not within:
             return 0
-        kind, parts = _split(text) if depth < _DEEPEST else ("atom", ())
+        kind, parts = _split(text)
+        spread *= max(1.5, len(parts))
+        if spread > _WIDEST:
+            return self._clause(text, side, job, within)
         if kind == "and":
             for part in parts:
-                within = self.where(part, side, job, within, depth + 1)
+                within = self.where(part, side, job, within, spread)
             return within
         if kind == "if":
             condition, then, otherwise = parts
-            yes = self.where(condition, side, job, within, depth + 1)
-            no = self.where(f"!({condition})", side, job, within ^ yes, depth + 1)
-            return self.where(then, side, job, yes, depth + 1) | self.where(otherwise, side, job, no, depth + 1)
+            yes = self.where(condition, side, job, within, spread)
+            no = self.where(f"!({condition})", side, job, within ^ yes, spread)
+            return self.where(then, side, job, yes, spread) | self.where(otherwise, side, job, no, spread)
         if kind == "name" and side is Side.JOB and parts[0] in job:
-            return self.where(job[parts[0]], side, job, within, depth + 1)
-        if kind == "name" and side is Side.SLOT and (masks := (kinds := self._kinds_for(parts)).masks):
+            return self.where(job[parts[0]], side, job, within, spread)
+        if kind == "name" and side is Side.SLOT and (kinds := self._kinds_for(parts)).masks:
             true = 0
-            for (own,), mask in zip(kinds.rows, masks, strict=True):
+            for (own,), mask in zip(kinds.rows, kinds.masks, strict=True):
                 some = within & mask
-                true |= (
-                    self._clause(text, side, job, some) if own is None else self.where(own, side, job, some, depth + 1)
-                )
+                true |= self.where(own, side, job, some, spread) if own else self._clause(text, side, job, some)
             return true
         return self._clause(text, side, job, within)
 

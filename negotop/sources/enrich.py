@@ -57,8 +57,8 @@ class JobEvents:
             self._events.extend(self._reader.feed(text))
             if self._events:
                 return True
-        if self._stream.done > 1000 and not self._reader.recognised:
-            raise NegotopError(f"{self._stream.name} is not a job event log in the text format")
+        if not self._reader.recognised and (self._stream.ended or self._stream.done > 1000):
+            raise NegotopError(f"{self._stream.name} holds no job events in the text format")
         return False
 
     def close(self) -> None:

@@ -10,6 +10,7 @@ from threading import Event
 from negotop.explain.cycle_rules import stopped
 from negotop.history import Status, Update
 from negotop.model import Cycle
+from negotop.moments import epoch_seconds
 from negotop.sources.enrich import Enricher, JobEvents, PoolSource
 from negotop.sources.logs import Log
 from negotop.sources.watching import pauses
@@ -72,10 +73,11 @@ class LogFeed:
         stream = self._log.stream
         loading = min(1.0, stream.done / stream.size) if stream.size and not self._caught_up else None
         overdue = self._follow and self._caught_up and self._latest
+        written = (self._preview.log.stream if self._preview else stream).written or None
         return Status(
             mode="LIVE" if self._follow else "REPLAY",
             source=stream.name,
-            last_line=(self._preview.log.stream if self._preview else stream).written or None,
+            last_line=written if self._follow else epoch_seconds(self._latest.start if self._latest else None),
             loading=loading and round(loading, 2),
             problem=self._log.problem or (self._pool.problem if self._pool else None),
             alarm=stopped(overdue, time.time() - self._latest_seen) if overdue else None,

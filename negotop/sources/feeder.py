@@ -9,7 +9,6 @@ from negotop.errors import NegotopError
 from negotop.history import History, Update
 from negotop.sources.recording import Recording
 
-
 _GIVE_WAY = 0.4  # seconds after a key press; the two threads share one interpreter, so each halves the other's speed
 
 

@@ -17,6 +17,7 @@ from typing import Any
 from negotop.errors import NegotopError
 from negotop.history import Point, Sample, point_of, samples_of
 from negotop.model import Cycle
+from negotop.moments import epoch_seconds
 from negotop.sources import codec
 from negotop.sources.files import reading
 
@@ -149,8 +150,7 @@ class Recording:
     @property
     def written(self) -> float | None:
         """When the last cycle began, in seconds since the epoch, for a recording of a log."""
-        start = self.point(-1).start if len(self) and self.source == LOG else None
-        return start.timestamp() if start and 1970 < start.year < 9999 else None
+        return epoch_seconds(self.point(-1).start if len(self) and self.source == LOG else None)
 
     def __len__(self) -> int:
         return len(self._ids)

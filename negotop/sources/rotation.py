@@ -37,6 +37,8 @@ def match_log_beside(path: Path) -> Path | None:
 
 
 def examine(path: Path) -> LogFile:
+    if path.is_dir():
+        raise NegotopError(f"{path} is a folder; name a log in it, or give a snapshot to `negotop sim` or --pool")
     with reading(path), path.open("rb") as file:
         opening = decoder().decode(next(read_blocks(file, path), b"")[:_OPENING])
         status = path.stat()

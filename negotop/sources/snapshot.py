@@ -30,13 +30,15 @@ def load_snapshot(folder: Path) -> Pool:
         files = {path.name.lower(): path for path in folder.iterdir()}
     notes = _notes(files.get(NOTES.lower()))
     slots, jobs = _ads(files, "slots", "name"), _ads(files, "jobs", "procid")
-    if slots is None or jobs is None:
-        part = "slots" if slots is None else "jobs"
-        raise NegotopError(f"{folder} has no {part}.ads; make it with `{COMMANDS[part]} > {part}.ads`")
+    if not slots or jobs is None:  # an empty queue is an empty file
+        part = "jobs" if slots else "slots"
+        raise NegotopError(f"{folder} has no {part}; save them with `{COMMANDS[part]} > {part}.ads`")
     config_file = _only(files, ["config", "config.gz"])
     config = Config.parse(read_text(config_file), str(config_file)) if config_file else None
     submitters, accounts = _ads(files, "submitters", "name"), _ads(files, "userprio", "name")
-    return assemble(str(folder), slots, jobs, submitters, accounts, config, notes)
+    # A tool that failed leaves an empty file, which says no more than a missing one.
+    config = config if config and config.settings else None
+    return assemble(str(folder), slots, jobs, submitters or None, accounts or None, config, notes)
 
 
 def _ads(files: dict[str, Path], part: str, identity: str) -> list[Ad] | None:

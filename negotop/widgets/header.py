@@ -110,7 +110,9 @@ class Header(Canvas):
             return [Ink(clip(view.hint, self.size.width), "dim")]
         first, last = (point.start for point in view.ends)
         show = stamp if first and last and first.date() != last.date() and self.size.width >= 110 else clock
-        tally = f"cycle {view.position + 1:,} of {view.length:,} · {matches(view.total_matches)} in all"
+        tally = f"cycle {view.position + 1:,} of {view.length:,}"
+        if view.cycle and view.cycle.origin != "collector":
+            tally += f" · {matches(view.total_matches)} in all"
         tail = f" {show(last)}  " + (tally if status.loading is None else f"reading history {status.loading:.0%}")
         head = f"{show(first)} "
         length = max(3, self.size.width - len(head) - len(tail))

@@ -6,8 +6,9 @@ from typing import Any
 
 from negotop.errors import NegotopError, suggest
 from negotop.pool import classads, syntax
+from negotop.words import UNITS
 
-_UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_UNITS = UNITS | {"": 1}
 _LONGEST = 10 * 365 * 86400
 
 

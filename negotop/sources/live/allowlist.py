@@ -6,96 +6,37 @@ from collections.abc import Iterable
 from negotop.pool import knobs, syntax
 from negotop.pool.classads import Ad
 
-SLOT = frozenset(
-    [
-        "name",
-        "machine",
-        "mytype",
-        "mycurrenttime",
-        "slotid",
-        "slottype",
-        "state",
-        "activity",
-        "requirements",
-        "start",
-        "rank",
-        "currentrank",
-        "slotweight",
-        "partitionableslot",
-        "dynamicslot",
-        "pslotrollupinformation",
-        "numdynamicslots",
-        "machineresources",
-        "offline",
-        "remoteuser",
-        "remoteowner",
-        "accountinggroup",
-        "preemptinguser",
-        "preemptingaccountinggroup",
-        "concurrencylimits",
-        "preemptingconcurrencylimits",
-        "retirementtimeremaining",
-        "maxjobretirementtime",
-        "jobstart",
-        "totaljobruntime",
-        "totalclaimruntime",
-        "dedicatedscheduler",
-        "childname",
-        "childstate",
-        "childcurrentrank",
-        "childretirementtimeremaining",
-    ]
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+SLOT = _names(
+    """
+    name machine mytype mycurrenttime slotid slottype state activity requirements start rank currentrank slotweight
+    partitionableslot dynamicslot pslotrollupinformation numdynamicslots machineresources offline remoteuser
+    remoteowner accountinggroup preemptinguser preemptingaccountinggroup concurrencylimits
+    preemptingconcurrencylimits retirementtimeremaining maxjobretirementtime jobstart totaljobruntime
+    totalclaimruntime dedicatedscheduler childname childstate childcurrentrank childretirementtimeremaining
+    """
 )
-JOB = frozenset(
-    [
-        "clusterid",
-        "procid",
-        "globaljobid",
-        "servertime",
-        "qdate",
-        "jobstatus",
-        "jobuniverse",
-        "owner",
-        "user",
-        "accountinggroup",
-        "scheduler",
-        "maxhosts",
-        "requirements",
-        "rank",
-        "concurrencylimits",
-        "flockto",
-        "jobprio",
-        "prejobprio1",
-        "prejobprio2",
-        "postjobprio1",
-        "postjobprio2",
-    ]
+JOB = _names(
+    """
+    clusterid procid globaljobid servertime qdate jobstatus jobuniverse owner user accountinggroup scheduler
+    maxhosts requirements rank concurrencylimits flockto jobprio prejobprio1 prejobprio2 postjobprio1 postjobprio2
+    """
 )
 UNIQUE_TO_A_JOB = frozenset({"procid", "globaljobid", "servertime", "qdate"})
-SUBMITTER = frozenset(
-    (
-        *("name", "scheddname", "idlejobs", "runningjobs", "weightedidlejobs", "weightedrunningjobs"),
-        *("lastheardfrom",),
-    )
+SUBMITTER = _names(
+    """
+    name scheddname idlejobs runningjobs weightedidlejobs weightedrunningjobs lastheardfrom
+    """
 )
-ACCOUNT = frozenset(
-    [
-        "name",
-        "isaccountinggroup",
-        "priority",
-        "priorityfactor",
-        "weightedresourcesused",
-        "floor",
-        "ceiling",
-        "submittershare",
-        "submitterlimit",
-        "configquota",
-        "effectivequota",
-        "requested",
-        "surpluspolicy",
-        "lastupdate",
-        "negotiatorname",
-    ]
+ACCOUNT = _names(
+    """
+    name isaccountinggroup priority priorityfactor weightedresourcesused floor ceiling submittershare submitterlimit
+    configquota effectivequota requested surpluspolicy lastupdate negotiatorname
+    """
 )
 
 _PRIVATE = re.compile(

@@ -31,10 +31,8 @@ _STOPS = {
 
 
 def _ending(turn: Turn) -> str:
-    if turn.stop:
-        return _STOPS[turn.stop]
-    if turn.rank_only:
-        return "went past its limit"
+    if turn.stop or turn.rank_only:
+        return _STOPS[turn.stop or "limit"]
     return {True: "kept for next spin", False: "no more turns", None: UNKNOWN}[turn.stayed]
 
 

@@ -99,6 +99,6 @@ class WhatIf(Overlay):
             self.app.call_from_thread(self._show, rows, notes, cycles)
 
     def _show(self, rows: list[Row], notes: list[Paragraph], cycles: int) -> None:
-        self._table.set_title(f"SIMULATED: before and after, over the first {count(cycles, 'cycle')}")
+        self._table.set_title(f"SIMULATED: before and after, over {count(cycles, 'cycle')}")
         self._table.show(rows)
         self.query_one(Prose).show(notes)

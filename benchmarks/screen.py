@@ -111,7 +111,8 @@ def many_cycles(inputs):
         screen.sees(_clock(0))
         times = []
         for number in Random(1).sample(range(MANY), 20):
-            screen.type(f"t{stamp(number)}")
+            _press(screen, "t", "go to a time")
+            screen.type(stamp(number))
             time.sleep(0.5)
             times.append(_press(screen, "\r", _clock(number)))
     yield Figure("going to a time in it, slowest of 20", max(times), "ms", 200)

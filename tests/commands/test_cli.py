@@ -65,7 +65,7 @@ def test_a_file_that_is_no_negotiator_log(tmp_path, data, message):
 
 def test_a_missing_file_and_a_folder(tmp_path):
     assert "No such file" in failure("report", tmp_path / "absent")
-    assert "Is a directory" in failure("report", tmp_path)
+    assert "is a folder; name a log in it" in failure("report", tmp_path)
 
 
 def test_the_dashboard_needs_a_terminal(logs):

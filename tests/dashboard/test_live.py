@@ -65,3 +65,14 @@ async def test_a_snapshot_is_read_again_when_it_changes(cases, tmp_path):
         await screen.sees("expected `NAME = value`")
         (pool / "config").write_text("MAX_JOBS_RUNNING = 0\n")
         await screen.sees("2 Matches 0")
+
+
+async def test_what_if_on_the_pool_beside_a_log(cases):
+    folder = cases / "requirements-1"
+    async with dashboard(folder / "NegotiatorLog", "--pool", folder / "pool") as screen:
+        await screen.sees("never fits")
+        await screen.choose("ivan")
+        await screen.press("enter")
+        await screen.sees("slots pass each clause")
+        await screen.press("escape", "w", *"ceiling:judy=1", "enter")
+        await screen.sees("at ceiling")

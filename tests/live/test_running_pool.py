@@ -7,7 +7,7 @@ import pytest
 
 from tests.driving import dashboard
 from tests.lab.oracle import read_ads
-from tests.recorded import NEGOTOP, json_of, negotop, wait_until
+from tests.recorded import NEGOTOP, failure, json_of, negotop, wait_until
 
 COLLECTOR = "127.0.0.1:9618"
 
@@ -82,3 +82,17 @@ def test_a_snapshot_holds_no_secrets_and_names_a_dead_schedd(busy_pool, tmp_path
         schedd.send_signal(signal.SIGCONT)
     assert done.returncode == 0 and "the jobs of cm.example.org are missing" in done.stderr
     assert "the jobs of cm.example.org are missing" in json_of("sim", folder)[0]["remarks"][0]
+
+
+def test_two_negotiators_are_told_apart(busy_pool, tmp_path):
+    own = {
+        "NEGOTIATOR_NAME": "gpu",
+        "SPOOL": "/lab/spool2",
+        "NEGOTIATOR_LOG": "/lab/log/Gpu",
+        "PRIORITY_HALFLIFE": "77",
+    }
+    busy_pool.start("negotiator", "-local-name", "gpu", **own)
+    wait_until(lambda: "gpu@" in busy_pool.run("condor_status", "-negotiator", "-af", "Name"))
+    assert "choose one with --negotiator" in failure("snapshot", tmp_path / "pool", "--pool", COLLECTOR)
+    negotop("snapshot", tmp_path / "pool", "--pool", COLLECTOR, "--negotiator", "gpu")
+    assert "PRIORITY_HALFLIFE = 77\n" in (tmp_path / "pool/config").read_text()

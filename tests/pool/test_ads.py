@@ -46,6 +46,8 @@ def test_a_dump_as_people_save_it(text):
         (TWO.replace("= 8", "8"), "slots.ads:5: expected `Name = value`"),
         (TWO.replace("> 1", ">"), "slots.ads:3: Start: this is not a ClassAd expression"),
         (TWO.replace('"b"', '"b'), "slots.ads:6: Name: a quote is not closed"),
+        (TWO.replace("= 8", "= 8٣"), "slots.ads:5: Cpus: this is not a ClassAd expression"),
+        (TWO.replace('"b"', '"b\0"'), "slots.ads:6: Name: there is a NUL"),
         (TWO.replace("\n\n", "\n"), "slots.ads:5: a second ad begins"),
         (TWO.replace("true", "1; X = 2"), "slots.ads:7: Start: there is a stray ;"),
         ("A = " + "(" * 101 + "1" + ")" * 101, "nested more than 100 deep"),
@@ -54,7 +56,7 @@ def test_a_dump_as_people_save_it(text):
         ('[{"Name": "a"},', "the file ends before"),
         ('{"A":' + "[" * 100_000, "nested too deeply"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_broken_ad_is_reported_by_its_line(text, message):
     with pytest.raises(NegotopError) as caught:

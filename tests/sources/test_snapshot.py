@@ -1,6 +1,7 @@
 import gzip
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -40,9 +41,10 @@ def test_a_snapshot_however_saved_gives_the_same_cycle(pool, how):
     assert negotiate(load_snapshot(pool)).cycle == clean
 
 
-def test_what_is_assumed_is_said(pool):
+@pytest.mark.parametrize("lose", [Path.unlink, lambda file: file.write_text("")])
+def test_what_is_assumed_is_said(pool, lose):
     for name in ("config", "userprio.ads", "submitters.ads"):
-        (pool / name).unlink()
+        lose(pool / name)
     cycle = negotiate(load_snapshot(pool)).cycle
     assert cycle.matches
     assert [remark.partition(":")[0] for remark in cycle.remarks] == ["no submitter ads", "no priorities", "no config"]
@@ -51,7 +53,9 @@ def test_what_is_assumed_is_said(pool):
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
-        ("jobs.ads", None, "make it with `condor_q -global -allusers -long > jobs.ads`"),
+        ("jobs.ads", None, "save them with `condor_q -global -allusers -long > jobs.ads`"),
+        ("slots.ads", b"", "has no slots"),
+        ("submitters.ads", b'IdleJobs = "3"\nName = "ann"\n', "the submitter ad ann has IdleJobs in quotes"),
         ("slots.json", b"[]", "has both slots.ads and slots.json"),
         ("config", "A = 1".encode("utf-16"), "save it as UTF-8"),
         ("jobs.ads", b'Name = "slot1@a"\n', "the job ad slot1@a has no ClusterId"),

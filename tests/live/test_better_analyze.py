@@ -1,0 +1,35 @@
+import re
+import shutil
+
+import pytest
+
+from negotop.pool.analysis import Analyst
+from negotop.pool.classads import number
+from negotop.sources.snapshot import load_snapshot
+
+TOTAL_SLOT_MEMORY = 12000  # every lab slot has its template's, which misleads condor_q about larger jobs
+
+
+def bare(clause):
+    return re.sub(r"[\s()]", "", clause).lower()
+
+
+@pytest.mark.parametrize(
+    "name", [f"{family}-{n}" for family in ("requirements", "partitionable", "weighted") for n in (1, 2, 3)]
+)
+def test_the_counts_agree_with_condor_q(pool, cases, name):
+    pool.configure({})
+    analyst = Analyst(load_snapshot(shutil.copytree(cases / name / "pool", pool.work / "pool")))
+    compared = 0
+    for job in [job for job in analyst.pool.jobs if job.id.endswith(".0")]:
+        dumps = ("-jobads", "/lab/pool/jobs.ads", "-slotads", "/lab/pool/slots.ads")
+        said, ours = pool.run("condor_q", "-better-analyze", job.id, *dumps), analyst.diagnose(job, in_detail=True)
+        # Its summary takes each partitionable slot as drained.
+        able = sum(map(int, re.findall(r"(\d+) (?:match |are able)", said)))
+        assert ours.if_drained == able or number(job.ad, "requestmemory") > TOTAL_SLOT_MEMORY, said
+        clauses = {bare(text): slots for text, slots in ours.clauses}
+        for slots, text in re.findall(r"(?m)^\[\d+\] +(\d+)  (.+)", said):
+            if bare(text) in clauses:
+                assert clauses[bare(text)] == int(slots), said
+                compared += 1
+    assert compared > 5

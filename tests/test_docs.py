@@ -1,0 +1,109 @@
+"""The manual's commands are run, and its examples are what the code says."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from negotop.cli import parse
+from negotop.model import OUTCOMES
+from negotop.pool import knobs
+from negotop.sources.simulation import scenario_names
+from tests.recorded import json_of, negotop, unpack
+from tests.terminal import terminal
+
+TOP = Path(__file__).parent.parent
+PAGES = {page.name: page.read_text("utf-8") for page in [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]}
+
+
+def blocks(kind):
+    return [block for text in PAGES.values() for block in re.findall(rf"(?ms)^```{kind}\n(.*?)^```", text)]
+
+
+COMMANDS = sorted({line.partition(" #")[0].strip() for block in blocks("sh") for line in block.splitlines()})
+
+
+@pytest.fixture
+def desk(logs, cases, tmp_path, monkeypatch):
+    """A folder with the files that the manual names."""
+    shutil.copytree(logs / "busy_default", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(cases / "groups-1/pool", tmp_path / "pool")
+    shutil.copy(logs / "cycle_delay/NegotiatorLog", tmp_path / "NegotiatorLog.old")
+    shutil.copy(logs / "claim_reuse/EventLog", tmp_path)
+    (tmp_path / "scenario.toml").write_text(blocks("toml")[0])
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_command(desk, command):
+    program, *words = shlex.split(command.rpartition("|")[2])
+    if program == "make":
+        assert f"\n{words[0]}:" in (TOP / "Makefile").read_text()
+        return
+    arguments = parse(words)
+    if "example.org" in command or arguments.verb == "snapshot":
+        assert arguments.verb  # these need a host; tests/live and tests/sources run their like
+        return
+    if "night.negotop" in getattr(arguments, "inputs", ()):
+        negotop("report", "NegotiatorLog", "--record", "night.negotop")
+    if arguments.verb in ("report", "why") or getattr(arguments, "cycles", None):
+        done = negotop(*words)
+        assert (done.returncode, done.stderr) == (0, "") and done.stdout
+        return
+    with terminal(*words) as screen:
+        screen.sees("whole pool")
+        screen.type("q")
+        assert screen.status() == 0
+
+
+@pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.partition("\n")[0])
+def test_a_transcript(logs, block):
+    command, _, output = block.partition("\n")
+    assert negotop(*shlex.split(command)[2:], cwd=logs / "oversubscribed").stdout == output
+
+
+def test_every_finding_has_a_real_example(logs, cases, tmp_path):
+    large = unpack(TOP / "benchmarks/data/large.tar.xz", tmp_path) / "large"
+    said = {}
+    for folder in [
+        *logs.iterdir(),
+        large,
+        *(cases / f"{n}-1" for n in ("static", "concurrency", "floors", "requirements")),
+    ]:
+        extras = [
+            word
+            for flag, name in (("--pool", "pool"), ("--events", "EventLog"))
+            if (folder / name).exists()
+            for word in (flag, name)
+        ]
+        for cycle in json_of("report", "NegotiatorLog", *extras, cwd=folder):
+            for finding in cycle["findings"]:
+                said.setdefault(finding["code"], []).append(finding["text"])
+    findings = PAGES["findings.md"].partition("## Outcomes")[0].replace("\\", "")
+    examples = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| .*? \| (.*) \|$", findings))
+    assert examples.keys() == said.keys()
+    assert [code for code, example in examples.items() if not any(t.startswith(example) for t in said[code])] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [("findings.md", OUTCOMES), ("what-if.md", scenario_names()), ("engine.md", knobs.UNMODELLED)],
+    ids=["outcomes", "scenarios", "unmodelled knobs"],
+)
+def test_lists_are_complete(page, names):
+    assert [name for name in names if f"`{name}`" not in PAGES[page]] == []
+
+
+def test_every_json_key_is_described(logs):
+    [cycle] = json_of("report", logs / "oversubscribed/NegotiatorLog")
+    keys = {*cycle, *(key for value in cycle.values() if value and isinstance(value, list) for key in value[0])}
+    assert [key for key in keys if f"`{key}`" not in PAGES["formats.md"]] == []
+
+
+def test_links_lead_somewhere():
+    for name, text in PAGES.items():
+        folder = TOP if name == "README.md" else TOP / "docs"
+        assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (folder / link).exists()] == []

@@ -10,7 +10,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from tests.driving import dashboard
-from tests.recorded import DATA, unpack
+from tests.recorded import DATA, cycle_texts, unpack
 
 HERE = Path(__file__).parent.resolve()
 WIDE, SMALL = (132, 36), (80, 24)
@@ -24,12 +24,14 @@ def save(screen, name):
 
 
 async def live():
+    newest = Path("rotated/NegotiatorLog")
+    newest.write_text("".join(cycle_texts(newest.read_text())[:-1]))  # the last cycle has no match to show
     for file in Path("rotated").iterdir():
         os.utime(file, (time.time() - 3,) * 2)
     async with dashboard("rotated/NegotiatorLog", size=WIDE) as screen:
         await screen.loaded()
-        await screen.choose("bob")
         save(screen, "live")
+        await screen.choose("bob")
         await screen.press("enter")
         await screen.sees("now ")
         save(screen, "details")

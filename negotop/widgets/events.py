@@ -51,10 +51,12 @@ _MATCH_COLUMNS: list[Column[Match | Start]] = [
 _START_COLUMNS: list[Column[Match | Start]] = [
     Column("job", 6, lambda event: event.job or UNKNOWN, lambda event: _job_order(event.job), grow=3),
     Column("user", 6, lambda event: _user(event.submitter), lambda event: event.submitter, grow=8, spare=2),
-    Column("slot", 14, _slot, lambda event: event.slot, grow=12, spare=3),
-    Column("to match", 8, lambda e: _wait(e, "match_wait"), lambda e: getattr(e, "match_wait", None), right=True),
+    Column("slot", 12, _slot, lambda event: event.slot, grow=14),
+    Column(
+        "to match", 8, lambda e: _wait(e, "match_wait"), lambda e: getattr(e, "match_wait", None), right=True, spare=3
+    ),
     Column("to start", 8, lambda e: _wait(e, "start_wait"), lambda e: getattr(e, "start_wait", None), right=True),
-    Column("", 12, _note, lambda event: _note(event).text, grow=10),
+    Column("", 8, _note, lambda event: _note(event).text, grow=14),
 ]
 
 

@@ -12,5 +12,6 @@ DUMP = 4096 * MB
 SMALL_FILE = 16 * MB  # a config or a scenario
 GZIP_RATIO = 500  # real dumps and logs shrink 10 to 150 times
 GZIP_ALLOWANCE = 32 * MB  # below this size any ratio is fine
+HISTORY = 2048 * MB  # on disk, for the dashboard to step back through
 SWEEPS = 100_000  # over the groups in one cycle: allocation rounds times round-robin steps
 SIMULATED_ADS = 1_000_000

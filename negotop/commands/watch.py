@@ -11,7 +11,7 @@ from negotop.commands.inputs import Inputs
 from negotop.errors import NegotopError
 from negotop.history import History, Status
 from negotop.sources.feeder import Feeder
-from negotop.sources.recording import Recording
+from negotop.sources.recording import Recording, Scratch
 from negotop.sources.replay import growth, status_of
 from negotop.whatif import Experimenter
 
@@ -52,7 +52,7 @@ def open_session(arguments: Namespace) -> Session:
         history = History(recording, status_of([recording]))
         return Session(history, Feeder(growth(recording, stop), history, stop))
     updates = inputs.updates(stop, pool, follow, for_screen=True)
-    history = History(Recording.temporary(), Status("LIVE" if follow else "REPLAY", ""))
+    history = History(Scratch(), Status("LIVE" if follow else "REPLAY", ""))
     feeder = Feeder(updates, history, stop, inputs.recorder)
     if not pool:
         return Session(history, feeder)
@@ -72,7 +72,7 @@ def _demo_session(inputs: Inputs) -> Session:
 
 
 def simulation_session(simulation: "Simulation", recorder: Callable[[], Recording | None]) -> Session:
-    history, stop = History(Recording.temporary(), simulation.status), Event()
+    history, stop = History(Scratch(), simulation.status), Event()
     feeder = Feeder(simulation.updates(stop, lambda: history.viewed), history, stop, recorder)
     # A snapshot's first cycle is exact and the later ones rest on assumptions, so it waits there.
     return Session(history, feeder, simulation.experimenter, paused=not simulation.baseline.workloads)

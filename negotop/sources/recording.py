@@ -1,4 +1,4 @@
-"""A recording: cycles in one SQLite file. The dashboard keeps its own history in a nameless one.
+"""A recording: cycles in one SQLite file.
 
 It uses SQLite's rollback journal and not WAL, so that the one file is always whole and works on NFS.
 """
@@ -14,6 +14,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from negotop import limits
 from negotop.errors import NegotopError
 from negotop.history import Point, Sample, point_of, samples_of
 from negotop.model import Cycle
@@ -82,10 +83,6 @@ class Recording:
     def open(cls, path: Path) -> "Recording":
         # Read-write, because undoing a write that kill -9 cut short needs it. SQLite settles for less.
         return cls(f"{path.resolve().as_uri()}?mode=rw", str(path), None)
-
-    @classmethod
-    def temporary(cls) -> "Recording":
-        return cls("", "the temporary history file", LOG)
 
     @classmethod
     def to_write(cls, path: Path, source: str) -> "Recording":
@@ -222,6 +219,35 @@ class Recording:
         values = row | {"longest": longest, "after_place": self._latest[0], "after_id": self._latest[1]}
         found: tuple[int, float, bool] | None = self._db.execute(query, values).fetchone()
         return found
+
+
+class Scratch(Recording):
+    """The dashboard's own history, in a nameless file. Left running for months, it must not fill the disk."""
+
+    def __init__(self, most_bytes: int = limits.HISTORY) -> None:
+        super().__init__("", "the temporary history file", LOG)
+        self._most_bytes = most_bytes
+        self._dropped = 0  # the cycles before this position keep only their place in the trends
+
+    def append(self, cycles: Iterable[Cycle], unless_present: bool = False) -> None:
+        super().append(cycles, unless_present)
+        with self._guard():
+            used = "SELECT (page_count - freelist_count) * page_size"
+            used += " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+            while self._dropped < len(self) - 1 and self._one(used)[0] > self._most_bytes:
+                empty = [codec.pack("{}"), self._ids[self._dropped]]
+                self._db.execute("UPDATE cycles SET samples = ?, body = '', text = '' WHERE id = ?", empty)
+                self._dropped += 1
+
+    def cycle(self, position: int, with_text: bool = False) -> Cycle:
+        if position < self._dropped:
+            size = f"{self._most_bytes // limits.MB:,} MB"
+            raise NegotopError(f"this cycle was dropped to keep the history within {size}; --record keeps them all")
+        return super().cycle(position, with_text)
+
+    def clear(self) -> None:
+        super().clear()
+        self._dropped = 0
 
 
 def _row(cycle: Cycle) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from hypothesis import given
 
 from negotop.errors import NegotopError
 from negotop.output.jsonlines import to_json
-from negotop.sources.recording import LOG, Recording
+from negotop.sources.recording import LOG, Recording, Scratch
 from tests.damage import RANDOM
 from tests.recorded import NEGOTOP, as_json, cycle_texts, explained, failure, json_of, negotop, read, wait_until
 
@@ -74,6 +74,16 @@ def test_a_full_disk_leaves_every_finished_cycle(night):
     assert "night.negotop" in failure("sim", "--cycles", "500", "--record", night, preexec_fn=small_disk)
     kept = json_of("report", night)
     assert kept and kept == json_of("sim", "--cycles", len(kept))
+
+
+def test_the_dashboards_own_history_is_bounded(busy):
+    cycles = explained(read(busy))
+    with closing(Scratch(most_bytes=60_000)) as history:
+        history.append(cycles)
+        assert history.cycle(34, with_text=True) == cycles[34]
+        assert (history.point(1).matches, history.sample(1, "group_astro")) == (len(cycles[1].matches), None)
+        with pytest.raises(NegotopError, match="--record keeps them all"):
+            history.cycle(1)
 
 
 def test_no_other_file_is_overwritten(logs, tmp_path, night):

@@ -90,11 +90,8 @@ def no_match(scene: Scene, story: Story) -> Iterator[Finding]:
     if story.causes[0] != "no-match" or not (rejection := story.largest):
         return
     text = f"No slot matched {short(story.name)}'s job {rejection.job}"
-    text += (
-        f" and the {number(rejection.waiting - 1)} like it"
-        if (rejection.waiting or 0) > 1 and rejection.waiting
-        else ""
-    )
+    if (others := (rejection.waiting or 1) - 1) > 0:
+        text += f" and the {number(others)} like it"
     if diagnosis := scene.diagnosis(rejection):
         text += (
             f", yet the pool has {count(diagnosis.free, 'free slot')} for it. They went to others in this cycle, "

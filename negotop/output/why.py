@@ -17,6 +17,7 @@ from negotop.words import clock, count, listing, matches, number, short, stamp, 
 
 _LINES = 5
 _STATES = {2: "running", 3: "being removed", 4: "completed", 5: "held (`condor_q -hold` says why)", 7: "suspended"}
+_VIA = {None: "", "match": ", by its match", "reused claim": ", by a reused claim", "leftovers": ", by leftovers"}
 _PASSING = ("over-share", "pool-busy", "no-match", "group-at-quota", "surplus", "fits-if-drained")
 _IN_THE_CHAIN = {
     "group-at-quota": "quota-rescaled",
@@ -69,9 +70,10 @@ class Inquiry:
     def answer(self, cycles: Iterable[Cycle]) -> list[str]:
         for cycle in cycles:
             self._add(cycle)
-        if self._job:
-            return list(self._about_job(self._job))
-        return list(self._about_name())
+        if self._job and self._analyst and self._queued:
+            jobs = [job._replace(id=self._job) for job in self._queued]
+            return [line for job in jobs for line in self._about_queued_job(job, self._analyst)]
+        return list(self._about_logged_job() if self._job else self._about_name())
 
     def _add(self, cycle: Cycle) -> None:
         self._last = cycle
@@ -107,44 +109,34 @@ class Inquiry:
                 self._lead = f"job {rejection.job} of {short(rejection.submitter)}"
         for start in cycle.starts or ():
             if start.job == job and start.submitter:
-                via = {"match": "its match", "reused claim": "a reused claim", "leftovers": "leftovers"}.get(
-                    start.via or ""
-                )
-                self._sightings[start.submitter] = f"started on {start.slot or 'a slot'}{f', by {via}' if via else ''}"
+                self._sightings[start.submitter] = f"started on {start.slot or 'a slot'}{_VIA[start.via]}"
 
-    def _about_job(self, job_id: str) -> Iterator[str]:
-        for job in self._queued:
-            state = _STATES.get(int(ad_number(job.ad, "jobstatus", IDLE)))
-            where = f" on {job.schedd}" if len(self._queued) > 1 else ""
-            if state:
-                yield from paragraph(f"Job {job_id} of {charged_name(job.ad)}{where} is {state}, so it needs no match.")
-            elif self._analyst:
-                diagnosis = self._analyst.diagnose(job._replace(id=job_id), in_detail=True)
-                seen = self._sightings.get(job.submitter)
-                opening = f"Job {job_id}{where} is idle{f', and {seen}' if seen else ''}."
-                trail = self._trails.get(job.submitter) if diagnosis.verdict in ("fits", "busy") else None
-                story = list(self._story(trail, heading=False)) if trail else []
-                enough = story and diagnosis.verdict == "busy" and trail and trail.cycle.origin != "collector"
-                yield from paragraph(opening if enough else f"{opening} {describe(diagnosis)}")
-                yield from story
-        if self._queued:
+    def _about_queued_job(self, job: Job, analyst: Analyst) -> Iterator[str]:
+        where = f" on {job.schedd}" if len(self._queued) > 1 else ""
+        if state := _STATES.get(int(ad_number(job.ad, "jobstatus", IDLE))):
+            yield from paragraph(f"Job {job.id} of {charged_name(job.ad)}{where} is {state}, so it needs no match.")
             return
+        diagnosis, seen = analyst.diagnose(job, in_detail=True), self._sightings.get(job.submitter)
+        opening = f"Job {job.id}{where} is idle{f', and {seen}' if seen else ''}."
+        trail = self._trails.get(job.submitter) if diagnosis.verdict in ("fits", "busy") else None
+        story = list(self._story(trail, heading=False)) if trail else []
+        enough = story and diagnosis.verdict == "busy" and trail and trail.cycle.origin != "collector"
+        yield from paragraph(opening if enough else f"{opening} {describe(diagnosis)}")
+        yield from story
+
+    def _about_logged_job(self) -> Iterator[str]:
         for submitter, seen in self._sightings.items():
-            yield from paragraph(f"Job {job_id} of {submitter} {seen}.")
+            yield from paragraph(f"Job {self._job} of {submitter} {seen}.")
             yield from self._story(self._trails[submitter], heading=False) if submitter in self._trails else ()
-        if not self._sightings:
-            queue = "is in no queue of the pool" if self._analyst else "is named nowhere in the log"
-            lead = f", such as {self._lead}" if self._lead else ""
-            yield from paragraph(
-                f"Job {job_id} {queue}. "
-                + (
-                    ""
-                    if self._analyst
-                    else f"A job in the middle of a request is logged under another job's id{lead}. "
-                )
-                + "Ask about its submitter instead."
-            )
-            yield from self._unlogged()
+        if self._sightings:
+            return
+        if self._analyst:
+            absence = "is in no queue of the pool"
+        else:
+            absence = "is named nowhere in the log. A job in the middle of a request is logged under another job's id"
+            absence += f", such as {self._lead}" if self._lead else ""
+        yield from paragraph(f"Job {self._job} {absence}. Ask about its submitter instead.")
+        yield from self._unlogged()
 
     def _about_name(self) -> Iterator[str]:
         wanted = self._name.lower()

@@ -12,7 +12,7 @@ from negotop.pool.classads import Ad, number, optional_number, string
 from negotop.pool.config import Config
 from negotop.pool.slot_ads import charged_user, is_claimed
 
-IDLE, RUNNING = 1, 2
+IDLE = 1
 PARALLEL_UNIVERSES = (8, 11)
 UNMATCHED_UNIVERSES = (7, 9, 12)  # scheduler, grid and local jobs never go to the negotiator
 _ORDER = ("prejobprio1", "prejobprio2", "jobprio", "postjobprio1", "postjobprio2")

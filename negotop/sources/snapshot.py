@@ -16,12 +16,7 @@ from negotop.sources.files import read_chunks, read_text, reading
 
 FORMAT = 1
 NOTES = "NOTES"
-COMMANDS = {
-    "slots": "condor_status -long",
-    "jobs": "condor_q -global -allusers -long",
-    "submitters": "condor_status -submitters -long",
-    "userprio": "condor_userprio -long -modular -allusers",
-}
+_COMMANDS = {"slots": "condor_status -long", "jobs": "condor_q -global -allusers -long"}
 
 
 def load_snapshot(folder: Path) -> Pool:
@@ -32,7 +27,7 @@ def load_snapshot(folder: Path) -> Pool:
     slots, jobs = _ads(files, "slots", "name"), _ads(files, "jobs", "procid")
     if not slots or jobs is None:  # an empty queue is an empty file
         part = "jobs" if slots else "slots"
-        raise NegotopError(f"{folder} has no {part}; save them with `{COMMANDS[part]} > {part}.ads`")
+        raise NegotopError(f"{folder} has no {part}; save them with `{_COMMANDS[part]} > {part}.ads`")
     config_file = _only(files, ["config", "config.gz"])
     config = Config.parse(read_text(config_file), str(config_file)) if config_file else None
     submitters, accounts = _ads(files, "submitters", "name"), _ads(files, "userprio", "name")

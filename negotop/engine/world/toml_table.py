@@ -101,11 +101,9 @@ class Table:
 
     def expression(self, key: str) -> str:
         text = syntax.from_long_form(self.value(key).replace("\n", " "))
-        if (
-            problem := classads.fault(text)
-            if re.fullmatch(r"[a-z_]\w*", key, re.ASCII)
-            else "this is no attribute name"
-        ):
+        if not re.fullmatch(r"[a-z_]\w*", key, re.ASCII):
+            raise self.error(self.spelling[key], "this is no attribute name")
+        if problem := classads.fault(text):
             raise self.error(self.spelling[key], problem)
         return text
 

@@ -1,4 +1,4 @@
-"""The one light question that is put to the collector each cycle."""
+"""The light questions that are put to a pool after each cycle."""
 
 import time
 from contextlib import suppress

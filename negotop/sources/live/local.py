@@ -26,10 +26,8 @@ def find_local() -> Local:
     configured = "CONDOR_CONFIG" in os.environ or any(os.path.exists(os.path.expanduser(p)) for p in _USUAL_CONFIGS)
     log, host = _knobs(tool) if configured else (None, None)
     for path in map(Path, filter(None, (log, _USUAL_LOG))):
-        with (
-            reading(path),
-            suppress(FileNotFoundError, NotADirectoryError),
-        ):  # any other failure is no reason for a demo
+        # A log that is there but cannot be reached is an error, not a reason for the demo.
+        with reading(path), suppress(FileNotFoundError, NotADirectoryError):
             path.stat()
             return Local(True, path, host or socket.gethostname())
     return Local(configured, None, host or socket.gethostname())

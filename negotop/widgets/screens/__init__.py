@@ -1,1 +1,1 @@
-"""The screens that open over the dashboard."""
+"""The dashboard, and the screens that open over it."""

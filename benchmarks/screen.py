@@ -79,6 +79,7 @@ def keys(inputs):
                 screen.sees("reading history")
         for key, each in times.items():
             yield Figure(f"key, {when}: {key}", median(each), "ms", 50)
+        yield Figure(f"key, {when}: the slowest of them all", max(map(max, times.values())), "ms")
 
 
 def idle(inputs):

@@ -1,5 +1,6 @@
 """The commands that open the dashboard: tail, replay, and sim without --cycles."""
 
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -86,6 +87,8 @@ def show(session: Session) -> None:
     from negotop.app import Negotop
 
     sys.setswitchinterval(0.0003)  # so that reading history never keeps a key press waiting
+    gc.freeze()  # the screen makes much garbage, and one large collection of it would be felt
+    gc.set_threshold(5000, 4, 500)
     app = Negotop(session.history, session.experimenter, session.paused)
     with session.feeder.running():
         app.run()

@@ -96,7 +96,8 @@ class History:
         with self.lock:
             changed = (len(self._store), update.status) != (self._settled, self.status) or update.recent is not None
             self._settled, self._totals, self.status = len(self._store), self._store.totals, update.status
-            if update.settled and update.status.loading is None:
+            # While loading, these would push the cycle on the screen out of the cache.
+            if update.settled and (update.status.loading is None or self.viewed not in self._cache):
                 self._remember(self._settled - 1, update.settled[-1])
             if update.recent is not None:
                 self._recent = update.recent

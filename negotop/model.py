@@ -3,6 +3,7 @@
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 ROOT = "<none>"
@@ -198,17 +199,6 @@ class Finding(NamedTuple):
     cycles: int = 1  # how many cycles running it has held, this one included
     lasted: float | None = 0.0  # seconds since the first of them
 
-    def concerns(self, standing: Standing) -> bool:
-        """Whether this is part of the answer for a submitter or a group."""
-        if self.subject == standing.name:
-            return True
-        if self.code == "cycle-delay":
-            return bool(standing.matched)
-        group = standing.name if standing.is_group else standing.group
-        if self.code == "quota-rescaled":
-            return group not in (None, ROOT) and (group or "").startswith(f"{self.subject}." if self.subject else "")
-        return self.subject in (None, group)
-
 
 @dataclass(frozen=True, slots=True)
 class Cycle:
@@ -251,6 +241,21 @@ class Cycle:
         if self.origin == "collector":
             return self.reported or (None, None)
         return len(self.matches), len(self.rejections) if self.reasons_logged else None
+
+    def findings_about(self, standing: Standing) -> list[Finding]:
+        """Those that are part of the answer for a submitter or a group."""
+        group = standing.name if standing.is_group else standing.group
+        lineage = [] if group in (None, ROOT) else [None, *accumulate((group or "").split("."), "{}.{}".format)]
+        subjects = {None, standing.name, group, *lineage}
+
+        def concerns(finding: Finding) -> bool:
+            if finding.code == "cycle-delay":
+                return bool(standing.matched)
+            if finding.code == "quota-rescaled":  # its subject is the parent of the groups that shrank
+                return finding.subject in (*lineage[:-1], standing.name)
+            return finding.subject in (None, standing.name, group)
+
+        return [finding for finding in self.findings if finding.subject in subjects and concerns(finding)]
 
     def quote(self, event: Match | Rejection) -> tuple[str, ...]:
         """The log line of an event, as evidence."""

@@ -88,7 +88,7 @@ def show(session: Session) -> None:
 
     sys.setswitchinterval(0.0003)  # so that reading history never keeps a key press waiting
     gc.freeze()  # the screen makes much garbage, and one large collection of it would be felt
-    gc.set_threshold(5000, 4, 500)
+    gc.set_threshold(5000, 4, 10)
     app = Negotop(session.history, session.experimenter, session.paused)
     with session.feeder.running():
         app.run()

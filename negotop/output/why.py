@@ -40,9 +40,8 @@ class _Trail:
         self.cycle, self.standing = cycle, standing
         self.cycles += 1
         self.matched += standing.matched or 0
-        for finding in cycle.findings:
-            if finding.concerns(standing):
-                self.spans.add(cycle, finding)
+        for finding in cycle.findings_about(standing):
+            self.spans.add(cycle, finding)
 
 
 def job_id(name: str) -> str | None:

@@ -19,7 +19,7 @@ MISSING = "this needs the htcondor Python package, which exists only for Linux; 
 
 
 @cache
-def library() -> Any:
+def load() -> Any:
     """Import the bindings without letting them read the machine's config, which could run commands."""
     saved = dict(os.environ)
     for name in saved:
@@ -47,26 +47,26 @@ def fault(text: str) -> str | None:
         return problem
     try:
         _tree(text)
-    except (library().ClassAdException, ValueError):
+    except (load().ClassAdException, ValueError):
         return "this is not a ClassAd expression"
     return None
 
 
 @lru_cache(maxsize=1 << 12)
 def _tree(text: str) -> Any:
-    return library().ExprTree(syntax.with_fixed_clock(text))
+    return load().ExprTree(syntax.with_fixed_clock(text))
 
 
 def compile_ad(attributes: Iterable[tuple[str, str]], now: int) -> Any:
     body = "".join(f"'{name}'={syntax.with_fixed_clock(text) if '(' in text else text};" for name, text in attributes)
-    return library().ClassAd(f"[{body}CurrentTime={now}]")
+    return load().ClassAd(f"[{body}CurrentTime={now}]")
 
 
 def judge(text: str, my: Any, target: Any) -> Value:
     """The value of an expression between two compiled ads."""
     try:
         value = _tree(text).eval(my, target)
-    except (library().ClassAdException, ValueError, OverflowError, RuntimeError):
+    except (load().ClassAdException, ValueError, OverflowError, RuntimeError):
         return None
     return value if type(value) in _SCALARS else None
 

@@ -43,15 +43,19 @@ class Feeder:
         history = self._history
         try:
             for update in self._updates:
+                self._give_way(update)
                 self._record(update)
                 if self._recording_failure:
                     update = update._replace(status=update.status._replace(problem=str(self._recording_failure)))
                 history.apply(update)
-                if update.status.loading is not None:
-                    self._stop.wait(history.last_key + _GIVE_WAY - time.monotonic())
+                self._give_way(update)
         except Exception as error:  # it is raised again in the main thread
             self._failure = error
             history.apply(Update(history.status._replace(problem=f"stopped: {error}", loading=None, ended=True)))
+
+    def _give_way(self, update: Update) -> None:
+        if update.status.loading is not None:
+            self._stop.wait(self._history.last_key + _GIVE_WAY - time.monotonic())
 
     def _record(self, update: Update) -> None:
         if self._recording is not None and not self._recording_failure:

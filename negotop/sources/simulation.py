@@ -36,13 +36,13 @@ def scenario_names() -> list[str]:
 
 
 def shipped_setup(name: str) -> Setup:
-    classads.library()
+    classads.load()
     return parse_scenario((_SCENARIOS / f"{name}.toml").read_text("utf-8"), name)
 
 
 def load_setup(name: str, survey: Callable[[str], Pool]) -> Setup:
     """A snapshot folder, a scenario file, a shipped scenario, or else a live pool, which `survey` fetches."""
-    classads.library()
+    classads.load()
     path, shipped = Path(name), name.lower().replace("_", "-")
     if path.is_dir():
         return Setup(load_snapshot(path))

@@ -20,7 +20,7 @@ _COMMANDS = {"slots": "condor_status -long", "jobs": "condor_q -global -allusers
 
 
 def load_snapshot(folder: Path) -> Pool:
-    classads.library()
+    classads.load()
     with reading(folder):
         files = {path.name.lower(): path for path in folder.iterdir()}
     notes = _notes(files.get(NOTES.lower()))

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 from rich.cells import cell_len, set_cell_size
 from textual import events
 from textual.binding import Binding
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 
@@ -64,13 +64,14 @@ class Table(Canvas, Generic[Row], can_focus=True):
         return self.rows[self._cursor] if self.rows else None
 
     def show(self, rows: Sequence[Row], empty: str = "", columns: Sequence[Column[Row]] | None = None) -> None:
+        drawn = len(self.rows)
         self._given, self.empty = rows, empty
         self.columns = columns or self.columns
         self.rows = self.in_order(rows)
         found = (n for n, row in enumerate(self.rows) if self._key(row) == self._wanted)
         self._cursor = 0 if self._wanted is None else next(found, 0)
         self.virtual_size = Size(0, len(self.rows) + 1)
-        self.refresh()
+        self.refresh(Region(0, 0, self.size.width, min(max(drawn, len(self.rows), 1) + 1, self.size.height)))
 
     def in_order(self, rows: Sequence[Row]) -> Sequence[Row]:
         """Sort the rows. Unknown values go last, whichever the direction."""

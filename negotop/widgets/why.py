@@ -26,7 +26,7 @@ def findings_for(cycle: Cycle, chosen: Standing, status: Status) -> list[Finding
     if chosen.name == POOL:
         return [*alarm, *cycle.findings]
     nearness = {chosen.name: 0, chosen.group: 1, None: 2}
-    relevant = [finding for finding in cycle.findings if finding.concerns(chosen)]
+    relevant = cycle.findings_about(chosen)
     return alarm + sorted(relevant, key=lambda f: (f.level != "fault", nearness.get(f.subject, 2)))
 
 

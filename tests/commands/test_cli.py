@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -91,7 +92,10 @@ def test_a_closed_pipe_is_no_error(logs):
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 143)])
 def test_following_ends_quietly_on_a_signal(logs, number, status):
     command = [*NEGOTOP, "report", "--follow", logs / "cycle_delay/NegotiatorLog"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job inherits it ignored
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=heed
+    ) as process:
         assert "finished" in process.stdout.readline()
         process.send_signal(number)
         assert (process.communicate()[1], process.returncode) == ("", status)

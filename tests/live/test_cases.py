@@ -23,5 +23,7 @@ def test_a_snapshot_gives_the_cycle_of_the_stock_tools_dumps(pool, tmp_path, fam
 
 def test_the_engine_on_a_case_that_is_not_recorded(pool, tmp_path):
     oracle.decide(pool, families.build("hierarchy", 7), tmp_path, DEBUG)
+    if "Error: Ignoring submitter" in pool.log("NegotiatorLog"):
+        pytest.skip("the real cycle met a race in the lab")
     real = json.loads((tmp_path / "expected.json").read_text())
     assert_same_decisions(negotiate(load_snapshot(tmp_path / "pool")).cycle, real)

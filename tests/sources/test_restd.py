@@ -34,7 +34,7 @@ class Restd(Quiet):
 
     @staticmethod
     def ads(file, constraint):
-        library = classads.library()
+        library = classads.load()
         ads = library.parseAds(file.read_text(), library.ParserType.Old)
         chosen = (json.loads(ad.printJson()) for ad in ads if library.ExprTree(constraint).eval(ad) is True)
         return [{name.lower(): value for name, value in ad.items()} for ad in chosen]

@@ -18,7 +18,7 @@ def pool(cases, tmp_path):
 
 def as_json(file):
     """By HTCondor's own library, as its tools do."""
-    library = classads.library()
+    library = classads.load()
     ads = [json.loads(ad.printJson()) for ad in library.parseAds(file.read_text(), library.ParserType.Old)]
     return file.with_suffix(".json"), json.dumps(ads).encode()
 

@@ -32,7 +32,7 @@ class LivePool:
         self._wanted, self._closed = Event(), Event()
         self._since = 0.0
         with suppress(NegotopError):  # each question will report it
-            classads.library()  # it changes the environment for a moment, so it goes before any thread
+            classads.load()  # it changes the environment for a moment, so it goes before any thread
         for work in (self._read_when_asked, self._survey_now_and_then):
             Thread(target=work, daemon=True).start()
 

@@ -29,6 +29,8 @@ def rematch_loop(scene: Scene, streaks: dict[tuple[str | None, str | None], int]
         # A parallel job rightly gathers its nodes over many cycles.
         if cycles >= LOOP and job and submitter and not submitter.startswith(DEDICATED):
             looping.setdefault(submitter, []).append(job)
+    if not looping:
+        return
     firsts = {jobs[0] for jobs in looping.values()}
     latest = {(match.job, match.submitter): match for match in scene.cycle.matches if match.job in firsts}
     for submitter, jobs in looping.items():

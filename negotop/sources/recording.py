@@ -230,7 +230,10 @@ class Scratch(Recording):
         self._dropped = 0  # the cycles before this position keep only their place in the trends
 
     def append(self, cycles: Iterable[Cycle], unless_present: bool = False) -> None:
+        before = len(self)
         super().append(cycles, unless_present)
+        if len(self) == before:
+            return
         with self._guard():
             used = "SELECT (page_count - freelist_count) * page_size"
             used += " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"

@@ -37,10 +37,8 @@ class Accounts:
         accounts = [ad for ad in accounts if string(ad, "negotiatorname") in (name, None)]
         updated = max((number(ad, "lastupdate") for ad in accounts), default=0)
         current = [ad for ad in accounts if number(ad, "lastupdate") == updated]  # the collector keeps old ads a while
-        unpublished = {ad.get("name") for ad in submitters if number(ad, "idlejobs")} - {
-            a.get("name") for a in accounts
-        }
-        current += self._of_newcomers(unpublished, own)
+        waiting = {ad.get("name") for ad in submitters if number(ad, "idlejobs")}
+        current += self._of_newcomers(waiting - {ad.get("name") for ad in accounts}, own)
         if not current:  # nobody has jobs, or the collector has just restarted
             return None, own
         return reading_from(updated or time.time(), current, submitters, settings), own

@@ -6,6 +6,7 @@ from statistics import median
 
 from benchmarks.figures import Figure, cpu_seconds, megabytes
 from benchmarks.inputs import stamp
+from tests.recorded import append
 from tests.terminal import terminal
 
 MANY = 10_000
@@ -29,11 +30,6 @@ def _press(screen, keys, expected, pause=0.25):
     return _milliseconds(screen, lambda: screen.type(keys), expected, pause)
 
 
-def _append(path, text):
-    with path.open("a") as file:
-        file.write(text)
-
-
 def first_screen(inputs):
     def seconds(size):
         log, newest, began = inputs.log(size), _clock(inputs.cycles_in(size) - 1), time.perf_counter()
@@ -53,7 +49,7 @@ def line_to_screen(inputs):
     log.write_text(inputs.cycle(0))
     with terminal(log) as screen:
         screen.sees(_clock(0))
-        times = [_milliseconds(screen, lambda n=n: _append(log, inputs.cycle(n)), _clock(n)) for n in range(1, 21)]
+        times = [_milliseconds(screen, lambda n=n: append(log, inputs.cycle(n)), _clock(n)) for n in range(1, 21)]
     yield Figure("a whole cycle written to shown, slowest of 20", max(times), "ms", 250)
 
 
@@ -101,7 +97,7 @@ def many_cycles(inputs):
         for first in range(1, MANY, ROTATE_EVERY):
             log.rename(log.with_suffix(".old"))
             screen.forget()
-            _append(log, "".join(map(inputs.cycle, range(first, first + ROTATE_EVERY))))
+            append(log, "".join(map(inputs.cycle, range(first, first + ROTATE_EVERY))))
             screen.sees(_clock(first + ROTATE_EVERY - 1))
             memory[first + ROTATE_EVERY - 1] = megabytes(screen.process.pid)
         yield Figure("following, memory after 1,000 cycles", memory[1000], "MB")

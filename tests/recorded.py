@@ -93,6 +93,11 @@ def decisions(cycles):
     ]
 
 
+def append(path, text):
+    with path.open("ab") as file:
+        file.write(text.encode() if isinstance(text, str) else text)
+
+
 def cycle_texts(text):
     """A log cut just after each finished cycle."""
     return re.findall(r"(?s).*?Finished Negotiation Cycle -+\n", text)

@@ -4,8 +4,7 @@ import subprocess
 import pytest
 
 from tests.log.writing import cycle, rejected, request, turn
-from tests.recorded import NEGOTOP, cycle_texts, json_of, negotop
-from tests.sources.test_tail import append
+from tests.recorded import NEGOTOP, append, cycle_texts, json_of, negotop
 
 
 def test_the_summary_leads_with_what_matters_most(logs):

@@ -1,9 +1,7 @@
 import shutil
 
-from tests.dashboard.test_replay import SIZES
-from tests.driving import dashboard
-from tests.recorded import cycle_texts, json_of
-from tests.sources.test_tail import append
+from tests.driving import SIZES, dashboard
+from tests.recorded import append, cycle_texts, json_of
 
 
 @SIZES

@@ -1,10 +1,8 @@
 import pytest
 
-from tests.driving import dashboard
+from tests.driving import SIZES, dashboard
 from tests.log.writing import cycle, matched, rejected, request, turn
 from tests.recorded import negotop
-
-SIZES = pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["80x24", "160x45"])
 
 
 def names(screen):

@@ -8,9 +8,8 @@ import pytest
 from negotop.errors import NegotopError
 from negotop.sources.http_log import HttpStream
 from negotop.sources.web import Web
-from tests.recorded import failure, json_of, negotop, wait_until
+from tests.recorded import append, failure, json_of, negotop, wait_until
 from tests.sources.servers import free_port, needs_nginx, nginx, python_server
-from tests.sources.test_tail import append
 
 TOKEN = "s3cret-token"
 COMPRESSING = "gzip on; gzip_types *; gzip_min_length 1;"

@@ -12,12 +12,7 @@ from negotop.sources.logs import open_log
 from negotop.sources.parallel import ParallelReader
 from negotop.sources.tail import FileStream
 from tests.damage import RANDOM, cut_up
-from tests.recorded import WRITTEN, as_json, cycle_texts, read
-
-
-def append(path, text):
-    with path.open("ab") as file:
-        file.write(text.encode() if isinstance(text, str) else text)
+from tests.recorded import WRITTEN, append, as_json, cycle_texts, read
 
 
 def drain(log):

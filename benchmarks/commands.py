@@ -5,10 +5,10 @@ import os
 import time
 
 from benchmarks.figures import Figure, cost_of
-from negotop.engine.world.changes import apply_changes
-from negotop.engine.world.timeline import Setup
-from negotop.sources.simulation import simulate
-from negotop.sources.snapshot import load_snapshot
+from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.pipeline.simulation import simulate
+from negotop.sim.changes import apply_changes
+from negotop.sim.timeline import Setup
 from tests.recorded import NEGOTOP
 
 RUNS = 5

@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from negotop.app import Negotop
 from negotop.cli import parse
 from negotop.commands.sim import simulation_of
 from negotop.commands.watch import open_session, simulation_session
+from negotop.widgets.app import Negotop
 
 SIZES = pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["80x24", "160x45"])
 

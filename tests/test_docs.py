@@ -9,8 +9,8 @@ import pytest
 
 from negotop.cli import parse
 from negotop.model import OUTCOMES
+from negotop.pipeline.simulation import scenario_names
 from negotop.pool import knobs
-from negotop.sources.simulation import scenario_names
 from tests.recorded import json_of, negotop, unpack
 from tests.terminal import terminal
 

@@ -8,20 +8,20 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 from negotop.errors import NegotopError, UsageError
-from negotop.history import Update
+from negotop.inputs.logs import is_url, open_log
+from negotop.inputs.pools.local import Local, find_local
+from negotop.inputs.streams.tail import FileStream
 from negotop.output.progress import Progress
-from negotop.sources.enrich import JobEvents, PoolSource
-from negotop.sources.feed import LogFeed
-from negotop.sources.live.local import Local, find_local
-from negotop.sources.logs import is_url, open_log
-from negotop.sources.recording import LOG, Recording, is_recording
-from negotop.sources.replay import recorded_updates
-from negotop.sources.tail import FileStream
+from negotop.pipeline.enrich import JobEvents, PoolSource
+from negotop.pipeline.feed import LogFeed
+from negotop.pipeline.history import Update
+from negotop.pipeline.replay import recorded_updates
+from negotop.store.recording import LOG, Recording, is_recording
 
 if TYPE_CHECKING:
+    from negotop.inputs.pools.survey import Survey
+    from negotop.inputs.web import Web
     from negotop.pool.state import Pool
-    from negotop.sources.live.survey import Survey
-    from negotop.sources.web import Web
 
 
 class Inputs:
@@ -31,7 +31,7 @@ class Inputs:
         self.web = cache(self._open_web)
 
     def _open_web(self) -> "Web":
-        from negotop.sources.web import Web
+        from negotop.inputs.web import Web
 
         given = [*self.named, getattr(self._arguments, "target", ""), self._arguments.pool or ""]
         return Web(next(filter(is_url, given)))
@@ -62,8 +62,8 @@ class Inputs:
         return Path(pool) if pool and Path(pool).is_dir() else None
 
     def survey(self, name: str | None, grouped: bool, also: str | None = None) -> "Survey":
-        from negotop.sources.live.survey import Survey
-        from negotop.sources.pools import directory_of
+        from negotop.inputs.pools.source import directory_of
+        from negotop.inputs.pools.survey import Survey
 
         host = self.local.host if not self.named and name is None else None
         return Survey(directory_of(name, self.web), self._arguments.negotiator, host, grouped, also)
@@ -77,7 +77,7 @@ class Inputs:
             progress.clear()
 
     def pool_now(self, grouped: bool = True, also: str | None = None, quietly: bool = False) -> "Pool":
-        from negotop.sources.snapshot import load_snapshot
+        from negotop.inputs.pools.snapshot import load_snapshot
 
         return (
             load_snapshot(self.pool_folder)
@@ -88,8 +88,8 @@ class Inputs:
     def pool_source(self, follow: bool) -> PoolSource | None:
         if not (self.asks_pool if follow else self._arguments.pool):
             return None
-        from negotop.sources.live.watcher import LivePool
-        from negotop.sources.pools import FixedPool, WatchedFolder
+        from negotop.inputs.pools.source import FixedPool, WatchedFolder
+        from negotop.inputs.pools.watcher import LivePool
 
         if not follow:
             return FixedPool(self.pool_now())
@@ -109,8 +109,8 @@ class Inputs:
             log = open_log(self.logs, follow, history, self.web)
             return LogFeed(log, pool, self.events(follow), follow).updates(stop, with_recent=for_screen)
         if follow and pool and pool.is_live:
-            from negotop.sources.live.watcher import LivePool
-            from negotop.sources.live.without_log import collector_updates
+            from negotop.inputs.pools.watcher import LivePool
+            from negotop.inputs.pools.without_log import collector_updates
 
             assert isinstance(pool, LivePool)
             return collector_updates(pool, stop)

@@ -7,13 +7,13 @@ from datetime import datetime
 from threading import Event
 
 from negotop.commands.inputs import Inputs
-from negotop.history import Update
 from negotop.model import Cycle
 from negotop.moments import Window
 from negotop.output.jsonlines import to_json
 from negotop.output.progress import Progress
 from negotop.output.report import Report, running_commentary
-from negotop.sources.recording import Recording
+from negotop.pipeline.history import Update
+from negotop.store.recording import Recording
 from negotop.words import printable
 
 

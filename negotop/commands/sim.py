@@ -8,18 +8,18 @@ from pathlib import Path
 
 from negotop.commands.inputs import Inputs
 from negotop.commands.watch import has_terminal, show, simulation_session
-from negotop.engine.world.changes import apply_changes
-from negotop.engine.world.timeline import Setup
-from negotop.engine.world.toml_table import parse_duration
 from negotop.errors import UsageError
+from negotop.inputs.logs import is_url
 from negotop.model import Cycle
 from negotop.output.comparison import comparison
 from negotop.output.jsonlines import to_json
 from negotop.output.progress import Progress
 from negotop.output.report import Report
-from negotop.sources.logs import is_url
-from negotop.sources.recording import Recording
-from negotop.sources.simulation import Simulation, load_setup, simulate
+from negotop.pipeline.simulation import Simulation, load_setup, simulate
+from negotop.sim.changes import apply_changes
+from negotop.sim.timeline import Setup
+from negotop.sim.toml_table import parse_duration
+from negotop.store.recording import Recording
 from negotop.whatif import Run
 
 
@@ -59,7 +59,7 @@ def _identity(arguments: Namespace) -> str:
 def _shown(target: str) -> str:
     if not is_url(target):
         return target
-    from negotop.sources.web import shown
+    from negotop.inputs.web import shown
 
     return shown(target)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from negotop.commands.inputs import Inputs
 from negotop.errors import NegotopError, UsageError
+from negotop.inputs.pools.save import save_snapshot
 from negotop.output.progress import Progress
-from negotop.sources.live.save import save_snapshot
 from negotop.words import count, printable
 
 

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from negotop.commands.inputs import Inputs
 from negotop.errors import NegotopError
-from negotop.history import History, Status
-from negotop.sources.feeder import Feeder
-from negotop.sources.recording import Recording, Scratch
-from negotop.sources.replay import growth, status_of
+from negotop.pipeline.feeder import Feeder
+from negotop.pipeline.history import History, Status
+from negotop.pipeline.replay import growth, status_of
+from negotop.store.recording import Recording, Scratch
 from negotop.whatif import Experimenter
 
 if TYPE_CHECKING:
-    from negotop.sources.simulation import Simulation
+    from negotop.pipeline.simulation import Simulation
 
 _NO_TERMINAL = "the dashboard needs a terminal; `negotop report` prints text, and JSON with --json"
 _NO_CONDOR = "This machine has no HTCondor, so this is a demo."
@@ -57,13 +57,13 @@ def open_session(arguments: Namespace) -> Session:
     feeder = Feeder(updates, history, stop, inputs.recorder)
     if not pool:
         return Session(history, feeder)
-    from negotop.sources.simulation import experimenter_for
+    from negotop.pipeline.simulation import experimenter_for
 
     return Session(history, feeder, experimenter_for(lambda: inputs.pool_now(grouped=False, quietly=True)))
 
 
 def _demo_session(inputs: Inputs) -> Session:
-    from negotop.sources.simulation import Simulation, shipped_setup
+    from negotop.pipeline.simulation import Simulation, shipped_setup
 
     try:
         demo = Simulation("demo", lambda: shipped_setup("demo"), about=_NO_CONDOR)
@@ -84,7 +84,7 @@ def show(session: Session) -> None:
         raise NegotopError(_NO_TERMINAL)
     _take_the_keyboard()
     os.environ.setdefault("TEXTUAL_FPS", "240")  # a change waits for the next frame; with none, nothing is drawn
-    from negotop.app import Negotop
+    from negotop.widgets.app import Negotop
 
     sys.setswitchinterval(0.0003)  # so that reading history never keeps a key press waiting
     gc.freeze()  # the screen makes much garbage, and one large collection of it would be felt

@@ -9,20 +9,20 @@ from threading import Event
 
 from negotop.commands.inputs import Inputs
 from negotop.commands.report import cycles_of
-from negotop.engine.world.timeline import Setup
 from negotop.errors import NegotopError
 from negotop.explain.explainer import explain
 from negotop.explain.story import Memory
+from negotop.inputs.pools.accounts import Accounts
+from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.inputs.pools.source import FixedPool
+from negotop.inputs.pools.without_log import cycle_from
 from negotop.model import Cycle
 from negotop.output.progress import Progress
 from negotop.output.why import Inquiry, job_id
+from negotop.pipeline.simulation import simulate
 from negotop.pool.analysis import Analyst
 from negotop.pool.state import Pool
-from negotop.sources.live.accounts import Accounts
-from negotop.sources.live.without_log import cycle_from
-from negotop.sources.pools import FixedPool
-from negotop.sources.simulation import simulate
-from negotop.sources.snapshot import load_snapshot
+from negotop.sim.timeline import Setup
 from negotop.words import printable
 
 

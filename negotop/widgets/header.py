@@ -10,8 +10,8 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from negotop.history import Point, Status
 from negotop.model import Cycle
+from negotop.pipeline.history import Point, Status
 from negotop.widgets.canvas import Canvas, Ink, Line
 from negotop.widgets.charts import sparkline
 from negotop.words import MARKS, clip, clock, count, matches, number, span, stamp

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from negotop.history import Status
 from negotop.model import Cycle, Finding, Standing
+from negotop.pipeline.history import Status
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph
 from negotop.widgets.submitters import POOL

@@ -10,7 +10,7 @@ from functools import partial
 import pytest
 
 from negotop import __version__
-from negotop.sources.live.local import find_local
+from negotop.inputs.pools.local import find_local
 from tests.recorded import NEGOTOP, failure, negotop
 
 WITHOUT = "import sys; sys.modules[sys.argv.pop(1)] = None; from negotop.cli import main; sys.exit(main())"

@@ -2,11 +2,11 @@
 
 import json
 
-from negotop.engine.world.changes import apply_changes
-from negotop.engine.world.scenario import parse_scenario
-from negotop.engine.world.timeline import Setup
-from negotop.sources.simulation import simulate
-from negotop.sources.snapshot import load_snapshot
+from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.pipeline.simulation import simulate
+from negotop.sim.changes import apply_changes
+from negotop.sim.scenario import parse_scenario
+from negotop.sim.timeline import Setup
 
 
 def case(folder):

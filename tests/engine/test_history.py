@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from negotop.engine.accountant import decayed
-from negotop.sources.simulation import shipped_setup, simulate
+from negotop.pipeline.simulation import shipped_setup, simulate
 from tests.engine.pools import standing
 from tests.recorded import read
 

@@ -3,11 +3,11 @@ from math import ceil
 
 from hypothesis import given
 
-from negotop.engine.world.scenario import parse_scenario
-from negotop.engine.world.timeline import run
 from negotop.output.jsonlines import to_json
 from negotop.pool import classads
 from negotop.pool.slot_ads import is_claimed, name_of
+from negotop.sim.scenario import parse_scenario
+from negotop.sim.timeline import run
 from tests.damage import RANDOM
 from tests.engine.pools import play
 

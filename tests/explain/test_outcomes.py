@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from negotop.sources.simulation import simulate
+from negotop.pipeline.simulation import simulate
 from tests.engine.pools import case
 from tests.recorded import explained, read
 

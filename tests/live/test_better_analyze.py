@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
+from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.pool.analysis import Analyst
 from negotop.pool.classads import number
-from negotop.sources.snapshot import load_snapshot
 
 TOTAL_SLOT_MEMORY = 12000  # every lab slot has its template's, which misleads condor_q about larger jobs
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from negotop.engine.cycle import negotiate
-from negotop.sources.snapshot import load_snapshot
+from negotop.inputs.pools.snapshot import load_snapshot
 from tests.lab import families, oracle
 from tests.recorded import assert_same_decisions, negotop
 

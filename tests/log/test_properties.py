@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from negotop.log.reader import Reader
 from negotop.output.jsonlines import to_json
 from negotop.output.report import Report
-from negotop.sources import codec
+from negotop.store import codec
 from tests.damage import RANDOM, cut_up, mangled
 from tests.recorded import WRITTEN, as_json, cycle_texts, decisions, explained, read
 

@@ -13,13 +13,13 @@ from textual.timer import Timer
 from textual.widgets import Footer, Input
 
 from negotop.errors import NegotopError
-from negotop.history import History
 from negotop.model import Cycle, Finding, Standing
 from negotop.moments import FORMS, nearest, parse_moment
-from negotop.playback import Playback
+from negotop.pipeline.history import History
 from negotop.whatif import Experimenter
 from negotop.widgets.events import Matches, Rejections
 from negotop.widgets.header import TREND, Header, Overview
+from negotop.widgets.playback import Playback
 from negotop.widgets.prose import Prose
 from negotop.widgets.screens.details import Details
 from negotop.widgets.screens.findings import Findings

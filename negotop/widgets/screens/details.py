@@ -7,8 +7,8 @@ from textual.app import ComposeResult
 from textual.strip import Strip
 from textual.widgets import Footer
 
-from negotop.history import History, Sample
 from negotop.model import Cycle, Standing, Turn
+from negotop.pipeline.history import History, Sample
 from negotop.widgets.canvas import Canvas, Ink, Line
 from negotop.widgets.charts import plot
 from negotop.widgets.prose import Paragraph, Prose

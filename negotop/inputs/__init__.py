@@ -1,0 +1,1 @@
+"""All reading: `streams` of log text, and `pools`."""

@@ -1,0 +1,1 @@
+"""Pools, read only: a snapshot, a collector with its daemons, or an htcondor-restd."""

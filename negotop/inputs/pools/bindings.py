@@ -1,0 +1,68 @@
+"""A pool reached through HTCondor's own protocol."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from negotop.errors import NegotopError
+from negotop.inputs.pools.directory import Query
+from negotop.pool import classads
+from negotop.pool.ads import JsonAds
+from negotop.pool.classads import Ad, string
+from negotop.pool.state import unnumbered
+
+QUICK = 15  # seconds
+BULK = 120
+
+
+def ask(whom: str, seconds: float, **request: Any) -> Any:
+    # -P keeps the script's folder off the path, where its neighbours could shadow other modules.
+    command = [sys.executable, "-P", str(Path(__file__).with_name("child.py"))]
+    try:
+        done = subprocess.run(command, input=json.dumps(request).encode(), capture_output=True, timeout=seconds)
+        reply = json.loads(done.stdout.decode(errors="backslashreplace"), strict=False)
+    except subprocess.TimeoutExpired:
+        raise NegotopError(f"{whom} did not answer in {seconds:g} s") from None
+    except ValueError:
+        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise NegotopError(f"{whom} could not be asked: {said or 'the HTCondor bindings crashed'}") from None
+    if reply.get("missing"):
+        raise NegotopError(classads.MISSING)
+    if "error" in reply:
+        raise NegotopError(f"{whom} did not answer: {' '.join(reply['error'].split())}")
+    return reply["answer"]
+
+
+class Collector:
+    def __init__(self, host: str | None) -> None:
+        """With no host, the pool that this machine's config names."""
+        self.name = host or "the local pool"
+        self.spelling: dict[str, str] = {}
+        self._host = host
+
+    def ads(self, *queries: Query) -> list[list[Ad]]:
+        seconds = BULK if any(query.kind == "startd" for query in queries) else QUICK
+        whom = f"the collector {self._host}" if self._host else "the collector"
+        return [self._ads(reply) for reply in ask(whom, seconds, ask="ads", pool=self._host, queries=queries)]
+
+    def jobs(self, schedd: Ad, projection: Sequence[str], constraint: str, grouped: bool) -> list[Ad]:
+        terms = {"projection": projection, "constraint": constraint, "grouped": grouped}
+        whom = f"the schedd {string(schedd, 'name')}"
+        return self._ads(ask(whom, QUICK if grouped else BULK, ask="jobs", daemon=_text(schedd), **terms))
+
+    def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
+        reply = ask("the negotiator", BULK if patient else QUICK / 5, ask="accounts", daemon=_text(negotiator))
+        return unnumbered(self._ads(reply))
+
+    def knobs(self, negotiator: Ad, pattern: str) -> dict[str, str]:
+        return dict(ask("the negotiator", BULK, ask="knobs", daemon=_text(negotiator), pattern=pattern))
+
+    def _ads(self, records: list[Any]) -> list[Ad]:
+        return JsonAds(self.spelling).all(records, self.name)
+
+
+def _text(ad: Ad) -> str:
+    return "[" + "; ".join(f"{name} = {text}" for name, text in ad.items()) + "]"

@@ -1,0 +1,59 @@
+"""Writes a snapshot folder. It appears whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from negotop import __version__
+from negotop.errors import NegotopError
+from negotop.inputs.pools import allowlist
+from negotop.inputs.pools.snapshot import FORMAT, NOTES
+from negotop.inputs.pools.survey import Dumps, Survey
+from negotop.pool.ads import write_ads
+
+
+def save_snapshot(survey: Survey, folder: Path) -> Dumps:
+    """The folder is readable by its owner alone, since it names users and hosts."""
+    _refuse_to_overwrite(folder)
+    try:
+        draft = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", dir=folder.parent))
+        try:
+            dumps = survey.take()
+            survey.progress("writing")
+            for name, lines in _files(dumps, survey.directory.spelling).items():
+                with (draft / name).open("w", encoding="utf-8", errors="backslashreplace") as file:
+                    file.writelines(lines)
+                    file.flush()
+                    os.fsync(file.fileno())
+            _refuse_to_overwrite(folder)
+            draft.rename(folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    except OSError as error:
+        raise NegotopError(f"cannot write {folder}: {error.strerror}") from None
+    return dumps
+
+
+def _refuse_to_overwrite(folder: Path) -> None:
+    if os.path.lexists(folder):
+        raise NegotopError(f"{folder} already exists, and is left alone")
+
+
+def _files(dumps: Dumps, spelling: dict[str, str]) -> dict[str, Iterable[str]]:
+    files: dict[str, Iterable[str]] = {
+        "slots.ads": write_ads(dumps.slots, spelling),
+        "jobs.ads": write_ads(dumps.jobs, spelling),
+        "submitters.ads": write_ads(allowlist.only(dumps.submitters, allowlist.SUBMITTER), spelling),
+        NOTES: [
+            f"format: {FORMAT}\n",
+            f"made by: negotop {__version__}\n",
+            *(f"missing: {m}\n" for m in dumps.missing),
+        ],
+    }
+    if dumps.accounts is not None:
+        files["userprio.ads"] = write_ads(dumps.accounts, spelling)
+    if dumps.knobs is not None:
+        files["config"] = [f"{knob} = {value}\n" for knob, value in dumps.knobs.items()]
+    return files

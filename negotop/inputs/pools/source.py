@@ -1,0 +1,72 @@
+"""What a POOL on the command line may be: a snapshot folder, a collector, or the URL of an htcondor-restd."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from threading import Event, Thread
+from typing import TYPE_CHECKING
+
+from negotop.errors import NegotopError, UsageError
+from negotop.inputs.logs import is_url
+from negotop.inputs.pools.bindings import Collector
+from negotop.inputs.pools.directory import Directory
+from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.inputs.watching import changes_to
+from negotop.pool.analysis import Analyst
+from negotop.pool.state import Pool
+
+if TYPE_CHECKING:
+    from negotop.inputs.web import Web
+
+_HOST = re.compile(r"(?:[A-Za-z0-9][\w.-]*|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?:\?sock=\w+)?")
+
+
+def directory_of(name: str | None, web: Callable[[], "Web"]) -> Directory:
+    """None is the local pool."""
+    if name and is_url(name):
+        from negotop.inputs.pools.restd import Restd
+
+        return Restd(web(), name)
+    if name and Path(name).is_file():
+        raise UsageError(f"{name} is a file; a pool is a snapshot folder, a collector's HOST[:PORT] or a restd's URL")
+    if name and not _HOST.fullmatch(name):
+        raise NegotopError(f"there is no folder {name}")
+    return Collector(name)
+
+
+class FixedPool:
+    """A pool at one moment. It explains why jobs do not match, and lends no figures to any cycle."""
+
+    is_live = busy = False
+    reading = None
+    problem: str | None = None
+
+    def __init__(self, pool: Pool) -> None:
+        self.analyst: Analyst | None = Analyst(pool)
+
+    def ask(self, since: float) -> None:
+        """There is nothing newer to be had."""
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+
+class WatchedFolder(FixedPool):
+    """A snapshot that is read again when it changes."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(load_snapshot(folder))
+        self._stop = Event()
+        self._thread = Thread(target=self._reload, args=[folder], daemon=True)
+        self._thread.start()
+
+    def _reload(self, folder: Path) -> None:
+        for _ in changes_to(folder, self._stop):
+            try:
+                self.analyst, self.problem = Analyst(load_snapshot(folder)), None
+            except NegotopError as error:
+                self.problem = str(error)
+
+    def close(self) -> None:
+        self._stop.set()
+        self._thread.join(1)

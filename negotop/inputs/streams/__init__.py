@@ -1,0 +1,1 @@
+"""Text that may still be growing: files through their rotations, pipes and HTTP."""

@@ -1,0 +1,1 @@
+"""The one route from a source, through `explain`, to any number of subscribers."""

@@ -1,1 +1,0 @@
-"""All input and output: files, pipes, HTTP, live pools and recordings."""

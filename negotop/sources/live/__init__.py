@@ -1,1 +1,0 @@
-"""Asks a running pool, read-only: through its collector and schedds, or through htcondor-restd."""

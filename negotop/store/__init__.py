@@ -1,0 +1,1 @@
+"""Recordings, their migrations and their time series."""

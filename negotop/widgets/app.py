@@ -1,0 +1,76 @@
+"""The Textual application."""
+
+import asyncio
+import os
+import signal
+import time
+from contextlib import suppress
+
+from textual.app import App
+from textual.binding import Binding
+from textual.events import Event, Key
+from textual.theme import Theme
+
+from negotop.pipeline.history import History
+from negotop.whatif import Experimenter
+from negotop.widgets.screens.dashboard import Dashboard
+
+_DARK = Theme(
+    "negotop-dark",
+    primary="#6cb6ff",
+    accent="#6cb6ff",
+    success="#6bc46d",
+    warning="#e3b341",
+    error="#ff7b72",
+    foreground="#d5dde5",
+    background="#14181f",
+    surface="#14181f",
+    panel="#222933",
+)
+_LIGHT = Theme(
+    "negotop-light",
+    primary="#0a5fc2",
+    accent="#0a5fc2",
+    success="#1a7f37",
+    warning="#8a5a00",
+    error="#c4202c",
+    foreground="#1f2328",
+    background="#fbfbfa",
+    surface="#fbfbfa",
+    panel="#e6e9ed",
+    dark=False,
+)
+
+
+class Negotop(App[None]):
+    TITLE = "negotop"
+    CSS_PATH = "style.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
+    BINDINGS = [Binding("ctrl+c", "quit", show=False, priority=True)]
+
+    def __init__(self, history: History, experimenter: Experimenter | None = None, paused: bool = False) -> None:
+        super().__init__(ansi_color="NO_COLOR" in os.environ)  # otherwise Textual answers NO_COLOR with greys
+        self.dashboard = Dashboard(history, experimenter, paused)
+        self.animation_level = "none"
+        for theme in (_DARK, _LIGHT):
+            self.register_theme(theme)
+        self.theme = _DARK.name
+
+    def get_default_screen(self) -> Dashboard:
+        return self.dashboard
+
+    def on_mount(self) -> None:
+        for name in ("SIGTERM", "SIGHUP"):  # leave the terminal as it was found
+            with suppress(AttributeError, NotImplementedError, RuntimeError):
+                number = getattr(signal, name)
+                asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+
+    async def on_event(self, event: Event) -> None:
+        if isinstance(event, Key):
+            self.dashboard.history.last_key = time.monotonic()
+        await super().on_event(event)
+
+    def action_toggle_dark(self) -> None:
+        self.theme = _LIGHT.name if self.current_theme.dark else _DARK.name

@@ -1,0 +1,77 @@
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from negotop.engine.cycle import negotiate
+from negotop.errors import NegotopError
+from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.pool import classads
+
+
+@pytest.fixture
+def pool(cases, tmp_path):
+    return shutil.copytree(cases / "groups-1/pool", tmp_path / "pool")
+
+
+def as_json(file):
+    """By HTCondor's own library, as its tools do."""
+    library = classads.load()
+    ads = [json.loads(ad.printJson()) for ad in library.parseAds(file.read_text(), library.ParserType.Old)]
+    return file.with_suffix(".json"), json.dumps(ads).encode()
+
+
+SAVED = {
+    "gzipped": lambda file: (file.with_name(f"{file.name}.gz"), gzip.compress(file.read_bytes())),
+    "on Windows": lambda file: (file, b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n")),
+    "in capitals": lambda file: (file.with_name(file.name.upper()), file.read_bytes()),
+    "as JSON": lambda file: as_json(file) if file.suffix == ".ads" else (file, file.read_bytes()),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_a_snapshot_however_saved_gives_the_same_cycle(pool, how):
+    clean = negotiate(load_snapshot(pool)).cycle
+    for file in list(pool.iterdir()):
+        path, data = SAVED[how](file)
+        file.unlink()
+        path.write_bytes(data)
+    assert negotiate(load_snapshot(pool)).cycle == clean
+
+
+@pytest.mark.parametrize("lose", [Path.unlink, lambda file: file.write_text("")])
+def test_what_is_assumed_is_said(pool, lose):
+    for name in ("config", "userprio.ads", "submitters.ads"):
+        lose(pool / name)
+    cycle = negotiate(load_snapshot(pool)).cycle
+    assert cycle.matches
+    assert [remark.partition(":")[0] for remark in cycle.remarks] == ["no submitter ads", "no priorities", "no config"]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("jobs.ads", None, "save them with `condor_q -global -allusers -long > jobs.ads`"),
+        ("slots.ads", b"", "has no slots"),
+        ("submitters.ads", b'IdleJobs = "3"\nName = "ann"\n', "the submitter ad ann has IdleJobs in quotes"),
+        ("slots.json", b"[]", "has both slots.ads and slots.json"),
+        ("config", "A = 1".encode("utf-16"), "save it as UTF-8"),
+        ("jobs.ads", b'Name = "slot1@a"\n', "the job ad slot1@a has no ClusterId"),
+        ("userprio.ads", b"Last Priority Update: 12/31 11:44\n", "save the output of -long"),
+        ("NOTES", b"format: 2\n", "upgrade negotop"),
+    ],
+)
+def test_a_wrong_file_is_named(pool, name, data, message):
+    (pool / name).unlink() if data is None else (pool / name).write_bytes(data)
+    with pytest.raises(NegotopError) as caught:
+        load_snapshot(pool)
+    assert message in str(caught.value)
+
+
+def test_priorities_saved_as_one_numbered_ad(pool):
+    clean, ads = load_snapshot(pool).accounts, (pool / "userprio.ads").read_text().strip().split("\n\n")
+    numbered = (ad.replace(" = ", f"{number} = ") for number, ad in enumerate(ads, 1))
+    (pool / "userprio.ads").write_text("\n".join([f"NumSubmittors = {len(ads)}", *numbered]))
+    assert len(clean) > 10 and load_snapshot(pool).accounts == clean

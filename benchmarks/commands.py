@@ -6,9 +6,9 @@ import time
 
 from benchmarks.figures import Figure, cost_of
 from negotop.inputs.pools.snapshot import load_snapshot
-from negotop.pipeline.simulation import simulate
 from negotop.sim.changes import apply_changes
 from negotop.sim.timeline import Setup
+from tests.engine.pools import simulate
 from tests.recorded import NEGOTOP
 
 RUNS = 5
@@ -37,10 +37,11 @@ def engine(inputs):
 
 def what_if(inputs):
     setup, times = Setup(load_snapshot(inputs.case("large") / "pool")), []
-    next(simulate(setup, 1))  # as the dashboard has, before anyone asks
+    simulate(setup, 1)  # as the dashboard has, before anyone asks
     for run in range(RUNS):
         began = time.process_time()
-        assert next(simulate(apply_changes(setup, [f"factor:user000{run}=1"]), 1)).matches
+        [changed] = simulate(apply_changes(setup, [f"factor:user000{run}=1"]), 1)
+        assert changed.cycle.matches
         times.append(time.process_time() - began)
     seconds = _real(inputs, "large")["negotiator_cpu_seconds"]
     yield Figure("real negotiator, large pool, CPU", seconds, "s")

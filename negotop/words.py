@@ -12,7 +12,14 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 def printable(text: str) -> str:
     """Outside text with its control characters spelt out, so that it cannot drive the terminal."""
-    return text if text.isprintable() else _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    if text.isprintable():
+        return text
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def squeeze(line: str) -> str:
+    """A log line with single spaces, the same whether or not it went through a mail client."""
+    return " ".join(line.split())
 
 
 def number(value: float | None) -> str:

@@ -7,33 +7,28 @@ from contextlib import asynccontextmanager
 import pytest
 
 from negotop.cli import parse
-from negotop.commands.sim import simulation_of
-from negotop.commands.watch import open_session, simulation_session
-from negotop.widgets.app import Negotop
 
 SIZES = pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["80x24", "160x45"])
 
 
-def session_for(words):
-    arguments = parse(list(map(str, words)))
-    if arguments.verb == "sim":
-        return simulation_session(*simulation_of(arguments))
-    return open_session(arguments)
-
-
 @asynccontextmanager
 async def dashboard(*words, size=(160, 45)):
-    session = session_for(words)
-    app = Negotop(session.history, session.experimenter, session.paused)
-    with session.feeder.running():
-        async with app.run_test(size=size) as pilot:
-            yield Driver(pilot)
+    command, options = parse(list(map(str, words)))
+    session = command.session(options)
+    with session.route.running():
+        async with session.app().run_test(size=size) as pilot:
+            yield Driver(pilot, session)
 
 
 class Driver:
-    def __init__(self, pilot):
+    def __init__(self, pilot, session):
+        self.session = session
         self.pilot, self.app = pilot, pilot.app
         self.board, self.history = self.app.dashboard, self.app.dashboard.history
+
+    @property
+    def cycle(self):
+        return self.board.explained and self.board.explained.cycle
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
@@ -58,7 +53,7 @@ class Driver:
         await self.until(lambda: text in self.text())
 
     async def loaded(self):
-        await self.until(lambda: len(self.history) and self.history.status.loading is None and self.board.cycle)
+        await self.until(lambda: len(self.history) and self.history.status.loading is None and self.cycle)
 
     def text(self):
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())

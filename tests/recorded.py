@@ -7,17 +7,23 @@ import subprocess
 import sys
 import tarfile
 import time
+from contextlib import closing
 from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
 
-from negotop.explain.explainer import explain
-from negotop.explain.story import Memory
+from negotop.log.header import Calendar
 from negotop.log.reader import Reader
 from negotop.output.jsonlines import to_json
+from negotop.pipeline.explaining import Explaining
+from negotop.store.files import create_recording, open_recording
+from negotop.store.recording import LOG, pack
 
 DATA = Path(__file__).parent / "data"
 NEGOTOP = [sys.executable, "-m", "negotop"]
 WRITTEN = datetime(2026, 12, 31, 23)
+_TURN = attrgetter("submitter", "group", "spin", "priority", "share", "limit", "usage")
+_GROUP = attrgetter("name", "quota", "requested", "allocated", "usage", "configured")
 
 
 def names_in(archive):
@@ -41,16 +47,12 @@ def json_of(*words, **options):
 
 
 def read(*pieces, written=WRITTEN):
-    reader = Reader(written)
+    reader = Reader(Calendar(written))
     return [cycle for piece in pieces for cycle in reader.feed(piece)] + reader.finish()
 
 
-def explained(cycles, analyst=None):
-    memory, done = Memory(), []
-    for cycle in cycles:
-        cycle, memory = explain(cycle, memory, analyst)
-        done.append(cycle)
-    return done
+def explained(cycles):
+    return list(map(Explaining().next, cycles))
 
 
 def assert_same_decisions(cycle, real):
@@ -74,8 +76,28 @@ def assert_same_decisions(cycle, real):
                 assert close or got == value, (part, key, record, wanted)
 
 
+def record(path, text):
+    """Adds a log's cycles to a recording, as one run of --record does."""
+    recording = open_recording(path) if path.exists() else create_recording(path, LOG)
+    with closing(recording):
+        recording.append(list(map(pack, explained(read(text)))))
+
+
+def stored(path):
+    with closing(open_recording(path)) as recording:
+        return [recording.cycle(position) for position in range(len(recording))]
+
+
 def as_json(cycles):
     return list(map(to_json, explained(cycles)))
+
+
+def codes_in(cycles, *wanted):
+    return [finding.code for each in explained(cycles) for finding in each.findings if finding.code in wanted]
+
+
+def totals(cycles):
+    return sum(len(cycle.matches) for cycle in cycles), sum(len(cycle.rejections) for cycle in cycles)
 
 
 def decisions(cycles):
@@ -84,10 +106,10 @@ def decisions(cycles):
         (
             cycle.start,
             cycle.state,
-            [turn[:7] for turn in cycle.turns],
+            list(map(_TURN, cycle.turns)),
             cycle.matches,
             cycle.rejections,
-            [group[:6] for group in cycle.groups],
+            list(map(_GROUP, cycle.groups)),
         )
         for cycle in cycles
     ]

@@ -6,10 +6,12 @@ import shutil
 from pathlib import Path
 
 import pytest
+from msgspec.structs import astuple
 
+from negotop import cli
 from negotop.cli import parse
-from negotop.model import OUTCOMES
-from negotop.pipeline.simulation import scenario_names
+from negotop.inputs.setups import scenario_names
+from negotop.model.codes import Cause, Code
 from negotop.pool import knobs
 from tests.recorded import json_of, negotop, unpack
 from tests.terminal import terminal
@@ -43,13 +45,16 @@ def test_a_command(desk, command):
     if program == "make":
         assert f"\n{words[0]}:" in (TOP / "Makefile").read_text()
         return
-    arguments = parse(words)
-    if "example.org" in command or arguments.verb == "snapshot":
-        assert arguments.verb  # these need a host; tests/live and tests/sources run their like
+    _, options = parse(words)
+    if "example.org" in command or words[:1] == ["snapshot"]:
+        # These need a host, so tests/live and tests/inputs run their like. Here each word must land.
+        taken = [item for value in astuple(options) for item in (value if isinstance(value, list) else [value])]
+        given = [word for word in words if word not in cli.COMMANDS and not word.startswith("--")]
+        assert set(given) <= set(map(str, taken)) and given
         return
-    if "night.negotop" in getattr(arguments, "inputs", ()):
+    if "night.negotop" in getattr(options, "inputs", ()):
         negotop("report", "NegotiatorLog", "--record", "night.negotop")
-    if arguments.verb in ("report", "why") or getattr(arguments, "cycles", None):
+    if words[:1] in (["report"], ["why"]) or getattr(options, "cycles", None):
         done = negotop(*words)
         assert (done.returncode, done.stderr) == (0, "") and done.stdout
         return
@@ -79,7 +84,8 @@ def test_every_finding_has_a_real_example(logs, cases, tmp_path):
             if (folder / name).exists()
             for word in (flag, name)
         ]
-        for cycle in json_of("report", "NegotiatorLog", *extras, cwd=folder):
+        rotated = folder.glob("NegotiatorLog.2*")
+        for cycle in json_of("report", "NegotiatorLog", *rotated, *extras, cwd=folder):
             for finding in cycle["findings"]:
                 said.setdefault(finding["code"], []).append(finding["text"])
     findings = PAGES["findings.md"].partition("## Outcomes")[0].replace("\\", "")
@@ -90,7 +96,7 @@ def test_every_finding_has_a_real_example(logs, cases, tmp_path):
 
 @pytest.mark.parametrize(
     ("page", "names"),
-    [("findings.md", OUTCOMES), ("what-if.md", scenario_names()), ("engine.md", knobs.UNMODELLED)],
+    [("findings.md", [*Cause, *Code]), ("what-if.md", scenario_names()), ("engine.md", knobs.UNMODELLED)],
     ids=["outcomes", "scenarios", "unmodelled knobs"],
 )
 def test_lists_are_complete(page, names):

@@ -1,127 +1,128 @@
-"""Opens what the command line names, the same way for every command."""
+"""Opens the logs and recordings that the command line names, the same way for every command."""
 
-from argparse import Namespace
-from collections.abc import Iterator
-from functools import cache, cached_property
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from threading import Event
-from typing import TYPE_CHECKING
 
+from negotop.commands.options import InputOptions
+from negotop.commands.pools import Pools
 from negotop.errors import NegotopError, UsageError
-from negotop.inputs.logs import is_url, open_log
-from negotop.inputs.pools.local import Local, find_local
-from negotop.inputs.streams.tail import FileStream
+from negotop.inputs.files import is_url
+from negotop.inputs.job_events import EventLog
+from negotop.inputs.negotiators import of_one_negotiator
+from negotop.inputs.opening import Reach, open_log
 from negotop.output.progress import Progress
-from negotop.pipeline.enrich import JobEvents, PoolSource
-from negotop.pipeline.feed import LogFeed
-from negotop.pipeline.history import Update
-from negotop.pipeline.replay import recorded_updates
-from negotop.store.recording import LOG, Recording, is_recording
+from negotop.pipeline.messages import Source
+from negotop.pipeline.recorder import Recorder
+from negotop.pipeline.sources.enricher import Enricher, PoolSource
+from negotop.pipeline.sources.job_starts import JobStarts
+from negotop.pipeline.sources.log import LogSource
+from negotop.pipeline.sources.recorded import RecordedSource
+from negotop.store.files import AnyRecording, is_recording, open_recording
+from negotop.store.merging import Merged
+from negotop.store.recording import LOG
 
-if TYPE_CHECKING:
-    from negotop.inputs.pools.survey import Survey
-    from negotop.inputs.web import Web
-    from negotop.pool.state import Pool
+
+def recorder_for(name: str | None, source: str) -> Recorder | None:
+    if not name:
+        return None
+    progress = Progress()
+
+    def show_migration(done: float) -> None:
+        progress.fraction(done, f"upgrading {name}")
+        if done == 1:
+            progress.clear()
+
+    return Recorder(Path(name), source, show_migration)
 
 
 class Inputs:
-    def __init__(self, arguments: Namespace) -> None:
-        self._arguments = arguments
-        self.named: list[str] = getattr(arguments, "inputs", [])
-        self.web = cache(self._open_web)
-
-    def _open_web(self) -> "Web":
-        from negotop.inputs.web import Web
-
-        given = [*self.named, getattr(self._arguments, "target", ""), self._arguments.pool or ""]
-        return Web(next(filter(is_url, given)))
-
-    @cached_property
-    def local(self) -> Local:
-        return find_local()
+    def __init__(self, options: InputOptions) -> None:
+        self.named = options.inputs
+        self.pools = Pools(options, options.inputs, options.events)
+        self._options = options
 
     @cached_property
     def logs(self) -> list[str]:
-        return self.named or ([str(self.local.log)] if self.local.log else [])
+        if self.named:
+            return self.named
+        return [str(self.pools.local.log)] if self.pools.local.log else []
 
     @cached_property
-    def recordings(self) -> list[Recording]:
-        paths = [Path(name) for name in self.named if not is_url(name) and is_recording(Path(name))]
-        if paths and len(paths) < len(self.named):
+    def recording(self) -> AnyRecording | Merged | None:
+        names = [name for name in self.named if not is_url(name) and is_recording(Path(name))]
+        if not names:
+            return None
+        if len(names) < len(self.named):
             raise UsageError("give recordings or logs, not both; `--record` can add logs to a recording")
-        return [Recording.open(path) for path in paths]
+        if len(names) == 1:
+            return open_recording(Path(names[0]))
+        recordings = {name: open_recording(Path(name)) for name in names}
+        negotiators = {name: _negotiator_of(each) for name, each in recordings.items()}
+        chosen = of_one_negotiator(negotiators, self._options.negotiator)
+        return Merged([recordings[name] for name in chosen])
 
     @property
     def asks_pool(self) -> bool:
-        """The local pool is asked unbidden only about the local log: a named one may be another pool's."""
-        return bool(self._arguments.pool or (not self.named and not self._arguments.no_pool and self.local.installed))
-
-    @property
-    def pool_folder(self) -> Path | None:
-        pool = self._arguments.pool
-        return Path(pool) if pool and Path(pool).is_dir() else None
-
-    def survey(self, name: str | None, grouped: bool, also: str | None = None) -> "Survey":
-        from negotop.inputs.pools.source import directory_of
-        from negotop.inputs.pools.survey import Survey
-
-        host = self.local.host if not self.named and name is None else None
-        return Survey(directory_of(name, self.web), self._arguments.negotiator, host, grouped, also)
-
-    def fetch(self, name: str | None, grouped: bool, also: str | None = None, quietly: bool = False) -> "Pool":
-        survey, progress = self.survey(name, grouped, also), Progress(float("inf") if quietly else 0)
-        survey.progress = progress.say
-        try:
-            return survey.take().pool(survey.directory.name)
-        finally:
-            progress.clear()
-
-    def pool_now(self, grouped: bool = True, also: str | None = None, quietly: bool = False) -> "Pool":
-        from negotop.inputs.pools.snapshot import load_snapshot
-
-        return (
-            load_snapshot(self.pool_folder)
-            if self.pool_folder
-            else self.fetch(self._arguments.pool, grouped, also, quietly)
-        )
+        """The local pool is asked unbidden only about the local log: another may not be its own."""
+        if self._options.pool:
+            return True
+        return not self.named and not self._options.no_pool and self.pools.local.installed
 
     def pool_source(self, follow: bool) -> PoolSource | None:
-        if not (self.asks_pool if follow else self._arguments.pool):
+        if not self.asks_pool or not (follow or self._options.pool):
             return None
         from negotop.inputs.pools.source import FixedPool, WatchedFolder
         from negotop.inputs.pools.watcher import LivePool
 
         if not follow:
-            return FixedPool(self.pool_now())
-        return (
-            WatchedFolder(self.pool_folder) if self.pool_folder else LivePool(self.survey(self._arguments.pool, True))
-        )
+            return FixedPool(self.pools.now())
+        if self.pools.folder:
+            return WatchedFolder(self.pools.folder)
+        return LivePool(self.pools.survey(grouped=True))
 
-    def events(self, follow: bool) -> JobEvents | None:
-        return JobEvents(FileStream([Path(self._arguments.events)], follow)) if self._arguments.events else None
+    def recorder(self, name: str | None) -> Recorder | None:
+        if not name or self.recording is None:
+            return recorder_for(name, LOG)
+        if Path(name).exists() and any(map(Path(name).samefile, self.named)):
+            raise UsageError(f"{name} is being read, so it cannot be recorded to")
+        return recorder_for(name, self.recording.source)
 
-    def updates(self, stop: Event, pool: PoolSource | None, follow: bool, for_screen: bool = False) -> Iterator[Update]:
+    def source(
+        self,
+        pool: PoolSource | None,
+        *,
+        follow: bool,
+        for_screen: bool = False,
+        recorded_until: datetime | None = None,
+    ) -> Source:
         """Opens everything now, so that a mistake is reported before any screen appears."""
-        if self.recordings:
-            return recorded_updates(self.recordings, pool, self.events(follow), follow, stop)
-        if self.logs:
-            history = not self.named or (follow and for_screen)
-            log = open_log(self.logs, follow, history, self.web)
-            return LogFeed(log, pool, self.events(follow), follow).updates(stop, with_recent=for_screen)
-        if follow and pool and pool.is_live:
-            from negotop.inputs.pools.watcher import LivePool
-            from negotop.inputs.pools.without_log import collector_updates
+        if self.recording is not None:
+            return RecordedSource(self.recording, Enricher(pool, self._starts(follow)), follow)
+        if not self.logs:
+            return _without_a_log(pool)
+        reach = Reach(
+            follow=follow,
+            history=not self.named or (follow and for_screen),
+            back_to=recorded_until if follow else None,
+            negotiator=self._options.negotiator,
+        )
+        log = open_log(self.logs, reach, self.pools.web)
+        return LogSource(log, pool, self._starts(follow), follow=follow, with_recent=for_screen)
 
-            assert isinstance(pool, LivePool)
-            return collector_updates(pool, stop)
-        raise NegotopError("this machine has no NegotiatorLog; name one, or follow a pool with `negotop --pool HOST`")
+    def _starts(self, follow: bool) -> JobStarts | None:
+        name = self._options.events
+        return JobStarts(EventLog.named(name, follow, self.pools.web)) if name else None
 
-    def recorder(self, source: str | None = None) -> Recording | None:
-        if not self._arguments.record:
-            return None
-        path = Path(self._arguments.record)
-        if self.recordings:
-            source = self.recordings[0].source
-            if path.exists() and any(map(path.samefile, self.named)):
-                raise UsageError(f"{path} is being read, so it cannot be recorded to")
-        return Recording.to_write(path, source or LOG)
+
+def _negotiator_of(recording: AnyRecording) -> str | None:
+    return recording.mark(len(recording) - 1).negotiator if len(recording) else None
+
+
+def _without_a_log(pool: PoolSource | None) -> Source:
+    from negotop.inputs.pools.watcher import LivePool
+    from negotop.pipeline.sources.collector import CollectorSource
+
+    if isinstance(pool, LivePool):
+        return CollectorSource(pool)
+    raise NegotopError("this machine has no NegotiatorLog; name one, or follow a pool with `negotop --pool HOST`")

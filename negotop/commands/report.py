@@ -1,67 +1,71 @@
 """negotop report"""
 
 import sys
-from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from argparse import ArgumentParser
 from datetime import datetime
-from threading import Event
 
+from negotop.commands.commentary import Commentary
 from negotop.commands.inputs import Inputs
-from negotop.model import Cycle
-from negotop.moments import Window
+from negotop.commands.options import RecordOptions, add_companions, add_json, add_record
+from negotop.explain.summary import Summariser
+from negotop.model.concluded import Explained
 from negotop.output.jsonlines import to_json
-from negotop.output.progress import Progress
-from negotop.output.report import Report, running_commentary
-from negotop.pipeline.history import Update
-from negotop.store.recording import Recording
-from negotop.words import printable
+from negotop.output.progress import Progress, complain
+from negotop.output.report import report_lines, running_commentary
+from negotop.pipeline.route import Route, each_cycle
+from negotop.pipeline.window import Window
 
 
-def report(arguments: Namespace) -> None:
-    inputs, follow = Inputs(arguments), arguments.follow
-    window = Window(arguments.since, arguments.until, datetime.now())
-    updates = inputs.updates(Event(), inputs.pool_source(follow), follow)
-    progress = Progress(delay=float("inf") if sys.stdout.isatty() and (follow or arguments.json) else 0.5)
-    summary = Report()
-    try:
-        for cycle in cycles_of(updates, progress, window, inputs.recorder(), until_ends=follow):
-            if arguments.json:
-                print(to_json(cycle), flush=follow)
-                continue
-            summary.add(cycle)
-            if follow:
-                print(*running_commentary(cycle), sep="\n", flush=True)
-    except KeyboardInterrupt:
-        if not follow:  # for --follow it is the usual way to end
-            raise
-    if not arguments.json:
-        print(*[""] * follow, *summary.lines(), sep="\n")
+class Options(RecordOptions, frozen=True, kw_only=True):
+    follow: bool
+    since: str | None
+    until: str | None
+    json: bool
 
 
-def cycles_of(
-    updates: Iterable[Update],
-    progress: Progress,
-    window: Window | None = None,
-    recording: Recording | None = None,
-    until_ends: bool = False,
-) -> Iterator[Cycle]:
-    """The settled cycles. Progress and passing problems go to standard error."""
-    problem = None
-    try:
-        for update in updates:
-            status = update.status
-            if status.loading is None:
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="*", metavar="INPUT", help="logs or recordings (default: the local log)")
+    parser.add_argument("--follow", action="store_true", help="keep going as the log grows")
+    times = "such as '2026-12-31 03:15', 03:15, or 2h for two hours ago"
+    parser.add_argument("--since", metavar="TIME", help=times)
+    parser.add_argument("--until", metavar="TIME", help=times)
+    add_companions(parser)
+    add_record(parser)
+    add_json(parser)
+
+
+def run(options: Options) -> None:
+    summariser = Summariser()
+
+    def take(explained: Explained) -> None:
+        if options.json:
+            print(to_json(explained), flush=options.follow)
+            return
+        summariser.add(explained)
+        if options.follow:
+            print(*running_commentary(explained), sep="\n", flush=True)
+
+    window = Window(options.since, options.until, datetime.now(), options.follow)
+    inputs = Inputs(options)
+    recorder = inputs.recorder(options.record)
+    source = inputs.source(
+        inputs.pool_source(options.follow),
+        follow=options.follow,
+        recorded_until=recorder.reaches if recorder else None,
+    )
+    prints_as_it_goes = sys.stdout.isatty() and (options.follow or options.json)
+    with Progress(shown=not prints_as_it_goes) as progress:
+        route = Route(source, [Commentary(progress), each_cycle(take)], recorder, window)
+        try:
+            route.run()
+        except KeyboardInterrupt:
+            if recorder and route.status.loading is not None:
                 progress.clear()
-            else:
-                progress.fraction(status.loading, status.source)
-            if problem != (problem := status.alarm.text if status.alarm else status.problem) and problem:
-                print(f"negotop: {printable(problem)}", file=sys.stderr)
-            places = [window.place(cycle.start) if window else 0 for cycle in update.settled]
-            cycles = [cycle for cycle, place in zip(update.settled, places, strict=True) if place == 0]
-            if recording is not None:
-                recording.append(cycles, unless_present=True)
-            yield from cycles
-            if until_ends and 1 in places:
-                return
-    finally:
-        progress.clear()
+                complain(recorder.shortfall())
+            if not options.follow:  # for --follow it is the usual way to end
+                raise
+    if options.json:
+        return
+    if options.follow:
+        print()
+    print(*report_lines(summariser.summary()), sep="\n")

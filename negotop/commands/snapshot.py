@@ -1,28 +1,37 @@
 """negotop snapshot"""
 
-import sys
-from argparse import Namespace
+from argparse import ArgumentParser
 from pathlib import Path
 
-from negotop.commands.inputs import Inputs
+from negotop.commands.options import PoolOptions, add_negotiator
+from negotop.commands.pools import Pools
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.pools.save import save_snapshot
-from negotop.output.progress import Progress
-from negotop.words import count, printable
+from negotop.output.progress import Progress, complain
+from negotop.words import count
 
 
-def snapshot(arguments: Namespace) -> None:
-    inputs = Inputs(arguments)
-    if inputs.pool_folder:
-        raise UsageError(f"{arguments.pool} is already a snapshot; --pool must name a collector or a restd")
-    if not inputs.asks_pool:
+class Options(PoolOptions, frozen=True, kw_only=True):
+    folder: str
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="must not exist yet")
+    parser.add_argument("--pool", metavar="POOL", help="a collector or a restd (default: the local pool)")
+    add_negotiator(parser)
+
+
+def run(options: Options) -> None:
+    pools = Pools(options)
+    if pools.folder:
+        raise UsageError(f"{options.pool} is already a snapshot; --pool must name a collector or a restd")
+    if not options.pool and not pools.local.installed:
         raise NegotopError("this machine has no HTCondor config; name the pool with --pool HOST")
-    survey, progress = inputs.survey(arguments.pool, grouped=False), Progress()
-    survey.progress = progress.say
-    try:
-        dumps = save_snapshot(survey, Path(arguments.folder))
-    finally:
-        progress.clear()
+    survey = pools.survey(grouped=False)
+    with Progress() as progress:
+        survey.progress = progress.say
+        dumps = save_snapshot(survey, Path(options.folder))
     for missing in dumps.missing:
-        print(f"negotop: {printable(missing)}", file=sys.stderr)
-    print(f"Saved {count(len(dumps.slots), 'slot')} and {count(len(dumps.jobs), 'idle job')} in {arguments.folder}")
+        complain(missing)
+    slots, jobs = count(len(dumps.slots), "slot"), count(len(dumps.jobs), "idle job")
+    print(f"Saved {slots} and {jobs} in {options.folder}")

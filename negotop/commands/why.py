@@ -1,63 +1,79 @@
 """negotop why"""
 
-import sys
-import time
-from argparse import Namespace
-from collections.abc import Iterable
+from argparse import ArgumentParser
 from pathlib import Path
-from threading import Event
 
+from negotop.commands.commentary import Commentary
 from negotop.commands.inputs import Inputs
-from negotop.commands.report import cycles_of
+from negotop.commands.options import InputOptions, add_companions
 from negotop.errors import NegotopError
-from negotop.explain.explainer import explain
-from negotop.explain.story import Memory
-from negotop.inputs.pools.accounts import Accounts
+from negotop.explain.inquiry import inquiry_into
+from negotop.explain.sightings import job_id
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.inputs.pools.source import FixedPool
-from negotop.inputs.pools.without_log import cycle_from
-from negotop.model import Cycle
-from negotop.output.progress import Progress
-from negotop.output.why import Inquiry, job_id
-from negotop.pipeline.simulation import simulate
-from negotop.pool.analysis import Analyst
+from negotop.model.names import cluster_of
+from negotop.output.progress import Progress, complain
+from negotop.output.why import answer_lines
+from negotop.pipeline.messages import Source
+from negotop.pipeline.route import Route, each_cycle
+from negotop.pipeline.sources.collector import OneReading
+from negotop.pipeline.sources.simulated import CountedRun
 from negotop.pool.state import Pool
 from negotop.sim.timeline import Setup
-from negotop.words import printable
 
 
-def why(arguments: Namespace) -> None:
-    inputs = Inputs(arguments)
-    folder = Path(inputs.named[0]) if len(inputs.named) == 1 and Path(inputs.named[0]).is_dir() else None
-    folder = folder or (None if inputs.logs else inputs.pool_folder)
-    pool = load_snapshot(folder) if folder else _pool(inputs, arguments)
-    source = FixedPool(pool) if pool else None
-    analyst = source.analyst if source else None
-    cycles: Iterable[Cycle]
-    if pool and folder:
-        cycles = simulate(Setup(pool), 1)
-    elif pool and not inputs.logs:
-        cycles = _from_the_collector(inputs, arguments.pool, analyst)
+class Options(InputOptions, frozen=True, kw_only=True):
+    name: str
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="a unique part of a name, or a job id")
+    parser.add_argument(
+        "inputs",
+        nargs="*",
+        metavar="INPUT",
+        help="logs, recordings or a snapshot (default: the local log)",
+    )
+    add_companions(parser)
+
+
+def run(options: Options) -> None:
+    inputs = Inputs(options)
+    snapshot = _lone_snapshot(inputs)
+    pool = load_snapshot(snapshot) if snapshot else _pool(inputs, options)
+    fixed = FixedPool(pool) if pool else None
+    analyst = fixed.analyst if fixed else None
+    source: Source
+    if pool and snapshot:
+        source = CountedRun(Setup(pool), 1)
+    elif analyst and not inputs.logs:
+        source = OneReading(inputs.pools.survey(grouped=True), analyst)
     else:
-        cycles = cycles_of(inputs.updates(Event(), source, follow=False), Progress())
-    print(*Inquiry(arguments.name, analyst).answer(cycles), sep="\n")
+        source = inputs.source(fixed, follow=False)
+
+    inquiry = inquiry_into(options.name, analyst)
+    with Progress() as progress:
+        Route(source, [Commentary(progress), each_cycle(inquiry.add)]).run()
+    print(*answer_lines(inquiry.answers()), sep="\n")
     for remark in pool.remarks if pool else ():
-        print(f"negotop: {printable(remark)}", file=sys.stderr)
+        complain(remark)
 
 
-def _pool(inputs: Inputs, arguments: Namespace) -> Pool | None:
+def _lone_snapshot(inputs: Inputs) -> Path | None:
+    """A snapshot that has no log beside it, and so is simulated."""
+    if len(inputs.named) == 1 and Path(inputs.named[0]).is_dir():
+        return Path(inputs.named[0])
+    return None if inputs.logs else inputs.pools.folder
+
+
+def _pool(inputs: Inputs, options: Options) -> Pool | None:
     if not inputs.asks_pool:
         return None
-    job = job_id(arguments.name.strip())
+    job = job_id(options.name)
     try:
-        return inputs.pool_now(also=job and f"ClusterId == {job.partition('.')[0]}")
+        return inputs.pools.now(also=f"ClusterId == {cluster_of(job)}" if job else None)
     except NegotopError as error:
-        if arguments.pool or not inputs.logs:
+        if options.pool or not inputs.logs:
             raise
-        print(f"negotop: {printable(str(error))}; going by the log alone", file=sys.stderr)
+        complain(f"{error}; going by the log alone")
         return None
-
-
-def _from_the_collector(inputs: Inputs, name: str | None, analyst: Analyst | None) -> list[Cycle]:
-    reading, figures = Accounts(inputs.survey(name, grouped=True)).read({})
-    return [explain(cycle_from(reading, figures, time.time()), Memory(), analyst)[0]] if reading else []

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Container, Mapping
 
-from negotop.model import ROOT, Account, group_of
+from negotop.model.names import ROOT, group_of
+from negotop.model.observed import Account
 from negotop.pool.config import Config
 
 BEST_PRIORITY = 0.5
@@ -29,10 +30,12 @@ class Accountant:
 
     def account(self, name: str) -> Account:
         if name not in self._accounts:
-            known = self._known.get(name) or Account(name)
+            known = self._known.get(name) or Account(name=name)
             factor = known.factor or self._first_factor(name)
             priority = known.priority or BEST_PRIORITY * factor
-            self._accounts[name] = Account(name, priority, factor, floor=known.floor or 0, ceiling=known.ceiling)
+            self._accounts[name] = Account(
+                name=name, priority=priority, factor=factor, floor=known.floor or 0, ceiling=known.ceiling
+            )
         return self._accounts[name]
 
     def priority(self, name: str) -> float:

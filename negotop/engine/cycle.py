@@ -4,11 +4,14 @@ from collections import Counter
 from datetime import datetime
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from negotop.engine.negotiation import Assignment, Negotiation
 from negotop.engine.policy import left_out
 from negotop.engine.rounds import Rounds
 from negotop.engine.spins import Pass, serve
-from negotop.model import Account, Cycle, Group
+from negotop.model.codes import Origin
+from negotop.model.observed import Account, Cycle, Group
 from negotop.pool import knobs
 from negotop.pool.state import Pool
 
@@ -35,7 +38,7 @@ def negotiate(pool: Pool) -> Decision:
     ]
     cycle = Cycle(
         start=datetime.fromtimestamp(pool.now),
-        origin="engine",
+        origin=Origin.ENGINE,
         slots=len(state.slots.visible),
         weight=state.slots.quota_total if groups else state.slots.total_weight,
         submitter_ads=listed,
@@ -55,4 +58,4 @@ def _accounts(state: Negotiation, names: list[str]) -> tuple[Account, ...]:
     for (name, _), queue in state.queues.items():
         idle[name] += len(queue)
     accountant = state.accountant
-    return tuple(accountant.account(name)._replace(usage=accountant.usage[name], idle=idle[name]) for name in names)
+    return tuple(replace(accountant.account(name), usage=accountant.usage[name], idle=idle[name]) for name in names)

@@ -11,7 +11,7 @@ from negotop.engine.quotas import GroupTree
 from negotop.engine.requests import Queue
 from negotop.engine.search import Search
 from negotop.engine.slots import Slots
-from negotop.model import Match, Rejection, Turn
+from negotop.model.observed import Match, Rejection, Turn
 from negotop.pool import syntax
 from negotop.pool.classads import Ad
 from negotop.pool.state import Job, Pool, SubmitterAd

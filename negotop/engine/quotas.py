@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from negotop import limits
-from negotop.model import ROOT
+from negotop.model.names import ROOT
 from negotop.pool.config import Config
 
 

@@ -3,7 +3,6 @@
 import struct
 from collections.abc import Callable, Iterator
 from enum import IntEnum
-from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ LOWEST = -3.4028234663852886e38
 _JOB_RANK = "MY.Rank"
 _SINGLE = struct.Struct("f")
 _FEW = 32
+_ORDERINGS_KEPT = 32
 
 _Ranks = tuple[float, float, float]
 _Questions = tuple[Question | None, Question, Question | None]
@@ -59,7 +59,7 @@ class Ranker:
     def __init__(self, table: SlotTable, policy: Policy) -> None:
         self._table = table
         self._policy = policy
-        self._ordering = lru_cache(maxsize=32)(self._order_all)
+        self._orderings: dict[_Questions, tuple[dict[int, _Ranks], Order]] = {}
         self._uses: dict[_Questions, int] = {}
         self._values: dict[Question, dict[int, float]] = {}
 
@@ -82,9 +82,12 @@ class Ranker:
             ranks = self._rank(questions, list(members(slots)))
             ordered = iter(sorted(ranks, key=ranks.__getitem__, reverse=True))
         for tie, tied in groupby(ordered, key=ranks.__getitem__):
-            kinds = {slot: kind_of(slot) for slot in tied}
+            kinds = {}
+            for slot in tied:
+                kinds[slot] = kind_of(slot)
+                if kinds[slot] is Kind.FREE:
+                    yield Candidate(*tie, Kind.FREE, LOWEST, slot)
             held = [slot for slot, kind in kinds.items() if kind is not Kind.FREE]
-            yield from (Candidate(*tie, Kind.FREE, LOWEST, slot) for slot, kind in kinds.items() if kind is Kind.FREE)
             if held:
                 question = table.question(policy.preemption_rank, Side.SLOT, job) if policy.preemption_rank else None
                 worth = self._singles(question, held)
@@ -103,9 +106,16 @@ class Ranker:
         pre, post = rank(policy.pre_job_rank), rank(policy.post_job_rank)
         return Candidate(pre, job_rank, post, kind, preemption_rank, slot, evicts)
 
-    def _order_all(self, questions: _Questions) -> tuple[dict[int, _Ranks], Order]:
-        ranks = self._rank(questions, list(range(len(self._table.slots))))
-        return ranks, Order(sorted(ranks, key=ranks.__getitem__, reverse=True))
+    def _ordering(self, questions: _Questions) -> tuple[dict[int, _Ranks], Order]:
+        """Of the whole pool. A cache on the method would make a loop, and keep every cycle's table."""
+        ordering = self._orderings.pop(questions, None)
+        if ordering is None:
+            ranks = self._rank(questions, list(range(len(self._table.slots))))
+            ordering = ranks, Order(sorted(ranks, key=ranks.__getitem__, reverse=True))
+        self._orderings[questions] = ordering
+        if len(self._orderings) > _ORDERINGS_KEPT:
+            del self._orderings[next(iter(self._orderings))]
+        return ordering
 
     def _rank(self, questions: _Questions, slots: list[int]) -> dict[int, _Ranks]:
         pre, post = self._singles(questions[0], slots), self._singles(questions[2], slots)

@@ -3,12 +3,14 @@
 from math import floor
 from typing import Any
 
+from msgspec.structs import replace
+
 from negotop import limits
 from negotop.engine.negotiation import Negotiation
 from negotop.engine.quotas import Node
 from negotop.engine.spins import Pass, serve
 from negotop.engine.surplus import allocate
-from negotop.model import Group
+from negotop.model.observed import Group
 from negotop.pool import classads, syntax
 from negotop.pool.config import Config
 from negotop.pool.state import SubmitterAd
@@ -52,7 +54,7 @@ class Rounds:
                 self._demand[node] = usage[node] if usage[node] < node.allocated else node.unmet + node.allocated
             if sum(min(usage[node], node.allocated) for node in nodes) >= sum(node.allocated for node in nodes):
                 break
-        return tuple(self._records[node]._replace(final_usage=self._usage[node]) for node in nodes)
+        return tuple(replace(self._records[node], final_usage=self._usage[node]) for node in nodes)
 
     def _sweep_until_done(self, first_round: bool) -> None:
         """With a round-robin rate, the groups' caps rise a step at a time, so that they take turns."""
@@ -136,4 +138,4 @@ class Rounds:
         )
 
     def _note(self, node: Node, **changes: Any) -> None:
-        self._records[node] = self._records[node]._replace(**changes)
+        self._records[node] = replace(self._records[node], **changes)

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from math import inf
 
+from msgspec.structs import replace
+
 from negotop.engine.negotiation import Negotiation
 from negotop.engine.search import Budget
 from negotop.engine.turn import run_turn
-from negotop.model import Turn
+from negotop.model.codes import Stop
+from negotop.model.observed import Turn
 from negotop.pool.state import SubmitterAd
 
 
@@ -114,9 +117,9 @@ class _Spin:
         smallest = state.slots.smallest_weight
         room = accountant.room_under_ceiling(ad.name)
         if self._number > 1 and min(budget.limit, self.pie) < smallest:
-            turn = turn._replace(stop="no-share", stayed=True)
+            turn = replace(turn, stop=Stop.NO_SHARE, stayed=True)
         elif room == 0 or room < smallest:
-            turn = turn._replace(stop="ceiling", stayed=False)
+            turn = replace(turn, stop=Stop.CEILING, stayed=False)
         else:
             turn = run_turn(state, ad, turn, budget, self._lenient)
             self.pie -= budget.used

@@ -1,11 +1,14 @@
 """One submitter's turn: its requests are matched one by one until they run out or a limit stops them."""
 
+from msgspec.structs import replace
+
 from negotop.engine.negotiation import Assignment, Negotiation
 from negotop.engine.pslot_preemption import SEVERAL_USERS
 from negotop.engine.ranks import Candidate
 from negotop.engine.requests import Request
 from negotop.engine.search import Budget, Refusal
-from negotop.model import Match, Rejection, Stop, Turn
+from negotop.model.codes import Stop
+from negotop.model.observed import Match, Rejection, Turn
 from negotop.pool.classads import Ad, flag, string
 from negotop.pool.slot_ads import charged_user, is_claimed
 from negotop.pool.state import SubmitterAd
@@ -26,10 +29,10 @@ def run_turn(state: Negotiation, ad: SubmitterAd, turn: Turn, budget: Budget, le
     while not stop:
         budget.rank_only = budget.used >= budget.limit
         if budget.rank_only and not lenient:
-            stop = "limit"
+            stop = Stop.LIMIT
             break
         if budget.used >= ceiling:
-            stop = "ceiling"
+            stop = Stop.CEILING
             break
         if not request or not request.count:
             # One rejection silently drops every later request of its autocluster.
@@ -41,18 +44,26 @@ def run_turn(state: Negotiation, ad: SubmitterAd, turn: Turn, budget: Budget, le
         tried += 1
         found = state.search.find(job, (ad.name, ad.schedd, request.autocluster), budget)
         if isinstance(found, Refusal):
-            state.rejections.append(Rejection(request.job.id, ad.name, found.reason, request.count, number, matched))
+            rejection = Rejection(
+                job=request.job.id,
+                submitter=ad.name,
+                reason=found.reason,
+                waiting=request.count,
+                turn=number,
+                after=matched,
+            )
+            state.rejections.append(rejection)
             rejected.add(request.autocluster)
             request = None
             limited |= found.limited
             if found.limited and not policy.preemption and not policy.use_weights:
-                stop = "limit"
+                stop = Stop.LIMIT
         else:
             _match(state, ad, request, job, found, budget)
             matched += 1
     rank_only = lenient and budget.rank_only
     stayed = bool(stop) or limited or rank_only
-    return turn._replace(offered=offered, tried=tried, matched=matched, stop=stop, rank_only=rank_only, stayed=stayed)
+    return replace(turn, offered=offered, tried=tried, matched=matched, stop=stop, rank_only=rank_only, stayed=stayed)
 
 
 def _match(state: Negotiation, ad: SubmitterAd, request: Request, job: Ad, found: Candidate, budget: Budget) -> None:
@@ -72,7 +83,14 @@ def _match(state: Negotiation, ad: SubmitterAd, request: Request, job: Ad, found
         state.accountant.charge(previous, -cost)
     state.accountant.charge(ad.name, cost)
     state.running[ad.schedd] += 1
-    offline = flag(slot, "offline")
-    state.matches.append(Match(request.job.id, ad.name, name, victim, offline, len(state.turns)))
+    match = Match(
+        job=request.job.id,
+        submitter=ad.name,
+        slot=name,
+        preempted=victim,
+        offline=flag(slot, "offline"),
+        turn=len(state.turns),
+    )
+    state.matches.append(match)
     if used_up:
         state.assignments.append(Assignment(used_up, name, found.evicts))

@@ -1,20 +1,29 @@
 """One outcome for each submitter and group, by its cause and not by the daemon's wording."""
 
-from negotop.explain.story import Scene, Story
-from negotop.model import ROOT, Group, Reason, Rejection, Turn
+from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
+
+from negotop.explain.scene import Scene, Story
+from negotop.model.codes import Cause, Origin, Stop, Verdict
+from negotop.model.concluded import Reason
+from negotop.model.names import ROOT
+from negotop.model.observed import Cycle, Group, Rejection, Turn
 
 LIMIT_WORDS = ("submitter limit exceeded", "group quota exceeded", "fair share exceeded")
 BUSY_WORDS = ("PREEMPTION_REQUIREMENTS == False", "insufficient priority")
-MISFITS = ("never-fits", "fits-if-drained", "refused")
+MISFITS = {
+    Verdict.NEVER_FITS: Cause.NEVER_FITS,
+    Verdict.FITS_IF_DRAINED: Cause.FITS_IF_DRAINED,
+    Verdict.REFUSED: Cause.REFUSED,
+}
+_CONTENT = (Cause.SERVED, Cause.FILLED, Cause.RUNNING)
+_OF_THE_JOB = (*MISFITS.values(), Cause.CONCURRENCY_LIMIT)  # no share would get past these
+_PREEMPTION = "NEGOTIATOR_CONSIDER_PREEMPTION"
+_CIRCUMSTANCES = attrgetter("reason", "turn", "after")
 _SLACK = 1e-3  # the log rounds
 
-
-def unmet(group: Group) -> float | None:
-    """The slot weight that the group still wants after the cycle, at least."""
-    if group.requested is None:
-        return None
-    held = group.final_usage if group.final_usage is not None else max(group.usage or 0, group.cap or 0)
-    return max(0.0, group.requested - held)
+Causes = tuple[Cause, ...]
 
 
 def is_starved(group: Group) -> bool:
@@ -22,167 +31,213 @@ def is_starved(group: Group) -> bool:
 
 
 def takes_surplus(group: Group) -> bool:
-    given = max(group.allocated or 0, min(group.cap or 0, group.requested or float("inf")))
-    regrouping = group.name == ROOT and group.autoregroup
-    return group.quota is not None and given >= group.quota + 1 and not regrouping
+    if group.quota is None or (group.name == ROOT and group.autoregroup):
+        return False
+    usable_cap = min(group.cap or 0, group.requested or float("inf"))
+    return max(group.allocated or 0, usable_cap) >= group.quota + 1
 
 
 class Outcomes:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._quota_bound = self._find_quota_bound()
+        self._cycle = scene.cycle
 
-    def _find_quota_bound(self) -> set[str]:
-        """The groups whose cap, rather than a lack of slots, left their jobs waiting."""
-        scene, cycle = self._scene, self._scene.cycle
-        stopped = {group.name for group in cycle.groups if group.halted}
-        last_spins: dict[str, list[Turn]] = {}
-        for turn in cycle.turns:
-            if turn.group and turn.announced:
-                spin = last_spins.setdefault(turn.group, [])
-                came_round = spin and (spin[0].submitter, spin[0].schedd) == (turn.submitter, turn.schedd)
-                if came_round or (spin and spin[0].spin != turn.spin):
-                    spin.clear()
-                spin.append(turn)
-        # A last spin that matches nothing yet keeps a submitter on its list had slots left, but no quota for them.
-        for name, spin in last_spins.items():
-            if not any(turn.matched for turn in spin) and any(turn.stayed and turn.stop != "deadline" for turn in spin):
-                stopped.add(name)
-        stopped.update(cycle.turns[r.turn].group or "" for r in cycle.rejections if r.reason == "group quota exceeded")
-        bound = set()
-        for group in cycle.groups:
-            left = unmet(group)
-            wants_more = any(s.rejections or s.waiting for s in scene.members[group.name]) or (left or 0) > _SLACK
-            has_the_pool = group.cap is not None and group.cap >= (cycle.weight or float("inf"))
-            if group.name in stopped and wants_more and not has_the_pool:
-                bound.add(group.name)
-        return bound
-
-    def of_group(self, group: Group) -> tuple[str, ...]:
+    def of_group(self, group: Group) -> Causes:
         members = self._scene.members[group.name]
-        surplus = ("surplus",) if takes_surplus(group) else ()
+        surplus = (Cause.SURPLUS,) if takes_surplus(group) else ()
         if is_starved(group):
-            return ("starved",)
+            return (Cause.STARVED,)
         if group.name in self._quota_bound:
-            return ("group-quota", *surplus)
+            return (Cause.GROUP_QUOTA, *surplus)
         if surplus:
             return surplus
-        if any(story.causes[0] not in ("served", "running", "filled") for story in members):
-            return ("under-quota",) if self._scene.cycle.origin != "collector" else ("unknown",)
+        if any(story.causes[0] not in _CONTENT for story in members):
+            unlogged = self._cycle.origin is Origin.COLLECTOR
+            return (Cause.UNKNOWN if unlogged else Cause.UNDER_QUOTA,)
         if any(story.matched for story in members):
-            return ("served",)
-        return ("running",) if group.requested is not None and group.requested <= (group.usage or 0) else ("unknown",)
+            return (Cause.SERVED,)
+        if group.requested is not None and group.requested <= (group.usage or 0):
+            return (Cause.RUNNING,)
+        return (Cause.UNKNOWN,)
 
-    def of_submitter(self, story: Story, reasons: tuple[Reason, ...]) -> tuple[str, ...]:
+    def of_submitter(self, story: Story, reasons: tuple[Reason, ...]) -> Causes:
         """The deciding cause, then the others that also hold."""
         causes = self._deciding(story, reasons)
-        if causes[0] in ("served", "filled", "running"):
+        if causes[0] in _CONTENT:
             return causes
         return tuple(dict.fromkeys([*causes, *(reason.cause for reason in reasons)]))
 
-    def _deciding(self, story: Story, reasons: tuple[Reason, ...]) -> tuple[str, ...]:
-        cycle = self._scene.cycle
+    def reasons(self, story: Story) -> tuple[Reason, ...]:
+        """The submitter's rejections by cause, the one with the most jobs first."""
+        alike: dict[tuple[Cause, str], list[Rejection]] = {}
+        # Without a pool, nothing but its circumstances can change a rejection's cause.
+        for _, run in groupby(story.rejections, id if story.diagnoses else _CIRCUMSTANCES):
+            first, *others = run
+            alike.setdefault((self._cause(story, first), first.reason), []).extend([first, *others])
+
+        reasons = []
+        for (cause, words), rejections in alike.items():
+            sizes = [rejection.waiting or 0 for rejection in rejections]
+            largest = rejections[sizes.index(max(sizes))]
+            jobs = min(sum(sizes), story.waiting) or None
+            reasons.append(Reason(cause=cause, words=words, jobs=jobs, job=largest.job))
+        return tuple(sorted(reasons, key=lambda reason: -(reason.jobs or 0)))
+
+    @cached_property
+    def _quota_bound(self) -> set[str]:
+        """The groups whose cap, rather than a lack of slots, left their jobs waiting."""
+        stopped = _stopped_by_their_caps(self._cycle)
+        whole_pool = self._cycle.weight or float("inf")
+        return {
+            group.name
+            for group in self._cycle.groups
+            if group.name in stopped and self._wants_more(group) and (group.cap or 0) < whole_pool
+        }
+
+    def _wants_more(self, group: Group) -> bool:
+        if any(story.rejections or story.waiting for story in self._scene.members[group.name]):
+            return True
+        held = group.final_usage
+        if held is None:
+            held = max(group.usage or 0, group.cap or 0)
+        return group.requested is not None and group.requested - held > _SLACK
+
+    def _deciding(self, story: Story, reasons: tuple[Reason, ...]) -> Causes:
         stops = {turn.stop for turn in story.last_turns}
-        if "error" in stops:
-            return ("schedd-error",)
-        if "deadline" in stops:
-            return ("time-limit",)
-        if not story.turns or stops <= {"no-jobs", "opted-out"}:
-            return self._without_a_turn(story, stops == {"no-jobs"})
+        if Stop.ERROR in stops:
+            return (Cause.SCHEDD_ERROR,)
+        if Stop.DEADLINE in stops:
+            return (Cause.TIME_LIMIT,)
+        if not story.turns or stops <= {Stop.NO_JOBS, Stop.OPTED_OUT}:
+            return self._without_a_turn(story, stops == {Stop.NO_JOBS})
         if not self._has_jobs_left(story):
-            return ("served",) if cycle.origin == "engine" or self._ran_out_of_requests(story) else ("filled",)
-        if "ceiling" in stops:
-            return ("ceiling",)
-        held_back = (self._limit(story),) if any(turn.stayed for turn in story.last_turns) else ()
+            certain = self._cycle.origin is Origin.ENGINE or self._ran_out_of_requests(story)
+            return (Cause.SERVED if certain else Cause.FILLED,)
+        if Stop.CEILING in stops:
+            return (Cause.CEILING,)
+
+        held_back: Causes = ()
+        if any(turn.stayed for turn in story.last_turns):
+            held_back = (self._limit(story),)
         if not reasons:
-            unlogged = sum(turn.tried for turn in story.turns) > story.matched and not cycle.reasons_logged
-            return held_back or (("no-reason",) if unlogged else ("unknown",))
+            return held_back or (self._without_a_reason(story),)
         accounted_for = sum(reason.jobs or 0 for reason in reasons) >= story.waiting
-        if accounted_for and all(reason.cause in (*MISFITS, "concurrency-limit") for reason in reasons):
+        if accounted_for and all(reason.cause in _OF_THE_JOB for reason in reasons):
             return (reasons[0].cause, *held_back)
-        if not held_back and reasons[0].cause == "busy" and self._lost_out_by_share(story):
-            return ("over-share", "busy")
+        if not held_back and reasons[0].cause is Cause.BUSY and self._lost_out_by_share(story):
+            return (Cause.OVER_SHARE, Cause.BUSY)
         return held_back or (reasons[0].cause,)
 
-    def _lost_out_by_share(self, story: Story) -> bool:
-        """Its share stopped it while there were slots, and by its next turn others had taken them."""
-        last_match = max((n for n, turn in enumerate(story.turns) if turn.matched), default=0)
-        held = any(turn.stayed and turn.stop not in ("deadline", "ceiling") for turn in story.turns[last_match:])
-        return held and len(self._scene.cycle.matches) > story.matched and self._limit(story) == "over-share"
+    def _without_a_reason(self, story: Story) -> Cause:
+        some_failed = sum(turn.tried for turn in story.turns) > story.matched
+        if some_failed and not self._cycle.reasons_logged:
+            return Cause.NO_REASON
+        return Cause.UNKNOWN
 
-    def _without_a_turn(self, story: Story, said_to_have_no_jobs: bool) -> tuple[str, ...]:
-        cycle = self._scene.cycle
-        # With preemption on, the first spin gives a turn to everyone on its list who has idle jobs.
-        listed = cycle.complete and not story.turns and story.name in cycle.prefetched
-        passed_by = listed and not self._scene.switched_off("NEGOTIATOR_CONSIDER_PREEMPTION")
+    def _lost_out_by_share(self, story: Story) -> bool:
+        """Its share stopped it while there were slots, and by its next turn others had them."""
+        last_match = max((n for n, turn in enumerate(story.turns) if turn.matched), default=0)
+        held = any(turn.stayed and turn.stop not in (Stop.DEADLINE, Stop.CEILING) for turn in story.turns[last_match:])
+        others_matched = len(self._cycle.matches) > story.matched
+        return held and others_matched and self._limit(story) is Cause.OVER_SHARE
+
+    @cached_property
+    def _prefetched(self) -> set[str]:
+        return set(self._cycle.prefetched)
+
+    def _without_a_turn(self, story: Story, said_to_have_no_jobs: bool) -> Causes:
+        cycle = self._cycle
+        # With preemption on, the first spin gives a turn to everyone listed who has idle jobs.
+        listed = cycle.complete and not story.turns and story.name in self._prefetched
+        passed_by = listed and not self._scene.switched_off(_PREEMPTION)
         if said_to_have_no_jobs or passed_by or (story.account and story.account.idle == 0):
-            return ("running",)
-        misfits = tuple(d.verdict for d in story.diagnoses.values() if d.verdict in MISFITS)
+            return (Cause.RUNNING,)
+        verdicts = [diagnosis.verdict for diagnosis in story.diagnoses.values()]
+        misfits = tuple(MISFITS[verdict] for verdict in verdicts if verdict in MISFITS)
         if story.group and is_starved(story.group):
-            return ("starved", *misfits)
+            return (Cause.STARVED, *misfits)
         if story.group and story.group.name in self._quota_bound:
-            return ("group-quota", *misfits)
-        if misfits and len(misfits) == len(story.diagnoses):
+            return (Cause.GROUP_QUOTA, *misfits)
+        if misfits and len(misfits) == len(verdicts):
             return misfits
-        was_due = cycle.origin == "engine" or listed or story.turns
-        return ("not-reached" if cycle.complete and was_due else "unknown", *misfits)
+        was_due = cycle.origin is Origin.ENGINE or listed or story.turns
+        if cycle.complete and was_due:
+            return (Cause.NOT_REACHED, *misfits)
+        return (Cause.UNKNOWN, *misfits)
 
     def _has_jobs_left(self, story: Story) -> bool:
-        if self._scene.cycle.origin == "engine" and story.account:
+        if self._cycle.origin is Origin.ENGINE and story.account:
             return bool(story.account.idle)
         # Only a submitter with idle jobs gets a turn.
         return bool(story.waiting or story.rejections or not story.matched)
 
     def _ran_out_of_requests(self, story: Story) -> bool:
-        unfinished = self._scene.cycle.turns[-1] if not self._scene.cycle.complete else None
-        return all(turn.announced and turn is not unfinished for turn in story.last_turns) and all(
-            any(not turn.stop for turn in story.turns if turn.schedd == last.schedd) for last in story.last_turns
+        unfinished = None if self._cycle.complete else self._cycle.turns[-1]
+        gone_through = {turn.schedd for turn in story.turns if not turn.stop}
+        return all(
+            turn.announced and turn is not unfinished and turn.schedd in gone_through for turn in story.last_turns
         )
 
-    def _limit(self, story: Story) -> str:
+    def _limit(self, story: Story) -> Cause:
         """What its limit stood for."""
         if story.group and story.group.name in self._quota_bound:
-            return "group-quota"
-        return "busy" if self._scene.cycle.submitter_ads == 1 and not story.group else "over-share"
+            return Cause.GROUP_QUOTA
+        if self._cycle.submitter_ads == 1 and not story.group:
+            return Cause.BUSY
+        return Cause.OVER_SHARE
 
-    def reasons(self, story: Story) -> tuple[Reason, ...]:
-        """The submitter's rejections by cause, the one with the most jobs first."""
-        jobs: dict[tuple[str, str], int] = {}
-        largest: dict[tuple[str, str], Rejection] = {}
-        alike: object = None
-        for rejection in story.rejections:
-            if story.diagnoses or alike != (alike := (rejection.reason, rejection.turn, rejection.after)):
-                key = (self._cause(story, rejection), rejection.reason)
-            waiting = rejection.waiting or 0
-            jobs[key] = jobs.get(key, 0) + waiting
-            if key not in largest or waiting > (largest[key].waiting or 0):
-                largest[key] = rejection
-        reasons = [Reason(*key, min(total, story.waiting) or None, largest[key].job) for key, total in jobs.items()]
-        return tuple(sorted(reasons, key=lambda reason: -(reason.jobs or 0)))
-
-    def _cause(self, story: Story, rejection: Rejection) -> str:
-        words, scene = rejection.reason, self._scene
+    def _cause(self, story: Story, rejection: Rejection) -> Cause:
+        words = rejection.reason
         if words in BUSY_WORDS:
-            return "busy"
+            return Cause.BUSY
         if words in LIMIT_WORDS:
             return self._limit(story)
         if words.startswith("concurrency limit"):
-            return "concurrency-limit"
-        diagnosis = scene.diagnosis(rejection)
+            return Cause.CONCURRENCY_LIMIT
+        diagnosis = self._scene.diagnosis(rejection)
         if diagnosis and diagnosis.verdict in MISFITS:
-            return diagnosis.verdict
+            return MISFITS[diagnosis.verdict]
         if self._after_its_limit(rejection):
             return self._limit(story)
         # In the engine, a slot that was free when the cycle began has gone to someone else.
-        if diagnosis and (diagnosis.verdict == "busy" or scene.cycle.origin == "engine"):
-            return "busy"
-        return "no-match"
+        simulated = self._cycle.origin is Origin.ENGINE
+        if diagnosis and (diagnosis.verdict is Verdict.BUSY or simulated):
+            return Cause.BUSY
+        return Cause.NO_MATCH
 
     def _after_its_limit(self, rejection: Rejection) -> bool:
-        """In the first spin a submitter at its limit is shown no free slot, and gets "no match found"."""
-        scene = self._scene
-        turn = scene.cycle.turns[rejection.turn]
-        if turn.spin != 1 or not turn.stayed or turn.stop or scene.switched_off("NEGOTIATOR_CONSIDER_PREEMPTION"):
+        """In spin 1 a submitter at its limit is shown no free slot, and gets "no match found"."""
+        turn = self._cycle.turns[rejection.turn]
+        if turn.spin != 1 or not turn.stayed or turn.stop or self._scene.switched_off(_PREEMPTION):
             return False
-        known = turn.limit is not None and "limit" not in turn.queried
-        return (turn.rank_only or not known) and rejection.after == turn.matched
+        limit_is_logged = turn.limit is not None and "limit" not in turn.queried
+        return (turn.rank_only or not limit_is_logged) and rejection.after == turn.matched
+
+
+def _stopped_by_their_caps(cycle: Cycle) -> set[str | None]:
+    stopped: set[str | None] = {group.name for group in cycle.groups if group.halted}
+    for name, spin in _last_spins(cycle).items():
+        # A last spin that matches nothing yet keeps a submitter had slots left, but no quota.
+        kept_one = any(turn.stayed and turn.stop is not Stop.DEADLINE for turn in spin)
+        if kept_one and not any(turn.matched for turn in spin):
+            stopped.add(name)
+    for rejection in cycle.rejections:
+        if rejection.reason == "group quota exceeded":
+            stopped.add(cycle.turns[rejection.turn].group)
+    return stopped
+
+
+def _last_spins(cycle: Cycle) -> dict[str, list[Turn]]:
+    """The turns of each group's last spin."""
+    spins: dict[str, list[Turn]] = {}
+    for turn in cycle.turns:
+        if not turn.group or not turn.announced:
+            continue
+        spin = spins.setdefault(turn.group, [])
+        if spin:
+            first = spin[0]
+            came_round = first.submitter == turn.submitter and first.schedd == turn.schedd
+            if came_round or first.spin != turn.spin:
+                spin.clear()
+        spin.append(turn)
+    return spins

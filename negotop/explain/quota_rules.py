@@ -1,140 +1,145 @@
-"""Findings about groups: the chain from configured quota, through rescaling and surplus, to what is in use."""
+"""Findings about groups."""
 
 from collections.abc import Iterator
 
-from negotop.explain.outcomes import LIMIT_WORDS, takes_surplus
-from negotop.explain.story import Scene
-from negotop.model import ROOT, Finding, Group
+from negotop.explain.evidence import quote
+from negotop.explain.outcomes import LIMIT_WORDS, Causes
+from negotop.explain.quotas import Quotas, cut_by_parent, excess
+from negotop.explain.scene import Scene
+from negotop.model.codes import Basis, Cause, Code, Level
+from negotop.model.concluded import Finding
+from negotop.model.names import ROOT
+from negotop.model.observed import Group
 from negotop.words import listing, number
 
 
 def quota_rescaled(scene: Scene) -> Iterator[Finding]:
+    quotas = Quotas(scene)
     families: dict[tuple[str, bool | None], list[Group]] = {}
     for group in scene.cycle.groups:
         if group.rescaled is not None and group.configured:
-            families.setdefault((group.name.rpartition(".")[0], group.static), []).append(group)
+            parent = group.name.rpartition(".")[0]
+            families.setdefault((parent, group.static), []).append(group)
     for (parent, static), groups in families.items():
         groups.sort(key=lambda group: (not group.requested, group.name))
         whose = f"The quotas under {parent}" if parent else "The group quotas"
-        total, room = _sum_and_room(scene, groups[0])
-        examples = [
-            f"{group.name} {number(group.configured)} → {number(group.rescaled)}"
-            + (f" ({scene.weight(group.quota)})" if group.quota is not None and not static else "")
-            for group in groups
-        ]
-        text = (
-            f"{whose} add up to {total}, {room}, so HTCondor shrinks each: {listing(examples)}. "
-            f"Lower the GROUP_QUOTA_{'' if static else 'DYNAMIC_'}* values until they fit."
+        knobs = "GROUP_QUOTA_*" if static else "GROUP_QUOTA_DYNAMIC_*"
+        total, room = quotas.sum_and_room(groups[0])
+        examples = listing([_shrinking(scene, group) for group in groups])
+        lines = [line for group in groups[:8] for line in group.evidence]
+        yield Finding(
+            code=Code.QUOTA_RESCALED,
+            subject=parent or None,
+            text=(
+                f"{whose} add up to {total}, {room}, so HTCondor shrinks each: {examples}. "
+                f"Lower the {knobs} values until they fit."
+            ),
+            basis=Basis.OBSERVED,
+            level=Level.WARNING,
+            evidence=tuple(line for line in lines if "rescaled" in line),
+            figures={"groups": len(groups), "excess": excess(groups[0])},
         )
-        evidence = tuple(line for group in groups[:8] for line in group.evidence if "rescaled" in line)
-        yield Finding("quota-rescaled", parent or None, text, "observed", "warning", evidence)
 
 
-def _sum_and_room(scene: Scene, group: Group) -> tuple[str, str]:
-    excess = (group.configured or 0) / group.rescaled if group.rescaled else None
-    if not group.static:
-        return number(excess), "not 1"
-    siblings = [g for g in scene.cycle.groups if g.static and scene.parent(g) == scene.parent(group)]
-    if group.quota is None or not excess:  # an excerpt may not list them all
-        return (f"{number(excess)} times what there is" if excess else "more than there is"), "too much"
-    total = sum(sibling.configured or 0 for sibling in siblings)
-    return number(total), f"but there are only {number(total / excess)}"
-
-
-def _origin_of_quota(scene: Scene, group: Group) -> str:
-    """How the configured quota became the effective one."""
-    if group.name == ROOT:
-        return f"Its quota is what the named groups leave: {scene.weight(group.quota or 0)}"
-    if group.configured is None:
-        return "" if group.quota is None else f"Its quota is {scene.weight(group.quota)}"
-    if not group.configured or (group.static and group.rescaled is None):
-        return f"Its quota is configured as {scene.weight(group.configured)}"
-    text = f"It is configured as {number(group.configured)}"
-    if group.rescaled is not None:
-        text += f", but the quotas add up to {_sum_and_room(scene, group)[0]}, so it gets {number(group.rescaled)}"
-    fraction = group.configured if group.rescaled is None else group.rescaled
-    has_children = any(scene.parent(other) is group for other in scene.cycle.groups)
-    if group.static or group.quota is None or not fraction:
+def _shrinking(scene: Scene, group: Group) -> str:
+    text = f"{group.name} {number(group.configured)} → {number(group.rescaled)}"
+    if group.quota is None or group.static:
         return text
-    if has_children:
-        return f"{text}, of which it keeps {scene.weight(group.quota)}"
-    return f"{text} of {scene.weight(round(group.quota / fraction, 1))} = {number(group.quota)}"
+    return f"{text} ({scene.weight(group.quota)})"
 
 
-def _use(group: Group) -> str:
-    if group.final_usage is not None:
-        use = f"it uses {number(group.final_usage)}"
-    elif group.usage is not None:
-        use = f"it began the cycle with {number(group.usage)}"
-    else:
-        return ""
-    wants_more = (group.requested or 0) > (group.final_usage or group.usage or 0)
-    return f"{use} of the {number(group.requested)} it wants" if wants_more else use
-
-
-def _cut_by_parent(group: Group) -> bool:
-    return "." in group.name and group.cap is not None and group.cap < (group.quota or 0) - 1
-
-
-def _chain(scene: Scene, group: Group) -> str:
-    parts = [_origin_of_quota(scene, group)]
-    if takes_surplus(group):
-        parts.append(f"surplus raises that to {number(max(group.cap or 0, group.allocated or 0))}")
-    elif group.cap is not None and group.quota is None:
-        parts.append(f"it may hold {scene.weight(group.cap)}")
-    elif _cut_by_parent(group):
-        parts.append(f"its parent's quota cuts that to {number(group.cap)}")
-    text = "; ".join(filter(None, [*parts, _use(group)]))
-    return f" {text[0].upper()}{text[1:]}." if text else ""
-
-
-def group_at_quota(scene: Scene, group: Group, causes: tuple[str, ...]) -> Iterator[Finding]:
-    if "group-quota" not in causes:
+def group_at_quota(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Finding]:
+    if Cause.GROUP_QUOTA not in causes:
         return
-    said = [r for story in scene.members[group.name] for r in story.rejections if r.reason in LIMIT_WORDS]
-    text = (
-        f"{group.name} is at its quota" + (f', logged as "{said[0].reason}".' if said else ".") + _chain(scene, group)
+    scene = quotas.scene
+    rejections = [each for story in scene.members[group.name] for each in story.rejections]
+    said = [rejection for rejection in rejections if rejection.reason in LIMIT_WORDS]
+    text = f"{group.name} is at its quota"
+    if said:
+        text += f', logged as "{said[0].reason}"'
+    yield Finding(
+        code=Code.GROUP_AT_QUOTA,
+        subject=group.name,
+        text=f"{text}.{quotas.chain(group)} {_how_to_get_more(quotas, group)}",
+        basis=Basis.OBSERVED if group.halted else Basis.INFERRED,
+        evidence=(*group.evidence, *quote(scene.cycle, *said[:2])),
+        figures=_figures(group),
     )
-    takers = [other.name for other in scene.cycle.groups if other.name != ROOT and takes_surplus(other)]
-    fixes = ["cut the others until the sum is 1" if group.rescaled and not group.static else "raise its quota"]
+
+
+def _how_to_get_more(quotas: Quotas, group: Group) -> str:
     if group.name == ROOT:
-        fixes = ["lower the named groups' quotas"]
-    elif _cut_by_parent(group):
-        fixes = [f"raise the quota of {group.name.rpartition('.')[0]}"]
-    elif group.accepts_surplus is False:
-        text += f" It takes no surplus, unlike {listing(takers)}." if takers else ""
-        fixes.append(f"set GROUP_ACCEPT_SURPLUS_{group.name} = true")
-    elif group.accepts_surplus is None:
-        fixes.append("let it accept surplus")
-    text += f" To give it more, {', or '.join(fixes)}."
-    evidence = (*group.evidence, *(line for r in said[:2] for line in scene.cycle.quote(r)))
-    yield Finding("group-at-quota", group.name, text, "observed" if group.halted else "inferred", "info", evidence)
+        return "To give it more, lower the named groups' quotas."
+    if cut_by_parent(group):
+        return f"To give it more, raise the quota of {group.name.rpartition('.')[0]}."
+    if group.rescaled and not group.static:
+        advice = "To give it more, cut the others until the sum is 1"
+    else:
+        advice = "To give it more, raise its quota"
+    if group.accepts_surplus:
+        return f"{advice}."
+    if group.accepts_surplus is None:
+        return f"{advice}, or let it accept surplus."
+    advice += f", or set GROUP_ACCEPT_SURPLUS_{group.name} = true."
+    if quotas.surplus_takers:
+        return f"It takes no surplus, unlike {quotas.surplus_takers}. {advice}"
+    return advice
 
 
-def surplus(scene: Scene, group: Group, causes: tuple[str, ...]) -> Iterator[Finding]:
-    if "surplus" in causes:
-        text = (
-            f"{group.name} is given more than its quota, from what other groups leave unused.{_chain(scene, group)}"
-            + (" Even a quota of 0 gets surplus." if not group.quota else "")
-            + ("" if group.name == ROOT else f" GROUP_ACCEPT_SURPLUS_{group.name} = false would stop that.")
-        )
-        yield Finding("surplus", group.name, text, "observed", "info", group.evidence)
-
-
-def group_starved(scene: Scene, group: Group, causes: tuple[str, ...]) -> Iterator[Finding]:
-    if "starved" not in causes:
+def surplus(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Finding]:
+    if Cause.SURPLUS not in causes:
         return
-    text = (
-        f"{group.name} wants {scene.weight(group.requested or 0)} and is allocated nothing, so its submitters get no "
+    text = f"{group.name} is given more than its quota, from what other groups leave unused."
+    text += quotas.chain(group)
+    if not group.quota:
+        text += " Even a quota of 0 gets surplus."
+    if group.name != ROOT:
+        text += f" GROUP_ACCEPT_SURPLUS_{group.name} = false would stop that."
+    yield Finding(
+        code=Code.SURPLUS,
+        subject=group.name,
+        text=text,
+        basis=Basis.OBSERVED,
+        evidence=group.evidence,
+        figures=_figures(group),
     )
+
+
+def group_starved(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Finding]:
+    if Cause.STARVED not in causes:
+        return
+    wanted = quotas.scene.weight(group.requested or 0)
+    text = f"{group.name} wants {wanted} and is allocated nothing, so its submitters get no turn"
     if group.name == ROOT:
         text += (
-            "turn and appear in no log line. Jobs outside every group land here, and so do all parallel jobs "
-            "(as DedicatedScheduler), whatever group they name. The named groups' quotas take the whole pool: "
-            "lower them to leave it some."
+            " and appear in no log line. Jobs outside every group land here, and so do all "
+            "parallel jobs (as DedicatedScheduler), whatever group they name. The named groups' "
+            "quotas take the whole pool: lower them to leave it some."
         )
+    elif group.accepts_surplus:
+        text += f". {quotas.origin(group)}, and no surplus is left for it. Give it a larger quota."
     else:
-        why = "no surplus is left for it" if group.accepts_surplus else "it accepts no surplus"
-        fix = "" if group.accepts_surplus else f", or set GROUP_ACCEPT_SURPLUS_{group.name} = true"
-        text += f"turn. {_origin_of_quota(scene, group)}, and {why}. Give it a larger quota{fix}."
-    yield Finding("group-starved", group.name, text, "observed", "warning", group.evidence)
+        text += (
+            f". {quotas.origin(group)}, and it accepts no surplus. Give it a larger quota, or set "
+            f"GROUP_ACCEPT_SURPLUS_{group.name} = true."
+        )
+    yield Finding(
+        code=Code.GROUP_STARVED,
+        subject=group.name,
+        text=text,
+        basis=Basis.OBSERVED,
+        level=Level.WARNING,
+        evidence=group.evidence,
+        figures=_figures(group),
+    )
+
+
+def _figures(group: Group) -> dict[str, float | None]:
+    return {
+        "configured": group.configured,
+        "rescaled": group.rescaled,
+        "quota": group.quota,
+        "cap": group.cap,
+        "requested": group.requested,
+        "usage": group.usage if group.final_usage is None else group.final_usage,
+    }

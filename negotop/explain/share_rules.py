@@ -1,49 +1,78 @@
-"""Findings about a submitter that was stopped by ordinary competition or by a limit set for it."""
+"""Findings about a submitter that ordinary competition stopped, or a limit set for it."""
 
 import re
 from collections.abc import Iterator
 from math import log2
 
+from negotop.explain.evidence import quote
 from negotop.explain.outcomes import BUSY_WORDS, LIMIT_WORDS
-from negotop.explain.story import Scene, Story
-from negotop.model import Finding, Rejection, Turn
+from negotop.explain.scene import Scene, Story
+from negotop.model.codes import Basis, Cause, Code, Stop, Verdict
+from negotop.model.concluded import Finding
+from negotop.model.observed import Rejection, Turn
 from negotop.words import count, listing, matches, number, percent, short, span
 
 
 def over_share(scene: Scene, story: Story) -> Iterator[Finding]:
-    if story.causes[0] != "over-share":
+    if story.causes[0] is not Cause.OVER_SHARE:
         return
-    turn = story.share_turn
-    said = next((r for r in story.rejections if r.reason in LIMIT_WORDS), None)
-    observed = said or any(t.rank_only or t.stop in ("limit", "no-share") for t in story.turns)
+    turn = story.share_turn or Turn(submitter=story.name)
+    entitled = _entitled(story, turn)
+    said = _logged_as(story, LIMIT_WORDS)
+    was_stopped = any(each.rank_only or each.stop in (Stop.LIMIT, Stop.NO_SHARE) for each in story.turns)
     text = f"{short(story.name)} has reached its fair share"
-    if turn and turn.priority and turn.share and turn.usage is not None and (entitled := _entitled(story, turn)):
-        factor = f" ({number(turn.priority / turn.factor)} × factor {number(turn.factor)})" if turn.factor else ""
-        spent = f", and it got {matches(story.matched)}" if story.matched else ""
-        text += (
-            f". Priority {number(turn.priority)}{factor} earns {percent(turn.share)} of "
-            f"{scene.weight(entitled / turn.share)} = {number(entitled)}; less {number(turn.usage)} in use, "
-            f"that leaves {number(max(0, entitled - turn.usage))}{spent}. {_recovery(scene, turn, entitled)}"
-        )
-    else:
-        text += (
-            f" (it was number {story.order} in priority order). Its share grows as its past usage fades, "
-            "or at once with `condor_userprio -setfactor`."
-        )
-    if not said and not story.matched and any(r.reason == "no match found" for r in story.rejections):
+    text += _arithmetic(scene, story, turn, entitled)
+    if not said and not story.matched and _logged_as(story, ("no match found",)):
         text += ' "No match found" here does not mean that its jobs fit nowhere: free slots were not looked at.'
-    evidence = (
-        *(turn.evidence if turn else ()),
-        *_quotes(scene, said or story.largest),
-        *story.turns[-1].evidence[-1:],
+    yield Finding(
+        code=Code.OVER_SHARE,
+        subject=story.name,
+        text=text,
+        basis=Basis.OBSERVED if said or was_stopped else Basis.INFERRED,
+        evidence=(
+            *turn.evidence,
+            *quote(scene.cycle, said or story.largest),
+            *story.turns[-1].evidence[-1:],
+        ),
+        figures={
+            "order": story.order,
+            "priority": turn.priority,
+            "factor": turn.factor,
+            "share": turn.share,
+            "entitled": entitled,
+            "usage": turn.usage,
+            "matches": story.matched,
+        },
     )
-    yield Finding("over-share", story.name, text, "observed" if observed else "inferred", "info", evidence)
+
+
+def _logged_as(story: Story, words: tuple[str, ...]) -> Rejection | None:
+    return next((each for each in story.rejections if each.reason in words), None)
 
 
 def _entitled(story: Story, turn: Turn) -> float | None:
     if turn.pie is not None and turn.share is not None:
         return turn.pie * turn.share
     return story.account.entitled if story.account else None
+
+
+def _arithmetic(scene: Scene, story: Story, turn: Turn, entitled: float | None) -> str:
+    if not turn.priority or not turn.share or turn.usage is None or not entitled:
+        return (
+            f" (it was number {story.order} in priority order). Its share grows as its past usage "
+            "fades, or at once with `condor_userprio -setfactor`."
+        )
+    text = f". Priority {number(turn.priority)}"
+    if turn.factor:
+        text += f" ({number(turn.priority / turn.factor)} × factor {number(turn.factor)})"
+    text += (
+        f" earns {percent(turn.share)} of {scene.weight(entitled / turn.share)} = "
+        f"{number(entitled)}; less {number(turn.usage)} in use, that leaves "
+        f"{number(max(0, entitled - turn.usage))}"
+    )
+    if story.matched:
+        text += f", and it got {matches(story.matched)}"
+    return f"{text}. {_recovery(scene, turn, entitled)}"
 
 
 def _recovery(scene: Scene, turn: Turn, entitled: float) -> str:
@@ -58,80 +87,125 @@ def _recovery(scene: Scene, turn: Turn, entitled: float) -> str:
     needed = real * (1 / needed_share - 1) / (1 / turn.share - 1)
     if max(usage, 0.5) < needed < real:
         half_lives = log2((real - usage) / (needed - usage))
-        wait = span(half_lives * half_life) if half_life else f"{number(half_lives)} × PRIORITY_HALFLIFE"
+        if half_life:
+            wait = span(half_lives * half_life)
+        else:
+            wait = f"{number(half_lives)} × PRIORITY_HALFLIFE"
         return f"At this usage its priority recovers enough for one more in about {wait}."
     period = f"a half-life of {span(half_life)}" if half_life else "the half-life PRIORITY_HALFLIFE"
     return f"Its priority recovers only once it uses less, with {period}; a lower factor helps at once."
 
 
 def pool_busy(scene: Scene, story: Story) -> Iterator[Finding]:
-    said = next((r for r in story.rejections if r.reason in BUSY_WORDS), None)
-    if story.causes[0] != "busy" and not (said and story.causes[0] == "over-share"):
+    if story.causes[0] not in (Cause.BUSY, Cause.OVER_SHARE):
         return
-    diagnosis = next((d for d in story.diagnoses.values() if d.verdict in ("busy", "fits")), None)
+    said = _logged_as(story, BUSY_WORDS)
+    if story.causes[0] is Cause.OVER_SHARE and not said:
+        return
+    fitting = [diagnosis for diagnosis in story.diagnoses.values() if diagnosis.verdict in (Verdict.BUSY, Verdict.FITS)]
     name = short(story.name)
     if said:
         text = (
-            f"Slots that suit {name}'s jobs are running other people's, and may not be preempted: that is all "
-            f'that "{said.reason}" means. Its jobs start as those end, or sooner if PREEMPTION_REQUIREMENTS allows.'
+            f"Slots that suit {name}'s jobs are running other people's, and may not be preempted: "
+            f'that is all that "{said.reason}" means. Its jobs start as those end, or sooner if '
+            "PREEMPTION_REQUIREMENTS allows."
         )
-    elif scene.cycle.submitter_ads == 1 and not diagnosis:
+    elif scene.cycle.submitter_ads == 1 and not fitting:
         text = f"{name} is the only submitter and has the whole pool. Its other jobs start as running ones end."
     else:
         text = (
             f"Every slot that suits {name}'s jobs is in use or went to an earlier match. They start as those free up."
         )
-    if diagnosis:
-        text += f" {count(diagnosis.if_drained or diagnosis.willing, 'slot')} could run job {diagnosis.job}."
-    yield Finding("pool-busy", story.name, text, "observed" if said else "inferred", "info", _quotes(scene, said))
+    suitable = None
+    if fitting:
+        suitable = fitting[0].if_drained or fitting[0].willing
+        text += f" {count(suitable, 'slot')} could run job {fitting[0].job}."
+    yield Finding(
+        code=Code.POOL_BUSY,
+        subject=story.name,
+        text=text,
+        basis=Basis.OBSERVED if said else Basis.INFERRED,
+        evidence=quote(scene.cycle, said),
+        figures={"suitable": suitable},
+    )
 
 
 def no_match(scene: Scene, story: Story) -> Iterator[Finding]:
-    if story.causes[0] != "no-match" or not (rejection := story.largest):
+    if story.causes[0] is not Cause.NO_MATCH:
+        return
+    rejection = story.largest
+    if not rejection:
         return
     text = f"No slot matched {short(story.name)}'s job {rejection.job}"
-    if (others := (rejection.waiting or 1) - 1) > 0:
-        text += f" and the {number(others)} like it"
-    if diagnosis := scene.diagnosis(rejection):
+    if rejection.waiting and rejection.waiting > 1:
+        text += f" and the {number(rejection.waiting - 1)} like it"
+    diagnosis = scene.diagnosis(rejection)
+    if diagnosis:
         text += (
-            f", yet the pool has {count(diagnosis.free, 'free slot')} for it. They went to others in this cycle, "
-            "or were busy then."
+            f", yet the pool has {count(diagnosis.free, 'free slot')} for it. They went to others "
+            "in this cycle, or were busy then."
         )
     else:
         text += (
-            ". The log cannot say whether suitable machines are busy, refuse the job, or do not exist. "
-            f"negotop can with --pool, and so can `condor_q -better-analyze {rejection.job}`."
+            ". The log cannot say whether suitable machines are busy, refuse the job, or do not "
+            "exist. negotop can with --pool, and so can "
+            f"`condor_q -better-analyze {rejection.job}`."
         )
-    yield Finding("no-match", story.name, text, "observed", "info", _quotes(scene, rejection))
+    yield Finding(
+        code=Code.NO_MATCH,
+        subject=story.name,
+        text=text,
+        basis=Basis.OBSERVED,
+        evidence=quote(scene.cycle, rejection),
+        figures={"jobs": rejection.waiting, "free": diagnosis.free if diagnosis else None},
+    )
 
 
 def concurrency_limit(scene: Scene, story: Story) -> Iterator[Finding]:
-    stopped = [r for r in story.rejections if r.reason.startswith("concurrency limit")]
-    if "concurrency-limit" not in story.causes or not stopped:
+    if Cause.CONCURRENCY_LIMIT not in story.causes:
         return
-    names = sorted({name for r in stopped for name in re.split(r"[, ]+", r.reason)[2:-1]})
-    knobs = [f"{name.upper()}_LIMIT" for name in names]
-    maximums = [scene.cycle.settings.get(knob) for knob in knobs]
-    limits = listing([f"{name} ({most})" if most else name for name, most in zip(names, maximums, strict=True)])
+    stopped = [each for each in story.rejections if each.reason.startswith("concurrency limit")]
+    names = {name for each in stopped for name in re.split(r"[, ]+", each.reason)[2:-1]}
     jobs = sum(rejection.waiting or 0 for rejection in stopped)
-    text = (
-        f"{count(jobs, 'job') if jobs else 'Jobs'} of {short(story.name)} ran into the concurrency limit "
-        f"{limits or 'that they name'}, so no slot was looked at. They start as jobs that hold it end, "
-        f"or when {listing(knobs) or 'it'} is raised."
+    figures: dict[str, float | None] = {"jobs": jobs or None}
+    limits, knobs = [], []
+    for name in sorted(names):
+        knob = f"{name.upper()}_LIMIT"
+        most = scene.cycle.settings.get(knob)
+        limits.append(f"{name} ({most})" if most else name)
+        knobs.append(knob)
+        figures[knob] = scene.setting(knob)
+    who = count(jobs, "job") if jobs else "Jobs"
+    yield Finding(
+        code=Code.CONCURRENCY_LIMIT,
+        subject=story.name,
+        text=(
+            f"{who} of {short(story.name)} ran into the concurrency limit "
+            f"{listing(limits) or 'that they name'}, so no slot was looked at. They start as jobs "
+            f"that hold it end, or when {listing(knobs) or 'it'} is raised."
+        ),
+        basis=Basis.OBSERVED,
+        evidence=quote(scene.cycle, *stopped[:3]),
+        figures=figures,
     )
-    yield Finding("concurrency-limit", story.name, text, "observed", "info", _quotes(scene, *stopped[:3]))
 
 
 def ceiling(scene: Scene, story: Story) -> Iterator[Finding]:
-    if story.causes[0] == "ceiling":
-        most = story.account.ceiling if story.account else None
-        text = (
-            f"{short(story.name)} is at its ceiling{f' of {scene.weight(most)}' if most and most > 0 else ''}, so it "
-            f"gets no more, however idle the pool is. `condor_userprio -setceiling {story.name} -1` lifts it."
-        )
-        evidence = tuple(line for turn in story.last_turns if turn.stop == "ceiling" for line in turn.evidence[-1:])
-        yield Finding("ceiling", story.name, text, "observed", "info", evidence)
-
-
-def _quotes(scene: Scene, *rejections: Rejection | None) -> tuple[str, ...]:
-    return tuple(line for rejection in rejections if rejection for line in scene.cycle.quote(rejection))
+    if story.causes[0] is not Cause.CEILING:
+        return
+    most = story.account.ceiling if story.account else None
+    text = f"{short(story.name)} is at its ceiling"
+    if most and most > 0:
+        text += f" of {scene.weight(most)}"
+    stopped = [turn for turn in story.last_turns if turn.stop is Stop.CEILING]
+    yield Finding(
+        code=Code.CEILING,
+        subject=story.name,
+        text=(
+            f"{text}, so it gets no more, however idle the pool is. "
+            f"`condor_userprio -setceiling {story.name} -1` lifts it."
+        ),
+        basis=Basis.OBSERVED,
+        evidence=tuple(line for turn in stopped for line in turn.evidence[-1:]),
+        figures={"ceiling": most},
+    )

@@ -1,57 +1,76 @@
 """The rows of the submitter table: where each group and submitter stands."""
 
-from negotop.explain.story import Scene, Story
-from negotop.model import Group, Reason, Standing
+from negotop.explain.outcomes import Causes
+from negotop.explain.scene import Scene, Story
+from negotop.model.codes import Cause, Origin
+from negotop.model.concluded import Explained, Reason, Standing
+from negotop.model.names import WHOLE_POOL
+from negotop.model.observed import Group, Turn
 
 
 def submitter_standing(scene: Scene, story: Story, reasons: tuple[Reason, ...]) -> Standing:
-    cycle, account, turn = scene.cycle, story.account, story.share_turn
-    logged = [t for t in story.turns if "usage" not in t.queried and (t.usage, t.final_usage) != (None, None)]
-    pie = max((t.pie or 0 for t in story.turns if turn and t.group == turn.group), default=0)
-    known = {
-        "priority": next((t.priority for t in story.turns if t.priority and "priority" not in t.queried), None),
-        "share": turn.share if turn and "share" not in turn.queried else None,
-        "entitled": (turn.share or 0) * pie if turn and pie and "share" not in turn.queried else None,
-        "usage": next((t.usage if t.final_usage is None else t.final_usage for t in reversed(logged)), None),
-    }
+    origin, account, turn = scene.cycle.origin, story.account, story.share_turn
+    figures = _logged_figures(story, turn)
+    if origin is Origin.ENGINE and account and account.usage is not None:
+        figures["usage"] = account.usage
     queried = []
-    for name, value in known.items() if account else ():
-        if (value is None or (name == "usage" and cycle.origin == "engine")) and getattr(account, name) is not None:
-            known[name] = getattr(account, name)
+    for name, value in figures.items():
+        if account and value is None and getattr(account, name) is not None:
+            figures[name] = getattr(account, name)
             queried.append(name)
     if turn and "limit" in turn.queried:
         queried.append("limit")
 
-    waiting: int | None = story.waiting or None
-    exact = story.causes[0] in ("served", "running")
+    waiting = story.waiting or None
+    exact = story.causes[0] in (Cause.SERVED, Cause.RUNNING)
     if exact:
         waiting = 0
     elif account and account.idle is not None and account.idle >= story.waiting:
-        waiting, exact = account.idle, True
+        waiting = account.idle
+        exact = True
         queried.append("waiting")
     return Standing(
         name=story.name,
         group=story.group.name if story.group else None,
         causes=story.causes,
         order=story.order,
-        priority=known["priority"],
-        share=known["share"],
+        priority=figures["priority"],
+        share=figures["share"],
         limit=turn.limit if turn else None,
-        usage=known["usage"],
-        entitled=known["entitled"],
-        matched=None if cycle.origin == "collector" else story.matched,
+        usage=figures["usage"],
+        entitled=figures["entitled"],
+        matched=None if origin is Origin.COLLECTOR else story.matched,
         waiting=waiting,
         waiting_exact=exact,
         reasons=reasons,
-        queried=() if cycle.origin == "engine" else tuple(queried),
+        queried=() if origin is Origin.ENGINE else tuple(queried),
     )
 
 
-def group_standing(scene: Scene, group: Group, causes: tuple[str, ...], members: list[Standing]) -> Standing:
+def _logged_figures(story: Story, share_turn: Turn | None) -> dict[str, float | None]:
+    """The first priority and the last usage that its turns give, and its share."""
+    priority = usage = share = entitled = None
+    for turn in story.turns:
+        if turn.priority and not priority and "priority" not in turn.queried:
+            priority = turn.priority
+        latest = turn.usage if turn.final_usage is None else turn.final_usage
+        if latest is not None and "usage" not in turn.queried:
+            usage = latest
+    if share_turn and "share" not in share_turn.queried:
+        share = share_turn.share
+        pie = max(turn.pie or 0 for turn in story.turns if turn.group == share_turn.group)
+        if pie:
+            entitled = (share or 0) * pie
+    return {"priority": priority, "share": share, "entitled": entitled, "usage": usage}
+
+
+def group_standing(scene: Scene, group: Group, causes: Causes, members: list[Standing]) -> Standing:
     weight, parent = scene.cycle.weight, scene.parent(group)
     counted = [member.waiting for member in members if member.waiting is not None]
     everyone = len(counted) == len(members) >= (group.submitters or 0)
-    exact = causes[0] == "running" or (everyone and all(member.waiting_exact for member in members))
+    all_exact = everyone and all(member.waiting_exact for member in members)
+    exact = all_exact or causes[0] is Cause.RUNNING
+    matched = sum(member.matched or 0 for member in members)
     return Standing(
         name=group.name,
         group=parent.name if parent else None,
@@ -61,8 +80,29 @@ def group_standing(scene: Scene, group: Group, causes: tuple[str, ...], members:
         share=group.quota / weight if weight and group.quota is not None else None,
         usage=group.usage if group.final_usage is None else group.final_usage,
         entitled=group.quota,
-        matched=None if scene.cycle.origin == "collector" else sum(member.matched or 0 for member in members),
+        matched=None if scene.cycle.origin is Origin.COLLECTOR else matched,
         waiting=sum(counted) if exact or any(counted) else None,
         waiting_exact=exact,
-        queried=tuple({"quota": "entitled"}.get(name, name) for name in group.queried),
+        queried=tuple("entitled" if name == "quota" else name for name in group.queried),
+    )
+
+
+def pool_standing(explained: Explained) -> Standing:
+    cycle, members = explained.cycle, explained.submitters
+    holders = explained.groups or members
+    usages = [holder.usage for holder in holders if holder.usage is not None]
+    counted = [member.waiting for member in members if member.waiting is not None]
+    # A log names only the submitters that have idle jobs; groups and accounts cover everyone.
+    lists_everyone = bool(cycle.groups or cycle.accounts)
+    usage_is_known = lists_everyone and usages and len(usages) == len(holders)
+    return Standing(
+        name=WHOLE_POOL,
+        group=None,
+        causes=(Cause.UNKNOWN,),
+        is_group=True,
+        usage=sum(usages) if usage_is_known else None,
+        entitled=cycle.weight,
+        matched=cycle.total_matches,
+        waiting=sum(counted) if counted else None,
+        waiting_exact=all(member.waiting_exact for member in members),
     )

@@ -1,60 +1,71 @@
-"""Opens the logs that the user named, and turns their text into cycles."""
+"""A NegotiatorLog with its MatchLog, or either alone, as cycles."""
 
-import os
-import time
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable
+from copy import copy
 from datetime import datetime
-from pathlib import Path
-from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
+from negotop import limits
 from negotop.errors import NegotopError, UsageError
-from negotop.inputs.files import reading
-from negotop.inputs.parallel import WORTHWHILE, ParallelReader, cores
-from negotop.inputs.streams.pipe import PipeStream
-from negotop.inputs.streams.rotation import examine, in_order, match_log_beside, rotated_beside
-from negotop.inputs.streams.stream import Stream
-from negotop.inputs.streams.tail import FileStream
+from negotop.inputs.streams.stream import SEAM, Stream
+from negotop.log.dates import DateOrder, last_stamp
 from negotop.log.identify import complaint, is_foreign
 from negotop.log.matchlog import MatchLog
 from negotop.log.reader import Reader
-from negotop.model import Cycle
+from negotop.log.seams import is_seamless
+from negotop.log.sequence import Sequence
+from negotop.model.observed import Cycle
 
-if TYPE_CHECKING:
-    from negotop.inputs.web import Web
-
-_OPENING = 16 * 1024
+_EDGE = 16 * 1024
+_MOST_UNDATED = 64 * limits.MB  # of a pipe or a URL, held until the order of its dates shows
 
 
 class Log:
-    """A NegotiatorLog with its MatchLog, or either alone."""
-
     def __init__(
-        self, stream: Stream, matches: Stream | None = None, adds_cycles: bool = False, in_a_hurry: bool = False
+        self,
+        stream: Stream,
+        dates: DateOrder,
+        *,
+        matches: Stream | None = None,
+        adds_cycles: bool = False,
+        must_agree: bool = False,
+        surveyed: bool = False,
+        reader_class: type[Reader] = Reader,
+        last_time: Callable[[], datetime | None] = lambda: None,
     ) -> None:
+        """`must_agree` refuses another negotiator's MatchLog. `surveyed`: `dates` has seen it all."""
         self.stream = stream
-        self._match_stream = matches
-        written = datetime.fromtimestamp(stream.written or time.time())
-        self._reader = (ParallelReader if in_a_hurry else Reader)(written)
-        self._matches = matches and MatchLog(matches.read, written, adds_cycles)
-        self._opening = ""
+        self.last_time = last_time
         self.at_end = False  # nothing more could be read the last time
+        self._dates = dates
+        self._calendar = dates.calendar()
+        self._reader = reader_class(self._calendar)
+        self._sequence = Sequence()
+        self._match_stream = matches
+        self._matches = MatchLog(matches.read, dates, adds_cycles) if matches else None
+        self._must_agree = must_agree
+        self._undated: deque[str] = deque()
+        self._room = 0 if surveyed else _MOST_UNDATED
+        self._guessed = False  # dates have been read in an order that may be wrong
+        self._opening = ""
+        self._ending = ""
+        self._at_seam = False
+        self._after_break = False
 
     def read(self) -> list[Cycle]:
         """The cycles that the next piece of text completes."""
-        stream, reader = self.stream, self._reader
-        text = stream.read()
+        text = self._next_piece()
         self.at_end = not text
-        self._opening += text[: _OPENING - len(self._opening)]
         try:
-            cycles = reader.feed(text) if text else reader.finish() if stream.ended else reader.idle()
+            cycles = self._sequence.add(self._cycles_of(text))
         except NegotopError as error:
-            raise NegotopError(f"{stream.name}: {error}") from None
-        if self.at_end and not reader.recognised and (stream.ended or is_foreign(self._opening)):
-            raise NegotopError(complaint(stream.name, self._opening))
-        if not self._matches:
-            return cycles
-        joined = [each for cycle in cycles for each in self._matches.join(cycle)]
-        return [*joined, *self._matches.finish()] if self.ended else joined
+            raise NegotopError(f"{self.stream.name}: {error}") from None
+        if self.at_end:
+            self._require_a_negotiator()
+            cycles += self._sequence.release()
+        return self._with_matches(cycles)
 
     @property
     def ended(self) -> bool:
@@ -62,61 +73,92 @@ class Log:
 
     @property
     def problem(self) -> str | None:
-        if self.at_end and self._opening and not self._reader.recognised and not self.stream.problem:
+        if self.stream.problem or not self.at_end:
+            return self.stream.problem
+        if self._opening and not self._reader.recognised:
             return f"{complaint(self.stream.name, self._opening)}, so far"
-        return self.stream.problem
+        if self._dates.doubt:
+            return (
+                f"{self.stream.name} does not show whether {self._dates.doubt} has the day or the "
+                "month first; it is read with the month first"
+            )
+        return None
 
     def running(self) -> Cycle | None:
-        return self._reader.running()
+        cycle = self._reader.running()
+        if not cycle:
+            return None
+        return replace(self._sequence.placed(cycle), follows_break=self._after_break)
 
     def newest(self) -> "Log | None":
         """A second reader near the end, to show while this one is still deep in a long history."""
         stream = self.stream.near_end()
-        return Log(stream) if stream else None
+        return Log(stream, copy(self._dates)) if stream else None
 
     def close(self) -> None:
-        for stream in filter(None, (self.stream, self._match_stream)):
-            stream.close()
+        self._reader.close()
+        if self._match_stream:
+            self._match_stream.close()
+        self.stream.close()
 
+    def _next_piece(self) -> str:
+        dates = self._dates
+        while not self._undated or (self._room > 0 and not dates.is_settled):
+            text = self.stream.read()
+            if not text:
+                self._room = 0
+                break
+            dates.see(text)
+            self._undated.append(text)
+            self._room -= len(text)
+        if self._undated and not dates.is_settled:
+            dates.see_end(last_stamp(self._undated[-1]))
+        if self._guessed and dates.day_first:
+            raise NegotopError(
+                f"{self.stream.name} has the day first in its dates, which showed too late for the "
+                "cycles already read; save it as a file, and name that"
+            )
+        self._calendar.day_first = dates.day_first
+        self._guessed = dates.matters and not dates.is_settled
+        return self._undated.popleft() if self._undated else ""
 
-def is_url(name: str) -> bool:
-    return name.lower().startswith(("http://", "https://"))
+    def _cycles_of(self, text: str) -> list[Cycle]:
+        reader = self._reader
+        if not text:
+            return self._marked(reader.finish() if self.stream.ended else reader.idle())
+        if text == SEAM:
+            self._at_seam = True
+            return []
+        cycles = []
+        if self._at_seam and not is_seamless(self._ending, text, self._dates.calendar()):
+            cycles = self._marked(reader.finish())
+            self._after_break = True
+        self._at_seam = False
+        self._opening += text[: _EDGE - len(self._opening)]
+        self._ending = (self._ending + text[-_EDGE:])[-_EDGE:]
+        return cycles + self._marked(reader.feed(text))
 
+    def _marked(self, cycles: list[Cycle]) -> list[Cycle]:
+        if not cycles or not self._after_break:
+            return cycles
+        self._after_break = False
+        return [replace(cycles[0], follows_break=True), *cycles[1:]]
 
-def open_log(names: Sequence[str], follow: bool, with_history: bool, web: Callable[[], "Web"]) -> Log:
-    """`with_history` adds the rotated files and the MatchLog that lie beside those named."""
-    if any(map(is_url, names)):
-        return _open_urls(names, follow, web())
-    if pipes := [name for name in names if name == "-" or Path(name).is_fifo() or Path(name).is_char_device()]:
-        if len(names) > 1:
-            raise UsageError(f"{pipes[0]} is a pipe, which cannot be put in order with other logs; name it alone")
-        with reading(pipes[0]):
-            descriptor = os.dup(0) if pipes[0] == "-" else os.open(pipes[0], os.O_RDONLY)
-        return Log(PipeStream(descriptor, "standard input" if pipes[0] == "-" else pipes[0]))
-    logs, matches, adds_cycles = _sort_files(list(map(Path, names)), with_history)
-    stream = FileStream(logs, follow)
-    in_a_hurry = not follow and stream.size > WORTHWHILE and cores() > 1
-    return Log(stream, FileStream(matches, follow) if matches else None, adds_cycles, in_a_hurry)
+    def _require_a_negotiator(self) -> None:
+        if not self._reader.recognised and (self.stream.ended or is_foreign(self._opening)):
+            raise NegotopError(complaint(self.stream.name, self._opening))
 
-
-def _sort_files(named: list[Path], with_history: bool) -> tuple[list[Path], list[Path], bool]:
-    files = [examine(path) for path in named]
-    logs, matches = [file for file in files if not file.only_matches], [file for file in files if file.only_matches]
-    adds_cycles = bool(matches) or with_history
-    if logs and not matches and (beside := match_log_beside(logs[0].path)) and os.access(beside, os.R_OK):
-        matches = [examine(path) for path in [*rotated_beside(beside), beside]]
-    if with_history:
-        for kind in (logs, matches):
-            kind += [examine(old) for file in kind for old in rotated_beside(file.path) if os.access(old, os.R_OK)]
-    ordered = [[file.path for file in in_order(kind)] for kind in (logs, matches) if kind]
-    return ordered[0], ordered[1] if len(ordered) > 1 else [], adds_cycles
-
-
-def _open_urls(names: Sequence[str], follow: bool, web: "Web") -> Log:
-    from negotop.inputs.streams.http import HttpStream
-
-    urls = sorted(names, key=lambda name: "MatchLog" in name)
-    if not all(map(is_url, urls)) or len(urls) > 1 + ("MatchLog" in urls[-1]):
-        raise UsageError("give one log's URL, and at most that of its MatchLog too")
-    matches = HttpStream(web, urls[1], follow) if len(urls) > 1 else None
-    return Log(HttpStream(web, urls[0], follow), matches, adds_cycles=True)
+    def _with_matches(self, cycles: list[Cycle]) -> list[Cycle]:
+        matches = self._matches
+        if not matches or not self._match_stream:
+            return cycles
+        joined = [each for cycle in cycles for each in matches.join(cycle)]
+        if self.ended:
+            joined += matches.finish()
+        if self._must_agree and matches.is_foreign:
+            raise UsageError(
+                f"{self.stream.path or self.stream.name} and "
+                f"{self._match_stream.path or self._match_stream.name} cover the same time with "
+                "different matches, so they seem to be two negotiators' logs; name the files of one"
+            )
+        return joined

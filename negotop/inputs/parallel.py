@@ -1,128 +1,144 @@
-"""Reads a long, finished log on several cores. It is cut where cycles begin, so the cycles are the same."""
+"""Reads a long, finished log on several cores. It is cut where cycles begin, so they are the same."""
 
 import gc
+import multiprocessing
 import os
-import pickle
-import subprocess
-import sys
+import signal
 from collections import deque
-from contextlib import suppress
-from dataclasses import replace
-from datetime import datetime
-from functools import partial
-from typing import Any
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from threading import Thread
+
+import msgspec
+from msgspec.structs import replace
 
 from negotop import limits
 from negotop.errors import NegotopError
+from negotop.log.builder import negotiator_of
+from negotop.log.header import Calendar
 from negotop.log.reader import Reader
-from negotop.model import Cycle, Match, Rejection, Turn
+from negotop.model.observed import Cycle
 
-WORTHWHILE = 24 * limits.MB
 _BANNER = "---------- Started Negotiation Cycle"
 _MOST_WORKERS = 3  # explaining stays in this process, and cannot keep up with more
 _LONGEST_BATCH = 32 * limits.MB
-_INHERITED = ""  # a setting that stands for all those made before a batch, until a restart clears it
-_BULKY = {"turns": Turn, "matches": Match, "rejections": Rejection}
+_OPENING = 80  # characters that find a cycle in its batch
+_INHERITED = ""  # a setting that stands for all those made before a batch, until a restart
+
+
+class _Reply(msgspec.Struct):
+    cycles: list[Cycle]
+    # The pipe is the slow part, so a cycle's text stays behind if it can be cut from the batch.
+    cuts: list[tuple[int, int] | None]
+    settings: dict[str, str]
+    recognised: bool
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 class ParallelReader(Reader):
-    """What cannot be cut into whole cycles, at the end or in a log with no banners, it reads itself."""
+    """What cannot be cut into whole cycles, at the end or in a log with no banners, it reads itself.
 
-    def __init__(self, written: datetime) -> None:
-        super().__init__(written)
+    Each stamp must hold a whole date, since a batch is read without those before it.
+    """
+
+    def __init__(self, calendar: Calendar) -> None:
+        super().__init__(calendar)
         self._uncut = ""
         self._alone = False
-        self._busy: deque[subprocess.Popen[bytes]] = deque()
+        self._size = min(cores(), _MOST_WORKERS)
+        self._replies: deque[tuple[str, Future[bytes]]] = deque()
+        os.environ["PYTHONSAFEPATH"] = "1"  # or a worker would import from the current folder
+        _keep_freed_memory()
+        fresh = multiprocessing.get_context("spawn")
+        self._workers = ProcessPoolExecutor(self._size, fresh, initializer=_begin_work)
 
     def feed(self, text: str) -> list[Cycle]:
         if self._alone:
             return super().feed(text)
         self._uncut += text
-        cut = self._uncut.rfind("\n", 0, max(0, self._uncut.rfind(_BANNER))) + 1
-        if not cut:
-            return self._go_on_alone() if len(self._uncut) > _LONGEST_BATCH else []
-        batch, self._uncut = self._uncut[:cut], self._uncut[cut:]
-        cycles: list[Cycle] = []
-        if len(self._busy) < min(cores(), _MOST_WORKERS):
-            # Its own session keeps Ctrl-C from it; it ends when its input does.
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            options: dict[str, Any] = pipes | {"pipesize": limits.MB, "start_new_session": True}
-            worker = subprocess.Popen([sys.executable, "-P", "-m", __name__], **options)
-        else:
-            worker = self._busy.popleft()
-            cycles = self._collect(worker)
-        assert worker.stdin
-        with suppress(BrokenPipeError):  # collecting from it will say so
-            pickle.dump((batch, self.calendar), worker.stdin)
-            worker.stdin.flush()
-        self._busy.append(worker)
-        return cycles
+        last_banner = max(0, self._uncut.rfind(_BANNER))
+        cut = self._uncut.rfind("\n", 0, last_banner)
+        if cut > 0:
+            batch, self._uncut = self._uncut[:cut], self._uncut[cut:]
+            self._replies.append((batch, self._workers.submit(_read, batch, self._calendar)))
+        elif len(self._uncut) > _LONGEST_BATCH:
+            return self._go_on_alone()
+        return self._collect() if len(self._replies) > self._size else []
 
     def finish(self) -> list[Cycle]:
-        return self._go_on_alone() + super().finish()
+        cycles = self._go_on_alone() + super().finish()
+        self._alone = False
+        return cycles
+
+    def close(self) -> None:
+        self._workers.shutdown(cancel_futures=True)
 
     def _go_on_alone(self) -> list[Cycle]:
         cycles = []
-        while self._busy:
-            with self._busy.popleft() as worker:
-                cycles += self._collect(worker)
-        self._alone, text, self._uncut = True, self._uncut, ""
+        while self._replies:
+            cycles += self._collect()
+        self._alone = True
+        text, self._uncut = self._uncut.removeprefix("\n"), ""
         return cycles + super().feed(text)
 
-    def _collect(self, worker: "subprocess.Popen[bytes]") -> list[Cycle]:
-        assert worker.stdout
+    def _collect(self) -> list[Cycle]:
+        batch, pending = self._replies.popleft()
         try:
-            reply = pickle.load(worker.stdout)
-        except (EOFError, pickle.UnpicklingError):
+            reply = msgspec.msgpack.decode(pending.result(), type=_Reply)
+        except BrokenProcessPool:
             raise NegotopError("a process that was reading part of it has died") from None
-        if isinstance(reply, NegotopError):
-            raise reply
-        packed, settings, self.calendar, recognised = reply
-        cycles = [
-            replace(
-                cycle, settings=self._inherit(cycle.settings), **{name: _rows(name, columns[name]) for name in _BULKY}
-            )
-            for cycle, columns in packed
-        ]
-        self.settings = self._inherit(settings)
-        self.recognised |= recognised
+        cycles = []
+        for cycle, cut in zip(reply.cycles, reply.cuts, strict=True):
+            text = batch[slice(*cut)] if cut else cycle.text
+            settings = self._inherit(cycle.settings)
+            negotiator = negotiator_of(settings)
+            cycles.append(replace(cycle, text=text, settings=settings, negotiator=negotiator))
+        self.settings = self._inherit(reply.settings)
+        self.recognised |= reply.recognised
         return cycles
 
     def _inherit(self, settings: dict[str, str]) -> dict[str, str]:
-        return settings if settings.pop(_INHERITED, None) is None else self.settings | settings
+        restarted = settings.pop(_INHERITED, None) is None
+        return settings if restarted else self.settings | settings
 
 
-def _rows(name: str, columns: list[tuple[Any, ...]]) -> Any:
-    return tuple(map(partial(tuple.__new__, _BULKY[name]), zip(*columns, strict=True)))
-
-
-def _work() -> None:
+def _begin_work() -> None:
+    _keep_freed_memory()
     gc.disable()  # nothing here forms a loop
-    while True:
-        text, calendar = pickle.load(sys.stdin.buffer)
-        reader = Reader(datetime.min)
-        reader.calendar, reader.settings = calendar, {_INHERITED: ""}
-        reply: object
-        try:
-            # Columns of plain values cross a pipe several times quicker than records do.
-            packed = [
-                (
-                    replace(cycle, turns=(), matches=(), rejections=()),
-                    {name: list(zip(*getattr(cycle, name), strict=True)) for name in _BULKY},
-                )
-                for cycle in reader.feed(text) + reader.finish()
-            ]
-            reply = (packed, reader.settings, reader.calendar, reader.recognised)
-        except NegotopError as error:
-            reply = error
-        pickle.dump(reply, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to deal with
+    Thread(target=_end_with_the_parent, daemon=True).start()
 
 
-if __name__ == "__main__":
-    with suppress(EOFError):
-        _work()
+def _keep_freed_memory() -> None:
+    """Once glibc has seen a block this large freed, it stops returning each batch's to the kernel."""
+    bytes(8 * limits.MB)
+
+
+def _end_with_the_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+def _read(batch: str, calendar: Calendar) -> bytes:
+    reader = Reader(calendar)
+    reader.settings = {_INHERITED: ""}
+    cycles = reader.feed(batch.removeprefix("\n") + "\n") + reader.finish()
+    reply = _Reply(cycles=[], cuts=[], settings=reader.settings, recognised=reader.recognised)
+    reached = 0
+    for cycle in cycles:
+        start = batch.find(cycle.text[:_OPENING], reached)
+        if start >= 0 and batch.startswith(cycle.text, start):
+            reached = start + len(cycle.text)
+            reply.cuts.append((start, reached))
+            reply.cycles.append(replace(cycle, text=""))
+        else:
+            reply.cuts.append(None)
+            reply.cycles.append(cycle)
+    return msgspec.msgpack.encode(reply)

@@ -31,18 +31,24 @@ def _until_rotated(path: Path, seconds: float, stop: Event) -> Iterator[object]:
 
 def changes_to(path: Path, stop: Event) -> Iterator[None]:
     """Each step returns when a snapshot folder or a scenario file has changed, and the writing has paused."""
+    known = _fingerprint(path)
+    for _ in _hints(path, stop):
+        current = _fingerprint(path)
+        if current != known:
+            known = current
+            yield None
+
+
+def _hints(path: Path, stop: Event) -> Iterator[object]:
     from watchfiles import watch
 
-    known = _fingerprint(path)
     while not stop.is_set():
+        folder = path if path.is_dir() else path.parent
         with suppress(OSError, RuntimeError):
-            folder = path if path.is_dir() else path.parent
-            for _ in watch(
+            yield from watch(
                 folder, step=200, stop_event=stop, rust_timeout=1000, yield_on_timeout=True, recursive=False
-            ):
-                if known != (known := _fingerprint(path)):
-                    yield None
-        if not stop.wait(1) and known != (known := _fingerprint(path)):
+            )
+        if not stop.wait(1):
             yield None
 
 

@@ -13,6 +13,8 @@ from negotop.errors import NegotopError, UsageError
 from negotop.inputs.files import read_text
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+# Only these may be sent the token in the clear, and a proxy would see it.
+_NEVER_BY_PROXY = dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"])
 
 
 class Outage(NegotopError):
@@ -24,14 +26,16 @@ class Web:
         """The token, if there is one, goes to the origin of `first_url` and nowhere else."""
         self._token = _token()
         self._origin = _origin(parse(first_url))
-        if self._token and self._origin[0] == "http" and self._origin[1] not in _LOOPBACK:
-            raise NegotopError(f"the token would cross the network unencrypted to {self._origin[1]}; use https")
+        scheme, host, _ = self._origin
+        if self._token and scheme == "http" and host not in _LOOPBACK:
+            raise NegotopError(f"the token would cross the network unencrypted to {host}; use https")
         try:
             self._client = httpx.Client(
                 follow_redirects=True,
                 timeout=httpx.Timeout(30, connect=5),
                 headers={"User-Agent": f"negotop/{__version__}"},
                 event_hooks={"request": [self._authorise]},
+                mounts=_NEVER_BY_PROXY,
             )
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
             raise NegotopError(f"the proxy or certificate settings cannot be used: {type(error).__name__}") from None
@@ -51,11 +55,16 @@ class Web:
             with self._client.stream("GET", url, headers=headers) as response:
                 status = response.status_code
                 if not response.is_success and status not in also:
-                    hint = "; set NEGOTOP_TOKEN or NEGOTOP_TOKEN_FILE" * (status in (401, 403) and not self._token)
-                    raise Outage(f"{shown(url)}: HTTP {status} {httpx.codes.get_reason_phrase(status)}{hint}")
+                    raise Outage(f"{shown(url)}: {self._refusal(status)}")
                 yield response
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise Outage(f"{shown(url)}: {_describe(error)}") from None
+
+    def _refusal(self, status: int) -> str:
+        text = f"HTTP {status} {httpx.codes.get_reason_phrase(status)}"
+        if status in (401, 403) and not self._token:
+            text += "; set NEGOTOP_TOKEN or NEGOTOP_TOKEN_FILE"
+        return text
 
 
 def parse(url: str) -> httpx.URL:
@@ -93,8 +102,6 @@ def _describe(error: BaseException) -> str:
         if isinstance(cause, OSError) and cause.strerror:
             return cause.strerror
         cause = cause.__cause__ or cause.__context__
-    return (
-        "no answer in time"
-        if isinstance(error, httpx.TimeoutException)
-        else f"the transfer failed ({type(error).__name__})"
-    )
+    if isinstance(error, httpx.TimeoutException):
+        return "no answer in time"
+    return f"the transfer failed ({type(error).__name__})"

@@ -5,20 +5,24 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import lru_cache
 from sys import intern
-from typing import Literal
+
+from msgspec.structs import replace
 
 from negotop import limits
 from negotop.errors import NegotopError
 from negotop.log.groups import GroupLines
-from negotop.log.header import Calendar
+from negotop.log.header import Calendar, first_time
 from negotop.log.messages import OVER_LIMIT
 from negotop.log.turns import OpenTurn, deduce_who_stayed
-from negotop.model import Cycle, Match, Rejection, Stop, schedd_of, squeeze
+from negotop.model.codes import State, Stop
+from negotop.model.names import schedd_of
+from negotop.model.observed import Cycle, Match, Rejection
+from negotop.words import squeeze
 
 _LIMIT_REASONS = {OVER_LIMIT, "group quota exceeded", "fair share exceeded"}
-_SKIPS: dict[str, Stop] = {"of": "deadline", "MAX_TIME_PER_CYCLE": "deadline", "pieLeft": "no-share"}
+_SKIPS = {"of": Stop.DEADLINE, "MAX_TIME_PER_CYCLE": Stop.DEADLINE, "pieLeft": Stop.NO_SHARE}
+_OPENING = 2000  # characters; a cycle's first line may have lost its stamp
 _schedd = lru_cache(maxsize=1024)(schedd_of)
-_new = tuple.__new__  # several times quicker than a NamedTuple's constructor, for the two commonest records
 
 
 class CycleBuilder(GroupLines):
@@ -61,20 +65,22 @@ class CycleBuilder(GroupLines):
         if self.length > limits.CYCLE_TEXT:
             raise NegotopError(f"one cycle has more than {limits.CYCLE_TEXT // limits.MB} MB of log")
 
-    def build(self, state: Literal["finished", "running", "aborted", "partial"], settings: Mapping[str, str]) -> Cycle:
-        if state != "running":
+    def build(self, state: State, settings: Mapping[str, str]) -> Cycle:
+        if state is not State.RUNNING:
             deduce_who_stayed(self._turns[self._pass_start :], None, False)
-        if state == "finished" and not self.from_its_start:
-            state = "partial"
+        if state is State.FINISHED and not self.from_its_start:
+            state = State.PARTIAL
+        text = "".join(self._text)
+        self._text = [text]
         end = self._calendar.read(self.header)
-        whole = self.from_its_start and state != "partial"
-        elapsed = _between(self.start, end) if whole else None
-        self._text = ["".join(self._text)]
-        unanswered = sum(turn.tried for turn in self._turns) > (state != "finished")
+        is_whole = self.from_its_start and state is not State.PARTIAL
+        may_be_pending = 0 if state is State.FINISHED else 1
+        unanswered = sum(turn.tried for turn in self._turns) > may_be_pending
         return Cycle(
-            start=self.start,
-            duration=elapsed,
+            start=self.start or first_time(text[:_OPENING], self._calendar),
+            duration=_between(self.start, end) if is_whole else None,
             state=state,
+            negotiator=negotiator_of(settings),
             slots=self._slots,
             weight=self._weight,
             submitter_ads=self._submitter_ads,
@@ -86,7 +92,7 @@ class CycleBuilder(GroupLines):
             reasons_logged=self._answers_logged or not (unanswered or self._silent_matches),
             trouble=tuple(self._trouble),
             settings={**settings, **self.settings},
-            text=self._text[0],
+            text=text,
         )
 
     # The cycle and its passes
@@ -147,17 +153,17 @@ class CycleBuilder(GroupLines):
 
     def no_jobs(self, submitter: str) -> None:
         self._open_turn(submitter)
-        self._stop("no-jobs", stayed=False)
+        self._stop(Stop.NO_JOBS, stayed=False)
 
     def opted_out(self, submitter: str) -> None:
         self._open_turn(submitter)
-        self._stop("opted-out", stayed=False)
+        self._stop(Stop.OPTED_OUT, stayed=False)
 
     def skipped(self, submitter: str, why: str) -> None:
         if self._turn_of(submitter).tried:
             self._open_turn(submitter)
-        stop = _SKIPS.get(why.split()[0], "ceiling")
-        self._stop(stop, stayed=stop == "no-share")
+        stop = _SKIPS.get(why.split()[0], Stop.CEILING)
+        self._stop(stop, stayed=stop is Stop.NO_SHARE)
 
     def time_spent(self, knob: str, seconds: str) -> None:
         if self._turn:
@@ -169,7 +175,8 @@ class CycleBuilder(GroupLines):
             self._turn.evidence.append(self.line)
 
     def cost(self, weight: str) -> None:
-        if self._turn and "Usage" in (figures := self._turn.figures):
+        figures = self._turn.figures if self._turn else {}
+        if "Usage" in figures:
             figures["Final"] = figures.get("Final", figures["Usage"]) + float(weight)
 
     def final_usage(self, weight: str) -> None:
@@ -177,15 +184,15 @@ class CycleBuilder(GroupLines):
             self._turn.figures["Final"] = float(weight)
 
     def limit_reached(self) -> None:
-        self._stop("limit", stayed=True)
+        self._stop(Stop.LIMIT, stayed=True)
 
     limit_hit = limit_reached
 
     def deadline(self) -> None:
-        self._stop("deadline", stayed=True)
+        self._stop(Stop.DEADLINE, stayed=True)
 
     def ceiling(self) -> None:
-        self._stop("ceiling", stayed=True)
+        self._stop(Stop.CEILING, stayed=True)
 
     def rank_only(self) -> None:
         if self._turn and not self._turn.rank_only:
@@ -207,7 +214,7 @@ class CycleBuilder(GroupLines):
     def dropped(self) -> None:
         if self._turn and self._link_failure:
             self._turn.evidence.append(self._link_failure)
-        self._stop("error", stayed=False)
+        self._stop(Stop.ERROR, stayed=False)
 
     def _stop(self, stop: Stop, stayed: bool) -> None:
         if self._turn:
@@ -216,9 +223,15 @@ class CycleBuilder(GroupLines):
 
     def _open_turn(self, submitter: str, schedd: str | None = None) -> OpenTurn:
         self._end_turn()
-        began = self._calendar.read(self.header)
         self._turn = OpenTurn(
-            intern(submitter), self._serving, self._spin, self._pie, schedd, bool(schedd), self.at, began
+            submitter=intern(submitter),
+            group=self._serving,
+            spin=self._spin,
+            pie=self._pie,
+            schedd=schedd,
+            announced=schedd is not None,
+            at=self.at,
+            began=self._calendar.read(self.header),
         )
         self._turns.append(self._turn)
         return self._turn
@@ -236,7 +249,8 @@ class CycleBuilder(GroupLines):
         return turn
 
     def _end_turn(self) -> None:
-        if turn := self._turn:
+        turn = self._turn
+        if turn:
             turn.until = self.at
             turn.seconds = _between(turn.began, self._calendar.read(self.header))
         self._turn = self._job = self._jobs_left = self._link_failure = None
@@ -246,13 +260,13 @@ class CycleBuilder(GroupLines):
     def request(self, cluster: str, proc: str, nth: str | None, count: str | None) -> None:
         turn = self._turn or self._open_turn("")
         job = f"{int(cluster)}.{int(proc)}"
-        left = int(count) - int(nth) + 1 if nth and count else 1
-        if left < 1:  # a count of 0 means that the schedd sent none
-            left = 1
+        left = _jobs_left(nth, count) if nth and count else 1
         if job != self._job or nth == "1":
             turn.offered += left
         turn.tried += 1
-        self._job, self._jobs_left, self._victim, self._awaiting_success = job, left, None, False
+        self._job, self._jobs_left = job, left
+        self._victim = None
+        self._awaiting_success = False
 
     def preempting(self, victim: str, submitter: str, priority: str) -> None:
         self._turn_of(submitter).figures.setdefault("Prio", float(priority))
@@ -261,27 +275,44 @@ class CycleBuilder(GroupLines):
     def matched(self, job: str, submitter: str, holder: str, slot: str | None, offline: str | None) -> None:
         self._turn_of(submitter).matched += 1
         victim = None if holder == "none" else self._victim or _holder(holder)
-        self._matches.append(Match(job, submitter, slot, victim, bool(offline), len(self._turns) - 1))
+        self._add_match(job, submitter, slot, victim, offline)
         self._awaiting_success = self._answers_logged = True
 
     def succeeded(self, slot: str, offline: str | None) -> None:
         if self._awaiting_success:
             if self._matches[-1].slot is None:
-                self._matches[-1] = self._matches[-1]._replace(slot=slot)
+                self._matches[-1] = replace(self._matches[-1], slot=slot)
         else:  # D_MATCH is off, and this is all that is said of the match
             turn = self._turn or self._open_turn("")
             turn.matched += 1
             self._silent_matches = bool(turn.tried)
-            who, number = turn.submitter or None, len(self._turns) - 1
-            self._matches.append(Match(self._job, who, slot, self._victim, bool(offline), number))
+            self._add_match(self._job, turn.submitter, slot, self._victim, offline)
         self._awaiting_success = False
+
+    def _add_match(self, job: str | None, who: str, slot: str | None, victim: str | None, offline: str | None) -> None:
+        match = Match(
+            job=job,
+            submitter=who or None,
+            slot=slot,
+            preempted=victim,
+            offline=bool(offline),
+            turn=len(self._turns) - 1,
+        )
+        self._matches.append(match)
 
     def rejected(self, job: str, submitter: str, reason: str) -> None:
         turn, reason = self._turn_of(submitter), squeeze(reason)
         if reason in _LIMIT_REASONS:
             turn.stayed = True
-        waiting = self._jobs_left if job == self._job else None
-        self._rejections.append(Rejection(job, submitter, reason, waiting, len(self._turns) - 1, turn.matched))
+        rejection = Rejection(
+            job=job,
+            submitter=submitter,
+            reason=reason,
+            waiting=self._jobs_left if job == self._job else None,
+            turn=len(self._turns) - 1,
+            after=turn.matched,
+        )
+        self._rejections.append(rejection)
         self._answers_logged = True
 
     def plain_requests(self, found: re.Match[str], rest: Iterator[re.Match[str]], offset: int) -> re.Match[str] | None:
@@ -301,18 +332,40 @@ class CycleBuilder(GroupLines):
             # Equal names share one string, which makes all that later hashes or copies them quicker.
             if (matched or refused) != job or nth == "1":
                 job = matched or refused
-                turn.offered += int(count) if nth == "1" else max(1, int(count) - int(nth) + 1)
+                turn.offered += _jobs_left(nth, count)
             if matched:
                 turn.matched += 1
-                matches.append(_new(Match, (job, turn.submitter, slot, None, False, number)))
+                matches.append(Match(job=job, submitter=turn.submitter, slot=slot, turn=number))
             else:
-                left = int(count) if nth == "1" else max(1, int(count) - int(nth) + 1)
                 if reason == OVER_LIMIT:
                     turn.stayed = True
-                rejections.append(_new(Rejection, (job, turn.submitter, intern(reason), left, number, turn.matched)))
+                rejection = Rejection(
+                    job=refused,
+                    submitter=turn.submitter,
+                    reason=intern(reason),
+                    waiting=_jobs_left(nth, count),
+                    turn=number,
+                    after=turn.matched,
+                )
+                rejections.append(rejection)
             line = next(rest, None)
-        self._job, self._victim, self._awaiting_success, self._answers_logged = job, None, False, True
+        self._job = job
+        self._victim = None
+        self._awaiting_success = False
+        self._answers_logged = True
         return line
+
+
+def negotiator_of(settings: Mapping[str, str]) -> str | None:
+    """Only its start-up banner names it."""
+    host, name = settings.get("FULL_HOSTNAME"), settings.get("LOCALNAME")
+    return f"{name}@{host}" if name and host else host or name
+
+
+@lru_cache(maxsize=4096)
+def _jobs_left(nth: str, count: str) -> int:
+    """In a request, this one included. A count of 0 means that the schedd sent none."""
+    return max(1, int(count) - int(nth) + 1)
 
 
 def _holder(who: str) -> str:

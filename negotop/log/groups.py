@@ -3,8 +3,12 @@
 import re
 from typing import Any
 
+from msgspec.structs import replace
+
 from negotop.log.messages import NUMBER
-from negotop.model import ROOT, Group, squeeze
+from negotop.model.names import ROOT
+from negotop.model.observed import Group
+from negotop.words import squeeze
 
 
 class GroupLines:
@@ -20,7 +24,7 @@ class GroupLines:
         return squeeze(self.raw_line)
 
     def groups(self) -> tuple[Group, ...]:
-        return tuple(sorted(self._groups.values(), key=lambda g: (g.name != ROOT, g.name.count("."), g.name.lower())))
+        return tuple(sorted(self._groups.values(), key=_root_then_by_depth))
 
     def group_row(self, name: str, quota: str, configured: str, *rest: str) -> None:
         static, surplus, regroup, usage, requested, submitters = rest
@@ -63,7 +67,7 @@ class GroupLines:
 
     def round_usage(self, name: str, usage: str) -> None:
         group = self._group(name)
-        self._groups[group.name] = group._replace(final_usage=float(usage))
+        self._groups[group.name] = replace(group, final_usage=float(usage))
 
     def group_unserved(self, name: str) -> None:
         if self._round == 1 and not self._group(name).passed_over:
@@ -74,7 +78,8 @@ class GroupLines:
         self._note(name, final_usage=known.get("usage"))
         if self._round == 1:  # later rounds cut an allocation down to the usage, which says nothing of the quota
             group = self._group(name)
-            self._groups[group.name] = group._replace(halted=True, allocated=known.get("allocation", group.allocated))
+            allocated = known.get("allocation", group.allocated)
+            self._groups[group.name] = replace(group, halted=True, allocated=allocated)
 
     def group_halted(self, name: str, cap: str) -> None:
         known = self._group(name).cap
@@ -93,8 +98,13 @@ class GroupLines:
 
     def _group(self, name: str) -> Group:
         name = ROOT if name == "*none*" else name
-        return self._groups.get(name) or Group(name)
+        return self._groups.get(name) or Group(name=name)
 
     def _note(self, name: str, **changes: Any) -> None:
         group = self._group(name)
-        self._groups[group.name] = group._replace(evidence=(*group.evidence[:7], self.line), **changes)
+        evidence = (*group.evidence[:7], self.line)
+        self._groups[group.name] = replace(group, evidence=evidence, **changes)
+
+
+def _root_then_by_depth(group: Group) -> tuple[bool, int, str]:
+    return group.name != ROOT, group.name.count("."), group.name.lower()

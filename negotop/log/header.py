@@ -25,20 +25,21 @@ UNDATED = rf"(?<![\d:]){_TIME}(?= )"
 
 _READ_EPOCH = re.compile(r" *\(?([12]\d{9}(?:\.\d+)?)\)? ")
 _READ_COMPACT = re.compile(r" *(\d{4})(\d\d)(\d\d)[T_ -]?(\d\d)(\d\d)(\d\d)")
-_READ_TIME = re.compile(r"(\d?\d):(\d\d):(\d\d)(?:[.,](\d+))?( [AP]M)?")
-_READ_DATE = re.compile(r"(?<![\d.])(\d{1,4})([-/.])(\d\d?)(?:\2(\d{1,4}))?(?![\d.])")
+TIME_OF_DAY = re.compile(r"(\d?\d):(\d\d):(\d\d)(?:[.,](\d+))?( [AP]M)?")
+NUMERIC_DATE = re.compile(r"(?<![\d.])(\d{1,4})([-/.])(\d\d?)(?:\2(\d{1,4}))?(?![\d.])")
 _READ_NAMED = re.compile(rf"(?:\b(\d\d?)[-/ ])?\b({_MONTH})[-/ ]+(\d+)(?:.*?(?<![-+\[:\d])(\d{{4}})\b)?")
+_LEADING = re.compile(rf"(?m)^{HEADER}")
 
 
 class Calendar:
     """Reads stamps in file order, filling in the year or the day where the log leaves it out."""
 
-    def __init__(self, written: datetime) -> None:
-        """`written` is a time at or after the log's end."""
+    def __init__(self, written: datetime, day_first: bool = False) -> None:
+        """`written` is a time at or after the log's end. `day_first` is for dates such as 04/03."""
         self._written = written
         self._latest: datetime | None = None
         self._latest_header = ""
-        self._day_first = False
+        self.day_first = day_first
 
     def read(self, header: str) -> datetime | None:
         if header != self._latest_header:
@@ -52,41 +53,77 @@ class Calendar:
         return self._latest
 
     def _parse(self, header: str) -> datetime | None:
-        if epoch := _READ_EPOCH.match(header):
+        epoch = _READ_EPOCH.match(header)
+        if epoch:
             return datetime.fromtimestamp(float(epoch[1]))
-        if compact := _READ_COMPACT.match(header):
+        compact = _READ_COMPACT.match(header)
+        if compact:
             year, month, day, hour, minute, second = map(int, compact.groups())
             return datetime(year, month, day, hour, minute, second)
-        time = _READ_TIME.search(header)
+        time = TIME_OF_DAY.search(header)
         if not time:
             return None
-        hour = int(time[1]) if not time[5] else int(time[1]) % 12 + 12 * (time[5] == " PM")
-        fraction = 1.0 if time[4] == "1000" else float(f"0.{time[4] or 0}")  # old versions round up to .1000
-        of_day = timedelta(hours=hour, minutes=int(time[2]), seconds=int(time[3]) + fraction)
-        return self._day(f"{header[: time.start()]} {header[time.end() :]}", of_day) + of_day
+        of_day = _time_of_day(time)
+        rest = f"{header[: time.start()]} {header[time.end() :]}"
+        return self._day(rest, of_day) + of_day
 
     def _day(self, text: str, of_day: timedelta) -> datetime:
-        if named := _READ_NAMED.search(text):
-            day, year = (named[1], named[3]) if named[1] else (named[3], named[4])
-            return self._date(year, _MONTHS.index(named[2][:3].lower()) + 1, int(day))
-        if date := _READ_DATE.search(text):
+        named = _READ_NAMED.search(text)
+        if named:
+            before, name, after, last = named.groups()
+            day, year = (before, after) if before else (after, last)
+            return self._date(year, _MONTHS.index(name[:3].lower()) + 1, int(day))
+        date = NUMERIC_DATE.search(text)
+        if date:
             first, separator, second, third = date.groups()
             if len(first) == 4:
                 return self._date(first, int(second), int(third or 0))
-            self._day_first |= separator == "." or int(first) > 12
-            month, day = (second, first) if self._day_first else (first, second)
-            return self._date(third, int(month), int(day))
+            if self.day_first or separator == "." or int(first) > 12:
+                return self._date(third, month=int(second), day=int(first))
+            return self._date(third, month=int(first), day=int(second))
         if self._latest is None:
             return datetime.min
         today = datetime.combine(self._latest, datetime.min.time())
-        return today + timedelta(days=self._latest - (today + of_day) > timedelta(hours=12))
+        past_midnight = self._latest - (today + of_day) > timedelta(hours=12)
+        return today + timedelta(days=1) if past_midnight else today
 
     def _date(self, year: str | None, month: int, day: int) -> datetime:
         if year:
-            return datetime(int(year) + 2000 * (len(year) <= 2), month, day)
-        if self._latest and self._latest.year > 1:
-            guess = self._latest.year + (month < self._latest.month - 6) - (month > self._latest.month + 6)
-        else:
+            century = 2000 if len(year) <= 2 else 0
+            return datetime(century + int(year), month, day)
+        guess = self._likely_year(month, day)
+        if (month, day) == (2, 29):
+            guess -= guess % 4
+        return datetime(guess, month, day)
+
+    def _likely_year(self, month: int, day: int) -> int:
+        latest = self._latest
+        if latest is None or latest.year == 1:
             tomorrow = self._written + timedelta(days=1)  # the log's zone may be ahead of ours
-            guess = tomorrow.year - ((month, day) > (tomorrow.month, tomorrow.day))
-        return datetime(guess - (guess % 4 if (month, day) == (2, 29) else 0), month, day)
+            still_to_come = (month, day) > (tomorrow.month, tomorrow.day)
+            return tomorrow.year - 1 if still_to_come else tomorrow.year
+        if month < latest.month - 6:
+            return latest.year + 1
+        if month > latest.month + 6:
+            return latest.year - 1
+        return latest.year
+
+
+def headers(text: str) -> list[str]:
+    """Those that open the text's lines."""
+    return _LEADING.findall(text)
+
+
+def first_time(text: str, calendar: Calendar) -> datetime | None:
+    times = map(calendar.read, headers(text))
+    return next(filter(None, times), None)
+
+
+def _time_of_day(time: re.Match[str]) -> timedelta:
+    hour, minute, second, decimals, half = time.groups()
+    hours = int(hour)
+    if half:
+        hours = hours % 12 + (12 if half == " PM" else 0)
+    # Old versions round up to .1000, which is a whole second.
+    fraction = 1.0 if decimals == "1000" else float(f"0.{decimals or 0}")
+    return timedelta(hours=hours, minutes=int(minute), seconds=int(second) + fraction)

@@ -11,12 +11,16 @@ from negotop import limits
 from negotop.errors import NegotopError
 from negotop.log import header
 from negotop.log.secrets import mask_ad_dumps, mask_claims
+from negotop.log.wrappers import Unwrapper
 
+_LONGEST_HEADER = 120
 _HEADER = re.compile(header.HEADER)
 _DATED = re.compile(header.DATED)
 _EPOCH = re.compile(header.EPOCH)
 _UNDATED = re.compile(header.UNDATED)
 _QUOTING = re.compile(r"(?m)^(?:[ \t]*[>|])+ ?")
+_PADDED_STAMP = re.compile(r"(?:\d\d/\d\d/\d\d|\d{4}-\d\d-\d\d) \d\d:\d\d:\d\d ")
+_STAMP_REMAINS = re.compile(r"(?:[\d/-]* )?[\d:]*:\d\d ")
 _AD_LINE = re.compile(r"\w+ = ")
 _ROTATION = re.compile(
     rf"(?m)(?:^ ?{header.HEADER}|^|(?={header.DATED}|{header.EPOCH}){header.HEADER})"
@@ -32,11 +36,13 @@ class Lines:
         self._unfinished = ""
         self._held = ""  # the last message, which the next line may yet continue
         self._stamp: re.Pattern[str] | None = None
+        self._unwrapper = Unwrapper()
 
     def feed(self, text: str) -> str:
         text = self._unfinished + text
         whole = text.rfind("\n") + 1
         block, self._unfinished = text[:whole], text[whole:]
+        block = self._unwrapper.unwrap(block)
         if " log file " in block or "MaxLog = " in block[-200:]:
             block = _ROTATION.sub("", block)
             whole = block.rfind("\n") + 1
@@ -77,8 +83,14 @@ class Lines:
             return ""
         if _is_clean(block):
             self._stamp = _DATED
-            return mask_claims("\n" + block[:-1])
-        return mask_ad_dumps(mask_claims(self._mend(block)))
+            messages = "\n" + block[:-1]
+            if "]: " in messages[:_LONGEST_HEADER]:  # syslog gives a dumped ad's lines stamps too
+                messages = mask_ad_dumps(messages)
+            return mask_claims(messages)
+        if not self._stamp:
+            block = _without_cut_stamp(block)
+        # Once before mending, which would cut a value at a date, and once for values that were wrapped.
+        return mask_ad_dumps(mask_claims(self._mend(mask_ad_dumps(block))))
 
     def _mend(self, block: str) -> str:
         block = _QUOTING.sub("", block.replace("\xa0", " ").replace("\t", " ").replace("\ufeff", ""))
@@ -89,8 +101,8 @@ class Lines:
         for line in lines:
             if len(previous) == width and not _HEADER.match(line):
                 pieces.append(line)
-            elif text := line.strip():
-                pieces.append(self._place(text, continues=bool(pieces)))
+            elif line.strip():
+                pieces.append(self._place(line.strip(), continues=bool(pieces)))
             previous = line
         return "".join(pieces)
 
@@ -110,6 +122,15 @@ class Lines:
         cuts = [0, *(s.start() for s in stamps if not line.endswith("touched ", 0, s.start())), len(line)]
         text = "\n".join(line[start:end].rstrip() for start, end in pairwise(cuts))
         return ("\n" if leads or not continues or _AD_LINE.match(line) else " ") + text
+
+
+def _without_cut_stamp(block: str) -> str:
+    """`tail -c` may begin inside a stamp, whose remains would be read as another date."""
+    first, _, rest = block.partition("\n")
+    whole = _PADDED_STAMP.match(rest)
+    remains = _STAMP_REMAINS.match(first)
+    is_cut = whole and remains and remains.end() < whole.end()
+    return rest if is_cut else block
 
 
 def _is_prose(text: str) -> bool:

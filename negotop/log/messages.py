@@ -32,6 +32,8 @@ BETWEEN = {
     "exited": r"\*\*\*\* condor_negotiator.{0,80}EXITING",
     "crashed": r"ERROR \".{0,999}\" at line \d+",
     "version": r"\*\* \$CondorVersion: (\S+)",
+    "local_name": r"\*\* Configuration: subsystem:NEGOTIATOR local:(?!<NONE>)(\S+)",
+    "host": r"DaemonCore: command socket at <[^>\n]*?\balias=([\w.-]+)",
     "seconds_setting": r"(NEGOTIATOR_(?:MIN_)?INTERVAL) = (\d{1,9}) sec",
     "policy_setting": r"(PREEMPTION_REQUIREMENTS) = (.+)",
 }
@@ -117,10 +119,15 @@ def scanner(width: int) -> re.Pattern[str]:
     Nine tenths of a log are requests with a plain answer on the next lines. Where they stand exactly as the
     daemon writes them after a header of this width, they are taken whole, which is several times quicker.
     """
-    line, address = rf"\n.{{{width}}}", "<[^>]{0,999}+>"
-    request = rf".{{{width}}}    Request [^(\n]*\(request count (\d{{1,18}}) of ([1-9]\d{{0,17}})\)"
-    matched = rf"Matched {_JOB} ([^ ]+) {address} preempting none {address} (\S+){line}      Successfully .*"
-    rejected = rf"Rejected {_JOB} ([^ ]+) {address}: (no match found|PREEMPTION_REQUIREMENTS == False|{OVER_LIMIT})"
+    line = rf"\n.{{{width}}}"
+    address = "<[^>]{0,999}+>"
+    job = r"(-?\d{1,18}+\.-?\d{1,18}+)"
+    count = r"\(request count (\d{1,18}+) of ([1-9]\d{0,17}+)\)"
+    reason = f"(no match found|PREEMPTION_REQUIREMENTS == False|{OVER_LIMIT})"
+    request = rf".{{{width}}}    Request [^(\n]*+{count}"
+    matched = rf"Matched {job} ([^ ]++) {address} preempting none {address} (\S++)"
+    matched += rf"{line}      Successfully .*+"
+    rejected = rf"Rejected {job} ([^ ]++) {address}: {reason}"
     whole = rf"{request}{line}      (?:{matched}|{rejected})"
     other = rf"(?!.{{{width}}} *+(?:{_NOISE}))(?:{HEADER})?+ *+(?!{_NOISE})(?=.)"
     return re.compile(rf"\n(?:{whole}|{other})")

@@ -2,13 +2,14 @@
 
 import re
 from datetime import datetime, timedelta
-from typing import Literal
 
 from negotop.log import messages
 from negotop.log.builder import CycleBuilder
 from negotop.log.header import HEADER, Calendar
 from negotop.log.lines import Lines
-from negotop.model import Cycle, squeeze
+from negotop.model.codes import State
+from negotop.model.observed import Cycle
+from negotop.words import squeeze
 
 # A MatchLog marks no cycles. Its lines come in bursts, and a pause this long is taken to part two of them.
 BURST_GAP = timedelta(seconds=3)
@@ -18,12 +19,11 @@ _HEADER = re.compile(HEADER)
 class Reader:
     """Text in, frozen cycles out. How the text is cut into pieces makes no difference."""
 
-    def __init__(self, written: datetime) -> None:
-        """`written` is a time at or after the log's end; it gives the year to logs that have none."""
+    def __init__(self, calendar: Calendar) -> None:
         self.recognised = False
         self.settings: dict[str, str] = {}
         self._lines = Lines()
-        self.calendar = Calendar(written)
+        self._calendar = calendar
         self._cycle: CycleBuilder | None = None
         self._burst: datetime | None = None  # the last line's time, while a cycle is MatchLog lines alone
         self._done: list[Cycle] = []
@@ -43,21 +43,23 @@ class Reader:
     def finish(self) -> list[Cycle]:
         done = self.read_messages(self._lines.finish())
         if self._cycle:
-            done.append(self._cycle.build("partial", self.settings))
+            done.append(self._cycle.build(State.PARTIAL, self.settings))
             self._cycle = None
         return done
 
+    def close(self) -> None:
+        """A reader that works alone holds nothing open."""
+
     def running(self) -> Cycle | None:
         """The cycle under way, as far as it has got."""
-        return self._cycle.build("partial" if self._burst else "running", self.settings) if self._cycle else None
+        if not self._cycle:
+            return None
+        return self._cycle.build(State.PARTIAL if self._burst else State.RUNNING, self.settings)
 
     def read_messages(self, block: str) -> list[Cycle]:
         """Read text that has already been through `Lines`."""
         self._block, self._kept = block, 0
-        if (request := block.find("    Request ")) >= 0 and (
-            header := block[block.rfind("\n", 0, request) + 1 : request]
-        ):
-            self._width = len(header) if _HEADER.fullmatch(header) else self._width
+        self._measure_header(block)
         lines = messages.scanner(self._width).finditer(block)
         for found in lines:
             if found.lastindex:
@@ -73,15 +75,27 @@ class Reader:
         done, self._done = self._done, []
         return done
 
+    def _measure_header(self, block: str) -> None:
+        request = block.find("    Request ")
+        if request < 0:
+            return
+        header = block[block.rfind("\n", 0, request) + 1 : request]
+        if _HEADER.fullmatch(header):
+            self._width = len(header)
+
     def _read_line(self, start: int, message: int) -> None:
         block = self._block
-        end = block.find("\n", message) % (len(block) + 1)  # the block's end, if this line is its last
+        end = block.find("\n", message)
+        if end < 0:
+            end = len(block)
         for name, pattern in messages.candidates(block[message : message + messages.OPENING]):  # noqa: B007
-            if found := pattern.match(block, message, end):
+            found = pattern.match(block, message, end)
+            if found:
                 break
         else:
             return
-        self._header, self._line_start, self._line_end = block[start + 1 : message], start, found.end()
+        self._header = block[start + 1 : message]
+        self._line_start, self._line_end = start, found.end()
         if name in messages.BETWEEN:
             getattr(self, f"_{name}")(*found.groups())
         elif self._cycle or name not in messages.AMBIENT:
@@ -94,50 +108,57 @@ class Reader:
         """The cycle that this message belongs to; a new one if the log begins in the middle of it."""
         if self._cycle and not self._burst:
             return self._cycle
-        moment = self.calendar.read(self._header) if name in ("matched", "rejected") else None
+        moment = self._calendar.read(self._header) if name in ("matched", "rejected") else None
         if moment and self._burst and abs(moment - self._burst) >= BURST_GAP:
-            self._close("partial", self._line_start)
+            self._close(State.PARTIAL, self._line_start)
         self._burst = moment
         return self._cycle or self._begin(from_its_start=False)
 
     def _begin(self, from_its_start: bool) -> CycleBuilder:
         self.recognised = True
         self._kept = self._line_start
-        self._cycle = CycleBuilder(self.calendar, self._header, from_its_start)
+        self._cycle = CycleBuilder(self._calendar, self._header, from_its_start)
         return self._cycle
 
-    def _close(self, state: Literal["finished", "aborted", "partial"], end: int) -> None:
-        if cycle := self._cycle:
-            if state != "partial":
+    def _close(self, state: State, end: int) -> None:
+        cycle = self._cycle
+        if cycle:
+            if state is not State.PARTIAL:
                 cycle.header = self._header
             cycle.add_text(self._block[self._kept : end])
             self._done.append(cycle.build(state, self.settings))
         self._cycle = self._burst = None
 
     def _started(self) -> None:
-        self._close("partial", self._line_start)
+        self._close(State.PARTIAL, self._line_start)
         self._begin(from_its_start=True)
 
     def _finished(self) -> None:
         self.recognised = True
-        self._close("finished", self._line_end)
+        self._close(State.FINISHED, self._line_end)
 
     def _aborted(self) -> None:
         self._open("aborted")
-        self._close("aborted", self._line_end)
+        self._close(State.ABORTED, self._line_end)
 
     def _restarted(self) -> None:
         self.recognised = True
-        self._close("partial", self._line_start)
+        self._close(State.PARTIAL, self._line_start)
         self.settings = {}
 
     def _crashed(self) -> None:
-        self._close("partial", self._line_end)
+        self._close(State.PARTIAL, self._line_end)
 
     _exited = _crashed
 
     def _version(self, version: str) -> None:
         self.settings["CONDOR_VERSION"] = version
+
+    def _local_name(self, name: str) -> None:
+        self.settings["LOCALNAME"] = name
+
+    def _host(self, host: str) -> None:
+        self.settings["FULL_HOSTNAME"] = host
 
     def _seconds_setting(self, knob: str, value: str) -> None:
         self.settings[knob] = squeeze(value)

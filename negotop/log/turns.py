@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from negotop.model import Stop, Turn
+from negotop.model.codes import Stop
+from negotop.model.observed import Turn
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class OpenTurn:
     submitter: str
     group: str | None
@@ -28,11 +29,31 @@ class OpenTurn:
     seconds: float | None = None
 
     def freeze(self, end_of_text: int) -> Turn:
-        figures = map(self.figures.get, ("Prio", "Share", "Limit", "Usage", "Final", "PrioFactor"))
-        place = (self.submitter, self.group, self.spin, *figures, self.pie, self.schedd, self.announced)
-        result = (self.offered, self.tried, self.matched, self.stop, self.rank_only, self.stayed, self.seconds)
-        lines = (tuple(self.evidence), self.at, end_of_text if self.until is None else self.until)
-        return Turn._make((*place, *result, (), *lines))
+        figure = self.figures.get
+        return Turn(
+            submitter=self.submitter,
+            group=self.group,
+            spin=self.spin,
+            priority=figure("Prio"),
+            share=figure("Share"),
+            limit=figure("Limit"),
+            usage=figure("Usage"),
+            final_usage=figure("Final"),
+            factor=figure("PrioFactor"),
+            pie=self.pie,
+            schedd=self.schedd,
+            announced=self.announced,
+            offered=self.offered,
+            tried=self.tried,
+            matched=self.matched,
+            stop=self.stop,
+            rank_only=self.rank_only,
+            stayed=self.stayed,
+            seconds=self.seconds,
+            evidence=tuple(self.evidence),
+            at=self.at,
+            until=end_of_text if self.until is None else self.until,
+        )
 
 
 def deduce_who_stayed(turns: list[OpenTurn], left: int | None, halted: bool) -> None:
@@ -43,7 +64,8 @@ def deduce_who_stayed(turns: list[OpenTurn], left: int | None, halted: bool) -> 
     last: dict[tuple[str, str | None], OpenTurn] = {}
     for turn in turns:
         if turn.announced:
-            if earlier := last.get((turn.submitter, turn.schedd)):
+            earlier = last.get((turn.submitter, turn.schedd))
+            if earlier:
                 earlier.stayed = True
             last[turn.submitter, turn.schedd] = turn
     if left is None or not last:

@@ -1,73 +1,84 @@
 """A cycle as one line of JSON. docs/formats.md describes the keys."""
 
 import json
+from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
-from negotop.model import Cycle, Finding, Group, Standing, Turn
+from negotop.model.codes import Origin
+from negotop.model.concluded import Explained
+from negotop.model.observed import Account
+from negotop.model.record import Record
 
-_TURN = ("submitter", "group", "spin", "priority", "share", "limit", "usage", "schedd", "matched", "stop", "queried")
-_GROUP = ("name", "quota", "requested", "allocated", "usage", "configured", "rescaled", "cap", "final_usage", "queried")
-_STANDING = (
-    "name",
-    "group",
-    "order",
-    "priority",
-    "share",
-    "limit",
-    "usage",
-    "entitled",
-    "matched",
-    "waiting",
-    "queried",
-)
+_Object = dict[str, Any]
 
 
-def to_json(cycle: Cycle) -> str:
-    logged = cycle.origin != "collector"
-    start = cycle.start and (cycle.start.isoformat() if cycle.start.year > 1 else cycle.start.time().isoformat())
-    matches = [
-        {"job": m.job, "submitter": m.submitter, "slot": m.slot, "preempted": m.preempted, "offline": m.offline}
-        for m in cycle.matches
-    ]
-    rejections = [
-        {"job": r.job, "submitter": r.submitter, "reason": r.reason, "waiting": r.waiting} for r in cycle.rejections
-    ]
+class _Keys:
+    """The fields of a record that are promised to users. The others may change freely."""
+
+    def __init__(self, names: str) -> None:
+        self._names = names.split()
+        self._values = attrgetter(*self._names)
+
+    def __call__(self, record: Record) -> _Object:
+        return dict(zip(self._names, self._values(record), strict=True))
+
+
+_turn = _Keys("submitter group spin priority share limit usage schedd matched stop queried")
+_match = _Keys("job submitter slot preempted offline")
+_rejection = _Keys("job submitter reason waiting")
+_group = _Keys("name quota requested allocated usage configured rescaled cap final_usage queried")
+_standing = _Keys("name group order priority share limit usage entitled matched waiting queried")
+_account = _Keys("factor floor ceiling")
+_finding = _Keys("code subject text basis level evidence cycles lasted figures")
+_diagnosis = _Keys("job submitter schedd verdict slots wanted willing free if_drained clauses culprit nearest")
+_start = _Keys("job submitter slot via match_wait start_wait evidence")
+
+
+def to_json(explained: Explained) -> str:
+    cycle = explained.cycle
     record = {
-        "start": start,
+        "start": _time(cycle.start),
         "duration": cycle.duration,
         "complete": cycle.complete,
         "state": cycle.state,
         "origin": cycle.origin,
+        "negotiator": cycle.negotiator,
         "slots": cycle.slots,
-        "totals": dict(zip(("matches", "rejections"), cycle.totals, strict=True)),
-        "turns": [_some(turn, _TURN) for turn in cycle.turns if turn.announced] if logged else None,
-        "matches": matches if logged else None,
-        "rejections": rejections if logged else None,
-        "groups": [_some(group, _GROUP) | {"outcome": _outcome(cycle, group)} for group in cycle.groups],
-        "submitters": _submitters(cycle),
-        "findings": list(map(Finding._asdict, cycle.findings)),
-        "diagnoses": [diagnosis._asdict() for diagnosis in cycle.diagnoses],
-        "starts": None if cycle.starts is None else [start._asdict() for start in cycle.starts],
+        "totals": {"matches": cycle.total_matches, "rejections": cycle.total_rejections},
+        "turns": [_turn(turn) for turn in cycle.turns if turn.announced],
+        "matches": list(map(_match, cycle.matches)),
+        "rejections": list(map(_rejection, cycle.rejections)),
+        "groups": _groups(explained),
+        "submitters": _submitters(explained),
+        "findings": list(map(_finding, explained.findings)),
+        "diagnoses": list(map(_diagnosis, cycle.diagnoses)),
+        "starts": None if cycle.starts is None else list(map(_start, cycle.starts)),
         "pool_age": cycle.pool_age,
         "remarks": cycle.remarks,
     }
+    if cycle.origin is Origin.COLLECTOR:
+        record.update(turns=None, matches=None, rejections=None)
     return json.dumps(record, separators=(",", ":"), check_circular=False)
 
 
-def _some(record: Turn | Group | Standing, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: getattr(record, name) for name in names}
+def _time(start: datetime | None) -> str | None:
+    if start is None:
+        return None
+    has_date = start.year > 1
+    return start.isoformat() if has_date else start.time().isoformat()
 
 
-def _outcome(cycle: Cycle, group: Group) -> str | None:
-    return next((s.cause for s in cycle.standings if s.is_group and s.name == group.name), None)
+def _groups(explained: Explained) -> list[_Object]:
+    causes = {standing.name: standing.cause for standing in explained.groups}
+    return [_group(group) | {"outcome": causes[group.name]} for group in explained.cycle.groups]
 
 
-def _submitters(cycle: Cycle) -> list[dict[str, Any]]:
-    accounts = {account.name: account for account in cycle.accounts}
-    return [
-        _some(standing, _STANDING)
-        | {name: getattr(accounts.get(standing.name), name, None) for name in ("factor", "floor", "ceiling")}
-        | {"waiting_exact": standing.waiting_exact, "outcome": standing.cause}
-        for standing in cycle.standings
-        if not standing.is_group
-    ]
+def _submitters(explained: Explained) -> list[_Object]:
+    accounts = {account.name: account for account in explained.cycle.accounts}
+    submitters = []
+    for standing in explained.submitters:
+        account = accounts.get(standing.name) or Account(name=standing.name)
+        result = {"waiting_exact": standing.waiting_exact, "outcome": standing.cause}
+        submitters.append(_standing(standing) | _account(account) | result)
+    return submitters

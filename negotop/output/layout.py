@@ -27,3 +27,10 @@ def table(rows: Sequence[Sequence[str]], alignment: str) -> Iterator[str]:
         yield "  ".join(
             f"{cell:{side}{width}}" for cell, side, width in zip(row, alignment, widths, strict=True)
         ).rstrip()
+
+
+def notes(remarks: Sequence[str]) -> Iterator[str]:
+    if remarks:
+        yield ""
+    for remark in remarks:
+        yield from paragraph(remark, "Note: ", "      ")

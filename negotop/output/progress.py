@@ -1,31 +1,49 @@
-"""One line on a terminal's standard error that says how far along a long job is."""
+"""Standard error: how far along a long job is, and what went wrong."""
 
 import sys
 import time
+from typing import Self
 
 from negotop.words import clip, printable
 
 _WIDTH = 24
+_ERASE = "\r\x1b[K"
+
+
+def complain(message: str) -> None:
+    print(f"negotop: {printable(message)}", file=sys.stderr)
 
 
 class Progress:
-    def __init__(self, delay: float = 0.5) -> None:
-        """Nothing is drawn for the first `delay` seconds, nor ever if standard error is not a terminal."""
-        self._next = time.monotonic() + delay if sys.stderr.isatty() else float("inf")
+    """One line, on a terminal only. A bar is not drawn for the first `delay` seconds."""
+
+    def __init__(self, shown: bool = True, delay: float = 0.5) -> None:
+        self._shown = shown and sys.stderr.isatty()
+        self._next = time.monotonic() + delay
         self._drawn = False
 
-    def fraction(self, done: float, label: str) -> None:
-        if time.monotonic() >= self._next:
-            filled = round(done * _WIDTH)
-            self.say(f"{'█' * filled}{'░' * (_WIDTH - filled)} {done:4.0%} {label}")
-            self._next = time.monotonic() + 0.1
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear()
+
+    def fraction(self, done: float | None, label: str) -> None:
+        if time.monotonic() < self._next:
+            return
+        self._next = time.monotonic() + 0.1
+        if done is None:
+            self.say(label)
+        else:
+            bar = ("█" * round(done * _WIDTH)).ljust(_WIDTH, "░")
+            self.say(f"{bar} {done:4.0%} {label}")
 
     def say(self, text: str) -> None:
-        if self._next != float("inf"):
-            print(f"\r\x1b[K{clip(printable(text), 78)}", end="", file=sys.stderr, flush=True)
+        if self._shown:
+            print(_ERASE + clip(printable(text), 78), end="", file=sys.stderr, flush=True)
             self._drawn = True
 
     def clear(self) -> None:
         if self._drawn:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            print(_ERASE, end="", file=sys.stderr, flush=True)
             self._drawn = False

@@ -1,158 +1,160 @@
-"""Every cycle so far, by position: the settled ones in a store on disk, then the few that may still change."""
+"""Every cycle so far, by position: the settled ones on disk, then the few that may still change."""
 
+import time
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from threading import RLock
-from typing import Literal, NamedTuple, Protocol
 
-from negotop.model import Cycle, Finding
+from msgspec.structs import replace
+
+from negotop import limits
+from negotop.model.concluded import Explained
+from negotop.model.series import Point, Sample, Totals, point_of, samples_of
+from negotop.pipeline.explaining import explain_stored
+from negotop.pipeline.messages import Status, Update
+from negotop.store.database import Unavailable
+from negotop.store.recording import Recording, pack
+from negotop.store.scratch import Scratch
 
 _CACHED = 5
-
-
-class Point(NamedTuple):
-    """One cycle, as the trends show it."""
-
-    start: datetime | None
-    duration: float | None
-    matches: float | None
-    rejections: float | None
-    waiting: float | None
-
-
-class Sample(NamedTuple):
-    """One submitter or group in one cycle, as its plots show it."""
-
-    priority: float | None
-    matched: float | None
-    usage: float | None
-
-
-class Status(NamedTuple):
-    mode: Literal["LIVE", "REPLAY", "SIMULATED"]
-    source: str
-    last_line: float | None = None  # seconds since the epoch
-    loading: float | None = None  # how much of the history has been read, while that lasts
-    problem: str | None = None
-    alarm: Finding | None = None  # about the present, and so in no cycle
-    about: str = ""
-    ended: bool = False
-
-
-class Update(NamedTuple):
-    status: Status
-    settled: Sequence[Cycle] = ()
-    recent: Sequence[Cycle] | None = None  # None leaves them as they were
-    afresh: bool = False  # forget everything before
-
-
-class Store(Protocol):
-    totals: tuple[int, int]
-
-    def __len__(self) -> int: ...
-    def cycle(self, position: int) -> Cycle: ...
-    def text(self, position: int) -> str: ...
-    def point(self, position: int) -> Point: ...
-    def sample(self, position: int, name: str) -> Sample | None: ...
-    def append(self, cycles: Iterable[Cycle]) -> None: ...
-    def clear(self) -> None: ...
-
-
-def point_of(cycle: Cycle) -> Point:
-    waiting = [s.waiting for s in cycle.standings if not s.is_group and s.waiting is not None]
-    return Point(cycle.start, cycle.duration, *cycle.totals, sum(waiting) if waiting or not cycle.standings else None)
-
-
-def samples_of(cycle: Cycle) -> dict[str, Sample]:
-    return {standing.name: Sample(standing.priority, standing.matched, standing.usage) for standing in cycle.standings}
+_MOST_UNSTORED = 10
+_RETRY = 1.0  # seconds
+_NO_ROOM = "TMPDIR is full, so some cycles cannot be stepped back to; --record is not affected"
 
 
 class History:
-    """One thread applies updates while another reads."""
+    """A subscriber. One thread gives it updates while another reads."""
 
-    def __init__(self, store: Store, status: Status) -> None:
+    def __init__(self, status: Status, new_store: Callable[[], Recording]) -> None:
         self.status = status
         self.lock = RLock()  # hold it to read several things as of one moment
         self.on_change: Callable[[], object] = lambda: None
         self.generation = 0  # goes up when the history starts afresh
-        self.viewed = 0  # the position on the screen, so that a simulation need not run far ahead
-        self.last_key = 0.0  # on the monotonic clock, so that loading can give way to the keyboard
-        self._store = store
-        self._settled = len(store)
-        self._totals = store.totals
-        self._recent: Sequence[Cycle] = ()
-        self._cache: OrderedDict[int, Cycle] = OrderedDict()
+        self._new_store = new_store
+        self._begin()
 
-    def apply(self, update: Update) -> None:
+    @classmethod
+    def temporary(cls, status: Status, most_bytes: float = limits.HISTORY) -> "History":
+        return cls(status, partial(Scratch, most_bytes))
+
+    def _begin(self) -> None:
+        self._store = self._new_store()
+        self._stored = len(self._store)
+        self._stored_matches = self._store.total_matches
+        self._unstored: list[Explained] = []  # for want of room
+        self._lost_matches = 0
+        self._not_before = 0.0
+        self._recent: Sequence[Explained] = ()
+        self._cache: OrderedDict[int, Explained] = OrderedDict()
+        self._newest: Explained | None = None  # apart, so that loading leaves the cache alone
+
+    def take(self, update: Update) -> None:
         if update.afresh:
             with self.lock:
-                self._store.clear()
-                self._cache.clear()
-                self._settled = self.viewed = 0
+                self._store.close()
+                self._begin()
                 self.generation += 1
-        self._store.append(update.settled)
+        settled = [*self._unstored, *update.settled]
+        unstored = self._try_to_store(settled)
+        status = update.status
+        if unstored and not status.problem:
+            status = replace(status, problem=_NO_ROOM)
         with self.lock:
-            changed = (len(self._store), update.status) != (self._settled, self.status) or update.recent is not None
-            self._settled, self._totals, self.status = len(self._store), self._store.totals, update.status
-            # While loading, these would push the cycle on the screen out of the cache.
-            if update.settled and (update.status.loading is None or self.viewed not in self._cache):
-                self._remember(self._settled - 1, update.settled[-1])
+            has_news = update.settled or update.recent is not None or status != self.status
+            if len(self._store) != self._stored:
+                has_news = True
+                self._newest = settled[-1] if settled else None
+            self._stored = len(self._store)
+            self._stored_matches = self._store.total_matches
+            self._lost_matches += _matches_in(unstored[:-_MOST_UNSTORED])
+            self._unstored = unstored[-_MOST_UNSTORED:]
+            self.status = status
             if update.recent is not None:
                 self._recent = update.recent
-        if changed:
+        if has_news:
             self.on_change()
 
-    def __len__(self) -> int:
-        return self._settled + len(self._recent)
+    def _try_to_store(self, cycles: list[Explained]) -> list[Explained]:
+        """Returns those that there was no room for."""
+        if not cycles or time.monotonic() < self._not_before:
+            return cycles
+        before = len(self._store)
+        with suppress(Unavailable):
+            self._store.append([pack(explained) for explained in cycles])
+        if len(self._store) > before:
+            return []
+        self._not_before = time.monotonic() + _RETRY
+        return cycles
 
-    def is_settled(self, position: int) -> bool:
-        return position < self._settled
+    def __len__(self) -> int:
+        return self._stored + len(self._unstored) + len(self._recent)
+
+    def keeps_its_place(self, position: int) -> bool:
+        return position < self._stored
 
     @property
     def total_matches(self) -> int:
-        return int(self._totals[0]) + sum(cycle.totals[0] or 0 for cycle in self._recent)
+        in_memory = _matches_in([*self._unstored, *self._recent])
+        return self._stored_matches + self._lost_matches + in_memory
 
-    def cycle(self, position: int) -> Cycle:
+    def at(self, position: int) -> Explained:
         with self.lock:
-            if position >= self._settled:
-                return self._recent[position - self._settled]
-            cycle = self._cache.get(position) or self._store.cycle(position)
-            self._remember(position, cycle)
-            return cycle
+            if position >= self._stored:
+                return [*self._unstored, *self._recent][position - self._stored]
+            explained = self._at_hand(position) or explain_stored(self._store, position)
+            self._remember(position, explained)
+            return explained
 
     def prepare(self, position: int) -> None:
         """Read a cycle ahead of need, without holding up the thread that draws."""
         generation = self.generation
-        if 0 <= position < self._settled and position not in self._cache:
-            cycle = self._store.cycle(position)
+        if 0 <= position < self._stored and not self._at_hand(position):
+            explained = explain_stored(self._store, position)
             with self.lock:
                 if generation == self.generation:
-                    self._remember(position, cycle)
+                    self._remember(position, explained)
 
-    def _remember(self, position: int, cycle: Cycle) -> None:
-        self._cache[position] = cycle
+    def _at_hand(self, position: int) -> Explained | None:
+        newest = self._newest if position == self._stored - 1 else None
+        return newest or self._cache.get(position)
+
+    def _remember(self, position: int, explained: Explained) -> None:
+        self._cache[position] = explained
         self._cache.move_to_end(position)
         if len(self._cache) > _CACHED:
             self._cache.popitem(last=False)
 
-    def text(self, position: int) -> str:
-        with self.lock:
-            return self._store.text(position) if position < self._settled else self.cycle(position).text
-
     def point(self, position: int) -> Point:
         with self.lock:
-            return self._store.point(position) if position < self._settled else point_of(self.cycle(position))
+            if position < self._stored:
+                return self._store.point(position)
+            return point_of(self.at(position))
 
     def sample(self, position: int, name: str) -> Sample | None:
         with self.lock:
-            if position >= self._settled:
-                return samples_of(self.cycle(position)).get(name) if position < len(self) else None
+            if position >= len(self):
+                return None
+            if position >= self._stored:
+                return samples_of(self.at(position)).get(name)
         return self._store.sample(position, name)
+
+    def totals(self, name: str) -> Totals | None:
+        """Over all the settled cycles."""
+        return self._store.totals().get(name)
 
     def find(self, moment: datetime) -> int:
         """The position of the last cycle that began by then, or of the first if none did."""
         with self.lock:
-            after = bisect_right(range(len(self)), moment, key=lambda n: self.point(n).start or datetime.min)
+            after = bisect_right(range(len(self)), moment, key=self._start_at)
         return max(0, after - 1)
+
+    def _start_at(self, position: int) -> datetime:
+        return self.point(position).start or datetime.min
+
+
+def _matches_in(cycles: Sequence[Explained]) -> int:
+    return sum(explained.cycle.total_matches or 0 for explained in cycles)

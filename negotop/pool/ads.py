@@ -172,7 +172,9 @@ class JsonAds:
 
 def _expression(value: Any) -> str:
     if isinstance(value, str):
-        return value[6:-2] if value.startswith("/Expr(") and value.endswith(")/") else syntax.quote(value)
+        text = value.encode(errors="backslashreplace").decode()  # JSON allows half a character
+        is_expression = text.startswith("/Expr(") and text.endswith(")/")
+        return text[6:-2] if is_expression else syntax.quote(text)
     if isinstance(value, list):
         return "{ " + ",".join(map(_expression, value)) + " }"
     if isinstance(value, dict):

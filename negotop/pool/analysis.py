@@ -3,7 +3,11 @@
 from functools import cached_property
 from itertools import filterfalse
 
-from negotop.model import DEDICATED, Diagnosis, Verdict
+from msgspec.structs import replace
+
+from negotop.model.codes import Verdict
+from negotop.model.names import DEDICATED
+from negotop.model.observed import Diagnosis
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.masks import lowest, mask_of
@@ -98,17 +102,16 @@ class Analyst:
         if job.parallel:
             wanted = table.where(f"MY.DedicatedScheduler =?= {syntax.quote(job.submitter)}", Side.SLOT, ad, wanted)
         willing = table.where(_REQUIREMENTS, Side.SLOT, ad, wanted)
-        verdict: Verdict
         if willing & self._free:
-            verdict = "fits"
+            verdict = Verdict.FITS
         elif willing & self._has_leftovers and not willing & self._present:
-            verdict = "fits-if-drained"
+            verdict = Verdict.FITS_IF_DRAINED
         elif willing:
-            verdict = "busy"
+            verdict = Verdict.BUSY
         elif table.where(f"MY.{_SIZE_CHECK} =!= false", Side.SLOT, ad, wanted & self._empty):
-            verdict = "refused"
+            verdict = Verdict.REFUSED
         else:
-            verdict = "never-fits"
+            verdict = Verdict.NEVER_FITS
         diagnosis = Diagnosis(
             job=job.id,
             submitter=job.submitter,
@@ -128,10 +131,10 @@ class Analyst:
         if job.parallel:
             clauses.append((f"TARGET.DedicatedScheduler =?= {syntax.quote(job.submitter)}", Side.JOB))
         counts = tuple((text, table.where(text, side, ad, self._present).bit_count()) for text, side in clauses)
-        if diagnosis.verdict in ("fits", "busy"):
-            return diagnosis._replace(clauses=counts)
+        if diagnosis.verdict in (Verdict.FITS, Verdict.BUSY):
+            return replace(diagnosis, clauses=counts)
         among = self._empty
-        if diagnosis.verdict == "fits-if-drained":
+        if diagnosis.verdict is Verdict.FITS_IF_DRAINED:
             among = (willing & self._has_leftovers) >> self._size & self._free
         elif wanted & among:
             among &= wanted
@@ -142,9 +145,9 @@ class Analyst:
         clauses.sort(key=lambda clause: (clause[1].value, -table.where(clause[0], clause[1], ad, among).bit_count()))
         for text, side in clauses:
             if not (passing := table.where(text, side, ad, among)):
-                return diagnosis._replace(clauses=counts, culprit=text, nearest=self._nearest(text, side, ad, among))
+                return replace(diagnosis, clauses=counts, culprit=text, nearest=self._nearest(text, side, ad, among))
             among = passing
-        return diagnosis._replace(clauses=counts)
+        return replace(diagnosis, clauses=counts)
 
     def _nearest(self, clause: str, side: Side, job: Ad, among: int) -> str | None:
         """The slot that misses the clause by least, with the values on both sides."""

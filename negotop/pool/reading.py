@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from negotop.model import Account, Cycle, Group, Turn
+from msgspec.structs import replace
+
+from negotop.model.codes import Origin
+from negotop.model.observed import Account, Cycle, Group, Turn
 from negotop.pool.classads import Ad, flag, optional_number, string
 from negotop.pool.state import account_from, submitter_from
 
@@ -27,9 +29,9 @@ def reading_from(taken: float, accounting: list[Ad], submitters: list[Ad] | None
     accounts = {a.name: a for a in (account_from(ad) for ad in accounting if not flag(ad, "isaccountinggroup"))}
     names = [name for name in {**accounts, **idle} if idle[name] or (name in accounts and accounts[name].usage)]
     names += [name for name in idle if name not in names and name in accounts]
-    known = (
-        accounts.get(name, Account(name))._replace(idle=None if submitters is None else idle[name]) for name in names
-    )
+    known = [accounts.get(name) or Account(name=name) for name in names]
+    if submitters is not None:
+        known = [replace(account, idle=idle[account.name]) for account in known]
     groups = tuple(_group_from(ad) for ad in accounting if flag(ad, "isaccountinggroup"))
     return Reading(taken, tuple(known), groups if len(groups) > 1 else (), settings)
 
@@ -53,9 +55,9 @@ def fill_in(cycle: Cycle, reading: Reading, now: float) -> Cycle:
     logged = {group.name.lower(): group for group in cycle.groups}
     for group in reading.groups:
         offered = {name: getattr(group, name) for name in ("quota", "configured", "accepts_surplus", "final_usage")}
-        if group.name.lower() in logged or cycle.origin == "collector":
+        if group.name.lower() in logged or cycle.origin is Origin.COLLECTOR:
             offered["requested"] = group.requested
-            logged[group.name.lower()] = _filled(logged.get(group.name.lower(), Group(group.name)), offered)
+            logged[group.name.lower()] = _filled(logged.get(group.name.lower(), Group(name=group.name)), offered)
     return replace(
         cycle,
         turns=tuple(_filled(turn, _for_turn(turn, accounts.get(turn.submitter))) for turn in cycle.turns),
@@ -77,4 +79,4 @@ def _for_turn(turn: Turn, account: Account | None) -> dict[str, Any]:
 
 def _filled(record: Record, offered: dict[str, Any]) -> Record:
     missing = {name: value for name, value in offered.items() if value is not None and getattr(record, name) is None}
-    return record._replace(**missing, queried=tuple(missing)) if missing else record
+    return replace(record, **missing, queried=tuple(missing)) if missing else record

@@ -7,7 +7,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from negotop import limits
-from negotop.model import DEDICATED, Account, schedd_of
+from negotop.model.names import DEDICATED, schedd_of
+from negotop.model.observed import Account
 from negotop.pool.classads import Ad, number, optional_number, string
 from negotop.pool.config import Config
 from negotop.pool.slot_ads import charged_user, is_claimed

@@ -5,16 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import cycle, islice
 
+from msgspec import structs
+
 from negotop import limits
 from negotop.engine.accountant import Accountant
-from negotop.engine.concurrency import parse_limits
 from negotop.engine.quotas import GroupTree
 from negotop.errors import NegotopError, UsageError, suggest
-from negotop.pool import knobs, syntax
+from negotop.pool import syntax
 from negotop.pool.classads import Ad, string
-from negotop.pool.config import Config
 from negotop.pool.slot_ads import children_by_parent, is_dynamic, is_partitionable, name_of, refilled
 from negotop.pool.state import Pool, charged_name, count_submitters
+from negotop.sim.knob_check import KnobCheck
 from negotop.sim.machines import unclaimed
 from negotop.sim.timeline import Setup
 from negotop.words import short
@@ -41,39 +42,16 @@ def apply_changes(setup: Setup, changes: Sequence[str]) -> Setup:
     return replace(setup, pool=pool)
 
 
-def check_knob(knob: str, config: Config, ads: Iterable[Ad], where: str) -> bool:
-    """Returns whether the engine reads the knob. Raises if nothing could."""
-    name = knob.upper()
-    groups = config.names("GROUP_NAMES")
-    if name in knobs.DEFAULTS:
-        return True
-    if prefix := next((prefix for prefix in knobs.GROUP_PREFIXES if name.startswith(prefix)), None):
-        group = knob[len(prefix) :]
-        if group.lower() in map(str.lower, groups):
-            return True
-        near = suggest(knob, [*knobs.DEFAULTS, *(p + g for p in knobs.GROUP_PREFIXES for g in groups)])
-        raise NegotopError(f"{where}: {group} is not in GROUP_NAMES{near}")
-    in_use = {limit for ad in ads for limit, _ in parse_limits(string(ad, "concurrencylimits") or "")}
-    families = {limit.rpartition(".")[0] for limit in in_use if "." in limit}
-    of_limits = {f"{limit}_LIMIT".upper() for limit in in_use} | {knobs.LIMIT_SET_PREFIX + f.upper() for f in families}
-    if name in of_limits or any(f"$({name}" in setting.text.upper() for setting in config.settings.values()):
-        return True
-    if name in (*knobs.UNMODELLED, *knobs.TIME_LIMITS):
-        return False
-    known = [*knobs.DEFAULTS, *knobs.UNMODELLED, *of_limits, *(p + g for p in knobs.GROUP_PREFIXES for g in groups)]
-    problem = "no job names this concurrency limit" if knobs.is_limit(name) else "the engine has no such knob"
-    raise NegotopError(f"{where}: {problem}{suggest(knob, known)}")
-
-
 def _with_knobs(setup: Setup, values: dict[str, str]) -> Pool:
     pool = setup.pool
     config = pool.config.changed(values, _ORIGIN)
     ads = [*(job.ad for job in pool.jobs), *(workload.ad for workload in setup.workloads)]
+    check = KnobCheck(config, ads)
     remarks = []
     for knob in values:
         name = knob.upper()
         try:
-            modelled = check_knob(knob, config, ads, f"{_ORIGIN} {knob}")
+            modelled = check.is_modelled(knob, f"{_ORIGIN} {knob}")
         except NegotopError as error:
             if name not in pool.config.settings:
                 raise UsageError(str(error)) from None
@@ -99,21 +77,25 @@ def _with_account(setup: Setup, change: str, value: str) -> Pool:
         raise UsageError(f"{change} must be a number, {_LEAST[field]} or more")
     names = {ad.name for ad in pool.submitters} | {charged_name(workload.ad) for workload in setup.workloads}
     names |= {name for name in pool.accounts if "@" in name}
-    found = sorted(name for name in names if who.lower() in (name.lower(), short(name).lower()))
-    found = found or sorted(name for name in names if short(name).lower().endswith(f".{who.lower()}"))
-    if len(found) != 1:
-        raise UsageError(
-            f"{who} could be {' or '.join(found)}"
-            if found
-            else f"no submitter is {who}{suggest(who, map(short, names))}"
-        )
-    account = Accountant(pool.accounts, pool.config, GroupTree(pool.config).named).account(found[0])
+    accountant = Accountant(pool.accounts, pool.config, GroupTree(pool.config).named)
+    account = accountant.account(_submitter_called(who, names))
+    changed = structs.replace(account, **{field: float(value)})
     if field == "factor":
         real = (account.priority or 0) / (account.factor or 1)
-        account = account._replace(factor=float(value), priority=real * float(value))
-    else:
-        account = account._replace(floor=float(value)) if field == "floor" else account._replace(ceiling=float(value))
-    return replace(pool, accounts={**pool.accounts, account.name: account})
+        changed = structs.replace(changed, priority=real * float(value))
+    return replace(pool, accounts={**pool.accounts, account.name: changed})
+
+
+def _submitter_called(who: str, names: set[str]) -> str:
+    wanted = who.lower()
+    found = [name for name in names if wanted in (name.lower(), short(name).lower())]
+    if not found:
+        found = [name for name in names if short(name).lower().endswith(f".{wanted}")]
+    if not found:
+        raise UsageError(f"no submitter is {who}{suggest(who, map(short, names))}")
+    if len(found) > 1:
+        raise UsageError(f"{who} could be {' or '.join(sorted(found))}")
+    return found[0]
 
 
 def _with_machines(pool: Pool, value: str) -> Pool:
@@ -123,7 +105,9 @@ def _with_machines(pool: Pool, value: str) -> Pool:
         machines.setdefault(string(slot, "machine") or name_of(slot).rpartition("@")[2], []).append(slot)
     if not re.fullmatch(r"[-+]?\d{1,9}", value, re.ASCII):
         raise UsageError(f"machines must be a number such as {len(machines)}, +10 or -10")
-    wanted = int(value) + (len(machines) if value[0] in "+-" else 0)
+    wanted = int(value)
+    if value[0] in "+-":
+        wanted += len(machines)
     if not machines or not 0 <= wanted * len(pool.slots) / len(machines) <= limits.SIMULATED_ADS:
         raise UsageError(f"the pool has {len(machines)} machines, and cannot be given {wanted:,}")
     if wanted < len(machines):

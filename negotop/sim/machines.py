@@ -62,7 +62,8 @@ class Machines:
             sizes = self._sizes(parent, job, now)
             self.slots[name] = {**parent, **{key: amount(number(parent, key) - size) for key, size in sizes.items()}}
             prefix, _, host = name.partition("@")
-            name = next(free for n in count(1) if (free := f"{prefix}_{n}@{host}") not in self.slots)
+            names = (f"{prefix}_{number}@{host}" for number in count(1))
+            name = next(free for free in names if free not in self.slots)
             child = unclaimed(parent) | {key: amount(size) for key, size in sizes.items()}
             child |= {"name": syntax.quote(name), "slottype": '"Dynamic"', "dynamicslot": "true"}
             self.slots[name] = child | {"partitionableslot": "false"}
@@ -76,7 +77,8 @@ class Machines:
         slot |= {"remoteuser": job.ad["user"], "remoteowner": job.ad["user"]}
         if "accountinggroup" in job.ad:
             slot["accountinggroup"] = syntax.quote(charged_name(job.ad))
-        if syntax.is_literal(limits := job.ad.get("concurrencylimits", "")):
+        limits = job.ad.get("concurrencylimits", "")
+        if syntax.is_literal(limits):
             slot["concurrencylimits"] = limits.lower()
         self.slots[name] = slot
 
@@ -86,7 +88,8 @@ class Machines:
 
     def release(self, name: str) -> None:
         slot, home = self.slots[name], parent_name(name)
-        if is_dynamic(slot) and (parent := self.slots.get(home)):
+        parent = self.slots.get(home)
+        if parent and is_dynamic(slot):
             del self.slots[name]
             returned = {key: number(parent, key) + number(slot, key) for key in resources(parent) if key in parent}
             self.slots[home] = {**parent, **{key: amount(size) for key, size in returned.items()}}
@@ -120,9 +123,16 @@ class Machines:
         sizes: dict[str, float] = {}
         for name in resources(parent):
             asked = classads.as_number(classads.evaluate(f"MY.Request{name}", job.ad, parent, now)) or 0
-            step = _QUANTA.get(name)
-            sizes[name] = min(max(1, ceil(asked / step)) * step, max(asked, 1, number(parent, name))) if step else asked
+            sizes[name] = _rounded_up(asked, _QUANTA.get(name), left=number(parent, name))
         return {name: size for name, size in sizes.items() if name in parent}
+
+
+def _rounded_up(asked: float, step: int | None, left: float) -> float:
+    """To a whole number of steps, but not past what is left."""
+    if not step:
+        return asked
+    rounded = max(1, ceil(asked / step)) * step
+    return min(rounded, max(asked, 1, left))
 
 
 def _rolled_up(parent: Ad, children: list[Ad]) -> dict[str, str]:

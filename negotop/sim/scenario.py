@@ -1,23 +1,26 @@
-"""Scenario files: machines, submitters, workloads and knobs, in TOML."""
+"""Makes a pool and its workloads of a scenario file."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from datetime import datetime
+from math import inf
+from typing import Any
 
 from negotop import limits
 from negotop.errors import NegotopError, suggest
-from negotop.model import DEDICATED, Account
+from negotop.model.names import DEDICATED
+from negotop.model.observed import Account
+from negotop.moments import parse_duration
+from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad
 from negotop.pool.config import Config, Setting
 from negotop.pool.state import Pool
 from negotop.pool.syntax import quote
-from negotop.sim.changes import check_knob
+from negotop.sim.knob_check import KnobCheck
+from negotop.sim.scenario_file import TIME, Jobs, Machines, Submitter, read_scenario_file, require_distinct
 from negotop.sim.timeline import Setup
-from negotop.sim.toml_table import Table
 from negotop.sim.workload import SCHEDD, Workload
 
-FORMAT = 1
 DOMAIN = "example.org"
 _BEGINNING = datetime(2025, 1, 6, 8)
 _MEMORY_PER_CORE = 2048
@@ -36,99 +39,167 @@ _SLOT = {
 }
 _JOB = {"jobstatus": "1", "jobuniverse": "5", "rank": "0.0", "requestdisk": "1024"}
 _JOB_FITS = "TARGET.Cpus >= RequestCpus && TARGET.Memory >= RequestMemory && TARGET.GPUs >= RequestGPUs"
-_MACHINE_KEYS = ("name", "count", "cpus", "memory", "gpus", "partitionable", "attributes")
-_SUBMITTER_KEYS = ("name", "factor", "priority", "floor", "ceiling")
-_WORKLOAD_KEYS = (
-    *("submitter", "count", "at", "every", "until", "max_idle", "runtime"),
-    *("cpus", "memory", "gpus", "nodes", "requirements", "attributes"),
-)
 
 
 def parse_scenario(text: str, source: str) -> Setup:
-    try:
-        document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise NegotopError(f"{source} is not TOML: {error}") from None
-    if (version := Table(document, f"{source}: ").whole("format", FORMAT)) > FORMAT:
-        raise NegotopError(f"{source} is in scenario format {version}; upgrade negotop to read it")
-    top = Table(document, f"{source}: ", ("format", "about", "seed", "config", "machines", "submitters", "workloads"))
-    knobs = top.table("config")
-    config = Config({key.upper(): Setting(knobs.value(key), f"{source}: config") for key in knobs.spelling})
-    slots = tuple(_slots(top))
-    workloads = tuple(_workload(table, config) for table in top.tables("workloads", _WORKLOAD_KEYS))
-    for key, given in (("machines", slots), ("workloads", workloads)):
-        if not given:
-            raise top.error(key, f"at least one [[{key}]] is required")
-    accounts = {account.name: account for account in _accounts(top)}
-    for knob in knobs.spelling.values():
-        check_knob(knob, config, [workload.ad for workload in workloads], f"{source}: config.{knob}")
-    pool = Pool(slots, (), (), accounts, config, int(_BEGINNING.timestamp()))
-    return Setup(pool, workloads, top.whole("seed", 0), about=top.text("about", "").strip())
+    scenario = read_scenario_file(text, source)
+    for key in ("machines", "workloads"):
+        if not getattr(scenario, key):
+            raise NegotopError(f"{source}: {key}: at least one [[{key}]] is required")
+    config = _config(scenario.config, f"{source}: config")
+    groups = {name.lower(): name for name in config.names("GROUP_NAMES")}
+    workloads = [
+        _workload(jobs, groups, f"{source}: workloads[{number}].") for number, jobs in enumerate(scenario.workloads, 1)
+    ]
+    users = {_full_name(jobs.submitter, "") for jobs in scenario.workloads}
+    accounts = [
+        _account(submitter, users, f"{source}: submitters[{number}].")
+        for number, submitter in enumerate(scenario.submitters, 1)
+    ]
+    check = KnobCheck(config, [workload.ad for workload in workloads])
+    for knob in scenario.config:
+        check.is_modelled(knob, f"{source}: config.{knob}")
+    pool = Pool(
+        slots=_slots(scenario.machines, source),
+        jobs=(),
+        submitters=(),
+        accounts={account.name: account for account in accounts},
+        config=config,
+        now=int(_BEGINNING.timestamp()),
+    )
+    return Setup(pool, tuple(workloads), scenario.seed, about=scenario.about.strip())
 
 
-def _slots(top: Table) -> Iterator[Ad]:
-    hosts = total = 0
-    for table in top.tables("machines", _MACHINE_KEYS):
-        cpus, gpus, count = table.whole("cpus", 8, least=1), table.whole("gpus", 0), table.whole("count", 1)
-        memory = table.whole("memory", cpus * _MEMORY_PER_CORE, least=1)
-        shares = 1 if table.flag("partitionable", True) else cpus
-        if (total := total + count * shares) > limits.SIMULATED_ADS:
-            raise table.error("count", f"that makes over {limits.SIMULATED_ADS:,} slots")
-        common = _SLOT | {"cpus": str(cpus // shares), "memory": str(memory // shares)}
-        common |= {"partitionableslot": str(table.flag("partitionable", True))}
-        attributes = table.table("attributes").expressions()
-        for _ in range(count):
+def _config(knobs: dict[str, Any], where: str) -> Config:
+    require_distinct(knobs, f"{where}.")
+    texts = {knob.upper(): _text(value, f"{where}.{knob}") for knob, value in knobs.items()}
+    return Config({knob: Setting(text, where) for knob, text in texts.items()})
+
+
+def _slots(kinds: list[Machines], source: str) -> tuple[Ad, ...]:
+    slots: list[Ad] = []
+    hosts = 0
+    for number, kind in enumerate(kinds, 1):
+        where = f"{source}: machines[{number}]."
+        each = 1 if kind.partitionable else kind.cpus
+        if len(slots) + kind.count * each > limits.SIMULATED_ADS:
+            raise NegotopError(f"{where}count: that makes over {limits.SIMULATED_ADS:,} slots")
+        attributes = _expressions(kind.attributes, f"{where}attributes.")
+        for _ in range(kind.count):
             hosts += 1
-            host = f"{table.text('name', 'node')}{hosts:02}.{DOMAIN}"
-            for n in range(1, shares + 1):
-                own = {"name": quote(f"slot{n}@{host}"), "machine": quote(host), "slotid": str(n)}
-                yield common | own | {"gpus": str(gpus if shares == 1 else int(n <= gpus))} | attributes
+            host = f"{kind.name}{hosts:02}.{DOMAIN}"
+            slots += [slot | attributes for slot in _slots_of(kind, host, each)]
+    return tuple(slots)
 
 
-def _full_name(table: Table, key: str) -> str:
-    name = table.text(key).strip()
+def _slots_of(kind: Machines, host: str, slots: int) -> Iterator[dict[str, str]]:
+    memory = kind.memory or kind.cpus * _MEMORY_PER_CORE
+    for number in range(1, slots + 1):
+        gpus = kind.gpus if slots == 1 else int(number <= kind.gpus)
+        yield _SLOT | {
+            "cpus": str(kind.cpus // slots),
+            "memory": str(memory // slots),
+            "partitionableslot": str(kind.partitionable),
+            "name": quote(f"slot{number}@{host}"),
+            "machine": quote(host),
+            "slotid": str(number),
+            "gpus": str(gpus),
+        }
+
+
+def _full_name(text: str, where: str) -> str:
+    name = text.strip()
     if not re.fullmatch(r"[^\s@]+(@[^\s@]+)?", name):
-        raise table.error(key, "must be a name such as alice or group_bio.alice")
+        raise NegotopError(f"{where}: must be a name such as alice or group_bio.alice")
     return name if "@" in name else f"{name}@{DOMAIN}"
 
 
-def _accounts(top: Table) -> Iterator[Account]:
-    users = {_full_name(table, "submitter") for table in top.tables("workloads", _WORKLOAD_KEYS)}
-    for table in top.tables("submitters", _SUBMITTER_KEYS):
-        name = _full_name(table, "name")
-        if name not in users:
-            raise table.error("name", f"no workload has the submitter {name}{suggest(name, users)}")
-        priority, factor = table.number("priority", 0) or None, table.number("factor", 0, least=1) or None
-        yield Account(name, priority, factor, floor=table.number("floor", 0), ceiling=table.number("ceiling", -1, -1))
-
-
-def _workload(table: Table, config: Config) -> Workload:
-    account, _, domain = _full_name(table, "submitter").partition("@")
-    group, _, user = account.rpartition(".")
-    groups = config.names("GROUP_NAMES")
-    if group and group.lower() not in map(str.lower, groups) and (near := suggest(group, groups)):
-        raise table.error("submitter", f"{group} is not in GROUP_NAMES{near}")
-    cpus = table.whole("cpus", 1, least=1)
-    ad = _JOB | {"owner": quote(user), "user": quote(f"{user}@{domain}"), "requirements": _JOB_FITS}
-    ad |= {"requestcpus": str(cpus), "requestgpus": str(table.whole("gpus", 0))}
-    ad["requestmemory"] = str(table.whole("memory", cpus * _MEMORY_PER_CORE // 2, least=1))
-    if group:
-        ad["accountinggroup"] = quote(account)
-    if "requirements" in table:
-        ad["requirements"] = f"({table.expression('requirements')}) && {_JOB_FITS}"
-    if "nodes" in table:
-        ad |= {"jobuniverse": "11", "maxhosts": str(table.whole("nodes", 1, least=1))}
-    count = table.whole("count", 1, least=1)
-    if count * table.whole("nodes", 1) > limits.SIMULATED_ADS:
-        raise table.error("count", f"that is over {limits.SIMULATED_ADS:,} jobs")
-    if table.duration("every", 1) < 1:
-        raise table.error("every", "must be a second or more")
-    return Workload(
-        ad=ad | table.table("attributes").expressions(),
-        count=count,
-        runtime=table.duration_range("runtime", 600),
-        at=table.duration("at", 0),
-        every=table.duration("every", 0) or None,
-        until=table.duration("until", float("inf")),
-        max_idle=table.number("max_idle", float("inf"), least=1),
+def _account(submitter: Submitter, users: set[str], where: str) -> Account:
+    name = _full_name(submitter.name, f"{where}name")
+    if name not in users:
+        raise NegotopError(f"{where}name: no workload has the submitter {name}{suggest(name, users)}")
+    return Account(
+        name=name,
+        priority=submitter.priority or None,
+        factor=submitter.factor,
+        floor=submitter.floor,
+        ceiling=submitter.ceiling,
     )
+
+
+def _workload(jobs: Jobs, groups: dict[str, str], where: str) -> Workload:
+    if jobs.count * (jobs.nodes or 1) > limits.SIMULATED_ADS:
+        raise NegotopError(f"{where}count: that is over {limits.SIMULATED_ADS:,} jobs")
+    every = None if jobs.every is None else _seconds(jobs.every, f"{where}every")
+    if every is not None and every < 1:
+        raise NegotopError(f"{where}every: must be a second or more")
+    times = jobs.runtime if isinstance(jobs.runtime, tuple) else (jobs.runtime, jobs.runtime)
+    shortest, longest = (_seconds(time, f"{where}runtime") for time in times)
+    return Workload(
+        ad=_job_ad(jobs, groups, where),
+        count=jobs.count,
+        runtime=(shortest, longest),
+        at=_seconds(jobs.at, f"{where}at"),
+        every=every,
+        until=inf if jobs.until is None else _seconds(jobs.until, f"{where}until"),
+        max_idle=jobs.max_idle,
+    )
+
+
+def _job_ad(jobs: Jobs, groups: dict[str, str], where: str) -> Ad:
+    account, _, domain = _full_name(jobs.submitter, f"{where}submitter").partition("@")
+    group, _, user = account.rpartition(".")
+    ad = _JOB | {
+        "owner": quote(user),
+        "user": quote(f"{user}@{domain}"),
+        "requirements": _JOB_FITS,
+        "requestcpus": str(jobs.cpus),
+        "requestgpus": str(jobs.gpus),
+        "requestmemory": str(jobs.memory or jobs.cpus * _MEMORY_PER_CORE // 2),
+    }
+    if group:
+        near = "" if group.lower() in groups else suggest(group, groups.values())
+        if near:
+            raise NegotopError(f"{where}submitter: {group} is not in GROUP_NAMES{near}")
+        ad["accountinggroup"] = quote(account)
+    if jobs.requirements is not None:
+        own = _expression(jobs.requirements, f"{where}requirements")
+        ad["requirements"] = f"({own}) && {_JOB_FITS}"
+    if jobs.nodes:
+        ad |= {"jobuniverse": "11", "maxhosts": str(jobs.nodes)}
+    return ad | _expressions(jobs.attributes, f"{where}attributes.")
+
+
+def _seconds(time: str | float, where: str) -> float:
+    seconds = parse_duration(str(time))
+    if seconds is None:
+        raise NegotopError(f"{where}: must be {TIME}")
+    return seconds
+
+
+def _text(value: Any, where: str) -> str:
+    """A knob's or an attribute's value, as it would be written in HTCondor."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str | int | float):
+        return str(value)
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    hint = "; put a name that has dots in quotes" if isinstance(value, dict) else ""
+    raise NegotopError(f"{where}: must be text, a number, true or false{hint}")
+
+
+def _expression(value: Any, where: str) -> str:
+    text = syntax.from_long_form(_text(value, where).replace("\n", " "))
+    problem = classads.fault(text)
+    if problem:
+        raise NegotopError(f"{where}: {problem}")
+    return text
+
+
+def _expressions(attributes: dict[str, Any], where: str) -> dict[str, str]:
+    require_distinct(attributes, where)
+    for name in attributes:
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            raise NegotopError(f"{where}{name}: this is no attribute name")
+    return {name.lower(): _expression(value, where + name) for name, value in attributes.items()}

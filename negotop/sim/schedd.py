@@ -4,11 +4,11 @@ from bisect import insort
 from dataclasses import dataclass, field
 from functools import partial
 from random import Random
-from typing import Literal
 
 from negotop.engine.concurrency import wanted_limits
 from negotop.engine.negotiation import Assignment
-from negotop.model import Start
+from negotop.model.codes import Via
+from negotop.model.observed import Start
 from negotop.pool.classads import number
 from negotop.pool.slot_ads import charged_user, is_claimed, is_partitionable
 from negotop.pool.state import Job, Pool, offer_order
@@ -43,14 +43,24 @@ class Schedds:
         self.starts: list[Start] = []
         schedd_of = dict(self._idle.keys())
         for name, slot in machines.slots.items():
-            if is_claimed(slot) and not is_partitionable(slot) and (user := charged_user(slot)):
+            user = charged_user(slot)
+            if user and is_claimed(slot) and not is_partitionable(slot):
                 left = random.uniform(0, runtime)
                 age = number(slot, "totalclaimruntime", runtime - left)
-                run = self._runs[name] = _Run((user, schedd_of.get(user, "")), int(clock.now - age), None, [name])
+                queue = (user, schedd_of.get(user, ""))
+                run = _Run(queue, claimed=int(clock.now - age), slots=[name])
+                self._runs[name] = run
                 clock.after(max(1, left), partial(self._finish, run))
 
     def submit(self, job: Job) -> None:
-        insort(self._idle.setdefault((job.submitter, job.schedd), []), job, key=offer_order)
+        insort(self.queue_of(job), job, key=offer_order)
+
+    def queue_of(self, job: Job) -> list[Job]:
+        """The idle jobs of the same submitter and schedd."""
+        return self._idle.setdefault((job.submitter, job.schedd), [])
+
+    def idle_count(self) -> int:
+        return sum(map(len, self._idle.values()))
 
     def idle(self) -> tuple[Job, ...]:
         return tuple(self._still_wanted(job) if job.parallel else job for jobs in self._idle.values() for job in jobs)
@@ -91,31 +101,42 @@ class Schedds:
             self._gather(job, slot, matched)
         else:
             parent = self._machines.slots[slot]
-            self._begin(job, slot, "match", matched)
+            self._begin(job, slot, Via.MATCH, matched)
             if self._takes_leftovers and is_partitionable(parent) and "consumptioncpus" not in parent:
-                while following := self._next_job((job.submitter, job.schedd), slot, job):
-                    self._begin(following, slot, "leftovers", None)
+                self._fill_leftovers(slot, job)
+
+    def _fill_leftovers(self, slot: str, matched_job: Job) -> None:
+        queue = (matched_job.submitter, matched_job.schedd)
+        for job in iter(partial(self._next_job, queue, slot, matched_job), None):
+            self._begin(job, slot, Via.LEFTOVERS, None)
 
     def _evict(self, slot: str) -> None:
         self._promised.discard(slot)
-        if run := self._runs.pop(slot, None):
+        run = self._runs.pop(slot, None)
+        if run:
             for other in run.slots:
                 if self._runs.pop(other, None):
                     self._machines.release(other)
             if run.job and not self._gathering.pop((run.job.schedd, run.job.id), None):
                 self.submit(run.job)
 
-    def _begin(self, job: Job, slot: str, via: Literal["match", "leftovers"], matched: int | None) -> None:
+    def _begin(self, job: Job, slot: str, via: Via, matched: int | None) -> None:
         claimed = self._machines.claim(slot, job, self._clock.now)
         self._start(_Run((job.submitter, job.schedd), self._clock.now, job, [claimed]), job, via, matched)
 
-    def _start(
-        self, run: _Run, job: Job, via: Literal["match", "leftovers", "reused claim"], matched: int | None
-    ) -> None:
+    def _start(self, run: _Run, job: Job, via: Via, matched: int | None) -> None:
         self._runs.update(dict.fromkeys(run.slots, run))
         queued = number(job.ad, "qdate", self._clock.now)
         match_wait = None if matched is None else matched - queued
-        self.starts.append(Start(job.id, job.submitter, run.slots[0], via, match_wait, self._clock.now - queued))
+        start = Start(
+            job=job.id,
+            submitter=job.submitter,
+            slot=run.slots[0],
+            via=via,
+            match_wait=match_wait,
+            start_wait=self._clock.now - queued,
+        )
+        self.starts.append(start)
         self._clock.after(max(1, number(job.ad, RUNTIME, self._runtime)), partial(self._finish, run))
 
     def _gather(self, node: Job, slot: str, matched: int) -> None:
@@ -133,7 +154,7 @@ class Schedds:
         if len(run.slots) == job.nodes:
             del self._gathering[key]
             queue.remove(job)
-            self._start(run, job, "match", matched)
+            self._start(run, job, Via.MATCH, matched)
 
     def _give_up(self, run: _Run, key: tuple[str, str]) -> None:
         if self._gathering.get(key) is run:
@@ -146,13 +167,15 @@ class Schedds:
             if self._runs.get(slot) is not run:  # it was evicted
                 continue
             if slot in self._promised:
-                self._runs[slot] = _Run(run.queue, run.claimed, None, [slot])
+                self._runs[slot] = _Run(run.queue, run.claimed, slots=[slot])
                 continue
             del self._runs[slot]
-            reusable = self._clock.now - run.claimed < self._worklife and not (run.job and run.job.parallel)
-            if job := self._next_job(run.queue, slot, run.job) if reusable else None:
+            has_expired = self._clock.now - run.claimed >= self._worklife
+            was_parallel = run.job and run.job.parallel
+            job = None if has_expired or was_parallel else self._next_job(run.queue, slot, run.job)
+            if job:
                 self._machines.occupy(slot, job, self._clock.now)
-                self._start(_Run(run.queue, run.claimed, job, [slot]), job, "reused claim", None)
+                self._start(_Run(run.queue, run.claimed, job, [slot]), job, Via.REUSED_CLAIM, None)
             else:
                 self._machines.release(slot)
 

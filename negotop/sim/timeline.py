@@ -6,11 +6,13 @@ from functools import partial
 from itertools import count
 from random import Random
 
+from msgspec import structs
+
 from negotop import limits
 from negotop.engine.accountant import decayed
 from negotop.engine.cycle import Decision, negotiate
 from negotop.errors import NegotopError
-from negotop.model import Account, Cycle
+from negotop.model.observed import Account, Cycle
 from negotop.pool.state import Pool, count_submitters
 from negotop.sim.clock import Clock
 from negotop.sim.machines import Machines
@@ -79,27 +81,27 @@ class _World:
         clock.run_until(lambda: self._next_cycle)
 
         # The accountant learns of ended claims only in a cycle, so it charges what this one left in use.
-        idle = {name: account._replace(usage=0.0) for name, account in self._accounts.items()}
+        idle = {name: structs.replace(account, usage=0.0) for name, account in self._accounts.items()}
         accounts = idle | {account.name: account for account in cycle.accounts}
         self._accounts = {name: self._aged(account, clock.now - self._last_cycle) for name, account in accounts.items()}
         remarks = cycle.remarks
         if not self._setup.workloads:
             remarks += (f"each job is assumed to run for {span(self._setup.runtime)} (--runtime), and none to arrive",)
-        return replace(cycle, starts=tuple(self._schedds.starts), remarks=remarks)
+        return structs.replace(cycle, starts=tuple(self._schedds.starts), remarks=remarks)
 
     def _aged(self, account: Account, seconds: float) -> Account:
         if not account.priority or not account.factor:
             return account
         real = decayed(account.priority / account.factor, account.usage or 0, seconds, self._half_life)
-        return account._replace(priority=real * account.factor)
+        return structs.replace(account, priority=real * account.factor)
 
     def _submit(self, number: int, random: Random) -> None:
         workload, clock = self._setup.workloads[number], self._clock
         jobs = list(workload.jobs(next(self._clusters), clock.now, random))
-        idle = self._schedds.idle()
-        if len(idle) + len(jobs) > limits.SIMULATED_ADS:
+        if self._schedds.idle_count() + len(jobs) > limits.SIMULATED_ADS:
             raise NegotopError(f"over {limits.SIMULATED_ADS:,} jobs are waiting; give the workloads a max_idle")
-        if sum(job.ad.get(_WORKLOAD) == str(number) for job in idle) < workload.max_idle:
+        queue = self._schedds.queue_of(jobs[0])
+        if sum(job.ad.get(_WORKLOAD) == str(number) for job in queue) < workload.max_idle:
             for job in jobs:
                 self._schedds.submit(job._replace(ad={**job.ad, _WORKLOAD: str(number)}))
             # A submission calls a cycle, but not sooner after the last than the minimum gap.

@@ -1,269 +1,203 @@
-"""A recording: cycles in one SQLite file.
+"""A recording in the current format: what was observed of each cycle, in one SQLite file."""
 
-It uses SQLite's rollback journal and not WAL, so that the one file is always whole and works on NFS.
-"""
-
-import json
-import sqlite3
-import threading
-import zlib
 from array import array
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from datetime import datetime, timedelta
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
 
-from negotop import limits
-from negotop.errors import NegotopError
-from negotop.inputs.files import reading
-from negotop.model import Cycle
-from negotop.moments import epoch_seconds
-from negotop.pipeline.history import Point, Sample, point_of, samples_of
-from negotop.store import codec
+from msgspec.structs import replace
 
-FORMAT = 1
-LOG = "log"
-_APPLICATION = 0x4E45474F  # "NEGO"
-_LONGEST_CYCLE = 7200
+from negotop.model.concluded import Explained, Memory
+from negotop.model.observed import Cycle
+from negotop.model.series import Point, Sample, Totals, point_of, samples_of
+from negotop.store import codec, index, series
+from negotop.store.database import APPLICATION, Database
+from negotop.store.index import Index
+from negotop.store.marks import Mark, mark_of, moment_of
+from negotop.store.series import Series
+
+FORMAT = 2
+LOG = "log"  # the source of every recording that is not of a simulation
 _SCHEMA = f"""
 BEGIN;
-PRAGMA application_id = {_APPLICATION};
+PRAGMA application_id = {APPLICATION};
 PRAGMA user_version = {FORMAT};
 CREATE TABLE about (source TEXT NOT NULL);
+CREATE TABLE points (id INTEGER PRIMARY KEY, matches INTEGER, rejections INTEGER, waiting INTEGER);
 CREATE TABLE cycles (
     id INTEGER PRIMARY KEY,
-    place REAL NOT NULL, -- like start, but never going back when the clock does
-    start REAL NOT NULL, -- seconds since the year 1 on the log's clock; -1 if unknown
-    duration REAL,
-    state TEXT NOT NULL,
-    size INTEGER NOT NULL,
-    matches INTEGER,
-    rejections INTEGER,
-    waiting INTEGER,
-    samples BLOB NOT NULL,
-    body BLOB NOT NULL,
+    recalled BLOB NOT NULL, -- what explaining it took from the cycles before
+    observed BLOB NOT NULL,
     text BLOB NOT NULL
 );
-CREATE INDEX by_place ON cycles (place, id, matches, rejections);
-CREATE INDEX by_start ON cycles (start);
+{index.SCHEMA}
+{series.SCHEMA}
 """
 
 
-def is_recording(path: Path) -> bool:
-    """Any SQLite file counts, so that a damaged or foreign one gets a message about that."""
-    if not path.is_file():
-        return False
-    with reading(path), path.open("rb") as file:
-        return file.read(16) == b"SQLite format 3\0" or path.suffix == ".negotop"
+class Packed(NamedTuple):
+    """A cycle that is ready to be stored."""
+
+    mark: Mark
+    point: Point
+    samples: bytes
+    recalled: bytes
+    observed: bytes
+    text: bytes
+
+    @property
+    def size(self) -> int:
+        return len(self.samples) + len(self.recalled) + len(self.observed) + len(self.text)
+
+
+def pack(explained: Explained) -> Packed:
+    cycle = explained.cycle
+    return Packed(
+        mark=mark_of(cycle),
+        point=point_of(explained),
+        samples=codec.pack(samples_of(explained)),
+        recalled=codec.pack(explained.recalled),
+        observed=codec.pack_cycle(cycle),
+        text=codec.pack_text(cycle.text),
+    )
+
+
+def create(database: Database, source: str) -> None:
+    with database.guard():
+        database.connection.executescript(_SCHEMA)
+        database.rows("INSERT INTO about VALUES (?)", source)
+        database.rows("COMMIT")
 
 
 class Recording:
-    """Cycles by position, oldest first. Safe to share between threads."""
+    """Cycles by position, oldest first."""
 
-    def __init__(self, target: str, name: str, source: str | None) -> None:
-        """With a `source`, this is a new recording of it."""
-        self.name = name
-        self._lock = threading.RLock()
+    def __init__(self, database: Database) -> None:
+        self.name = database.name
+        self.source = str(database.value("SELECT source FROM about"))
+        self.total_matches = 0
+        self._database = database
+        self._index = Index(database)
+        self._series = Series(database)
         self._ids = array("q")
         self._version: int | None = None
-        self._latest = (float("-inf"), 0)  # the place and id of the last cycle appended, or found there already
-        with self._guard():
-            self._db = sqlite3.connect(target, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
-            self._db.execute("PRAGMA trusted_schema = off")
-            if source is not None:
-                self._db.executescript(_SCHEMA)
-                self._db.execute("INSERT INTO about VALUES (?)", [source])
-                self._db.execute("COMMIT")
-            self._check()
-            self.source = str(self._one("SELECT source FROM about")[0])
+        self._index.begin()
         self.refresh()
 
-    @classmethod
-    def open(cls, path: Path) -> "Recording":
-        # Read-write, because undoing a write that kill -9 cut short needs it. SQLite settles for less.
-        return cls(f"{path.resolve().as_uri()}?mode=rw", str(path), None)
-
-    @classmethod
-    def to_write(cls, path: Path, source: str) -> "Recording":
-        try:
-            path.touch(exist_ok=False)
-        except FileExistsError:
-            if not is_recording(path):
-                raise NegotopError(f"{path} exists and is not a recording, so it is left alone") from None
-            recording = cls.open(path)
-            if recording.source != source:
-                recording.close()
-                raise NegotopError(f"{path} holds another run ({recording.source}); record to a new file") from None
-            return recording
-        except OSError as error:
-            raise NegotopError(f"cannot create {path}: {error.strerror}") from None
-        try:
-            return cls(path.resolve().as_uri(), str(path), source)
-        except NegotopError:
-            path.unlink()
-            raise
-
-    def _check(self) -> None:
-        if self._one("PRAGMA application_id")[0] != _APPLICATION:
-            raise NegotopError(f"{self.name} is not a negotop recording")
-        if (version := self._one("PRAGMA user_version")[0]) > FORMAT:
-            raise NegotopError(f"{self.name} is in recording format {version}; upgrade negotop to read it")
-        if self._one("SELECT count(*) FROM sqlite_master WHERE type IN ('view', 'trigger')")[0]:
-            raise ValueError("it has parts that no recording has")
-
-    @contextmanager
-    def _guard(self) -> Iterator[None]:
-        with self._errors(), self._lock:
-            yield
-
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.OperationalError as error:
-            raise NegotopError(f"{self.name}: {error}") from None
-        except (sqlite3.Error, zlib.error, ValueError, TypeError, IndexError, OverflowError, RecursionError) as error:
-            raise NegotopError(f"{self.name} is damaged or not a recording: {error}") from None
-
-    def _one(self, query: str, *values: Any) -> Any:
-        return (self._db.execute(query, values).fetchall() or [None])[0]
-
     def close(self) -> None:
-        with self._lock:
-            self._db.close()
+        self._database.close()
 
     # Reading
 
     def refresh(self) -> None:
         """Take in what another process has added."""
-        with self._guard():
-            if self._version == (version := self._one("PRAGMA data_version")[0]):
-                return
-            self._version = version
-            self._ids = array("q", (row[0] for row in self._db.execute("SELECT id FROM cycles ORDER BY place, id")))
-            self.totals: tuple[int, int] = self._one("SELECT total(matches), total(rejections) FROM cycles")
+        with self._database.guard():
+            version = self._database.value("PRAGMA data_version")
+            if version != self._version:
+                self._version = version
+                self._reload()
 
-    @property
-    def written(self) -> float | None:
-        """When the last cycle began, in seconds since the epoch, for a recording of a log."""
-        return epoch_seconds(self.point(-1).start if len(self) and self.source == LOG else None)
+    def _reload(self) -> None:
+        self._ids = array("q", self._index.ids())
+        self.total_matches = int(self._database.value("SELECT total(matches) FROM points"))
 
     def __len__(self) -> int:
         return len(self._ids)
 
-    def cycle(self, position: int, with_text: bool = False) -> Cycle:
-        with self._guard():
-            body = self._one("SELECT body FROM cycles WHERE id = ?", self._ids[position])[0]
-        with self._errors():
-            return codec.decode(body, self.text(position) if with_text else "")
+    def mark(self, position: int) -> Mark:
+        with self._database.guard():
+            return self._index.mark(self._ids[position])
 
-    def text(self, position: int) -> str:
-        with self._guard():
-            return codec.unpack(self._one("SELECT text FROM cycles WHERE id = ?", self._ids[position])[0])
+    def cycle(self, position: int) -> Cycle:
+        with self._database.guard():
+            mark = self.mark(position)
+            query = "SELECT observed, text FROM cycles WHERE id = ?"
+            observed, text = self._database.row(query, self._ids[position])
+        with self._database.errors():
+            cycle = codec.unpack_cycle(observed, text)
+        return replace(cycle, fold=mark.fold, follows_break=position > 0 and mark.follows_break)
+
+    def recalled(self, position: int) -> Memory:
+        """What to explain the cycle with, when those before it have not been read."""
+        with self._database.guard():
+            blob = self._database.value("SELECT recalled FROM cycles WHERE id = ?", self._ids[position])
+            memory = codec.unpack(blob, Memory)
+            if memory.start or position == 0:
+                return memory
+            before = self.mark(position - 1)  # another run recorded it
+        end = None if before.duration is None else moment_of(before.end)
+        return replace(memory, start=before.moment, end=end)
 
     def point(self, position: int) -> Point:
-        with self._guard():
-            query = "SELECT start, duration, matches, rejections, waiting FROM cycles WHERE id = ?"
-            start, *figures = self._one(query, self._ids[position])
-            moment = datetime.min + timedelta(seconds=start) if start >= 0 else None
-            return Point(moment, *(None if figure is None else float(figure) for figure in figures))
+        query = """
+            SELECT start, duration, matches, rejections, waiting
+            FROM marks JOIN points USING (id) WHERE id = ?"""
+        with self._database.guard():
+            start, duration, *counts = self._database.row(query, self._ids[position])
+            matches, rejections, waiting = (None if n is None else int(n) for n in counts)
+            return Point(
+                start=moment_of(start),
+                duration=None if duration is None else float(duration),
+                matches=matches,
+                rejections=rejections,
+                waiting=waiting,
+            )
 
     def sample(self, position: int, name: str) -> Sample | None:
-        with self._guard():
-            blob = self._one("SELECT samples FROM cycles WHERE id = ?", self._ids[position])[0]
-            found = dict(json.loads(codec.unpack(blob))).get(name)
-            return Sample(*(None if figure is None else float(figure) for figure in found)) if found else None
+        return self._series.samples(self._ids[position]).get(name)
+
+    def totals(self, since: datetime | None = None, until: datetime | None = None) -> dict[str, Totals]:
+        return self._series.totals(since, until)
 
     # Writing
 
-    def append(self, cycles: Iterable[Cycle], unless_present: bool = False) -> None:
-        """All of them are stored or none is."""
-        rows = [_row(cycle) for cycle in cycles]
-        if not rows:
+    def append(self, cycles: Sequence[Packed]) -> None:
+        """All of them are stored or none is. Those that an earlier run stored are left as they are."""
+        if not cycles:
             return
-        with self._guard(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            added = [row for row in rows if self._store(row, unless_present)]
-        with self._lock:
-            self._ids.extend(row["id"] for row in added)
-            matches, rejections = (sum(row[key] or 0 for row in added) for key in ("matches", "rejections"))
-            self.totals = (self.totals[0] + matches, self.totals[1] + rejections)
+        cursor = self._index.cursor
+        try:
+            with self._database.transaction():
+                added = self._store(cycles)
+        except BaseException:
+            self._index.cursor = cursor
+            raise
+        with self._database.guard():
+            self._take_in(added)
 
-    def clear(self) -> None:
-        with self._guard():
-            self._db.execute("DELETE FROM cycles")
-            self._latest, self._version = (float("-inf"), 0), None
-            self.refresh()
+    def _store(self, cycles: Sequence[Packed]) -> dict[int, Packed]:
+        added = {}
+        changed = set()
+        for cycle in cycles:
+            number, replaced, changes_times = self._index.admit(cycle.mark)
+            for part in replaced:
+                self._remove(part.id)
+                changed.add(part.mark.start)
+            if number is not None:
+                self._add(number, cycle)
+                added[number] = cycle
+            if changes_times:
+                changed.add(cycle.mark.start)
+        self._series.reckon(changed)
+        return added
 
-    def _store(self, row: dict[str, Any], unless_present: bool) -> bool:
-        twin = self._twin(row) if unless_present else None
-        row["id"], row["place"] = twin[:2] if twin else (None, max(row["start"], self._latest[0]))
-        if not twin or twin[2]:
-            marks = ", ".join(f":{name}" for name in row)
-            row["id"] = self._db.execute(f"REPLACE INTO cycles ({', '.join(row)}) VALUES ({marks})", row).lastrowid
-        self._latest = (row["place"], row["id"])
-        return not twin
+    def _add(self, number: int, cycle: Packed) -> None:
+        point = cycle.point
+        counts = (point.matches, point.rejections, point.waiting)
+        blobs = (cycle.recalled, cycle.observed, cycle.text)
+        self._database.rows("INSERT INTO points VALUES (?, ?, ?, ?)", number, *counts)
+        self._database.rows("INSERT INTO cycles VALUES (?, ?, ?, ?)", number, *blobs)
+        self._series.add(number, cycle.samples)
 
-    def _twin(self, row: dict[str, Any]) -> tuple[int, float, bool] | None:
-        """The id and place of the same cycle from an earlier run, and whether this one has more of it."""
-        query = """
-            SELECT id, place, state != 'finished' AND size < :size FROM cycles INDEXED BY by_start
-            WHERE start BETWEEN :start - :longest AND :start + ifnull(:duration, 0)
-              AND (place, id) > (:after_place, :after_id)
-              AND CASE WHEN state = 'partial' THEN start >= :start
-                       WHEN :state = 'partial' THEN :start <= start + ifnull(duration, 0)
-                       ELSE start = :start AND matches IS :matches END
-            ORDER BY place, id LIMIT 1"""
-        longest = _LONGEST_CYCLE if row["state"] == "partial" else 0
-        values = row | {"longest": longest, "after_place": self._latest[0], "after_id": self._latest[1]}
-        found: tuple[int, float, bool] | None = self._db.execute(query, values).fetchone()
-        return found
+    def _remove(self, number: int) -> None:
+        self._database.rows("DELETE FROM points WHERE id = ?", number)
+        self._database.rows("DELETE FROM cycles WHERE id = ?", number)
+        self._series.remove(number)
 
-
-class Scratch(Recording):
-    """The dashboard's own history, in a nameless file. Left running for months, it must not fill the disk."""
-
-    def __init__(self, most_bytes: int = limits.HISTORY) -> None:
-        super().__init__("", "the temporary history file", LOG)
-        self._most_bytes = most_bytes
-        self._dropped = 0  # the cycles before this position keep only their place in the trends
-
-    def append(self, cycles: Iterable[Cycle], unless_present: bool = False) -> None:
-        before = len(self)
-        super().append(cycles, unless_present)
-        if len(self) == before:
+    def _take_in(self, added: dict[int, Packed]) -> None:
+        expected = [*self._ids[-1:], *added]
+        if self._index.last_ids(len(expected)) != expected:
+            self._reload()  # they went between older ones, or in place of some
             return
-        with self._guard():
-            used = "SELECT (page_count - freelist_count) * page_size"
-            used += " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-            while self._dropped < len(self) - 1 and self._one(used)[0] > self._most_bytes:
-                empty = [codec.pack("{}"), self._ids[self._dropped]]
-                self._db.execute("UPDATE cycles SET samples = ?, body = '', text = '' WHERE id = ?", empty)
-                self._dropped += 1
-
-    def cycle(self, position: int, with_text: bool = False) -> Cycle:
-        if position < self._dropped:
-            size = f"{self._most_bytes // limits.MB:,} MB"
-            raise NegotopError(f"this cycle was dropped to keep the history within {size}; --record keeps them all")
-        return super().cycle(position, with_text)
-
-    def clear(self) -> None:
-        super().clear()
-        self._dropped = 0
-
-
-def _row(cycle: Cycle) -> dict[str, Any]:
-    point = point_of(cycle)
-    return {
-        "start": (cycle.start - datetime.min).total_seconds() if cycle.start else -1,
-        "duration": cycle.duration,
-        "state": cycle.state,
-        "size": len(cycle.text),
-        "matches": point.matches,
-        "rejections": point.rejections,
-        "waiting": point.waiting,
-        "samples": codec.pack(json.dumps(samples_of(cycle))),
-        "body": codec.encode(cycle),
-        "text": codec.pack(cycle.text),
-    }
+        self._ids.extend(added)
+        self.total_matches += sum(cycle.point.matches or 0 for cycle in added.values())

@@ -3,8 +3,8 @@
 import asyncio
 import os
 import signal
-import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from textual.app import App
 from textual.binding import Binding
@@ -12,8 +12,11 @@ from textual.events import Event, Key
 from textual.theme import Theme
 
 from negotop.pipeline.history import History
-from negotop.whatif import Experimenter
+from negotop.pipeline.messages import Requests
 from negotop.widgets.screens.dashboard import Dashboard
+
+if TYPE_CHECKING:
+    from negotop.pipeline.experiments import Experimenter
 
 _DARK = Theme(
     "negotop-dark",
@@ -50,9 +53,11 @@ class Negotop(App[None]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
     BINDINGS = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
-    def __init__(self, history: History, experimenter: Experimenter | None = None, paused: bool = False) -> None:
-        super().__init__(ansi_color="NO_COLOR" in os.environ)  # otherwise Textual answers NO_COLOR with greys
-        self.dashboard = Dashboard(history, experimenter, paused)
+    def __init__(self, history: History, requests: Requests, experimenter: "Experimenter | None", paused: bool) -> None:
+        # Without ansi_color, Textual answers NO_COLOR with greys.
+        super().__init__(ansi_color="NO_COLOR" in os.environ)
+        self.dashboard = Dashboard(history, requests, experimenter, paused)
+        self._requests = requests
         self.animation_level = "none"
         for theme in (_DARK, _LIGHT):
             self.register_theme(theme)
@@ -69,7 +74,7 @@ class Negotop(App[None]):
 
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key):
-            self.dashboard.history.last_key = time.monotonic()
+            self._requests.hold_off()
         await super().on_event(event)
 
     def action_toggle_dark(self) -> None:

@@ -1,12 +1,13 @@
 """The matches and the rejections of the chosen submitters."""
 
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
-from negotop.model import OUTCOMES, Cycle, Match, Reason, Start
+from msgspec.structs import replace
+
+from negotop.explain.selection import Members, matches_of, paired, starts_of
+from negotop.model.codes import Cause, Origin, Via
+from negotop.model.concluded import Explained, Reason
+from negotop.model.observed import Cycle, Match, Start
 from negotop.widgets.canvas import Ink
 from negotop.widgets.table import Column, Table
 from negotop.words import UNKNOWN, number, short, span
@@ -31,7 +32,7 @@ def _slot(event: Match | Start) -> str:
 
 def _note(event: Match | Start) -> Ink:
     if isinstance(event, Start):
-        return Ink("started" if event.via in (None, "match") else str(event.via), "good")
+        return Ink("started" if event.via in (None, Via.MATCH) else str(event.via), "good")
     if event.preempted:
         return Ink(f"preempts {short(event.preempted)}", "warning")
     return Ink("offline slot" if event.offline else "matched", "dim")
@@ -62,41 +63,22 @@ _START_COLUMNS: list[Column[Match | Start]] = [
 
 class Matches(Table[Match | Start]):
     def __init__(self) -> None:
-        super().__init__(_MATCH_COLUMNS, key=lambda event: event[:3], id="matches")
+        super().__init__(_MATCH_COLUMNS, key=lambda event: (event.job, event.submitter, event.slot), id="matches")
 
-    def show_cycle(self, cycle: Cycle, members: set[str] | None, text_filter: str) -> None:
-        matches: Sequence[Match] = cycle.matches if members is None else _matches_of(cycle, members)
-        starts = [start for start in cycle.starts or () if members is None or start.submitter in members]
-        title = f"2 Matches {len(matches):,}" + (f" · starts {len(starts):,}" if cycle.starts is not None else "")
-        events: Sequence[Match | Start] = _paired(matches, starts) if starts else matches
+    def show_cycle(self, cycle: Cycle, members: Members, text_filter: str) -> None:
+        if cycle.origin is Origin.COLLECTOR:
+            self.set_title("2 Matches")
+            self.show([], _NEEDS_LOG, _MATCH_COLUMNS)
+            return
+        matches, starts = matches_of(cycle, members), starts_of(cycle, members)
+        events = paired(matches, starts)
         if text_filter:
             events = [e for e in events if text_filter in f"{e.job} {e.submitter} {e.slot}".lower()]
-        logged = cycle.origin != "collector"
-        self.set_title(title if logged else "2 Matches")
-        self.show(events, "None." if logged else _NEEDS_LOG, _MATCH_COLUMNS if cycle.starts is None else _START_COLUMNS)
-
-
-def _matches_of(cycle: Cycle, members: set[str]) -> list[Match]:
-    """Matches are in the order of their turns, so a submitter's are found without looking at the others'."""
-    turns = (number for number, turn in enumerate(cycle.turns) if turn.submitter in members)
-    bounds = ([bisect_left(cycle.matches, edge, key=attrgetter("turn")) for edge in (n, n + 1)] for n in turns)
-    return [match for start, end in bounds for match in cycle.matches[start:end]]
-
-
-def _paired(matches: Sequence[Match], starts: list[Start]) -> list[Match | Start]:
-    """A match that led to a start is shown as that start, unless it preempted someone."""
-    begun = Counter((start.submitter, _machine(start.slot)) for start in starts if start.via == "match")
-    events: list[Match | Start] = []
-    for match in matches:
-        key = (match.submitter, _machine(match.slot))
-        if begun[key] <= 0 or match.preempted:
-            events.append(match)
-        begun[key] -= 1
-    return [*events, *starts]
-
-
-def _machine(slot: str | None) -> str:
-    return (slot or "").rpartition("@")[2]
+        title, columns = f"2 Matches {len(matches):,}", _MATCH_COLUMNS
+        if cycle.starts is not None:
+            title, columns = f"{title} · starts {len(starts):,}", _START_COLUMNS
+        self.set_title(title)
+        self.show(events, "None.", columns)
 
 
 class Refused(NamedTuple):
@@ -113,7 +95,7 @@ _REJECTION_COLUMNS: list[Column[Refused]] = [
         right=True,
         grow=2,
     ),
-    Column("cause", 10, lambda row: OUTCOMES[row.reason.cause], lambda row: row.reason.cause, grow=6),
+    Column("cause", 10, lambda row: row.reason.cause.label, lambda row: row.reason.cause, grow=6),
     Column("of", 10, lambda row: row.who, lambda row: row.who, grow=8, spare=1),
     Column("logged as", 21, lambda row: Ink(row.reason.words, "dim"), lambda row: row.reason.words, grow=14),
 ]
@@ -121,20 +103,32 @@ _REJECTION_COLUMNS: list[Column[Refused]] = [
 
 class Rejections(Table[Refused]):
     def __init__(self) -> None:
-        super().__init__(_REJECTION_COLUMNS, key=lambda row: row.reason[:2], id="rejections")
+        super().__init__(_REJECTION_COLUMNS, key=lambda row: (row.reason.cause, row.reason.words), id="rejections")
 
-    def show_cycle(self, cycle: Cycle, members: set[str] | None, text_filter: str) -> None:
-        alike: dict[tuple[str, str], list[tuple[str, Reason]]] = {}
-        for standing in cycle.standings:
-            for reason in standing.reasons if members is None or standing.name in members else ():
-                if not text_filter or text_filter in f"{standing.name} {OUTCOMES[reason.cause]} {reason.words}".lower():
-                    alike.setdefault(reason[:2], []).append((standing.name, reason))
-        rows = []
-        for (name, first), *others in alike.values():
-            jobs = sum(reason.jobs or 0 for reason in (first, *(reason for _, reason in others)))
-            who = f"{len(others) + 1:,} users" if others else f"{_user(name)} {first.job}"
-            rows.append(Refused(first._replace(jobs=jobs or None), who))
-        rows.sort(key=lambda row: -(row.reason.jobs or 0))
+    def show_cycle(self, explained: Explained, members: Members, text_filter: str) -> None:
+        alike: dict[tuple[Cause, str], list[Refused]] = {}
+        for standing in explained.standings:
+            if members is not None and standing.name not in members:
+                continue
+            for reason in standing.reasons:
+                words = f"{standing.name} {reason.cause.label} {reason.words}" if text_filter else ""
+                if text_filter in words.lower():
+                    row = Refused(reason, standing.name)
+                    alike.setdefault((reason.cause, reason.words), []).append(row)
+        rows = sorted(map(_as_one_row, alike.values()), key=lambda row: -(row.reason.jobs or 0))
         self.set_title("3 Rejections")
-        empty = "None." if cycle.reasons_logged else "Not logged: D_MATCH is off."
-        self.show(rows, _NEEDS_LOG if cycle.origin == "collector" else empty)
+        self.show(rows, _when_empty(explained.cycle))
+
+
+def _as_one_row(rows: list[Refused]) -> Refused:
+    first = rows[0]
+    if len(rows) == 1:
+        return Refused(first.reason, f"{_user(first.who)} {first.reason.job}")
+    jobs = sum(row.reason.jobs or 0 for row in rows)
+    return Refused(replace(first.reason, jobs=jobs or None), f"{len(rows):,} users")
+
+
+def _when_empty(cycle: Cycle) -> str:
+    if cycle.origin is Origin.COLLECTOR:
+        return _NEEDS_LOG
+    return "None." if cycle.reasons_logged else "Not logged: D_MATCH is off."

@@ -10,8 +10,10 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from negotop.model import Cycle
-from negotop.pipeline.history import Point, Status
+from negotop.model.codes import Origin
+from negotop.model.observed import Cycle
+from negotop.model.series import Point
+from negotop.pipeline.messages import Mode, Status
 from negotop.widgets.canvas import Canvas, Ink, Line
 from negotop.widgets.charts import sparkline
 from negotop.words import MARKS, clip, clock, count, matches, number, span, stamp
@@ -24,6 +26,7 @@ class Overview(NamedTuple):
     paused: bool = False
     speed: int = 1
     cycle: Cycle | None = None
+    submitters: int = 0
     position: int = 0
     length: int = 0
     total_matches: int = 0
@@ -58,8 +61,8 @@ class Header(Canvas):
     def _last_line(self) -> str:
         status, cycle = self._view.status, self._view.cycle
         if status.last_line is None:
-            return "no line yet" if status.mode == "LIVE" else ""
-        what = "last cycle" if cycle and cycle.origin == "collector" else "last line"
+            return "no line yet" if status.mode is Mode.LIVE else ""
+        what = "last cycle" if cycle and cycle.origin is Origin.COLLECTOR else "last line"
         return f"{what} {span(int(max(0, time.time() - status.last_line)))} ago"
 
     def render_line(self, y: int) -> Strip:
@@ -68,7 +71,9 @@ class Header(Canvas):
     def _state(self) -> Line:
         view, width = self._view, self.size.width
         mode = view.status.mode
-        pace = " · PAUSED" if view.paused else "" if mode == "LIVE" else f" ▶ {view.speed}×"
+        pace = "" if mode is Mode.LIVE else f" ▶ {view.speed}×"
+        if view.paused:
+            pace = " · PAUSED"
         self._age = self._last_line()
         left = [Ink("negotop " * (width >= 100), "strong"), Ink(f" {mode}{pace} ", "mark" if view.paused else "badge")]
         room = width - _width(left) - len(self._age) - 4
@@ -85,9 +90,11 @@ class Header(Canvas):
         if not view.cycle or not view.trend:
             return []
         series = [("matches", number), ("rejections", number), ("waiting", number), ("duration", span)]
-        if view.cycle.origin == "engine" or width < 110:
-            del series[3 if view.cycle.origin == "engine" else 2]
-        census = _census(view.cycle) if width >= 130 else ""
+        if view.cycle.origin is Origin.ENGINE:
+            series.remove(("duration", span))
+        elif width < 110:
+            series.remove(("waiting", number))
+        census = _census(view.cycle, view.submitters) if width >= 130 else ""
         length = min(TREND, max(4, (width - len(census)) // len(series) - 18))
         line: Line = []
         for name, show in series:
@@ -103,15 +110,17 @@ class Header(Canvas):
         view, status = self._view, self._view.status
         self._track = range(0)
         age = view.cycle.pool_age if view.cycle else None
+        if status.recording_problem:
+            return self._warning(status.recording_problem)
         if status.problem:
             stale = f"pool values are {span(age)} old: " if age is not None and age > 10 else ""
-            return [Ink(clip(f"{MARKS['warning']} {stale}{status.problem}", self.size.width), "warning")]
+            return self._warning(stale + status.problem)
         if view.hint or not view.ends:
             return [Ink(clip(view.hint, self.size.width), "dim")]
         first, last = (point.start for point in view.ends)
         show = stamp if first and last and first.date() != last.date() and self.size.width >= 110 else clock
         tally = f"cycle {view.position + 1:,} of {view.length:,}"
-        if view.cycle and view.cycle.origin != "collector":
+        if view.cycle and view.cycle.origin is not Origin.COLLECTOR:
             tally += f" · {matches(view.total_matches)} in all"
         tail = f" {show(last)}  " + (tally if status.loading is None else f"reading history {status.loading:.0%}")
         head = f"{show(first)} "
@@ -119,6 +128,9 @@ class Header(Canvas):
         self._track = range(len(head), len(head) + length)
         done = round((length - 1) * view.position / (view.length - 1)) if view.length > 1 else length - 1
         return [Ink(head, "dim"), Ink("─" * done + "●", "accent"), Ink("─" * (length - 1 - done) + tail, "dim")]
+
+    def _warning(self, text: str) -> Line:
+        return [Ink(clip(f"{MARKS['warning']} {text}", self.size.width), "warning")]
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
@@ -135,7 +147,7 @@ def _describe(cycle: Cycle | None) -> list[str]:
     """The cycle in words, the fullest form first."""
     if not cycle:
         return []
-    state = [] if cycle.complete else [cycle.state]
+    state = [] if cycle.complete else [cycle.state.value]
     took = [f"took {span(cycle.duration)}"] if cycle.duration is not None and cycle.complete else []
     spins = [count(cycle.spins, "spin")] if cycle.spins else []
     time_of_day = f"cycle {clock(cycle.start)}"
@@ -147,6 +159,6 @@ def _describe(cycle: Cycle | None) -> list[str]:
     return [*map(", ".join, forms), clock(cycle.start)]
 
 
-def _census(cycle: Cycle) -> str:
-    submitters = sum(not standing.is_group for standing in cycle.standings)
-    return ", ".join([*([] if cycle.slots is None else [count(cycle.slots, "slot")]), count(submitters, "submitter")])
+def _census(cycle: Cycle, submitters: int) -> str:
+    text = count(submitters, "submitter")
+    return text if cycle.slots is None else f"{count(cycle.slots, 'slot')}, {text}"

@@ -2,7 +2,9 @@
 
 from datetime import datetime
 
+from negotop.model.codes import State
 from negotop.pipeline.history import History
+from negotop.pipeline.messages import Mode, Requests
 
 SPEEDS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800)
 _LONGEST_DWELL = 10.0  # seconds on the screen; an outage in the log need not be sat through
@@ -11,8 +13,9 @@ _USUAL_GAP = 60.0
 
 
 class Playback:
-    def __init__(self, history: History, paused: bool = False) -> None:
+    def __init__(self, history: History, requests: Requests, paused: bool) -> None:
         self._history = history
+        self._requests = requests
         self._generation = history.generation
         self._unsettled: datetime | None = None  # the start of the cycle shown, if its position may yet move
         self.position = 0
@@ -21,7 +24,7 @@ class Playback:
 
     @property
     def live(self) -> bool:
-        return self._history.status.mode == "LIVE"
+        return self._history.status.mode is Mode.LIVE
 
     @property
     def at_end(self) -> bool:
@@ -35,12 +38,18 @@ class Playback:
             self._generation, position = history.generation, 0
         elif self.live and not self.paused:
             position = len(history) - 1
-            # A cycle that has only just begun would blank the screen.
-            if position > 0 and (newest := history.cycle(position)).state == "running" and not newest.turns:
+            if position > 0 and self._has_only_just_begun(position):  # it would blank the screen
                 position -= 1
-        elif self._unsettled and (position >= len(history) or history.point(position).start != self._unsettled):
+        elif self._unsettled and self._start_at(position) != self._unsettled:
             position = history.find(self._unsettled)
         self._move(position)
+
+    def _has_only_just_begun(self, position: int) -> bool:
+        cycle = self._history.at(position).cycle
+        return cycle.state is State.RUNNING and not cycle.turns
+
+    def _start_at(self, position: int) -> datetime | None:
+        return self._history.point(position).start if position < len(self._history) else None
 
     def go(self, position: int) -> None:
         self.paused = True
@@ -52,16 +61,22 @@ class Playback:
             self._move(0)
 
     def change_speed(self, steps: int) -> None:
-        self.speed = SPEEDS[min(max(SPEEDS.index(self.speed) + steps, 0), len(SPEEDS) - 1)]
+        place = SPEEDS.index(self.speed) + steps
+        if 0 <= place < len(SPEEDS):
+            self.speed = SPEEDS[place]
 
     def next_move(self) -> tuple[float, int] | None:
         """While playing: after how many seconds to go on, and by how many cycles."""
         if self.paused or self.live or self.at_end:
             return None
-        now, following = (self._history.point(n).start for n in (self.position, self.position + 1))
-        gap = (following - now).total_seconds() if now and following and following > now else _USUAL_GAP
+        now, following = self._start_at(self.position), self._start_at(self.position + 1)
+        gap = _USUAL_GAP
+        if now and following and following > now:
+            gap = (following - now).total_seconds()
         dwell = min(gap / self.speed, _LONGEST_DWELL)
-        return max(dwell, _SHORTEST_DWELL), max(1, round(_SHORTEST_DWELL / max(dwell, 1e-4)))
+        if dwell >= _SHORTEST_DWELL:
+            return dwell, 1
+        return _SHORTEST_DWELL, round(_SHORTEST_DWELL / max(dwell, 1e-4))
 
     def advance(self, cycles: int) -> None:
         self._move(self.position + cycles)
@@ -70,6 +85,7 @@ class Playback:
     def _move(self, position: int) -> None:
         history = self._history
         with history.lock:
-            self.position = history.viewed = max(0, min(position, len(history) - 1))
-            settled = history.is_settled(self.position) or not len(history)
-            self._unsettled = None if settled else history.point(self.position).start
+            self.position = max(0, min(position, len(history) - 1))
+            self._requests.wanted = self.position
+            may_move = not history.keeps_its_place(self.position)
+            self._unsettled = self._start_at(self.position) if may_move else None

@@ -5,19 +5,26 @@ from typing import NamedTuple
 
 from textual.binding import Binding
 
-from negotop.model import ROOT, Cycle, Standing
+from negotop.explain.standings import pool_standing
+from negotop.model.codes import Cause, Level
+from negotop.model.concluded import Explained, Standing
+from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.widgets.canvas import Ink, Line
 from negotop.widgets.charts import usage_bar
 from negotop.widgets.table import Column, Table
 from negotop.words import MARKS, UNKNOWN, number, percent, short, waiting
 
-POOL = "whole pool"
 QUERIED = "*"
 _TROUBLE = {
-    **dict.fromkeys(("schedd-error", "rematch-loop"), "fault"),
-    **dict.fromkeys(("starved", "time-limit", "never-fits", "refused", "no-reason"), "warning"),
+    Cause.SCHEDD_ERROR: Level.FAULT,
+    Cause.REMATCH_LOOP: Level.FAULT,
+    Cause.STARVED: Level.WARNING,
+    Cause.TIME_LIMIT: Level.WARNING,
+    Cause.NEVER_FITS: Level.WARNING,
+    Cause.REFUSED: Level.WARNING,
+    Cause.NO_REASON: Level.WARNING,
 }
-_QUIET = {"served": "good", "filled": "good", "running": "dim", "unknown": "dim"}
+_QUIET = {Cause.SERVED: "good", Cause.FILLED: "good", Cause.RUNNING: "dim", Cause.UNKNOWN: "dim"}
 
 
 class Entry(NamedTuple):
@@ -28,9 +35,10 @@ class Entry(NamedTuple):
 
 
 def outcome_ink(standing: Standing) -> Ink:
-    if level := _TROUBLE.get(standing.cause):
-        return Ink(f"{MARKS[level]} {standing.outcome}", level)
-    return Ink(standing.outcome, _QUIET.get(standing.cause, ""))
+    level = _TROUBLE.get(standing.cause)
+    if level:
+        return Ink(f"{MARKS[level]} {standing.cause.label}", level)
+    return Ink(standing.cause.label, _QUIET.get(standing.cause, ""))
 
 
 def _name(entry: Entry) -> Line:
@@ -41,7 +49,7 @@ def _name(entry: Entry) -> Line:
 def _figure(entry: Entry, field: str, text: str, for_groups: bool = True) -> Line:
     standing = entry.standing
     if text == UNKNOWN and (
-        standing.name == POOL or (standing.is_group and not for_groups) or standing.cause == "running"
+        standing.name == WHOLE_POOL or (standing.is_group and not for_groups) or standing.cause is Cause.RUNNING
     ):
         return []
     return [
@@ -52,7 +60,7 @@ def _figure(entry: Entry, field: str, text: str, for_groups: bool = True) -> Lin
 
 def _use(entry: Entry) -> Line:
     used, entitled = entry.standing.usage, entry.standing.entitled
-    if entitled is None and (used is None or entry.standing.cause == "running"):
+    if entitled is None and (used is None or entry.standing.cause is Cause.RUNNING):
         return _figure(entry, "usage", number(used))
     return _figure(entry, "usage", f"{number(used)}/{number(entitled)}")
 
@@ -81,7 +89,7 @@ def _bar(width: int) -> Column[Entry]:
 
 
 def _outcome(entry: Entry) -> str | Ink:
-    return "" if entry.standing.name == POOL else outcome_ink(entry.standing)
+    return "" if entry.standing.name == WHOLE_POOL else outcome_ink(entry.standing)
 
 
 _NAME: Column[Entry] = Column("name", 13, _name, lambda entry: entry.label.lower(), grow=20)
@@ -92,7 +100,7 @@ _LIMIT = _numeric("limit", 6, 3, for_groups=False)
 _RESULT: list[Column[Entry]] = [
     _numeric("matched", 7, 0),
     Column("waiting", 7, _waiting, lambda entry: entry.standing.waiting, right=True, grow=2),
-    Column("outcome", 15, _outcome, lambda entry: entry.standing.outcome, grow=2),
+    Column("outcome", 15, _outcome, lambda entry: entry.standing.cause.label, grow=2),
 ]
 _WIDE = [_NAME, _ORDER, _PRIORITY, _SHARE, _bar(20), _USE, _LIMIT, *_RESULT]
 _NARROW = [_NAME, _ORDER, _PRIORITY, _SHARE, _bar(4), _USE, _LIMIT, *_RESULT]
@@ -109,24 +117,27 @@ class Submitters(Table[Entry]):
         super().__init__(_NARROW, key=lambda entry: entry.standing.name, id="submitters")
         self.add_class("-driver")
         self._folded: set[str] = set()
-        self._cycle: Cycle | None = None
+        self._explained: Explained | None = None
         self._filter = ""
 
     def on_resize(self) -> None:
-        has_limits = self._cycle and any(standing.limit is not None for standing in self._cycle.standings)
-        self.columns = _WIDE if self.size.width >= 115 else _NARROW if has_limits else _NARROW_WITHOUT_LIMITS
+        has_limits = self._explained and any(standing.limit is not None for standing in self._explained.standings)
+        narrow = _NARROW if has_limits else _NARROW_WITHOUT_LIMITS
+        self.columns = _WIDE if self.size.width >= 115 else narrow
 
-    def show_cycle(self, cycle: Cycle | None, text_filter: str) -> None:
-        if cycle is self._cycle and text_filter == self._filter and self.rows:
+    def show_cycle(self, explained: Explained | None, text_filter: str) -> None:
+        if explained is self._explained and text_filter == self._filter and self.rows:
             return
-        self._cycle, self._filter = cycle, text_filter
-        standings = cycle.standings if cycle else ()
+        self._explained, self._filter = explained, text_filter
+        standings = explained.standings if explained else ()
         labels = [short(standing.name) for standing in standings]
         if len(set(labels)) < len(labels):  # the same user from two domains
             labels = [standing.name for standing in standings]
         self.on_resize()
         entries = list(map(Entry, standings, labels))
-        self.show([Entry(_whole_pool(cycle), POOL), *entries] if cycle else [], "Waiting for a negotiation cycle…")
+        if explained:
+            entries.insert(0, Entry(pool_standing(explained), WHOLE_POOL))
+        self.show(entries, "Waiting for a negotiation cycle…")
 
     def in_order(self, rows: Sequence[Entry]) -> Sequence[Entry]:
         if not rows:
@@ -144,55 +155,36 @@ class Submitters(Table[Entry]):
         self, under: dict[str | None, list[Entry]], group: str | None, depth: int, wanted: bool
     ) -> Iterator[Entry]:
         for standing, label, _, _ in under.pop(group, []):
-            fits = wanted or self._filter in f"{standing.name} {standing.outcome}".lower()
+            fits = wanted or self._filter in f"{standing.name} {standing.cause.label}".lower()
             if group and label.lower().startswith(f"{group.lower()}."):
                 label = label[len(group) + 1 :]
             if not standing.is_group:
-                yield from [Entry(standing, label, depth + bool(depth))] * fits
+                if fits:
+                    yield Entry(standing, label, depth + 1 if depth else 0)
                 continue
             inside = list(self._branch(under, standing.name, depth + 1, wanted))
             folded = standing.name in self._folded and not self._filter
-            idle_root = standing.name == ROOT and standing.cause == "running"
-            if inside or (fits and not idle_root):
-                yield Entry(standing, label, depth + (not inside), folded if inside else None)
-                yield from () if folded else inside
+            idle_root = standing.name == ROOT and standing.cause is Cause.RUNNING
+            if inside:
+                yield Entry(standing, label, depth, folded)
+            elif fits and not idle_root:
+                yield Entry(standing, label, depth + 1)
+            if not folded:
+                yield from inside
 
     def action_fold(self, fold: bool) -> None:
-        if (entry := self.current) and entry.folded is not None:
-            (self._folded.add if fold else self._folded.discard)(entry.standing.name)
-            self.show(self._given)
+        entry = self.current
+        if not entry or entry.folded is None:
+            return
+        if fold:
+            self._folded.add(entry.standing.name)
+        else:
+            self._folded.discard(entry.standing.name)
+        self.show(self._given)
 
     def clicked(self, x: int, times: int) -> None:
-        if (entry := self.current) and entry.folded is not None and x <= 2 * entry.depth + 1:
+        entry = self.current
+        if entry and entry.folded is not None and x <= 2 * entry.depth + 1:
             self.action_fold(not entry.folded)
         else:
             super().clicked(x, times)
-
-
-def _whole_pool(cycle: Cycle) -> Standing:
-    members = [standing for standing in cycle.standings if not standing.is_group]
-    holders = [standing for standing in cycle.standings if standing.is_group] or members
-    usages = [standing.usage for standing in holders if standing.usage is not None]
-    counted = [standing.waiting for standing in members if standing.waiting is not None]
-    everyone = holders and len(usages) == len(holders) and (cycle.groups or cycle.accounts)
-    return Standing(
-        name=POOL,
-        group=None,
-        causes=("unknown",),
-        is_group=True,
-        usage=sum(usages) if everyone else None,
-        entitled=cycle.weight,
-        matched=cycle.totals[0],
-        waiting=sum(counted) if counted else None,
-        waiting_exact=all(standing.waiting_exact for standing in members),
-    )
-
-
-def members_of(cycle: Cycle, chosen: Standing) -> set[str] | None:
-    """The submitters that a row stands for; None is all of them."""
-    if chosen.name == POOL:
-        return None
-    if not chosen.is_group:
-        return {chosen.name}
-    prefix = f"{chosen.name}."
-    return {s.name for s in cycle.standings if not s.is_group and f"{s.group}.".startswith(prefix)}

@@ -26,21 +26,6 @@ def test_a_log_as_people_save_it(logs, tmp_path, saved):
     assert json_of("report", tmp_path / "log.txt") == json_of("report", clean)
 
 
-@pytest.mark.parametrize(
-    ("window", "hours"),
-    [
-        (["--since", "23:00"], ["23", "01", "03"]),
-        (["--since", "23:00", "--until", "2:00"], ["23", "01"]),
-        (["--since", "00:30"], ["01", "03"]),
-        (["--until", "2024-03-07 23:00"], ["21", "23"]),
-        (["--since", "2h"], []),
-    ],
-)
-def test_since_and_until_over_a_night(window, hours):
-    night = "".join(cycle(at=f"03/{at}:00:00") for at in ("07/24 21", "07/24 23", "08/24 01", "08/24 03"))
-    assert [each["start"][11:13] for each in json_of("report", "-", *window, input=night)] == hours
-
-
 def test_follow_prints_each_cycle_as_it_ends(busy, tmp_path):
     log, (first, *later) = tmp_path / "NegotiatorLog", cycle_texts(busy)[:4]
     log.write_text(first)

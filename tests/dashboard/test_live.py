@@ -16,7 +16,7 @@ async def test_a_cycle_fills_in_as_its_lines_arrive(busy, tmp_path, size):
         await screen.sees("running")
         assert "alice" in screen.text() and "No priorities at this debug level" in screen.text()
         append(log, texts[1][half:])
-        await screen.until(lambda: screen.board.cycle.complete)
+        await screen.until(lambda: screen.cycle.complete)
         assert len(screen.history) == 2
 
 
@@ -36,11 +36,11 @@ async def test_collection_and_recording_go_on_while_paused(busy, tmp_path):
 
 async def test_a_long_log_opens_at_its_end_and_its_oldest_cycle_is_reachable(logs):
     async with dashboard(logs / "rotated/NegotiatorLog") as screen:
-        await screen.until(lambda: screen.board.cycle)
-        assert f"{screen.board.cycle.start:%T}" == "11:54:01"
+        await screen.until(lambda: screen.cycle)
+        assert f"{screen.cycle.start:%T}" == "11:54:01"
         await screen.sees("cycle 34 of 34 · 22 matches in all")
         await screen.press("<")
-        assert f"{screen.board.cycle.start:%T}" == "11:51:31"
+        assert f"{screen.cycle.start:%T}" == "11:51:31"
 
 
 @SIZES

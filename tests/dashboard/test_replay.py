@@ -59,7 +59,7 @@ async def test_moving_in_time(logs, tmp_path):
         assert "PAUSED" in screen.text() and "cycle 12 of 35" in screen.text()
         await screen.press("t", *"11:53:00", "enter")
         position = screen.board.playback.position
-        assert f"{screen.board.cycle.start:%T}" <= "11:53:00" < f"{screen.history.point(position + 1).start:%T}"
+        assert f"{screen.cycle.start:%T}" <= "11:53:00" < f"{screen.history.point(position + 1).start:%T}"
         await screen.pilot.click("#header", offset=(10, 2))
         await screen.sees("cycle 1 of 35")
         await screen.press("space", *"+++++")

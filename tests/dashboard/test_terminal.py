@@ -33,3 +33,13 @@ def test_no_color(logs):
     with terminal(logs / "cycle_delay/NegotiatorLog", NO_COLOR="1") as screen:
         screen.sees("alice")
         assert not re.search(r"[\[;][34]8;[25];", screen.shown())
+
+
+@pytest.mark.parametrize("keys", ["q\r", "ql", "qf", "q?", "qw", "fqq\r"])
+def test_keys_that_arrive_together_with_q(keys):
+    with terminal("sim", "oversubscribed") as screen:
+        screen.sees("judy")
+        screen.type("jj")
+        screen.sees("Why: group_astro.judy")
+        screen.type(keys)
+        assert screen.status() == 0 and "Traceback" not in screen.shown()

@@ -3,7 +3,8 @@
 import json
 
 from negotop.inputs.pools.snapshot import load_snapshot
-from negotop.pipeline.simulation import simulate
+from negotop.pipeline.route import Route, each_cycle
+from negotop.pipeline.sources.simulated import CountedRun
 from negotop.sim.changes import apply_changes
 from negotop.sim.scenario import parse_scenario
 from negotop.sim.timeline import Setup
@@ -15,9 +16,15 @@ def case(folder):
     return apply_changes(Setup(load_snapshot(folder / "pool")), real.get("set", [])), real
 
 
+def simulate(setup, cycles):
+    explained = []
+    Route(CountedRun(setup, cycles), [each_cycle(explained.append)]).run()
+    return explained
+
+
 def play(scenario, cycles=1, *changes):
-    return list(simulate(apply_changes(parse_scenario(scenario, "pool.toml"), changes), cycles))
+    return simulate(apply_changes(parse_scenario(scenario, "pool.toml"), changes), cycles)
 
 
-def standing(cycle, name):
-    return next(each for each in cycle.standings if each.name.partition("@")[0] == name)
+def standing(explained, name):
+    return next(each for each in explained.standings if each.name.partition("@")[0] == name)

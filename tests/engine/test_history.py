@@ -5,8 +5,8 @@ from itertools import pairwise
 import pytest
 
 from negotop.engine.accountant import decayed
-from negotop.pipeline.simulation import shipped_setup, simulate
-from tests.engine.pools import standing
+from negotop.inputs.setups import shipped_setup
+from tests.engine.pools import simulate, standing
 from tests.recorded import read
 
 
@@ -34,7 +34,7 @@ def test_priorities_are_predicted_from_the_cycle_before(logs):
 def test_a_story_gives_the_real_matches_per_cycle(logs, story):
     real = read((logs / story / "NegotiatorLog").read_text())
     simulated = simulate(shipped_setup(story.replace("_", "-")), len(real))
-    assert [len(cycle.matches) for cycle in simulated] == [len(cycle.matches) for cycle in real]
+    assert [len(each.cycle.matches) for each in simulated] == [len(cycle.matches) for cycle in real]
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_a_scenario_teaches_its_lesson(name, lesson):
 
 
 def test_the_preemption_scenario_preempts():
-    assert any(match.preempted for cycle in simulate(shipped_setup("preemption"), 40) for match in cycle.matches)
+    assert any(match.preempted for each in simulate(shipped_setup("preemption"), 40) for match in each.cycle.matches)
 
 
 def test_fair_share_converges():

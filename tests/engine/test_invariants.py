@@ -67,7 +67,8 @@ def test_no_slot_is_given_twice_and_every_match_fits(random):
 
 @given(RANDOM)
 def test_no_limit_is_broken_by_more_than_the_slot_that_rounds_up(random):
-    for cycle in play(scenario(random, one_core=True), 3):
+    for explained in play(scenario(random, one_core=True), 3):
+        cycle = explained.cycle
         for turn in cycle.turns:
             assert turn.matched <= ceil(turn.limit)
         usage = {account.name: account.usage for account in cycle.accounts}

@@ -73,8 +73,10 @@ def test_a_misspelt_change_is_an_error(change, message):
 
 
 def test_what_is_not_modelled_is_named():
-    [cycle] = play(POOL.replace("Memory > 100", "random(2) < 5"), 1, "NEGOTIATOR_DEPTH_FIRST=true")
-    assert "NEGOTIATOR_DEPTH_FIRST is in use" in str(cycle.remarks) and "random() is in use" in str(cycle.remarks)
+    [only] = play(POOL.replace("Memory > 100", "random(2) < 5"), 1, "NEGOTIATOR_DEPTH_FIRST=true")
+    assert "NEGOTIATOR_DEPTH_FIRST is in use" in str(only.cycle.remarks) and "random() is in use" in str(
+        only.cycle.remarks
+    )
 
 
 @pytest.mark.parametrize(
@@ -99,7 +101,7 @@ def test_mistakes_are_reported_by_key(old, new, message):
 
 def test_the_seed_decides_the_run_times():
     def starts(text):
-        return [cycle.starts for cycle in play(text, 6)]
+        return [each.cycle.starts for each in play(text, 6)]
 
     assert starts(POOL) == starts(POOL.replace("cpus", "CPUs")) != starts(POOL.replace("seed = 3", "seed = 4"))
 

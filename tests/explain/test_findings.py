@@ -22,7 +22,7 @@ def test_a_real_situation_gives_its_findings_and_no_false_alarm(logs, name):
     expected = json.loads((logs / name / "expected.json").read_text())
     cycles = json_of("report", *expected["args"], cwd=logs / name)
     counts = {"cycles": len(cycles), **{key: sum(len(c[key]) for c in cycles) for key in ("matches", "rejections")}}
-    assert counts == {key: expected.get(key, count) for key, count in counts.items()}
+    assert counts == {key: expected[key] for key in counts}
     found = {(f["code"], subject) for c in cycles for f in c["findings"] for subject in (f["subject"], None)}
     assert set(map(tuple, expected.get("findings", []))) <= found
     assert not {code for code, _ in found} & set(expected.get("never", []))
@@ -31,7 +31,7 @@ def test_a_real_situation_gives_its_findings_and_no_false_alarm(logs, name):
 @pytest.mark.parametrize("name", names_in("logs"))
 def test_evidence_is_the_logs_own_lines(logs, name):
     for each in of_log(logs / name):
-        text = " ".join(each.text.split())
+        text = " ".join(each.cycle.text.split())
         assert [line for finding in each.findings for line in finding.evidence if line not in text] == []
 
 
@@ -43,7 +43,7 @@ def test_the_chain_from_configured_quota_to_cores(logs):
 def test_the_arithmetic_from_priority_to_limit(cases):
     cycles = of_log(cases / "static-1")
     finding = findings(cycles, "over-share")[0]
-    first = next(turn for turn in cycles[0].turns if turn.submitter == finding.subject)
+    first = next(turn for turn in cycles[0].cycle.turns if turn.submitter == finding.subject)
     assert f"{first.priority:,.0f}" in finding.text and f"{first.share:.1%}" in finding.text
 
 
@@ -71,7 +71,7 @@ def test_preemption_requirements_false_means_busy():
 def test_cycles_an_hour_apart():
     cycles = explained(read("".join(cycle(at=f"04/08/20 {hour}:59:36") for hour in (11, 12, 13))))
     assert [finding.cycles for finding in findings(cycles, "long-interval")] == [1, 2]
-    assert stopped(cycles[-1], 30) is None and stopped(cycles[-1], 3600).code == "long-interval"
+    assert stopped(cycles[-1].cycle, 30) is None and stopped(cycles[-1].cycle, 3600).code == "long-interval"
 
 
 def test_summer_time_is_no_outage():

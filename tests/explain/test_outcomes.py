@@ -2,8 +2,7 @@
 
 from collections import Counter
 
-from negotop.pipeline.simulation import simulate
-from tests.engine.pools import case
+from tests.engine.pools import case, simulate
 from tests.recorded import explained, read
 
 CANNOT_SAY = ("no-match", "filled", "unknown")

@@ -1,4 +1,3 @@
-import gzip
 import os
 import subprocess
 from contextlib import closing
@@ -7,8 +6,10 @@ import pytest
 
 from negotop.errors import NegotopError
 from negotop.inputs.streams.http import HttpStream
+from negotop.inputs.streams.stream import SEAM
 from negotop.inputs.web import Web
-from tests.inputs.servers import free_port, needs_nginx, nginx, python_server
+from tests.inputs.reading import PACKERS
+from tests.inputs.servers import Quiet, free_port, needs_nginx, nginx, python_server
 from tests.recorded import append, failure, json_of, negotop, wait_until
 
 TOKEN = "s3cret-token"
@@ -42,8 +43,61 @@ def receives(stream, expected):
 
 
 def test_a_report_from_a_url(url, root, busy):
-    (root / "NegotiatorLog.gz").write_bytes(gzip.compress(busy.encode()))
-    assert json_of("report", url) == json_of("report", f"{url}.gz") == json_of("report", root / "NegotiatorLog")
+    clean = json_of("report", root / "NegotiatorLog")
+    for suffix, pack in [("", bytes), *PACKERS.items()]:
+        (root / f"NegotiatorLog{suffix}").write_bytes(pack(busy.encode()))
+        assert json_of("report", url + suffix) == clean
+
+
+class Strict(Quiet):
+    """It says that a range past the end cannot be satisfied, even of an empty file."""
+
+    def do_GET(self):
+        path = self.translate_path(self.path)
+        if os.path.exists(path) and os.path.getsize(path) == 0:
+            self.send_error(416)
+        else:
+            super().do_GET()
+
+
+def test_an_empty_log_on_a_server_that_answers_416(root, busy):
+    path = root / "NegotiatorLog"
+    with python_server(root, Strict) as base, follow(f"{base}/NegotiatorLog") as stream:
+        assert receives(stream, busy)
+        path.rename(f"{path}.old")
+        path.touch()
+        for _ in range(5):
+            stream._not_before = 0
+            assert list(stream.pieces()) == []
+        append(path, "new\n")
+        assert receives(stream, "new\n")
+
+
+def test_several_rotations_between_two_polls(url, root, busy):
+    path = root / "NegotiatorLog"
+    with follow(url) as stream:
+        assert receives(stream, busy)
+        for suffix, text in ((".2", busy + "one\n"), (".1", "two\n"), ("", "three\n")):
+            path.with_suffix(suffix).write_text(text)
+        assert receives(stream, "one\ntwo\nthree\n")
+        path.write_text("after a hole\n")
+        assert receives(stream, f"{SEAM}after a hole\n")
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY"])
+def test_the_token_does_not_go_to_a_proxy(root, variable):
+    asked = []
+
+    class Proxy(Quiet):
+        def do_GET(self):
+            asked.append(self.headers)
+            self.send_error(502)
+
+    with python_server(root) as base, python_server(root, Proxy) as proxy:
+        env = os.environ | {"NEGOTOP_TOKEN": TOKEN, variable: proxy}
+        for host in ("localhost", "127.0.0.1"):
+            assert len(json_of("report", f"{base.replace('127.0.0.1', host)}/NegotiatorLog", env=env)) == 35
+    assert asked == []
 
 
 @pytest.mark.parametrize("new", ["short\n", "long\n" * 100_000], ids=["shorter", "longer"])

@@ -13,7 +13,7 @@ COLLECTOR = "127.0.0.1:9618"
 
 
 def shown_priorities(screen):
-    standings = screen.board.cycle.standings if screen.board.cycle else ()
+    standings = screen.board.explained.standings if screen.board.explained else ()
     return {standing.name: standing.priority for standing in standings if standing.priority}
 
 
@@ -28,7 +28,7 @@ def agrees_with_userprio(pool, priorities):
 async def test_bare_negotop_shows_priorities_and_outlives_the_collector(busy_pool):
     async with dashboard() as screen:
         await screen.until(lambda: agrees_with_userprio(busy_pool, shown_priorities(screen)))
-        assert "*" in screen.text() and not screen.history.cycle(0).accounts
+        assert "*" in screen.text() and not screen.history.at(0).cycle.accounts
 
         busy_pool.stop("collector")
         await screen.sees("the collector did not answer")

@@ -5,6 +5,7 @@ import pytest
 
 from negotop import limits
 from negotop.errors import NegotopError
+from negotop.log.header import Calendar
 from negotop.log.reader import Reader
 from tests.log.writing import ADDRESS, FINISHED, STARTED, cycle, lines, matched, rejected, request, turn
 from tests.recorded import WRITTEN, assert_same_decisions, names_in, read
@@ -33,8 +34,8 @@ def test_identical_lines_are_different_matches():
 
 def test_a_match_is_counted_without_its_matched_line():
     [only] = read(cycle(turn(), request(), matched()[1]))
-    assert [match[:3] for match in only.matches] == [("7.0", "ann@x", "slot1@n1")]
-    assert only.totals == (1, None)
+    assert [(match.job, match.submitter, match.slot) for match in only.matches] == [("7.0", "ann@x", "slot1@n1")]
+    assert (only.total_matches, only.total_rejections) == (1, None)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_cycles_that_lack_an_end():
 
 
 def test_a_running_cycle_fills_in():
-    reader = Reader(WRITTEN)
+    reader = Reader(Calendar(WRITTEN))
     assert reader.feed(lines(STARTED, turn(), request(), *matched())) + reader.idle() == []
     assert (reader.running().state, len(reader.running().matches)) == ("running", 1)
 
@@ -85,7 +86,8 @@ def test_version_6_8():
 def test_groups_of_version_8():
     row = "group quotas: group= bio  cquota= 0.25  static= 0  accept= 1  quota= 50  req= 80  usage= 12"
     [only] = read(cycle(row, "Group bio - BEGIN NEGOTIATION", turn("bio.ann@x")))
-    assert only.groups[0][:5] == ("bio", 50, 80, None, 12)
+    [bio] = only.groups
+    assert (bio.name, bio.quota, bio.requested, bio.allocated, bio.usage) == ("bio", 50, 80, None, 12)
     assert only.turns[0].group == "bio"
 
 

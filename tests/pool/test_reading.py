@@ -16,7 +16,7 @@ def test_logged_values_win_and_queried_ones_are_marked():
     [standing] = only.standings
     assert (standing.priority, standing.usage, standing.limit, standing.waiting) == (500, 3, 5, 7)
     assert set(standing.queried) == {"share", "entitled", "usage", "limit", "waiting"}
-    assert only.pool_age == 12
+    assert only.cycle.pool_age == 12
 
 
 def test_an_overflowed_limit_is_unknown():

@@ -1,5 +1,6 @@
 """Splitting and remembering must never change what HTCondor's own library would say."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -65,3 +66,12 @@ def test_masks_over_an_order(numbers, threshold, random):
     assert numbers[line.highest(mask_of(some))] == max(numbers[n] for n in some)
     assert numbers[line.lowest(mask_of(some))] == min(numbers[n] for n in some)
     assert list(Order(some).walk(mask_of(slots))) == some
+
+
+@pytest.mark.parametrize("kinds", [3, 64, 65, 200])
+def test_any_number_of_kinds_of_slot(kinds):
+    """Past 64, the table judges each slot and no longer each kind."""
+    slots = [{"name": f'"n{n % kinds}"'} for n in range(2 * kinds)]
+    table = SlotTable(slots, 0)
+    fitting = table.where('regexp("1$", TARGET.Name)', Side.JOB, {}, table.everyone)
+    assert list(members(fitting)) == [n for n in range(2 * kinds) if n % kinds % 10 == 1]

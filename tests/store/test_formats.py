@@ -1,23 +1,69 @@
 """What users stored with earlier releases. These files never change."""
 
-from contextlib import closing
+import json
+import lzma
+import resource
+import shutil
+
+import pytest
 
 from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.store.files import open_recording
 from negotop.store.recording import Recording
-from tests.recorded import DATA
+from tests.driving import dashboard
+from tests.log.writing import minutes
+from tests.recorded import DATA, failure, json_of, negotop, stored
 
 
-def test_a_recording_in_format_1():
-    with closing(Recording.open(DATA / "format-1.negotop")) as recording:
-        cycles = [recording.cycle(n, with_text=True) for n in range(len(recording))]
-        assert recording.sample(1, "alice@example.org") == (None, 3, None)
-    assert [len(cycle.matches) for cycle in cycles[:9]] == [0, 3, 0, 0, 0, 0, 0, 0, 0]
-    assert cycles[1].matches[0][:3] == ("1.0", "alice@example.org", "slot1@cm.example.org")
-    assert [(start.job, start.via) for start in cycles[2].starts] == [("1.3", "reused claim"), ("1.4", "reused claim")]
-    last = cycles[-1]
-    assert (last.turns[-1].group, last.groups[1].quota, last.diagnoses[-1].verdict) == ("group_bio", 6, "busy")
-    assert last.findings[0].code == "group-starved" and last.findings[0].evidence[0].split()[2] in last.text
-    assert last.standings[0].cause == "starved"
+def as_printed_then(cycles):
+    """Without the keys that have been added since."""
+    for cycle in cycles:
+        del cycle["negotiator"]
+        for finding in cycle["findings"]:
+            del finding["figures"]
+    return cycles
+
+
+@pytest.fixture
+def old(tmp_path):
+    return shutil.copy(DATA / "format-1.negotop", tmp_path / "old.negotop")
+
+
+@pytest.fixture(scope="module")
+def printed():
+    """By the release that made the recording."""
+    return list(map(json.loads, lzma.decompress((DATA / "format-1.json.xz").read_bytes()).splitlines()))
+
+
+def test_format_1_opens_whole_and_untouched(old, printed):
+    assert as_printed_then(json_of("report", old)) == printed
+    assert "Started Negotiation Cycle" in stored(old)[0].text
+    assert old.read_bytes() == (DATA / "format-1.negotop").read_bytes()
+
+
+async def test_format_1_in_the_dashboard(old, printed):
+    async with dashboard("replay", old) as screen:
+        await screen.loaded()
+        await screen.press(">")
+        await screen.sees(f"cycle {len(printed)} of {len(printed)}")
+        assert "no allocation" in screen.text()
+
+
+def test_continuing_format_1_migrates_it(old, printed, tmp_path):
+    texts = [cycle.text for cycle in stored(old)]
+    assert negotop("report", "-", "--record", old, input=minutes("10:00", 2, "2027-01-20")).returncode == 0
+    assert as_printed_then(json_of("report", old))[:-2] == printed
+    assert [cycle.text for cycle in stored(old)][:-2] == texts
+    assert isinstance(open_recording(old), Recording) and list(tmp_path.iterdir()) == [old]
+
+
+def test_a_migration_that_fails_changes_nothing(old, tmp_path):
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
+
+    failure("report", "-", "--record", old, input=minutes("10:00", 2), preexec_fn=small_disk)
+    assert old.read_bytes() == (DATA / "format-1.negotop").read_bytes()
+    assert list(tmp_path.iterdir()) == [old]
 
 
 def test_a_snapshot_in_format_1(logs):

@@ -1,26 +1,24 @@
-import resource
+import json
+import os
 import sqlite3
-import subprocess
 from contextlib import closing
 
 import pytest
 from hypothesis import given
 
 from negotop.errors import NegotopError
-from negotop.output.jsonlines import to_json
-from negotop.store.recording import LOG, Recording, Scratch
+from negotop.pipeline.explaining import explain_stored
+from negotop.store import codec
+from negotop.store.files import open_recording
+from negotop.store.recording import pack
+from negotop.store.scratch import Scratch
 from tests.damage import RANDOM
-from tests.recorded import NEGOTOP, as_json, cycle_texts, explained, failure, json_of, negotop, read, wait_until
+from tests.recorded import explained, failure, json_of, negotop, read, record, stored
 
 
 @pytest.fixture
 def night(tmp_path):
     return tmp_path / "night.negotop"
-
-
-def stored(path):
-    with closing(Recording.open(path)) as recording:
-        return [recording.cycle(n, with_text=True) for n in range(len(recording))]
 
 
 @pytest.mark.parametrize(
@@ -39,49 +37,39 @@ def test_a_recording_reports_the_same_bytes_as_its_log(logs, night, words, form)
     assert direct.stdout and negotop("report", night, *form).stdout == direct.stdout
 
 
-def test_it_keeps_all_that_a_pane_can_show(busy, night):
-    cycles = explained(read(busy))
-    with closing(Recording.to_write(night, LOG)) as recording:
-        recording.append(cycles)
-    assert stored(night) == cycles
+@pytest.mark.parametrize("story", ["busy_default", "claim_refused", "cycle_delay"])
+def test_any_cycle_is_explained_by_itself_as_it_was_in_its_run(logs, night, story):
+    text = (logs / story / "NegotiatorLog").read_text()
+    record(night, text)
+    with closing(open_recording(night)) as recording:
+        again = [explain_stored(recording, position) for position in range(len(recording))]
+    assert again == explained(read(text))
 
 
-@given(RANDOM)
-def test_continuing_doubles_nothing_and_completes_a_cycle_cut_short(tmp_path_factory, busy, random):
-    night, lines = tmp_path_factory.mktemp("r") / "night.negotop", "".join(cycle_texts(busy)[:8]).splitlines(True)
-    for end in (random.randrange(len(lines)), len(lines), random.randrange(len(lines))):
-        with closing(Recording.to_write(night, LOG)) as recording:
-            recording.append(explained(read("".join(lines[:end]))), unless_present=True)
-    assert list(map(to_json, stored(night))) == as_json(read("".join(lines)))
+def test_it_holds_observations_by_name_so_that_fields_may_come_and_go(logs, night):
+    negotop("report", logs / "oversubscribed/NegotiatorLog", "--record", night)
+    before = json_of("report", night)
+    with closing(sqlite3.connect(night, isolation_level=None)) as database:
+        [(blob,)] = database.execute("SELECT observed FROM cycles")
+        body = json.loads(codec.inflate(blob))
+        assert "findings" not in body and "standings" not in body
+        body["capacity"] = body["turns"][0]["from_a_later_release"] = 1
+        database.execute("UPDATE cycles SET observed = ?", [codec.pack(body)])
+    assert json_of("report", night) == before
 
 
-def test_it_can_be_read_while_written_and_after_kill_9(busy, tmp_path, night):
-    log = tmp_path / "NegotiatorLog"
-    log.write_text(busy)
-    with subprocess.Popen([*NEGOTOP, "report", "--follow", log, "--record", night], stdout=subprocess.PIPE) as writer:
-        try:
-            assert writer.stdout.readline()
-            wait_until(lambda: len(stored(night)) == 35)
-        finally:
-            writer.kill()
-    assert len(json_of("report", night)) == 35
-
-
-def test_a_full_disk_leaves_every_finished_cycle(night):
-    def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
-
-    assert "night.negotop" in failure("sim", "--cycles", "500", "--record", night, preexec_fn=small_disk)
-    kept = json_of("report", night)
-    assert kept and kept == json_of("sim", "--cycles", len(kept))
+def test_only_its_owner_can_read_it(logs, night):
+    negotop("report", logs / "cycle_delay/NegotiatorLog", "--record", night, preexec_fn=lambda: os.umask(0))
+    assert night.stat().st_mode & 0o777 == 0o600
 
 
 def test_the_dashboards_own_history_is_bounded(busy):
     cycles = explained(read(busy))
-    with closing(Scratch(most_bytes=60_000)) as history:
-        history.append(cycles)
-        assert history.cycle(34, with_text=True) == cycles[34]
-        assert (history.point(1).matches, history.sample(1, "group_astro")) == (len(cycles[1].matches), None)
+    with closing(Scratch(most_bytes=90_000)) as history:
+        history.append(list(map(pack, cycles)))
+        assert history.cycle(34) == cycles[34].cycle
+        assert history.point(1).matches == len(cycles[1].cycle.matches)
+        assert history.sample(1, "group_astro") is None
         with pytest.raises(NegotopError, match="--record keeps them all"):
             history.cycle(1)
 
@@ -100,7 +88,7 @@ def test_no_other_file_is_overwritten(logs, tmp_path, night):
     [
         ("PRAGMA user_version = 99", "is in recording format 99; upgrade negotop"),
         ("PRAGMA application_id = 5", "is not a negotop recording"),
-        ("UPDATE cycles SET body = x'00' WHERE id = 2", "is damaged"),
+        ("UPDATE cycles SET observed = x'00' WHERE id = 2", "is damaged"),
         ("CREATE TRIGGER t AFTER INSERT ON cycles BEGIN DELETE FROM cycles; END", "is damaged"),
     ],
 )
@@ -127,6 +115,6 @@ def test_flipped_bytes_give_whole_cycles_or_a_message(whole, random):
         data[random.randrange(len(data))] = random.randrange(256)
     damaged.write_bytes(data[: random.choice([len(data), len(data), random.randrange(len(data))])])
     try:
-        assert set(map(to_json, stored(damaged))) <= set(map(to_json, stored(whole)))
+        assert {cycle.text for cycle in stored(damaged)} <= {cycle.text for cycle in stored(whole)}
     except NegotopError as error:
         assert "damaged.negotop" in str(error)

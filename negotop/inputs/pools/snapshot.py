@@ -6,7 +6,7 @@ from pathlib import Path
 
 from negotop import limits
 from negotop.errors import NegotopError
-from negotop.inputs.files import read_chunks, read_text, reading
+from negotop.inputs.files import SUFFIXES, read_chunks, read_text, reading
 from negotop.pool import classads
 from negotop.pool.ads import read_ads
 from negotop.pool.assemble import assemble
@@ -16,6 +16,7 @@ from negotop.pool.state import Pool
 
 FORMAT = 1
 NOTES = "NOTES"
+_PACKED = ("", *SUFFIXES)
 _COMMANDS = {"slots": "condor_status -long", "jobs": "condor_q -global -allusers -long"}
 
 
@@ -28,7 +29,7 @@ def load_snapshot(folder: Path) -> Pool:
     if not slots or jobs is None:  # an empty queue is an empty file
         part = "jobs" if slots else "slots"
         raise NegotopError(f"{folder} has no {part}; save them with `{_COMMANDS[part]} > {part}.ads`")
-    config_file = _only(files, ["config", "config.gz"])
+    config_file = _only(files, [f"config{packed}" for packed in _PACKED])
     config = Config.parse(read_text(config_file), str(config_file)) if config_file else None
     submitters, accounts = _ads(files, "submitters", "name"), _ads(files, "userprio", "name")
     # A tool that failed leaves an empty file, which says no more than a missing one.
@@ -37,7 +38,7 @@ def load_snapshot(folder: Path) -> Pool:
 
 
 def _ads(files: dict[str, Path], part: str, identity: str) -> list[Ad] | None:
-    path = _only(files, [f"{part}.{form}{packed}" for form in ("ads", "json") for packed in ("", ".gz")])
+    path = _only(files, [f"{part}.{form}{packed}" for form in ("ads", "json") for packed in _PACKED])
     return read_ads(read_chunks(path, limits.DUMP), str(path), identity) if path else None
 
 

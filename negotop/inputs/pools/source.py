@@ -7,7 +7,7 @@ from threading import Event, Thread
 from typing import TYPE_CHECKING
 
 from negotop.errors import NegotopError, UsageError
-from negotop.inputs.logs import is_url
+from negotop.inputs.files import is_url
 from negotop.inputs.pools.bindings import Collector
 from negotop.inputs.pools.directory import Directory
 from negotop.inputs.pools.snapshot import load_snapshot
@@ -37,7 +37,8 @@ def directory_of(name: str | None, web: Callable[[], "Web"]) -> Directory:
 class FixedPool:
     """A pool at one moment. It explains why jobs do not match, and lends no figures to any cycle."""
 
-    is_live = busy = False
+    is_live = False
+    busy = False
     reading = None
     problem: str | None = None
 

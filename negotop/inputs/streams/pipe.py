@@ -5,7 +5,7 @@ import select
 import time
 
 from negotop.errors import NegotopError
-from negotop.inputs.files import CHUNK, decoder, is_gzip, reading
+from negotop.inputs.files import CHUNK, decoder, packing_of, reading
 from negotop.inputs.streams.stream import Stream
 
 _PATIENCE = 0.05  # a writer that is merely slow has not paused
@@ -23,12 +23,17 @@ class PipeStream(Stream):
         while not self.ended and select.select([self._descriptor], [], [], _PATIENCE)[0]:
             with reading(self.name):
                 block = os.read(self._descriptor, CHUNK)
-            if not self.done and is_gzip(block):
-                raise NegotopError(f"{self.name} is gzipped; pipe it through zcat, or name the file")
+            packing = None if self.done else packing_of(block)
+            if packing:
+                raise NegotopError(
+                    f"{self.name} is packed with {packing.name}; pipe it through `{packing.name} -d`, or name the file"
+                )
             self.done += len(block)
             self.ended = not block
-            self.written = time.time() if block else self.written
-            if text := self._decode(block, final=self.ended):
+            if block:
+                self.written = time.time()
+            text = self._decode(block, final=self.ended)
+            if text:
                 return text
         return ""
 

@@ -1,73 +1,66 @@
-"""The files of one log: finding them, telling what each is, and putting them in order."""
+"""What the names of a log's files tell: which belong together, and which is older."""
 
 import re
-from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
-from negotop.errors import NegotopError
-from negotop.inputs.files import decoder, read_blocks, reading
-from negotop.log.identify import complaint, looks_like, read_opening
+from negotop.inputs.files import SUFFIXES
 
-_SUFFIX = re.compile(r"[.-](old|\d{1,4}|\d{8}(?:T\d{6}|\d\d)?)(?:\.gz)?|\.gz")
-_OPENING = 16 * 1024
+_PACKED = "|".join(map(re.escape, SUFFIXES))
+_ROTATED = re.compile(rf"(?:[.-](old|\d{{1,4}}|\d{{8}}(?:T\d{{6}}|\d\d)?))?(?:{_PACKED})?$")
+_OLD, _ROTATION, _CURRENT = range(3)
 
 
-class LogFile(NamedTuple):
-    path: Path
-    start: datetime | None
-    only_matches: bool
-    opening: str
-    size: int
+def _split(path: Path) -> tuple[str, str]:
+    """The name of the log, and what rotation added to it."""
+    found = _ROTATED.search(path.name)
+    assert found
+    return path.name[: found.start()], found[1] or ""
+
+
+def family_of(path: Path) -> Path:
+    """The same for all the rotations of one log."""
+    return path.parent.resolve() / _split(path)[0]
 
 
 def rotated_beside(path: Path) -> list[Path]:
+    """Oldest first."""
     try:
-        names = [other.name for other in path.parent.iterdir()]
+        others = list(path.parent.iterdir())
     except OSError:  # a folder may let its files be read and not be listed
-        names = [f"{path.name}.old"] if path.with_name(f"{path.name}.old").exists() else []
-    fitting = (name for name in names if name.startswith(path.name) and _SUFFIX.fullmatch(name, len(path.name)))
-    return sorted(map(path.with_name, fitting), key=_age_by_name)
+        others = [old for old in [path.with_name(f"{path.name}.old")] if old.exists()]
+    rotated = [other for other in others if other != path and _split(other)[0] == path.name]
+    return sorted(rotated, key=age_by_name)
 
 
 def match_log_beside(path: Path) -> Path | None:
-    stem, found, suffix = path.name.partition("NegotiatorLog")
-    beside = path.with_name(f"{stem}MatchLog{'' if _SUFFIX.fullmatch(suffix) else suffix}")
-    return beside if found and beside.is_file() else None
+    name, _ = _split(path)
+    beside = path.with_name(name.replace("NegotiatorLog", "MatchLog", 1) or path.name)
+    return beside if "NegotiatorLog" in name and beside.is_file() else None
 
 
-def examine(path: Path) -> LogFile:
-    if path.is_dir():
-        raise NegotopError(f"{path} is a folder; name a log in it, or give a snapshot to `negotop sim` or --pool")
-    with reading(path), path.open("rb") as file:
-        opening = decoder().decode(next(read_blocks(file, path), b"")[:_OPENING])
-        status = path.stat()
-    seen = read_opening(opening, datetime.fromtimestamp(status.st_mtime))
-    if not seen.recognised and looks_like(opening):
-        raise NegotopError(complaint(str(path), opening))
-    only_matches = seen.only_matches or (not seen.recognised and "MatchLog" in path.name)
-    return LogFile(path, seen.start, only_matches, opening, status.st_size)
-
-
-def in_order(files: list[LogFile]) -> list[LogFile]:
-    """Oldest first, and a file that is a copy of another's beginning left out."""
-    distinct: list[LogFile] = []
-    for file in sorted(files, key=lambda file: (-len(file.opening), file.path.suffix != ".gz", -file.size)):
-        copied = len(file.opening) > 1000 and any(other.opening.startswith(file.opening) for other in distinct)
-        if not copied and not any(file.path.samefile(other.path) for other in distinct):
-            distinct.append(file)
-    distinct.sort(key=lambda file: _age_by_name(file.path))
-    if all(file.start or not file.opening for file in distinct):
-        distinct.sort(key=lambda file: file.start or datetime.max)
-    return distinct
-
-
-def _age_by_name(path: Path) -> tuple[int, int]:
-    """Beside dated files .old is the oldest; numbered ones count backwards; the plain name is the newest."""
-    found = re.search(rf"(?:{_SUFFIX.pattern})$", path.name)
-    suffix = found[1] if found else None
+def age_by_name(path: Path) -> tuple[int, int]:
+    """Oldest first: .old, which takes the overflow; then numbers downward or dates; then the log."""
+    _, suffix = _split(path)
     if not suffix:
-        return 2, 0
+        return _CURRENT, 0
     if suffix == "old":
-        return 0, 0
-    return 1, -int(suffix) if len(suffix) <= 4 else int(suffix.replace("T", ""))
+        return _OLD, 0
+    if len(suffix) <= 4:
+        return _ROTATION, -int(suffix)
+    return _ROTATION, int(suffix.replace("T", ""))
+
+
+def age_on_disk(path: Path, written: float) -> tuple[int, float, int]:
+    """The same, but a time of day in a name goes back with the clocks, and the file's does not."""
+    kind, order = age_by_name(path)
+    return kind, written if "T" in _split(path)[1] else 0, order
+
+
+def adjoin(earlier: Path, later: Path) -> bool:
+    """Whether their numbers show that no file is missing between them."""
+    number, following = _split(earlier)[1], _split(later)[1]
+    if family_of(earlier) != family_of(later) or not number.isdecimal() or len(number) > 4:
+        return False
+    if not following:
+        return int(number) <= 1
+    return following.isdecimal() and int(following) == int(number) - 1

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+# A piece by itself, between two files of a log that may not follow each other.
+SEAM = "\n\f\n"
+
 
 class Stream:
     """Text that may still be growing."""

@@ -1,9 +1,10 @@
 """The main screen. The chosen submitter or group drives the other panes."""
 
-from collections.abc import Callable
 from datetime import datetime
 from functools import partial
+from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
@@ -13,10 +14,13 @@ from textual.timer import Timer
 from textual.widgets import Footer, Input
 
 from negotop.errors import NegotopError
-from negotop.model import Cycle, Finding, Standing
+from negotop.explain.selection import lacks_priorities, members_of
+from negotop.model.concluded import Explained, Finding, Standing
+from negotop.model.names import WHOLE_POOL
+from negotop.model.observed import Cycle
 from negotop.moments import FORMS, nearest, parse_moment
 from negotop.pipeline.history import History
-from negotop.whatif import Experimenter
+from negotop.pipeline.messages import Mode, Requests
 from negotop.widgets.events import Matches, Rejections
 from negotop.widgets.header import TREND, Header, Overview
 from negotop.widgets.playback import Playback
@@ -26,12 +30,15 @@ from negotop.widgets.screens.findings import Findings
 from negotop.widgets.screens.help import HOW_TO_GET_PRIORITIES, Help
 from negotop.widgets.screens.overlay import copy_from
 from negotop.widgets.screens.rawlog import RawLog
-from negotop.widgets.screens.what_if import WhatIf
-from negotop.widgets.submitters import POOL, Submitters, members_of
+from negotop.widgets.submitters import Submitters
 from negotop.widgets.table import Table
 from negotop.widgets.why import explanation, findings_for
 from negotop.words import printable, short
 
+if TYPE_CHECKING:
+    from negotop.pipeline.experiments import Experimenter
+
+_NOTHING = Explained(cycle=Cycle(start=None))
 _HINT_SECONDS = 12
 _EVERYTHING = 10**9
 
@@ -72,10 +79,11 @@ class Dashboard(Screen[None]):
     class Changed(Message):
         """The history has."""
 
-    def __init__(self, history: History, experimenter: Experimenter | None, paused: bool) -> None:
+    def __init__(self, history: History, requests: Requests, experimenter: "Experimenter | None", paused: bool) -> None:
         super().__init__()
-        self.history, self.playback = history, Playback(history, paused)
-        self.cycle: Cycle | None = None
+        self.history = history
+        self.playback = Playback(history, requests, paused)
+        self.explained: Explained | None = None
         self._experimenter = experimenter
         self._header, self._submitters = Header(history.status), Submitters()
         self._matches, self._rejections, self._why = Matches(), Rejections(), Prose(id="why")
@@ -125,15 +133,15 @@ class Dashboard(Screen[None]):
         self._notice_change()
 
     def _redraw(self) -> None:
-        if self.history.status.ended and self.history.status.problem and not len(self.history):
+        if self.history.status.failed and not len(self.history):
             self.app.exit()  # there will never be anything to show; the command then says why
         try:
             overview = self._look()
         except NegotopError as error:  # a damaged cycle in a recording; the others may be fine
-            self.cycle = None
-            overview = Overview(self.history.status._replace(problem=str(error)), self.playback.paused)
+            self.explained = None
+            overview = Overview(replace(self.history.status, problem=str(error)), self.playback.paused)
         self._header.show(overview)
-        self._submitters.show_cycle(self.cycle, self._filter)
+        self._submitters.show_cycle(self.explained, self._filter)
         self._submitters.set_title(f"1 Submitters{f' · filter: {self._filter}' if self._filter else ''}")
         self.on_table_moved()
 
@@ -141,48 +149,54 @@ class Dashboard(Screen[None]):
         history, playback = self.history, self.playback
         with history.lock:
             playback.sync()
-            if not (length := len(history)):
-                self.cycle = None
+            length, position = len(history), playback.position
+            if not length:
+                self.explained = None
                 return Overview(history.status, playback.paused, playback.speed)
-            position = playback.position
-            cycle = self.cycle = history.cycle(position)
-            trend = [history.point(n) for n in range(max(0, position + 1 - TREND), position + 1)]
-            ends = (history.point(0), history.point(length - 1))
-            if not self._timer and (move := playback.next_move()):
-                self._timer = self.set_timer(move[0], partial(self._play_on, move[1]))
-            total = history.total_matches
-        lacks_priorities = any(t.announced for t in cycle.turns[:50]) and not any(s.priority for s in cycle.standings)
-        if self._hint is None and lacks_priorities and not self._experimenter:
+            explained = self.explained = history.at(position)
+            self._plan_next_move()
+            self._offer_hint(explained)
+            return Overview(
+                status=history.status,
+                paused=playback.paused,
+                speed=playback.speed,
+                cycle=explained.cycle,
+                submitters=len(explained.standings) - len(explained.cycle.groups),
+                position=position,
+                length=length,
+                total_matches=history.total_matches,
+                trend=[history.point(n) for n in range(position + 1)[-TREND:]],
+                ends=(history.point(0), history.point(length - 1)),
+                hint=self._hint or "",
+            )
+
+    def _plan_next_move(self) -> None:
+        move = None if self._timer else self.playback.next_move()
+        if move:
+            seconds, cycles = move
+            self._timer = self.set_timer(seconds, partial(self._play_on, cycles))
+
+    def _offer_hint(self, explained: Explained) -> None:
+        if self._hint is None and not self._experimenter and lacks_priorities(explained):
             self._hint = HOW_TO_GET_PRIORITIES
             self.set_timer(_HINT_SECONDS, self._drop_hint)
-        return Overview(
-            history.status,
-            playback.paused,
-            playback.speed,
-            cycle,
-            position,
-            length,
-            total,
-            trend,
-            ends,
-            self._hint or "",
-        )
 
     def _drop_hint(self) -> None:
         self._hint = ""
         self._redraw()
 
     def on_table_moved(self) -> None:
-        cycle, chosen, status = self.cycle, self.chosen, self.history.status
-        shown = (id(cycle), chosen, self._filter, status.alarm)
+        explained, chosen = self.explained or _NOTHING, self.chosen
+        status = self.history.status
+        shown = (id(explained), chosen, self._filter, status.alarm)
         if shown == self._shown:
             return
         self._shown = shown
-        members = members_of(cycle, chosen) if cycle and chosen else None
-        for pane in (self._matches, self._rejections):
-            pane.show_cycle(cycle or Cycle(None), members, self._filter)
+        members = members_of(explained, chosen) if chosen else None
+        self._matches.show_cycle(explained.cycle, members, self._filter)
+        self._rejections.show_cycle(explained, members, self._filter)
         self._why.set_title(f"4 Why: {short(chosen.name)}" if chosen else "4 Why")
-        self._why.show(explanation(cycle, chosen, status) if cycle and chosen else [])
+        self._why.show(list(explanation(explained, chosen, status)) if chosen else [])
 
     # Moving in time
 
@@ -242,9 +256,10 @@ class Dashboard(Screen[None]):
             self._redraw()
 
     def on_input_submitted(self, message: Input.Submitted) -> None:
-        if self._asking_time and self.cycle:
+        if self._asking_time and self.explained:
             try:
-                self._go(self.history.find(nearest(parse_moment(message.value), self.cycle.start or datetime.now())))
+                on_view = self.explained.cycle.start or datetime.now()
+                self._go(self.history.find(nearest(parse_moment(message.value), on_view)))
             except NegotopError as error:
                 self._say(str(error))
                 return
@@ -269,8 +284,8 @@ class Dashboard(Screen[None]):
         self.app.push_screen(Help({"Keys": self.BINDINGS, "In a table": [*Table.BINDINGS, *Submitters.BINDINGS]}))
 
     def action_details(self) -> None:
-        if self.cycle and self.chosen and self.chosen.name != POOL:
-            self.app.push_screen(Details(self.history, self.playback.position, self.cycle, self.chosen))
+        if self.explained and self.chosen and self.chosen.name != WHOLE_POOL:
+            self.app.push_screen(Details(self.history, self.playback.position, self.explained, self.chosen))
         else:
             self.action_findings()
 
@@ -278,41 +293,41 @@ class Dashboard(Screen[None]):
         self.action_details()
 
     def action_log(self) -> None:
-        if opener := self._log_opener():
-            opener(None)
+        if self.explained and self.chosen:
+            self.app.push_screen(RawLog(self.explained, self.chosen))
 
     def action_evidence(self) -> None:
-        if self.cycle and self.chosen and (opener := self._log_opener()):
-            findings = findings_for(self.cycle, self.chosen, self.history.status)
-            if findings:
-                opener(findings[0])
-            else:
-                self._say("There is no finding here to give evidence for.")
+        if not self.explained or not self.chosen:
+            return
+        findings = findings_for(self.explained, self.chosen, self.history.status)
+        if findings:
+            self._show_evidence(self.explained, self.chosen, findings[0])
+        else:
+            self._say("There is no finding here to give evidence for.")
 
     def action_findings(self) -> None:
-        if self.cycle and (opener := self._log_opener()):
-            alarm = self.history.status.alarm
-            self.app.push_screen(Findings([*([alarm] if alarm else []), *self.cycle.findings], opener))
+        if not self.explained or not self.chosen:
+            return
+        findings = list(self.explained.findings)
+        if self.history.status.alarm:
+            findings.insert(0, self.history.status.alarm)
+        # The dashboard may move on to another cycle while that screen is over it.
+        show_evidence = partial(self._show_evidence, self.explained, self.chosen)
+        self.app.push_screen(Findings(findings, show_evidence))
 
-    def _log_opener(self) -> Callable[[Finding | None], object] | None:
-        """Holds on to this cycle's text, since the dashboard may move on while another screen is over it."""
-        cycle, chosen = self.cycle, self.chosen
-        if not cycle or not chosen:
-            return None
-        try:
-            text = cycle.text or self.history.text(self.playback.position)
-        except NegotopError as error:
-            self._say(str(error))
-            return None
-        return lambda finding: self.app.push_screen(RawLog(cycle, text, chosen, finding.evidence if finding else ()))
+    def _show_evidence(self, explained: Explained, chosen: Standing, finding: Finding) -> None:
+        self.app.push_screen(RawLog(explained, chosen, finding.evidence))
 
     def action_what_if(self) -> None:
-        if experimenter := self._experimenter:
-            simulated = self.history.status.mode == "SIMULATED"
-            cycles = min(self.playback.position + 1, 100) if simulated else 1
-            self.app.push_screen(WhatIf(experimenter, cycles))
-        else:
+        if not self._experimenter:
             self._say("What if needs the pool's state. Start with --pool, or use `negotop sim`.")
+            return
+        from negotop.widgets.screens.what_if import WhatIf  # with the engine, which is slow to load
+
+        cycles = 1
+        if self.history.status.mode is Mode.SIMULATED:
+            cycles = min(self.playback.position + 1, 100)
+        self.app.push_screen(WhatIf(self._experimenter, cycles))
 
     def action_copy(self) -> None:
         copy_from(self.app, self.focused)

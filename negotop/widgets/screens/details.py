@@ -7,32 +7,37 @@ from textual.app import ComposeResult
 from textual.strip import Strip
 from textual.widgets import Footer
 
-from negotop.model import Cycle, Standing, Turn
-from negotop.pipeline.history import History, Sample
+from negotop.explain.selection import members_of
+from negotop.model.codes import Stop
+from negotop.model.concluded import Explained, Standing
+from negotop.model.observed import Turn
+from negotop.model.series import Sample, Totals
+from negotop.pipeline.history import History
 from negotop.widgets.canvas import Canvas, Ink, Line
 from negotop.widgets.charts import plot
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
-from negotop.widgets.submitters import QUERIED, members_of
+from negotop.widgets.submitters import QUERIED
 from negotop.widgets.table import Column, Table
 from negotop.widgets.why import explanation
-from negotop.words import UNKNOWN, clock, count, number, percent, short
+from negotop.words import UNKNOWN, clock, count, matches, number, percent, short
 
 _PLOTTED = 120  # cycles
 _STOPS = {
-    "limit": "reached its limit",
-    "no-share": "skipped: no share left",
-    "ceiling": "at its ceiling",
-    "deadline": "out of time",
-    "error": "schedd error",
-    "no-jobs": "no idle jobs",
-    "opted-out": "asked to be skipped",
+    Stop.LIMIT: "reached its limit",
+    Stop.NO_SHARE: "skipped: no share left",
+    Stop.CEILING: "at its ceiling",
+    Stop.DEADLINE: "out of time",
+    Stop.ERROR: "schedd error",
+    Stop.NO_JOBS: "no idle jobs",
+    Stop.OPTED_OUT: "asked to be skipped",
 }
+_PLOTS = {"priority": "priority", "matches": "matched", "in use": "usage"}  # fields of a sample
 
 
 def _ending(turn: Turn) -> str:
     if turn.stop or turn.rank_only:
-        return _STOPS[turn.stop or "limit"]
+        return _STOPS[turn.stop or Stop.LIMIT]
     return {True: "kept for next spin", False: "no more turns", None: UNKNOWN}[turn.stayed]
 
 
@@ -72,15 +77,19 @@ class Plots(Canvas):
 
     def on_resize(self) -> None:
         width, height = self.size.width // 3, max(1, self.size.height - 1)
-        titles = ("priority", "matches", "in use")
-        plots = [
-            plot(title, [sample and sample[n] for sample in self._samples], width - 2, height, from_zero=n > 0)
-            for n, title in enumerate(titles if self._samples else ())
-        ]
+        plots = []
+        for title, field in _PLOTS.items():
+            values = [getattr(sample, field, None) for sample in self._samples]
+            if values:
+                plots.append(plot(title, values, width - 2, height, from_zero=field != "priority"))
         self._lines = []
         for y in range(height + 1):
-            cells = [lines[y] if y < len(lines) else [] for lines in plots]
-            self._lines.append([ink for c in cells for ink in (*c, Ink(" " * (width - sum(len(i.text) for i in c))))])
+            line: Line = []
+            for lines in plots:
+                cell = lines[y] if y < len(lines) else []
+                padding = width - sum(len(ink.text) for ink in cell)
+                line += [*cell, Ink(" " * padding)]
+            self._lines.append(line)
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
@@ -90,32 +99,52 @@ class Plots(Canvas):
 class Details(Overlay):
     AUTO_FOCUS = "#turns"
 
-    def __init__(self, history: History, position: int, cycle: Cycle, chosen: Standing) -> None:
+    def __init__(self, history: History, position: int, explained: Explained, chosen: Standing) -> None:
         super().__init__()
-        self._history, self._position, self._cycle, self._chosen = history, position, cycle, chosen
+        self._history = history
+        self._position = position
+        self._explained = explained
+        self._chosen = chosen
+        self._plots = Plots()
 
     def compose(self) -> ComposeResult:
-        yield Plots()
+        yield self._plots
         yield Table(_COLUMNS, key=id, id="turns")
-        yield Prose([*explanation(self._cycle, self._chosen, self._history.status), *self._clauses()], id="story")
+        yield Prose(self._story(), id="story")
         yield Footer()
 
-    def on_mount(self) -> None:
-        cycle, members = self._cycle, members_of(self._cycle, self._chosen)
+    def fill(self) -> None:
+        cycle = self._explained.cycle
+        members = members_of(self._explained, self._chosen)
         turns = self.query_one("#turns", Table)
         turns.set_title(f"Turns in the cycle at {clock(cycle.start)}")
         turns.show([turn for turn in cycle.turns if members is None or turn.submitter in members], "None.")
         self.query_one(Prose).set_title("Why")
         first = max(0, self._position + 1 - _PLOTTED)
-        self.query_one(Plots).set_title(f"{self._chosen.name}, over {count(self._position + 1 - first, 'cycle')}")
+        plotted = count(self._position + 1 - first, "cycle")
+        self._plots.set_title(f"{self._chosen.name}, over {plotted}")
         self.run_worker(partial(self._load, first), thread=True, exit_on_error=False)
 
     def _load(self, first: int) -> None:
         samples = [self._history.sample(n, self._chosen.name) for n in range(first, self._position + 1)]
-        self.app.call_from_thread(self.query_one(Plots).show, samples)
+        self.app.call_from_thread(self._plots.show, samples)
+        totals = self._history.totals(self._chosen.name)
+        if totals:
+            self.app.call_from_thread(self._add_totals, totals)
+
+    def _add_totals(self, totals: Totals) -> None:
+        figures = [] if totals.matched is None else [matches(totals.matched)]
+        if totals.usage.mean is not None:
+            figures.append(f"{number(totals.usage.mean)} in use on average")
+        if figures:
+            text = f"In all {count(totals.cycles, 'cycle')} that name it: {', '.join(figures)}."
+            self.query_one(Prose).show([*self._story(), Paragraph(text, "dim")])
+
+    def _story(self) -> list[Paragraph]:
+        return [*explanation(self._explained, self._chosen, self._history.status), *self._clauses()]
 
     def _clauses(self) -> Iterator[Paragraph]:
-        for diagnosis in self._cycle.diagnoses:
+        for diagnosis in self._explained.cycle.diagnoses:
             if diagnosis.submitter == self._chosen.name and diagnosis.clauses:
                 yield Paragraph(
                     f"Job {diagnosis.job}: how many of the {diagnosis.slots:,} slots pass each clause", "strong"

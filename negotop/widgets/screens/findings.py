@@ -6,7 +6,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Footer
 
-from negotop.model import LEVELS, Finding
+from negotop.model.codes import LEVELS
+from negotop.model.concluded import Finding
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
@@ -19,7 +20,7 @@ _COLUMNS: list[Column[Finding]] = [
     Column("finding", 18, lambda finding: finding.code, lambda finding: finding.code, grow=6),
     Column("about", 18, lambda f: short(f.subject or "the pool"), lambda finding: finding.subject, grow=16),
     Column("basis", 9, lambda finding: Ink(finding.basis, "dim"), lambda finding: finding.basis),
-    Column("has held for", 20, lambda f: lasted(f).lstrip(", ") or "1 cycle", lambda finding: finding.cycles, grow=8),
+    Column("has held for", 20, lasted, lambda finding: finding.cycles, grow=8),
 ]
 
 
@@ -29,26 +30,28 @@ class Findings(Overlay):
     def __init__(self, findings: Sequence[Finding], show_evidence: Callable[[Finding], object]) -> None:
         super().__init__()
         self._findings, self._show_evidence = findings, show_evidence
-        self._table = Table(_COLUMNS, key=lambda finding: finding[:3], id="findings")
+        self._table = Table(_COLUMNS, key=lambda finding: (finding.code, finding.subject, finding.text), id="findings")
 
     def compose(self) -> ComposeResult:
         yield self._table
         yield Prose(id="story")
         yield Footer()
 
-    def on_mount(self) -> None:
+    def fill(self) -> None:
         self._table.set_title("Findings")
         self._table.show(self._findings, "Nothing stands out in this cycle.")
         self.on_table_moved()
 
     def on_table_moved(self) -> None:
-        if finding := self._table.current:
+        finding = self._table.current
+        if finding:
             self.query_one(Prose).show(
                 [paragraph(finding), *(Paragraph(line, "dim", Ink("  ")) for line in finding.evidence)]
             )
 
     def action_evidence(self) -> None:
-        if finding := self._table.current:
+        finding = self._table.current
+        if finding:
             self._show_evidence(finding)
 
     def on_table_opened(self) -> None:

@@ -37,7 +37,7 @@ class Help(Overlay):
         yield Prose(list(self._paragraphs()), id="help")
         yield Footer()
 
-    def on_mount(self) -> None:
+    def fill(self) -> None:
         self.query_one(Prose).set_title("Help")
 
     def _paragraphs(self) -> Iterator[Paragraph]:

@@ -23,5 +23,13 @@ def copy_from(app: App[None], pane: object) -> None:
 class Overlay(Screen[None]):
     BINDINGS = [Binding("escape,q", "dismiss", "back"), Binding("c", "copy", "copy")]
 
+    def on_mount(self) -> None:
+        if self.children:  # a screen that opens while the app is quitting gets none
+            self.fill()
+
+    def fill(self) -> None:
+        """Give the panes their contents."""
+        raise NotImplementedError
+
     def action_copy(self) -> None:
         copy_from(self.app, self.focused)

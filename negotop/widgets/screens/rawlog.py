@@ -8,11 +8,12 @@ from textual.geometry import Size
 from textual.strip import Strip
 from textual.widgets import Footer
 
-from negotop.model import Cycle, Standing, squeeze
+from negotop.explain.selection import members_of
+from negotop.model.codes import Origin
+from negotop.model.concluded import Explained, Standing
 from negotop.widgets.canvas import Canvas, Ink
 from negotop.widgets.screens.overlay import Overlay
-from negotop.widgets.submitters import members_of
-from negotop.words import clock, count, printable
+from negotop.words import clock, count, printable, squeeze
 
 _WIDEST = 2000
 _TONES = (("Rejected ", "warning"), ("Matched ", "good"), ("Negotiating with", "strong"), (" NEGOTIATION", "strong"))
@@ -51,10 +52,12 @@ class LogLines(Canvas, can_focus=True):
 class RawLog(Overlay):
     BINDINGS = [Binding("a", "toggle_all", "whole cycle / selection"), Binding("n", "next_evidence", "next evidence")]
 
-    def __init__(self, cycle: Cycle, text: str, chosen: Standing, evidence: Sequence[str] = ()) -> None:
+    def __init__(self, explained: Explained, chosen: Standing, evidence: Sequence[str] = ()) -> None:
         super().__init__()
-        self._cycle, self._text, self._chosen, self._evidence = cycle, text, chosen, evidence
-        self._members = members_of(cycle, chosen)
+        self._cycle = explained.cycle
+        self._chosen = chosen
+        self._evidence = evidence
+        self._members = members_of(explained, chosen)
         self._whole = bool(evidence) or self._members is None
         self._visited = -1
 
@@ -62,21 +65,23 @@ class RawLog(Overlay):
         yield LogLines()
         yield Footer()
 
-    def on_mount(self) -> None:
-        self._fill()
+    def fill(self) -> None:
+        self._show_lines()
         self.call_after_refresh(self.action_next_evidence)
 
-    def _fill(self) -> None:
+    def _show_lines(self) -> None:
         cycle, name = self._cycle, self._chosen.name
         if self._whole or self._members is None:
-            lines = self._text.split("\n")[1:]
+            lines = cycle.text.split("\n")[1:]
         else:
             about = [line for group in cycle.groups if group.name == name for line in group.evidence]
             turns = (turn for turn in cycle.turns if turn.submitter in self._members)
-            lines = about + "".join(self._text[turn.at : turn.until] for turn in turns).split("\n")[1:]
+            lines = about + "".join(cycle.text[turn.at : turn.until] for turn in turns).split("\n")[1:]
         marked = _locate(lines, self._evidence)
         if not lines:
-            lines = ["The log has no lines of its own." if cycle.origin == "log" else "This cycle comes from no log."]
+            lines = [
+                "The log has no lines of its own." if cycle.origin is Origin.LOG else "This cycle comes from no log."
+            ]
         pane = self.query_one(LogLines)
         pane.show(lines, marked)
         evidence = f", {count(len(marked), 'line')} of evidence" if self._evidence else ""
@@ -87,7 +92,7 @@ class RawLog(Overlay):
 
     def action_toggle_all(self) -> None:
         self._whole = not self._whole
-        self._fill()
+        self._show_lines()
 
     def action_next_evidence(self) -> None:
         pane = self.query_one(LogLines)

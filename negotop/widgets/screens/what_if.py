@@ -9,7 +9,8 @@ from textual.widgets import Footer, Input
 from textual.worker import get_current_worker
 
 from negotop.errors import NegotopError
-from negotop.whatif import Experimenter, Row
+from negotop.model.summaries import Contrast
+from negotop.pipeline.experiments import Experimenter
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
@@ -22,17 +23,17 @@ _HOW = (
 )
 
 
-def _after(row: Row, field: str) -> Ink:
+def _after(row: Contrast, field: str) -> Ink:
     old, new = (getattr(tally, field) for tally in (row.before, row.after))
     if number(old) == number(new):
         return Ink(f"{number(new)}  ", "dim")
-    return Ink(
-        f"{number(new)} {'▲' if new > old else '▼'}", "good" if (new > old) != (field == "waiting") else "warning"
-    )
+    arrow = "▲" if new > old else "▼"
+    is_better = new < old if field == "waiting" else new > old
+    return Ink(f"{number(new)} {arrow}", "good" if is_better else "warning")
 
 
-def _pair(title: str, field: str, spare: int) -> list[Column[Row]]:
-    def gain(row: Row) -> float:
+def _pair(title: str, field: str, spare: int) -> list[Column[Contrast]]:
+    def gain(row: Contrast) -> float:
         return float(getattr(row.after, field) - getattr(row.before, field))
 
     return [
@@ -41,11 +42,11 @@ def _pair(title: str, field: str, spare: int) -> list[Column[Row]]:
     ]
 
 
-def _name(row: Row) -> Ink:
+def _name(row: Contrast) -> Ink:
     return Ink("  " * row.depth + short(row.name), "strong" if row.is_group else "")
 
 
-_COLUMNS: list[Column[Row]] = [
+_COLUMNS: list[Column[Contrast]] = [
     Column("name", 20, _name, grow=14),
     *_pair("matches", "matched", 0),
     *_pair("in use", "usage", 0),
@@ -75,7 +76,7 @@ class WhatIf(Overlay):
         yield Prose([Paragraph(_HOW, "dim")], id="notes")
         yield Footer()
 
-    def on_mount(self) -> None:
+    def fill(self) -> None:
         self._changes.border_title, self._cycles.border_title = Content("What if"), Content("cycles")
         self._table.set_title("SIMULATED")
         if self._changes.value:
@@ -89,16 +90,18 @@ class WhatIf(Overlay):
     def _run(self, changes: list[str], cycles: int) -> None:
         worker = get_current_worker()
         try:
-            rows, remarks = self._experiment(changes, cycles, lambda: worker.is_cancelled)
-            same = all(row.before == row.after for row in rows)
-            notes = [Paragraph("The change makes no difference to this pool.")] * same
-            notes += [Paragraph(f"Note: {remark}.", "dim") for remark in remarks] or [Paragraph(_HOW, "dim")]
+            comparison = self._experiment(changes, cycles, lambda: worker.is_cancelled)
+            rows = comparison.rows
+            notes = [Paragraph(f"Note: {remark}.", "dim") for remark in comparison.remarks]
+            notes = notes or [Paragraph(_HOW, "dim")]
+            if not comparison.differs:
+                notes.insert(0, Paragraph("The change makes no difference to this pool."))
         except NegotopError as error:
             rows, notes = [], [Paragraph(str(error), "fault", Ink(f"{MARKS['fault']} ", "fault"))]
         if not worker.is_cancelled:
             self.app.call_from_thread(self._show, rows, notes, cycles)
 
-    def _show(self, rows: list[Row], notes: list[Paragraph], cycles: int) -> None:
+    def _show(self, rows: list[Contrast], notes: list[Paragraph], cycles: int) -> None:
         self._table.set_title(f"SIMULATED: before and after, over {count(cycles, 'cycle')}")
         self._table.show(rows)
         self.query_one(Prose).show(notes)

@@ -1,0 +1,41 @@
+"""The options that several commands share."""
+
+from argparse import ArgumentParser
+
+from msgspec import Struct
+
+
+class PoolOptions(Struct, frozen=True, kw_only=True):
+    pool: str | None = None
+    negotiator: str | None = None
+
+
+class InputOptions(PoolOptions, frozen=True, kw_only=True):
+    inputs: list[str]
+    no_pool: bool
+    events: str | None
+
+
+class RecordOptions(InputOptions, frozen=True, kw_only=True):
+    record: str | None
+
+
+def add_negotiator(parser: ArgumentParser) -> None:
+    parser.add_argument("--negotiator", metavar="NAME", help="which negotiator, in a pool that has several")
+
+
+def add_companions(parser: ArgumentParser) -> None:
+    """What may be read beside a log."""
+    add_negotiator(parser)
+    pools = parser.add_mutually_exclusive_group()
+    pools.add_argument("--pool", metavar="POOL", help="add what this pool knows to the log")
+    pools.add_argument("--no-pool", action="store_true", help="do not ask the local pool")
+    parser.add_argument("--events", metavar="FILE", help="a job event log, to show starts beside matches")
+
+
+def add_record(parser: ArgumentParser) -> None:
+    parser.add_argument("--record", metavar="FILE", help="keep the cycles in a recording, or continue one")
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print each cycle as a line of JSON")

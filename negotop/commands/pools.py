@@ -1,0 +1,66 @@
+"""Reaches the pool that the command line names, the same way for every command."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from negotop.commands.options import PoolOptions
+from negotop.inputs.files import is_url
+from negotop.inputs.pools.local import Local, find_local
+from negotop.output.progress import Progress
+
+if TYPE_CHECKING:
+    from negotop.inputs.pools.survey import Survey
+    from negotop.inputs.web import Web
+    from negotop.pool.state import Pool
+
+
+class Pools:
+    """Its imports are late, since most runs need neither a pool nor the web."""
+
+    def __init__(self, options: PoolOptions, named: Sequence[str] = (), events: str | None = None) -> None:
+        """`named` are the command's inputs."""
+        self._options = options
+        self._named = named
+        self._urls = list(filter(is_url, [*named, options.pool or "", events or ""]))
+        self._web: Web | None = None
+
+    def web(self) -> "Web":
+        from negotop.inputs.web import Web
+
+        self._web = self._web or Web(self._urls[0])
+        return self._web
+
+    @cached_property
+    def local(self) -> Local:
+        return find_local()
+
+    @property
+    def folder(self) -> Path | None:
+        name = self._options.pool
+        return Path(name) if name and Path(name).is_dir() else None
+
+    def survey(self, grouped: bool, also: str | None = None) -> "Survey":
+        from negotop.inputs.pools.source import directory_of
+        from negotop.inputs.pools.survey import Survey
+
+        name = self._options.pool
+        is_local = not self._named and name is None
+        return Survey(
+            directory=directory_of(name, self.web),
+            negotiator=self._options.negotiator,
+            host=self.local.host if is_local else None,
+            grouped=grouped,
+            also=also,
+        )
+
+    def now(self, grouped: bool = True, also: str | None = None, quietly: bool = False) -> "Pool":
+        from negotop.inputs.pools.snapshot import load_snapshot
+
+        if self.folder:
+            return load_snapshot(self.folder)
+        survey = self.survey(grouped, also)
+        with Progress(shown=not quietly) as progress:
+            survey.progress = progress.say
+            return survey.take().pool(survey.directory.name)

@@ -1,0 +1,98 @@
+"""Puts the dashboard on a route, for tail, replay and sim."""
+
+import gc
+import os
+import sys
+from math import inf
+from typing import TYPE_CHECKING
+
+from negotop.commands.inputs import Inputs
+from negotop.commands.options import RecordOptions
+from negotop.errors import NegotopError
+from negotop.pipeline.history import History
+from negotop.pipeline.messages import Source
+from negotop.pipeline.recorder import Recorder
+from negotop.pipeline.route import Route
+from negotop.pipeline.sources.recorded import Growth
+from negotop.store.recording import Recording
+
+if TYPE_CHECKING:
+    from negotop.pipeline.experiments import Experimenter
+    from negotop.widgets.app import Negotop
+
+_NO_TERMINAL = "the dashboard needs a terminal; `negotop report` prints text, and JSON with --json"
+
+
+class Session:
+    """All that the dashboard runs on."""
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        history: History | None = None,
+        recorder: Recorder | None = None,
+        experimenter: "Experimenter | None" = None,
+        paused: bool = False,
+    ) -> None:
+        self.history = History.temporary(source.status) if history is None else history
+        self.recorder = recorder
+        self.route = Route(source, [self.history.take], recorder)
+        self._experimenter = experimenter
+        self._paused = paused
+
+    def app(self) -> "Negotop":
+        from negotop.widgets.app import Negotop
+
+        return Negotop(self.history, self.route.requests, self._experimenter, self._paused)
+
+
+def session_on_inputs(inputs: Inputs, options: RecordOptions, follow: bool) -> Session:
+    recording, pool = inputs.recording, inputs.pool_source(follow)
+    if isinstance(recording, Recording) and not (pool or options.events or options.record):
+        growth = Growth(recording)  # read in place, so that any time is reached at once
+        return Session(growth, history=History(growth.status, lambda: recording))
+    recorder = inputs.recorder(options.record)
+    source = inputs.source(pool, follow=follow, for_screen=True)
+    # A recording is no larger in the history than it is already, and must open whole.
+    history = None if recording is None else History.temporary(source.status, most_bytes=inf)
+    experimenter = _experimenter(inputs) if pool else None
+    return Session(source, history=history, recorder=recorder, experimenter=experimenter)
+
+
+def _experimenter(inputs: Inputs) -> "Experimenter":
+    from negotop.pipeline.experiments import Experimenter
+
+    return Experimenter.on_pool(lambda: inputs.pools.now(grouped=False, quietly=True))
+
+
+def has_terminal() -> bool:
+    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def show(session: Session) -> None:
+    if not has_terminal():
+        raise NegotopError(_NO_TERMINAL)
+    _take_the_keyboard()
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # a change waits for the next frame
+    app = session.app()
+    sys.setswitchinterval(0.0003)  # so that reading history never keeps a key press waiting
+    gc.freeze()  # the screen makes much garbage, and one large collection of it would be felt
+    gc.set_threshold(5000, 4, 10)
+    with session.route.running():
+        app.run()
+        if session.recorder:
+            from negotop.commands.finishing import finish_recording
+
+            finish_recording(session.route, session.recorder, at_once=bool(app.return_code))
+    if app.return_code:
+        raise SystemExit(app.return_code)
+
+
+def _take_the_keyboard() -> None:
+    """When standard input is a log, which has its own descriptor by now, keys come from the tty."""
+    if not os.isatty(0):
+        try:
+            os.dup2(os.open("/dev/tty", os.O_RDONLY), 0)
+        except OSError:
+            raise NegotopError(_NO_TERMINAL) from None

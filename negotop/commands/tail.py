@@ -1,0 +1,42 @@
+"""negotop tail, which is also what no command means."""
+
+from argparse import ArgumentParser
+
+from negotop.commands.inputs import Inputs, recorder_for
+from negotop.commands.options import RecordOptions, add_companions, add_record
+from negotop.commands.screen import Session, session_on_inputs, show
+from negotop.errors import NegotopError
+
+Options = RecordOptions
+_NO_CONDOR = "This machine has no HTCondor, so this is a demo."
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="*", metavar="LOG", help="paths, URLs, or - for standard input")
+    add_companions(parser)
+    add_record(parser)
+
+
+def run(options: Options) -> None:
+    show(session(options))
+
+
+def session(options: Options) -> Session:
+    inputs = Inputs(options)
+    if not inputs.named and not options.pool and not inputs.pools.local.installed:
+        return _demo(options)
+    if not inputs.logs and inputs.pools.folder:
+        raise NegotopError(f"there is no log to add the snapshot to; `negotop sim {options.pool}` runs it")
+    return session_on_inputs(inputs, options, follow=inputs.recording is None)
+
+
+def _demo(options: Options) -> Session:
+    from negotop.commands.sim import session_on
+    from negotop.inputs.setups import shipped_setup
+    from negotop.pipeline.sources.simulated import OpenRun
+
+    try:
+        demo = OpenRun("demo", lambda: shipped_setup("demo"), about=_NO_CONDOR)
+    except NegotopError as error:
+        raise NegotopError(f"there is no HTCondor here, and for the demo {error}") from None
+    return session_on(demo, recorder_for(options.record, "sim demo"))

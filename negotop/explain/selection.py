@@ -1,0 +1,112 @@
+"""The part of an explained cycle that concerns one submitter, one group or the whole pool."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
+from operator import attrgetter
+
+from negotop.model.codes import Cause, Code, Level, Via
+from negotop.model.concluded import Explained, Finding, Standing
+from negotop.model.names import ROOT, WHOLE_POOL
+from negotop.model.observed import Cycle, Match, Start
+
+Members = set[str] | None  # None is everyone
+
+_WITHOUT_A_FINDING = {
+    Cause.SERVED: "Every job that it had waiting was matched.",
+    Cause.FILLED: ("Every request that was tried found a slot. The log does not show whether more jobs were waiting."),
+    Cause.RUNNING: "It has no idle jobs.",
+    Cause.NOT_REACHED: ("It has idle jobs but got no turn: the slots or the shares ran out before its place came."),
+    Cause.GROUP_QUOTA: "Its group had used up its quota.",
+    Cause.UNDER_QUOTA: ("Its quota is not what holds its jobs back. Choose one of its submitters to see what is."),
+    Cause.UNKNOWN: "This cycle does not show what came of its jobs.",
+}
+
+
+def members_of(explained: Explained, chosen: Standing) -> Members:
+    """The submitters that a standing stands for."""
+    if chosen.name == WHOLE_POOL:
+        return None
+    if not chosen.is_group:
+        return {chosen.name}
+    prefix = f"{chosen.name}."
+    return {each.name for each in explained.submitters if f"{each.group}.".startswith(prefix)}
+
+
+def findings_about(explained: Explained, standing: Standing) -> list[Finding]:
+    """Those that are part of the answer for a submitter or a group."""
+    group = standing.name if standing.is_group else standing.group
+    lineage: list[str | None] = []
+    if group and group != ROOT:
+        lineage = [None, *accumulate(group.split("."), "{}.{}".format)]
+    own = {None, standing.name, group}
+
+    def concerns(finding: Finding) -> bool:
+        if finding.code is Code.CYCLE_DELAY:
+            return bool(standing.matched)
+        if finding.code is Code.QUOTA_RESCALED:  # its subject is the parent of those that shrank
+            return finding.subject in (*lineage[:-1], standing.name)
+        return finding.subject in own
+
+    subjects = {*own, *lineage}
+    return [each for each in explained.findings if each.subject in subjects and concerns(each)]
+
+
+def findings_in_order(explained: Explained, chosen: Standing) -> list[Finding]:
+    """Faults first; then a submitter's own findings, its group's, and the pool's."""
+    if chosen.name == WHOLE_POOL:
+        return list(explained.findings)
+    nearness = {chosen.name: 0, chosen.group: 1, None: 2}
+    return sorted(
+        findings_about(explained, chosen),
+        key=lambda each: (each.level is not Level.FAULT, nearness.get(each.subject, 2)),
+    )
+
+
+def outcome_in_words(chosen: Standing, findings: Sequence[Finding]) -> str | None:
+    """For a submitter or a group that none of the findings speaks of."""
+    if any(finding.subject in (chosen.name, chosen.group or "") for finding in findings):
+        return None
+    return _WITHOUT_A_FINDING.get(chosen.cause)
+
+
+def lacks_priorities(explained: Explained) -> bool:
+    had_turns = any(turn.announced for turn in explained.cycle.turns)
+    return had_turns and not any(standing.priority for standing in explained.standings)
+
+
+def matches_of(cycle: Cycle, members: Members) -> Sequence[Match]:
+    """Matches are in the order of their turns, so the others' need not be looked at."""
+    if members is None:
+        return cycle.matches
+    matches: list[Match] = []
+    for number, turn in enumerate(cycle.turns):
+        if turn.submitter in members:
+            first = bisect_left(cycle.matches, number, key=attrgetter("turn"))
+            after = bisect_left(cycle.matches, number + 1, key=attrgetter("turn"))
+            matches += cycle.matches[first:after]
+    return matches
+
+
+def starts_of(cycle: Cycle, members: Members) -> list[Start]:
+    return [each for each in cycle.starts or () if members is None or each.submitter in members]
+
+
+def paired(matches: Sequence[Match], starts: Sequence[Start]) -> Sequence[Match | Start]:
+    """A match that led to a start is given as that start, unless it preempted someone."""
+    if not starts:
+        return matches
+    begun = Counter(_who_and_where(start) for start in starts if start.via is Via.MATCH)
+    unpaired = []
+    for match in matches:
+        key = _who_and_where(match)
+        if begun[key] <= 0 or match.preempted:
+            unpaired.append(match)
+        begun[key] -= 1
+    return [*unpaired, *starts]
+
+
+def _who_and_where(event: Match | Start) -> tuple[str | None, str]:
+    machine = (event.slot or "").rpartition("@")[2]
+    return event.submitter, machine

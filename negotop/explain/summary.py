@@ -1,0 +1,72 @@
+"""Adds up any number of cycles for a report, keeping only totals."""
+
+from collections import Counter
+from datetime import datetime
+from operator import attrgetter
+
+from negotop.explain.spans import Spans
+from negotop.model.codes import Origin, State
+from negotop.model.concluded import Explained, Standing
+from negotop.model.summaries import SubmitterTotals, Summary
+
+
+class Summariser:
+    def __init__(self) -> None:
+        self._states: Counter[State] = Counter()
+        self._first: datetime | None = None
+        self._last: datetime | None = None
+        self._simulated = False
+        self._matches: int | None = None
+        self._rejections: int | None = None
+        self._starts: int | None = None
+        self._matched: Counter[str] = Counter()
+        self._rejected: Counter[str] = Counter()
+        self._started: Counter[str | None] = Counter()
+        self._latest: dict[str, Standing] = {}
+        self._spans = Spans()
+        self._remarks: dict[str, None] = {}
+
+    def add(self, explained: Explained) -> None:
+        cycle = explained.cycle
+        self._states[cycle.state] += 1
+        self._first = self._first or cycle.start
+        self._last = cycle.start
+        self._simulated |= cycle.origin is Origin.ENGINE
+        self._matches = _plus(self._matches, cycle.total_matches)
+        self._rejections = _plus(self._rejections, cycle.total_rejections)
+        self._rejected.update(map(attrgetter("submitter"), cycle.rejections))
+        if cycle.starts is not None:
+            self._starts = _plus(self._starts, len(cycle.starts))
+            self._started.update([start.submitter for start in cycle.starts])
+        for standing in explained.submitters:
+            self._latest[standing.name] = standing
+            self._matched[standing.name] += standing.matched or 0
+        self._spans.add(cycle.start, explained.findings)
+        self._remarks |= dict.fromkeys(cycle.remarks)
+
+    def summary(self) -> Summary:
+        names = sorted(self._latest, key=lambda name: (-self._matched[name], name))
+        return Summary(
+            states=dict(self._states),
+            first=self._first,
+            last=self._last,
+            simulated=self._simulated,
+            matches=self._matches,
+            rejections=self._rejections,
+            starts=self._starts,
+            submitters=[self._totals_of(name) for name in names],
+            spans=self._spans.by_importance(),
+            remarks=list(self._remarks),
+        )
+
+    def _totals_of(self, name: str) -> SubmitterTotals:
+        return SubmitterTotals(
+            latest=self._latest[name],
+            matches=self._matched[name],
+            starts=self._started[name],
+            rejections=None if self._rejections is None else self._rejected[name],
+        )
+
+
+def _plus(total: int | None, more: int | None) -> int | None:
+    return total if more is None else (total or 0) + more

@@ -1,0 +1,42 @@
+"""What `sim` may be given: a snapshot folder, a scenario file, a shipped scenario or a live pool."""
+
+import re
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+
+from negotop.errors import NegotopError, suggest
+from negotop.inputs.files import read_text
+from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.pool import classads
+from negotop.pool.state import Pool
+from negotop.sim.scenario import parse_scenario
+from negotop.sim.timeline import Setup
+
+_SCENARIOS = files("negotop") / "scenarios"
+
+
+def scenario_names() -> list[str]:
+    names = (entry.name for entry in _SCENARIOS.iterdir())
+    return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
+
+
+def shipped_setup(name: str) -> Setup:
+    classads.load()
+    return parse_scenario((_SCENARIOS / f"{name}.toml").read_text("utf-8"), name)
+
+
+def load_setup(name: str, fetch_pool: Callable[[str], Pool]) -> Setup:
+    classads.load()
+    path = Path(name)
+    if path.is_dir():
+        return Setup(load_snapshot(path))
+    if path.exists() or path.suffix.lower() == ".toml":
+        return parse_scenario(read_text(path), name)
+    shipped = name.lower().replace("_", "-")
+    if shipped in scenario_names():
+        return shipped_setup(shipped)
+    near = suggest(shipped, scenario_names())
+    if near and re.fullmatch(r"[\w-]+", name):
+        raise NegotopError(f"there is no scenario or folder {name}{near} (For a collector, write {name}:9618.)")
+    return Setup(fetch_pool(name))

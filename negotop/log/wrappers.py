@@ -1,0 +1,53 @@
+"""Takes off what other programs put around a log's lines: journald, containers and grep's colours."""
+
+import re
+
+import msgspec
+
+_TIME = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
+_ISO = rf"\d{{4}}-\d\d-\d\dT{_TIME}(?:Z|[+-]\d\d:?\d\d)"
+_SYSLOG_TIME = (
+    rf"(?:{_ISO}|\w{{3}} +\d\d? {_TIME}|\w{{3}} \d{{4}}-\d\d-\d\d {_TIME} \S+"
+    r"|\[ *\d+\.\d+\]|\d{10}\.\d+)"
+)
+_JOURNAL = rf"{_SYSLOG_TIME} [\w.-]+ [\w./-]+(?:\[\d+\])?: ?"
+_NAMED = r"(?:[\w.-]+ +\| |\[pod/\S+\] )"  # by docker compose, or by kubectl --prefix
+_STAMPED = rf"{_ISO}(?: std(?:out|err) [FP])? "
+_WRAPPER = rf"(?:{_JOURNAL}|{_NAMED}?{_STAMPED}|{_NAMED})"
+_OWN_STAMP = rf" ?(?:\d{{1,4}}[-/.]\d\d?(?:[-/.]\d{{1,4}})?[ T]{_TIME}|[12]\d{{9}}(?:\.\d+)? )"
+_WRAPPED = re.compile(rf"(?m)^{_WRAPPER}(?={_OWN_STAMP})")
+_ANY_WRAPPER = re.compile(rf"(?m)^{_WRAPPER}")
+_DOCKER = re.compile(r'(?m)^\{"log":.*\n')
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+_COLOURED_LINE = re.compile(r"(?m)^(?=.*\x1b\[0*m).*")
+_SAMPLE = 4096
+
+
+class _DockerLine(msgspec.Struct):
+    log: str
+
+
+class Unwrapper:
+    """A syslog stamp with none of HTCondor's after it is the line's only time, and so stays."""
+
+    def __init__(self) -> None:
+        self._wrapped = False
+
+    def unwrap(self, lines: str) -> str:
+        if "\x1b" in lines:
+            lines = _COLOURED_LINE.sub(_without_colour, lines)
+        if lines.startswith('{"log":'):
+            lines = _DOCKER.sub(_from_docker, lines)
+        self._wrapped = self._wrapped or _WRAPPED.search(lines, 0, _SAMPLE) is not None
+        return _ANY_WRAPPER.sub("", lines) if self._wrapped else lines
+
+
+def _without_colour(line: re.Match[str]) -> str:
+    return _COLOUR.sub("", line[0])
+
+
+def _from_docker(line: re.Match[str]) -> str:
+    try:
+        return msgspec.json.decode(line[0], type=_DockerLine).log
+    except msgspec.DecodeError:  # cut short
+        return ""

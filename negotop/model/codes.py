@@ -1,0 +1,145 @@
+"""The fixed vocabularies. Each value is what JSON and recordings call it."""
+
+from enum import StrEnum
+
+
+class Origin(StrEnum):
+    LOG = "log"
+    ENGINE = "engine"
+    COLLECTOR = "collector"
+
+
+class State(StrEnum):
+    FINISHED = "finished"
+    RUNNING = "running"
+    ABORTED = "aborted"
+    PARTIAL = "partial"
+
+
+class Stop(StrEnum):
+    """What ended a turn before its requests ran out, or kept it from starting."""
+
+    LIMIT = "limit"
+    NO_SHARE = "no-share"
+    CEILING = "ceiling"
+    DEADLINE = "deadline"
+    ERROR = "error"
+    NO_JOBS = "no-jobs"
+    OPTED_OUT = "opted-out"
+
+
+class Verdict(StrEnum):
+    """How a job compares with the pool's machines."""
+
+    FITS = "fits"
+    BUSY = "busy"
+    FITS_IF_DRAINED = "fits-if-drained"
+    REFUSED = "refused"
+    NEVER_FITS = "never-fits"
+
+
+class Via(StrEnum):
+    """How a job came by its slot."""
+
+    MATCH = "match"
+    REUSED_CLAIM = "reused claim"
+    LEFTOVERS = "leftovers"
+
+
+class Cause(StrEnum):
+    """The main reason that a submitter or a group got what it got."""
+
+    SERVED = "served"
+    FILLED = "filled"
+    RUNNING = "running"
+    OVER_SHARE = "over-share"
+    GROUP_QUOTA = "group-quota"
+    SURPLUS = "surplus"
+    STARVED = "starved"
+    UNDER_QUOTA = "under-quota"
+    BUSY = "busy"
+    NO_MATCH = "no-match"
+    NO_REASON = "no-reason"
+    NEVER_FITS = "never-fits"
+    FITS_IF_DRAINED = "fits-if-drained"
+    REFUSED = "refused"
+    CONCURRENCY_LIMIT = "concurrency-limit"
+    CEILING = "ceiling"
+    TIME_LIMIT = "time-limit"
+    SCHEDD_ERROR = "schedd-error"
+    REMATCH_LOOP = "rematch-loop"
+    NOT_REACHED = "not-reached"
+    UNKNOWN = "unknown"
+
+    @property
+    def label(self) -> str:
+        """What tables call it."""
+        return _LABELS.get(self) or self.replace("-", " ")
+
+
+_LABELS = {
+    Cause.FILLED: "got its share",
+    Cause.RUNNING: "none waiting",
+    Cause.GROUP_QUOTA: "at quota",
+    Cause.SURPLUS: "on surplus",
+    Cause.STARVED: "no allocation",
+    Cause.BUSY: "pool busy",
+    Cause.NO_REASON: "not logged",
+    Cause.CONCURRENCY_LIMIT: "concurrency",
+    Cause.CEILING: "at ceiling",
+    Cause.TIME_LIMIT: "out of time",
+    Cause.REMATCH_LOOP: "never starts",
+}
+
+
+class Code(StrEnum):
+    """The kind of a finding."""
+
+    COLLECTOR_DOWN = "collector-down"
+    LONG_INTERVAL = "long-interval"
+    SCHEDD_ERROR = "schedd-error"
+    REMATCH_LOOP = "rematch-loop"
+    LOG_GAP = "log-gap"
+    QUOTA_RESCALED = "quota-rescaled"
+    GROUP_STARVED = "group-starved"
+    TIME_LIMIT = "time-limit"
+    REASONS_NOT_LOGGED = "reasons-not-logged"
+    NEVER_FITS = "never-fits"
+    REFUSED = "refused"
+    PARALLEL_OUTSIDE_GROUPS = "parallel-outside-groups"
+    OVER_SHARE = "over-share"
+    POOL_BUSY = "pool-busy"
+    NO_MATCH = "no-match"
+    FITS_IF_DRAINED = "fits-if-drained"
+    GROUP_AT_QUOTA = "group-at-quota"
+    SURPLUS = "surplus"
+    CONCURRENCY_LIMIT = "concurrency-limit"
+    CEILING = "ceiling"
+    CYCLE_DELAY = "cycle-delay"
+    CLAIM_REUSE = "claim-reuse"
+
+
+class Level(StrEnum):
+    FAULT = "fault"
+    WARNING = "warning"
+    INFO = "info"
+
+
+LEVELS = tuple(Level)  # the gravest first
+
+
+class Basis(StrEnum):
+    OBSERVED = "observed"
+    INFERRED = "inferred"
+
+
+class JobChange(StrEnum):
+    """What a job event log says became of a job."""
+
+    SUBMITTED = "submitted"
+    RELEASED = "released"
+    GETTING_INPUT = "getting input"
+    STARTED = "started"
+    EVICTED = "evicted"
+    HELD = "held"
+    LEFT = "left"

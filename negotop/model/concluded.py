@@ -1,0 +1,94 @@
+"""What `explain` makes of a cycle."""
+
+from datetime import datetime
+
+from negotop.model.codes import Basis, Cause, Code, Level
+from negotop.model.observed import Cycle
+from negotop.model.record import Record
+
+
+class Reason(Record, frozen=True, kw_only=True):
+    """A submitter's rejections that share a cause and the daemon's words."""
+
+    cause: Cause
+    words: str
+    jobs: int | None
+    job: str  # the first job of the largest request among them
+
+
+class Standing(Record, frozen=True, kw_only=True):
+    """Where a submitter or a group stands after the cycle."""
+
+    name: str
+    group: str | None  # a submitter's group, or a group's parent
+    causes: tuple[Cause, ...]  # the deciding one first
+    is_group: bool = False
+    order: int | None = None  # place in the negotiation order
+    priority: float | None = None
+    share: float | None = None
+    limit: float | None = None
+    usage: float | None = None
+    entitled: float | None = None
+    matched: int | None = None
+    waiting: int | None = None
+    waiting_exact: bool = False  # else it is a lower bound
+    reasons: tuple[Reason, ...] = ()
+    queried: tuple[str, ...] = ()
+
+    @property
+    def cause(self) -> Cause:
+        return self.causes[0]
+
+
+class Finding(Record, frozen=True, kw_only=True):
+    code: Code
+    subject: str | None = None
+    text: str
+    basis: Basis
+    level: Level = Level.INFO
+    evidence: tuple[str, ...] = ()
+    figures: dict[str, float | None] = {}  # the numbers behind the text, by name
+    cycles: int = 1  # how many cycles in a row it has held, this one included
+    lasted: float | None = 0.0  # seconds since the first of them
+
+
+class Run(Record, frozen=True, kw_only=True):
+    """How long a finding has held."""
+
+    cycles: int
+    lasted: float | None
+
+
+class Memory(Record, frozen=True, kw_only=True):
+    """The little that the rules need to know of earlier cycles."""
+
+    start: datetime | None = None
+    end: datetime | None = None
+    pauses: tuple[float, ...] = ()  # between the last few cycles, oldest first
+    shortest_pause: float | None = None
+    matched: dict[str, dict[str, int]] = {}  # cycles in a row, by submitter and job
+    runs: dict[str, dict[str, Run]] = {}  # by code and subject
+
+
+class Explained(Record, frozen=True, kw_only=True):
+    cycle: Cycle
+    standings: tuple[Standing, ...] = ()  # the groups, then the submitters
+    findings: tuple[Finding, ...] = ()
+    recalled: Memory = Memory()  # enough to explain this cycle again, without those before it
+
+    @property
+    def submitters(self) -> list[Standing]:
+        return [standing for standing in self.standings if not standing.is_group]
+
+    @property
+    def groups(self) -> list[Standing]:
+        return [standing for standing in self.standings if standing.is_group]
+
+
+class Span(Record, frozen=True, kw_only=True):
+    """A finding that came up in any number of cycles, kept once."""
+
+    finding: Finding  # as it last read
+    first: datetime | None
+    last: datetime | None
+    cycles: int

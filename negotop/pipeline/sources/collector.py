@@ -1,0 +1,68 @@
+"""A live pool as a source, for a machine that has no NegotiatorLog."""
+
+import time
+from collections.abc import Generator
+from contextlib import closing
+
+from msgspec.structs import replace
+
+from negotop.explain.examination import examine
+from negotop.inputs.pools.accounts import Accounts
+from negotop.inputs.pools.published import cycle_from
+from negotop.inputs.pools.survey import Survey
+from negotop.inputs.pools.watcher import LivePool
+from negotop.model.observed import Cycle
+from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
+from negotop.pool.analysis import Analyst
+
+_USUAL_PAUSE = 20.0
+_POLL = 0.25
+
+
+class CollectorSource(Source):
+    def __init__(self, pool: LivePool) -> None:
+        self.status = Status(mode=Mode.LIVE, source=pool.name)
+        self._pool = pool
+        self._asked = 0.0
+        self._latest: float | None = None
+
+    def batches(self, requests: Requests) -> Generator[Batch, None, None]:
+        with closing(self._pool):
+            while not requests.stop.is_set():
+                self._ask_when_due()
+                cycles = self._new_cycles()
+                status = replace(self.status, last_line=self._latest, problem=self._pool.problem)
+                yield Batch(status=status, settled=cycles)
+                requests.stop.wait(_POLL)
+
+    def _ask_when_due(self) -> None:
+        pool = self._pool
+        settings = pool.reading.settings if pool.reading else {}
+        delay = settings.get("NEGOTIATOR_CYCLE_DELAY", "")  # no two cycles are closer than this
+        pause = max(2, int(delay)) if delay.isdecimal() else _USUAL_PAUSE
+        if not pool.busy and time.monotonic() - self._asked >= pause:
+            self._asked = time.monotonic()
+            pool.ask()
+
+    def _new_cycles(self) -> list[Cycle]:
+        reading, analyst = self._pool.reading, self._pool.analyst
+        if not reading or reading.taken == self._latest:
+            return []
+        self._latest = reading.taken
+        cycle = cycle_from(reading, self._pool.figures, time.time())
+        return [examine(cycle, analyst) if analyst else cycle]
+
+
+class OneReading(Source):
+    """The cycle that the collector last heard of, if it has heard of any."""
+
+    def __init__(self, survey: Survey, analyst: Analyst) -> None:
+        self.status = Status(mode=Mode.LIVE, source=survey.directory.name)
+        self._survey = survey
+        self._analyst = analyst
+
+    def batches(self, requests: Requests) -> Generator[Batch, None, None]:
+        reading, figures = Accounts(self._survey).read({})
+        if reading:
+            cycle = examine(cycle_from(reading, figures, time.time()), self._analyst)
+            yield Batch(status=self.status, settled=[cycle])

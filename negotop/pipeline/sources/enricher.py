@@ -1,0 +1,125 @@
+"""Adds what the log lacks to its cycles, from the pool and from job events."""
+
+import time
+from collections import deque
+from datetime import datetime
+from typing import NamedTuple, Protocol
+
+from negotop.explain.examination import examine
+from negotop.model.observed import Cycle
+from negotop.pipeline.sources.job_starts import JobStarts
+from negotop.pool.analysis import Analyst
+from negotop.pool.reading import Reading, fill_in
+
+_PATIENCE = 10.0  # seconds that a cycle waits for the pool's answer before taking the last one
+_MOST_UNZONED = 30  # cycles that wait for the event log's zone to show
+
+
+class PoolSource(Protocol):
+    analyst: Analyst | None
+    busy: bool
+    is_live: bool  # it keeps asking, so what it holds is of the present only
+
+    @property
+    def reading(self) -> Reading | None: ...
+
+    @property
+    def problem(self) -> str | None: ...
+
+    def ask(self, since: float) -> None:
+        """Begin to refresh the reading, without waiting, for a cycle that began at `since`."""
+
+    def close(self) -> None: ...
+
+
+class _Held(NamedTuple):
+    cycle: Cycle
+    asked: float | None  # when the pool was asked about it, if it is of the present
+
+
+class Enricher:
+    """Holds each finished cycle until all that belongs to it has come."""
+
+    def __init__(
+        self,
+        pool: PoolSource | None,
+        starts: JobStarts | None = None,
+        live_from: datetime | None = None,
+    ) -> None:
+        """Cycles from `live_from` on get the pool's figures, which say nothing of earlier ones."""
+        self._pool = pool
+        self._starts = starts
+        self._live_from = live_from
+        self._held: deque[_Held] = deque()
+        self._live = False
+
+    @property
+    def problem(self) -> str | None:
+        return self._pool.problem if self._pool else None
+
+    @property
+    def wants_the_next_start(self) -> bool:
+        return self._starts is not None
+
+    def add(self, cycles: list[Cycle], as_they_happen: bool = False) -> None:
+        for cycle in cycles:
+            if as_they_happen and self._live_from and cycle.start:
+                self._live |= cycle.start >= self._live_from
+            if self._live and self._pool:
+                self._pool.ask(cycle.start.timestamp() if cycle.start else 0)
+            if self._starts:
+                self._starts.foresee(cycle)
+            self._held.append(_Held(cycle, time.time() if self._live else None))
+
+    def settle(self, running: Cycle | None = None, caught_up: bool = False) -> list[Cycle]:
+        """The cycles that are ready. `running` is the one under way."""
+        settled = []
+        if self._starts and caught_up:
+            self._starts.settle_zone()
+        while self._held and self._is_ready(running):
+            settled.append(self._release(running))
+        return settled
+
+    def finish(self) -> list[Cycle]:
+        if self._starts:
+            self._starts.settle_zone()
+        return [self._release(None) for _ in range(len(self._held))]
+
+    def unsettled(self, running: Cycle | None) -> list[Cycle]:
+        """The cycles still held, and the one under way, with all that is known of them yet."""
+        cycles = [self._with_pool(held.cycle, held.asked is not None) for held in self._held]
+        if running:
+            cycles.append(self._with_pool(running, self._live))
+        return cycles
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()
+        if self._starts:
+            self._starts.close()
+
+    def _is_ready(self, running: Cycle | None) -> bool:
+        if self._starts and not self._starts.knows_zone:
+            return len(self._held) > _MOST_UNZONED
+        if len(self._held) > 1:
+            return True
+        asked = self._held[0].asked
+        if asked and self._pool and self._pool.busy and time.time() < asked + _PATIENCE:
+            return False
+        return not self._starts or running is not None
+
+    def _release(self, running: Cycle | None) -> Cycle:
+        cycle, asked = self._held.popleft()
+        if self._starts:
+            following = self._held[0].cycle if self._held else running
+            cycle = self._starts.attach(cycle, following)
+        return self._with_pool(cycle, asked is not None)
+
+    def _with_pool(self, cycle: Cycle, is_live: bool) -> Cycle:
+        pool = self._pool
+        if not pool or (pool.is_live and not is_live):
+            return cycle
+        reading, analyst = pool.reading, pool.analyst
+        if reading:
+            cycle = fill_in(cycle, reading, time.time())
+        return examine(cycle, analyst) if analyst else cycle

@@ -1,0 +1,59 @@
+"""Tells a knob that the engine reads from one that it ignores, and both from a misspelling."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from negotop.engine.concurrency import parse_limits
+from negotop.errors import NegotopError, suggest
+from negotop.pool import knobs
+from negotop.pool.classads import Ad, string
+from negotop.pool.config import Config
+
+
+class KnobCheck:
+    def __init__(self, config: Config, jobs: Iterable[Ad]) -> None:
+        self._config = config
+        self._jobs = jobs
+        self._groups = {name.lower(): name for name in config.names("GROUP_NAMES")}
+
+    def is_modelled(self, knob: str, where: str) -> bool:
+        """Raises if nothing could read it."""
+        name = knob.upper()
+        if name in knobs.DEFAULTS:
+            return True
+        for prefix in knobs.GROUP_PREFIXES:
+            if name.startswith(prefix):
+                self._require_group(knob, knob[len(prefix) :], where)
+                return True
+        if name in self._of_limits or self._is_a_macro(name):
+            return True
+        if name in knobs.UNMODELLED or name in knobs.TIME_LIMITS:
+            return False
+        near = suggest(knob, [*knobs.DEFAULTS, *knobs.UNMODELLED, *self._of_limits, *self._of_groups])
+        if knobs.is_limit(name):
+            raise NegotopError(f"{where}: no job names this concurrency limit{near}")
+        raise NegotopError(f"{where}: the engine has no such knob{near}")
+
+    def _require_group(self, knob: str, group: str, where: str) -> None:
+        if group.lower() not in self._groups:
+            near = suggest(knob, [*knobs.DEFAULTS, *self._of_groups])
+            raise NegotopError(f"{where}: {group} is not in GROUP_NAMES{near}")
+
+    def _is_a_macro(self, name: str) -> bool:
+        return any(f"$({name}" in each.text.upper() for each in self._config.settings.values())
+
+    @cached_property
+    def _of_groups(self) -> list[str]:
+        return [prefix + name for prefix in knobs.GROUP_PREFIXES for name in self._groups.values()]
+
+    @cached_property
+    def _of_limits(self) -> set[str]:
+        """The knobs that set the concurrency limits which the jobs name."""
+        names = set()
+        for job in self._jobs:
+            for limit, _ in parse_limits(string(job, "concurrencylimits") or ""):
+                names.add(f"{limit}_LIMIT".upper())
+                family = limit.rpartition(".")[0]
+                if family:
+                    names.add(knobs.LIMIT_SET_PREFIX + family.upper())
+        return names

@@ -1,0 +1,82 @@
+"""Opens, creates and replaces the files of recordings."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from negotop.errors import NegotopError
+from negotop.store.database import Database
+from negotop.store.format_1 import Format1
+from negotop.store.recording import FORMAT, Recording, create
+
+AnyRecording = Recording | Format1
+_OWNER_ONLY = 0o600  # it holds all that its log does, which may be closed to other users
+
+
+def is_recording(path: Path) -> bool:
+    """Any SQLite file counts, so that a damaged or foreign one gets a message about that."""
+    if not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            return file.read(16) == b"SQLite format 3\0" or path.suffix == ".negotop"
+    except OSError as error:
+        raise NegotopError(f"cannot read {path}: {error.strerror}") from None
+
+
+def open_recording(path: Path) -> AnyRecording:
+    with ExitStack() as on_failure:
+        database = on_failure.enter_context(closing(Database.at(path)))
+        version = database.format()
+        if version > FORMAT:
+            raise NegotopError(f"{path} is in recording format {version}; upgrade negotop to read it")
+        recording = Recording(database) if version == FORMAT else Format1(database)
+        on_failure.pop_all()
+        return recording
+
+
+def open_to_continue(path: Path, source: str) -> AnyRecording | None:
+    """The recording that is there, if one is."""
+    if not os.path.lexists(path):
+        return None
+    if not is_recording(path):
+        raise NegotopError(f"{path} exists and is not a recording, so it is left alone")
+    recording = open_recording(path)
+    if recording.source != source:
+        recording.close()
+        raise NegotopError(f"{path} holds another run ({recording.source}); record to a new file")
+    return recording
+
+
+def create_recording(path: Path, source: str) -> Recording:
+    try:
+        path.touch(_OWNER_ONLY, exist_ok=False)
+    except OSError as error:
+        raise NegotopError(f"cannot create {path}: {error.strerror}") from None
+    with ExitStack() as on_failure:
+        on_failure.callback(path.unlink)
+        database = on_failure.enter_context(closing(Database.at(path)))
+        create(database, source)
+        recording = Recording(database)
+        on_failure.pop_all()
+        return recording
+
+
+@contextmanager
+def replacing(path: Path, source: str) -> Iterator[Recording]:
+    """A new recording that takes the place of the old one whole, or not at all."""
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.new")
+    with closing(Database.at(path)) as old, old.transaction():  # nobody else may write meanwhile
+        for leftover in (draft, draft.with_name(f"{draft.name}-journal")):
+            leftover.unlink(missing_ok=True)  # of an attempt that was killed
+        try:
+            with closing(create_recording(draft, source)) as recording:
+                yield recording
+            status = target.stat()
+            with suppress(PermissionError, AttributeError):  # only root can, and only root must
+                os.chown(draft, status.st_uid, status.st_gid)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -19,9 +19,15 @@ ALL = {
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Needs lnav, and 6 GB of disk.")
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(ALL)} (default: all)")
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the generated logs here, for the next run")
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks", description="Needs lnav, and 6 GB of disk."
+    )
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"any of {', '.join(ALL)} (default: all)"
+    )
+    parser.add_argument(
+        "--keep", type=Path, metavar="DIR", help="keep the generated logs here, for the next run"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - ALL.keys():
         parser.error(f"no benchmark is called {unknown.pop()}")

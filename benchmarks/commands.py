@@ -15,7 +15,9 @@ RUNS = 5
 
 
 def _real(inputs, name):
-    """`python -m tests.lab case NAME 1 DIR/NAME --debug D_MATCH` and `--keep DIR` give this machine's own."""
+    """`python -m tests.lab case NAME 1 DIR/NAME --debug D_MATCH` and `--keep DIR` give this
+    machine's own.
+    """
     return json.loads((inputs.case(name) / "expected.json").read_text())
 
 
@@ -24,13 +26,28 @@ def engine(inputs):
     costs = []
     for _ in range(3):
         with output.open("w") as file:
-            costs.append(cost_of(*NEGOTOP, "sim", inputs.case("huge") / "pool", "--cycles", 1, "--json", output=file))
+            costs.append(
+                cost_of(
+                    *NEGOTOP,
+                    "sim",
+                    inputs.case("huge") / "pool",
+                    "--cycles",
+                    1,
+                    "--json",
+                    output=file,
+                )
+            )
     matches = json.loads(output.read_text())["matches"]
-    assert [(m["job"], m["slot"]) for m in matches] == [(m["job"], m["slot"]) for m in real["matches"]]
+    assert [(m["job"], m["slot"]) for m in matches] == [
+        (m["job"], m["slot"]) for m in real["matches"]
+    ]
     seconds = real["negotiator_cpu_seconds"]
     yield Figure("real negotiator, huge pool, CPU", seconds, "s")
     yield Figure(
-        f"sim, huge pool, the same {len(matches):,} matches, CPU", min(c.cpu for c in costs), "s", seconds / 15
+        f"sim, huge pool, the same {len(matches):,} matches, CPU",
+        min(c.cpu for c in costs),
+        "s",
+        seconds / 15,
     )
     yield Figure("sim, huge pool, memory", max(cost.megabytes for cost in costs), "MB", 600)
 

@@ -20,7 +20,11 @@ class Figure(NamedTuple):
         return self.most is None or self.value <= self.most
 
     def __str__(self):
-        target = "" if self.most is None else f"at most {self.most:.3g}: {'holds' if self.holds else 'MISSED'}"
+        target = (
+            ""
+            if self.most is None
+            else f"at most {self.most:.3g}: {'holds' if self.holds else 'MISSED'}"
+        )
         return f"{self.what:<58} {self.value:>8.3g} {self.unit:<6} {target}".rstrip()
 
 
@@ -43,7 +47,10 @@ def cost_of(*command, output=subprocess.DEVNULL, env=None):
 def _note_peaks(pid, peaks, ended):
     while not ended.wait(0.1):
         with suppress(OSError, StopIteration):  # it has just ended
-            for each in [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]:
+            for each in [
+                pid,
+                *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()),
+            ]:
                 peaks[each] = megabytes(each, "VmHWM")
 
 

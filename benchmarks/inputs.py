@@ -1,4 +1,7 @@
-"""The pools and logs that are measured on. The long logs repeat the real cycle of the large pool."""
+"""The pools and logs that are measured on.
+
+The long logs repeat the real cycle of the large pool.
+"""
 
 import re
 from datetime import datetime, timedelta
@@ -29,7 +32,9 @@ class Inputs:
     @cached_property
     def _large(self):
         text = (self.case("large") / "NegotiatorLog").read_text()
-        cycle = re.search(r"(?ms)^[^\n]*Started Negotiation.*Finished Negotiation Cycle -+\n", text)[0]
+        cycle = re.search(
+            r"(?ms)^[^\n]*Started Negotiation.*Finished Negotiation Cycle -+\n", text
+        )[0]
         return re.sub(r"(?m)^\S+ \S+", "\0", cycle)
 
     def cycle(self, number):
@@ -39,7 +44,11 @@ class Inputs:
         """No real cycle is this wide, so it is written in the real one's words."""
         messages = []
         for user in range(SUBMITTERS):
-            who, job, more = f"user{user:04}@example.org", f"{number * SUBMITTERS + user + 1}.0", MATCHES_EACH + 5
+            who, job, more = (
+                f"user{user:04}@example.org",
+                f"{number * SUBMITTERS + user + 1}.0",
+                MATCHES_EACH + 5,
+            )
             messages.append(writing.turn(who))
             for n in range(1, MATCHES_EACH + 1):
                 messages += [

@@ -32,7 +32,11 @@ def _press(screen, keys, expected, pause=0.25):
 
 def first_screen(inputs):
     def seconds(size):
-        log, newest, began = inputs.log(size), _clock(inputs.cycles_in(size) - 1), time.perf_counter()
+        log, newest, began = (
+            inputs.log(size),
+            _clock(inputs.cycles_in(size) - 1),
+            time.perf_counter(),
+        )
         with terminal(log) as screen:
             screen.sees(newest)
             return time.perf_counter() - began
@@ -49,7 +53,10 @@ def line_to_screen(inputs):
     log.write_text(inputs.cycle(0))
     with terminal(log) as screen:
         screen.sees(_clock(0))
-        times = [_milliseconds(screen, lambda n=n: append(log, inputs.cycle(n)), _clock(n)) for n in range(1, 21)]
+        times = [
+            _milliseconds(screen, lambda n=n: append(log, inputs.cycle(n)), _clock(n))
+            for n in range(1, 21)
+        ]
     yield Figure("a whole cycle written to shown, slowest of 20", max(times), "ms", 250)
 
 
@@ -63,12 +70,16 @@ def keys(inputs):
             screen.sees("matches in all" if when == "at rest" else "reading history")
             times = {
                 "next row": [_press(screen, "j", f"Why: user{n:04}") for n in range(9)],
-                "next row, after a pause": [_press(screen, "j", f"Why: user{n:04}", pause=1) for n in range(9, 18)],
+                "next row, after a pause": [
+                    _press(screen, "j", f"Why: user{n:04}", pause=1) for n in range(9, 18)
+                ],
                 "first or last row": [_press(screen, *each) for each in ends],
                 "reverse the order": [_press(screen, "S", "user1998") for _ in range(8)],
             }
             if when == "at rest":
-                steps = [("[", n) for n in range(last - 1, -1, -1)] + [("]", n) for n in range(1, last + 1)]
+                steps = [("[", n) for n in range(last - 1, -1, -1)] + [
+                    ("]", n) for n in range(1, last + 1)
+                ]
                 times["step a cycle"] = [_press(screen, key, _clock(n)) for key, n in steps]
             else:
                 screen.forget()
@@ -83,7 +94,9 @@ def idle(inputs):
         screen.sees("matches in all")
         before = cpu_seconds(screen.process.pid)
         time.sleep(30)
-        yield Figure("between cycles", (cpu_seconds(screen.process.pid) - before) / 30 * 100, "%", 1)
+        yield Figure(
+            "between cycles", (cpu_seconds(screen.process.pid) - before) / 30 * 100, "%", 1
+        )
 
 
 def many_cycles(inputs):
@@ -101,8 +114,12 @@ def many_cycles(inputs):
             screen.sees(_clock(first + ROTATE_EVERY - 1))
             memory[first + ROTATE_EVERY - 1] = megabytes(screen.process.pid)
         yield Figure("following, memory after 1,000 cycles", memory[1000], "MB")
-        yield Figure("following, memory after 10,000 cycles", memory[MANY], "MB", 1.1 * memory[1000])
-        yield Figure("following, back to the oldest cycle", _press(screen, "<", _clock(0)), "ms", 200)
+        yield Figure(
+            "following, memory after 10,000 cycles", memory[MANY], "MB", 1.1 * memory[1000]
+        )
+        yield Figure(
+            "following, back to the oldest cycle", _press(screen, "<", _clock(0)), "ms", 200
+        )
     yield Figure("recording of 10,000 cycles", recording.stat().st_size / 1e6, "MB")
     with terminal("replay", recording) as screen:
         screen.sees(_clock(0))

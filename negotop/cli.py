@@ -115,7 +115,9 @@ def main(words: Sequence[str] | None = None) -> int:
     except Exception as error:
         if os.environ.get("NEGOTOP_DEBUG"):
             raise
-        return _fail(f"a bug in negotop ({type(error).__name__}: {error}); NEGOTOP_DEBUG=1 shows where", 1)
+        return _fail(
+            f"a bug in negotop ({type(error).__name__}: {error}); NEGOTOP_DEBUG=1 shows where", 1
+        )
 
 
 def _discard_output() -> None:

@@ -48,7 +48,7 @@ def epoch_seconds(logged: datetime | None) -> float | None:
 
 
 def nearest(moment: datetime | time | timedelta, to: datetime) -> datetime:
-    """A time of day is taken on whichever day puts it nearest to `to`; a step is taken from `to`."""
+    """A time of day is taken on the day that puts it nearest to `to`, and a step from `to`."""
     if isinstance(moment, datetime):
         return moment
     if isinstance(moment, time):

@@ -7,19 +7,32 @@ from hypothesis import HealthCheck, settings
 from tests.recorded import DATA, unpack
 
 settings.register_profile(
-    "quick", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+    "quick",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
 )
-settings.register_profile("deep", settings.get_profile("quick"), derandomize=False, max_examples=3000)
+settings.register_profile(
+    "deep", settings.get_profile("quick"), derandomize=False, max_examples=3000
+)
 settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--live", action="store_true", help="given by `python -m tests.lab test`, inside its sandbox")
+    parser.addoption(
+        "--live",
+        action="store_true",
+        help="given by `python -m tests.lab test`, inside its sandbox",
+    )
 
 
 def pytest_configure():
     for name in list(os.environ):
-        if name.upper().endswith("_PROXY") or name.startswith(("NEGOTOP_", "CONDOR_CONFIG", "NO_COLOR")):
+        if name.upper().endswith("_PROXY") or name.startswith(
+            ("NEGOTOP_", "CONDOR_CONFIG", "NO_COLOR")
+        ):
             del os.environ[name]
     os.environ["TZ"] = "UTC"  # the lab's zone
     time.tzset()

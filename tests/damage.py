@@ -8,9 +8,60 @@ from hypothesis import strategies as st
 
 RANDOM = st.integers(0, 2**32).map(Random)
 _NASTY = [
-    *("", " ", "\n", "\n\n", "\t", "\0", "\x1b[31m", "[bold]", "é", "²", "٣", "\\", '"', "'", "#", "@", "<", ">"),
-    *("(", ")", "[", "]", "{", "}", "=", ".", ",", ":", "?", "&&", "||", "$(", "$(X)", "undefined", "error", "true"),
-    *("0", "-1", "0.0", "1e99", "1e999", "1e-99", "nan", "inf", "9" * 30, "9" * 5000, "99/99/99", "12/31/99"),
+    *(
+        "",
+        " ",
+        "\n",
+        "\n\n",
+        "\t",
+        "\0",
+        "\x1b[31m",
+        "[bold]",
+        "é",
+        "²",
+        "٣",
+        "\\",
+        '"',
+        "'",
+        "#",
+        "@",
+        "<",
+        ">",
+    ),
+    *(
+        "(",
+        ")",
+        "[",
+        "]",
+        "{",
+        "}",
+        "=",
+        ".",
+        ",",
+        ":",
+        "?",
+        "&&",
+        "||",
+        "$(",
+        "$(X)",
+        "undefined",
+        "error",
+        "true",
+    ),
+    *(
+        "0",
+        "-1",
+        "0.0",
+        "1e99",
+        "1e999",
+        "1e-99",
+        "nan",
+        "inf",
+        "9" * 30,
+        "9" * 5000,
+        "99/99/99",
+        "12/31/99",
+    ),
 ]
 
 
@@ -26,7 +77,11 @@ def mangled(text, random):
         place = random.randrange(len(lines))
         pieces = re.split(r"([\d.]+|\w+|\W)", lines[place])
         numbers = [n for n, piece in enumerate(pieces) if piece[:1].isdecimal()]
-        pieces[random.choice([*numbers[-3:], random.randrange(len(pieces))])] = random.choice(_NASTY)
+        pieces[random.choice([*numbers[-3:], random.randrange(len(pieces))])] = random.choice(
+            _NASTY
+        )
         changed, shortened = "".join(pieces), lines[place][: random.randrange(80)]
-        lines[place] = random.choice([changed, changed, changed, shortened, random.choice(lines), ""])
+        lines[place] = random.choice(
+            [changed, changed, changed, shortened, random.choice(lines), ""]
+        )
     return "\n".join(lines)

@@ -53,7 +53,9 @@ class Driver:
         await self.until(lambda: text in self.text())
 
     async def loaded(self):
-        await self.until(lambda: len(self.history) and self.history.status.loading is None and self.cycle)
+        await self.until(
+            lambda: len(self.history) and self.history.status.loading is None and self.cycle
+        )
 
     def text(self):
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())

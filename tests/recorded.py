@@ -1,4 +1,4 @@
-"""What real HTCondor 23.9.6 daemons wrote in the lab, and short ways to put negotop to work on it."""
+"""What real HTCondor 23.9.6 daemons wrote in the lab, and short ways to run negotop on it."""
 
 import json
 import math
@@ -37,7 +37,9 @@ def unpack(archive, folder):
 
 
 def negotop(*words, **options):
-    return subprocess.run([*NEGOTOP, *map(str, words)], capture_output=True, encoding="utf-8", timeout=120, **options)
+    return subprocess.run(
+        [*NEGOTOP, *map(str, words)], capture_output=True, encoding="utf-8", timeout=120, **options
+    )
 
 
 def json_of(*words, **options):
@@ -56,12 +58,16 @@ def explained(cycles):
 
 
 def assert_same_decisions(cycle, real):
-    """Holds a cycle against an expected.json, which the lab read from the real negotiator's full-debug log."""
+    """Holds a cycle against an expected.json, which the lab read from the real negotiator's
+    full-debug log.
+    """
     ours = {
         "turns": [turn for turn in cycle.turns if turn.announced],
         "matches": cycle.matches,
         "rejections": cycle.rejections,
-        "groups": [next(group for group in cycle.groups if group.name == g["name"]) for g in real["groups"]],
+        "groups": [
+            next(group for group in cycle.groups if group.name == g["name"]) for g in real["groups"]
+        ],
     }
     for part, records in ours.items():
         assert len(records) == len(real[part]), part
@@ -72,7 +78,9 @@ def assert_same_decisions(cycle, real):
                 if wanted.get("name") == "<none>" and key in ("quota", "requested"):
                     continue  # autoregroup rewrites these in the log
                 got = getattr(record, key)
-                close = isinstance(value, float) and math.isclose(got, value, rel_tol=1e-4, abs_tol=1e-3)
+                close = isinstance(value, float) and math.isclose(
+                    got, value, rel_tol=1e-4, abs_tol=1e-3
+                )
                 assert close or got == value, (part, key, record, wanted)
 
 
@@ -93,11 +101,18 @@ def as_json(cycles):
 
 
 def codes_in(cycles, *wanted):
-    return [finding.code for each in explained(cycles) for finding in each.findings if finding.code in wanted]
+    return [
+        finding.code
+        for each in explained(cycles)
+        for finding in each.findings
+        if finding.code in wanted
+    ]
 
 
 def totals(cycles):
-    return sum(len(cycle.matches) for cycle in cycles), sum(len(cycle.rejections) for cycle in cycles)
+    return sum(len(cycle.matches) for cycle in cycles), sum(
+        len(cycle.rejections) for cycle in cycles
+    )
 
 
 def decisions(cycles):

@@ -35,7 +35,9 @@ class Terminal:
 
     def sees(self, text, seconds=60):
         with self._changed:
-            assert self._changed.wait_for(lambda: text.encode() in self._output, seconds), f"never saw {text}"
+            assert self._changed.wait_for(lambda: text.encode() in self._output, seconds), (
+                f"never saw {text}"
+            )
 
     def type(self, keys):
         os.write(self._descriptor, keys.encode())

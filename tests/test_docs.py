@@ -17,14 +17,23 @@ from tests.recorded import json_of, negotop, unpack
 from tests.terminal import terminal
 
 TOP = Path(__file__).parent.parent
-PAGES = {page.name: page.read_text("utf-8") for page in [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]}
+PAGES = {
+    page.name: page.read_text("utf-8")
+    for page in [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
+}
 
 
 def blocks(kind):
-    return [block for text in PAGES.values() for block in re.findall(rf"(?ms)^```{kind}\n(.*?)^```", text)]
+    return [
+        block
+        for text in PAGES.values()
+        for block in re.findall(rf"(?ms)^```{kind}\n(.*?)^```", text)
+    ]
 
 
-COMMANDS = sorted({line.partition(" #")[0].strip() for block in blocks("sh") for line in block.splitlines()})
+COMMANDS = sorted(
+    {line.partition(" #")[0].strip() for block in blocks("sh") for line in block.splitlines()}
+)
 
 
 @pytest.fixture
@@ -47,8 +56,13 @@ def test_a_command(desk, command):
         return
     _, options = parse(words)
     if "example.org" in command or words[:1] == ["snapshot"]:
-        # These need a host, so tests/live and tests/inputs run their like. Here each word must land.
-        taken = [item for value in astuple(options) for item in (value if isinstance(value, list) else [value])]
+        # These need a host, so tests/live and tests/inputs run their like. Here each word must
+        # land.
+        taken = [
+            item
+            for value in astuple(options)
+            for item in (value if isinstance(value, list) else [value])
+        ]
         given = [word for word in words if word not in cli.COMMANDS and not word.startswith("--")]
         assert set(given) <= set(map(str, taken)) and given
         return
@@ -91,12 +105,20 @@ def test_every_finding_has_a_real_example(logs, cases, tmp_path):
     findings = PAGES["findings.md"].partition("## Outcomes")[0].replace("\\", "")
     examples = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| .*? \| (.*) \|$", findings))
     assert examples.keys() == said.keys()
-    assert [code for code, example in examples.items() if not any(t.startswith(example) for t in said[code])] == []
+    assert [
+        code
+        for code, example in examples.items()
+        if not any(t.startswith(example) for t in said[code])
+    ] == []
 
 
 @pytest.mark.parametrize(
     ("page", "names"),
-    [("findings.md", [*Cause, *Code]), ("what-if.md", scenario_names()), ("engine.md", knobs.UNMODELLED)],
+    [
+        ("findings.md", [*Cause, *Code]),
+        ("what-if.md", scenario_names()),
+        ("engine.md", knobs.UNMODELLED),
+    ],
     ids=["outcomes", "scenarios", "unmodelled knobs"],
 )
 def test_lists_are_complete(page, names):
@@ -105,11 +127,16 @@ def test_lists_are_complete(page, names):
 
 def test_every_json_key_is_described(logs):
     [cycle] = json_of("report", logs / "oversubscribed/NegotiatorLog")
-    keys = {*cycle, *(key for value in cycle.values() if value and isinstance(value, list) for key in value[0])}
+    keys = {
+        *cycle,
+        *(key for value in cycle.values() if value and isinstance(value, list) for key in value[0]),
+    }
     assert [key for key in keys if f"`{key}`" not in PAGES["formats.md"]] == []
 
 
 def test_links_lead_somewhere():
     for name, text in PAGES.items():
         folder = TOP if name == "README.md" else TOP / "docs"
-        assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (folder / link).exists()] == []
+        assert [
+            link for link in re.findall(r"\]\(([^)#]+)", text) if not (folder / link).exists()
+        ] == []

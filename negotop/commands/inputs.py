@@ -54,7 +54,9 @@ class Inputs:
         if not names:
             return None
         if len(names) < len(self.named):
-            raise UsageError("give recordings or logs, not both; `--record` can add logs to a recording")
+            raise UsageError(
+                "give recordings or logs, not both; `--record` can add logs to a recording"
+            )
         if len(names) == 1:
             return open_recording(Path(names[0]))
         recordings = {name: open_recording(Path(name)) for name in names}
@@ -125,4 +127,6 @@ def _without_a_log(pool: PoolSource | None) -> Source:
 
     if isinstance(pool, LivePool):
         return CollectorSource(pool)
-    raise NegotopError("this machine has no NegotiatorLog; name one, or follow a pool with `negotop --pool HOST`")
+    raise NegotopError(
+        "this machine has no NegotiatorLog; name one, or follow a pool with `negotop --pool HOST`"
+    )

@@ -21,7 +21,9 @@ class RecordOptions(InputOptions, frozen=True, kw_only=True):
 
 
 def add_negotiator(parser: ArgumentParser) -> None:
-    parser.add_argument("--negotiator", metavar="NAME", help="which negotiator, in a pool that has several")
+    parser.add_argument(
+        "--negotiator", metavar="NAME", help="which negotiator, in a pool that has several"
+    )
 
 
 def add_companions(parser: ArgumentParser) -> None:
@@ -30,11 +32,15 @@ def add_companions(parser: ArgumentParser) -> None:
     pools = parser.add_mutually_exclusive_group()
     pools.add_argument("--pool", metavar="POOL", help="add what this pool knows to the log")
     pools.add_argument("--no-pool", action="store_true", help="do not ask the local pool")
-    parser.add_argument("--events", metavar="FILE", help="a job event log, to show starts beside matches")
+    parser.add_argument(
+        "--events", metavar="FILE", help="a job event log, to show starts beside matches"
+    )
 
 
 def add_record(parser: ArgumentParser) -> None:
-    parser.add_argument("--record", metavar="FILE", help="keep the cycles in a recording, or continue one")
+    parser.add_argument(
+        "--record", metavar="FILE", help="keep the cycles in a recording, or continue one"
+    )
 
 
 def add_json(parser: ArgumentParser) -> None:

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 class Pools:
     """Its imports are late, since most runs need neither a pool nor the web."""
 
-    def __init__(self, options: PoolOptions, named: Sequence[str] = (), events: str | None = None) -> None:
+    def __init__(
+        self, options: PoolOptions, named: Sequence[str] = (), events: str | None = None
+    ) -> None:
         """`named` are the command's inputs."""
         self._options = options
         self._named = named

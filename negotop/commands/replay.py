@@ -10,7 +10,9 @@ Options = RecordOptions
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="FILE", help="in any order; packed and pasted logs too")
+    parser.add_argument(
+        "inputs", nargs="+", metavar="FILE", help="in any order; packed and pasted logs too"
+    )
     add_companions(parser)
     add_record(parser)
 

@@ -24,7 +24,9 @@ class Options(RecordOptions, frozen=True, kw_only=True):
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="*", metavar="INPUT", help="logs or recordings (default: the local log)")
+    parser.add_argument(
+        "inputs", nargs="*", metavar="INPUT", help="logs or recordings (default: the local log)"
+    )
     parser.add_argument("--follow", action="store_true", help="keep going as the log grows")
     times = "such as '2026-12-31 03:15', 03:15, or 2h for two hours ago"
     parser.add_argument("--since", metavar="TIME", help=times)

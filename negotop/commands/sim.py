@@ -52,7 +52,9 @@ class Options(Struct, frozen=True, kw_only=True):
 
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = f"scenarios: {', '.join(scenario_names())}\n\n{_CHANGES}"
-    parser.add_argument("target", nargs="?", default="demo", metavar="POOL|SCENARIO", help="default: demo")
+    parser.add_argument(
+        "target", nargs="?", default="demo", metavar="POOL|SCENARIO", help="default: demo"
+    )
     parser.add_argument(
         "--set",
         action="append",
@@ -61,8 +63,14 @@ def configure(parser: ArgumentParser) -> None:
         metavar="CHANGE",
         help="what if; may be repeated",
     )
-    parser.add_argument("--cycles", type=_positive, metavar="N", help="run N cycles without the dashboard")
-    parser.add_argument("--runtime", metavar="TIME", help="how long a snapshot's jobs are taken to run (default: 1h)")
+    parser.add_argument(
+        "--cycles", type=_positive, metavar="N", help="run N cycles without the dashboard"
+    )
+    parser.add_argument(
+        "--runtime",
+        metavar="TIME",
+        help="how long a snapshot's jobs are taken to run (default: 1h)",
+    )
     parser.add_argument("--seed", type=int, metavar="N", help="other random run times")
     add_negotiator(parser)
     add_record(parser)
@@ -110,7 +118,9 @@ def session_on(simulation: OpenRun, recorder: Recorder | None) -> Session:
     )
 
 
-def _run(setup: Setup, options: Options, take: Callable[[Explained], object], recorder: Recorder | None) -> None:
+def _run(
+    setup: Setup, options: Options, take: Callable[[Explained], object], recorder: Recorder | None
+) -> None:
     with Progress(shown=not options.json) as progress:
         source = CountedRun(setup, options.cycles or 1)
         Route(source, [Commentary(progress), each_cycle(take)], recorder).run()

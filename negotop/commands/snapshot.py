@@ -17,14 +17,18 @@ class Options(PoolOptions, frozen=True, kw_only=True):
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="must not exist yet")
-    parser.add_argument("--pool", metavar="POOL", help="a collector or a restd (default: the local pool)")
+    parser.add_argument(
+        "--pool", metavar="POOL", help="a collector or a restd (default: the local pool)"
+    )
     add_negotiator(parser)
 
 
 def run(options: Options) -> None:
     pools = Pools(options)
     if pools.folder:
-        raise UsageError(f"{options.pool} is already a snapshot; --pool must name a collector or a restd")
+        raise UsageError(
+            f"{options.pool} is already a snapshot; --pool must name a collector or a restd"
+        )
     if not options.pool and not pools.local.installed:
         raise NegotopError("this machine has no HTCondor config; name the pool with --pool HOST")
     survey = pools.survey(grouped=False)

@@ -12,7 +12,9 @@ _NO_CONDOR = "This machine has no HTCondor, so this is a demo."
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="*", metavar="LOG", help="paths, URLs, or - for standard input")
+    parser.add_argument(
+        "inputs", nargs="*", metavar="LOG", help="paths, URLs, or - for standard input"
+    )
     add_companions(parser)
     add_record(parser)
 
@@ -26,7 +28,9 @@ def session(options: Options) -> Session:
     if not inputs.named and not options.pool and not inputs.pools.local.installed:
         return _demo(options)
     if not inputs.logs and inputs.pools.folder:
-        raise NegotopError(f"there is no log to add the snapshot to; `negotop sim {options.pool}` runs it")
+        raise NegotopError(
+            f"there is no log to add the snapshot to; `negotop sim {options.pool}` runs it"
+        )
     return session_on_inputs(inputs, options, follow=inputs.recording is None)
 
 

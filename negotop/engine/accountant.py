@@ -19,14 +19,18 @@ def decayed(real_priority: float, usage: float, seconds: float, half_life: float
 class Accountant:
     """Priorities stand still during a cycle. Usage is live: every match changes it at once."""
 
-    def __init__(self, accounts: Mapping[str, Account], config: Config, groups: Container[str]) -> None:
+    def __init__(
+        self, accounts: Mapping[str, Account], config: Config, groups: Container[str]
+    ) -> None:
         self._known = accounts
         self._config = config
         self._groups = groups
         self._accounts: dict[str, Account] = {}
         self._group_of: dict[str, str] = {}
         self.usage: defaultdict[str, float] = defaultdict(float)
-        self.group_usage: defaultdict[str, float] = defaultdict(float)  # by lower-cased name, without subgroups
+        self.group_usage: defaultdict[str, float] = defaultdict(
+            float
+        )  # by lower-cased name, without subgroups
 
     def account(self, name: str) -> Account:
         if name not in self._accounts:
@@ -34,7 +38,11 @@ class Accountant:
             factor = known.factor or self._first_factor(name)
             priority = known.priority or BEST_PRIORITY * factor
             self._accounts[name] = Account(
-                name=name, priority=priority, factor=factor, floor=known.floor or 0, ceiling=known.ceiling
+                name=name,
+                priority=priority,
+                factor=factor,
+                floor=known.floor or 0,
+                ceiling=known.ceiling,
             )
         return self._accounts[name]
 
@@ -47,7 +55,11 @@ class Accountant:
 
     def room_under_ceiling(self, name: str) -> float:
         ceiling = self.account(name).ceiling
-        return float("inf") if ceiling is None or ceiling < 0 else max(0, ceiling - int(self.usage[name]))
+        return (
+            float("inf")
+            if ceiling is None or ceiling < 0
+            else max(0, ceiling - int(self.usage[name]))
+        )
 
     def group(self, name: str) -> str:
         if name not in self._group_of:
@@ -62,7 +74,9 @@ class Accountant:
         config = self._config
         if name.startswith("nice-user"):
             return config.number("NICE_USER_PRIO_FACTOR", least=1)
-        if self.group(name) != ROOT and (factor := config.number(f"GROUP_PRIO_FACTOR_{self.group(name)}")):
+        if self.group(name) != ROOT and (
+            factor := config.number(f"GROUP_PRIO_FACTOR_{self.group(name)}")
+        ):
             return factor
         if config.text("ACCOUNTANT_LOCAL_DOMAIN") not in ("", name.rpartition("@")[2]):
             return config.number("REMOTE_PRIO_FACTOR", least=1)

@@ -1,4 +1,6 @@
-"""Autoclusters: jobs that agree on every attribute that matchmaking could look at count as one kind."""
+"""Autoclusters: jobs that agree on every attribute that matchmaking could look at count as one
+kind.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -25,7 +27,10 @@ def significant_names(slots: Sequence[Ad], policy: Policy, job_names: set[str]) 
                 maybe.setdefault(name, set()).add(text)
     for name, users in maybe.items():  # a bare name reaches the job only from a slot that lacks it
         in_policy = not users.isdisjoint(policy.expressions)
-        if any(name not in slot and (in_policy or not users.isdisjoint(slot.values())) for slot in slots):
+        if any(
+            name not in slot and (in_policy or not users.isdisjoint(slot.values()))
+            for slot in slots
+        ):
             names.add(name)
     return tuple(sorted(names & job_names))
 
@@ -37,7 +42,9 @@ class Autoclusters:
         self._numbers: dict[tuple[object, ...], int] = {}
 
     def of(self, job: Ad) -> int:
-        """A number that jobs share when their significant attributes, and all that those refer to, are alike."""
+        """A number that jobs share when their significant attributes, and all that those refer to,
+        are alike.
+        """
         names = seen = self._significant
         signature: tuple[object, ...] = ()
         while names:
@@ -51,5 +58,11 @@ class Autoclusters:
 
 
 def _referred_to(values: Iterable[str | None], seen: tuple[str, ...]) -> tuple[str, ...]:
-    names = {name for text in values if text for scope, name in syntax.references(text) if scope != "target"}
+    names = {
+        name
+        for text in values
+        if text
+        for scope, name in syntax.references(text)
+        if scope != "target"
+    }
     return tuple(sorted(names.difference(seen)))

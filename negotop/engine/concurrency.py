@@ -23,7 +23,9 @@ def parse_limits(limits: str) -> tuple[tuple[str, float], ...]:
     pairs = []
     for item in limits.lower().replace(",", " ").split():
         name, _, amount = item.partition(":")
-        pairs.append((name, (float(amount) if amount.replace(".", "", 1).isdecimal() else 0) or 1.0))
+        pairs.append(
+            (name, (float(amount) if amount.replace(".", "", 1).isdecimal() else 0) or 1.0)
+        )
     return tuple(pairs)
 
 
@@ -32,7 +34,9 @@ class ConcurrencyLimits:
         self._config = config
         self._in_use: Counter[str] = Counter()
         self._maximums: dict[str, float] = {}
-        self.stopped: set[str] = set()  # the names that have stopped requests since one last got through
+        self.stopped: set[str] = (
+            set()
+        )  # the names that have stopped requests since one last got through
         for slot in slots:
             for name in ("concurrencylimits", "preemptingconcurrencylimits"):
                 if name in slot:
@@ -51,7 +55,10 @@ class ConcurrencyLimits:
     def maximum(self, name: str) -> float:
         if name not in self._maximums:
             family = [knobs.LIMIT_SET_PREFIX + name.rpartition(".")[0]] if "." in name else []
-            values = map(self._config.optional_number, [f"{name}_LIMIT", *family, "CONCURRENCY_LIMIT_DEFAULT"])
+            values = map(
+                self._config.optional_number,
+                [f"{name}_LIMIT", *family, "CONCURRENCY_LIMIT_DEFAULT"],
+            )
             self._maximums[name] = next(value for value in values if value is not None)
         return self._maximums[name]
 

@@ -1,4 +1,6 @@
-"""Consumption policies: the negotiator itself carves a partitionable slot, so it can match many jobs in a cycle."""
+"""Consumption policies: the negotiator itself carves a partitionable slot, so it can match many
+jobs in a cycle.
+"""
 
 from negotop.pool import classads
 from negotop.pool.classads import Ad, number
@@ -17,15 +19,22 @@ def consumed(job: Ad, slot: Ad, now: int) -> dict[str, float]:
     """How much of each resource the job would take; negative where the policy gives no number."""
     names = resources(slot)
     asking = {**{f"request{name}": "0" for name in names}, **job}
-    values = {name: classads.as_number(classads.evaluate(f"MY.Consumption{name}", slot, asking, now)) for name in names}
+    values = {
+        name: classads.as_number(classads.evaluate(f"MY.Consumption{name}", slot, asking, now))
+        for name in names
+    }
     return {name: -1.0 if value is None else value for name, value in values.items()}
 
 
 def carve(job: Ad, slot: Ad, now: int) -> Ad | None:
     """What would be left of the slot, or None if the job does not fit it."""
     amounts = consumed(job, slot, now)
-    if not any(amounts.values()) or not all(0 <= taken <= number(slot, name) for name, taken in amounts.items()):
+    if not any(amounts.values()) or not all(
+        0 <= taken <= number(slot, name) for name, taken in amounts.items()
+    ):
         return None
-    if not classads.fit({**job, **{f"request{name}": amount(taken) for name, taken in amounts.items()}}, slot, now):
+    if not classads.fit(
+        {**job, **{f"request{name}": amount(taken) for name, taken in amounts.items()}}, slot, now
+    ):
         return None
     return {**slot, **{name: amount(number(slot, name) - taken) for name, taken in amounts.items()}}

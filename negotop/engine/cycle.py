@@ -34,7 +34,8 @@ def negotiate(pool: Pool) -> Decision:
 
     remarks = [*pool.remarks, *left_out(pool, state.slots.table.expressions())]
     remarks += [
-        f"group {name} is ignored, as HTCondor ignores it: its parent is not listed" for name in state.groups.orphans
+        f"group {name} is ignored, as HTCondor ignores it: its parent is not listed"
+        for name in state.groups.orphans
     ]
     cycle = Cycle(
         start=datetime.fromtimestamp(pool.now),
@@ -46,8 +47,11 @@ def negotiate(pool: Pool) -> Decision:
         matches=tuple(state.matches),
         rejections=tuple(state.rejections),
         groups=groups,
-        settings={knob: pool.config.text(knob) for knob in knobs.QUOTED} | state.concurrency.reached(),
-        accounts=_accounts(state, [*names, *(name for name in state.accountant.usage if name not in names)]),
+        settings={knob: pool.config.text(knob) for knob in knobs.QUOTED}
+        | state.concurrency.reached(),
+        accounts=_accounts(
+            state, [*names, *(name for name in state.accountant.usage if name not in names)]
+        ),
         remarks=tuple(remarks),
     )
     return Decision(cycle, state.assignments)
@@ -58,4 +62,7 @@ def _accounts(state: Negotiation, names: list[str]) -> tuple[Account, ...]:
     for (name, _), queue in state.queues.items():
         idle[name] += len(queue)
     accountant = state.accountant
-    return tuple(replace(accountant.account(name), usage=accountant.usage[name], idle=idle[name]) for name in names)
+    return tuple(
+        replace(accountant.account(name), usage=accountant.usage[name], idle=idle[name])
+        for name in names
+    )

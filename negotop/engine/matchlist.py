@@ -1,6 +1,8 @@
-"""The match list: the runners-up of the last search, which serve the next requests of the same kind.
+"""The match list: the runners-up of the last search, which serve the next requests of the same
+kind.
 
-It is more than a cache. An entry is not tested again as a search would test it, so the list changes results.
+It is more than a cache. An entry is not tested again as a search would test it, so the list changes
+results.
 """
 
 from collections import deque
@@ -10,9 +12,13 @@ from negotop.engine.ranks import Candidate
 
 
 class MatchList:
-    def __init__(self, key: Hashable, candidates: Iterator[Candidate], policy_refused: bool, limited: bool) -> None:
+    def __init__(
+        self, key: Hashable, candidates: Iterator[Candidate], policy_refused: bool, limited: bool
+    ) -> None:
         self.key = key
-        self.policy_refused = policy_refused  # PREEMPTION_REQUIREMENTS kept the job off a slot that fits
+        self.policy_refused = (
+            policy_refused  # PREEMPTION_REQUIREMENTS kept the job off a slot that fits
+        )
         self.limited = limited  # the submitter's limit did
         self._front: deque[Candidate] = deque()
         self._rest = candidates
@@ -21,7 +27,9 @@ class MatchList:
         return self._front.popleft() if self._front else next(self._rest, None)
 
     def put_back(self, candidate: Candidate) -> None:
-        """The daemon moves it behind every entry that it outranks, which spreads jobs over machines."""
+        """The daemon moves it behind every entry that it outranks, which spreads jobs over
+        machines.
+        """
         passed = []
         while (ahead := self.pop()) and candidate.merit > ahead.merit:
             passed.append(ahead)

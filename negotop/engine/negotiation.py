@@ -42,8 +42,12 @@ class Negotiation:
         self.running: Counter[str] = Counter()  # by schedd, counting this cycle's matches
         for ad in pool.submitters:
             self.running[ad.schedd] += ad.running
-        policy_names = {name for text in self.policy.expressions for _, name in syntax.references(text)}
-        self._watches_holders = not policy_names.isdisjoint(("remoteuserresourcesinuse", "remotegroupresourcesinuse"))
+        policy_names = {
+            name for text in self.policy.expressions for _, name in syntax.references(text)
+        }
+        self._watches_holders = not policy_names.isdisjoint(
+            ("remoteuserresourcesinuse", "remotegroupresourcesinuse")
+        )
 
         self.turns: list[Turn] = []
         self.matches: list[Match] = []

@@ -35,17 +35,29 @@ class Policy:
 
     @property
     def expressions(self) -> list[str]:
-        every = (self.pre_job_rank, self.post_job_rank, self.preemption_requirements, self.preemption_rank)
+        every = (
+            self.pre_job_rank,
+            self.post_job_rank,
+            self.preemption_requirements,
+            self.preemption_rank,
+        )
         return [text for text in every if text]
 
 
 def left_out(pool: Pool, expressions: set[str]) -> list[str]:
-    """What this pool uses that the engine does not model. `expressions` are the ones that matching evaluated."""
+    """What this pool uses that the engine does not model.
+
+    `expressions` are the ones that matching evaluated.
+    """
     config = pool.config
     in_use = [knob for knob in knobs.UNMODELLED_SWITCHES if config.flag(knob)]
     in_use += [knob for knob in knobs.UNMODELLED_EXPRESSIONS if config.text(knob)]
-    remarks = [f"{knob} is in use but not modelled, so real decisions may differ" for knob in in_use]
+    remarks = [
+        f"{knob} is in use but not modelled, so real decisions may differ" for knob in in_use
+    ]
     called = {name for text in expressions if "(" in text for name in syntax.functions(text)}
     for name in sorted(called & knobs.INEXACT_FUNCTIONS):
-        remarks.append(f"{name}() is in use, and may not give here what it gives the real negotiator")
+        remarks.append(
+            f"{name}() is in use, and may not give here what it gives the real negotiator"
+        )
     return remarks

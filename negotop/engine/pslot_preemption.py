@@ -1,4 +1,6 @@
-"""ALLOW_PSLOT_PREEMPTION: make room on a partitionable slot by evicting several of its dynamic slots at once."""
+"""ALLOW_PSLOT_PREEMPTION: make room on a partitionable slot by evicting several of its dynamic
+slots at once.
+"""
 
 from typing import NamedTuple
 
@@ -40,15 +42,28 @@ class DynamicSlots:
         rank = classads.as_number(classads.evaluate("MY.Rank", ad, job, now)) or 0.0
         taken: list[_Child] = []
         for child in self._unspent[parent]:
-            if child.rank > rank or (child.rank == rank and (rank_only or not self._outranks(job, child, submitter))):
+            if child.rank > rank or (
+                child.rank == rank and (rank_only or not self._outranks(job, child, submitter))
+            ):
                 continue
             taken.append(child)
-            ad = {**ad, **{name: amount(int(number(ad, name)) + size) for name, size in child.sizes.items()}}
+            ad = {
+                **ad,
+                **{
+                    name: amount(int(number(ad, name)) + size) for name, size in child.sizes.items()
+                },
+            }
             if classads.fit(job, ad, now):
                 # They are spent for the rest of the cycle, even if another slot is chosen.
-                self._unspent[parent] = [other for other in self._unspent[parent] if other not in taken]
+                self._unspent[parent] = [
+                    other for other in self._unspent[parent] if other not in taken
+                ]
                 kind = Kind.PRIORITY if child.rank == rank else Kind.RANK
-                return Room({**ad, "remoteuser": syntax.quote(SEVERAL_USERS)}, kind, tuple(c.name for c in taken))
+                return Room(
+                    {**ad, "remoteuser": syntax.quote(SEVERAL_USERS)},
+                    kind,
+                    tuple(c.name for c in taken),
+                )
         return None
 
     def _outranks(self, job: Ad, child: _Child, submitter: str) -> bool:
@@ -60,12 +75,18 @@ class DynamicSlots:
 
 
 def _children(parent: Ad) -> list[_Child]:
-    """The dynamic slots that could be evicted now, from the parent's Child lists, the least valued first."""
-    lists = {name[5:]: syntax.elements(text) for name, text in parent.items() if name.startswith("child")}
+    """The dynamic slots that could be evicted now, from the parent's Child lists, the least valued
+    first.
+    """
+    lists = {
+        name[5:]: syntax.elements(text) for name, text in parent.items() if name.startswith("child")
+    }
     children = []
     for n in range(len(lists.get("name", []))):
         child = {name: texts[n] for name, texts in lists.items() if n < len(texts)}
         if number(child, "retirementtimeremaining") <= 0 and string(child, "state") != "Preempting":
             sizes = {name: number(child, name) for name in resources(parent) if name in parent}
-            children.append(_Child(number(child, "currentrank"), string(child, "name") or "", sizes))
+            children.append(
+                _Child(number(child, "currentrank"), string(child, "name") or "", sizes)
+            )
     return sorted(children, key=lambda child: child.rank)

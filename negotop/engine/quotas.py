@@ -51,7 +51,9 @@ class GroupTree:
         regroup = self.root.autoregroup
         for name in sorted(config.names("GROUP_NAMES"), key=str.lower):
             if name.count(".") >= limits.NESTING:
-                raise config.error("GROUP_NAMES", f"groups are nested more than {limits.NESTING} deep")
+                raise config.error(
+                    "GROUP_NAMES", f"groups are nested more than {limits.NESTING} deep"
+                )
             parent = self.named.get(name.lower().rpartition(".")[0] or ROOT)
             if not parent:
                 self.orphans.append(name)
@@ -74,7 +76,10 @@ class GroupTree:
         self._divide(self.root, total)
 
     def _divide(self, node: Node, total: float) -> None:
-        """Static quotas are served first. Dynamic ones share the rest, and shrink if they add up to more than 1."""
+        """Static quotas are served first.
+
+        Dynamic ones share the rest, and shrink if they add up to more than 1.
+        """
         if total <= 0:
             return
         statics = sum(child.configured for child in node.children if child.static)

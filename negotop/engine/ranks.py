@@ -39,7 +39,9 @@ class Candidate(NamedTuple):
     kind: Kind
     preemption_rank: float
     slot: int
-    evicts: tuple[str, ...] = ()  # the dynamic slots that make room, when several are preempted at once
+    evicts: tuple[
+        str, ...
+    ] = ()  # the dynamic slots that make room, when several are preempted at once
 
     @property
     def merit(self) -> tuple[float, ...]:
@@ -63,7 +65,9 @@ class Ranker:
         self._uses: dict[_Questions, int] = {}
         self._values: dict[Question, dict[int, float]] = {}
 
-    def best_first(self, job: Ad, slots: int, kind_of: Callable[[int], Kind]) -> Iterator[Candidate]:
+    def best_first(
+        self, job: Ad, slots: int, kind_of: Callable[[int], Kind]
+    ) -> Iterator[Candidate]:
         """The slots of a mask as candidates, ranked only as far as they are asked for."""
         if not slots:
             return
@@ -89,12 +93,18 @@ class Ranker:
                     yield Candidate(*tie, Kind.FREE, LOWEST, slot)
             held = [slot for slot, kind in kinds.items() if kind is not Kind.FREE]
             if held:
-                question = table.question(policy.preemption_rank, Side.SLOT, job) if policy.preemption_rank else None
+                question = (
+                    table.question(policy.preemption_rank, Side.SLOT, job)
+                    if policy.preemption_rank
+                    else None
+                )
                 worth = self._singles(question, held)
                 held.sort(key=lambda slot: (kinds[slot], worth[slot]), reverse=True)
                 yield from (Candidate(*tie, kinds[slot], worth[slot], slot) for slot in held)
 
-    def candidate(self, job: Ad, slot: int, ad: Ad, kind: Kind, evicts: tuple[str, ...] = ()) -> Candidate:
+    def candidate(
+        self, job: Ad, slot: int, ad: Ad, kind: Kind, evicts: tuple[str, ...] = ()
+    ) -> Candidate:
         """Rank one slot whose ad differs from the table's."""
         policy, now = self._policy, self._table.now
 
@@ -107,7 +117,10 @@ class Ranker:
         return Candidate(pre, job_rank, post, kind, preemption_rank, slot, evicts)
 
     def _ordering(self, questions: _Questions) -> tuple[dict[int, _Ranks], Order]:
-        """Of the whole pool. A cache on the method would make a loop, and keep every cycle's table."""
+        """Of the whole pool.
+
+        A cache on the method would make a loop, and keep every cycle's table.
+        """
         ordering = self._orderings.pop(questions, None)
         if ordering is None:
             ranks = self._rank(questions, list(range(len(self._table.slots))))
@@ -120,12 +133,16 @@ class Ranker:
     def _rank(self, questions: _Questions, slots: list[int]) -> dict[int, _Ranks]:
         pre, post = self._singles(questions[0], slots), self._singles(questions[2], slots)
         own = self._table.values(questions[1], slots)
-        return {slot: (pre[slot], classads.as_number(own[slot]) or 0.0, post[slot]) for slot in slots}
+        return {
+            slot: (pre[slot], classads.as_number(own[slot]) or 0.0, post[slot]) for slot in slots
+        }
 
     def _singles(self, question: Question | None, slots: list[int]) -> dict[int, float]:
         if question is None:
             return dict.fromkeys(slots, LOWEST)
         known = self._values.setdefault(question, {})
         if new := [slot for slot in slots if slot not in known]:
-            known.update((slot, single(value)) for slot, value in self._table.values(question, new).items())
+            known.update(
+                (slot, single(value)) for slot, value in self._table.values(question, new).items()
+            )
         return known

@@ -13,7 +13,10 @@ from negotop.pool.state import Job
 
 @dataclass(slots=True)
 class Request:
-    """A run of consecutive jobs of one autocluster. Whatever happens to it is logged under its first job."""
+    """A run of consecutive jobs of one autocluster.
+
+    Whatever happens to it is logged under its first job.
+    """
 
     job: Job
     autocluster: int
@@ -37,7 +40,7 @@ class Queue:
         return sum(len(jobs) for _, jobs in self._runs)
 
     def requests(self, most: float) -> list[Request]:
-        """Built afresh for each turn, so jobs rejected in one spin are offered again in the next."""
+        """Built afresh for each turn, so jobs rejected in one spin come again in the next."""
         requests: list[Request] = []
         for autocluster, jobs in self._runs:
             count = int(min(len(jobs), most))
@@ -53,14 +56,17 @@ class Queue:
         return requests
 
     def take(self, request: Request, fits: Callable[[Ad], bool]) -> Job | None:
-        """The job that a match uses up: the request's first if it is still idle, else the first that fits."""
+        """The job that a match uses up: the request's first if it is still idle, else the first
+        that fits.
+        """
         for _, jobs in self._runs:
             if jobs and jobs[0] is request.job:
                 return jobs.popleft()
         limits = wanted_limits(request.job.ad)
         for autocluster, jobs in self._runs:
             if jobs and (
-                autocluster == request.autocluster or (wanted_limits(jobs[0].ad) == limits and fits(jobs[0].ad))
+                autocluster == request.autocluster
+                or (wanted_limits(jobs[0].ad) == limits and fits(jobs[0].ad))
             ):
                 return jobs.popleft()
         return None

@@ -27,7 +27,9 @@ class Rounds:
         weighted = config.flag("NEGOTIATOR_USE_WEIGHTED_DEMAND")
 
         nodes = self._tree.nodes
-        self._ads: dict[Node, list[SubmitterAd]] = {node: [] for node in nodes}  # these lists last the whole cycle
+        self._ads: dict[Node, list[SubmitterAd]] = {
+            node: [] for node in nodes
+        }  # these lists last the whole cycle
         self._demand = dict.fromkeys(nodes, 0.0)
         for ad in ads:
             node = self._tree.named[state.accountant.group(ad.name)]
@@ -51,20 +53,32 @@ class Rounds:
             self._sweep_until_done(first_round=number == 0)
             self._usage = usage = self._live_usage()
             for node in nodes:
-                self._demand[node] = usage[node] if usage[node] < node.allocated else node.unmet + node.allocated
-            if sum(min(usage[node], node.allocated) for node in nodes) >= sum(node.allocated for node in nodes):
+                self._demand[node] = (
+                    usage[node] if usage[node] < node.allocated else node.unmet + node.allocated
+                )
+            if sum(min(usage[node], node.allocated) for node in nodes) >= sum(
+                node.allocated for node in nodes
+            ):
                 break
         return tuple(replace(self._records[node], final_usage=self._usage[node]) for node in nodes)
 
     def _sweep_until_done(self, first_round: bool) -> None:
-        """With a round-robin rate, the groups' caps rise a step at a time, so that they take turns."""
+        """With a round-robin rate, the groups' caps rise in steps, so that they take turns."""
         tree = self._tree
-        order = sorted(tree.nodes, key=lambda node: (node is tree.root and node.autoregroup, self._precedence(node)))
-        gaps = ((node.allocated if tree.any_surplus else node.quota) - self._usage[node] for node in tree.nodes)
+        order = sorted(
+            tree.nodes,
+            key=lambda node: (node is tree.root and node.autoregroup, self._precedence(node)),
+        )
+        gaps = (
+            (node.allocated if tree.any_surplus else node.quota) - self._usage[node]
+            for node in tree.nodes
+        )
         widest = max(0.0, *gaps)
         self._sweeps += 1 + widest / self._step
         if self._sweeps > limits.SWEEPS:
-            raise self._config.error("GROUP_QUOTA_ROUND_ROBIN_RATE", f"the cycle takes over {limits.SWEEPS:,} steps")
+            raise self._config.error(
+                "GROUP_QUOTA_ROUND_ROBIN_RATE", f"the cycle takes over {limits.SWEEPS:,} steps"
+            )
         reach = 0.0
         while True:
             reach = min(reach + self._step, widest)
@@ -90,13 +104,17 @@ class Rounds:
             cap = floor(cap)
         if self._strict:
             cap = self._strictly(node, cap)
-        if target > usage and progress is None:  # the daemon divides 0 by 0 here, and ends up with no room at all
+        if (
+            target > usage and progress is None
+        ):  # the daemon divides 0 by 0 here, and ends up with no room at all
             cap = 0
         highest = self._records[node].cap
         if highest is None or cap > highest:
             self._note(node, cap=cap, halted=False, passed_over=False)
         regrouped = node is self._tree.root and node.autoregroup
-        halted = serve(state, self._ads[node], Pass(node.name, None if regrouped else node.key, int(cap)))
+        halted = serve(
+            state, self._ads[node], Pass(node.name, None if regrouped else node.key, int(cap))
+        )
         if halted and int(cap) > (self._records[node].cap or 0) - 1:
             self._note(node, halted=True)
 
@@ -106,8 +124,13 @@ class Rounds:
         growth = cap - usage
         for bound in node.ancestry():
             if not bound.accepts_surplus:
-                in_use = sum(self._state.accountant.group_usage[member.key] for member in bound.subtree())
-                growth = min(growth, max(0.0, (bound.configured if bound.static else bound.subtree_quota) - in_use))
+                in_use = sum(
+                    self._state.accountant.group_usage[member.key] for member in bound.subtree()
+                )
+                growth = min(
+                    growth,
+                    max(0.0, (bound.configured if bound.static else bound.subtree_quota) - in_use),
+                )
         return growth + usage
 
     def _precedence(self, node: Node) -> float:
@@ -117,7 +140,9 @@ class Rounds:
             "groupresourcesallocated": repr(float(node.allocated)),
             "groupresourcesinuse": repr(self._usage[node]),
         }
-        key = classads.as_number(classads.evaluate(self._sort_key, ad, {}, self._state.slots.table.now))
+        key = classads.as_number(
+            classads.evaluate(self._sort_key, ad, {}, self._state.slots.table.now)
+        )
         return float("inf") if key is None else key
 
     def _live_usage(self) -> dict[Node, float]:

@@ -46,14 +46,22 @@ class Search:
         self._concurrency = concurrency
         self._ranker = Ranker(slots.table, policy)
         self._list: MatchList | None = None
-        self._enlarged: dict[int, Ad] = {}  # partitionable slots with evicted room added, while the list lasts
+        self._enlarged: dict[
+            int, Ad
+        ] = {}  # partitionable slots with evicted room added, while the list lasts
         ads = slots.table.slots
-        self._carved = mask_of(n for n in members(slots.partitionable) if consumption.has_policy(ads[n]))
-        self._dynamic = DynamicSlots(slots, policy) if policy.pslot_preemption and policy.preemption else None
+        self._carved = mask_of(
+            n for n in members(slots.partitionable) if consumption.has_policy(ads[n])
+        )
+        self._dynamic = (
+            DynamicSlots(slots, policy) if policy.pslot_preemption and policy.preemption else None
+        )
         self._hidden = 0
         if policy.pslot_preemption:  # dynamic slots are then reached through their parents alone
             self._hidden = mask_of(
-                n for n, ad in enumerate(ads) if is_dynamic(ad) and flag(ad, "pslotrollupinformation")
+                n
+                for n, ad in enumerate(ads)
+                if is_dynamic(ad) and flag(ad, "pslotrollupinformation")
             )
 
     def forget(self) -> None:
@@ -79,7 +87,9 @@ class Search:
             if fresh or self._still_affordable(job, candidate, budget):
                 return candidate
             self._list.limited = True
-        return Refusal(concurrency.reason() if concurrency.stopped else self._list.reason(), self._list.limited)
+        return Refusal(
+            concurrency.reason() if concurrency.stopped else self._list.reason(), self._list.limited
+        )
 
     def take(self, job: Ad, slot: int) -> float:
         """Give the slot to the job, and return what that costs."""
@@ -102,7 +112,11 @@ class Search:
         if self._carved >> slot & 1 or slot in self._enlarged:
             return classads.fit(job, ad, table.now)
         fitting = table.fitting(job, 1 << slot)
-        return bool(table.where(_LIKES_JOB_AS_WELL, Side.SLOT, job, fitting) if fitting & self._slots.held else fitting)
+        return bool(
+            table.where(_LIKES_JOB_AS_WELL, Side.SLOT, job, fitting)
+            if fitting & self._slots.held
+            else fitting
+        )
 
     def limits(self, job: Ad, slot: int) -> str:
         if not depends_on_slot(job):
@@ -118,7 +132,9 @@ class Search:
         free = by_priority = refused = 0
         if not budget.rank_only:
             free = fitting & ~slots.held
-            by_priority = others = fitting & slots.held & ~by_rank & ~slots.held_by(budget.submitter)
+            by_priority = others = (
+                fitting & slots.held & ~by_rank & ~slots.held_by(budget.submitter)
+            )
             if requirements := self._policy.preemption_requirements:
                 by_priority = table.where(requirements, Side.SLOT, job, others)
                 refused = others ^ by_priority
@@ -128,34 +144,56 @@ class Search:
         limited = affordable != free | by_priority
 
         def kind_of(slot: int) -> Kind:
-            return Kind.FREE if not slots.holders[slot] else Kind.RANK if by_rank >> slot & 1 else Kind.PRIORITY
+            return (
+                Kind.FREE
+                if not slots.holders[slot]
+                else Kind.RANK
+                if by_rank >> slot & 1
+                else Kind.PRIORITY
+            )
 
         candidates = self._ranker.best_first(job, by_rank | affordable, kind_of)
         if special := self._partitionable_candidates(job, offered & ~fitting, budget):
             kept = [candidate for candidate in special if self._affordable(job, candidate, budget)]
             limited |= len(kept) < len(special)
             kept.sort(key=lambda candidate: candidate.merit, reverse=True)
-            candidates = iter(merge(candidates, kept, key=lambda candidate: candidate.merit, reverse=True))
+            candidates = iter(
+                merge(candidates, kept, key=lambda candidate: candidate.merit, reverse=True)
+            )
         return MatchList(key, candidates, bool(refused), limited)
 
     def _partitionable_candidates(self, job: Ad, among: int, budget: Budget) -> list[Candidate]:
-        """The slots that change during a cycle, tried one by one: by consumption policy, then by making room."""
+        """The slots that change during a cycle, tried one by one: by consumption policy, then by
+        making room.
+        """
         found = []
         for slot in members(among & (self._slots.partitionable if self._dynamic else self._carved)):
-            if self._carved >> slot & 1 and consumption.carve(job, self.ad(slot), self._slots.table.now):
+            if self._carved >> slot & 1 and consumption.carve(
+                job, self.ad(slot), self._slots.table.now
+            ):
                 if not budget.rank_only:
                     found.append(self._ranker.candidate(job, slot, self.ad(slot), Kind.FREE))
-            elif self._dynamic and (room := self._dynamic.make_room(job, slot, budget.submitter, budget.rank_only)):
+            elif self._dynamic and (
+                room := self._dynamic.make_room(job, slot, budget.submitter, budget.rank_only)
+            ):
                 self._enlarged[slot] = room.enlarged
-                found.append(self._ranker.candidate(job, slot, room.enlarged, room.kind, room.evicts))
+                found.append(
+                    self._ranker.candidate(job, slot, room.enlarged, room.kind, room.evicts)
+                )
         return found
 
     def _cost(self, job: Ad, slot: int) -> float:
-        """A slot costs its whole weight, however little of it the job needs, unless a policy carves it."""
+        """A slot costs its whole weight, however little of it the job needs, unless a policy carves
+        it.
+        """
         slots = self._slots
-        if self._carved >> slot & 1 and (left := consumption.carve(job, self.ad(slot), slots.table.now)):
+        if self._carved >> slot & 1 and (
+            left := consumption.carve(job, self.ad(slot), slots.table.now)
+        ):
             return slots.weigh.difference(self.ad(slot), left)
-        return slots.weigh.of(self._enlarged[slot]) if slot in self._enlarged else slots.weights[slot]
+        return (
+            slots.weigh.of(self._enlarged[slot]) if slot in self._enlarged else slots.weights[slot]
+        )
 
     def _affordable(self, job: Ad, candidate: Candidate, budget: Budget) -> bool:
         cost = self._cost(job, candidate.slot)

@@ -42,14 +42,18 @@ class Weights:
 class Slots:
     """Slot n is bit n of every mask here. Slots that no job could be given are not numbered."""
 
-    def __init__(self, pool: Pool, policy: Policy, accountant: Accountant, groups: GroupTree) -> None:
+    def __init__(
+        self, pool: Pool, policy: Policy, accountant: Accountant, groups: GroupTree
+    ) -> None:
         self.weigh = Weights(pool, policy)
         visible = self.visible = _passing(pool.slots, "NEGOTIATOR_SLOT_CONSTRAINT", pool)
         weights = [self.weigh.of(slot) for slot in visible]
         counted = _passing(visible, "NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT", pool)
         self.total_weight = sum(weights if counted is visible else map(self.weigh.of, counted))
         self.smallest_weight = min(weights, default=0.0)  # a full partitionable slot makes this 0
-        self.quota_total = self.total_weight if policy.use_weights else sum(map(_cores_or_one, counted))
+        self.quota_total = (
+            self.total_weight if policy.use_weights else sum(map(_cores_or_one, counted))
+        )
         groups.divide(self.quota_total)  # held slots are told their holder's quota
 
         ads: list[Ad] = []
@@ -64,11 +68,15 @@ class Slots:
 
         self.holders = [holder(slot) if policy.preemption else None for slot in ads]
         self._live_usage: dict[str, tuple[bool, str]] = {}
-        self.table = SlotTable(ads, pool.now, self._about_holders(accountant, groups) if policy.preemption else None)
+        self.table = SlotTable(
+            ads, pool.now, self._about_holders(accountant, groups) if policy.preemption else None
+        )
         self.available = self.table.everyone
         self.held = mask_of(n for n, name in enumerate(self.holders) if name)
         self.partitionable = mask_of(n for n, slot in enumerate(ads) if is_partitionable(slot))
-        self.altered: dict[int, Ad] = {}  # the table keeps the original, so these are matched one by one
+        self.altered: dict[
+            int, Ad
+        ] = {}  # the table keeps the original, so these are matched one by one
         self._held_by = _masks_by(self.holders)
         self._weighing = _masks_by(self.weights)
 
@@ -83,13 +91,17 @@ class Slots:
         return sum(mask for weight, mask in self._weighing.items() if within(used, weight, limit))
 
     def live_usage(self, accountant: Accountant) -> dict[str, str]:
-        """Attributes for the request, through which the slots see their holders' usage as it changes."""
+        """Attributes for the request, through which the slots see their holders' usage as it
+        changes.
+        """
         return {
             name: repr((accountant.group_usage if is_group else accountant.usage)[whose])
             for name, (is_group, whose) in self._live_usage.items()
         }
 
-    def _about_holders(self, accountant: Accountant, groups: GroupTree) -> dict[str, list[str | None]]:
+    def _about_holders(
+        self, accountant: Accountant, groups: GroupTree
+    ) -> dict[str, list[str | None]]:
         known: dict[str | None, dict[str, str]] = {None: {}}
         for name in dict.fromkeys(filter(None, self.holders)):
             known[name] = {

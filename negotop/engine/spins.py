@@ -1,4 +1,7 @@
-"""Fair share. A pass cuts the pool like a pie, by priority, and spins again to hand out what was left over."""
+"""Fair share.
+
+A pass cuts the pool like a pie, by priority, and spins again to hand out what was left over.
+"""
 
 from dataclasses import dataclass
 from math import inf
@@ -40,7 +43,9 @@ def _spin_until_done(state: Negotiation, ads: list[SubmitterAd], terms: Pass) ->
         if spin.capped():
             return True
         state.search.forget()
-        if not state.policy.preemption:  # otherwise they stay, and dilute the shares of the first spin
+        if (
+            not state.policy.preemption
+        ):  # otherwise they stay, and dilute the shares of the first spin
             ads[:] = [ad for ad in ads if ad.idle > 0]
         pie, listed = spin.cut(ads), len(ads)
         if not state.policy.preemption and pie <= 0:
@@ -48,7 +53,12 @@ def _spin_until_done(state: Negotiation, ads: list[SubmitterAd], terms: Pass) ->
         if number == 1:
             ads.sort(key=spin.precedence)
         capped = spin.visit_all(ads)
-        if terms.floors or not (spin.pie < pie or len(ads) < listed) or not ads or not state.slots.available:
+        if (
+            terms.floors
+            or not (spin.pie < pie or len(ads) < listed)
+            or not ads
+            or not state.slots.available
+        ):
             return capped
 
 
@@ -59,15 +69,26 @@ class _Spin:
         self._weight = min(state.slots.total_weight, terms.cap)
         self._shares: dict[str, float] = {}
         # Fixed for the whole spin, although the group's usage grows during it.
-        self._headroom = max(0.0, terms.cap - state.accountant.group_usage[terms.charged]) if terms.charged else inf
+        self._headroom = (
+            max(0.0, terms.cap - state.accountant.group_usage[terms.charged])
+            if terms.charged
+            else inf
+        )
         self.pie = 0.0
 
     def capped(self) -> bool:
         charged = self._terms.charged
-        return bool(charged and not self._lenient and self._state.accountant.group_usage[charged] >= self._terms.cap)
+        return bool(
+            charged
+            and not self._lenient
+            and self._state.accountant.group_usage[charged] >= self._terms.cap
+        )
 
     def cut(self, ads: list[SubmitterAd]) -> float:
-        """Shares are inversely proportional to priority. A name on two schedds has one share, yet adds it twice."""
+        """Shares are inversely proportional to priority.
+
+        A name on two schedds has one share, yet adds it twice.
+        """
         priorities = {ad.name: self._state.accountant.priority(ad.name) for ad in ads}
         worst = max(priorities.values(), default=0.0)
         total = sum(worst / priority for priority in priorities.values())
@@ -78,7 +99,11 @@ class _Spin:
     def precedence(self, ad: SubmitterAd) -> tuple[float, float, int]:
         usage = self._state.accountant.usage[ad.name]
         whole = usage + self._budget(ad.name).limit
-        return self._state.accountant.priority(ad.name), usage / whole if whole else inf, ad.heard % 1009
+        return (
+            self._state.accountant.priority(ad.name),
+            usage / whole if whole else inf,
+            ad.heard % 1009,
+        )
 
     def visit_all(self, ads: list[SubmitterAd]) -> bool:
         """Returns whether the group's cap cut the visits short."""
@@ -101,7 +126,9 @@ class _Spin:
         """Returns whether the submitter stays for the next spin."""
         state, accountant = self._state, self._state.accountant
         budget = self._budget(ad.name)
-        budget.limit = min(budget.limit, accountant.floor(ad.name) if self._terms.floors else inf, self.pie)
+        budget.limit = min(
+            budget.limit, accountant.floor(ad.name) if self._terms.floors else inf, self.pie
+        )
         turn = Turn(
             submitter=ad.name,
             group=self._terms.name,

@@ -1,4 +1,6 @@
-"""Allocation: each group gets its demand up to its quota, and quota that goes unused is shared out as surplus."""
+"""Allocation: each group gets its demand up to its quota, and quota that goes unused is shared out
+as surplus.
+"""
 
 from collections.abc import Callable
 from math import floor
@@ -12,7 +14,8 @@ class _Claim(NamedTuple):
     want: float
 
 
-# Takes spare weight, the claims on it and their total; returns the grants, the spare left and the want left.
+# Takes spare weight, the claims on it and their total; returns the grants, the spare left and the
+# want left.
 _Sharing = Callable[[float, list[_Claim], float], tuple[list[float], float, float]]
 
 
@@ -40,7 +43,10 @@ def _share(node: Node, spare: float, sharing: _Sharing) -> float:
     if spare <= 0 or node.want <= 0:
         return max(0.0, spare)
     children = [child for child in node.children if child.accepts_surplus and child.want > 0]
-    claims = [*(_Claim(child.subtree_quota, child.want) for child in children), _Claim(node.quota, node.unmet)]
+    claims = [
+        *(_Claim(child.subtree_quota, child.want) for child in children),
+        _Claim(node.quota, node.unmet),
+    ]
     grants, spare, node.want = sharing(spare, claims, node.want)
     for child, grant in zip(children, grants, strict=False):
         _share(child, grant, sharing)
@@ -49,16 +55,24 @@ def _share(node: Node, spare: float, sharing: _Sharing) -> float:
     return spare
 
 
-def _in_proportion(spare: float, claims: list[_Claim], want: float) -> tuple[list[float], float, float]:
-    """By quota; and when only groups with no quota still want more, equally. That is how a quota of 0 gets slots."""
+def _in_proportion(
+    spare: float, claims: list[_Claim], want: float
+) -> tuple[list[float], float, float]:
+    """By quota; and when only groups with no quota still want more, equally.
+
+    That is how a quota of 0 gets slots.
+    """
     wants = [max(0.0, claim.want) for claim in claims]
     if spare >= want:
         return wants, spare - want, 0.0
     grants = [0.0] * len(claims)
     for weights in ([claim.weight for claim in claims], [1.0] * len(claims)):
-        while spare > 0 and (total := sum(weight for weight, more in zip(weights, wants, strict=True) if more > 0)):
+        while spare > 0 and (
+            total := sum(weight for weight, more in zip(weights, wants, strict=True) if more > 0)
+        ):
             offers = [
-                spare * (weight / total) if more > 0 else 0.0 for weight, more in zip(weights, wants, strict=True)
+                spare * (weight / total) if more > 0 else 0.0
+                for weight, more in zip(weights, wants, strict=True)
             ]
             taken = list(map(min, offers, wants))
             for n, amount in enumerate(taken):
@@ -70,14 +84,19 @@ def _in_proportion(spare: float, claims: list[_Claim], want: float) -> tuple[lis
 
 
 def _round_down(node: Node) -> float:
-    """With weights off only whole slots can be used, so the fractions are pooled. No tolerance is applied."""
+    """With weights off only whole slots can be used, so the fractions are pooled.
+
+    No tolerance is applied.
+    """
     fraction = node.allocated - floor(node.allocated)
     node.allocated = floor(node.allocated)
     node.unmet = floor(node.unmet + fraction + 0.5)
     return fraction
 
 
-def _in_rotation(spare: float, claims: list[_Claim], want: float) -> tuple[list[float], float, float]:
+def _in_rotation(
+    spare: float, claims: list[_Claim], want: float
+) -> tuple[list[float], float, float]:
     """Whole slots, a few at a time, the largest quota first."""
     grants = [0.0] * len(claims)
     order = sorted(range(len(claims)), key=claims.__getitem__, reverse=True)

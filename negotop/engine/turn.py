@@ -1,4 +1,6 @@
-"""One submitter's turn: its requests are matched one by one until they run out or a limit stops them."""
+"""One submitter's turn: its requests are matched one by one until they run out or a limit stops
+them.
+"""
 
 from msgspec.structs import replace
 
@@ -14,8 +16,13 @@ from negotop.pool.slot_ads import charged_user, is_claimed
 from negotop.pool.state import SubmitterAd
 
 
-def run_turn(state: Negotiation, ad: SubmitterAd, turn: Turn, budget: Budget, lenient: bool) -> Turn:
-    """Returns `turn` with what came of it. A lenient turn goes on past its limit, for rank preemption alone."""
+def run_turn(
+    state: Negotiation, ad: SubmitterAd, turn: Turn, budget: Budget, lenient: bool
+) -> Turn:
+    """Returns `turn` with what came of it.
+
+    A lenient turn goes on past its limit, for rank preemption alone.
+    """
     policy, number = state.policy, len(state.turns)
     ceiling = state.accountant.room_under_ceiling(ad.name)
     requests = iter(state.queue(ad).requests(state.room_on(ad.schedd)))
@@ -63,15 +70,27 @@ def run_turn(state: Negotiation, ad: SubmitterAd, turn: Turn, budget: Budget, le
             matched += 1
     rank_only = lenient and budget.rank_only
     stayed = bool(stop) or limited or rank_only
-    return replace(turn, offered=offered, tried=tried, matched=matched, stop=stop, rank_only=rank_only, stayed=stayed)
+    return replace(
+        turn,
+        offered=offered,
+        tried=tried,
+        matched=matched,
+        stop=stop,
+        rank_only=rank_only,
+        stayed=stayed,
+    )
 
 
-def _match(state: Negotiation, ad: SubmitterAd, request: Request, job: Ad, found: Candidate, budget: Budget) -> None:
+def _match(
+    state: Negotiation, ad: SubmitterAd, request: Request, job: Ad, found: Candidate, budget: Budget
+) -> None:
     search = state.search
     slot = search.ad(found.slot)
     name = string(slot, "name") or ""
     about = {"submitteruserprio": job["submitteruserprio"]}
-    used_up = state.queue(ad).take(request, lambda other: search.fits({**other, **about}, found.slot, slot))
+    used_up = state.queue(ad).take(
+        request, lambda other: search.fits({**other, **about}, found.slot, slot)
+    )
     cost = search.take(job, found.slot)
     victim = SEVERAL_USERS if found.evicts else state.slots.holders[found.slot]
 

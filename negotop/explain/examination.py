@@ -40,7 +40,9 @@ def _parallel_jobs(scene: Scene, analyst: Analyst) -> tuple[ParallelJob, ...]:
         group = None if key == ROOT else scene.groups[key].name
         earlier = chosen.get(job.submitter)
         if earlier is None or (group and not earlier.group):
-            chosen[job.submitter] = ParallelJob(job=job.id, submitter=job.submitter, group=group, nodes=job.nodes)
+            chosen[job.submitter] = ParallelJob(
+                job=job.id, submitter=job.submitter, group=group, nodes=job.nodes
+            )
     return tuple(chosen.values())
 
 
@@ -55,7 +57,9 @@ def _diagnose(scene: Scene, story: Story, analyst: Analyst) -> None:
         story.diagnoses[schedd, job.id] = replace(diagnosis, schedd=schedd)
 
 
-def _jobs_in_question(scene: Scene, story: Story, analyst: Analyst) -> Iterator[tuple[str | None, Job]]:
+def _jobs_in_question(
+    scene: Scene, story: Story, analyst: Analyst
+) -> Iterator[tuple[str | None, Job]]:
     if not story.turns:
         for sample in analyst.samples(story.name):
             yield sample.schedd, sample

@@ -26,7 +26,9 @@ def rematch_loop(scene: Scene, streaks: Streaks) -> Iterator[Finding]:
     if not looping:
         return
     firsts = {jobs[0] for jobs in looping.values()}
-    latest = {(each.submitter, each.job): each for each in scene.cycle.matches if each.job in firsts}
+    latest = {
+        (each.submitter, each.job): each for each in scene.cycle.matches if each.job in firsts
+    }
     for submitter, (job, *others) in looping.items():
         match, cycles = latest[submitter, job], streaks[submitter][job]
         text = f"Job {job} of {short(submitter)} has been matched in {cycles} cycles running"
@@ -72,7 +74,12 @@ def schedd_error(scene: Scene, story: Story) -> Iterator[Finding]:
 
 
 def time_limit(scene: Scene) -> Iterator[Finding]:
-    cut = {story.name: turn for story in scene.stories.values() for turn in story.turns if turn.stop is Stop.DEADLINE}
+    cut = {
+        story.name: turn
+        for story in scene.stories.values()
+        for turn in story.turns
+        if turn.stop is Stop.DEADLINE
+    }
     if not cut:
         return
     users = _who_used_the_time(scene.cycle)

@@ -94,7 +94,9 @@ class _JobInquiry(Inquiry):
                 text = f"Job {self._job} of {submitter} {seen}."
                 yield Answer(text=text, trail=self._trail(submitter))
         else:
-            yield Answer(text=f"Job {self._job} {self._absence()}. Ask about its submitter instead.")
+            yield Answer(
+                text=f"Job {self._job} {self._absence()}. Ask about its submitter instead."
+            )
             yield from self._why_unlogged()
 
     def _about_queued(self, job: Job, analyst: Analyst) -> Answer:
@@ -119,7 +121,10 @@ class _JobInquiry(Inquiry):
     def _absence(self) -> str:
         if self._analyst:
             return "is in no queue of the pool"
-        text = "is named nowhere in the log. A job in the middle of a request is logged under another job's id"
+        text = (
+            "is named nowhere in the log. A job in the middle of a request is logged under another "
+            "job's id"
+        )
         if self._sightings.lead:
             text += f", such as {self._sightings.lead}"
         return text

@@ -45,7 +45,9 @@ def describe(diagnosis: Diagnosis) -> str:
             return f"{free} would take {job}, so it is not the machines that hold it up."
         case Verdict.BUSY:
             suitable = count(diagnosis.if_drained or diagnosis.willing, "slot")
-            return f"{suitable} could run {job}, but none is free. It can start as running jobs end."
+            return (
+                f"{suitable} could run {job}, but none is free. It can start as running jobs end."
+            )
         case Verdict.FITS_IF_DRAINED:
             return (
                 f"{count(diagnosis.if_drained, 'machine')} could run {job} if empty, but what is "
@@ -62,7 +64,8 @@ def describe(diagnosis: Diagnosis) -> str:
     passing = dict(diagnosis.clauses).get(diagnosis.culprit)
     where = f"{count(passing, 'slot')}, but on none that meets the rest" if passing else "none"
     return (
-        f"No machine could ever run {job}, even if empty: {clause} holds on {where}.{nearest} Change what it asks for."
+        f"No machine could ever run {job}, even if empty: {clause} holds on {where}.{nearest} "
+        "Change what it asks for."
     )
 
 

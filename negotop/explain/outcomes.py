@@ -137,7 +137,10 @@ class Outcomes:
     def _lost_out_by_share(self, story: Story) -> bool:
         """Its share stopped it while there were slots, and by its next turn others had them."""
         last_match = max((n for n, turn in enumerate(story.turns) if turn.matched), default=0)
-        held = any(turn.stayed and turn.stop not in (Stop.DEADLINE, Stop.CEILING) for turn in story.turns[last_match:])
+        held = any(
+            turn.stayed and turn.stop not in (Stop.DEADLINE, Stop.CEILING)
+            for turn in story.turns[last_match:]
+        )
         others_matched = len(self._cycle.matches) > story.matched
         return held and others_matched and self._limit(story) is Cause.OVER_SHARE
 
@@ -175,7 +178,8 @@ class Outcomes:
         unfinished = None if self._cycle.complete else self._cycle.turns[-1]
         gone_through = {turn.schedd for turn in story.turns if not turn.stop}
         return all(
-            turn.announced and turn is not unfinished and turn.schedd in gone_through for turn in story.last_turns
+            turn.announced and turn is not unfinished and turn.schedd in gone_through
+            for turn in story.last_turns
         )
 
     def _limit(self, story: Story) -> Cause:

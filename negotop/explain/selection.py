@@ -15,11 +15,18 @@ Members = set[str] | None  # None is everyone
 
 _WITHOUT_A_FINDING = {
     Cause.SERVED: "Every job that it had waiting was matched.",
-    Cause.FILLED: ("Every request that was tried found a slot. The log does not show whether more jobs were waiting."),
+    Cause.FILLED: (
+        "Every request that was tried found a slot. The log does not show whether more jobs were "
+        "waiting."
+    ),
     Cause.RUNNING: "It has no idle jobs.",
-    Cause.NOT_REACHED: ("It has idle jobs but got no turn: the slots or the shares ran out before its place came."),
+    Cause.NOT_REACHED: (
+        "It has idle jobs but got no turn: the slots or the shares ran out before its place came."
+    ),
     Cause.GROUP_QUOTA: "Its group had used up its quota.",
-    Cause.UNDER_QUOTA: ("Its quota is not what holds its jobs back. Choose one of its submitters to see what is."),
+    Cause.UNDER_QUOTA: (
+        "Its quota is not what holds its jobs back. Choose one of its submitters to see what is."
+    ),
     Cause.UNKNOWN: "This cycle does not show what came of its jobs.",
 }
 

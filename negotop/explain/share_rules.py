@@ -19,11 +19,16 @@ def over_share(scene: Scene, story: Story) -> Iterator[Finding]:
     turn = story.share_turn or Turn(submitter=story.name)
     entitled = _entitled(story, turn)
     said = _logged_as(story, LIMIT_WORDS)
-    was_stopped = any(each.rank_only or each.stop in (Stop.LIMIT, Stop.NO_SHARE) for each in story.turns)
+    was_stopped = any(
+        each.rank_only or each.stop in (Stop.LIMIT, Stop.NO_SHARE) for each in story.turns
+    )
     text = f"{short(story.name)} has reached its fair share"
     text += _arithmetic(scene, story, turn, entitled)
     if not said and not story.matched and _logged_as(story, ("no match found",)):
-        text += ' "No match found" here does not mean that its jobs fit nowhere: free slots were not looked at.'
+        text += (
+            ' "No match found" here does not mean that its jobs fit nowhere: free slots were not '
+            "looked at."
+        )
     yield Finding(
         code=Code.OVER_SHARE,
         subject=story.name,
@@ -93,7 +98,10 @@ def _recovery(scene: Scene, turn: Turn, entitled: float) -> str:
             wait = f"{number(half_lives)} × PRIORITY_HALFLIFE"
         return f"At this usage its priority recovers enough for one more in about {wait}."
     period = f"a half-life of {span(half_life)}" if half_life else "the half-life PRIORITY_HALFLIFE"
-    return f"Its priority recovers only once it uses less, with {period}; a lower factor helps at once."
+    return (
+        f"Its priority recovers only once it uses less, with {period}; a lower factor helps at "
+        "once."
+    )
 
 
 def pool_busy(scene: Scene, story: Story) -> Iterator[Finding]:
@@ -102,7 +110,11 @@ def pool_busy(scene: Scene, story: Story) -> Iterator[Finding]:
     said = _logged_as(story, BUSY_WORDS)
     if story.causes[0] is Cause.OVER_SHARE and not said:
         return
-    fitting = [diagnosis for diagnosis in story.diagnoses.values() if diagnosis.verdict in (Verdict.BUSY, Verdict.FITS)]
+    fitting = [
+        diagnosis
+        for diagnosis in story.diagnoses.values()
+        if diagnosis.verdict in (Verdict.BUSY, Verdict.FITS)
+    ]
     name = short(story.name)
     if said:
         text = (
@@ -111,10 +123,14 @@ def pool_busy(scene: Scene, story: Story) -> Iterator[Finding]:
             "PREEMPTION_REQUIREMENTS allows."
         )
     elif scene.cycle.submitter_ads == 1 and not fitting:
-        text = f"{name} is the only submitter and has the whole pool. Its other jobs start as running ones end."
+        text = (
+            f"{name} is the only submitter and has the whole pool. Its other jobs start as running "
+            "ones end."
+        )
     else:
         text = (
-            f"Every slot that suits {name}'s jobs is in use or went to an earlier match. They start as those free up."
+            f"Every slot that suits {name}'s jobs is in use or went to an earlier match. They "
+            "start as those free up."
         )
     suitable = None
     if fitting:

@@ -51,7 +51,8 @@ class Sightings:
             seen = f"was matched to {match.slot or 'a slot'} at {clock(cycle.start)}"
             if earlier:
                 seen += (
-                    f", it seems: that is match {earlier + 1} logged under job {match.job}, the first of its request"
+                    f", it seems: that is match {earlier + 1} logged under job {match.job}, the "
+                    "first of its request"
                 )
             self.latest[match.submitter] = seen
         return made
@@ -64,7 +65,10 @@ class Sightings:
             if cluster == self._cluster and self._proc in left:
                 seen = f'was rejected at {clock(cycle.start)} ("{rejection.reason}")'
                 if rejection.job != self._job:
-                    seen += f", under job {rejection.job}: the log names only the first job of a request"
+                    seen += (
+                        f", under job {rejection.job}: the log names only the first job of a "
+                        "request"
+                    )
                 self.latest[rejection.submitter] = seen
             elif (cluster, proc) < (self._cluster, self._proc) and len(left) > 1:
                 self.lead = f"job {rejection.job} of {short(rejection.submitter)}"

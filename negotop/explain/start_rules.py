@@ -10,7 +10,10 @@ from negotop.model.observed import Start
 from negotop.words import count, listing, short, span
 
 _HOW = {
-    Via.LEFTOVERS: ("The schedd got a whole partitionable slot for one job, and filled the rest of it by itself."),
+    Via.LEFTOVERS: (
+        "The schedd got a whole partitionable slot for one job, and filled the rest of it by "
+        "itself."
+    ),
     Via.REUSED_CLAIM: (
         "When a job ends, the schedd keeps the claim and runs the next on it without asking the "
         "negotiator, even one just rejected. CLAIM_WORKLIFE limits how long it may."
@@ -28,7 +31,10 @@ def claim_reuse(scene: Scene) -> Iterator[Finding]:
         waits = [start.start_wait for start in starts if start.start_wait is not None]
         jobs = listing([start.job for start in starts])
         their = "its" if len(starts) == 1 else "their"
-        text = f"{count(len(starts), 'job')} of {short(submitter)} ({jobs}) started with no match of {their} own"
+        text = (
+            f"{count(len(starts), 'job')} of {short(submitter)} ({jobs}) started with no match of "
+            f"{their} own"
+        )
         if waits:
             text += f", after waiting up to {span(max(waits))}"
         yield Finding(

@@ -130,7 +130,9 @@ class StartTracker:
                 return job
         return _Job()
 
-    def _open_offer(self, event: JobEvent, job: _Job, owner: Owner | None, claimed: float) -> Offer | None:
+    def _open_offer(
+        self, event: JobEvent, job: _Job, owner: Owner | None, claimed: float
+    ) -> Offer | None:
         offer = self._offers.latest(event.slot, owner, claimed)
         if owner or not offer:
             return offer

@@ -41,7 +41,9 @@ class Tracker:
 
     def trail(self) -> Trail:
         spans = [
-            span for span in self.spans.by_importance() if span.last == self._start or span.finding.code not in _PASSING
+            span
+            for span in self.spans.by_importance()
+            if span.last == self._start or span.finding.code not in _PASSING
         ]
         told = {_ALREADY_TELLS.get(span.finding.code) for span in spans}
         spans = [span for span in spans if span.finding.code not in told]

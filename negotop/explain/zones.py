@@ -25,7 +25,9 @@ class ZoneFinder:
         """`opening` is the start of the log's first cycle."""
         earliest = _as_utc(opening) - _WIDEST
         starts = (
-            event for event in events if event.change is JobChange.STARTED and event.moment.timestamp() >= earliest
+            event
+            for event in events
+            if event.change is JobChange.STARTED and event.moment.timestamp() >= earliest
         )
         self._starts: dict[tuple[str | None, str | None], list[float]] = {}
         for event in islice(starts, _MOST_STARTS):

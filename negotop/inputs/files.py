@@ -67,10 +67,14 @@ def read_at(file: IO[bytes], offset: int, size: int) -> bytes:
 
 def check_expansion(name: object, packed: int, unpacked: int) -> None:
     if unpacked > limits.PACKING_ALLOWANCE and unpacked > packed * limits.PACKING_RATIO:
-        raise NegotopError(f"{name} unpacks to over {limits.PACKING_RATIO} times its size, which no real file does")
+        raise NegotopError(
+            f"{name} unpacks to over {limits.PACKING_RATIO} times its size, which no real file does"
+        )
 
 
-def read_blocks(file: IO[bytes], name: object, start: int = 0, size: int = CHUNK) -> Iterator[bytes]:
+def read_blocks(
+    file: IO[bytes], name: object, start: int = 0, size: int = CHUNK
+) -> Iterator[bytes]:
     """The bytes of an open file, unpacked if they are packed. `start` counts unpacked bytes."""
     with reading(name):
         packing = packing_of(read_at(file, 0, MAGIC))

@@ -35,7 +35,10 @@ class Log:
         reader_class: type[Reader] = Reader,
         last_time: Callable[[], datetime | None] = lambda: None,
     ) -> None:
-        """`must_agree` refuses another negotiator's MatchLog. `surveyed`: `dates` has seen it all."""
+        """`must_agree` refuses another negotiator's MatchLog.
+
+        `surveyed`: `dates` has seen it all.
+        """
         self.stream = stream
         self.last_time = last_time
         self.at_end = False  # nothing more could be read the last time

@@ -46,7 +46,9 @@ def open_log(names: Sequence[str], reach: Reach, web: Callable[[], "Web"]) -> Lo
     if not pipes:
         return _open_files([LogFile(Path(name)) for name in names], reach)
     if len(names) > 1:
-        raise UsageError(f"{pipes[0]} is a pipe, which cannot be put in order with other logs; name it alone")
+        raise UsageError(
+            f"{pipes[0]} is a pipe, which cannot be put in order with other logs; name it alone"
+        )
     stream = _open_pipe(pipes[0])
     return Log(stream, _dates_of(stream))
 
@@ -98,7 +100,9 @@ def _open_files(named: list[LogFile], reach: Reach) -> Log:
         rotated = _since(in_order(rotated), reach.back_to - HOUR) if rotated else []
     logs = in_order([*logs, *rotated])
     stream = FileStream(stitch(logs), reach.follow)
-    in_parallel = not reach.follow and stream.size > WORTHWHILE and is_whole_date(logs[0].first_stamp or "?")
+    in_parallel = (
+        not reach.follow and stream.size > WORTHWHILE and is_whole_date(logs[0].first_stamp or "?")
+    )
     return Log(
         stream,
         dates,
@@ -127,7 +131,9 @@ def _of_one_negotiator(files: list[LogFile], wanted: str | None) -> list[LogFile
         named = [file for file in in_order(family) if file.negotiator]
         names[str(family[0].path)] = named[-1].negotiator if named else None
     chosen = of_one_negotiator(names, wanted)
-    return [file for family in families.values() if str(family[0].path) in chosen for file in family]
+    return [
+        file for family in families.values() if str(family[0].path) in chosen for file in family
+    ]
 
 
 def _match_logs_beside(log: LogFile) -> list[LogFile]:

@@ -1,4 +1,7 @@
-"""Reads a long, finished log on several cores. It is cut where cycles begin, so they are the same."""
+"""Reads a long, finished log on several cores.
+
+It is cut where cycles begin, so they are the same.
+"""
 
 import gc
 import multiprocessing
@@ -41,7 +44,8 @@ def cores() -> int:
 
 
 class ParallelReader(Reader):
-    """What cannot be cut into whole cycles, at the end or in a log with no banners, it reads itself.
+    """What cannot be cut into whole cycles, at the end or in a log with no banners, it reads
+    itself.
 
     Each stamp must hold a whole date, since a batch is read without those before it.
     """
@@ -115,7 +119,7 @@ def _begin_work() -> None:
 
 
 def _keep_freed_memory() -> None:
-    """Once glibc has seen a block this large freed, it stops returning each batch's to the kernel."""
+    """Once a block this large is freed, glibc stops handing each batch's back to the kernel."""
     bytes(8 * limits.MB)
 
 

@@ -1,4 +1,4 @@
-"""What `sim` may be given: a snapshot folder, a scenario file, a shipped scenario or a live pool."""
+"""What `sim` may be given: a snapshot, a scenario file, a shipped scenario or a live pool."""
 
 import re
 from collections.abc import Callable
@@ -38,5 +38,7 @@ def load_setup(name: str, fetch_pool: Callable[[str], Pool]) -> Setup:
         return shipped_setup(shipped)
     near = suggest(shipped, scenario_names())
     if near and re.fullmatch(r"[\w-]+", name):
-        raise NegotopError(f"there is no scenario or folder {name}{near} (For a collector, write {name}:9618.)")
+        raise NegotopError(
+            f"there is no scenario or folder {name}{near} (For a collector, write {name}:9618.)"
+        )
     return Setup(fetch_pool(name))

@@ -28,7 +28,9 @@ class Web:
         self._origin = _origin(parse(first_url))
         scheme, host, _ = self._origin
         if self._token and scheme == "http" and host not in _LOOPBACK:
-            raise NegotopError(f"the token would cross the network unencrypted to {host}; use https")
+            raise NegotopError(
+                f"the token would cross the network unencrypted to {host}; use https"
+            )
         try:
             self._client = httpx.Client(
                 follow_redirects=True,
@@ -38,7 +40,9 @@ class Web:
                 mounts=_NEVER_BY_PROXY,
             )
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
-            raise NegotopError(f"the proxy or certificate settings cannot be used: {type(error).__name__}") from None
+            raise NegotopError(
+                f"the proxy or certificate settings cannot be used: {type(error).__name__}"
+            ) from None
 
     def _authorise(self, request: httpx.Request) -> None:
         if self._token and _origin(request.url) == self._origin:
@@ -50,7 +54,10 @@ class Web:
     def get(
         self, url: str, headers: dict[str, str] | None = None, also: tuple[int, ...] = ()
     ) -> Iterator[httpx.Response]:
-        """A streamed response with a status of 2xx or one in `also`. No error quotes the server or the request."""
+        """A streamed response with a status of 2xx or one in `also`.
+
+        No error quotes the server or the request.
+        """
         try:
             with self._client.stream("GET", url, headers=headers) as response:
                 status = response.status_code
@@ -98,7 +105,10 @@ def _describe(error: BaseException) -> str:
     cause: BaseException | None = error
     while cause:
         if isinstance(cause, ssl.SSLCertVerificationError):
-            return f"its certificate is not trusted ({cause.verify_message}); SSL_CERT_FILE can name your authority"
+            return (
+                f"its certificate is not trusted ({cause.verify_message}); SSL_CERT_FILE can name "
+                "your authority"
+            )
         if isinstance(cause, OSError) and cause.strerror:
             return cause.strerror
         cause = cause.__cause__ or cause.__context__

@@ -26,7 +26,7 @@ _schedd = lru_cache(maxsize=1024)(schedd_of)
 
 
 class CycleBuilder(GroupLines):
-    """The reader sets `header`, `raw_line` and `at`, then calls the method named after the message."""
+    """The reader sets `header`, `raw_line` and `at`, then calls the message's own method."""
 
     def __init__(self, calendar: Calendar, header: str, from_its_start: bool) -> None:
         super().__init__()
@@ -63,7 +63,9 @@ class CycleBuilder(GroupLines):
         self._text.append(text)
         self.length += len(text)
         if self.length > limits.CYCLE_TEXT:
-            raise NegotopError(f"one cycle has more than {limits.CYCLE_TEXT // limits.MB} MB of log")
+            raise NegotopError(
+                f"one cycle has more than {limits.CYCLE_TEXT // limits.MB} MB of log"
+            )
 
     def build(self, state: State, settings: Mapping[str, str]) -> Cycle:
         if state is not State.RUNNING:
@@ -237,7 +239,9 @@ class CycleBuilder(GroupLines):
         return self._turn
 
     def _turn_of(self, submitter: str) -> OpenTurn:
-        """The open turn if it is this submitter's, else a new one: an excerpt or a MatchLog announces none."""
+        """The open turn if it is this submitter's, else a new one: an excerpt or a MatchLog
+        announces none.
+        """
         turn = self._turn
         if turn and not turn.submitter:
             turn.submitter = submitter
@@ -272,7 +276,9 @@ class CycleBuilder(GroupLines):
         self._turn_of(submitter).figures.setdefault("Prio", float(priority))
         self._victim = victim
 
-    def matched(self, job: str, submitter: str, holder: str, slot: str | None, offline: str | None) -> None:
+    def matched(
+        self, job: str, submitter: str, holder: str, slot: str | None, offline: str | None
+    ) -> None:
         self._turn_of(submitter).matched += 1
         victim = None if holder == "none" else self._victim or _holder(holder)
         self._add_match(job, submitter, slot, victim, offline)
@@ -289,7 +295,9 @@ class CycleBuilder(GroupLines):
             self._add_match(self._job, turn.submitter, slot, self._victim, offline)
         self._awaiting_success = False
 
-    def _add_match(self, job: str | None, who: str, slot: str | None, victim: str | None, offline: str | None) -> None:
+    def _add_match(
+        self, job: str | None, who: str, slot: str | None, victim: str | None, offline: str | None
+    ) -> None:
         match = Match(
             job=job,
             submitter=who or None,
@@ -315,10 +323,14 @@ class CycleBuilder(GroupLines):
         self._rejections.append(rejection)
         self._answers_logged = True
 
-    def plain_requests(self, found: re.Match[str], rest: Iterator[re.Match[str]], offset: int) -> re.Match[str] | None:
-        """Does what `request` and then `matched` or `rejected` would, for a run of what `scanner` takes whole.
+    def plain_requests(
+        self, found: re.Match[str], rest: Iterator[re.Match[str]], offset: int
+    ) -> re.Match[str] | None:
+        """Does what `request` and then `matched` or `rejected` would, for a run of what `scanner`
+        takes whole.
 
-        Returns the line after the run. `offset` is where in the scanned text the cycle's own text has reached.
+        Returns the line after the run. `offset` is where in the scanned text the cycle's own text
+        has reached.
         """
         matches, rejections, job = self._matches, self._rejections, self._job
         turn, number = self._turn, len(self._turns) - 1
@@ -329,7 +341,8 @@ class CycleBuilder(GroupLines):
                 self.at = self.length - offset + line.start()
                 turn, number = self._turn_of(who or whose), len(self._turns) - 1
             turn.tried += 1
-            # Equal names share one string, which makes all that later hashes or copies them quicker.
+            # Equal names share one string, which makes all that later hashes or copies them
+            # quicker.
             if (matched or refused) != job or nth == "1":
                 job = matched or refused
                 turn.offered += _jobs_left(nth, count)

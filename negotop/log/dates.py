@@ -46,7 +46,7 @@ def same_date(one: str, other: str) -> bool:
 
 
 class DateOrder:
-    """HTCondor puts the month first unless DEBUG_TIME_FORMAT says otherwise, and so does a doubt."""
+    """HTCondor puts the month first by default, so that is taken until the log shows otherwise."""
 
     def __init__(self, written: datetime) -> None:
         self.written = written
@@ -107,7 +107,11 @@ class DateOrder:
 
     def see_span(self, first: str, last: str) -> None:
         """Where the usual order makes the log shorter, there is no need to look for a midnight."""
-        spans = [end - start for start, end in zip(self._both(first), self._both(last), strict=True) if start and end]
+        spans = [
+            end - start
+            for start, end in zip(self._both(first), self._both(last), strict=True)
+            if start and end
+        ]
         if len(spans) == 2 and timedelta(0) <= spans[0] < abs(spans[1]):
             self._settle(day_first=False)
 

@@ -13,7 +13,9 @@ from negotop.model.codes import JobChange
 from negotop.model.names import schedd_of
 from negotop.model.observed import JobEvent
 
-_FIRST_LINE = re.compile(r"(?m)^(\d{3}) \((-?\d{1,18})\.(-?\d{1,18})\.-?\d+\) (\S+[ T]\d\d:\d\d:\d\d\S*) (.*)")
+_FIRST_LINE = re.compile(
+    r"(?m)^(\d{3}) \((-?\d{1,18})\.(-?\d{1,18})\.-?\d+\) (\S+[ T]\d\d:\d\d:\d\d\S*) (.*)"
+)
 _SLOT = re.compile(r"SlotName: (\S+)")
 _ADDRESS = re.compile(r"<[^>]*>")
 _ZONE = re.compile(r"(?:Z|[+-]\d\d:?\d\d)$")

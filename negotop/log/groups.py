@@ -28,7 +28,8 @@ class GroupLines:
 
     def group_row(self, name: str, quota: str, configured: str, *rest: str) -> None:
         static, surplus, regroup, usage, requested, submitters = rest
-        # The daemon also calls a static quota "dynamic" and rescaled when it is only its siblings that are.
+        # The daemon also calls a static quota "dynamic" and rescaled when it is only its siblings
+        # that are.
         misreported = static == "Y" and self._group(name).static is False
         self._note(
             name,
@@ -43,7 +44,9 @@ class GroupLines:
             rescaled=None if misreported else self._group(name).rescaled,
         )
 
-    def old_group_row(self, name: str, configured: str, static: str, surplus: str, *amounts: str) -> None:
+    def old_group_row(
+        self, name: str, configured: str, static: str, surplus: str, *amounts: str
+    ) -> None:
         quota, requested, usage = map(float, amounts)
         self._note(
             name,
@@ -63,7 +66,9 @@ class GroupLines:
 
     def allocation(self, name: str, quota: str, requested: str, allocated: str) -> None:
         if self._round == 1:
-            self._note(name, quota=float(quota), requested=float(requested), allocated=float(allocated))
+            self._note(
+                name, quota=float(quota), requested=float(requested), allocated=float(allocated)
+            )
 
     def round_usage(self, name: str, usage: str) -> None:
         group = self._group(name)
@@ -76,7 +81,9 @@ class GroupLines:
     def group_full(self, name: str, figures: str) -> None:
         known = {key: float(value) for key, value in re.findall(rf"(\w+)={NUMBER}\)", figures)}
         self._note(name, final_usage=known.get("usage"))
-        if self._round == 1:  # later rounds cut an allocation down to the usage, which says nothing of the quota
+        if (
+            self._round == 1
+        ):  # later rounds cut an allocation down to the usage, which says nothing of the quota
             group = self._group(name)
             allocated = known.get("allocation", group.allocated)
             self._groups[group.name] = replace(group, halted=True, allocated=allocated)

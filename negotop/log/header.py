@@ -13,12 +13,20 @@ _EPOCH = rf"\(?[12]\d{{9}}{_FRACTION}\)?(?= )"
 _SYSLOG = r"(?: [\w.-]+ [\w.-]+\[\d+\]:| [\w.-]+ (?:ht)?condor\w*:)?"
 _FIELDS = r"(?:\((?:fd:|pid:|tid:|cid:|bt:|D_)[^()\s]*\) +)*"
 
-# DEBUG_TIME_FORMAT allows any text, so a custom stamp is taken to be whatever surrounds a time of day.
-_CUSTOM = rf"[^\n<]{{0,48}}?{_TIME}(?: [AP]M)?{_ZONE}(?: {_DATE}(?= )| (?:19|20)\d\d(?= ))?[\])|:]?{_SYSLOG}"
+# DEBUG_TIME_FORMAT allows any text, so a custom stamp is taken to be whatever surrounds a time of
+# day.
+_CUSTOM = (
+    rf"[^\n<]{{0,48}}?{_TIME}(?: [AP]M)?{_ZONE}(?: {_DATE}(?= )| (?:19|20)\d\d(?= ))?[\])"
+    rf"|:]?{_SYSLOG}"
+)
 _COMPACT = rf"\d{{8}}[T_ -]?\d{{6}}{_FRACTION}{_ZONE}"
-HEADER = rf"(?>(?:\d\d/\d\d/\d\d \d\d:\d\d:\d\d(?= [^-+\dA-Z]| [A-Z][a-z])|{_EPOCH}|{_COMPACT}|{_CUSTOM}) *{_FIELDS})"
+HEADER = (
+    rf"(?>(?:\d\d/\d\d/\d\d \d\d:\d\d:\d\d(?= [^-+\dA-Z]| [A-Z][a-z])|{_EPOCH}|{_COMPACT}"
+    rf"|{_CUSTOM}) *{_FIELDS})"
+)
 
-# In the middle of a line only strict forms are trusted, and the ambiguous two only where the log uses them.
+# In the middle of a line only strict forms are trusted, and the ambiguous two only where the log
+# uses them.
 DATED = rf"(?<![\d/.-])(?:{_DATE}[ T_]|{_MONTH} +\d\d? ){_TIME}"
 EPOCH = rf"(?<![\w#=.]){_EPOCH}"
 UNDATED = rf"(?<![\d:]){_TIME}(?= )"
@@ -27,7 +35,9 @@ _READ_EPOCH = re.compile(r" *\(?([12]\d{9}(?:\.\d+)?)\)? ")
 _READ_COMPACT = re.compile(r" *(\d{4})(\d\d)(\d\d)[T_ -]?(\d\d)(\d\d)(\d\d)")
 TIME_OF_DAY = re.compile(r"(\d?\d):(\d\d):(\d\d)(?:[.,](\d+))?( [AP]M)?")
 NUMERIC_DATE = re.compile(r"(?<![\d.])(\d{1,4})([-/.])(\d\d?)(?:\2(\d{1,4}))?(?![\d.])")
-_READ_NAMED = re.compile(rf"(?:\b(\d\d?)[-/ ])?\b({_MONTH})[-/ ]+(\d+)(?:.*?(?<![-+\[:\d])(\d{{4}})\b)?")
+_READ_NAMED = re.compile(
+    rf"(?:\b(\d\d?)[-/ ])?\b({_MONTH})[-/ ]+(\d+)(?:.*?(?<![-+\[:\d])(\d{{4}})\b)?"
+)
 _LEADING = re.compile(rf"(?m)^{HEADER}")
 
 

@@ -14,10 +14,14 @@ _DAEMON_LOGS = {"SCHEDD": "SchedLog", "STARTD": "StartLog", "SHARED_PORT": "Shar
 _SIGNS = {
     "UTF-16 text; save it as UTF-8": r"\A(?:\\xff\\xfe|\\xfe\\xff)|\A(?:[^\0]\0){8}",
     "a compressed or binary file; only gzip, bzip2 and xz are unpacked": r"\0",
-    "a job event log, which goes after --events": r"(?m)^\d{3} \(-?\d+\.-?\d+\.-?\d+\) |\"EventTypeNumber\"",
+    "a job event log, which goes after --events": (
+        r"(?m)^\d{3} \(-?\d+\.-?\d+\.-?\d+\) |\"EventTypeNumber\""
+    ),
     "a dump of ClassAds; give its folder to `negotop sim` or --pool": r"(?m)^MyType = \"",
     "a web page": r"(?i)\A\s*<(?:!doctype|html)",
-    "a SchedLog": r"Negotiating for owner|Sent ad to central manager|Shadow pid \d+|TransferQueueManager",
+    "a SchedLog": (
+        r"Negotiating for owner|Sent ad to central manager|Shadow pid \d+|TransferQueueManager"
+    ),
     "a StartLog": r"State change: |Changing (?:state|activity)",
     "a CollectorLog": r"Got QUERY_\w+|Housekeeper:|Ad +: Inserting",
     "a ShadowLog": r"Initializing a \w+ shadow",

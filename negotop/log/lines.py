@@ -24,13 +24,16 @@ _STAMP_REMAINS = re.compile(r"(?:[\d/-]* )?[\d:]*:\d\d ")
 _AD_LINE = re.compile(r"\w+ = ")
 _ROTATION = re.compile(
     rf"(?m)(?:^ ?{header.HEADER}|^|(?={header.DATED}|{header.EPOCH}){header.HEADER})"
-    r"(?:MaxLog = \d+[^\n]{0,60}?length = \d+|Saving log file to \"[^\"\n]*\"|Now in new log file \S+)\n"
+    r"(?:MaxLog = \d+[^\n]{0,60}?length = \d+|Saving log file to \"[^\"\n]*\"|Now in new log file "
+    r"\S+)\n"
 )
 _LONE_DATE = re.compile(r"(?m)(?<![^\s])(\d{1,4}[-/]\d\d?(?:[-/]\d{1,4})?) *\n(?=\d\d:\d\d:\d\d)")
 
 
 class Lines:
-    """Feed it text; it returns the finished messages, each led by a newline and with secrets masked."""
+    """Feed it text; it returns the finished messages, each led by a newline and with secrets
+    masked.
+    """
 
     def __init__(self) -> None:
         self._unfinished = ""
@@ -48,7 +51,9 @@ class Lines:
             whole = block.rfind("\n") + 1
             block, self._unfinished = block[:whole], block[whole:] + self._unfinished
         if max(len(self._unfinished), len(self._held)) > limits.LINE:
-            raise NegotopError(f"a line is longer than {limits.LINE // limits.MB} MB, so this is no HTCondor log")
+            raise NegotopError(
+                f"a line is longer than {limits.LINE // limits.MB} MB, so this is no HTCondor log"
+            )
         if not block:
             return ""
         block = self._held + block
@@ -61,7 +66,10 @@ class Lines:
         block, self._held = self._held, ""
         stamps = [stamp.start() for stamp in _DATED.finditer(self._unfinished)]
         if len(stamps) > 2:  # a flattened paste, which may never get its newline
-            block, self._unfinished = f"{block}{self._unfinished[: stamps[-1]]}\n", self._unfinished[stamps[-1] :]
+            block, self._unfinished = (
+                f"{block}{self._unfinished[: stamps[-1]]}\n",
+                self._unfinished[stamps[-1] :],
+            )
         return self._tidy(block)
 
     def finish(self) -> str:
@@ -89,11 +97,14 @@ class Lines:
             return mask_claims(messages)
         if not self._stamp:
             block = _without_cut_stamp(block)
-        # Once before mending, which would cut a value at a date, and once for values that were wrapped.
+        # Once before mending, which would cut a value at a date, and once for values that were
+        # wrapped.
         return mask_ad_dumps(mask_claims(self._mend(mask_ad_dumps(block))))
 
     def _mend(self, block: str) -> str:
-        block = _QUOTING.sub("", block.replace("\xa0", " ").replace("\t", " ").replace("\ufeff", ""))
+        block = _QUOTING.sub(
+            "", block.replace("\xa0", " ").replace("\t", " ").replace("\ufeff", "")
+        )
         lines = _LONE_DATE.sub(r"\1 ", block).split("\n")
         width = _hard_wrap_width(lines)
         pieces = []
@@ -107,7 +118,9 @@ class Lines:
         return "".join(pieces)
 
     def _place(self, line: str, continues: bool) -> str:
-        """The line with what sets it off from the one before: a newline, or a space if it only goes on."""
+        """The line with what sets it off from the one before: a newline, or a space if it only goes
+        on.
+        """
         found = _HEADER.match(line)
         if found or not self._stamp:
             opening = line[: found.end()] if found else line
@@ -116,10 +129,17 @@ class Lines:
         if not self._stamp:
             return "\n" + line
         first = self._stamp.search(line)
-        # Two words or more before a stamp are the end of the message before, not part of a custom header.
-        leads = found and (self._stamp is not _DATED or not first or not _is_prose(line[: first.start()]))
+        # Two words or more before a stamp are the end of the message before, not part of a custom
+        # header.
+        leads = found and (
+            self._stamp is not _DATED or not first or not _is_prose(line[: first.start()])
+        )
         stamps = self._stamp.finditer(line, found.end() if found and leads else 0)
-        cuts = [0, *(s.start() for s in stamps if not line.endswith("touched ", 0, s.start())), len(line)]
+        cuts = [
+            0,
+            *(s.start() for s in stamps if not line.endswith("touched ", 0, s.start())),
+            len(line),
+        ]
         text = "\n".join(line[start:end].rstrip() for start, end in pairwise(cuts))
         return ("\n" if leads or not continues or _AD_LINE.match(line) else " ") + text
 
@@ -134,8 +154,12 @@ def _without_cut_stamp(block: str) -> str:
 
 
 def _is_prose(text: str) -> bool:
-    """Whether what precedes a stamp is the tail of a message, and not a weekday, a bracket or grep's prefix."""
-    return not re.fullmatch(r"(?:\S*Log\S*[:-]|\d+[:-])? *[\[(]?(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?", text)
+    """Whether what precedes a stamp is the tail of a message, and not a weekday, a bracket or
+    grep's prefix.
+    """
+    return not re.fullmatch(
+        r"(?:\S*Log\S*[:-]|\d+[:-])? *[\[(]?(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?", text
+    )
 
 
 def _is_clean(block: str) -> bool:

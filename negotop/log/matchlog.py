@@ -89,7 +89,8 @@ class MatchLog:
     def __init__(self, read: Callable[[], str], dates: DateOrder, adds_cycles: bool) -> None:
         """`read` gives the next text, or "" when there is none for now.
 
-        With `adds_cycles`, answers that the NegotiatorLog does not reach become cycles of their own.
+        With `adds_cycles`, answers that the NegotiatorLog does not reach become cycles of their
+        own.
         """
         self._read = read
         self._dates = dates

@@ -1,7 +1,7 @@
 """The negotiator's messages that matter, from 6.8 to 25.x, as patterns.
 
-A space in a pattern stands for any run of spaces, since mail changes them. A pasted message may also be
-followed by prose, so no pattern relies on the end of the line.
+A space in a pattern stands for any run of spaces, since mail changes them. A pasted message may
+also be followed by prose, so no pattern relies on the end of the line.
 """
 
 import re
@@ -13,17 +13,20 @@ NUMBER = r"(-?(?:\d{1,40}(?:\.\d+)?(?:e[-+]?\d\d?)?))"
 _JOB = r"(-?\d{1,18}\.-?\d{1,18})"
 _ADDRESS = r"<[^>\n]*+>"
 _REASON = (
-    r"(no match found|PREEMPTION_REQUIREMENTS == False|submitter limit exceeded|insufficient priority"
-    r"|concurrency limit (?:[^\n]{0,999}? )?reached|(?:group quota|fair share|network share) exceeded|[^\n]*)"
+    r"(no match found|PREEMPTION_REQUIREMENTS == False|submitter limit exceeded"
+    r"|insufficient priority|concurrency limit (?:[^\n]{0,999}? )?reached"
+    r"|(?:group quota|fair share|network share) exceeded|[^\n]*)"
 )
 _HOLDER = r"(none|\d+ dslots|[^\s<]+(?: \(AccountingGroup=[^)\n]*\))?)"
 _SLOT = r"(?: (\w[^\s@.]*+[@.]\S+|\w\S*(?![^\n])))?( \(offline\))?"
 
-REQUEST = r"Request (-?\d{1,18})\.(-?\d{1,18}):[^\n(]*+(?:\(request count (\d{1,18}) of (\d{1,18})\))?"
+REQUEST = (
+    r"Request (-?\d{1,18})\.(-?\d{1,18}):[^\n(]*+(?:\(request count (\d{1,18}) of (\d{1,18})\))?"
+)
 MATCHED = rf"Matched {_JOB} ([^\s<]++)\s*{_ADDRESS} preempting {_HOLDER} {_ADDRESS}{_SLOT}"
 REJECTED = rf"Rejected {_JOB} ([^\s<]++)\s*{_ADDRESS}:\s?(?![^\S\n]*\n)[^\S\n]*{_REASON}"
 
-# Each name is a method of the reader (BETWEEN) or of the cycle builder (WITHIN), called with the groups.
+# Each name is a method, called with the groups: the reader's here, and the builder's in WITHIN.
 BETWEEN = {
     "started": r"-+ Started Negotiation Cycle(?: -+)?",
     "finished": r"-+ Finished Negotiation Cycle(?: -+)?",
@@ -48,11 +51,19 @@ WITHIN = {
     "pass_ended": r"negotiateWithGroup resources used (?:submitter|schedd)Ads length (\d{1,9})",
     "turn": rf"Negotiating with (\S+) at ({_ADDRESS})",
     "no_jobs": r"Negotiating with (\S+) skipped because no idle jobs",
-    "skipped": r"Negotiation with (\S+) skipped (?:because|as) (of time limits:|MAX_TIME_PER_CYCLE of \d+ secs exceeded"
-    r"|pieLeft < minSlotWeight|submitterCeiling remaining is -?\d+)",
+    "skipped": (
+        r"Negotiation with (\S+) skipped (?:because|as) (of time limits:"
+        r"|MAX_TIME_PER_CYCLE of \d+ secs exceeded"
+        r"|pieLeft < minSlotWeight|submitterCeiling remaining is -?\d+)"
+    ),
     "opted_out": r"Skipping submitter (\S+) for this negotiation cycle",
-    "figure": rf"(?:Submitter|submitter|Schedd|schedd)(Prio|PrioFactor|Share|Limit|Usage) = {NUMBER}",
-    "time_spent": r"\d+ seconds spent(?: on this \w+(?: \(\S+\))?)?, (MAX_TIME_PER_\w+|max allowed) (?:is )?(\d{1,9})",
+    "figure": (
+        rf"(?:Submitter|submitter|Schedd|schedd)(Prio|PrioFactor|Share|Limit|Usage) = {NUMBER}"
+    ),
+    "time_spent": (
+        r"\d+ seconds spent(?: on this \w+(?: \(\S+\))?)?, (MAX_TIME_PER_\w+|max allowed) (?:is "
+        r")?(\d{1,9})"
+    ),
     "request": REQUEST,
     "preempting": r"Preempting (\S+) \(user prio=[^)]*\) on \S+ for (\S+) \(user prio=" + NUMBER,
     "matched": MATCHED,
@@ -69,18 +80,31 @@ WITHIN = {
     "removed": r"(?:Submitter|Schedd) (\S+) got all it wants; removing it\.",
     "link_failed": r"Failed to (?:connect|send|get reply|start negotiation).{0,300}",
     "dropped": r"Error: Ignoring (?:submitter|schedd) for this cycle",
-    "pool_weight": rf"group quotas: assigning group quotas from {NUMBER} available( weighted)? slots",
-    "rescaled": rf"group quotas: WARNING: (static|dynamic) quota for group (\S+) rescaled from {NUMBER} to {NUMBER}",
-    "old_group_row": rf"group quotas: group= (\S+) cquota= {NUMBER} static= (\d) accept= (\d) quota= {NUMBER}"
-    rf" req= {NUMBER} usage= {NUMBER}",
-    "allocation": rf"group quotas: group= (\S+) quota= {NUMBER} requested= {NUMBER} allocated= {NUMBER}",
+    "pool_weight": (
+        rf"group quotas: assigning group quotas from {NUMBER} available( weighted)? slots"
+    ),
+    "rescaled": (
+        rf"group quotas: WARNING: (static|dynamic) quota for group (\S+) rescaled from {NUMBER} to "
+        rf"{NUMBER}"
+    ),
+    "old_group_row": (
+        rf"group quotas: group= (\S+) cquota= {NUMBER} static= (\d) accept= (\d) quota= {NUMBER}"
+        rf" req= {NUMBER} usage= {NUMBER}"
+    ),
+    "allocation": (
+        rf"group quotas: group= (\S+) quota= {NUMBER} requested= {NUMBER} allocated= {NUMBER}"
+    ),
     "round": r"group quotas: allocation round (\d{1,9})",
     "round_usage": rf"group quotas: Group (\S+) allocated= \S+ usage= {NUMBER}",
-    "group_begins": rf"Group (\S+) - (?:BEGIN NEGOTIATION(?: with a quota limit of {NUMBER})?|negotiating)",
+    "group_begins": (
+        rf"Group (\S+) - (?:BEGIN NEGOTIATION(?: with a quota limit of {NUMBER})?|negotiating)"
+    ),
     "group_unserved": r"Group (\S+) - skipping, zero slots allocated",
     "group_full": r"Group (\S+) - skipping, at or over quota((?: \(\w+=[-+.\de]+\))*)",
     "group_halted": rf"Group (\S+) is using its quota {NUMBER} - halting negotiation",
-    "group_row": rf"(\S+) {NUMBER} {NUMBER} ([YN]) ([YN]) ([YN]) {NUMBER} {NUMBER} (-?\d{{1,9}}) \d+",
+    "group_row": (
+        rf"(\S+) {NUMBER} {NUMBER} ([YN]) ([YN]) ([YN]) {NUMBER} {NUMBER} (-?\d{{1,9}}) \d+"
+    ),
 }
 
 # These are also written between cycles, so they are no sign that one is under way.
@@ -98,14 +122,31 @@ def _loose(pattern: str) -> str:
 _ALL = {**BETWEEN, **WITHIN}
 PATTERNS = {name: compile_message(pattern) for name, pattern in _ALL.items()}
 _STARTS = {name: re.split(r"[^A-Za-z]", pattern, maxsplit=1)[0] for name, pattern in _ALL.items()}
-OPENING = 8  # letters
+_OPENING = 8  # letters
 
 
 @lru_cache(maxsize=4096)
-def candidates(opening: str) -> tuple[tuple[str, re.Pattern[str]], ...]:
-    """The messages that could begin with these letters, so that a line is tried against few patterns."""
-    fitting = (name for name, start in _STARTS.items() if start.startswith(opening) or opening.startswith(start))
-    return tuple((name, PATTERNS[name]) for name in sorted(fitting, key=lambda name: not _STARTS[name]))
+def _candidates(opening: str) -> tuple[tuple[str, re.Pattern[str]], ...]:
+    """The messages that could begin with these letters, so that a line is tried against few
+    patterns.
+    """
+    fitting = (
+        name
+        for name, start in _STARTS.items()
+        if start.startswith(opening) or opening.startswith(start)
+    )
+    return tuple(
+        (name, PATTERNS[name]) for name in sorted(fitting, key=lambda name: not _STARTS[name])
+    )
+
+
+def recognise(text: str, start: int, end: int) -> tuple[str, re.Match[str]] | None:
+    """The name of the message that stands there, with its parts."""
+    for name, pattern in _candidates(text[start : start + _OPENING]):
+        found = pattern.match(text, start, end)
+        if found:
+            return name, found
+    return None
 
 
 OVER_LIMIT = "submitter limit exceeded"
@@ -116,8 +157,9 @@ _NOISE = r"Got |Getting |Send|Socket|Trying|Attempt|match|Notif|\d+ seconds so"
 def scanner(width: int) -> re.Pattern[str]:
     """Finds every line worth a look, and stops at its message.
 
-    Nine tenths of a log are requests with a plain answer on the next lines. Where they stand exactly as the
-    daemon writes them after a header of this width, they are taken whole, which is several times quicker.
+    Nine tenths of a log are requests with a plain answer on the next lines. Where they stand
+    exactly as the daemon writes them after a header of this width, they are taken whole, which is
+    several times quicker.
     """
     line = rf"\n.{{{width}}}"
     address = "<[^>]{0,999}+>"

@@ -11,7 +11,8 @@ from negotop.model.codes import State
 from negotop.model.observed import Cycle
 from negotop.words import squeeze
 
-# A MatchLog marks no cycles. Its lines come in bursts, and a pause this long is taken to part two of them.
+# A MatchLog marks no cycles. Its lines come in bursts, and a pause this long is taken to part two
+# of them.
 BURST_GAP = timedelta(seconds=3)
 _HEADER = re.compile(HEADER)
 
@@ -25,7 +26,9 @@ class Reader:
         self._lines = Lines()
         self._calendar = calendar
         self._cycle: CycleBuilder | None = None
-        self._burst: datetime | None = None  # the last line's time, while a cycle is MatchLog lines alone
+        self._burst: datetime | None = (
+            None  # the last line's time, while a cycle is MatchLog lines alone
+        )
         self._done: list[Cycle] = []
         self._block = ""
         self._kept = 0  # the open cycle already has the block's text up to here
@@ -88,12 +91,10 @@ class Reader:
         end = block.find("\n", message)
         if end < 0:
             end = len(block)
-        for name, pattern in messages.candidates(block[message : message + messages.OPENING]):  # noqa: B007
-            found = pattern.match(block, message, end)
-            if found:
-                break
-        else:
+        recognised = messages.recognise(block, message, end)
+        if not recognised:
             return
+        name, found = recognised
         self._header = block[start + 1 : message]
         self._line_start, self._line_end = start, found.end()
         if name in messages.BETWEEN:
@@ -105,7 +106,7 @@ class Reader:
             getattr(cycle, name)(*found.groups())
 
     def _open(self, name: str) -> CycleBuilder:
-        """The cycle that this message belongs to; a new one if the log begins in the middle of it."""
+        """The cycle that this message belongs to; a new one if the log begins within it."""
         if self._cycle and not self._burst:
             return self._cycle
         moment = self._calendar.read(self._header) if name in ("matched", "rejected") else None

@@ -1,4 +1,4 @@
-"""Where two files of a log meet and nothing proves that one follows the other, the stamps decide."""
+"""Where nothing else proves that one file of a log follows another, their stamps decide."""
 
 from datetime import timedelta
 

@@ -15,7 +15,9 @@ _OWN_MESSAGE = (
 )
 _PLAIN_FIGURE = r"(?i:(?:Auto)?ClusterId|ProcId|(?:Request)?(?:Cpus|Memory|Disk|GPUs)) = [\d.]+$"
 _BEFORE_A_NAME = r"^(?:[^\n]{0,100}?\[\d+\]: )?+[ \t>|]*+"
-_AD_LINE = re.compile(rf"(?m)({_BEFORE_A_NAME}(?!{_OWN_MESSAGE}|{_PLAIN_FIGURE})(?:[\w.]++|'[^'\n]*') = ).*")
+_AD_LINE = re.compile(
+    rf"(?m)({_BEFORE_A_NAME}(?!{_OWN_MESSAGE}|{_PLAIN_FIGURE})(?:[\w.]++|'[^'\n]*') = ).*"
+)
 
 
 def mask_claims(text: str) -> str:

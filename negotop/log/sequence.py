@@ -7,7 +7,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from negotop.errors import NegotopError
-from negotop.model.clock import hour_of, is_clock_change, may_repeat, repeats_here, steady, steps_back
+from negotop.model.clock import (
+    hour_of,
+    is_clock_change,
+    may_repeat,
+    repeats_here,
+    steady,
+    steps_back,
+)
 from negotop.model.codes import State
 from negotop.model.observed import Cycle
 
@@ -140,5 +147,6 @@ def _completes(cycle: Cycle, earlier: Cycle) -> bool:
 def _require_one_negotiator(earlier: Cycle, later: Cycle) -> None:
     if earlier.negotiator and later.negotiator and earlier.negotiator != later.negotiator:
         raise NegotopError(
-            f"it holds the logs of two negotiators, {earlier.negotiator} and {later.negotiator}; give one at a time"
+            f"it holds the logs of two negotiators, {earlier.negotiator} and {later.negotiator}; "
+            "give one at a time"
         )

@@ -57,9 +57,11 @@ class OpenTurn:
 
 
 def deduce_who_stayed(turns: list[OpenTurn], left: int | None, halted: bool) -> None:
-    """Work out which turns of one pass left their submitter on the list, which the default level never says.
+    """Work out which turns of one pass left their submitter on the list, which the default level
+    never says.
 
-    `left` is how many were on it at the end; `halted` is whether the group's cap cut the last spin short.
+    `left` is how many were on it at the end; `halted` is whether the group's cap cut the last spin
+    short.
     """
     last: dict[tuple[str, str | None], OpenTurn] = {}
     for turn in turns:

@@ -1,4 +1,4 @@
-"""Takes off what other programs put around a log's lines: journald, containers and grep's colours."""
+"""Takes off what journald, containers and `grep --color` put around a log's lines."""
 
 import re
 

@@ -41,7 +41,10 @@ def is_clock_change(earlier: datetime, later: datetime) -> bool:
 
 
 def steady(moment: datetime, fold: int | None) -> float:
-    """A number that grows with time, through a repeated hour too. It is for order, not for spans."""
+    """A number that grows with time, through a repeated hour too.
+
+    It is for order, not for spans.
+    """
     hours, seconds = divmod((moment - datetime.min).total_seconds(), 3600)
     return (2 * hours + (fold or 0)) * 3600 + seconds
 

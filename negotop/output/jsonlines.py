@@ -31,7 +31,9 @@ _group = _Keys("name quota requested allocated usage configured rescaled cap fin
 _standing = _Keys("name group order priority share limit usage entitled matched waiting queried")
 _account = _Keys("factor floor ceiling")
 _finding = _Keys("code subject text basis level evidence cycles lasted figures")
-_diagnosis = _Keys("job submitter schedd verdict slots wanted willing free if_drained clauses culprit nearest")
+_diagnosis = _Keys(
+    "job submitter schedd verdict slots wanted willing free if_drained clauses culprit nearest"
+)
 _start = _Keys("job submitter slot via match_wait start_wait evidence")
 
 

@@ -25,7 +25,8 @@ def table(rows: Sequence[Sequence[str]], alignment: str) -> Iterator[str]:
     widths = [max(len(row[n]) for row in cells) for n in range(len(alignment))]
     for row in cells:
         yield "  ".join(
-            f"{cell:{side}{width}}" for cell, side, width in zip(row, alignment, widths, strict=True)
+            f"{cell:{side}{width}}"
+            for cell, side, width in zip(row, alignment, widths, strict=True)
         ).rstrip()
 
 

@@ -80,7 +80,9 @@ class Recorder:
                 self._write(recording)
         missing = self._lost + len(self._waiting)
         if missing:
-            raise NegotopError(f"{self._trouble}; it lacks {count(missing, 'cycle')}, and those before are intact")
+            raise NegotopError(
+                f"{self._trouble}; it lacks {count(missing, 'cycle')}, and those before are intact"
+            )
 
     def shortfall(self) -> str:
         """For when it is stopped before the source has given all that it has."""
@@ -116,7 +118,8 @@ class Recorder:
             except Clash as clash:
                 self._waiting.clear()
                 raise UsageError(
-                    f"{self._path} and this input are not of one negotiator: {clash}; record to a new file"
+                    f"{self._path} and this input are not of one negotiator: {clash}; record to a "
+                    "new file"
                 ) from None
             except Unavailable as trouble:
                 self._trouble = trouble

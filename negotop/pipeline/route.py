@@ -93,7 +93,9 @@ class Route:
                 for batch in batches:
                     self._pace(batch.status.loading)
                     update = explaining.update(batch)
-                    for part in self._window.select(update, self._source) if self._window else [update]:
+                    for part in (
+                        self._window.select(update, self._source) if self._window else [update]
+                    ):
                         self._deliver(part)
                     self._pace(batch.status.loading)
                     # Only a batch that was begun after the request shows that nothing is left.

@@ -15,7 +15,9 @@ from negotop.words import clip
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z_][\w.]*)\s*=(?![?!=])\s*(.*\S)\s*", re.ASCII)
 _NAME = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)
 _BANNER = re.compile(r"\s*(?:-- |#|All queues are empty|$)")
-_TABLE = re.compile(r"Last Priority Update|\s*(?:User )?Name\s{2,}|\s*OWNER\s+BATCH_NAME|\s*Group\s{2,}")
+_TABLE = re.compile(
+    r"Last Priority Update|\s*(?:User )?Name\s{2,}|\s*OWNER\s+BATCH_NAME|\s*Group\s{2,}"
+)
 _SPACE = re.compile(r"[\s,\[\]]*")
 _BREAK = ("", "")
 
@@ -25,7 +27,9 @@ class _BadLine(Exception):
 
 
 class _Lines(dict[str, tuple[str, str]]):
-    """Each distinct line is split and checked once, and its strings are shared by all the ads that have it."""
+    """Each distinct line is split and checked once, and its strings are shared by all the ads that
+    have it.
+    """
 
     def __init__(self) -> None:
         self._names: dict[str, str] = {}
@@ -40,12 +44,18 @@ class _Lines(dict[str, tuple[str, str]]):
         if _BANNER.match(line):
             return _BREAK
         if _TABLE.match(line):
-            raise _BadLine(line, "this is a table, which rounds and leaves things out; save the output of -long")
+            raise _BadLine(
+                line,
+                "this is a table, which rounds and leaves things out; save the output of -long",
+            )
         raise _BadLine(line, f"expected `Name = value`, found `{clip(line.strip(), 40)}`")
 
 
 def read_ads(chunks: Iterable[str], source: str, identity: str = "name") -> list[Ad]:
-    """The ads in a dump. No two ads may be run together, which a repeated `identity` attribute gives away."""
+    """The ads in a dump.
+
+    No two ads may be run together, which a repeated `identity` attribute gives away.
+    """
     chunks = iter(chunks)
     opening = next(chunks, "")
     if opening.lstrip()[:1] in ("[", "{"):
@@ -63,7 +73,11 @@ def read_ads(chunks: Iterable[str], source: str, identity: str = "name") -> list
                 ads.extend(_split_block(lines, known, identity))
         except _BadLine as bad:
             line, problem = bad.args
-            place = len(lines) - 1 - lines[::-1].index(line) if "blank" in problem else lines.index(line)
+            place = (
+                len(lines) - 1 - lines[::-1].index(line)
+                if "blank" in problem
+                else lines.index(line)
+            )
             raise NegotopError(f"{source}:{first_line + place}: {problem}") from None
         first_line += len(lines) + 1
     return _rejoin(ads, identity)
@@ -104,7 +118,11 @@ def _rejoin(ads: list[Ad], identity: str) -> list[Ad]:
         return ads
     whole: list[dict[str, str]] = []
     for ad in ads:
-        if whole and whole[-1].keys().isdisjoint(ad) and (identity not in whole[-1] or _follows(whole[-1], ad)):
+        if (
+            whole
+            and whole[-1].keys().isdisjoint(ad)
+            and (identity not in whole[-1] or _follows(whole[-1], ad))
+        ):
             whole[-1].update(ad)
         else:
             whole.append(dict(ad))
@@ -112,7 +130,9 @@ def _rejoin(ads: list[Ad], identity: str) -> list[Ad]:
 
 
 def _follows(before: dict[str, str], after: Ad) -> bool:
-    """The tools print attributes in alphabetical order, so a piece that goes on in that order is the same ad."""
+    """The tools print attributes in alphabetical order, so a piece that goes on in that order is
+    the same ad.
+    """
     return next(reversed(before)).replace("_", "") <= next(iter(after)).replace("_", "")
 
 
@@ -129,9 +149,13 @@ def _read_json(text: str, source: str) -> list[Ad]:
             raise NegotopError(f"{source}:{error.lineno}: {error.msg}") from None
         except (ValueError, RecursionError) as error:
             problem = "nested too deeply" if isinstance(error, RecursionError) else error
-            raise NegotopError(f"{source}:{text.count(chr(10), 0, start) + 1}: in this ad, {problem}") from None
+            raise NegotopError(
+                f"{source}:{text.count(chr(10), 0, start) + 1}: in this ad, {problem}"
+            ) from None
     if text.lstrip().startswith("[") and not text.rstrip().endswith("]"):
-        raise NegotopError(f"{source}:{text.count(chr(10)) + 1}: the file ends before its list of ads does")
+        raise NegotopError(
+            f"{source}:{text.count(chr(10)) + 1}: the file ends before its list of ads does"
+        )
     return ads
 
 
@@ -163,7 +187,11 @@ class JsonAds:
         key = (name, type(value), _expression(value) if isinstance(value, list | dict) else value)
         if key not in self._known:
             text = _expression(value)
-            if problem := classads.fault(text) if _NAME.fullmatch(name) else "this is no attribute name":
+            if (
+                problem := classads.fault(text)
+                if _NAME.fullmatch(name)
+                else "this is no attribute name"
+            ):
                 raise ValueError(f"{clip(name, 40)}: {problem}")
             self._known[key] = (name.lower(), text)
             self._spelling.setdefault(name.lower(), name)
@@ -178,7 +206,11 @@ def _expression(value: Any) -> str:
     if isinstance(value, list):
         return "{ " + ",".join(map(_expression, value)) + " }"
     if isinstance(value, dict):
-        return "[ " + "; ".join(f"{name} = {_expression(member)}" for name, member in value.items()) + " ]"
+        return (
+            "[ "
+            + "; ".join(f"{name} = {_expression(member)}" for name, member in value.items())
+            + " ]"
+        )
     if isinstance(value, float) and not math.isfinite(value):
         return f'real("{value}")'
     return "undefined" if value is None else json.dumps(value)
@@ -187,5 +219,8 @@ def _expression(value: Any) -> str:
 def write_ads(ads: Iterable[Ad], spelling: dict[str, str]) -> Iterator[str]:
     """The -long form."""
     for ad in ads:
-        lines = (f"{spelling.get(name, name)} = {syntax.to_long_form(text)}\n" for name, text in sorted(ad.items()))
+        lines = (
+            f"{spelling.get(name, name)} = {syntax.to_long_form(text)}\n"
+            for name, text in sorted(ad.items())
+        )
         yield "".join(lines) + "\n"

@@ -1,4 +1,6 @@
-"""Compares a waiting job with the pool's machines: could it ever run, and if not, what is in the way."""
+"""Compares a waiting job with the pool's machines: could it ever run, and if not, what is in the
+way.
+"""
 
 from functools import cached_property
 from itertools import filterfalse
@@ -31,7 +33,9 @@ _SAMPLES = 5
 
 
 class Analyst:
-    """Its table has the partitionable slots, the others, and then the partitionable ones again, drained."""
+    """Its table has the partitionable slots, the others, and then the partitionable ones again,
+    drained.
+    """
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
@@ -49,7 +53,10 @@ class Analyst:
         self._free = mask_of(n for n, slot in enumerate(slots) if not is_claimed(slot))
         static = mask_of(n for n in range(len(parents), self._size) if not is_dynamic(slots[n]))
         self._empty = static | (self._table.everyone ^ self._present)
-        self._has_leftovers = mask_of(n for n, parent in enumerate(parents) if number(parent, "cpus") > 0) << self._size
+        self._has_leftovers = (
+            mask_of(n for n, parent in enumerate(parents) if number(parent, "cpus") > 0)
+            << self._size
+        )
         self._known: dict[tuple[str, str, bool], Diagnosis] = {}
 
     @cached_property
@@ -77,12 +84,22 @@ class Analyst:
 
     @cached_property
     def parallel_jobs(self) -> list[Job]:
-        return [job for name, jobs in self._waiting.items() if name.startswith(DEDICATED) for job in jobs]
+        return [
+            job
+            for name, jobs in self._waiting.items()
+            if name.startswith(DEDICATED)
+            for job in jobs
+        ]
 
     def find(self, submitter: str, job_id: str, schedd: str | None) -> Job | None:
-        """The job's ad. `schedd` is a name or an address, and matters when several have a job of that id."""
+        """The job's ad.
+
+        `schedd` is a name or an address, and matters when several have a job of that id.
+        """
         cluster, _, proc = job_id.partition(".")
-        jobs = [job for job in self._by_cluster.get((submitter, cluster), []) if stands_for(job, proc)]
+        jobs = [
+            job for job in self._by_cluster.get((submitter, cluster), []) if stands_for(job, proc)
+        ]
         if len(jobs) > 1:
             names = {schedd, *(ad.schedd for ad in self.pool.submitters if ad.address == schedd)}
             jobs = [job for job in jobs if job.schedd in names]
@@ -97,10 +114,16 @@ class Analyst:
     def _diagnose(self, job: Job, in_detail: bool) -> Diagnosis:
         table = self._table
         account = self.pool.accounts.get(job.submitter)
-        ad = {**job.ad, "submitteruserprio": repr(account.priority)} if account and account.priority else job.ad
+        ad = (
+            {**job.ad, "submitteruserprio": repr(account.priority)}
+            if account and account.priority
+            else job.ad
+        )
         wanted = table.where(_REQUIREMENTS, Side.JOB, ad, table.everyone)
         if job.parallel:
-            wanted = table.where(f"MY.DedicatedScheduler =?= {syntax.quote(job.submitter)}", Side.SLOT, ad, wanted)
+            wanted = table.where(
+                f"MY.DedicatedScheduler =?= {syntax.quote(job.submitter)}", Side.SLOT, ad, wanted
+            )
         willing = table.where(_REQUIREMENTS, Side.SLOT, ad, wanted)
         if willing & self._free:
             verdict = Verdict.FITS
@@ -125,12 +148,18 @@ class Analyst:
         )
         return self._detailed(diagnosis, job, ad, wanted, willing) if in_detail else diagnosis
 
-    def _detailed(self, diagnosis: Diagnosis, job: Job, ad: Ad, wanted: int, willing: int) -> Diagnosis:
+    def _detailed(
+        self, diagnosis: Diagnosis, job: Job, ad: Ad, wanted: int, willing: int
+    ) -> Diagnosis:
         table = self._table
         clauses = [(text, Side.JOB) for text in _clauses(ad.get("requirements", "false"), ad)]
         if job.parallel:
-            clauses.append((f"TARGET.DedicatedScheduler =?= {syntax.quote(job.submitter)}", Side.JOB))
-        counts = tuple((text, table.where(text, side, ad, self._present).bit_count()) for text, side in clauses)
+            clauses.append(
+                (f"TARGET.DedicatedScheduler =?= {syntax.quote(job.submitter)}", Side.JOB)
+            )
+        counts = tuple(
+            (text, table.where(text, side, ad, self._present).bit_count()) for text, side in clauses
+        )
         if diagnosis.verdict in (Verdict.FITS, Verdict.BUSY):
             return replace(diagnosis, clauses=counts)
         among = self._empty
@@ -140,12 +169,25 @@ class Analyst:
             among &= wanted
         if among & wanted:  # the job is content with these, so it is the machine that objects
             slot = table.slots[lowest(among & wanted)]
-            clauses += [(text, Side.SLOT) for text in _clauses(slot.get("requirements", "false"), slot)]
-        # The least choosy clauses go first, so that the slots left at the end are the nearest to fitting.
-        clauses.sort(key=lambda clause: (clause[1].value, -table.where(clause[0], clause[1], ad, among).bit_count()))
+            clauses += [
+                (text, Side.SLOT) for text in _clauses(slot.get("requirements", "false"), slot)
+            ]
+        # The least choosy clauses go first, so that the slots left at the end are the nearest to
+        # fitting.
+        clauses.sort(
+            key=lambda clause: (
+                clause[1].value,
+                -table.where(clause[0], clause[1], ad, among).bit_count(),
+            )
+        )
         for text, side in clauses:
             if not (passing := table.where(text, side, ad, among)):
-                return replace(diagnosis, clauses=counts, culprit=text, nearest=self._nearest(text, side, ad, among))
+                return replace(
+                    diagnosis,
+                    clauses=counts,
+                    culprit=text,
+                    nearest=self._nearest(text, side, ad, among),
+                )
             among = passing
         return replace(diagnosis, clauses=counts)
 
@@ -159,8 +201,12 @@ class Analyst:
         asks: list[str] = []
         for scope, name in syntax.references(clause)[:4]:
             home = my if scope == "my" or (scope is None and name in my) else target
-            (has if home is slot else asks).append(f"{_spelling(name, clause)} = {self._shown(home, name)}")
-        sentence = f"{string(slot, 'name')} has {', '.join(has)}" if has else f"{string(slot, 'name')}"
+            (has if home is slot else asks).append(
+                f"{_spelling(name, clause)} = {self._shown(home, name)}"
+            )
+        sentence = (
+            f"{string(slot, 'name')} has {', '.join(has)}" if has else f"{string(slot, 'name')}"
+        )
         return f"{sentence}; the job has {', '.join(asks)}" if asks else sentence
 
     def _shown(self, ad: Ad, name: str) -> str:

@@ -1,11 +1,21 @@
-"""Makes a Pool of raw ads, checking that they are what they should be and saying what had to be assumed."""
+"""Makes a Pool of raw ads, checking that they are what they should be and saying what had to be
+assumed.
+"""
 
 from collections.abc import Sequence
 
 from negotop.errors import NegotopError
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.config import Config
-from negotop.pool.state import Job, Pool, account_from, count_submitters, job_from, submitter_from, unnumbered
+from negotop.pool.state import (
+    Job,
+    Pool,
+    account_from,
+    count_submitters,
+    job_from,
+    submitter_from,
+    unnumbered,
+)
 
 _LATEST_TIME = 2**33
 _NUMBERS = ("ClusterId", "ProcId", "IdleJobs", "Priority")
@@ -27,11 +37,16 @@ def assemble(
     _require(source, "userprio", accounts or [], "Name", "Priority")
     queue = tuple(map(job_from, jobs))
     assumed = {
-        "no submitter ads: idle and running jobs are counted from the jobs and slots": submitters is None,
+        "no submitter ads: idle and running jobs are counted from the jobs and slots": submitters
+        is None,
         "no priorities: everyone is taken to be new, with the best priority": accounts is None,
         "no config: HTCondor's defaults are assumed, so there are no groups": config is None,
     }
-    ads = count_submitters(queue, slots) if submitters is None else tuple(map(submitter_from, submitters))
+    ads = (
+        count_submitters(queue, slots)
+        if submitters is None
+        else tuple(map(submitter_from, submitters))
+    )
     if submitters is not None and len({ad.schedd for ad in ads}) == 1:
         queue = tuple(job if job.schedd else job._replace(schedd=ads[0].schedd) for job in queue)
     return Pool(
@@ -52,12 +67,16 @@ def _require(source: str, kind: str, ads: list[Ad], *names: str) -> None:
             if key not in ad or (numeric and ad[key][0] == '"'):
                 called = string(ad, "name") or string(ad, "globaljobid") or f"number {place}"
                 fault = (
-                    f"has {name} in quotes" if key in ad else f"has no {name}; is the file whole, and the right one?"
+                    f"has {name} in quotes"
+                    if key in ad
+                    else f"has no {name}; is the file whole, and the right one?"
                 )
                 raise NegotopError(f"{source}: the {kind} ad {called} {fault}")
 
 
 def _taken_at(slots: list[Ad], jobs: tuple[Job, ...]) -> int:
-    texts = {job.ad.get("servertime") for job in jobs} | {slot.get("mycurrenttime") for slot in slots}
+    texts = {job.ad.get("servertime") for job in jobs} | {
+        slot.get("mycurrenttime") for slot in slots
+    }
     times = (number({"time": text}, "time") for text in texts if text)
     return int(max((time for time in times if 0 < time < _LATEST_TIME), default=0))

@@ -11,16 +11,21 @@ from negotop.errors import NegotopError
 from negotop.pool import syntax
 
 Ad = Mapping[str, str]  # lower-cased attribute name to expression text
-Value = bool | int | float | str | None  # None is undefined, an error, or anything that is not a scalar
+Value = (
+    bool | int | float | str | None
+)  # None is undefined, an error, or anything that is not a scalar
 Attributes = tuple[tuple[str, str], ...]
 
 _SCALARS = (bool, int, float, str)
-MISSING = "this needs the htcondor Python package, which exists only for Linux; logs and recordings work without it"
+MISSING = (
+    "this needs the htcondor Python package, which exists only for Linux; logs and recordings work "
+    "without it"
+)
 
 
 @cache
 def load() -> Any:
-    """Import the bindings without letting them read the machine's config, which could run commands."""
+    """Import the bindings so that they do not read the machine's config, which can run commands."""
     saved = dict(os.environ)
     for name in saved:
         if name.upper().startswith("_CONDOR_"):
@@ -42,7 +47,11 @@ def fault(text: str) -> str | None:
     if "\0" in text:
         return "there is a NUL character in it"
     if syntax.is_literal(text):
-        return f"the value is longer than {limits.LITERAL // limits.MB} MB" if len(text) > limits.LITERAL else None
+        return (
+            f"the value is longer than {limits.LITERAL // limits.MB} MB"
+            if len(text) > limits.LITERAL
+            else None
+        )
     if problem := syntax.fault(text):
         return problem
     try:
@@ -58,7 +67,10 @@ def _tree(text: str) -> Any:
 
 
 def compile_ad(attributes: Iterable[tuple[str, str]], now: int) -> Any:
-    body = "".join(f"'{name}'={syntax.with_fixed_clock(text) if '(' in text else text};" for name, text in attributes)
+    body = "".join(
+        f"'{name}'={syntax.with_fixed_clock(text) if '(' in text else text};"
+        for name, text in attributes
+    )
     return load().ClassAd(f"[{body}CurrentTime={now}]")
 
 
@@ -81,7 +93,9 @@ def evaluate(text: str, my: Ad, target: Ad, now: int) -> Value:
         side, expression = pending.pop()
         timed = timed or "time" in expression.lower()
         for scope, name in syntax.references(expression):
-            home = 1 - side if scope == "target" or (scope is None and name not in ads[side]) else side
+            home = (
+                1 - side if scope == "target" or (scope is None and name not in ads[side]) else side
+            )
             if name in ads[home] and name not in seen[home]:
                 seen[home][name] = ads[home][name]
                 pending.append((home, ads[home][name]))
@@ -104,7 +118,9 @@ def as_number(value: Value) -> float | None:
 
 def fit(job: Ad, slot: Ad, now: int) -> bool:
     """Whether each meets the other's Requirements."""
-    return holds(evaluate("MY.Requirements", job, slot, now)) and holds(evaluate("MY.Requirements", slot, job, now))
+    return holds(evaluate("MY.Requirements", job, slot, now)) and holds(
+        evaluate("MY.Requirements", slot, job, now)
+    )
 
 
 def number(ad: Ad, name: str, default: float = 0.0, now: int = 0) -> float:

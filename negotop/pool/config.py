@@ -1,4 +1,7 @@
-"""HTCondor configuration, read as data. Nothing in it is ever run, and the environment is left alone."""
+"""HTCondor configuration, read as data.
+
+Nothing in it is ever run, and the environment is left alone.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -55,13 +58,18 @@ class Config:
 
     def _setting(self, name: str, within: tuple[str, ...] = ()) -> Setting:
         own = None if name in within else self.settings.get(f"NEGOTIATOR.{name}")
-        return own or self.settings.get(name) or Setting(knobs.DEFAULTS.get(name, ""), "the defaults")
+        return (
+            own or self.settings.get(name) or Setting(knobs.DEFAULTS.get(name, ""), "the defaults")
+        )
 
     def _expand(self, name: str, within: tuple[str, ...]) -> str:
         if name in self._expanded:
             return self._expanded[name]
         if len(within) > limits.MACRO_DEPTH:
-            raise self.error(within[0], f"its macros refer to each other, or go more than {limits.MACRO_DEPTH} deep")
+            raise self.error(
+                within[0],
+                f"its macros refer to each other, or go more than {limits.MACRO_DEPTH} deep",
+            )
         size = 0
 
         def substitute(found: re.Match[str]) -> str:
@@ -69,7 +77,9 @@ class Config:
             value = self._expand(found[2].upper(), (*within, name))
             value = value or _MACRO.sub(substitute, found[3] or "")
             if (size := size + len(value)) > limits.LITERAL:
-                raise self.error((*within, name)[0], f"its macros grow past {limits.LITERAL // limits.MB} MB")
+                raise self.error(
+                    (*within, name)[0], f"its macros grow past {limits.LITERAL // limits.MB} MB"
+                )
             if found[1]:
                 amount = self._number(name, value)
                 return str(int(amount) if found[1].upper() == "INT" else amount)
@@ -88,7 +98,9 @@ class Config:
 
     def _checked(self, knob: str, text: str) -> str:
         if unexpanded := re.search(r"\$\w+\(", text):
-            raise self.error(knob, f"negotop does not expand {unexpanded[0]}); dump the config with -expand")
+            raise self.error(
+                knob, f"negotop does not expand {unexpanded[0]}); dump the config with -expand"
+            )
         text = syntax.from_long_form(text.replace("\n", " "))
         if problem := classads.fault(text):
             raise self.error(knob, f"{problem}: `{clip(text, 40)}`")
@@ -100,13 +112,17 @@ class Config:
             raise self.error(knob, f"`{clip(text, 40)}` is not a number")
         return value
 
-    def optional_number(self, knob: str, least: float = 0.0, most: float = float("inf")) -> float | None:
+    def optional_number(
+        self, knob: str, least: float = 0.0, most: float = float("inf")
+    ) -> float | None:
         text = self.text(knob) or knobs.DEFAULTS.get(knob, "")
         if not text:
             return None
         value = self._number(knob, text)
         if not least <= value <= most:
-            raise self.error(knob, f"{value:g} is {f'below {least:g}' if value < least else f'above {most:g}'}")
+            raise self.error(
+                knob, f"{value:g} is {f'below {least:g}' if value < least else f'above {most:g}'}"
+            )
         return value
 
     def number(self, knob: str, least: float = 0.0) -> float:
@@ -133,12 +149,18 @@ def _assignments(text: str, source: str) -> Iterator[tuple[int, str, str]]:
             continue
         while pieces[-1].endswith("\\"):
             pieces[-1] = pieces[-1][:-1]
-            pieces.append(next((more.strip() for _, more in lines if not more.lstrip().startswith("#")), ""))
+            pieces.append(
+                next((more.strip() for _, more in lines if not more.lstrip().startswith("#")), "")
+            )
         line = "".join(pieces)
         found = _ASSIGNMENT.fullmatch(line)
         if not found:
-            hint = "; negotop follows no directives: save `condor_config_val -dump`" * bool(_DIRECTIVE.match(line))
-            raise NegotopError(f"{source}:{number}: expected `NAME = value`, found `{clip(line, 40)}`{hint}")
+            hint = "; negotop follows no directives: save `condor_config_val -dump`" * bool(
+                _DIRECTIVE.match(line)
+            )
+            raise NegotopError(
+                f"{source}:{number}: expected `NAME = value`, found `{clip(line, 40)}`{hint}"
+            )
         name, sign, value = found.groups()
         if sign == "@=":
             body = []

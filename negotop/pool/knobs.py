@@ -6,7 +6,9 @@ DEFAULTS = {
     "NEGOTIATOR_CONSIDER_PREEMPTION": "true",
     "NEGOTIATOR_CONSIDER_EARLY_PREEMPTION": "false",
     "PREEMPTION_REQUIREMENTS": "False",
-    "PREEMPTION_RANK": "(RemoteUserPrio * 1000000) - ifThenElse(isUndefined(TotalJobRuntime), 0, TotalJobRuntime)",
+    "PREEMPTION_RANK": (
+        "(RemoteUserPrio * 1000000) - ifThenElse(isUndefined(TotalJobRuntime), 0, TotalJobRuntime)"
+    ),
     "ALLOW_PSLOT_PREEMPTION": "false",
     "NEGOTIATOR_PRE_JOB_RANK": "(10000000 * My.Rank) + (1000000 * (RemoteOwner =?= UNDEFINED))"
     " - (100000 * Cpus) - Memory",
@@ -64,9 +66,15 @@ UNMODELLED_SWITCHES = (
     "NEGOTIATOR_CROSS_SLOT_PRIOS",
     "ENABLE_CLAIMABLE_PARTITIONABLE_SLOTS",
 )
-UNMODELLED_EXPRESSIONS = ("NEGOTIATOR_JOB_CONSTRAINT", "NEGOTIATOR_SUBMITTER_CONSTRAINT", "NEGOTIATOR_MATCH_EXPRS")
+UNMODELLED_EXPRESSIONS = (
+    "NEGOTIATOR_JOB_CONSTRAINT",
+    "NEGOTIATOR_SUBMITTER_CONSTRAINT",
+    "NEGOTIATOR_MATCH_EXPRS",
+)
 UNMODELLED = UNMODELLED_SWITCHES + UNMODELLED_EXPRESSIONS
-TIME_LIMITS = tuple(f"NEGOTIATOR_MAX_TIME_PER_{what}" for what in ("SUBMITTER", "SCHEDD", "PIESPIN", "CYCLE"))
+TIME_LIMITS = tuple(
+    f"NEGOTIATOR_MAX_TIME_PER_{what}" for what in ("SUBMITTER", "SCHEDD", "PIESPIN", "CYCLE")
+)
 
 # These go into a cycle's settings, for findings to quote.
 QUOTED = (
@@ -84,10 +92,16 @@ POLICY_EXPRESSIONS = (
     "PREEMPTION_REQUIREMENTS",
     "PREEMPTION_RANK",
 )
-SLOT_EXPRESSIONS = ("SLOT_WEIGHT", "NEGOTIATOR_SLOT_CONSTRAINT", "NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT")
+SLOT_EXPRESSIONS = (
+    "SLOT_WEIGHT",
+    "NEGOTIATOR_SLOT_CONSTRAINT",
+    "NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT",
+)
 
 # Their answers depend on the machine that asks, or on text that cannot be seen beforehand.
-INEXACT_FUNCTIONS = frozenset({"random", "usermap", "userhome", "eval", "formattime", "splittime", "abstime"})
+INEXACT_FUNCTIONS = frozenset(
+    {"random", "usermap", "userhome", "eval", "formattime", "splittime", "abstime"}
+)
 
 _LIMIT = re.compile(rf"[\w.]+_LIMIT|{LIMIT_SET_PREFIX}[\w.]+")
 

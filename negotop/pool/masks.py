@@ -3,7 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
-_STRIDE = 32  # a mask is kept for every this many places in an order, which bounds memory on large pools
+_STRIDE = (
+    32  # a mask is kept for every this many places in an order, which bounds memory on large pools
+)
 
 
 def mask_of(slots: Iterable[int]) -> int:
@@ -53,7 +55,9 @@ class Order:
         mask &= self._leading[-1]
         step = 0
         while mask:
-            step = bisect_left(self._leading, True, lo=step, key=lambda leading: leading & mask != 0)
+            step = bisect_left(
+                self._leading, True, lo=step, key=lambda leading: leading & mask != 0
+            )
             batch = mask & self._leading[step]
             mask ^= batch
             yield from sorted(members(batch), key=self._place.__getitem__)

@@ -22,12 +22,21 @@ class Reading(NamedTuple):
     settings: Mapping[str, str]
 
 
-def reading_from(taken: float, accounting: list[Ad], submitters: list[Ad] | None, settings: dict[str, str]) -> Reading:
+def reading_from(
+    taken: float, accounting: list[Ad], submitters: list[Ad] | None, settings: dict[str, str]
+) -> Reading:
     idle: Counter[str] = Counter()
     for ad in map(submitter_from, submitters or []):
         idle[ad.name] += ad.idle
-    accounts = {a.name: a for a in (account_from(ad) for ad in accounting if not flag(ad, "isaccountinggroup"))}
-    names = [name for name in {**accounts, **idle} if idle[name] or (name in accounts and accounts[name].usage)]
+    accounts = {
+        a.name: a
+        for a in (account_from(ad) for ad in accounting if not flag(ad, "isaccountinggroup"))
+    }
+    names = [
+        name
+        for name in {**accounts, **idle}
+        if idle[name] or (name in accounts and accounts[name].usage)
+    ]
     names += [name for name in idle if name not in names and name in accounts]
     known = [accounts.get(name) or Account(name=name) for name in names]
     if submitters is not None:
@@ -54,13 +63,20 @@ def fill_in(cycle: Cycle, reading: Reading, now: float) -> Cycle:
     accounts = {account.name: account for account in reading.accounts}
     logged = {group.name.lower(): group for group in cycle.groups}
     for group in reading.groups:
-        offered = {name: getattr(group, name) for name in ("quota", "configured", "accepts_surplus", "final_usage")}
+        offered = {
+            name: getattr(group, name)
+            for name in ("quota", "configured", "accepts_surplus", "final_usage")
+        }
         if group.name.lower() in logged or cycle.origin is Origin.COLLECTOR:
             offered["requested"] = group.requested
-            logged[group.name.lower()] = _filled(logged.get(group.name.lower(), Group(name=group.name)), offered)
+            logged[group.name.lower()] = _filled(
+                logged.get(group.name.lower(), Group(name=group.name)), offered
+            )
     return replace(
         cycle,
-        turns=tuple(_filled(turn, _for_turn(turn, accounts.get(turn.submitter))) for turn in cycle.turns),
+        turns=tuple(
+            _filled(turn, _for_turn(turn, accounts.get(turn.submitter))) for turn in cycle.turns
+        ),
         groups=tuple(logged.values()),
         accounts=reading.accounts,
         settings={**reading.settings, **cycle.settings},
@@ -72,11 +88,20 @@ def _for_turn(turn: Turn, account: Account | None) -> dict[str, Any]:
     if account is None:
         return {}
     offered = {"priority": account.priority, "factor": account.factor, "usage": account.usage}
-    if turn.spin == 1 and account.entitled is not None:  # the accountant keeps the first spin's share alone
-        offered |= {"share": account.share, "limit": max(0.0, account.entitled - (account.usage or 0))}
+    if (
+        turn.spin == 1 and account.entitled is not None
+    ):  # the accountant keeps the first spin's share alone
+        offered |= {
+            "share": account.share,
+            "limit": max(0.0, account.entitled - (account.usage or 0)),
+        }
     return offered
 
 
 def _filled(record: Record, offered: dict[str, Any]) -> Record:
-    missing = {name: value for name, value in offered.items() if value is not None and getattr(record, name) is None}
+    missing = {
+        name: value
+        for name, value in offered.items()
+        if value is not None and getattr(record, name) is None
+    }
     return replace(record, **missing, queried=tuple(missing)) if missing else record

@@ -29,7 +29,11 @@ def charged_user(slot: Ad) -> str | None:
 def holder(slot: Ad) -> str | None:
     """Whom a new match would displace."""
     if "preemptinguser" in slot or "preemptingaccountinggroup" in slot:
-        return string(slot, "preemptingaccountinggroup") or string(slot, "preemptinguser") or charged_user(slot)
+        return (
+            string(slot, "preemptingaccountinggroup")
+            or string(slot, "preemptinguser")
+            or charged_user(slot)
+        )
     return charged_user(slot)
 
 
@@ -68,5 +72,7 @@ def refilled(parent: Ad, children: list[Ad]) -> dict[str, str]:
     for name in resources(parent):
         if name in parent:
             carved = sum([number(child, name) for child in children])
-            totals[name] = amount(max(number(parent, name) + carved, number(parent, f"totalslot{name}")))
+            totals[name] = amount(
+                max(number(parent, name) + carved, number(parent, f"totalslot{name}"))
+            )
     return totals

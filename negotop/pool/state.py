@@ -31,7 +31,11 @@ class Job(NamedTuple):
 
     @property
     def nodes(self) -> int:
-        return min(max(1, int(number(self.ad, "maxhosts"))), limits.SIMULATED_ADS) if self.parallel else 1
+        return (
+            min(max(1, int(number(self.ad, "maxhosts"))), limits.SIMULATED_ADS)
+            if self.parallel
+            else 1
+        )
 
 
 class SubmitterAd(NamedTuple):
@@ -58,9 +62,17 @@ class Pool:
 
     @cached_property
     def idle(self) -> dict[tuple[str, str], list[Job]]:
-        """The jobs waiting for a match, by submitter and schedd, in the order that the schedd offers them."""
-        waiting = sorted(filter(is_waiting, self.jobs), key=lambda job: (job.submitter, job.schedd, offer_order(job)))
-        return {key: list(jobs) for key, jobs in groupby(waiting, key=lambda job: (job.submitter, job.schedd))}
+        """The jobs waiting for a match, by submitter and schedd, in the order that the schedd
+        offers them.
+        """
+        waiting = sorted(
+            filter(is_waiting, self.jobs),
+            key=lambda job: (job.submitter, job.schedd, offer_order(job)),
+        )
+        return {
+            key: list(jobs)
+            for key, jobs in groupby(waiting, key=lambda job: (job.submitter, job.schedd))
+        }
 
 
 def job_from(ad: Ad) -> Job:
@@ -78,14 +90,20 @@ def charged_name(job: Ad) -> str:
 
 
 def stands_for(job: Job, proc: str) -> bool:
-    """Whether this is the ad of that job of its cluster. A grouped query gives one ad for a range of like jobs."""
+    """Whether this is the ad of that job of its cluster.
+
+    A grouped query gives one ad for a range of like jobs.
+    """
     if "lastprocid" in job.ad:
         return number(job.ad, "procid") <= int(proc) <= number(job.ad, "lastprocid")
     return job.ad["procid"] == proc
 
 
 def is_waiting(job: Job) -> bool:
-    return number(job.ad, "jobstatus", IDLE) == IDLE and number(job.ad, "jobuniverse") not in UNMATCHED_UNIVERSES
+    return (
+        number(job.ad, "jobstatus", IDLE) == IDLE
+        and number(job.ad, "jobuniverse") not in UNMATCHED_UNIVERSES
+    )
 
 
 def offer_order(job: Job) -> tuple[float, ...]:
@@ -106,15 +124,21 @@ def count_submitters(jobs: Iterable[Job], slots: Iterable[Ad]) -> tuple[Submitte
     """The ads that the schedds would send, from the idle jobs and the claimed slots."""
     ads: dict[tuple[str, str], SubmitterAd] = {}
     for job in filter(is_waiting, jobs):
-        ad = ads.get((job.submitter, job.schedd)) or SubmitterAd(job.submitter, job.schedd, 0, 0, 0.0)
+        ad = ads.get((job.submitter, job.schedd)) or SubmitterAd(
+            job.submitter, job.schedd, 0, 0, 0.0
+        )
         weight = job.nodes if job.parallel else number(job.ad, "requestcpus", 1)
-        ads[job.submitter, job.schedd] = ad._replace(idle=ad.idle + job.nodes, weighted=ad.weighted + weight)
+        ads[job.submitter, job.schedd] = ad._replace(
+            idle=ad.idle + job.nodes, weighted=ad.weighted + weight
+        )
     schedds = dict(ads.keys())
     for slot in slots:
         if is_claimed(slot) and (name := charged_user(slot)) and not name.startswith(DEDICATED):
             key = (name, schedds.get(name, ""))
             ad = ads.get(key) or SubmitterAd(*key, 0, 0, 0.0)
-            ads[key] = ad._replace(running=ad.running + 1, weighted=ad.weighted + number(slot, "cpus", 1))
+            ads[key] = ad._replace(
+                running=ad.running + 1, weighted=ad.weighted + number(slot, "cpus", 1)
+            )
     return tuple(ads.values())
 
 
@@ -127,7 +151,9 @@ def account_from(ad: Ad) -> Account:
         factor=known("priorityfactor"),
         usage=known("weightedresourcesused"),
         share=known("submittershare"),
-        entitled=None if (entitled or 0) < 0 else entitled,  # a group with no room to grow gives the lowest integer
+        entitled=None
+        if (entitled or 0) < 0
+        else entitled,  # a group with no room to grow gives the lowest integer
         floor=known("floor"),
         ceiling=known("ceiling"),
     )
@@ -136,7 +162,8 @@ def account_from(ad: Ad) -> Account:
 def unnumbered(ads: Iterable[Ad]) -> list[Ad]:
     """Takes apart ads that hold several accounts, as Name1, Priority1, Name2 and so on.
 
-    condor_userprio prints that without -modular, and the bindings give it from the tenth account on.
+    condor_userprio prints that without -modular, and the bindings give it from the tenth account
+    on.
     """
     accounts: list[Ad] = []
     for ad in ads:

@@ -1,4 +1,5 @@
-"""The little that negotop must know of ClassAd syntax: which names an expression uses, and where it can be split.
+"""The little that negotop must know of ClassAd syntax: which names an expression uses, and where it
+can be split.
 
 Nothing here evaluates anything.
 """
@@ -16,12 +17,20 @@ _TOKEN = re.compile(
     r"|=\?=|=!=|>>>|&&|\|\||[<>=!]=|<<|>>|//|/\*|\S",
     re.DOTALL | re.ASCII,
 )
-_SCALAR = rf"(?:{_STRING}|-?(?:0|[1-9]\d{{0,17}})(?:\.\d+(?:[eE][-+]?\d+)?)?|(?i:true|false|undefined|error))"
+_SCALAR = (
+    rf"(?:{_STRING}|-?(?:0|[1-9]\d{{0,17}})(?:\.\d+(?:[eE][-+]?\d+)?)?|(?i:true|false|undefined"
+    r"|error))"
+)
 _LITERAL = re.compile(rf"{_SCALAR}|\{{ *(?:{_SCALAR}(?: *, *{_SCALAR})*+)? *\}}", re.ASCII)
 _OLD_STRING = re.compile(r'"((?:[^"\\]|\\"(?!\s*$)|\\)*+)"')
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _KEYWORDS = {"true", "false", "undefined", "error", "is", "isnt", "parent"}
-_SCOPES: dict[str, Literal["my", "target"]] = {"my": "my", "self": "my", "target": "target", "other": "target"}
+_SCOPES: dict[str, Literal["my", "target"]] = {
+    "my": "my",
+    "self": "my",
+    "target": "target",
+    "other": "target",
+}
 _OPENERS = {"(": ")", "[": "]", "{": "}"}
 _ORDERINGS = {"<", "<=", ">", ">="}
 _LOOSER_THAN_ORDERING = {"==", "!=", "=?=", "=!=", "is", "isnt", "&", "|", "^"}
@@ -33,7 +42,10 @@ class Reference(NamedTuple):
 
 
 class Shape(NamedTuple):
-    """An expression's outermost construct. `kind` is "and", "if", "name", an ordering operator, or "atom"."""
+    """An expression's outermost construct.
+
+    `kind` is "and", "if", "name", an ordering operator, or "atom".
+    """
 
     kind: str
     parts: tuple[str, ...] = ()
@@ -44,7 +56,9 @@ def is_literal(text: str) -> bool:
 
 
 def from_long_form(text: str) -> str:
-    """In dumps and config files a backslash is itself, unless it is before a quote that does not end the line."""
+    """In dumps and config files a backslash is itself, unless it is before a quote that does not
+    end the line.
+    """
     if "\\" not in text:
         return text
     return _OLD_STRING.sub(lambda found: '"' + re.sub(r'\\(?!")', r"\\\\", found[1]) + '"', text)
@@ -119,7 +133,9 @@ def functions(text: str) -> frozenset[str]:
 @lru_cache(maxsize=1 << 12)
 def with_fixed_clock(text: str) -> str:
     """time() always reads the real clock, whereas CurrentTime can be set."""
-    return re.sub(rf"({_STRING})|\b(?i:time)\s*\(\s*\)", lambda found: found[1] or "CurrentTime", text)
+    return re.sub(
+        rf"({_STRING})|\b(?i:time)\s*\(\s*\)", lambda found: found[1] or "CurrentTime", text
+    )
 
 
 @lru_cache(maxsize=1 << 14)
@@ -139,7 +155,12 @@ def shape(text: str) -> Shape:
         arguments = _split(inner, [token for token in _top_level(inner) if token[0] == ","])
         if len(arguments) == 3:
             return Shape("if", arguments)
-    if words[:-1] in ([], ["my", "."]) and words and _NAME.fullmatch(words[-1]) and words[-1] not in _KEYWORDS:
+    if (
+        words[:-1] in ([], ["my", "."])
+        and words
+        and _NAME.fullmatch(words[-1])
+        and words[-1] not in _KEYWORDS
+    ):
         return Shape("name", (words[-1],))
     return Shape("atom")
 

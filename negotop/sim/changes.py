@@ -1,4 +1,7 @@
-"""What if: a changed copy of a setup. A change that names nothing real is an error, never "no difference"."""
+"""What if: a changed copy of a setup.
+
+A change that names nothing real is an error, never "no difference".
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -13,7 +16,13 @@ from negotop.engine.quotas import GroupTree
 from negotop.errors import NegotopError, UsageError, suggest
 from negotop.pool import syntax
 from negotop.pool.classads import Ad, string
-from negotop.pool.slot_ads import children_by_parent, is_dynamic, is_partitionable, name_of, refilled
+from negotop.pool.slot_ads import (
+    children_by_parent,
+    is_dynamic,
+    is_partitionable,
+    name_of,
+    refilled,
+)
 from negotop.pool.state import Pool, charged_name, count_submitters
 from negotop.sim.knob_check import KnobCheck
 from negotop.sim.machines import unclaimed
@@ -32,7 +41,9 @@ def apply_changes(setup: Setup, changes: Sequence[str]) -> Setup:
         if not equals or not name:
             raise UsageError(f"`{change}` is not a change; write {_FORMS}")
         pairs.append((name, value))
-    values = {name: value for name, value in pairs if ":" not in name and name.lower() != "machines"}
+    values = {
+        name: value for name, value in pairs if ":" not in name and name.lower() != "machines"
+    }
     pool = _with_knobs(setup, values)
     for name, value in pairs:
         if ":" in name:
@@ -59,10 +70,16 @@ def _with_knobs(setup: Setup, values: dict[str, str]) -> Pool:
         if not modelled:
             remarks.append(f"{knob} is not modelled, so changing it changes nothing here")
         elif "PRIO_FACTOR" in name and pool.accounts:
-            remarks.append(f"{knob} applies to new submitters only; for the others, set factor:NAME=N")
+            remarks.append(
+                f"{knob} applies to new submitters only; for the others, set factor:NAME=N"
+            )
         elif name == "SLOT_WEIGHT" and any("slotweight" in slot for slot in pool.slots):
-            remarks.append("slots keep their own SlotWeight unless FORCE_NEGOTIATOR_SLOT_WEIGHT is true")
-        elif name.startswith("GROUP_QUOTA_DYNAMIC_") and config.text(name.replace("_DYNAMIC", "", 1)):
+            remarks.append(
+                "slots keep their own SlotWeight unless FORCE_NEGOTIATOR_SLOT_WEIGHT is true"
+            )
+        elif name.startswith("GROUP_QUOTA_DYNAMIC_") and config.text(
+            name.replace("_DYNAMIC", "", 1)
+        ):
             remarks.append(f"{knob} is overridden by the group's static quota; set that to nothing")
     return replace(pool, config=config, remarks=(*pool.remarks, *remarks))
 
@@ -72,10 +89,17 @@ def _with_account(setup: Setup, change: str, value: str) -> Pool:
     field, _, who = (part.strip() for part in change.partition(":"))
     field = field.lower()
     if field not in _LEAST:
-        raise UsageError(f"`{change}` is not a change{suggest(field, _LEAST) or '; write ' + _FORMS}")
-    if not re.fullmatch(r"-?\d{1,15}(\.\d+)?(e\d)?", value, re.ASCII) or float(value) < _LEAST[field]:
+        raise UsageError(
+            f"`{change}` is not a change{suggest(field, _LEAST) or '; write ' + _FORMS}"
+        )
+    if (
+        not re.fullmatch(r"-?\d{1,15}(\.\d+)?(e\d)?", value, re.ASCII)
+        or float(value) < _LEAST[field]
+    ):
         raise UsageError(f"{change} must be a number, {_LEAST[field]} or more")
-    names = {ad.name for ad in pool.submitters} | {charged_name(workload.ad) for workload in setup.workloads}
+    names = {ad.name for ad in pool.submitters} | {
+        charged_name(workload.ad) for workload in setup.workloads
+    }
     names |= {name for name in pool.accounts if "@" in name}
     accountant = Accountant(pool.accounts, pool.config, GroupTree(pool.config).named)
     account = accountant.account(_submitter_called(who, names))
@@ -99,10 +123,15 @@ def _submitter_called(who: str, names: set[str]) -> str:
 
 
 def _with_machines(pool: Pool, value: str) -> Pool:
-    """More machines are empty copies of the present ones, in turn. Fewer loses the last, with their jobs."""
+    """More machines are empty copies of the present ones, in turn.
+
+    Fewer loses the last, with their jobs.
+    """
     machines: dict[str, list[Ad]] = {}
     for slot in pool.slots:
-        machines.setdefault(string(slot, "machine") or name_of(slot).rpartition("@")[2], []).append(slot)
+        machines.setdefault(string(slot, "machine") or name_of(slot).rpartition("@")[2], []).append(
+            slot
+        )
     if not re.fullmatch(r"[-+]?\d{1,9}", value, re.ASCII):
         raise UsageError(f"machines must be a number such as {len(machines)}, +10 or -10")
     wanted = int(value)
@@ -114,7 +143,9 @@ def _with_machines(pool: Pool, value: str) -> Pool:
         slots = tuple(slot for machine in islice(machines.values(), wanted) for slot in machine)
         return replace(pool, slots=slots, submitters=count_submitters(pool.jobs, slots))
     originals = enumerate(islice(cycle(machines.items()), wanted - len(machines)), 1)
-    added = (slot for n, (host, slots) in originals for slot in _empty_copy(slots, f"new{n}.{host}"))
+    added = (
+        slot for n, (host, slots) in originals for slot in _empty_copy(slots, f"new{n}.{host}")
+    )
     return replace(pool, slots=(*pool.slots, *added))
 
 
@@ -122,6 +153,12 @@ def _empty_copy(slots: list[Ad], host: str) -> Iterable[Ad]:
     children = children_by_parent(slots)
     for slot in slots:
         if not is_dynamic(slot):
-            whole = refilled(slot, children.get(name_of(slot), [])) if is_partitionable(slot) else {}
+            whole = (
+                refilled(slot, children.get(name_of(slot), [])) if is_partitionable(slot) else {}
+            )
             name = f"{name_of(slot).partition('@')[0]}@{host}"
-            yield unclaimed(slot) | whole | {"name": syntax.quote(name), "machine": syntax.quote(host)}
+            yield (
+                unclaimed(slot)
+                | whole
+                | {"name": syntax.quote(name), "machine": syntax.quote(host)}
+            )

@@ -29,7 +29,9 @@ class KnobCheck:
             return True
         if name in knobs.UNMODELLED or name in knobs.TIME_LIMITS:
             return False
-        near = suggest(knob, [*knobs.DEFAULTS, *knobs.UNMODELLED, *self._of_limits, *self._of_groups])
+        near = suggest(
+            knob, [*knobs.DEFAULTS, *knobs.UNMODELLED, *self._of_limits, *self._of_groups]
+        )
         if knobs.is_limit(name):
             raise NegotopError(f"{where}: no job names this concurrency limit{near}")
         raise NegotopError(f"{where}: the engine has no such knob{near}")

@@ -39,7 +39,11 @@ _OF_A_CLAIM = frozenset(
 
 
 def unclaimed(slot: Ad) -> dict[str, str]:
-    idle = {name: text for name, text in slot.items() if name not in _OF_A_CLAIM and not name.startswith("child")}
+    idle = {
+        name: text
+        for name, text in slot.items()
+        if name not in _OF_A_CLAIM and not name.startswith("child")
+    }
     return idle | {"state": '"Unclaimed"', "activity": '"Idle"', "currentrank": "0.0"}
 
 
@@ -60,7 +64,10 @@ class Machines:
         parent = self.slots[name]
         if is_partitionable(parent):
             sizes = self._sizes(parent, job, now)
-            self.slots[name] = {**parent, **{key: amount(number(parent, key) - size) for key, size in sizes.items()}}
+            self.slots[name] = {
+                **parent,
+                **{key: amount(number(parent, key) - size) for key, size in sizes.items()},
+            }
             prefix, _, host = name.partition("@")
             names = (f"{prefix}_{number}@{host}" for number in count(1))
             name = next(free for free in names if free not in self.slots)
@@ -73,7 +80,12 @@ class Machines:
     def occupy(self, name: str, job: Job, now: int) -> None:
         slot = unclaimed(self.slots[name])
         rank = classads.as_number(classads.evaluate("MY.Rank", slot, job.ad, now)) or 0.0
-        slot |= {"state": '"Claimed"', "activity": '"Busy"', "currentrank": repr(rank), "jobstart": str(now)}
+        slot |= {
+            "state": '"Claimed"',
+            "activity": '"Busy"',
+            "currentrank": repr(rank),
+            "jobstart": str(now),
+        }
         slot |= {"remoteuser": job.ad["user"], "remoteowner": job.ad["user"]}
         if "accountinggroup" in job.ad:
             slot["accountinggroup"] = syntax.quote(charged_name(job.ad))
@@ -84,21 +96,31 @@ class Machines:
 
     def promise(self, name: str, job: Job) -> None:
         """Show the newcomer as the holder while the running job retires."""
-        self.slots[name] = {**self.slots[name], "preemptinguser": syntax.quote(charged_name(job.ad))}
+        self.slots[name] = {
+            **self.slots[name],
+            "preemptinguser": syntax.quote(charged_name(job.ad)),
+        }
 
     def release(self, name: str) -> None:
         slot, home = self.slots[name], parent_name(name)
         parent = self.slots.get(home)
         if parent and is_dynamic(slot):
             del self.slots[name]
-            returned = {key: number(parent, key) + number(slot, key) for key in resources(parent) if key in parent}
+            returned = {
+                key: number(parent, key) + number(slot, key)
+                for key in resources(parent)
+                if key in parent
+            }
             self.slots[home] = {**parent, **{key: amount(size) for key, size in returned.items()}}
         else:
             self.slots[name] = unclaimed(slot)
 
     def retirement_left(self, name: str, now: int) -> float:
         slot = self.slots[name]
-        return max(0.0, number(slot, "maxjobretirementtime", now=now) - (now - number(slot, "jobstart", now)))
+        return max(
+            0.0,
+            number(slot, "maxjobretirementtime", now=now) - (now - number(slot, "jobstart", now)),
+        )
 
     def ads(self, now: int) -> tuple[Ad, ...]:
         """What the collector would hold."""
@@ -122,7 +144,9 @@ class Machines:
             return consumption.consumed(job.ad, parent, now)
         sizes: dict[str, float] = {}
         for name in resources(parent):
-            asked = classads.as_number(classads.evaluate(f"MY.Request{name}", job.ad, parent, now)) or 0
+            asked = (
+                classads.as_number(classads.evaluate(f"MY.Request{name}", job.ad, parent, now)) or 0
+            )
             sizes[name] = _rounded_up(asked, _QUANTA.get(name), left=number(parent, name))
         return {name: size for name, size in sizes.items() if name in parent}
 

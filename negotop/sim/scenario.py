@@ -17,7 +17,14 @@ from negotop.pool.config import Config, Setting
 from negotop.pool.state import Pool
 from negotop.pool.syntax import quote
 from negotop.sim.knob_check import KnobCheck
-from negotop.sim.scenario_file import TIME, Jobs, Machines, Submitter, read_scenario_file, require_distinct
+from negotop.sim.scenario_file import (
+    TIME,
+    Jobs,
+    Machines,
+    Submitter,
+    read_scenario_file,
+    require_distinct,
+)
 from negotop.sim.timeline import Setup
 from negotop.sim.workload import SCHEDD, Workload
 
@@ -38,7 +45,9 @@ _SLOT = {
     "withinresourcelimits": "MY.Cpus > 0",
 }
 _JOB = {"jobstatus": "1", "jobuniverse": "5", "rank": "0.0", "requestdisk": "1024"}
-_JOB_FITS = "TARGET.Cpus >= RequestCpus && TARGET.Memory >= RequestMemory && TARGET.GPUs >= RequestGPUs"
+_JOB_FITS = (
+    "TARGET.Cpus >= RequestCpus && TARGET.Memory >= RequestMemory && TARGET.GPUs >= RequestGPUs"
+)
 
 
 def parse_scenario(text: str, source: str) -> Setup:
@@ -49,7 +58,8 @@ def parse_scenario(text: str, source: str) -> Setup:
     config = _config(scenario.config, f"{source}: config")
     groups = {name.lower(): name for name in config.names("GROUP_NAMES")}
     workloads = [
-        _workload(jobs, groups, f"{source}: workloads[{number}].") for number, jobs in enumerate(scenario.workloads, 1)
+        _workload(jobs, groups, f"{source}: workloads[{number}].")
+        for number, jobs in enumerate(scenario.workloads, 1)
     ]
     users = {_full_name(jobs.submitter, "") for jobs in scenario.workloads}
     accounts = [
@@ -117,7 +127,9 @@ def _full_name(text: str, where: str) -> str:
 def _account(submitter: Submitter, users: set[str], where: str) -> Account:
     name = _full_name(submitter.name, f"{where}name")
     if name not in users:
-        raise NegotopError(f"{where}name: no workload has the submitter {name}{suggest(name, users)}")
+        raise NegotopError(
+            f"{where}name: no workload has the submitter {name}{suggest(name, users)}"
+        )
     return Account(
         name=name,
         priority=submitter.priority or None,

@@ -80,7 +80,9 @@ def read_scenario_file(text: str, source: str) -> ScenarioFile:
         raise NegotopError(f"{source} is not TOML: {error}") from None
     for key, version in document.items():
         if key.lower() == "format" and isinstance(version, int | float) and version > FORMAT:
-            raise NegotopError(f"{source} is in scenario format {version}; upgrade negotop to read it")
+            raise NegotopError(
+                f"{source} is in scenario format {version}; upgrade negotop to read it"
+            )
     scenario: ScenarioFile = _table(document, ScenarioFile, f"{source}: ")
     return scenario
 

@@ -29,8 +29,12 @@ class _Run:
 
 
 class Schedds:
-    def __init__(self, pool: Pool, machines: Machines, clock: Clock, runtime: float, random: Random) -> None:
-        """A job with no run time of its own takes `runtime`, and those now running are anywhere within theirs."""
+    def __init__(
+        self, pool: Pool, machines: Machines, clock: Clock, runtime: float, random: Random
+    ) -> None:
+        """A job with no run time of its own takes `runtime`, and those now running are anywhere
+        within theirs.
+        """
         self._machines, self._clock, self._runtime = machines, clock, runtime
         worklife = pool.config.number("CLAIM_WORKLIFE", least=float("-inf"))
         self._worklife = worklife if worklife >= 0 else float("inf")
@@ -38,7 +42,9 @@ class Schedds:
         self._patience = pool.config.number("UNUSED_CLAIM_TIMEOUT")
         self._idle = {queue: list(jobs) for queue, jobs in pool.idle.items()}
         self._runs: dict[str, _Run] = {}  # by slot
-        self._gathering: dict[tuple[str, str], _Run] = {}  # parallel jobs short of nodes, by schedd and id
+        self._gathering: dict[
+            tuple[str, str], _Run
+        ] = {}  # parallel jobs short of nodes, by schedd and id
         self._promised: set[str] = set()
         self.starts: list[Start] = []
         schedd_of = dict(self._idle.keys())
@@ -63,20 +69,33 @@ class Schedds:
         return sum(map(len, self._idle.values()))
 
     def idle(self) -> tuple[Job, ...]:
-        return tuple(self._still_wanted(job) if job.parallel else job for jobs in self._idle.values() for job in jobs)
+        return tuple(
+            self._still_wanted(job) if job.parallel else job
+            for jobs in self._idle.values()
+            for job in jobs
+        )
 
     def _still_wanted(self, job: Job) -> Job:
         run = self._gathering.get((job.schedd, job.id))
-        return job._replace(ad={**job.ad, "maxhosts": str(job.nodes - len(run.slots))}) if run else job
+        return (
+            job._replace(ad={**job.ad, "maxhosts": str(job.nodes - len(run.slots))}) if run else job
+        )
 
     def accept(self, assignments: list[Assignment]) -> None:
-        """Matched jobs are set aside first, so that leftovers go only to jobs that have no match."""
+        """Matched jobs are set aside first, so that leftovers go only to jobs with no match."""
         matched = {(a.job.schedd, a.job.id) for a in assignments if not a.job.parallel}
         for queue in {(a.job.submitter, a.job.schedd) for a in assignments}:
-            self._idle[queue] = [job for job in self._idle[queue] if (job.schedd, job.id) not in matched]
+            self._idle[queue] = [
+                job for job in self._idle[queue] if (job.schedd, job.id) not in matched
+            ]
         for assignment in assignments:
-            victims = [name for name in assignment.evicts or [assignment.slot] if name in self._runs]
-            wait = max((self._machines.retirement_left(name, self._clock.now) for name in victims), default=0)
+            victims = [
+                name for name in assignment.evicts or [assignment.slot] if name in self._runs
+            ]
+            wait = max(
+                (self._machines.retirement_left(name, self._clock.now) for name in victims),
+                default=0,
+            )
             claim = partial(self._claim, assignment, victims, self._clock.now)
             if wait:
                 for name in victims:
@@ -102,7 +121,11 @@ class Schedds:
         else:
             parent = self._machines.slots[slot]
             self._begin(job, slot, Via.MATCH, matched)
-            if self._takes_leftovers and is_partitionable(parent) and "consumptioncpus" not in parent:
+            if (
+                self._takes_leftovers
+                and is_partitionable(parent)
+                and "consumptioncpus" not in parent
+            ):
                 self._fill_leftovers(slot, job)
 
     def _fill_leftovers(self, slot: str, matched_job: Job) -> None:
@@ -122,7 +145,9 @@ class Schedds:
 
     def _begin(self, job: Job, slot: str, via: Via, matched: int | None) -> None:
         claimed = self._machines.claim(slot, job, self._clock.now)
-        self._start(_Run((job.submitter, job.schedd), self._clock.now, job, [claimed]), job, via, matched)
+        self._start(
+            _Run((job.submitter, job.schedd), self._clock.now, job, [claimed]), job, via, matched
+        )
 
     def _start(self, run: _Run, job: Job, via: Via, matched: int | None) -> None:
         self._runs.update(dict.fromkeys(run.slots, run))
@@ -137,10 +162,14 @@ class Schedds:
             start_wait=self._clock.now - queued,
         )
         self.starts.append(start)
-        self._clock.after(max(1, number(job.ad, RUNTIME, self._runtime)), partial(self._finish, run))
+        self._clock.after(
+            max(1, number(job.ad, RUNTIME, self._runtime)), partial(self._finish, run)
+        )
 
     def _gather(self, node: Job, slot: str, matched: int) -> None:
-        """The dedicated scheduler holds each claim idle until the job has all its nodes, or its patience ends."""
+        """The dedicated scheduler holds each claim idle until the job has all its nodes, or its
+        patience ends.
+        """
         queue, key = self._idle[node.submitter, node.schedd], (node.schedd, node.id)
         job = next((job for job in queue if job.id == node.id), None)
         if not job:
@@ -180,15 +209,21 @@ class Schedds:
                 self._machines.release(slot)
 
     def _next_job(self, queue: tuple[str, str], slot: str, after: Job | None) -> Job | None:
-        """Take the submitter's first idle job that fits, and that counts against the same concurrency limits."""
+        """Take the submitter's first idle job that fits, and that counts against the same
+        concurrency limits.
+        """
         ad = self._machines.slots[slot]
-        if is_partitionable(ad) and (number(ad, "cpus") <= 0 or (after and wanted_limits(after.ad))):
+        if is_partitionable(ad) and (
+            number(ad, "cpus") <= 0 or (after and wanted_limits(after.ad))
+        ):
             return None
         jobs, limits = self._idle.get(queue, []), wanted_limits(after.ad if after else ad)
         misfit = None
         for place, job in enumerate(jobs):
             if job.ad["clusterid"] != misfit:  # the jobs of a cluster are taken to be alike
-                if wanted_limits(job.ad) == limits and self._machines.accepts(slot, job, self._clock.now):
+                if wanted_limits(job.ad) == limits and self._machines.accepts(
+                    slot, job, self._clock.now
+                ):
                     return jobs.pop(place)
                 misfit = job.ad["clusterid"]
         return None

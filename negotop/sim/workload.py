@@ -19,7 +19,9 @@ class Workload:
     at: float = 0
     every: float | None = None
     until: float = float("inf")
-    max_idle: float = float("inf")  # a submission is skipped while this many of the workload's jobs wait
+    max_idle: float = float(
+        "inf"
+    )  # a submission is skipped while this many of the workload's jobs wait
 
     def jobs(self, cluster: int, now: int, random: Random) -> Iterator[Job]:
         for proc in range(self.count):

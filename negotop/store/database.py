@@ -46,7 +46,8 @@ class Database:
 
     @classmethod
     def at(cls, path: Path) -> "Database":
-        # Read-write, because undoing a write that kill -9 cut short needs it. SQLite settles for less.
+        # Read-write, because undoing a write that kill -9 cut short needs it. SQLite settles for
+        # less.
         database = cls(f"{path.resolve().as_uri()}?mode=rw", str(path))
         database.rows("PRAGMA temp_store = memory")  # it must not depend on room in TMPDIR
         return database

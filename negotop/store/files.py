@@ -30,7 +30,9 @@ def open_recording(path: Path) -> AnyRecording:
         database = on_failure.enter_context(closing(Database.at(path)))
         version = database.format()
         if version > FORMAT:
-            raise NegotopError(f"{path} is in recording format {version}; upgrade negotop to read it")
+            raise NegotopError(
+                f"{path} is in recording format {version}; upgrade negotop to read it"
+            )
         recording = Recording(database) if version == FORMAT else Format1(database)
         on_failure.pop_all()
         return recording

@@ -29,7 +29,9 @@ _FIELDS = {
         "submitters rescaled cap halted passed_over final_usage queried evidence"
     ),
     "accounts": "name priority factor usage share entitled floor ceiling idle",
-    "diagnoses": ("job submitter schedd verdict slots wanted willing free if_drained clauses culprit nearest"),
+    "diagnoses": (
+        "job submitter schedd verdict slots wanted willing free if_drained clauses culprit nearest"
+    ),
     "starts": "job submitter slot via match_wait start_wait evidence",
     "findings": "code subject text basis level evidence cycles lasted",
 }

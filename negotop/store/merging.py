@@ -50,7 +50,8 @@ class Merged:
                 except Clash as clash:
                     others = ", ".join(each.name for each in self._recordings[:place])
                     raise UsageError(
-                        f"{others} and {recording.name} are not of one negotiator: {clash}; name the recordings of one"
+                        f"{others} and {recording.name} are not of one negotiator: {clash}; name "
+                        "the recordings of one"
                     ) from None
             self._cycles = [(*homes[number], merged.mark(number)) for number in merged.ids()]
 

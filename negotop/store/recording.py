@@ -120,7 +120,9 @@ class Recording:
     def recalled(self, position: int) -> Memory:
         """What to explain the cycle with, when those before it have not been read."""
         with self._database.guard():
-            blob = self._database.value("SELECT recalled FROM cycles WHERE id = ?", self._ids[position])
+            blob = self._database.value(
+                "SELECT recalled FROM cycles WHERE id = ?", self._ids[position]
+            )
             memory = codec.unpack(blob, Memory)
             if memory.start or position == 0:
                 return memory
@@ -146,13 +148,18 @@ class Recording:
     def sample(self, position: int, name: str) -> Sample | None:
         return self._series.samples(self._ids[position]).get(name)
 
-    def totals(self, since: datetime | None = None, until: datetime | None = None) -> dict[str, Totals]:
+    def totals(
+        self, since: datetime | None = None, until: datetime | None = None
+    ) -> dict[str, Totals]:
         return self._series.totals(since, until)
 
     # Writing
 
     def append(self, cycles: Sequence[Packed]) -> None:
-        """All of them are stored or none is. Those that an earlier run stored are left as they are."""
+        """All of them are stored or none is.
+
+        Those that an earlier run stored are left as they are.
+        """
         if not cycles:
             return
         cursor = self._index.cursor

@@ -36,5 +36,7 @@ class Scratch(Recording):
     def cycle(self, position: int) -> Cycle:
         if position < self._dropped:
             size = f"{self._most_bytes // limits.MB:,} MB"
-            raise NegotopError(f"this cycle was dropped to keep the history within {size}; --record keeps them all")
+            raise NegotopError(
+                f"this cycle was dropped to keep the history within {size}; --record keeps them all"
+            )
         return super().cycle(position)

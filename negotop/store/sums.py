@@ -21,7 +21,10 @@ class _Running:
             self.matched = (self.matched or 0) + matched
 
     def result(self) -> Totals:
-        integrals = {field: Integral(total=self.totals[field], seconds=self.seconds[field]) for field in _INTEGRATED}
+        integrals = {
+            field: Integral(total=self.totals[field], seconds=self.seconds[field])
+            for field in _INTEGRATED
+        }
         return Totals(is_group=self.is_group, cycles=self.cycles, matched=self.matched, **integrals)
 
 

@@ -53,7 +53,13 @@ class Negotop(App[None]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
     BINDINGS = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
-    def __init__(self, history: History, requests: Requests, experimenter: "Experimenter | None", paused: bool) -> None:
+    def __init__(
+        self,
+        history: History,
+        requests: Requests,
+        experimenter: "Experimenter | None",
+        paused: bool,
+    ) -> None:
         # Without ansi_color, Textual answers NO_COLOR with greys.
         super().__init__(ansi_color="NO_COLOR" in os.environ)
         self.dashboard = Dashboard(history, requests, experimenter, paused)

@@ -25,14 +25,26 @@ _TONE = attrgetter("tone")
 
 
 class Canvas(ScrollView):
-    COMPONENT_CLASSES = {"dim", "strong", "accent", "good", "warning", "fault", "heading", "cursor", "badge", "mark"}
+    COMPONENT_CLASSES = {
+        "dim",
+        "strong",
+        "accent",
+        "good",
+        "warning",
+        "fault",
+        "heading",
+        "cursor",
+        "badge",
+        "mark",
+    }
     room, origin = 0, Offset()  # the width and the scroll offset, as of the last drawing
 
     def on_mount(self) -> None:
         self._tones: dict[str, Style] = {}
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        # Textual works these out afresh each time they are asked for, which is too dear for every line.
+        # Textual works these out afresh each time they are asked for, which is too dear for every
+        # line.
         self.room, self.origin = self.size.width, self.scroll_offset
         return super().render_lines(crop)
 
@@ -51,7 +63,10 @@ class Canvas(ScrollView):
     def strip(self, line: Iterable[Ink], ground: str = "") -> Strip:
         base = self.tone(ground)
         runs = ((tone, "".join([ink.text for ink in inks])) for tone, inks in groupby(line, _TONE))
-        segments = [Segment(printable(text), base + self.tone(tone) if tone else base) for tone, text in runs]
+        segments = [
+            Segment(printable(text), base + self.tone(tone) if tone else base)
+            for tone, text in runs
+        ]
         if self.origin.x:
             return Strip(segments).crop_extend(self.origin.x, self.origin.x + self.room, base)
         return Strip(segments).adjust_cell_length(self.room, base)

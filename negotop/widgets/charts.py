@@ -12,9 +12,9 @@ def sparkline(values: Sequence[float | None], width: int) -> str:
     """The last `width` values. Zero is the lowest block, and unknown is a dot."""
     values = values[-width:]
     top = max(filter(None, values), default=1)
-    return "".join("·" if v is None else _BLOCKS[1 + min(6, max(0, int(v / top * 6 + 0.99)))] for v in values).rjust(
-        width
-    )
+    return "".join(
+        "·" if v is None else _BLOCKS[1 + min(6, max(0, int(v / top * 6 + 0.99)))] for v in values
+    ).rjust(width)
 
 
 def usage_bar(used: float | None, entitled: float | None, width: int) -> Line:
@@ -30,7 +30,9 @@ def usage_bar(used: float | None, entitled: float | None, width: int) -> Line:
     ]
 
 
-def plot(title: str, values: Sequence[float | None], width: int, height: int, from_zero: bool) -> list[Line]:
+def plot(
+    title: str, values: Sequence[float | None], width: int, height: int, from_zero: bool
+) -> list[Line]:
     """Columns over time, the newest on the right, with the scale on the left."""
     known = [value for value in values if value is not None]
     if not known:
@@ -41,7 +43,10 @@ def plot(title: str, values: Sequence[float | None], width: int, height: int, fr
     room = max(1, width - margin - 2)
     stretch = max(1, min(4, room // len(values)))
     shown = [value for value in values for _ in range(stretch)][-room:]
-    eighths = [None if v is None else 1 + round((v - low) / (high - low or 1) * (height * 8 - 1)) for v in shown]
+    eighths = [
+        None if v is None else 1 + round((v - low) / (high - low or 1) * (height * 8 - 1))
+        for v in shown
+    ]
     lines = [[Ink(title, "strong"), Ink(f"  now {number(values[-1])}", "dim")]]
     for level in reversed(range(height)):
         gap = " " if level else "·"

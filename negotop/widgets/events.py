@@ -44,26 +44,57 @@ def _wait(event: Match | Start, field: str) -> str:
 
 
 _MATCH_COLUMNS: list[Column[Match | Start]] = [
-    Column("job", 7, lambda event: event.job or UNKNOWN, lambda event: _job_order(event.job), grow=4),
-    Column("user", 8, lambda event: _user(event.submitter), lambda event: event.submitter, grow=8, spare=1),
+    Column(
+        "job", 7, lambda event: event.job or UNKNOWN, lambda event: _job_order(event.job), grow=4
+    ),
+    Column(
+        "user",
+        8,
+        lambda event: _user(event.submitter),
+        lambda event: event.submitter,
+        grow=8,
+        spare=1,
+    ),
     Column("slot", 18, _slot, lambda event: event.slot, grow=18),
     Column("", 17, _note, lambda event: _note(event).text, grow=10, spare=2),
 ]
 _START_COLUMNS: list[Column[Match | Start]] = [
-    Column("job", 6, lambda event: event.job or UNKNOWN, lambda event: _job_order(event.job), grow=3),
-    Column("user", 6, lambda event: _user(event.submitter), lambda event: event.submitter, grow=8, spare=2),
+    Column(
+        "job", 6, lambda event: event.job or UNKNOWN, lambda event: _job_order(event.job), grow=3
+    ),
+    Column(
+        "user",
+        6,
+        lambda event: _user(event.submitter),
+        lambda event: event.submitter,
+        grow=8,
+        spare=2,
+    ),
     Column("slot", 12, _slot, lambda event: event.slot, grow=14),
     Column(
-        "to match", 8, lambda e: _wait(e, "match_wait"), lambda e: getattr(e, "match_wait", None), right=True, spare=3
+        "to match",
+        8,
+        lambda e: _wait(e, "match_wait"),
+        lambda e: getattr(e, "match_wait", None),
+        right=True,
+        spare=3,
     ),
-    Column("to start", 8, lambda e: _wait(e, "start_wait"), lambda e: getattr(e, "start_wait", None), right=True),
+    Column(
+        "to start",
+        8,
+        lambda e: _wait(e, "start_wait"),
+        lambda e: getattr(e, "start_wait", None),
+        right=True,
+    ),
     Column("", 8, _note, lambda event: _note(event).text, grow=14),
 ]
 
 
 class Matches(Table[Match | Start]):
     def __init__(self) -> None:
-        super().__init__(_MATCH_COLUMNS, key=lambda event: (event.job, event.submitter, event.slot), id="matches")
+        super().__init__(
+            _MATCH_COLUMNS, key=lambda event: (event.job, event.submitter, event.slot), id="matches"
+        )
 
     def show_cycle(self, cycle: Cycle, members: Members, text_filter: str) -> None:
         if cycle.origin is Origin.COLLECTOR:
@@ -97,13 +128,23 @@ _REJECTION_COLUMNS: list[Column[Refused]] = [
     ),
     Column("cause", 10, lambda row: row.reason.cause.label, lambda row: row.reason.cause, grow=6),
     Column("of", 10, lambda row: row.who, lambda row: row.who, grow=8, spare=1),
-    Column("logged as", 21, lambda row: Ink(row.reason.words, "dim"), lambda row: row.reason.words, grow=14),
+    Column(
+        "logged as",
+        21,
+        lambda row: Ink(row.reason.words, "dim"),
+        lambda row: row.reason.words,
+        grow=14,
+    ),
 ]
 
 
 class Rejections(Table[Refused]):
     def __init__(self) -> None:
-        super().__init__(_REJECTION_COLUMNS, key=lambda row: (row.reason.cause, row.reason.words), id="rejections")
+        super().__init__(
+            _REJECTION_COLUMNS,
+            key=lambda row: (row.reason.cause, row.reason.words),
+            id="rejections",
+        )
 
     def show_cycle(self, explained: Explained, members: Members, text_filter: str) -> None:
         alike: dict[tuple[Cause, str], list[Refused]] = {}
@@ -111,7 +152,9 @@ class Rejections(Table[Refused]):
             if members is not None and standing.name not in members:
                 continue
             for reason in standing.reasons:
-                words = f"{standing.name} {reason.cause.label} {reason.words}" if text_filter else ""
+                words = (
+                    f"{standing.name} {reason.cause.label} {reason.words}" if text_filter else ""
+                )
                 if text_filter in words.lower():
                     row = Refused(reason, standing.name)
                     alike.setdefault((reason.cause, reason.words), []).append(row)

@@ -75,10 +75,18 @@ class Header(Canvas):
         if view.paused:
             pace = " · PAUSED"
         self._age = self._last_line()
-        left = [Ink("negotop " * (width >= 100), "strong"), Ink(f" {mode}{pace} ", "mark" if view.paused else "badge")]
+        left = [
+            Ink("negotop " * (width >= 100), "strong"),
+            Ink(f" {mode}{pace} ", "mark" if view.paused else "badge"),
+        ]
         room = width - _width(left) - len(self._age) - 4
         middle = next(
-            (text for text in _describe(view.cycle) if len(text) + min(len(view.status.source), 22) < room), ""
+            (
+                text
+                for text in _describe(view.cycle)
+                if len(text) + min(len(view.status.source), 22) < room
+            ),
+            "",
         )
         left.append(Ink(" " + clip(view.status.source, max(4, room - len(middle))), "strong"))
         gap = max(2, width - _width(left) - len(middle) - len(self._age))
@@ -89,7 +97,12 @@ class Header(Canvas):
         view, width = self._view, self.size.width
         if not view.cycle or not view.trend:
             return []
-        series = [("matches", number), ("rejections", number), ("waiting", number), ("duration", span)]
+        series = [
+            ("matches", number),
+            ("rejections", number),
+            ("waiting", number),
+            ("duration", span),
+        ]
         if view.cycle.origin is Origin.ENGINE:
             series.remove(("duration", span))
         elif width < 110:
@@ -118,16 +131,30 @@ class Header(Canvas):
         if view.hint or not view.ends:
             return [Ink(clip(view.hint, self.size.width), "dim")]
         first, last = (point.start for point in view.ends)
-        show = stamp if first and last and first.date() != last.date() and self.size.width >= 110 else clock
+        show = (
+            stamp
+            if first and last and first.date() != last.date() and self.size.width >= 110
+            else clock
+        )
         tally = f"cycle {view.position + 1:,} of {view.length:,}"
         if view.cycle and view.cycle.origin is not Origin.COLLECTOR:
             tally += f" · {matches(view.total_matches)} in all"
-        tail = f" {show(last)}  " + (tally if status.loading is None else f"reading history {status.loading:.0%}")
+        tail = f" {show(last)}  " + (
+            tally if status.loading is None else f"reading history {status.loading:.0%}"
+        )
         head = f"{show(first)} "
         length = max(3, self.size.width - len(head) - len(tail))
         self._track = range(len(head), len(head) + length)
-        done = round((length - 1) * view.position / (view.length - 1)) if view.length > 1 else length - 1
-        return [Ink(head, "dim"), Ink("─" * done + "●", "accent"), Ink("─" * (length - 1 - done) + tail, "dim")]
+        done = (
+            round((length - 1) * view.position / (view.length - 1))
+            if view.length > 1
+            else length - 1
+        )
+        return [
+            Ink(head, "dim"),
+            Ink("─" * done + "●", "accent"),
+            Ink("─" * (length - 1 - done) + tail, "dim"),
+        ]
 
     def _warning(self, text: str) -> Line:
         return [Ink(clip(f"{MARKS['warning']} {text}", self.size.width), "warning")]

@@ -1,4 +1,7 @@
-"""Which cycle is on the screen. Live, replay and simulation share this one cursor over the history."""
+"""Which cycle is on the screen.
+
+Live, replay and simulation share this one cursor over the history.
+"""
 
 from datetime import datetime
 
@@ -17,7 +20,9 @@ class Playback:
         self._history = history
         self._requests = requests
         self._generation = history.generation
-        self._unsettled: datetime | None = None  # the start of the cycle shown, if its position may yet move
+        self._unsettled: datetime | None = (
+            None  # the start of the cycle shown, if its position may yet move
+        )
         self.position = 0
         self.paused = paused
         self.speed = 30

@@ -45,7 +45,9 @@ class Prose(Canvas, can_focus=True):
         return self.strip(self._lines[y] if y < len(self._lines) else [])
 
     def as_text(self) -> str:
-        return "\n".join(printable(f"{p.lead.text}{p.text} {p.aside}".rstrip()) for p in self._paragraphs)
+        return "\n".join(
+            printable(f"{p.lead.text}{p.text} {p.aside}".rstrip()) for p in self._paragraphs
+        )
 
 
 def _wrap(paragraph: Paragraph, width: int) -> list[Line]:

@@ -43,13 +43,18 @@ def outcome_ink(standing: Standing) -> Ink:
 
 def _name(entry: Entry) -> Line:
     fold = {None: "", False: "▾ ", True: "▸ "}[entry.folded]
-    return [Ink("  " * entry.depth + fold, "dim"), Ink(entry.label, "strong" if entry.standing.is_group else "")]
+    return [
+        Ink("  " * entry.depth + fold, "dim"),
+        Ink(entry.label, "strong" if entry.standing.is_group else ""),
+    ]
 
 
 def _figure(entry: Entry, field: str, text: str, for_groups: bool = True) -> Line:
     standing = entry.standing
     if text == UNKNOWN and (
-        standing.name == WHOLE_POOL or (standing.is_group and not for_groups) or standing.cause is Cause.RUNNING
+        standing.name == WHOLE_POOL
+        or (standing.is_group and not for_groups)
+        or standing.cause is Cause.RUNNING
     ):
         return []
     return [
@@ -72,7 +77,12 @@ def _numeric(field: str, width: int, spare: int, for_groups: bool = True) -> Col
         return _figure(entry, field, show(getattr(entry.standing, field)), for_groups)
 
     return Column(
-        f"{field} "[:width], width, cell, lambda entry: getattr(entry.standing, field), right=True, spare=spare
+        f"{field} "[:width],
+        width,
+        cell,
+        lambda entry: getattr(entry.standing, field),
+        right=True,
+        spare=spare,
     )
 
 
@@ -85,7 +95,12 @@ def _waiting(entry: Entry) -> Line:
 
 
 def _bar(width: int) -> Column[Entry]:
-    return Column("", width + 1, lambda entry: usage_bar(entry.standing.usage, entry.standing.entitled, width), spare=2)
+    return Column(
+        "",
+        width + 1,
+        lambda entry: usage_bar(entry.standing.usage, entry.standing.entitled, width),
+        spare=2,
+    )
 
 
 def _outcome(entry: Entry) -> str | Ink:
@@ -93,9 +108,13 @@ def _outcome(entry: Entry) -> str | Ink:
 
 
 _NAME: Column[Entry] = Column("name", 13, _name, lambda entry: entry.label.lower(), grow=20)
-_ORDER: Column[Entry] = Column("#", 3, _order, lambda entry: entry.standing.order, right=True, spare=4)
+_ORDER: Column[Entry] = Column(
+    "#", 3, _order, lambda entry: entry.standing.order, right=True, spare=4
+)
 _PRIORITY, _SHARE = _numeric("priority", 9, 1, for_groups=False), _numeric("share", 7, 5)
-_USE: Column[Entry] = Column("use/due ", 9, _use, lambda entry: entry.standing.usage, right=True, grow=5, spare=1)
+_USE: Column[Entry] = Column(
+    "use/due ", 9, _use, lambda entry: entry.standing.usage, right=True, grow=5, spare=1
+)
 _LIMIT = _numeric("limit", 6, 3, for_groups=False)
 _RESULT: list[Column[Entry]] = [
     _numeric("matched", 7, 0),
@@ -104,7 +123,9 @@ _RESULT: list[Column[Entry]] = [
 ]
 _WIDE = [_NAME, _ORDER, _PRIORITY, _SHARE, _bar(20), _USE, _LIMIT, *_RESULT]
 _NARROW = [_NAME, _ORDER, _PRIORITY, _SHARE, _bar(4), _USE, _LIMIT, *_RESULT]
-_NARROW_WITHOUT_LIMITS = [column for column in _NARROW if column is not _LIMIT]  # the order is then all there is
+_NARROW_WITHOUT_LIMITS = [
+    column for column in _NARROW if column is not _LIMIT
+]  # the order is then all there is
 
 
 class Submitters(Table[Entry]):
@@ -121,7 +142,9 @@ class Submitters(Table[Entry]):
         self._filter = ""
 
     def on_resize(self) -> None:
-        has_limits = self._explained and any(standing.limit is not None for standing in self._explained.standings)
+        has_limits = self._explained and any(
+            standing.limit is not None for standing in self._explained.standings
+        )
         narrow = _NARROW if has_limits else _NARROW_WITHOUT_LIMITS
         self.columns = _WIDE if self.size.width >= 115 else narrow
 
@@ -147,7 +170,9 @@ class Submitters(Table[Entry]):
         groups = {entry.standing.name for entry in rows if entry.standing.is_group}
         for entry in super().in_order(in_turn):
             standing = entry.standing
-            top_level = standing.group not in groups or (standing.is_group and standing.group == ROOT)
+            top_level = standing.group not in groups or (
+                standing.is_group and standing.group == ROOT
+            )
             under.setdefault(None if top_level else standing.group, []).append(entry)
         return [rows[0], *self._branch(under, None, 0, not self._filter)]
 

@@ -47,7 +47,9 @@ class Table(Canvas, Generic[Row], can_focus=True):
     class Opened(Message):
         """A row was double-clicked."""
 
-    def __init__(self, columns: Sequence[Column[Row]], key: Callable[[Row], Hashable], id: str | None = None) -> None:
+    def __init__(
+        self, columns: Sequence[Column[Row]], key: Callable[[Row], Hashable], id: str | None = None
+    ) -> None:
         super().__init__(id=id)
         self.columns = columns
         self.rows: Sequence[Row] = ()
@@ -63,7 +65,9 @@ class Table(Canvas, Generic[Row], can_focus=True):
     def current(self) -> Row | None:
         return self.rows[self._cursor] if self.rows else None
 
-    def show(self, rows: Sequence[Row], empty: str = "", columns: Sequence[Column[Row]] | None = None) -> None:
+    def show(
+        self, rows: Sequence[Row], empty: str = "", columns: Sequence[Column[Row]] | None = None
+    ) -> None:
         drawn = len(self.rows)
         self._given, self.empty = rows, empty
         self.columns = columns or self.columns
@@ -71,15 +75,21 @@ class Table(Canvas, Generic[Row], can_focus=True):
         found = (n for n, row in enumerate(self.rows) if self._key(row) == self._wanted)
         self._cursor = 0 if self._wanted is None else next(found, 0)
         self.virtual_size = Size(0, len(self.rows) + 1)
-        self.refresh(Region(0, 0, self.size.width, min(max(drawn, len(self.rows), 1) + 1, self.size.height)))
+        self.refresh(
+            Region(0, 0, self.size.width, min(max(drawn, len(self.rows), 1) + 1, self.size.height))
+        )
 
     def in_order(self, rows: Sequence[Row]) -> Sequence[Row]:
         """Sort the rows. Unknown values go last, whichever the direction."""
         sort = self._sorted_by.sort if self._sorted_by else None
         if not sort:
             return rows[::-1] if self._reversed else rows
-        known = sorted((row for row in rows if sort(row) is not None), key=sort, reverse=self._reversed)
-        return known + [row for row in rows if sort(row) is None] if len(known) < len(rows) else known
+        known = sorted(
+            (row for row in rows if sort(row) is not None), key=sort, reverse=self._reversed
+        )
+        return (
+            known + [row for row in rows if sort(row) is None] if len(known) < len(rows) else known
+        )
 
     @property
     def _layout(self) -> list[tuple[Column[Row], int]]:
@@ -88,7 +98,9 @@ class Table(Canvas, Generic[Row], can_focus=True):
     def render_line(self, y: int) -> Strip:
         if y == 0:
             arrow = "▾" if self._reversed else "▴"
-            titles = (Ink(arrow * (c is self._sorted_by) + c.title, "heading") for c, _ in self._layout)
+            titles = (
+                Ink(arrow * (c is self._sorted_by) + c.title, "heading") for c, _ in self._layout
+            )
             return self.strip(self._fit([[title] for title in titles]))
         number = self.origin.y + y - 1
         if number >= len(self.rows):
@@ -98,7 +110,9 @@ class Table(Canvas, Generic[Row], can_focus=True):
 
     def _line(self, row: Row) -> Line:
         cells = (column.cell(row) for column, _ in self._layout)
-        return self._fit([[Ink(c)] if isinstance(c, str) else [c] if isinstance(c, Ink) else c for c in cells])
+        return self._fit(
+            [[Ink(c)] if isinstance(c, str) else [c] if isinstance(c, Ink) else c for c in cells]
+        )
 
     def _fit(self, cells: list[Line]) -> Line:
         line: Line = []
@@ -110,7 +124,11 @@ class Table(Canvas, Generic[Row], can_focus=True):
                     text = set_cell_size(text, width - 1) + "…" if width else ""
                 fitted.append(Ink(text, tone))
                 width -= cell_len(text)
-            line += [Ink(" " * width), *fitted, Ink(" ")] if column.right else [*fitted, Ink(" " * (width + 1))]
+            line += (
+                [Ink(" " * width), *fitted, Ink(" ")]
+                if column.right
+                else [*fitted, Ink(" " * (width + 1))]
+            )
         return line
 
     def as_text(self) -> str:
@@ -148,15 +166,17 @@ class Table(Canvas, Generic[Row], can_focus=True):
         self._reveal()
 
     def on_click(self, event: events.Click) -> None:
-        if not (offset := event.get_content_offset(self)):
+        offset = event.get_content_offset(self)
+        if not offset:
             return
+        number = self.scroll_offset.y + offset.y - 1
         if offset.y == 0:
             edge = 0
             for column, width in self._layout:
                 if column.sort and edge <= offset.x <= edge + width:
                     self._sort(column, column is self._sorted_by and not self._reversed)
                 edge += width + 1
-        elif (number := self.scroll_offset.y + offset.y - 1) < len(self.rows):
+        elif number < len(self.rows):
             self.action_move(number - self._cursor)
             self.clicked(offset.x, event.chain)
 

@@ -13,11 +13,16 @@ from negotop import __version__
 from negotop.inputs.pools.local import find_local
 from tests.recorded import NEGOTOP, failure, negotop
 
-WITHOUT = "import sys; sys.modules[sys.argv.pop(1)] = None; from negotop.cli import main; sys.exit(main())"
+WITHOUT = (
+    "import sys; sys.modules[sys.argv.pop(1)] = None; from negotop.cli import main; "
+    "sys.exit(main())"
+)
 
 
 def without(module, *words):
-    return subprocess.run([sys.executable, "-c", WITHOUT, module, *map(str, words)], capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-c", WITHOUT, module, *map(str, words)], capture_output=True, text=True
+    )
 
 
 def test_version():
@@ -75,7 +80,9 @@ def test_the_dashboard_needs_a_terminal(logs):
 
 
 def test_the_local_log_is_found_from_the_config(logs, tmp_path, monkeypatch):
-    (tmp_path / "config").write_text(f"LOG = {logs / 'cycle_delay'}\nNETWORK_HOSTNAME = localhost\n")
+    (tmp_path / "config").write_text(
+        f"LOG = {logs / 'cycle_delay'}\nNETWORK_HOSTNAME = localhost\n"
+    )
     monkeypatch.setenv("CONDOR_CONFIG", str(tmp_path / "config"))
     assert find_local().log == logs / "cycle_delay/NegotiatorLog"
     assert "3 cycles" in negotop("report", "--no-pool").stdout
@@ -92,9 +99,13 @@ def test_a_closed_pipe_is_no_error(logs):
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 143)])
 def test_following_ends_quietly_on_a_signal(logs, tmp_path, number, status):
-    fresh = shutil.copy(logs / "cycle_delay/NegotiatorLog", tmp_path)  # an old file is rightly said to have stopped
+    fresh = shutil.copy(
+        logs / "cycle_delay/NegotiatorLog", tmp_path
+    )  # an old file is rightly said to have stopped
     command = [*NEGOTOP, "report", "--follow", fresh]
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job inherits it ignored
+    heed = partial(
+        signal.signal, signal.SIGINT, signal.SIG_DFL
+    )  # a shell's background job inherits it ignored
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=heed
     ) as process:

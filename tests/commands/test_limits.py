@@ -1,4 +1,6 @@
-"""Input made to be slow or huge ends in an answer or a message, within a cap on memory and CPU time."""
+"""Input made to be slow or huge ends in an answer or a message, within a cap on memory and CPU
+time.
+"""
 
 import resource
 import shutil
@@ -23,7 +25,10 @@ LOGS = {
 
 @pytest.mark.parametrize("kind", LOGS)
 def test_a_log(kind):
-    assert "1 cycle" in negotop("report", "-", input=lines(STARTED) + LOGS[kind](), preexec_fn=capped).stdout
+    assert (
+        "1 cycle"
+        in negotop("report", "-", input=lines(STARTED) + LOGS[kind](), preexec_fn=capped).stdout
+    )
 
 
 def extended(logs, tmp_path, name, text):
@@ -41,11 +46,19 @@ def test_names_that_multiply(logs, tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("GROUP_NAMES = " + ",".join(".".join("a" * n) for n in range(1, 1200)), "nested more than 100 deep"),
-        ("GROUP_NAMES = a\nGROUP_QUOTA_a = 1e15\nGROUP_QUOTA_ROUND_ROBIN_RATE = 1", "over 100,000 steps"),
+        (
+            "GROUP_NAMES = " + ",".join(".".join("a" * n) for n in range(1, 1200)),
+            "nested more than 100 deep",
+        ),
+        (
+            "GROUP_NAMES = a\nGROUP_QUOTA_a = 1e15\nGROUP_QUOTA_ROUND_ROBIN_RATE = 1",
+            "over 100,000 steps",
+        ),
         ("#" * 17_000_000, "larger than 16 MB"),
     ],
     ids=["deep groups", "small steps", "large file"],
 )
 def test_a_config(logs, tmp_path, text, message):
-    assert message in failure("sim", extended(logs, tmp_path, "config", text), "--cycles", "1", preexec_fn=capped)
+    assert message in failure(
+        "sim", extended(logs, tmp_path, "config", text), "--cycles", "1", preexec_fn=capped
+    )

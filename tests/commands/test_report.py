@@ -14,11 +14,14 @@ def test_the_summary_leads_with_what_matters_most(logs):
 
 
 def test_standard_input(logs, busy):
-    assert json_of("report", "-", input=busy) == json_of("report", logs / "busy_default/NegotiatorLog")
+    assert json_of("report", "-", input=busy) == json_of(
+        "report", logs / "busy_default/NegotiatorLog"
+    )
 
 
 @pytest.mark.parametrize(
-    "saved", [lambda data: data.replace(b"\n", b"\r\n"), lambda data: b"\xef\xbb\xbf" + data, bytes.rstrip]
+    "saved",
+    [lambda data: data.replace(b"\n", b"\r\n"), lambda data: b"\xef\xbb\xbf" + data, bytes.rstrip],
 )
 def test_a_log_as_people_save_it(logs, tmp_path, saved):
     clean = logs / "oversubscribed/NegotiatorLog"
@@ -29,7 +32,9 @@ def test_a_log_as_people_save_it(logs, tmp_path, saved):
 def test_follow_prints_each_cycle_as_it_ends(busy, tmp_path):
     log, (first, *later) = tmp_path / "NegotiatorLog", cycle_texts(busy)[:4]
     log.write_text(first)
-    with subprocess.Popen([*NEGOTOP, "report", "--follow", "--json", log], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [*NEGOTOP, "report", "--follow", "--json", log], stdout=subprocess.PIPE
+    ) as process:
         try:
             seen = [json.loads(process.stdout.readline())]
             for text in later:
@@ -64,4 +69,6 @@ def test_what_if_prints_before_and_after(cases):
 def test_a_snapshot_runs_forward_on_stated_assumptions(cases):
     first, *later = json_of("sim", cases / "static-1/pool", "--cycles", "3", "--runtime", "45m")
     assert first["matches"] == json_of("sim", cases / "static-1/pool")[0]["matches"]
-    assert all("assumed to run for 45 min" in each["remarks"][0] and each["matches"] for each in later)
+    assert all(
+        "assumed to run for 45 min" in each["remarks"][0] and each["matches"] for each in later
+    )

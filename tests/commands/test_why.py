@@ -10,7 +10,11 @@ from tests.recorded import failure, negotop
         ("oversubscribed", ["judy"], ["at its quota", "2.95", "0.112", "unlike group_zero"]),
         ("oversubscribed", ["group_zero"], ["Even a quota of 0 gets surplus"]),
         ("parallel_groups", ["alice"], ["DedicatedScheduler", "allocated nothing"]),
-        ("parallel_groups_with_pool", ["alice", "--pool", "pool"], ["Parallel job 3.0 names group_astro"]),
+        (
+            "parallel_groups_with_pool",
+            ["alice", "--pool", "pool"],
+            ["Parallel job 3.0 names group_astro"],
+        ),
         ("cycle_delay", ["ALICE"], ["16 matches", "20 s", "NEGOTIATOR_CYCLE_DELAY"]),
         ("claim_reuse", ["alice", "--events", "EventLog"], ["1.3 and 1.4", "keeps the claim"]),
         ("claim_refused", ["1.0"], ["12 cycles running", "the claim or the start must be failing"]),

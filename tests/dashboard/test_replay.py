@@ -14,8 +14,19 @@ async def test_the_screen_is_complete(logs, size):
     async with dashboard("replay", logs / "oversubscribed/NegotiatorLog", size=size) as screen:
         await screen.loaded()
         await screen.choose("judy")
-        panes = ["REPLAY", "1 Submitters", "2 Matches 1", "3 Rejections", "4 Why: group_astro.judy", "q quit"]
-        assert [text for text in [*panes, "priority", "~39", "at quota", "2.95"] if text not in screen.text()] == []
+        panes = [
+            "REPLAY",
+            "1 Submitters",
+            "2 Matches 1",
+            "3 Rejections",
+            "4 Why: group_astro.judy",
+            "q quit",
+        ]
+        assert [
+            text
+            for text in [*panes, "priority", "~39", "at quota", "2.95"]
+            if text not in screen.text()
+        ] == []
 
 
 @SIZES
@@ -59,7 +70,11 @@ async def test_moving_in_time(logs, tmp_path):
         assert "PAUSED" in screen.text() and "cycle 12 of 35" in screen.text()
         await screen.press("t", *"11:53:00", "enter")
         position = screen.board.playback.position
-        assert f"{screen.cycle.start:%T}" <= "11:53:00" < f"{screen.history.point(position + 1).start:%T}"
+        assert (
+            f"{screen.cycle.start:%T}"
+            <= "11:53:00"
+            < f"{screen.history.point(position + 1).start:%T}"
+        )
         await screen.pilot.click("#header", offset=(10, 2))
         await screen.sees("cycle 1 of 35")
         await screen.press("space", *"+++++")
@@ -77,7 +92,11 @@ async def test_mouse_copy_and_theme(logs):
 
 async def test_markup_and_control_characters_are_text_in_every_pane(tmp_path):
     name, log = "[b]x\x1b[31m@y", tmp_path / "log"
-    log.write_text(cycle(turn(name), request(of=2), *matched(who=name), request(nth=2, of=2), rejected(who=name)))
+    log.write_text(
+        cycle(
+            turn(name), request(of=2), *matched(who=name), request(nth=2, of=2), rejected(who=name)
+        )
+    )
     async with dashboard("replay", log) as screen:
         await screen.loaded()
         await screen.press("j")
@@ -91,6 +110,8 @@ async def test_markup_and_control_characters_are_text_in_every_pane(tmp_path):
 async def test_a_tiny_terminal(logs, size):
     async with dashboard("replay", logs / "oversubscribed/NegotiatorLog", size=size) as screen:
         await screen.loaded()
-        await screen.press("j", "enter", "escape", "l", "escape", "f", "escape", "question_mark", "escape")
+        await screen.press(
+            "j", "enter", "escape", "l", "escape", "f", "escape", "question_mark", "escape"
+        )
         await screen.pilot.resize_terminal(80, 24)
         await screen.sees("4 Why")

@@ -20,7 +20,9 @@ def test_a_log_on_standard_input_leaves_the_keyboard_working(busy):
         assert screen.status() == 0
 
 
-@pytest.mark.parametrize(("ending", "status"), [("ctrl-c", 0), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])
+@pytest.mark.parametrize(
+    ("ending", "status"), [("ctrl-c", 0), (signal.SIGTERM, 143), (signal.SIGHUP, 129)]
+)
 def test_the_terminal_is_left_as_it_was_found(logs, ending, status):
     with terminal(logs / "cycle_delay/NegotiatorLog") as screen:
         screen.sees("alice")

@@ -11,15 +11,24 @@ from tests.recorded import read
 
 
 def priority_errors(logs):
-    """How far each logged priority is from the one predicted from the cycle before, as a fraction of it."""
+    """How far each logged priority is from the one predicted from the cycle before, as a fraction
+    of it.
+    """
     folder = logs / "rotated"
     files = [*sorted(folder.glob("NegotiatorLog.*")), folder / "NegotiatorLog"]
     for earlier, later in pairwise(read(*(file.read_text() for file in files))):
         last = {turn.submitter: turn for turn in earlier.turns if turn.priority}
-        for name, priority in {turn.submitter: turn.priority for turn in later.turns if turn.priority}.items():
+        for name, priority in {
+            turn.submitter: turn.priority for turn in later.turns if turn.priority
+        }.items():
             if turn := last.get(name):
                 usage = turn.usage if turn.final_usage is None else turn.final_usage
-                real = decayed(turn.priority / turn.factor, usage, (later.start - earlier.start).total_seconds(), 120)
+                real = decayed(
+                    turn.priority / turn.factor,
+                    usage,
+                    (later.start - earlier.start).total_seconds(),
+                    120,
+                )
                 yield abs(real * turn.factor / priority - 1)
 
 
@@ -49,11 +58,19 @@ def test_a_story_gives_the_real_matches_per_cycle(logs, story):
     ],
 )
 def test_a_scenario_teaches_its_lesson(name, lesson):
-    assert any(finding.code == lesson for cycle in simulate(shipped_setup(name), 40) for finding in cycle.findings)
+    assert any(
+        finding.code == lesson
+        for cycle in simulate(shipped_setup(name), 40)
+        for finding in cycle.findings
+    )
 
 
 def test_the_preemption_scenario_preempts():
-    assert any(match.preempted for each in simulate(shipped_setup("preemption"), 40) for match in each.cycle.matches)
+    assert any(
+        match.preempted
+        for each in simulate(shipped_setup("preemption"), 40)
+        for match in each.cycle.matches
+    )
 
 
 def test_fair_share_converges():

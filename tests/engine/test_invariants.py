@@ -38,7 +38,8 @@ def scenario(random, one_core=False):
     for _ in range(random.randint(1, 3)):
         shared = "false" if one_core else flag()
         text += (
-            f"[[machines]]\ncount = {random.randint(1, 3)}\ncpus = {random.choice([2, 8])}\npartitionable = {shared}\n"
+            f"[[machines]]\ncount = {random.randint(1, 3)}\ncpus = "
+            f"{random.choice([2, 8])}\npartitionable = {shared}\n"
         )
     for who in ("a.ann", "a.x.al", "b.bo", "cy", "di"):
         text += f"""
@@ -56,7 +57,10 @@ def scenario(random, one_core=False):
 @given(RANDOM)
 def test_no_slot_is_given_twice_and_every_match_fits(random):
     for cycle, pool in run(parse_scenario(scenario(random), "pool.toml"), 3):
-        slots, jobs = {name_of(slot): slot for slot in pool.slots}, {job.id: job for job in pool.jobs}
+        slots, jobs = (
+            {name_of(slot): slot for slot in pool.slots},
+            {job.id: job for job in pool.jobs},
+        )
         assert max(Counter(match.slot for match in cycle.matches).values(), default=1) == 1
         for match in cycle.matches:
             assert classads.fit(jobs[match.job].ad, slots[match.slot], pool.now)

@@ -74,9 +74,9 @@ def test_a_misspelt_change_is_an_error(change, message):
 
 def test_what_is_not_modelled_is_named():
     [only] = play(POOL.replace("Memory > 100", "random(2) < 5"), 1, "NEGOTIATOR_DEPTH_FIRST=true")
-    assert "NEGOTIATOR_DEPTH_FIRST is in use" in str(only.cycle.remarks) and "random() is in use" in str(
+    assert "NEGOTIATOR_DEPTH_FIRST is in use" in str(
         only.cycle.remarks
-    )
+    ) and "random() is in use" in str(only.cycle.remarks)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,11 @@ def test_what_is_not_modelled_is_named():
         ('"2m"', '"soon"', "workloads[1].every: must be seconds"),
         ("> 100", ">", "workloads[2].requirements: this is not a ClassAd expression"),
         ("group_bio.cy", "group_boi.cy", "did you mean group_bio?"),
-        ("GROUP_NAMES =", "GROUP_ACEPT_SURPLUS = true\nGROUP_NAMES =", "did you mean GROUP_ACCEPT_SURPLUS?"),
+        (
+            "GROUP_NAMES =",
+            "GROUP_ACEPT_SURPLUS = true\nGROUP_NAMES =",
+            "did you mean GROUP_ACCEPT_SURPLUS?",
+        ),
         ("= 0.5", "= 50", "50 is above 1"),
         ("count = 2\n", "count = 2000000\n", "over 1,000,000 slots"),
         ("seed = 3", "format = 2", "upgrade negotop"),
@@ -103,7 +107,11 @@ def test_the_seed_decides_the_run_times():
     def starts(text):
         return [each.cycle.starts for each in play(text, 6)]
 
-    assert starts(POOL) == starts(POOL.replace("cpus", "CPUs")) != starts(POOL.replace("seed = 3", "seed = 4"))
+    assert (
+        starts(POOL)
+        == starts(POOL.replace("cpus", "CPUs"))
+        != starts(POOL.replace("seed = 3", "seed = 4"))
+    )
 
 
 @given(RANDOM)

@@ -21,9 +21,17 @@ def test_a_real_situation_gives_its_findings_and_no_false_alarm(logs, name):
     """The counts are the daemon's; the expected findings are model-labelled."""
     expected = json.loads((logs / name / "expected.json").read_text())
     cycles = json_of("report", *expected["args"], cwd=logs / name)
-    counts = {"cycles": len(cycles), **{key: sum(len(c[key]) for c in cycles) for key in ("matches", "rejections")}}
+    counts = {
+        "cycles": len(cycles),
+        **{key: sum(len(c[key]) for c in cycles) for key in ("matches", "rejections")},
+    }
     assert counts == {key: expected[key] for key in counts}
-    found = {(f["code"], subject) for c in cycles for f in c["findings"] for subject in (f["subject"], None)}
+    found = {
+        (f["code"], subject)
+        for c in cycles
+        for f in c["findings"]
+        for subject in (f["subject"], None)
+    }
     assert set(map(tuple, expected.get("findings", []))) <= found
     assert not {code for code, _ in found} & set(expected.get("never", []))
 
@@ -32,11 +40,17 @@ def test_a_real_situation_gives_its_findings_and_no_false_alarm(logs, name):
 def test_evidence_is_the_logs_own_lines(logs, name):
     for each in of_log(logs / name):
         text = " ".join(each.cycle.text.split())
-        assert [line for finding in each.findings for line in finding.evidence if line not in text] == []
+        assert [
+            line for finding in each.findings for line in finding.evidence if line not in text
+        ] == []
 
 
 def test_the_chain_from_configured_quota_to_cores(logs):
-    [finding] = [f for f in findings(of_log(logs / "oversubscribed"), "group-at-quota") if f.subject == "group_astro"]
+    [finding] = [
+        f
+        for f in findings(of_log(logs / "oversubscribed"), "group-at-quota")
+        if f.subject == "group_astro"
+    ]
     assert all(figure in finding.text for figure in ("0.33", "2.95", "0.112", "208 cores", "23.3"))
 
 
@@ -47,7 +61,9 @@ def test_the_arithmetic_from_priority_to_limit(cases):
     assert f"{first.priority:,.0f}" in finding.text and f"{first.share:.1%}" in finding.text
 
 
-@pytest.mark.parametrize(("name", "code"), [("concurrency-1", "concurrency-limit"), ("floors-1", "ceiling")])
+@pytest.mark.parametrize(
+    ("name", "code"), [("concurrency-1", "concurrency-limit"), ("floors-1", "ceiling")]
+)
 def test_limits_are_named(cases, name, code):
     assert findings(of_log(cases / name), code)
 
@@ -58,20 +74,27 @@ def test_a_lasting_finding_knows_its_span(logs):
 
 
 def test_got_all_it_wants_is_not_believed():
-    [only] = explained(read(cycle(turn(), request(of=5), "  Submitter ann@x got all it wants; removing it.")))
+    [only] = explained(
+        read(cycle(turn(), request(of=5), "  Submitter ann@x got all it wants; removing it."))
+    )
     assert only.standings[0].cause == "no-reason"
     assert '"got all it wants" is not true' in findings([only], "reasons-not-logged")[0].text
 
 
 def test_preemption_requirements_false_means_busy():
-    [only] = explained(read(cycle(turn(), request(), rejected(reason="PREEMPTION_REQUIREMENTS == False"))))
+    [only] = explained(
+        read(cycle(turn(), request(), rejected(reason="PREEMPTION_REQUIREMENTS == False")))
+    )
     assert [(finding.code, finding.level) for finding in only.findings] == [("pool-busy", "info")]
 
 
 def test_cycles_an_hour_apart():
     cycles = explained(read("".join(cycle(at=f"04/08/20 {hour}:59:36") for hour in (11, 12, 13))))
     assert [finding.cycles for finding in findings(cycles, "long-interval")] == [1, 2]
-    assert stopped(cycles[-1].cycle, 30) is None and stopped(cycles[-1].cycle, 3600).code == "long-interval"
+    assert (
+        stopped(cycles[-1].cycle, 30) is None
+        and stopped(cycles[-1].cycle, 3600).code == "long-interval"
+    )
 
 
 def test_summer_time_is_no_outage():
@@ -80,8 +103,14 @@ def test_summer_time_is_no_outage():
 
 
 def test_two_matches_running_are_no_loop():
-    text = "".join(cycle(turn(), request(), *matched(), at=f"03/07/24 09:0{n}:01") for n in range(3))
-    assert [bool(findings([each], "rematch-loop")) for each in explained(read(text))] == [False, False, True]
+    text = "".join(
+        cycle(turn(), request(), *matched(), at=f"03/07/24 09:0{n}:01") for n in range(3)
+    )
+    assert [bool(findings([each], "rematch-loop")) for each in explained(read(text))] == [
+        False,
+        False,
+        True,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +118,12 @@ def test_two_matches_running_are_no_loop():
     [
         ("", "cpus = 9\nmemory = 1", "never-fits", "Cpus = 8; the job has RequestCpus = 9"),
         ("", "cpus = 4", "fits-if-drained", "Cpus = 2; the job has RequestCpus = 4"),
-        ("attributes = { Start = 'TARGET.Owner != \"bo\"' }", "", "refused", 'TARGET.Owner != "bo"'),
+        (
+            "attributes = { Start = 'TARGET.Owner != \"bo\"' }",
+            "",
+            "refused",
+            'TARGET.Owner != "bo"',
+        ),
     ],
 )
 def test_no_match_is_split_by_cause(machine, job, code, words):

@@ -15,7 +15,13 @@ def test_the_log_never_contradicts_the_engine(cases):
         truth = {standing.name: standing for standing in decided.standings}
         for standing in logged.standings:
             causes = truth[standing.name].causes
-            verdict = "deciding" if standing.cause == causes[0] else "secondary" if standing.cause in causes else None
+            verdict = (
+                "deciding"
+                if standing.cause == causes[0]
+                else "secondary"
+                if standing.cause in causes
+                else None
+            )
             if not verdict and standing.cause not in CANNOT_SAY:
                 contradictions.append((log.parent.name, standing.name, standing.cause, causes))
             tally["group" if standing.is_group else "submitter", verdict or "cannot say"] += 1

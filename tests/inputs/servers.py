@@ -21,7 +21,8 @@ events {{}}
 http {{
     log_format seen '$uri $status $body_bytes_sent "$http_authorization"';
     access_log access.log seen;
-    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
+    uwsgi_temp_path .; scgi_temp_path .;
     server {{ listen 127.0.0.1:{port} {listen}; root {root}; {settings} }}
 }}"""
 
@@ -36,7 +37,9 @@ def nginx(root, home, settings="", port=None, listen=""):
     """Serves `root`, and logs each request in home/access.log."""
     port = port or free_port()
     home.mkdir(exist_ok=True)
-    (home / "nginx.conf").write_text(_CONFIG.format(port=port, root=root, settings=settings, listen=listen))
+    (home / "nginx.conf").write_text(
+        _CONFIG.format(port=port, root=root, settings=settings, listen=listen)
+    )
     with subprocess.Popen([NGINX, "-p", home, "-e", "error.log", "-c", "nginx.conf"]) as server:
         try:
             wait_until(lambda: (home / "nginx.pid").exists() or server.poll() is not None)

@@ -15,7 +15,9 @@ def night(alike):
     """The cycles from the first 00:50 to 02:09; [10] is the first 01:00, and [70] the second."""
     stamps = [f"00:{m}" for m in range(50, 60)] + [f"01:{m:02}" for m in range(60)] * 2
     stamps += [f"02:{m:02}" for m in range(10)]
-    return [minutes(at, 1, "2026-11-01", cluster=7 if alike else n) for n, at in enumerate(stamps, 1)]
+    return [
+        minutes(at, 1, "2026-11-01", cluster=7 if alike else n) for n, at in enumerate(stamps, 1)
+    ]
 
 
 def told(cycles):
@@ -51,7 +53,9 @@ def test_the_live_log_is_the_one_followed(tmp_path):
 
 @ALIKE
 @pytest.mark.parametrize("debug", [str, without_answers])
-@pytest.mark.parametrize(("log_from", "matches_from"), [(0, 0), (40, 0), (80, 0), (40, 40), (80, 40), (40, 75)])
+@pytest.mark.parametrize(
+    ("log_from", "matches_from"), [(0, 0), (40, 0), (80, 0), (40, 40), (80, 40), (40, 75)]
+)
 def test_with_a_matchlog(tmp_path, alike, debug, log_from, matches_from):
     cycles = night(alike)
     log, answers = debug("".join(cycles[log_from:])), match_log_of("".join(cycles[matches_from:]))
@@ -63,17 +67,23 @@ def test_with_a_matchlog(tmp_path, alike, debug, log_from, matches_from):
 
 
 @ALIKE
-@pytest.mark.parametrize(("stopped", "resumed"), [(70, 0), (70, 40), (55, 30), (80, 80), (100, 80), (140, 0)])
+@pytest.mark.parametrize(
+    ("stopped", "resumed"), [(70, 0), (70, 40), (55, 30), (80, 80), (100, 80), (140, 0)]
+)
 def test_a_recording_that_is_continued(tmp_path, alike, stopped, resumed):
     cycles, recording = night(alike), tmp_path / "night.negotop"
     for part in (cycles[:stopped], cycles[resumed:]):
         assert negotop("report", "-", "--record", recording, input="".join(part)).stderr == ""
-    stored = [(each["start"][11:16], each["matches"][0]["job"]) for each in json_of("report", recording)]
+    stored = [
+        (each["start"][11:16], each["matches"][0]["job"]) for each in json_of("report", recording)
+    ]
     assert stored == told(read("".join(cycles)))
 
 
 @pytest.mark.parametrize(("alike", "zone"), [(False, "UTC"), (True, CHICAGO)])
-def test_a_recording_of_the_first_hour_and_a_log_of_only_the_second(tmp_path, monkeypatch, alike, zone):
+def test_a_recording_of_the_first_hour_and_a_log_of_only_the_second(
+    tmp_path, monkeypatch, alike, zone
+):
     monkeypatch.setenv("TZ", zone)
     cycles, recording = night(alike), tmp_path / "night.negotop"
     for part in (cycles[:70], cycles[70:]):

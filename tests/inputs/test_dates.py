@@ -24,7 +24,9 @@ def starts(cycles):
 
 
 @FORMS
-@pytest.mark.parametrize("day", ["2026-03-03", "2026-03-04", "2026-03-12", "2026-04-30", "2026-04-04"])
+@pytest.mark.parametrize(
+    "day", ["2026-03-03", "2026-03-04", "2026-03-12", "2026-04-30", "2026-04-04"]
+)
 def test_ten_minutes_over_midnight(tmp_path, form, day):
     text, right = minutes("23:55", 10, day, form), starts(read(minutes("23:55", 10, day)))
     cycles = cycles_in(*saved(tmp_path, log=text))
@@ -35,7 +37,10 @@ def test_ten_minutes_over_midnight(tmp_path, form, day):
 
 def test_over_midnight_in_a_pipe():
     cycles = json_of("report", "-", input=minutes("20:00", 300, "2026-03-04", "%d/%m/%y %T"))
-    assert (cycles[0]["start"], cycles[-1]["start"]) == ("2026-03-04T20:00:00", "2026-03-05T00:59:00")
+    assert (cycles[0]["start"], cycles[-1]["start"]) == (
+        "2026-03-04T20:00:00",
+        "2026-03-05T00:59:00",
+    )
 
 
 def test_a_stream_whose_order_shows_too_late_is_refused(tmp_path, monkeypatch):

@@ -85,7 +85,9 @@ def test_following_through_any_rotations_gives_the_same_cycles(tmp_path_factory,
 
 
 @given(st.sampled_from(["", *PACKERS]), st.booleans(), st.booleans(), RANDOM)
-def test_being_stopped_across_several_rotations_loses_nothing(tmp_path_factory, busy, packing, copy, delay, random):
+def test_being_stopped_across_several_rotations_loses_nothing(
+    tmp_path_factory, busy, packing, copy, delay, random
+):
     text, path = "".join(cycle_texts(busy)[:8]), tmp_path_factory.mktemp("log") / "NegotiatorLog"
     path.touch()
     cycles = []

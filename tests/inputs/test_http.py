@@ -23,10 +23,19 @@ def root(tmp_path, busy):
     return tmp_path / "www"
 
 
-@pytest.fixture(params=["http.server", *(pytest.param(each, marks=needs_nginx) for each in ("nginx", "nginx, gzip"))])
+@pytest.fixture(
+    params=[
+        "http.server",
+        *(pytest.param(each, marks=needs_nginx) for each in ("nginx", "nginx, gzip")),
+    ]
+)
 def url(request, root, tmp_path):
     settings = COMPRESSING if "gzip" in request.param else ""
-    with python_server(root) if request.param == "http.server" else nginx(root, tmp_path / "nginx", settings) as base:
+    with (
+        python_server(root)
+        if request.param == "http.server"
+        else nginx(root, tmp_path / "nginx", settings) as base
+    ):
         yield f"{base}/NegotiatorLog"
 
 
@@ -96,7 +105,10 @@ def test_the_token_does_not_go_to_a_proxy(root, variable):
     with python_server(root) as base, python_server(root, Proxy) as proxy:
         env = os.environ | {"NEGOTOP_TOKEN": TOKEN, variable: proxy}
         for host in ("localhost", "127.0.0.1"):
-            assert len(json_of("report", f"{base.replace('127.0.0.1', host)}/NegotiatorLog", env=env)) == 35
+            assert (
+                len(json_of("report", f"{base.replace('127.0.0.1', host)}/NegotiatorLog", env=env))
+                == 35
+            )
     assert asked == []
 
 
@@ -116,7 +128,10 @@ def test_following_through_growth_and_rotation(url, root, busy, new):
 @needs_nginx
 def test_only_what_is_new_is_fetched_and_an_outage_is_sat_out(root, tmp_path, busy):
     port = free_port()
-    with nginx(root, tmp_path / "first", port=port) as base, follow(f"{base}/NegotiatorLog") as stream:
+    with (
+        nginx(root, tmp_path / "first", port=port) as base,
+        follow(f"{base}/NegotiatorLog") as stream,
+    ):
         assert receives(stream, busy)
     wait_until(lambda: stream.read() or stream.problem)
     assert "trying again" in stream.problem
@@ -147,7 +162,9 @@ def test_errors_quote_no_secret(root, tmp_path):
     (tmp_path / "token").write_text(f"{TOKEN}\n")
     with python_server(root) as base:
         url = f"{base.replace('//', '//me:s3cret@')}/missing?key=s3cret"
-        line = failure("report", url, env=os.environ | {"NEGOTOP_TOKEN_FILE": str(tmp_path / "token")})
+        line = failure(
+            "report", url, env=os.environ | {"NEGOTOP_TOKEN_FILE": str(tmp_path / "token")}
+        )
     assert line == f"negotop: {base}/missing: HTTP 404 Not Found"
 
 
@@ -160,15 +177,28 @@ def test_a_token_is_not_sent_unencrypted(monkeypatch):
 @needs_nginx
 def test_tls_is_verified(root, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    names = [
+        "-subj",
+        "/CN=test",
+        "-addext",
+        "subjectAltName=IP:127.0.0.1",
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    ]
     subprocess.run(
-        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *names], check=True, capture_output=True
+        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *names],
+        check=True,
+        capture_output=True,
     )
     settings = f"ssl_certificate {certificate}; ssl_certificate_key {key};"
     with nginx(root, tmp_path / "nginx", settings, listen="ssl") as base:
         url = f"{base}/NegotiatorLog"
         assert "its certificate is not trusted" in failure("report", url)
-        assert len(json_of("report", url, env=os.environ | {"SSL_CERT_FILE": str(certificate)})) == 35
+        assert (
+            len(json_of("report", url, env=os.environ | {"SSL_CERT_FILE": str(certificate)})) == 35
+        )
 
 
 def test_a_web_page_is_called_one(root):

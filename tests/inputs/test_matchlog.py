@@ -48,5 +48,7 @@ def test_any_excerpt_with_the_whole_matchlog(tmp_path_factory, busy, first, leng
 
 def test_a_second_negotiators_lines_in_a_shared_matchlog_are_left_out(tmp_path):
     ours, theirs = minutes("10:00", 5), minutes("10:00:30", 4, who="bo@y", cluster=7)
-    shared = "".join(sorted(match_log_of(ours + theirs).splitlines(True), key=lambda line: line[:17]))
+    shared = "".join(
+        sorted(match_log_of(ours + theirs).splitlines(True), key=lambda line: line[:17])
+    )
     assert totals(cycles_in(*saved(tmp_path, log=ours, MatchLog=shared))) == (5, 5)

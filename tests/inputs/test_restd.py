@@ -1,4 +1,6 @@
-"""A pool over HTTP. The server gives a recorded pool in the reply shapes of htcondor-restd 0.240508."""
+"""A pool over HTTP. The server gives a recorded pool in the reply shapes of htcondor-restd
+0.240508.
+"""
 
 import json
 from pathlib import Path
@@ -11,7 +13,12 @@ from negotop.pool.config import Config
 from tests.inputs.servers import Quiet, python_server
 from tests.recorded import failure, json_of, negotop
 
-DUMPS = {"startd": "slots.ads", "submitter": "submitters.ads", "accounting": "userprio.ads", "jobs": "jobs.ads"}
+DUMPS = {
+    "startd": "slots.ads",
+    "submitter": "submitters.ads",
+    "accounting": "userprio.ads",
+    "jobs": "jobs.ads",
+}
 DAEMONS = {"schedd": [{"name": "ap1@cm.example.org"}], "negotiator": [{"name": "cm.example.org"}]}
 
 
@@ -21,13 +28,20 @@ class Restd(Quiet):
         route, terms = url.path.split("/")[2], dict(parse_qsl(url.query))
         if route == "config":
             config = Config.parse((folder / "config").read_text(), "config")
-            reply = {knob.lower(): config.text(knob) or "Not defined" for knob in config.settings if "GROUP" in knob}
+            reply = {
+                knob.lower(): config.text(knob) or "Not defined"
+                for knob in config.settings
+                if "GROUP" in knob
+            }
             reply["negotiator_consider_preemption"] = config.text("NEGOTIATOR_CONSIDER_PREEMPTION")
         else:
             kind = terms.get("query", route)
             ads = DAEMONS.get(kind) or self.ads(folder / DUMPS[kind], terms["constraint"])
             wanted = terms.get("projection", "").lower().split(",")
-            reply = [{"classad": {k: v for k, v in ad.items() if k in wanted or wanted == [""]}} for ad in ads]
+            reply = [
+                {"classad": {k: v for k, v in ad.items() if k in wanted or wanted == [""]}}
+                for ad in ads
+            ]
         self.send_response(200)
         self.end_headers()
         self.wfile.write(json.dumps(reply).encode())
@@ -36,7 +50,11 @@ class Restd(Quiet):
     def ads(file, constraint):
         library = classads.load()
         ads = library.parseAds(file.read_text(), library.ParserType.Old)
-        chosen = (json.loads(ad.printJson()) for ad in ads if library.ExprTree(constraint).eval(ad) is True)
+        chosen = (
+            json.loads(ad.printJson())
+            for ad in ads
+            if library.ExprTree(constraint).eval(ad) is True
+        )
         return [{name.lower(): value for name, value in ad.items()} for ad in chosen]
 
 

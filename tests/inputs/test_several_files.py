@@ -15,7 +15,9 @@ from tests.recorded import as_json, codes_in, cycle_texts, decisions, failure, j
 
 
 @given(RANDOM)
-def test_rotated_files_in_any_order_and_packing_give_the_same_cycles(tmp_path_factory, busy, random):
+def test_rotated_files_in_any_order_and_packing_give_the_same_cycles(
+    tmp_path_factory, busy, random
+):
     files = {}
     for age, piece in enumerate(reversed(cut_up(busy.splitlines(keepends=True), random))):
         packing = random.choice(["", *PACKERS]).replace(".", "_")
@@ -38,15 +40,22 @@ def test_a_log_with_any_part_of_itself(tmp_path_factory, busy, random):
 def test_two_copies_that_overlap(tmp_path_factory, busy, random):
     lines = busy.splitlines(keepends=True)
     start = random.randrange(60, len(lines) - 10)
-    earlier, later = "".join(lines[: random.randrange(start + 5, len(lines))]), "".join(lines[start:])
-    paths = saved(tmp_path_factory.mktemp("log"), tuesday_gz=later, monday=earlier.replace("\n", "\r\n"))
+    earlier, later = (
+        "".join(lines[: random.randrange(start + 5, len(lines))]),
+        "".join(lines[start:]),
+    )
+    paths = saved(
+        tmp_path_factory.mktemp("log"), tuesday_gz=later, monday=earlier.replace("\n", "\r\n")
+    )
     assert as_json(cycles_in(*paths)) == as_json(read(busy))
 
 
 @given(RANDOM)
 def test_a_log_with_its_own_tail_in_one_file(tmp_path_factory, busy, random):
     lines = busy.splitlines(keepends=True)
-    [path] = saved(tmp_path_factory.mktemp("log"), both=busy + "".join(lines[random.randrange(len(lines)) :]))
+    [path] = saved(
+        tmp_path_factory.mktemp("log"), both=busy + "".join(lines[random.randrange(len(lines)) :])
+    )
     assert totals(cycles_in(path)) == totals(read(busy))
 
 
@@ -63,7 +72,9 @@ def test_tail_by_bytes_may_begin_inside_a_stamp(tmp_path, busy):
 
 
 def test_a_missing_file_is_a_log_gap(tmp_path):
-    paths = saved(tmp_path, log_3=minutes("10:00", 9), log_1=minutes("10:12", 9), log=minutes("12:00", 9))
+    paths = saved(
+        tmp_path, log_3=minutes("10:00", 9), log_1=minutes("10:12", 9), log=minutes("12:00", 9)
+    )
     assert codes_in(cycles_in(*paths), "log-gap", "long-interval") == ["log-gap", "long-interval"]
 
 

@@ -19,7 +19,10 @@ def pool(cases, tmp_path):
 def as_json(file):
     """By HTCondor's own library, as its tools do."""
     library = classads.load()
-    ads = [json.loads(ad.printJson()) for ad in library.parseAds(file.read_text(), library.ParserType.Old)]
+    ads = [
+        json.loads(ad.printJson())
+        for ad in library.parseAds(file.read_text(), library.ParserType.Old)
+    ]
     return file.with_suffix(".json"), json.dumps(ads).encode()
 
 
@@ -47,7 +50,11 @@ def test_what_is_assumed_is_said(pool, lose):
         lose(pool / name)
     cycle = negotiate(load_snapshot(pool)).cycle
     assert cycle.matches
-    assert [remark.partition(":")[0] for remark in cycle.remarks] == ["no submitter ads", "no priorities", "no config"]
+    assert [remark.partition(":")[0] for remark in cycle.remarks] == [
+        "no submitter ads",
+        "no priorities",
+        "no config",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +62,11 @@ def test_what_is_assumed_is_said(pool, lose):
     [
         ("jobs.ads", None, "save them with `condor_q -global -allusers -long > jobs.ads`"),
         ("slots.ads", b"", "has no slots"),
-        ("submitters.ads", b'IdleJobs = "3"\nName = "ann"\n', "the submitter ad ann has IdleJobs in quotes"),
+        (
+            "submitters.ads",
+            b'IdleJobs = "3"\nName = "ann"\n',
+            "the submitter ad ann has IdleJobs in quotes",
+        ),
         ("slots.json", b"[]", "has both slots.ads and slots.json"),
         ("config", "A = 1".encode("utf-16"), "save it as UTF-8"),
         ("jobs.ads", b'Name = "slot1@a"\n', "the job ad slot1@a has no ClusterId"),
@@ -71,7 +82,10 @@ def test_a_wrong_file_is_named(pool, name, data, message):
 
 
 def test_priorities_saved_as_one_numbered_ad(pool):
-    clean, ads = load_snapshot(pool).accounts, (pool / "userprio.ads").read_text().strip().split("\n\n")
+    clean, ads = (
+        load_snapshot(pool).accounts,
+        (pool / "userprio.ads").read_text().strip().split("\n\n"),
+    )
     numbered = (ad.replace(" = ", f"{number} = ") for number, ad in enumerate(ads, 1))
     (pool / "userprio.ads").write_text("\n".join([f"NumSubmittors = {len(ads)}", *numbered]))
     assert len(clean) > 10 and load_snapshot(pool).accounts == clean

@@ -1,1 +1,1 @@
-"""Real HTCondor daemons, for making cases and for live tests. docs/testing.md says how to use it."""
+"""Real HTCondor daemons, for making cases and for live tests. See docs/testing.md."""

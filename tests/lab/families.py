@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from tests.lab.sandbox import DOMAIN, USERS
 
 FITS = (
-    "(MY.Cpus > 0 && TARGET.RequestCpus <= MY.Cpus && MY.Memory > 0 && TARGET.RequestMemory <= MY.Memory"
+    "(MY.Cpus > 0 && TARGET.RequestCpus <= MY.Cpus && MY.Memory > 0 && TARGET.RequestMemory <= "
+    "MY.Memory"
     " && MY.Disk > 0 && TARGET.RequestDisk <= MY.Disk"
     " && (TARGET.RequestGPUs =?= undefined || MY.GPUs >= TARGET.RequestGPUs))"
 )
@@ -40,7 +41,11 @@ class Scenario:
     hosts: int = 0
 
     def people(self, count: int, group: str = "") -> list[str]:
-        names = self.rng.sample(USERS, count) if count <= len(USERS) else [f"user{i:04}" for i in range(count)]
+        names = (
+            self.rng.sample(USERS, count)
+            if count <= len(USERS)
+            else [f"user{i:04}" for i in range(count)]
+        )
         names = [f"{group}.{n}" if group else n for n in names]
         for name in names:
             self.accounts[name] = {
@@ -53,11 +58,21 @@ class Scenario:
         self.hosts += 1
         host = f"node{self.hosts:05}.{DOMAIN}"
         kflops = 1_000_000 + self.hosts * 7919 % 100_003 * 100
-        return host, {"Machine": f'"{host}"', "KFlops": kflops, "LoadAvg": round(self.rng.random(), 2), **extra}
+        return host, {
+            "Machine": f'"{host}"',
+            "KFlops": kflops,
+            "LoadAvg": round(self.rng.random(), 2),
+            **extra,
+        }
 
     def _claim(self, slot: Ad, submitter: str) -> Ad:
         owner = f'"{submitter.rpartition(".")[2]}@{DOMAIN}"'
-        slot |= {"State": '"Claimed"', "Activity": '"Busy"', "RemoteUser": owner, "RemoteOwner": owner}
+        slot |= {
+            "State": '"Claimed"',
+            "Activity": '"Busy"',
+            "RemoteUser": owner,
+            "RemoteOwner": owner,
+        }
         slot["TotalJobRunTime"] = self.rng.randrange(60, 40000)
         if submitter not in USERS:
             slot["AccountingGroup"] = f'"{submitter}@{DOMAIN}"'
@@ -67,8 +82,15 @@ class Scenario:
         host, common = self._host(extra)
         for n in range(1, count + 1):
             slot = {"Name": f'"slot{n}@{host}"', "SlotID": n, "SlotType": '"Static"', "Cpus": cpus}
-            slot |= {"Memory": 2048 * cpus, "Disk": self.rng.randrange(10**7, 10**8), "Requirements": "START", **common}
-            self.slots.append(self._claim(slot, self.rng.choice(users)) if self.rng.random() < busy else slot)
+            slot |= {
+                "Memory": 2048 * cpus,
+                "Disk": self.rng.randrange(10**7, 10**8),
+                "Requirements": "START",
+                **common,
+            }
+            self.slots.append(
+                self._claim(slot, self.rng.choice(users)) if self.rng.random() < busy else slot
+            )
 
     def partitionable(self, cpus: int, users: list[str], busy: float, **extra: object) -> None:
         host, common = self._host(extra)
@@ -77,24 +99,44 @@ class Scenario:
         free = cpus
         while (size := self.rng.choice([1, 1, 1, 2, 4, 8])) <= free and cpus - free < busy * cpus:
             free -= size
-            child = {"Name": f'"slot1_{len(children) + 1}@{host}"', "SlotType": '"Dynamic"', "DynamicSlot": "true"}
+            child = {
+                "Name": f'"slot1_{len(children) + 1}@{host}"',
+                "SlotType": '"Dynamic"',
+                "DynamicSlot": "true",
+            }
             child |= {**common, "Cpus": size, "Memory": 2048 * size, "Disk": 2_000_000, "GPUs": 0}
             child = {k: v for k, v in child.items() if not k.startswith("Consumption")}
             children.append(self._claim(child, self.rng.choice(users)))
-        parent = {"Name": f'"slot1@{host}"', "PartitionableSlot": "true", "TotalSlotCpus": cpus, **common}
-        parent |= {"Cpus": free, "Memory": 2048 * free + 1024, "Disk": self.rng.randrange(10**8, 10**9)}
+        parent = {
+            "Name": f'"slot1@{host}"',
+            "PartitionableSlot": "true",
+            "TotalSlotCpus": cpus,
+            **common,
+        }
+        parent |= {
+            "Cpus": free,
+            "Memory": 2048 * free + 1024,
+            "Disk": self.rng.randrange(10**8, 10**9),
+        }
         parent["NumDynamicSlots"] = len(children)
         for key in ROLLED_UP:
-            parent[f"Child{key}"] = "{" + ",".join(str(c.get(key, "undefined")) for c in children) + "}"
+            parent[f"Child{key}"] = (
+                "{" + ",".join(str(c.get(key, "undefined")) for c in children) + "}"
+            )
         parent["ChildCurrentRank"] = "{" + ",".join("0.0" for _ in children) + "}"
         parent["ChildRetirementTimeRemaining"] = "{" + ",".join("0" for _ in children) + "}"
         self.slots += [parent, *children]
 
-    def demand(self, users: list[str], sizes: list[int], most: int = 60, **commands: object) -> None:
+    def demand(
+        self, users: list[str], sizes: list[int], most: int = 60, **commands: object
+    ) -> None:
         for user in users:
             for _ in range(self.rng.randint(1, 3)):
                 cpus = self.rng.choice(sizes)
-                asks = {"request_cpus": cpus, "request_memory": self.rng.choice([500, 1000, 2000]) * cpus}
+                asks = {
+                    "request_cpus": cpus,
+                    "request_memory": self.rng.choice([500, 1000, 2000]) * cpus,
+                }
                 count = self.rng.choice([1, 3, most // 6, most // 2, most])
                 self.batches.append(Batch(user, count, {**asks, **commands}))
 
@@ -132,10 +174,22 @@ def partitionable(s: Scenario) -> None:
 def requirements(s: Scenario) -> None:
     """Job and machine requirements, job rank, GPUs."""
     users = s.people(6)
-    starts = ["true", "true", f'TARGET.Owner =!= "{users[0]}"', "TARGET.RequestMemory <= 1000", "TARGET.WantLong"]
+    starts = [
+        "true",
+        "true",
+        f'TARGET.Owner =!= "{users[0]}"',
+        "TARGET.RequestMemory <= 1000",
+        "TARGET.WantLong",
+    ]
     for _ in range(20):
-        extra = {"OpSysAndVer": s.rng.choice(['"AlmaLinux9"', '"CentOS7"']), "Start": s.rng.choice(starts)}
-        extra |= {"Sites": s.rng.choice(['"north,east"', '"south"', "undefined"]), "Mips": s.rng.randrange(9000, 40000)}
+        extra = {
+            "OpSysAndVer": s.rng.choice(['"AlmaLinux9"', '"CentOS7"']),
+            "Start": s.rng.choice(starts),
+        }
+        extra |= {
+            "Sites": s.rng.choice(['"north,east"', '"south"', "undefined"]),
+            "Mips": s.rng.randrange(9000, 40000),
+        }
         if s.rng.random() < 0.3:
             s.partitionable(16, users, 0.4, GPUs=s.rng.choice([0, 2, 4]), **extra)
         else:
@@ -156,10 +210,14 @@ def requirements(s: Scenario) -> None:
 def preemption(s: Scenario) -> None:
     """A busy pool with priority and machine-rank preemption."""
     users = s.people(5)
-    s.config["PREEMPTION_REQUIREMENTS"] = "RemoteUserPrio > SubmitterUserPrio * 1.2 && TotalJobRunTime > 3600"
+    s.config["PREEMPTION_REQUIREMENTS"] = (
+        "RemoteUserPrio > SubmitterUserPrio * 1.2 && TotalJobRunTime > 3600"
+    )
     s.config["PREEMPTION_RANK"] = "-TotalJobRunTime"
     for n in range(10):
-        s.static(6, 1, users[1:], 0.9, **({"Rank": f'TARGET.Owner == "{users[0]}"'} if n < 2 else {}))
+        s.static(
+            6, 1, users[1:], 0.9, **({"Rank": f'TARGET.Owner == "{users[0]}"'} if n < 2 else {})
+        )
     s.demand(users, [1], 30)
 
 
@@ -174,7 +232,10 @@ def no_preemption(s: Scenario) -> None:
 def groups(s: Scenario) -> None:
     """Flat groups with dynamic quotas that may add up to more than the pool."""
     names = ["group_astro", "group_bio", "group_chem", "group_ops"]
-    s.config |= {"GROUP_NAMES": ", ".join(names), "GROUP_ACCEPT_SURPLUS": s.rng.choice(["true", "false"])}
+    s.config |= {
+        "GROUP_NAMES": ", ".join(names),
+        "GROUP_ACCEPT_SURPLUS": s.rng.choice(["true", "false"]),
+    }
     s.config["NEGOTIATOR_CONSIDER_PREEMPTION"] = s.rng.choice(["true", "false"])
     users = s.people(1)
     for name in names:
@@ -186,7 +247,14 @@ def groups(s: Scenario) -> None:
 
 def hierarchy(s: Scenario) -> None:
     """Nested groups: static and dynamic quotas, surplus, autoregroup, round robin."""
-    quotas = {"physics": 50, "physics.hep": 0.6, "physics.lep": 0.3, "chem": 0.5, "chem.lab1": 15, "chem.lab2": 10}
+    quotas = {
+        "physics": 50,
+        "physics.hep": 0.6,
+        "physics.lep": 0.3,
+        "chem": 0.5,
+        "chem.lab1": 15,
+        "chem.lab2": 10,
+    }
     s.config["GROUP_NAMES"] = ", ".join(quotas)
     s.config["NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION"] = s.rng.choice(["true", "false"])
     s.config["NEGOTIATOR_CONSIDER_PREEMPTION"] = s.rng.choice(["true", "false"])
@@ -212,7 +280,11 @@ def unweighted(s: Scenario) -> None:
 def concurrency(s: Scenario) -> None:
     """Concurrency limits, some already in use."""
     users = s.people(5)
-    s.config |= {"MATLAB_LIMIT": s.rng.randint(4, 12), "DB_LIMIT": 20, "CONCURRENCY_LIMIT_DEFAULT_LARGE": 5}
+    s.config |= {
+        "MATLAB_LIMIT": s.rng.randint(4, 12),
+        "DB_LIMIT": 20,
+        "CONCURRENCY_LIMIT_DEFAULT_LARGE": 5,
+    }
     for _ in range(10):
         s.static(8, 1, users, 0.2)
     for slot in [x for x in s.slots if "RemoteUser" in x][:3]:
@@ -264,7 +336,9 @@ def pslot_preemption(s: Scenario) -> None:
 
 
 def oversubscribed(s: Scenario) -> None:
-    """Dynamic quotas add up to 2.95: one group stalls at its shrunken quota, one with quota 0 takes the surplus."""
+    """Dynamic quotas add up to 2.95: one group stalls at its shrunken quota, one with quota 0 takes
+    the surplus.
+    """
     quotas = {
         "group_astro": 0.33,
         "group_bio": 0.38,
@@ -293,17 +367,28 @@ def _large(s: Scenario, machines: int, people: int, shapes: int) -> None:
     users = s.people(people)
     systems = ['"AlmaLinux9"', '"AlmaLinux9"', '"AlmaLinux8"', '"CentOS7"']
     for n in range(machines):
-        extra = {"OpSysAndVer": s.rng.choice(systems), "Site": f'"site{n % 40}"', "GPUs": 4 * (n % 25 == 0)}
-        extra["Start"] = "TARGET.DesiredSites =?= undefined || stringListMember(MY.Site, TARGET.DesiredSites)"
+        extra = {
+            "OpSysAndVer": s.rng.choice(systems),
+            "Site": f'"site{n % 40}"',
+            "GPUs": 4 * (n % 25 == 0),
+        }
+        extra["Start"] = (
+            "TARGET.DesiredSites =?= undefined || stringListMember(MY.Site, TARGET.DesiredSites)"
+        )
         s.partitionable(8, users, s.rng.uniform(0.2, 1.2), **extra)
     for user in users:
         for _ in range(shapes):
             cpus = s.rng.choice([1, 1, 1, 2, 4, 8])
-            asks: dict[str, object] = {"request_cpus": cpus, "request_memory": s.rng.randrange(5, 30) * 100 * cpus}
+            asks: dict[str, object] = {
+                "request_cpus": cpus,
+                "request_memory": s.rng.randrange(5, 30) * 100 * cpus,
+            }
             asks["request_disk"] = s.rng.randrange(1, 200) * 1_000_000
             asks["requirements"] = f"OpSysAndVer == {s.rng.choice(systems)}"
             if s.rng.random() < 0.5:
-                asks["+DesiredSites"] = '"' + ",".join(f"site{i}" for i in s.rng.sample(range(40), 4)) + '"'
+                asks["+DesiredSites"] = (
+                    '"' + ",".join(f"site{i}" for i in s.rng.sample(range(40), 4)) + '"'
+                )
             s.batches.append(Batch(user, s.rng.choice([1, 2, 5, 10]), asks))
 
 
@@ -317,9 +402,25 @@ def huge(s: Scenario) -> None:
     _large(s, 10000, 500, 10)
 
 
-CONFORMANCE = [static, weighted, partitionable, requirements, preemption, no_preemption, groups, hierarchy,
-               unweighted, concurrency, floors, two_schedds, consumption, pslot_preemption]  # fmt: skip
-FAMILIES: dict[str, Callable[[Scenario], None]] = {f.__name__: f for f in [*CONFORMANCE, oversubscribed, large, huge]}
+CONFORMANCE = [
+    static,
+    weighted,
+    partitionable,
+    requirements,
+    preemption,
+    no_preemption,
+    groups,
+    hierarchy,
+    unweighted,
+    concurrency,
+    floors,
+    two_schedds,
+    consumption,
+    pslot_preemption,
+]
+FAMILIES: dict[str, Callable[[Scenario], None]] = {
+    f.__name__: f for f in [*CONFORMANCE, oversubscribed, large, huge]
+}
 
 
 def build(family: str, seed: int) -> Scenario:

@@ -42,7 +42,11 @@ def advertise(command: int, *ads: Ad) -> None:
     """Send one update. condor_advertise cannot send the private ad that holds a slot's claim id."""
     body = struct.pack(">q", command)
     for ad in ads:
-        body += struct.pack(">q", len(ad)) + b"".join(f"{k} = {v}\0".encode() for k, v in ad.items()) + b"\0\0"
+        body += (
+            struct.pack(">q", len(ad))
+            + b"".join(f"{k} = {v}\0".encode() for k, v in ad.items())
+            + b"\0\0"
+        )
     with socket.create_connection(COLLECTOR) as collector:
         collector.sendall(struct.pack(">BI", 1, len(body)) + body)
 
@@ -55,9 +59,15 @@ def advertise_slots(scenario: Scenario) -> None:
         public = {**template, "MyAddress": f'"{address}"', "StartdIpAddr": f'"{address}"', **slot}
         if "PartitionableSlot" not in slot and "DynamicSlot" not in slot:
             public["WithinResourceLimits"] = "true"
-        private = {"Name": slot["Name"], "MyAddress": public["MyAddress"], "Capability": claims[slot["Name"]]}
+        private = {
+            "Name": slot["Name"],
+            "MyAddress": public["MyAddress"],
+            "Capability": claims[slot["Name"]],
+        }
         if "ConsumptionPolicy" in slot:
-            spare = (claims[slot["Name"]].strip('"') + str(n) for n in range(int(str(slot["Cpus"])) + 1))
+            spare = (
+                claims[slot["Name"]].strip('"') + str(n) for n in range(int(str(slot["Cpus"])) + 1)
+            )
             private["ClaimIdList"] = '"' + " ".join(spare) + '"'
         if slot.get("NumDynamicSlots"):
             children = str(slot["ChildName"]).strip("{}").split(",")
@@ -68,16 +78,32 @@ def advertise_slots(scenario: Scenario) -> None:
 
 def submit(pool: Pool, scenario: Scenario) -> None:
     waiting = {b.submitter for b in scenario.batches}
-    schedd = scenario.batches[0].schedd  # a schedd hangs up when asked about a submitter it has never seen
-    held = [Batch(name, 1, {"hold": "true"}, schedd) for name in scenario.accounts if name not in waiting]
+    schedd = scenario.batches[
+        0
+    ].schedd  # a schedd hangs up when asked about a submitter it has never seen
+    held = [
+        Batch(name, 1, {"hold": "true"}, schedd)
+        for name in scenario.accounts
+        if name not in waiting
+    ]
     for batch in scenario.batches + held:
         group, _, user = batch.submitter.rpartition(".")
         commands = {"executable": "/bin/true", "transfer_executable": "false", **batch.commands}
         if batch.submitter not in USERS:
-            commands |= {"accounting_group_user": user} | ({"accounting_group": group} if group else {})
+            commands |= {"accounting_group_user": user} | (
+                {"accounting_group": group} if group else {}
+            )
         text = "".join(f"{k} = {v}\n" for k, v in commands.items()) + f"queue {batch.count}\n"
         owner = user if user in USERS else USERS[0]
-        pool.run("condor_submit", "-terse", "-name", f"ap{batch.schedd}@cm.{DOMAIN}", "-", user=owner, text=text)
+        pool.run(
+            "condor_submit",
+            "-terse",
+            "-name",
+            f"ap{batch.schedd}@cm.{DOMAIN}",
+            "-",
+            user=owner,
+            text=text,
+        )
 
 
 def write_accounts(pool: Pool, scenario: Scenario) -> None:
@@ -101,7 +127,10 @@ def report_running_jobs(pool: Pool, scenario: Scenario) -> None:
     ads = read_ads(pool.run("condor_status", "-submitters", "-long"))
     for name in jobs:
         ad = next(a for a in ads if a["Name"] == name)
-        advertise(UPDATE_SUBMITTOR_AD, {**ad, "RunningJobs": jobs[name], "WeightedRunningJobs": float(cores[name])})
+        advertise(
+            UPDATE_SUBMITTOR_AD,
+            {**ad, "RunningJobs": jobs[name], "WeightedRunningJobs": float(cores[name])},
+        )
     time.sleep(0.5)
 
 
@@ -136,18 +165,35 @@ def decisions(log: str) -> dict[str, list[dict[str, object]]]:
             victim = None
         elif m := re.match(r"Rejected (\S+) (\S+) <.*>: (.*)", text):
             rejections.append({"job": m[1], "submitter": m[2], "reason": m[3]})
-        elif m := re.match(r"group quotas: group= (\S+)  quota= (\S+)  requested= (\S+)  allocated= (\S+)", text):
+        elif m := re.match(
+            r"group quotas: group= (\S+)  quota= (\S+)  requested= (\S+)  allocated= (\S+)", text
+        ):
             groups.setdefault(
-                m[1], {"name": m[1], "quota": float(m[2]), "requested": float(m[3]), "allocated": float(m[4])}
+                m[1],
+                {
+                    "name": m[1],
+                    "quota": float(m[2]),
+                    "requested": float(m[3]),
+                    "allocated": float(m[4]),
+                },
             )
-    return {"turns": turns, "matches": matches, "rejections": rejections, "groups": list(groups.values())}
+    return {
+        "turns": turns,
+        "matches": matches,
+        "rejections": rejections,
+        "groups": list(groups.values()),
+    }
 
 
 def start_accountant(pool: Pool, log: str) -> subprocess.Popen[bytes]:
     """A negotiator that answers questions and matches nobody."""
-    process = pool.start("negotiator", NEGOTIATOR_SUBMITTER_CONSTRAINT="false", NEGOTIATOR_LOG=f"/lab/log/{log}")
+    process = pool.start(
+        "negotiator", NEGOTIATOR_SUBMITTER_CONSTRAINT="false", NEGOTIATOR_LOG=f"/lab/log/{log}"
+    )
     ask = ("condor_status", "-negotiator", "-af", "Name")
-    wait_for("accounting", lambda: FINISHED in pool.log(log) and pool.run(*ask, check=False).strip(), 600)
+    wait_for(
+        "accounting", lambda: FINISHED in pool.log(log) and pool.run(*ask, check=False).strip(), 600
+    )
     return process
 
 
@@ -168,10 +214,14 @@ def prepare(pool: Pool, scenario: Scenario, out: Path, debug: str) -> None:
     wait_for("the schedds", lambda: len(count("-schedd", "-af", "Name")) == len(schedds))
     submit(pool, scenario)
 
-    write_accounts(pool, scenario)  # a first cycle without submitters counts the claimed slots as usage
+    write_accounts(
+        pool, scenario
+    )  # a first cycle without submitters counts the claimed slots as usage
     accounting = start_accountant(pool, "Warm")
     (out / "pool").mkdir(parents=True, exist_ok=True)
-    (out / "pool/userprio.ads").write_text(pool.run("condor_userprio", "-long", "-modular", "-allusers"))
+    (out / "pool/userprio.ads").write_text(
+        pool.run("condor_userprio", "-long", "-modular", "-allusers")
+    )
     accounting.terminate()
     accounting.wait()
     (pool.work / "log/MatchLog").unlink(missing_ok=True)
@@ -179,7 +229,9 @@ def prepare(pool: Pool, scenario: Scenario, out: Path, debug: str) -> None:
     for n in schedds:
         pool.run("condor_reschedule", "-name", f"ap{n}@cm.{DOMAIN}")
     idle = sum(b.count for b in scenario.batches)
-    wait_for("the submitters", lambda: sum(map(int, count("-submitters", "-af", "IdleJobs"))) == idle)
+    wait_for(
+        "the submitters", lambda: sum(map(int, count("-submitters", "-af", "IdleJobs"))) == idle
+    )
     time.sleep(2)
     report_running_jobs(pool, scenario)
     dumps = {

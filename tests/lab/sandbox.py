@@ -66,7 +66,9 @@ def install() -> None:
     quiet = {"stdout": subprocess.DEVNULL, "check": True}
     if subprocess.run(["which", "debootstrap"], capture_output=True).returncode:
         subprocess.run(["apt-get", "update", "-qq"], **quiet)
-        subprocess.run(["apt-get", "install", "-y", "debootstrap", "debian-archive-keyring"], **quiet)
+        subprocess.run(
+            ["apt-get", "install", "-y", "debootstrap", "debian-archive-keyring"], **quiet
+        )
     if not (ROOT / "usr/bin/apt-get").exists():
         ROOT.parent.mkdir(parents=True, exist_ok=True)
         subprocess.run(["debootstrap", "--variant=minbase", "trixie", str(ROOT)], **quiet)
@@ -108,8 +110,12 @@ class Pool:
         for name in ("log", "lock", "spool", "spool2", "execute"):
             (work / name).mkdir(parents=True, exist_ok=True)
         (work / "condor_config").write_text(BASE_CONFIG)
-        self.client_config = work.resolve() / "client.config"  # for tools and bindings outside the chroot
-        self.client_config.write_text(BASE_CONFIG.replace("/lab", str(work.resolve())) + "CONDOR_IDS = 65534.65534\n")
+        self.client_config = (
+            work.resolve() / "client.config"
+        )  # for tools and bindings outside the chroot
+        self.client_config.write_text(
+            BASE_CONFIG.replace("/lab", str(work.resolve())) + "CONDOR_IDS = 65534.65534\n"
+        )
         self.daemons: dict[str, list[subprocess.Popen[bytes]]] = {}
         work.chmod(0o755)
         socket.sethostname(f"cm.{DOMAIN}")
@@ -117,18 +123,39 @@ class Pool:
             fcntl.ioctl(s, 0x8914, struct.pack("16sH14x", b"lo", 0x41))
         for source, target in ((work, "lab"), ("/dev", "dev"), ("/proc", "proc")):
             subprocess.run(["mount", "--rbind", str(source), str(ROOT / target)], check=True)
-        self.run("chown", "-R", "condor:condor", *(f"/lab/{d}" for d in ("log", "lock", "spool", "spool2", "execute")))
+        self.run(
+            "chown",
+            "-R",
+            "condor:condor",
+            *(f"/lab/{d}" for d in ("log", "lock", "spool", "spool2", "execute")),
+        )
 
     def configure(self, settings: dict[str, object]) -> None:
-        (self.work / "policy.config").write_text("".join(f"{k} = {v}\n" for k, v in settings.items()))
+        (self.work / "policy.config").write_text(
+            "".join(f"{k} = {v}\n" for k, v in settings.items())
+        )
 
     def _command(self, args: tuple[str, ...], user: str | None, env: dict[str, str]) -> list[str]:
         env = {"CONDOR_CONFIG": "/lab/condor_config", "PATH": "/usr/sbin:/usr/bin", **env}
         as_user = [f"--userspec={user}:{user}"] if user else []
-        return ["chroot", *as_user, str(ROOT), "env", "-i", "-C", "/tmp", *(f"{k}={v}" for k, v in env.items()), *args]
+        return [
+            "chroot",
+            *as_user,
+            str(ROOT),
+            "env",
+            "-i",
+            "-C",
+            "/tmp",
+            *(f"{k}={v}" for k, v in env.items()),
+            *args,
+        ]
 
-    def run(self, *args: str, user: str | None = None, text: str | None = None, check: bool = True) -> str:
-        done = subprocess.run(self._command(args, user, {}), input=text, capture_output=True, text=True)
+    def run(
+        self, *args: str, user: str | None = None, text: str | None = None, check: bool = True
+    ) -> str:
+        done = subprocess.run(
+            self._command(args, user, {}), input=text, capture_output=True, text=True
+        )
         if check and done.returncode:
             raise SystemExit(f"lab: {' '.join(args)} failed:\n{done.stdout}{done.stderr}")
         return done.stdout

@@ -5,10 +5,16 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from tests.lab.sandbox import DOMAIN, USERS, Pool, wait_for
 
-QUICK = {"NEGOTIATOR_INTERVAL": 5, "NEGOTIATOR_CYCLE_DELAY": 2, "NEGOTIATOR_MIN_INTERVAL": 2, "SCHEDD_INTERVAL": 5}
+QUICK = {
+    "NEGOTIATOR_INTERVAL": 5,
+    "NEGOTIATOR_CYCLE_DELAY": 2,
+    "NEGOTIATOR_MIN_INTERVAL": 2,
+    "SCHEDD_INTERVAL": 5,
+}
 GROUPS = {
     "GROUP_NAMES": "group_astro, group_bio",
     "GROUP_QUOTA_DYNAMIC_group_astro": 0.6,
@@ -17,12 +23,21 @@ GROUPS = {
 
 
 def static_slots(count: int) -> dict[str, object]:
-    layout = {"SLOT_TYPE_1": "cpus=1", "SLOT_TYPE_1_PARTITIONABLE": "false", "NUM_SLOTS_TYPE_1": count}
+    layout = {
+        "SLOT_TYPE_1": "cpus=1",
+        "SLOT_TYPE_1_PARTITIONABLE": "false",
+        "NUM_SLOTS_TYPE_1": count,
+    }
     return {"NUM_CPUS": count, "MEMORY": 2048 * count, **layout}
 
 
 def submit(pool: Pool, user: str, count: int, sleep: int, **commands: object) -> None:
-    commands = {"executable": "/bin/sleep", "arguments": sleep, "transfer_executable": "false", **commands}
+    commands = {
+        "executable": "/bin/sleep",
+        "arguments": sleep,
+        "transfer_executable": "false",
+        **commands,
+    }
     text = "".join(f"{k} = {v}\n" for k, v in commands.items()) + f"queue {count}\n"
     pool.run("condor_submit", "-terse", "-", user=user, text=text)
 
@@ -31,8 +46,15 @@ def busy(pool: Pool) -> Iterator[float]:
     """Two groups and some loners keep a 16-core machine oversubscribed."""
     rng = random.Random(1)
     for user in itertools.cycle(USERS[:6]):
-        group = {"alice": "group_astro", "bob": "group_astro", "carol": "group_bio", "dave": "group_bio"}.get(user)
-        asks = {"request_cpus": rng.choice([1, 1, 1, 4, 64])} | ({"accounting_group": group} if group else {})
+        group = {
+            "alice": "group_astro",
+            "bob": "group_astro",
+            "carol": "group_bio",
+            "dave": "group_bio",
+        }.get(user)
+        asks = {"request_cpus": rng.choice([1, 1, 1, 4, 64])} | (
+            {"accounting_group": group} if group else {}
+        )
         submit(pool, user, rng.randint(1, 5), rng.randint(8, 30), **asks)
         yield 4
 
@@ -52,11 +74,15 @@ def claim_reuse(pool: Pool) -> Iterator[float]:
 
 
 def parallel_groups(pool: Pool) -> Iterator[float]:
-    """A parallel job names a group, yet its scheduler negotiates in <none>, and busy groups leave that nothing."""
+    """A parallel job names a group, yet its scheduler negotiates in <none>, and busy groups leave
+    that nothing.
+    """
     submit(pool, "bob", 20, 300, accounting_group="group_astro")
     submit(pool, "carol", 20, 300, accounting_group="group_bio")
     yield 10
-    submit(pool, "alice", 1, 5, universe="parallel", machine_count=2, accounting_group="group_astro")
+    submit(
+        pool, "alice", 1, 5, universe="parallel", machine_count=2, accounting_group="group_astro"
+    )
 
 
 def claim_refused(pool: Pool) -> Iterator[float]:
@@ -73,7 +99,10 @@ class Story:
 
 STORIES = {
     "busy": Story(
-        busy, QUICK | GROUPS | {"NUM_CPUS": 16, "MEMORY": 32768, "GROUP_ACCEPT_SURPLUS": "true", "CLAIM_WORKLIFE": 10}
+        busy,
+        QUICK
+        | GROUPS
+        | {"NUM_CPUS": 16, "MEMORY": 32768, "GROUP_ACCEPT_SURPLUS": "true", "CLAIM_WORKLIFE": 10},
     ),
     "cycle_delay": Story(cycle_delay, static_slots(18)),
     "claim_reuse": Story(claim_reuse, QUICK | static_slots(3)),
@@ -82,7 +111,10 @@ STORIES = {
         QUICK
         | GROUPS
         | static_slots(10)
-        | {"DedicatedScheduler": f'"DedicatedScheduler@cm.{DOMAIN}"', "STARTD_ATTRS": "DedicatedScheduler"},
+        | {
+            "DedicatedScheduler": f'"DedicatedScheduler@cm.{DOMAIN}"',
+            "STARTD_ATTRS": "DedicatedScheduler",
+        },
     ),
     "claim_refused": Story(
         claim_refused, QUICK | static_slots(1) | {"START": "TARGET.SubmitterUserPrio =!= undefined"}
@@ -97,7 +129,8 @@ def start(pool: Pool, story: Story, settings: dict[str, object]) -> None:
     pool.start("schedd")
     pool.start("startd")
     for query in (["-schedd"], []):
-        wait_for("the daemons", lambda: pool.run("condor_status", *query, "-af", "Name", check=False).strip())  # noqa: B023
+        names = partial(pool.run, "condor_status", *query, "-af", "Name", check=False)
+        wait_for("the daemons", lambda names=names: names().strip())
     pool.start("negotiator")
     wait_for("the first cycle", lambda: "Finished Negotiation Cycle" in pool.log("NegotiatorLog"))
 

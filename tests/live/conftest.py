@@ -7,7 +7,9 @@ from tests.lab.sandbox import Pool
 
 # negotop asks as a guest, who may do nothing but read.
 GUEST = {"_CONDOR_SEC_CLAIMTOBE_USER": "guest", "_CONDOR_SEC_CLIENT_AUTHENTICATION": "REQUIRED"}
-READ_ONLY = {f"DENY_{level}": "guest@*/*" for level in ("WRITE", "DAEMON", "NEGOTIATOR", "ADMINISTRATOR")}
+READ_ONLY = {
+    f"DENY_{level}": "guest@*/*" for level in ("WRITE", "DAEMON", "NEGOTIATOR", "ADMINISTRATOR")
+}
 
 
 @pytest.fixture
@@ -23,9 +25,14 @@ def pool(request, tmp_path, monkeypatch):
 
 @pytest.fixture
 def busy_pool(pool):
-    """Six users keep submitting. The log is at the default debug level, and rotates every few cycles."""
+    """Six users keep submitting.
+
+    The log is at the default debug level, and rotates every few cycles.
+    """
     story, over = stories.STORIES["busy"], Event()
-    stories.start(pool, story, READ_ONLY | {"MAX_NEGOTIATOR_LOG": 10_000, "NEGOTIATOR_UPDATE_INTERVAL": 3})
+    stories.start(
+        pool, story, READ_ONLY | {"MAX_NEGOTIATOR_LOG": 10_000, "NEGOTIATOR_UPDATE_INTERVAL": 3}
+    )
     users = Thread(target=stories.play, args=[pool, story, over.is_set])
     users.start()
     yield pool

@@ -7,7 +7,9 @@ from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.pool.analysis import Analyst
 from negotop.pool.classads import number
 
-TOTAL_SLOT_MEMORY = 12000  # every lab slot has its template's, which misleads condor_q about larger jobs
+TOTAL_SLOT_MEMORY = (
+    12000  # every lab slot has its template's, which misleads condor_q about larger jobs
+)
 
 
 def bare(clause):
@@ -15,7 +17,12 @@ def bare(clause):
 
 
 @pytest.mark.parametrize(
-    "name", [f"{family}-{n}" for family in ("requirements", "partitionable", "weighted") for n in (1, 2, 3)]
+    "name",
+    [
+        f"{family}-{n}"
+        for family in ("requirements", "partitionable", "weighted")
+        for n in (1, 2, 3)
+    ],
 )
 def test_the_counts_agree_with_condor_q(pool, cases, name):
     pool.configure({})
@@ -23,7 +30,10 @@ def test_the_counts_agree_with_condor_q(pool, cases, name):
     compared = 0
     for job in [job for job in analyst.pool.jobs if job.id.endswith(".0")]:
         dumps = ("-jobads", "/lab/pool/jobs.ads", "-slotads", "/lab/pool/slots.ads")
-        said, ours = pool.run("condor_q", "-better-analyze", job.id, *dumps), analyst.diagnose(job, in_detail=True)
+        said, ours = (
+            pool.run("condor_q", "-better-analyze", job.id, *dumps),
+            analyst.diagnose(job, in_detail=True),
+        )
         # Its summary takes each partitionable slot as drained.
         able = sum(map(int, re.findall(r"(\d+) (?:match |are able)", said)))
         assert ours.if_drained == able or number(job.ad, "requestmemory") > TOTAL_SLOT_MEMORY, said

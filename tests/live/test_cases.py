@@ -18,7 +18,9 @@ def test_a_snapshot_gives_the_cycle_of_the_stock_tools_dumps(pool, tmp_path, fam
     assert (done.returncode, done.stderr) == (0, "")
     ours, stock = (negotiate(load_snapshot(tmp_path / name)).cycle for name in ("ours", "pool"))
     assert ours.turns and (ours.matches, ours.rejections) == (stock.matches, stock.rejections)
-    assert [turn.limit for turn in ours.turns] == pytest.approx([turn.limit for turn in stock.turns], abs=1e-6)
+    assert [turn.limit for turn in ours.turns] == pytest.approx(
+        [turn.limit for turn in stock.turns], abs=1e-6
+    )
 
 
 def test_the_engine_on_a_case_that_is_not_recorded(pool, tmp_path):

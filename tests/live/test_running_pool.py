@@ -22,7 +22,9 @@ def agrees_with_userprio(pool, priorities):
     ads = read_ads(pool.run("condor_userprio", "-long", "-modular", "-allusers", check=False))
     real = {ad["Name"].strip('"'): float(ad["Priority"]) for ad in ads}
     moved = {priority for priority in priorities.values() if priority > 500}
-    return len(moved) > 1 and priorities == pytest.approx({name: real.get(name, 0) for name in priorities}, rel=1e-9)
+    return len(moved) > 1 and priorities == pytest.approx(
+        {name: real.get(name, 0) for name in priorities}, rel=1e-9
+    )
 
 
 async def test_bare_negotop_shows_priorities_and_outlives_the_collector(busy_pool):
@@ -54,22 +56,36 @@ def test_a_machine_with_no_log(busy_pool, monkeypatch):
         finally:
             run.terminate()
     assert (cycle["origin"], cycle["matches"]) == ("collector", None)
-    assert cycle["submitters"][0]["priority"] >= 500 and "need the NegotiatorLog" in cycle["remarks"][0]
+    assert (
+        cycle["submitters"][0]["priority"] >= 500
+        and "need the NegotiatorLog" in cycle["remarks"][0]
+    )
 
     text = "executable = /bin/true\nrequest_cpus = 99\nqueue 3\n"
     last_job = busy_pool.run("condor_submit", "-terse", "-", user="judy", text=text).split()[-1]
     answer = " ".join(negotop("why", last_job, "--pool", COLLECTOR).stdout.split())
-    assert f"No machine could ever run job {last_job} of judy" in answer and "RequestCpus = 99" in answer
+    assert (
+        f"No machine could ever run job {last_job} of judy" in answer
+        and "RequestCpus = 99" in answer
+    )
 
 
 def test_a_snapshot_holds_no_secrets_and_names_a_dead_schedd(busy_pool, tmp_path):
-    text = "executable = /bin/true\narguments = SECRET\nenvironment = KEY=SECRET\nrequest_cpus = 99\nqueue\n"
+    text = (
+        "executable = /bin/true\narguments = SECRET\nenvironment = KEY=SECRET\nrequest_cpus = "
+        "99\nqueue\n"
+    )
     busy_pool.run("condor_submit", "-", user="judy", text=text)
-    wait_until(lambda: "judy" in busy_pool.log("NegotiatorLog") or "Matched" in busy_pool.log("MatchLog"))
+    wait_until(
+        lambda: "judy" in busy_pool.log("NegotiatorLog") or "Matched" in busy_pool.log("MatchLog")
+    )
     folder = tmp_path / "pool"
     assert negotop("snapshot", folder).stdout.startswith("Saved ")
     saved = "".join(file.read_text() for file in folder.iterdir())
-    assert "judy" in saved and [word for word in ("SECRET", "/bin/", "ClaimId", "/tmp") if word in saved] == []
+    assert (
+        "judy" in saved
+        and [word for word in ("SECRET", "/bin/", "ClaimId", "/tmp") if word in saved] == []
+    )
     assert "already exists" in negotop("snapshot", folder).stderr
     assert json_of("sim", COLLECTOR)[0]["origin"] == "engine"
 
@@ -93,6 +109,8 @@ def test_two_negotiators_are_told_apart(busy_pool, tmp_path):
     }
     busy_pool.start("negotiator", "-local-name", "gpu", **own)
     wait_until(lambda: "gpu@" in busy_pool.run("condor_status", "-negotiator", "-af", "Name"))
-    assert "choose one with --negotiator" in failure("snapshot", tmp_path / "pool", "--pool", COLLECTOR)
+    assert "choose one with --negotiator" in failure(
+        "snapshot", tmp_path / "pool", "--pool", COLLECTOR
+    )
     negotop("snapshot", tmp_path / "pool", "--pool", COLLECTOR, "--negotiator", "gpu")
     assert "PRIORITY_HALFLIFE = 77\n" in (tmp_path / "pool/config").read_text()

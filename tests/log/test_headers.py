@@ -58,5 +58,7 @@ def test_a_clock_set_back_keeps_file_order_and_gives_no_duration():
 
 
 def test_fractions_of_a_second():
-    [only] = read(lines(STARTED, at="03/07/24 09:05:01.250") + lines(FINISHED, at="03/07/24 09:05:01.1000"))
+    [only] = read(
+        lines(STARTED, at="03/07/24 09:05:01.250") + lines(FINISHED, at="03/07/24 09:05:01.1000")
+    )
     assert only.duration == 0.75

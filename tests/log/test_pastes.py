@@ -9,11 +9,15 @@ from tests.recorded import cycle_texts, decisions, read
 
 def wrapped(text, width=72):
     options = {"break_long_words": False, "break_on_hyphens": False}
-    return "".join(f"{row}\n" for line in text.splitlines() for row in textwrap.wrap(line, width, **options))
+    return "".join(
+        f"{row}\n" for line in text.splitlines() for row in textwrap.wrap(line, width, **options)
+    )
 
 
 def broken_by_a_terminal(text):
-    return "".join(f"{line[n : n + 80]}\n" for line in text.splitlines() for n in range(0, len(line), 80))
+    return "".join(
+        f"{line[n : n + 80]}\n" for line in text.splitlines() for n in range(0, len(line), 80)
+    )
 
 
 def quoted(text, mark="> "):
@@ -25,7 +29,10 @@ def flattened(text):
 
 
 def in_a_letter(text):
-    return f"Hello,\n\nsince 10:30 my jobs sit idle. The log says:\n\n{text}\n\nAny ideas? Thanks!\n-- \nA. User\n"
+    return (
+        f"Hello,\n\nsince 10:30 my jobs sit idle. The log says:\n\n{text}\n\nAny ideas? "
+        "Thanks!\n-- \nA. User\n"
+    )
 
 
 DAMAGE = {
@@ -45,7 +52,9 @@ DAMAGE = {
 }
 
 
-@pytest.fixture(params=["busy_default", "oversubscribed", "fulldebug_only", "time_limit", "schedd_error"])
+@pytest.fixture(
+    params=["busy_default", "oversubscribed", "fulldebug_only", "time_limit", "schedd_error"]
+)
 def clean(logs, request):
     return "".join(cycle_texts((logs / request.param / "NegotiatorLog").read_text())[:4])
 

@@ -14,7 +14,9 @@ from negotop.store.scratch import Scratch
 from tests.damage import RANDOM, cut_up, mangled
 from tests.recorded import WRITTEN, as_json, cycle_texts, decisions, explained, read
 
-STORIES = st.sampled_from(["busy_default", "oversubscribed", "time_limit", "schedd_error", "header_epoch"])
+STORIES = st.sampled_from(
+    ["busy_default", "oversubscribed", "time_limit", "schedd_error", "header_epoch"]
+)
 
 
 def opening(logs, name):
@@ -30,7 +32,9 @@ def test_any_split_into_chunks_gives_the_same_cycles(logs, name, random):
 @given(STORIES, RANDOM)
 def test_pauses_of_the_writer_change_nothing(logs, name, random):
     text, reader = opening(logs, name), Reader(Calendar(WRITTEN))
-    cycles = [cycle for piece in cut_up(text, random) for cycle in reader.feed(piece) + reader.idle()]
+    cycles = [
+        cycle for piece in cut_up(text, random) for cycle in reader.feed(piece) + reader.idle()
+    ]
     assert decisions(cycles + reader.finish()) == decisions(read(text))
 
 

@@ -7,7 +7,17 @@ from negotop import limits
 from negotop.errors import NegotopError
 from negotop.log.header import Calendar
 from negotop.log.reader import Reader
-from tests.log.writing import ADDRESS, FINISHED, STARTED, cycle, lines, matched, rejected, request, turn
+from tests.log.writing import (
+    ADDRESS,
+    FINISHED,
+    STARTED,
+    cycle,
+    lines,
+    matched,
+    rejected,
+    request,
+    turn,
+)
 from tests.recorded import WRITTEN, assert_same_decisions, names_in, read
 
 
@@ -19,7 +29,9 @@ def test_a_full_debug_log_gives_every_decision(cases, name):
 
 def test_the_default_level_has_no_priorities(busy):
     turns = [turn for each in read(busy) for turn in each.turns]
-    assert turns and {(turn.priority, turn.share, turn.limit) for turn in turns} == {(None, None, None)}
+    assert turns and {(turn.priority, turn.share, turn.limit) for turn in turns} == {
+        (None, None, None)
+    }
 
 
 def test_a_rejection_stands_for_the_rest_of_its_request():
@@ -34,13 +46,20 @@ def test_identical_lines_are_different_matches():
 
 def test_a_match_is_counted_without_its_matched_line():
     [only] = read(cycle(turn(), request(), matched()[1]))
-    assert [(match.job, match.submitter, match.slot) for match in only.matches] == [("7.0", "ann@x", "slot1@n1")]
+    assert [(match.job, match.submitter, match.slot) for match in only.matches] == [
+        ("7.0", "ann@x", "slot1@n1")
+    ]
     assert (only.total_matches, only.total_rejections) == (1, None)
 
 
 @pytest.mark.parametrize(
     ("holder", "victim"),
-    [("none", None), ("bo@x", "bo@x"), ("bo@x (AccountingGroup=bio.bo@x)", "bio.bo@x"), ("3 dslots", "3 dslots")],
+    [
+        ("none", None),
+        ("bo@x", "bo@x"),
+        ("bo@x (AccountingGroup=bio.bo@x)", "bio.bo@x"),
+        ("3 dslots", "3 dslots"),
+    ],
 )
 def test_who_was_preempted(holder, victim):
     [only] = read(cycle(turn(), request(), *matched(holder=holder)))
@@ -52,7 +71,13 @@ def test_cycles_that_lack_an_end():
     text += lines(STARTED, "Couldn't fetch ads: communication error", "Aborting negotiation cycle")
     text += lines(STARTED, turn(), "** condor_negotiator (CONDOR_NEGOTIATOR) STARTING UP")
     text += cycle() + lines(STARTED)
-    assert [each.state for each in read(text)] == ["partial", "aborted", "partial", "finished", "partial"]
+    assert [each.state for each in read(text)] == [
+        "partial",
+        "aborted",
+        "partial",
+        "finished",
+        "partial",
+    ]
 
 
 def test_a_running_cycle_fills_in():
@@ -84,10 +109,19 @@ def test_version_6_8():
 
 
 def test_groups_of_version_8():
-    row = "group quotas: group= bio  cquota= 0.25  static= 0  accept= 1  quota= 50  req= 80  usage= 12"
+    row = (
+        "group quotas: group= bio  cquota= 0.25  static= 0  accept= 1  quota= 50  req= 80  usage= "
+        "12"
+    )
     [only] = read(cycle(row, "Group bio - BEGIN NEGOTIATION", turn("bio.ann@x")))
     [bio] = only.groups
-    assert (bio.name, bio.quota, bio.requested, bio.allocated, bio.usage) == ("bio", 50, 80, None, 12)
+    assert (bio.name, bio.quota, bio.requested, bio.allocated, bio.usage) == (
+        "bio",
+        50,
+        80,
+        None,
+        12,
+    )
     assert only.turns[0].group == "bio"
 
 
@@ -103,21 +137,29 @@ def test_groups_of_version_8():
 )
 def test_skips(message, stop):
     [only] = read(cycle(message))
-    assert [(turn.submitter, turn.stop, turn.announced) for turn in only.turns] == [("ann@x", stop, False)]
+    assert [(turn.submitter, turn.stop, turn.announced) for turn in only.turns] == [
+        ("ann@x", stop, False)
+    ]
 
 
 def test_a_message_that_rotation_cut_in_two():
     at = "03/07/24 09:05:01"
     whole = cycle(turn(), request(), rejected())
-    rotation = f'{at} MaxLog = 1000 bytes, length = 1020\n{at} Saving log file to "/l/NegotiatorLog.old"\n'
-    cut = whole.replace("no match found", f"{rotation}{at} Now in new log file /l/NegotiatorLog\nno match found")
+    rotation = (
+        f'{at} MaxLog = 1000 bytes, length = 1020\n{at} Saving log file to "/l/NegotiatorLog.old"\n'
+    )
+    cut = whole.replace(
+        "no match found", f"{rotation}{at} Now in new log file /l/NegotiatorLog\nno match found"
+    )
     assert read(cut) == read(whole)
 
 
 def test_secrets_are_masked_in_all_that_is_kept():
     claim = f'{ADDRESS}#1700000000#5#[Encryption="YES";]SECRET'
     dump = 'Environment = "KEY=SECRET"\n'
-    [only] = read(lines(STARTED, f"Creating a new session for capability {claim}") + dump + lines(FINISHED))
+    [only] = read(
+        lines(STARTED, f"Creating a new session for capability {claim}") + dump + lines(FINISHED)
+    )
     assert "SECRET" not in repr(only)
     assert f"{ADDRESS}#..." in only.text
 

@@ -50,7 +50,11 @@ Requirements = (.RIGHT.Key == "SECRET")
 
 @pytest.mark.parametrize("how", [None, *WRAPPERS])
 def test_no_value_of_a_dumped_ad_is_kept(how):
-    text = lines(STARTED, "Searching for a matching machine for the following job ad:") + DUMP + lines(FINISHED)
+    text = (
+        lines(STARTED, "Searching for a matching machine for the following job ad:")
+        + DUMP
+        + lines(FINISHED)
+    )
     [only] = read(wrapped(text, how) if how else text)
     assert "SECRET" not in repr(only) and "4321" not in repr(only)
     assert "ClusterId = 7" in only.text and "MY_TOKEN = ..." in only.text

@@ -36,7 +36,10 @@ def rejected(job="7.0", who="ann@x", reason="no match found"):
 
 
 def minutes(first, count, day="2026-03-17", form="%m/%d/%y %H:%M:%S", cluster=None, who="ann@x"):
-    """A cycle each minute, with one match and one rejection. Each has its own jobs, unless given."""
+    """A cycle each minute, with one match and one rejection.
+
+    Each has its own jobs, unless given.
+    """
     cycles = []
     for minute in range(count):
         start = datetime.fromisoformat(f"{day} {first}") + timedelta(minutes=minute)
@@ -52,7 +55,9 @@ def banner(host, at="03/17/26 09:00:00"):
 
 
 def match_log_of(text):
-    return "".join(line for line in text.splitlines(True) if " Matched " in line or " Rejected " in line)
+    return "".join(
+        line for line in text.splitlines(True) if " Matched " in line or " Rejected " in line
+    )
 
 
 def without_answers(text):

@@ -26,7 +26,9 @@ def night(tmp_path):
 @contextmanager
 def following(log, night):
     command = [*NEGOTOP, "report", "--follow", log, "--record", night]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
         try:
             assert process.stdout.readline()
             yield process
@@ -42,7 +44,9 @@ def test_it_can_be_read_while_written_and_after_kill_9(busy, tmp_path, night):
 
 def test_a_restart_reads_what_was_rotated_meanwhile(tmp_path, night):
     negotop("report", *saved(tmp_path, log=minutes("10:00", 5)), "--record", night)
-    *_, log = saved(tmp_path, log_2_gz=minutes("10:00", 20), log_1=minutes("10:20", 20), log=minutes("10:40", 5))
+    *_, log = saved(
+        tmp_path, log_2_gz=minutes("10:00", 20), log_1=minutes("10:20", 20), log=minutes("10:40", 5)
+    )
     with following(log, night):
         wait_until(lambda: stored(night)[-1].start.minute == 44)
     assert json_of("report", night) == json_of("report", "-", input=minutes("10:00", 45))
@@ -119,7 +123,9 @@ def test_a_reader_that_has_had_enough_does_not_stop_it(tmp_path, night):
 
 @pytest.mark.parametrize("command", ["tail", "replay"])
 def test_quitting_finishes_the_recording(tmp_path, night, command):
-    with terminal(command, *saved(tmp_path, log=minutes("00:00", 6000)), "--record", night) as screen:
+    with terminal(
+        command, *saved(tmp_path, log=minutes("00:00", 6000)), "--record", night
+    ) as screen:
         screen.sees("whole pool")
         screen.type("q")
         assert screen.status() == 0

@@ -32,7 +32,10 @@ def log_of(matches, count=9, day="03/17/26"):
     for minute in range(count):
         messages = []
         for job, who, slot, schedd in matches.get(minute, []):
-            messages += [line.replace(ADDRESS, schedd) for line in (turn(who), request(job), *matched(job, who, slot))]
+            messages += [
+                line.replace(ADDRESS, schedd)
+                for line in (turn(who), request(job), *matched(job, who, slot))
+            ]
         text += cycle(*messages, at=f"{day} 10:{minute:02}:00")
     return text
 
@@ -70,14 +73,22 @@ def test_starts_past_the_end_of_the_log_are_not_explained(tmp_path, real):
 
 
 def test_a_start_just_after_the_log_ends_has_no_known_cause(tmp_path):
-    events = submitted("1.0") + started("1.0", "10:00:02") + ended("1.0", "10:00:30") + started("1.1", "10:00:31")
+    events = (
+        submitted("1.0")
+        + started("1.0", "10:00:02")
+        + ended("1.0", "10:00:30")
+        + started("1.1", "10:00:31")
+    )
     assert brief(starts_in(tmp_path, log_of({0: [ANN]}, count=1), events)) == [
         [("1.0", "ann@x", "match"), ("1.1", "ann@x", None)]
     ]
 
 
 def test_starts_are_unknown_where_the_event_log_does_not_reach(tmp_path):
-    log = log_of({minute: [(f"{minute + 1}.0", "ann@x", "slot1@n1", ADDRESS)] for minute in range(4)}, count=4)
+    log = log_of(
+        {minute: [(f"{minute + 1}.0", "ann@x", "slot1@n1", ADDRESS)] for minute in range(4)},
+        count=4,
+    )
     starts = starts_in(tmp_path, log, submitted("2.0", "10:01:00") + started("2.0", "10:01:02"))
     assert [each and len(each) for each in starts] == [None, 1, None, None]
 
@@ -85,22 +96,37 @@ def test_starts_are_unknown_where_the_event_log_does_not_reach(tmp_path):
 @pytest.mark.parametrize("logs_transfers", [True, False])
 def test_a_slow_input_transfer_is_still_a_match(tmp_path, logs_transfers):
     transfer = event(40, "2.0", "10:02:01", "Started transferring input files")
-    events = submitted("1.0") + submitted("2.0") + started("1.0", "10:00:02") + ended("1.0", "10:01:30")
+    events = (
+        submitted("1.0") + submitted("2.0") + started("1.0", "10:00:02") + ended("1.0", "10:01:30")
+    )
     events += transfer * logs_transfers + started("2.0", "10:07:10")
-    starts = starts_in(tmp_path, log_of({0: [ANN], 2: [("2.0", "ann@x", "slot1@n1", ADDRESS)]}), events)
-    assert [(s["via"], s["match_wait"], s["start_wait"]) for s in starts[7]] == [("match", 180, 490)]
+    starts = starts_in(
+        tmp_path, log_of({0: [ANN], 2: [("2.0", "ann@x", "slot1@n1", ADDRESS)]}), events
+    )
+    assert [(s["via"], s["match_wait"], s["start_wait"]) for s in starts[7]] == [
+        ("match", 180, 490)
+    ]
 
 
 def test_leftovers_and_a_slot_that_stood_empty(tmp_path):
-    events = submitted("1.0") + started("1.0", "10:00:02") + started("1.1", "10:00:03", "slot1_2@n1")
+    events = (
+        submitted("1.0") + started("1.0", "10:00:02") + started("1.1", "10:00:03", "slot1_2@n1")
+    )
     events += ended("1.0", "10:00:40") + started("1.2", "10:07:30")
     starts = starts_in(tmp_path, log_of({0: [ANN]}), events)
     assert [start["via"] for each in starts for start in each] == ["match", "leftovers", None]
 
 
 def test_another_schedds_job_of_the_same_id(tmp_path):
-    log = log_of({0: [ANN, ("1.0", "bo@x", "slot1@n2", OTHER)], 1: [("1.1", "bo@x", "slot1@n1", OTHER)]})
-    events = submitted("1.0") + started("1.0", "10:00:02") + ended("1.0", "10:01:10") + started("1.1", "10:01:11")
+    log = log_of(
+        {0: [ANN, ("1.0", "bo@x", "slot1@n2", OTHER)], 1: [("1.1", "bo@x", "slot1@n1", OTHER)]}
+    )
+    events = (
+        submitted("1.0")
+        + started("1.0", "10:00:02")
+        + ended("1.0", "10:01:10")
+        + started("1.1", "10:01:11")
+    )
     assert brief(starts_in(tmp_path, log, events))[:2] == [
         [("1.0", "ann@x", "match")],
         [("1.1", "ann@x", "reused claim")],
@@ -130,9 +156,13 @@ def test_an_event_log_in_utc_wherever_it_is_read(tmp_path, monkeypatch, real, ho
 
 @pytest.mark.parametrize("form", [str, lambda text: re.sub(r"\n +|\n(?=\})", "", text), str.rstrip])
 def test_an_event_log_in_json(logs, tmp_path, form):
-    log, events = ((logs / "json_events" / name).read_text() for name in ("NegotiatorLog", "EventLog"))
+    log, events = (
+        (logs / "json_events" / name).read_text() for name in ("NegotiatorLog", "EventLog")
+    )
     starts = starts_in(tmp_path, log, form(events))
-    assert [start["via"] for each in starts for start in each] == ["match"] * 3 + ["reused claim"] * 2
+    assert [start["via"] for each in starts for start in each] == ["match"] * 3 + [
+        "reused claim"
+    ] * 2
 
 
 def test_an_event_log_at_a_url_and_its_password(logs):

@@ -42,4 +42,7 @@ def test_in_other_inputs_too(inputs, kind):
 
 
 def test_following_ends_with_the_window(inputs):
-    assert len(json_of("report", inputs["file"], "--follow", "--since", "06:00", "--until", "07:00")) == 61
+    assert (
+        len(json_of("report", inputs["file"], "--follow", "--since", "06:00", "--until", "07:00"))
+        == 61
+    )

@@ -17,7 +17,10 @@ def ads(text):
 
 
 def test_long_and_json_agree():
-    records = [{"Cpus": 4, "Name": "a", "Start": "/Expr(TARGET.X > 1)/"}, {"Cpus": 8, "Name": "b", "Start": True}]
+    records = [
+        {"Cpus": 4, "Name": "a", "Start": "/Expr(TARGET.X > 1)/"},
+        {"Cpus": 8, "Name": "b", "Start": True},
+    ]
     assert ads(json.dumps(records, indent=1)) == ads(TWO)
     assert ads(TWO)[0] == {"cpus": "4", "name": '"a"', "start": "TARGET.X > 1"}
 

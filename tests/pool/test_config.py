@@ -54,7 +54,10 @@ def test_a_config_never_runs_a_command(tmp_path):
         ("A = $(B)\nB = $(A)", "refer to each other"),
         ("A = $ENV(HOME)", "does not expand $ENV("),
         ("A @=end\n1", "config:1: A has no closing @end"),
-        ("A = $(M0)\nM40 = x\n" + "".join(f"M{n} = $(M{n + 1})$(M{n + 1})\n" for n in range(40)), "grow past 1 MB"),
+        (
+            "A = $(M0)\nM40 = x\n" + "".join(f"M{n} = $(M{n + 1})$(M{n + 1})\n" for n in range(40)),
+            "grow past 1 MB",
+        ),
         ("A = x\n" + "A = $(A)$(A)\n" * 40, "grows past 1 MB"),
     ],
     ids=range(6),

@@ -2,7 +2,12 @@ from negotop.pool.reading import fill_in, reading_from
 from tests.log.writing import cycle, rejected, request, turn
 from tests.recorded import explained, read
 
-ANN = {"name": '"ann@x"', "priority": "900.0", "weightedresourcesused": "3", "submittershare": "0.5"}
+ANN = {
+    "name": '"ann@x"',
+    "priority": "900.0",
+    "weightedresourcesused": "3",
+    "submittershare": "0.5",
+}
 
 
 def filled(account, *logged):

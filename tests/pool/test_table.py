@@ -9,8 +9,12 @@ from negotop.pool.masks import NumberLine, Order, mask_of, members
 from negotop.pool.table import Side, SlotTable
 from tests.damage import RANDOM, mangled
 
-VALUES = st.sampled_from(["0", "1", "2", "7", "2.5", "-1", "true", "false", "undefined", '"a"', '"A && b"'])
-NAMES = st.sampled_from([f"{scope}{name}" for scope in ("", "MY.", "TARGET.") for name in ("A", "b", "C")])
+VALUES = st.sampled_from(
+    ["0", "1", "2", "7", "2.5", "-1", "true", "false", "undefined", '"a"', '"A && b"']
+)
+NAMES = st.sampled_from(
+    [f"{scope}{name}" for scope in ("", "MY.", "TARGET.") for name in ("A", "b", "C")]
+)
 OPERATORS = st.sampled_from(["&&", "&&", "||", "<", "<=", ">", ">=", "==", "=?=", "isnt", "+", "*"])
 
 
@@ -25,18 +29,29 @@ def compound(parts):
 
 
 EXPRESSIONS = st.recursive(VALUES | NAMES, compound, max_leaves=6)
-ADS = st.fixed_dictionaries({}, optional={"a": VALUES, "b": VALUES, "c": VALUES | st.just("A > TARGET.b")})
+ADS = st.fixed_dictionaries(
+    {}, optional={"a": VALUES, "b": VALUES, "c": VALUES | st.just("A > TARGET.b")}
+)
 
 
 def plainly(text, my, target):
-    return classads.judge(text, classads.compile_ad(my.items(), 0), classads.compile_ad(target.items(), 0))
+    return classads.judge(
+        text, classads.compile_ad(my.items(), 0), classads.compile_ad(target.items(), 0)
+    )
 
 
-@given(EXPRESSIONS, st.lists(ADS, min_size=1, max_size=3), st.lists(ADS, min_size=1, max_size=6), st.sampled_from(Side))
+@given(
+    EXPRESSIONS,
+    st.lists(ADS, min_size=1, max_size=3),
+    st.lists(ADS, min_size=1, max_size=6),
+    st.sampled_from(Side),
+)
 def test_the_table_agrees_with_judging_each_pair(text, jobs, slots, side):
     table = SlotTable(slots, 0)
     for job in jobs:
-        values = [plainly(text, *((job, slot) if side is Side.JOB else (slot, job))) for slot in slots]
+        values = [
+            plainly(text, *((job, slot) if side is Side.JOB else (slot, job))) for slot in slots
+        ]
         expected = mask_of(n for n, value in enumerate(values) if classads.holds(value))
         assert table.where(text, side, job, table.everyone) == expected
 
@@ -50,7 +65,9 @@ def test_remembered_evaluation_agrees(text, my, target):
 def test_the_parts_of_any_accepted_expression_are_expressions(random):
     text = mangled('(A > 1 && "x\\"" == B) && ifThenElse(MY.C, {1, 2}[0] < 3, [a = 1].a)', random)
     if classads.fault(text) is None:
-        assert [classads.fault(part) for part in syntax.shape(text).parts if classads.fault(part)] == []
+        assert [
+            classads.fault(part) for part in syntax.shape(text).parts if classads.fault(part)
+        ] == []
 
 
 def test_string_functions_and_the_clock():
@@ -61,7 +78,9 @@ def test_string_functions_and_the_clock():
 @given(st.lists(st.integers(0, 20), min_size=1, max_size=150), st.integers(0, 20), st.randoms())
 def test_masks_over_an_order(numbers, threshold, random):
     line, slots = NumberLine(dict(enumerate(numbers))), range(len(numbers))
-    assert list(members(line.where(">=", threshold))) == [n for n in slots if numbers[n] >= threshold]
+    assert list(members(line.where(">=", threshold))) == [
+        n for n in slots if numbers[n] >= threshold
+    ]
     some = random.sample(slots, random.randint(1, len(numbers)))
     assert numbers[line.highest(mask_of(some))] == max(numbers[n] for n in some)
     assert numbers[line.lowest(mask_of(some))] == min(numbers[n] for n in some)

@@ -10,7 +10,18 @@ from negotop.store.files import open_recording
 from negotop.store.merging import Merged
 from tests.damage import RANDOM
 from tests.log.writing import banner, match_log_of, minutes
-from tests.recorded import as_json, codes_in, cycle_texts, decisions, failure, json_of, read, record, stored, totals
+from tests.recorded import (
+    as_json,
+    codes_in,
+    cycle_texts,
+    decisions,
+    failure,
+    json_of,
+    read,
+    record,
+    stored,
+    totals,
+)
 
 
 @pytest.fixture

@@ -32,7 +32,9 @@ def old(tmp_path):
 @pytest.fixture(scope="module")
 def printed():
     """By the release that made the recording."""
-    return list(map(json.loads, lzma.decompress((DATA / "format-1.json.xz").read_bytes()).splitlines()))
+    return list(
+        map(json.loads, lzma.decompress((DATA / "format-1.json.xz").read_bytes()).splitlines())
+    )
 
 
 def test_format_1_opens_whole_and_untouched(old, printed):
@@ -51,7 +53,10 @@ async def test_format_1_in_the_dashboard(old, printed):
 
 def test_continuing_format_1_migrates_it(old, printed, tmp_path):
     texts = [cycle.text for cycle in stored(old)]
-    assert negotop("report", "-", "--record", old, input=minutes("10:00", 2, "2027-01-20")).returncode == 0
+    assert (
+        negotop("report", "-", "--record", old, input=minutes("10:00", 2, "2027-01-20")).returncode
+        == 0
+    )
     assert as_printed_then(json_of("report", old))[:-2] == printed
     assert [cycle.text for cycle in stored(old)][:-2] == texts
     assert isinstance(open_recording(old), Recording) and list(tmp_path.iterdir()) == [old]
@@ -68,5 +73,9 @@ def test_a_migration_that_fails_changes_nothing(old, tmp_path):
 
 def test_a_snapshot_in_format_1(logs):
     pool = load_snapshot(logs / "start_refuses/pool")
-    assert (len(pool.slots), len(pool.jobs), pool.accounts["alice@example.org"].priority) == (1, 1, 500)
+    assert (len(pool.slots), len(pool.jobs), pool.accounts["alice@example.org"].priority) == (
+        1,
+        1,
+        500,
+    )
     assert pool.config.number("NEGOTIATOR_INTERVAL") == 5

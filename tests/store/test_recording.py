@@ -59,7 +59,13 @@ def test_it_holds_observations_by_name_so_that_fields_may_come_and_go(logs, nigh
 
 
 def test_only_its_owner_can_read_it(logs, night):
-    negotop("report", logs / "cycle_delay/NegotiatorLog", "--record", night, preexec_fn=lambda: os.umask(0))
+    negotop(
+        "report",
+        logs / "cycle_delay/NegotiatorLog",
+        "--record",
+        night,
+        preexec_fn=lambda: os.umask(0),
+    )
     assert night.stat().st_mode & 0o777 == 0o600
 
 

@@ -15,10 +15,15 @@ KEPT = "012"  # the negotiator publishes its last three cycles
 _QUERIES = (
     Query("accounting", sorted(allowlist.ACCOUNT)),
     Query("submitter", ("name", "idlejobs")),
-    Query("negotiator", [*LOCATION, *(f"lastnegotiationcycle{figure}{n}" for figure in FIGURES for n in KEPT)]),
+    Query(
+        "negotiator",
+        [*LOCATION, *(f"lastnegotiationcycle{figure}{n}" for figure in FIGURES for n in KEPT)],
+    ),
 )
 _NEWCOMER = {"name", "priority", "priorityfactor", "weightedresourcesused", "floor", "ceiling"}
-_NEWCOMERS_KEPT = 300  # seconds; with no usage, a priority moves only when an admin changes its factor
+_NEWCOMERS_KEPT = (
+    300  # seconds; with no usage, a priority moves only when an admin changes its factor
+)
 
 
 class Accounts:
@@ -31,12 +36,16 @@ class Accounts:
         """The accounts as of the last cycle, if any are published, and the negotiator's own ad."""
         survey = self._survey
         accounts, submitters, negotiators = survey.directory.ads(*_QUERIES)
-        names = {string(ad, "negotiatorname") for ad in accounts} | {string(ad, "name") for ad in negotiators}
+        names = {string(ad, "negotiatorname") for ad in accounts} | {
+            string(ad, "name") for ad in negotiators
+        }
         name = choose_negotiator(set(filter(None, names)), survey.negotiator, survey.host)
         own = next((ad for ad in negotiators if string(ad, "name") == name), {})
         accounts = [ad for ad in accounts if string(ad, "negotiatorname") in (name, None)]
         updated = max((number(ad, "lastupdate") for ad in accounts), default=0)
-        current = [ad for ad in accounts if number(ad, "lastupdate") == updated]  # the collector keeps old ads a while
+        current = [
+            ad for ad in accounts if number(ad, "lastupdate") == updated
+        ]  # the collector keeps old ads a while
         waiting = {ad.get("name") for ad in submitters if number(ad, "idlejobs")}
         current += self._of_newcomers(waiting - {ad.get("name") for ad in accounts}, own)
         if not current:  # nobody has jobs, or the collector has just restarted
@@ -44,11 +53,15 @@ class Accounts:
         return reading_from(updated or time.time(), current, submitters, settings), own
 
     def _of_newcomers(self, names: set[str | None], negotiator: Ad) -> list[Ad]:
-        """The negotiator publishes no account until it has run a job, so for those it is asked itself."""
+        """The negotiator publishes no account until it has run a job, so for those it is asked
+        itself.
+        """
         stale = time.monotonic() > self._asked + _NEWCOMERS_KEPT
         if names and negotiator and (stale or not names <= self._newcomers.keys()):
             with suppress(NegotopError):  # it is in a cycle; they stay unknown until the next
-                ads = allowlist.only(self._survey.directory.accounts(negotiator, patient=False), _NEWCOMER)
+                ads = allowlist.only(
+                    self._survey.directory.accounts(negotiator, patient=False), _NEWCOMER
+                )
                 self._newcomers = {ad["name"]: ad for ad in ads if ad.get("name") in names}
                 self._asked = time.monotonic()
         return [ad for name, ad in self._newcomers.items() if name in names]

@@ -22,13 +22,17 @@ def ask(whom: str, seconds: float, **request: Any) -> Any:
     # -P keeps the script's folder off the path, where its neighbours could shadow other modules.
     command = [sys.executable, "-P", str(Path(__file__).with_name("child.py"))]
     try:
-        done = subprocess.run(command, input=json.dumps(request).encode(), capture_output=True, timeout=seconds)
+        done = subprocess.run(
+            command, input=json.dumps(request).encode(), capture_output=True, timeout=seconds
+        )
         reply = json.loads(done.stdout.decode(errors="backslashreplace"), strict=False)
     except subprocess.TimeoutExpired:
         raise NegotopError(f"{whom} did not answer in {seconds:g} s") from None
     except ValueError:
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise NegotopError(f"{whom} could not be asked: {said or 'the HTCondor bindings crashed'}") from None
+        raise NegotopError(
+            f"{whom} could not be asked: {said or 'the HTCondor bindings crashed'}"
+        ) from None
     if reply.get("missing"):
         raise NegotopError(classads.MISSING)
     if "error" in reply:
@@ -46,19 +50,33 @@ class Collector:
     def ads(self, *queries: Query) -> list[list[Ad]]:
         seconds = BULK if any(query.kind == "startd" for query in queries) else QUICK
         whom = f"the collector {self._host}" if self._host else "the collector"
-        return [self._ads(reply) for reply in ask(whom, seconds, ask="ads", pool=self._host, queries=queries)]
+        return [
+            self._ads(reply)
+            for reply in ask(whom, seconds, ask="ads", pool=self._host, queries=queries)
+        ]
 
-    def jobs(self, schedd: Ad, projection: Sequence[str], constraint: str, grouped: bool) -> list[Ad]:
+    def jobs(
+        self, schedd: Ad, projection: Sequence[str], constraint: str, grouped: bool
+    ) -> list[Ad]:
         terms = {"projection": projection, "constraint": constraint, "grouped": grouped}
         whom = f"the schedd {string(schedd, 'name')}"
-        return self._ads(ask(whom, QUICK if grouped else BULK, ask="jobs", daemon=_text(schedd), **terms))
+        return self._ads(
+            ask(whom, QUICK if grouped else BULK, ask="jobs", daemon=_text(schedd), **terms)
+        )
 
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
-        reply = ask("the negotiator", BULK if patient else QUICK / 5, ask="accounts", daemon=_text(negotiator))
+        reply = ask(
+            "the negotiator",
+            BULK if patient else QUICK / 5,
+            ask="accounts",
+            daemon=_text(negotiator),
+        )
         return unnumbered(self._ads(reply))
 
     def knobs(self, negotiator: Ad, pattern: str) -> dict[str, str]:
-        return dict(ask("the negotiator", BULK, ask="knobs", daemon=_text(negotiator), pattern=pattern))
+        return dict(
+            ask("the negotiator", BULK, ask="knobs", daemon=_text(negotiator), pattern=pattern)
+        )
 
     def _ads(self, records: list[Any]) -> list[Ad]:
         return JsonAds(self.spelling).all(records, self.name)

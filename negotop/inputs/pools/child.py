@@ -1,7 +1,8 @@
 """Puts one question to HTCondor through its bindings: JSON in, JSON out.
 
-This runs as a process of its own, because the bindings hold the interpreter while they wait, and because
-they read the machine's real config, which the process that opens other people's files must not.
+This runs as a process of its own, because the bindings hold the interpreter while they wait, and
+because they read the machine's real config, which the process that opens other people's files must
+not.
 """
 
 import json
@@ -26,18 +27,27 @@ def answer(request: dict[str, Any]) -> str:
         case "ads":
             collector = htcondor2.Collector(request["pool"])
             replies = (
-                as_json(collector.query(getattr(htcondor2.AdType, kind.title()), constraint, projection))
+                as_json(
+                    collector.query(getattr(htcondor2.AdType, kind.title()), constraint, projection)
+                )
                 for kind, projection, constraint in request["queries"]
             )
             return f"[{','.join(replies)}]"
         case "jobs":
-            options = htcondor2.QueryOpt.GroupBy if request["grouped"] else htcondor2.QueryOpt.Default
-            return as_json(htcondor2.Schedd(daemon).query(request["constraint"], request["projection"], opts=options))
+            options = (
+                htcondor2.QueryOpt.GroupBy if request["grouped"] else htcondor2.QueryOpt.Default
+            )
+            return as_json(
+                htcondor2.Schedd(daemon).query(
+                    request["constraint"], request["projection"], opts=options
+                )
+            )
         case "accounts":
             return as_json(htcondor2.Negotiator(daemon).getPriorities())
     knobs = htcondor2.RemoteParam(daemon)
     names = [name for name in knobs if re.fullmatch(request["pattern"], name.upper())]
-    return json.dumps({name: str(value) for name in names if (value := knobs.get(name)) is not None})
+    values = {name: knobs.get(name) for name in names}
+    return json.dumps({name: str(value) for name, value in values.items() if value is not None})
 
 
 if __name__ == "__main__":

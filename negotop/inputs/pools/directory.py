@@ -22,10 +22,15 @@ class Directory(Protocol):
 
     def ads(self, *queries: Query) -> list[list[Ad]]: ...
 
-    def jobs(self, schedd: Ad, projection: Sequence[str], constraint: str, grouped: bool) -> list[Ad]: ...
+    def jobs(
+        self, schedd: Ad, projection: Sequence[str], constraint: str, grouped: bool
+    ) -> list[Ad]: ...
 
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
-        """All that the accountant knows, of idle submitters too. `patient` waits for a long cycle to end."""
+        """All that the accountant knows, of idle submitters too.
+
+        `patient` waits for a long cycle to end.
+        """
 
     def knobs(self, negotiator: Ad, pattern: str) -> dict[str, str]:
         """The negotiator's knobs whose upper-cased names match."""
@@ -35,11 +40,19 @@ LOCATION = ("Name", "MyType", "MyAddress", "AddressV1", "Machine", "CondorVersio
 
 
 def choose_negotiator(names: set[str], wanted: str | None, host: str | None) -> str | None:
-    """Which of a pool's negotiators is meant: the one asked for, the only one, or the only one on `host`."""
+    """Which of a pool's negotiators is meant: the one asked for, the only one, or the only one on
+    `host`.
+    """
     if wanted:
-        fitting = [name for name in names if wanted.lower() in (name.lower(), name.lower().partition("@")[0])]
+        fitting = [
+            name
+            for name in names
+            if wanted.lower() in (name.lower(), name.lower().partition("@")[0])
+        ]
     else:
         fitting = [name for name in names if len(names) == 1 or name.rpartition("@")[2] == host]
     if names and len(fitting) != 1:
-        raise NegotopError(f"the pool's negotiators are {listing(sorted(names), 6)}; choose one with --negotiator")
+        raise NegotopError(
+            f"the pool's negotiators are {listing(sorted(names), 6)}; choose one with --negotiator"
+        )
     return fitting[0] if names else None

@@ -12,7 +12,11 @@ from negotop.errors import NegotopError
 from negotop.inputs.files import reading
 
 _USUAL_LOG = "/var/log/condor/NegotiatorLog"
-_USUAL_CONFIGS = ("/etc/condor/condor_config", "/usr/local/etc/condor_config", "~condor/condor_config")
+_USUAL_CONFIGS = (
+    "/etc/condor/condor_config",
+    "/usr/local/etc/condor_config",
+    "~condor/condor_config",
+)
 
 
 class Local(NamedTuple):
@@ -23,7 +27,8 @@ class Local(NamedTuple):
 
 def find_local() -> Local:
     tool = shutil.which("condor_config_val")
-    configured = "CONDOR_CONFIG" in os.environ or any(os.path.exists(os.path.expanduser(p)) for p in _USUAL_CONFIGS)
+    usual = map(os.path.expanduser, _USUAL_CONFIGS)
+    configured = "CONDOR_CONFIG" in os.environ or any(map(os.path.exists, usual))
     log, host = _knobs(tool) if configured else (None, None)
     for path in map(Path, filter(None, (log, _USUAL_LOG))):
         # A log that is there but cannot be reached is an error, not a reason for the demo.
@@ -38,9 +43,8 @@ def _knobs(tool: str | None) -> tuple[str | None, str | None]:
     with suppress(NegotopError, OSError, ValueError, subprocess.SubprocessError):
         if tool:
             command = [tool, "-subsystem", "NEGOTIATOR", *names]
-            log, host = subprocess.run(
-                command, capture_output=True, text=True, timeout=15, check=True
-            ).stdout.splitlines()
+            done = subprocess.run(command, capture_output=True, text=True, timeout=15, check=True)
+            log, host = done.stdout.splitlines()
         else:
             from negotop.inputs.pools.bindings import QUICK, ask
 

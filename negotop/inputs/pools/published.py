@@ -24,7 +24,7 @@ class _Figures(NamedTuple):
 
 
 def cycle_from(reading: Reading, negotiator: Ad, now: float) -> Cycle:
-    """The negotiator publishes accounts after every cycle, but its own figures only now and then."""
+    """The negotiator publishes accounts after every cycle, but its own figures less often."""
     cycle = Cycle(
         start=datetime.fromtimestamp(reading.taken),
         origin=Origin.COLLECTOR,

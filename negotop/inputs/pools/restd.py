@@ -23,9 +23,14 @@ class Restd:
         self._base = parse(url)
 
     def ads(self, *queries: Query) -> list[list[Ad]]:
-        return [self._ads("status", q.projection, query=q.kind, constraint=q.constraint) for q in queries]
+        return [
+            self._ads("status", q.projection, query=q.kind, constraint=q.constraint)
+            for q in queries
+        ]
 
-    def jobs(self, schedd: Ad, projection: Sequence[str], constraint: str, grouped: bool) -> list[Ad]:
+    def jobs(
+        self, schedd: Ad, projection: Sequence[str], constraint: str, grouped: bool
+    ) -> list[Ad]:
         """Its grouped route still sends every ad, so it is not used."""
         route = f"jobs/{quote(string(schedd, 'name') or '', safe='@')}"
         return self._ads(route, sorted({*projection, "procid"}), constraint=constraint)
@@ -37,22 +42,30 @@ class Restd:
 
     def knobs(self, negotiator: Ad, pattern: str) -> dict[str, str]:
         reply = self._get("config", dict, daemon="negotiator")
-        return {name: str(value) for name, value in reply.items() if re.fullmatch(pattern, name.upper())}
+        return {
+            name: str(value) for name, value in reply.items() if re.fullmatch(pattern, name.upper())
+        }
 
     def _ads(self, route: str, projection: Sequence[str], **terms: str) -> list[Ad]:
-        reply = self._get(route, list, **terms, **({"projection": ",".join(projection)} if projection else {}))
+        if projection:
+            terms["projection"] = ",".join(projection)
+        reply = self._get(route, list, **terms)
         records = [entry.get("classad") if isinstance(entry, dict) else None for entry in reply]
         return JsonAds(self.spelling).all(records, self.name)
 
     def _get(self, route: str, expected: type, **terms: str) -> Any:
         path = f"{self._base.path.rstrip('/').removesuffix('/v1')}/v1/{route}"
         body = bytearray()
-        with self._web.get(str(self._base.copy_with(path=path).copy_merge_params(terms))) as response:
+        with self._web.get(
+            str(self._base.copy_with(path=path).copy_merge_params(terms))
+        ) as response:
             for block in response.iter_bytes():
                 body += block
                 check_expansion(self.name, response.num_bytes_downloaded, len(body))
                 if len(body) > limits.DUMP:
-                    raise NegotopError(f"{self.name} sent more than {limits.DUMP // limits.MB:,} MB")
+                    raise NegotopError(
+                        f"{self.name} sent more than {limits.DUMP // limits.MB:,} MB"
+                    )
         try:
             reply = json.loads(body)
         except (ValueError, RecursionError):

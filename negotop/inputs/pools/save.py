@@ -45,7 +45,9 @@ def _files(dumps: Dumps, spelling: dict[str, str]) -> dict[str, Iterable[str]]:
     files: dict[str, Iterable[str]] = {
         "slots.ads": write_ads(dumps.slots, spelling),
         "jobs.ads": write_ads(dumps.jobs, spelling),
-        "submitters.ads": write_ads(allowlist.only(dumps.submitters, allowlist.SUBMITTER), spelling),
+        "submitters.ads": write_ads(
+            allowlist.only(dumps.submitters, allowlist.SUBMITTER), spelling
+        ),
         NOTES: [
             f"format: {FORMAT}\n",
             f"made by: negotop {__version__}\n",

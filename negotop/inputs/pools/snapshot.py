@@ -26,9 +26,10 @@ def load_snapshot(folder: Path) -> Pool:
         files = {path.name.lower(): path for path in folder.iterdir()}
     notes = _notes(files.get(NOTES.lower()))
     slots, jobs = _ads(files, "slots", "name"), _ads(files, "jobs", "procid")
-    if not slots or jobs is None:  # an empty queue is an empty file
-        part = "jobs" if slots else "slots"
-        raise NegotopError(f"{folder} has no {part}; save them with `{_COMMANDS[part]} > {part}.ads`")
+    if not slots:
+        raise _missing(folder, "slots")
+    if jobs is None:  # an empty queue is an empty file
+        raise _missing(folder, "jobs")
     config_file = _only(files, [f"config{packed}" for packed in _PACKED])
     config = Config.parse(read_text(config_file), str(config_file)) if config_file else None
     submitters, accounts = _ads(files, "submitters", "name"), _ads(files, "userprio", "name")
@@ -37,15 +38,23 @@ def load_snapshot(folder: Path) -> Pool:
     return assemble(str(folder), slots, jobs, submitters or None, accounts or None, config, notes)
 
 
+def _missing(folder: Path, part: str) -> NegotopError:
+    return NegotopError(f"{folder} has no {part}; save them with `{_COMMANDS[part]} > {part}.ads`")
+
+
 def _ads(files: dict[str, Path], part: str, identity: str) -> list[Ad] | None:
-    path = _only(files, [f"{part}.{form}{packed}" for form in ("ads", "json") for packed in _PACKED])
+    path = _only(
+        files, [f"{part}.{form}{packed}" for form in ("ads", "json") for packed in _PACKED]
+    )
     return read_ads(read_chunks(path, limits.DUMP), str(path), identity) if path else None
 
 
 def _only(files: dict[str, Path], names: Sequence[str]) -> Path | None:
     found = [files[name] for name in names if name in files]
     if len(found) > 1:
-        raise NegotopError(f"{found[0].parent} has both {found[0].name} and {found[1].name}; remove one")
+        raise NegotopError(
+            f"{found[0].parent} has both {found[0].name} and {found[1].name}; remove one"
+        )
     return found[0] if found else None
 
 
@@ -54,5 +63,7 @@ def _notes(path: Path | None) -> list[str]:
     text = read_text(path) if path else ""
     version = re.search(r"(?m)^format: (\d{1,9})\s*$", text)
     if version and int(version[1]) > FORMAT:
-        raise NegotopError(f"{path} says that this is snapshot format {version[1]}; upgrade negotop to read it")
+        raise NegotopError(
+            f"{path} says that this is snapshot format {version[1]}; upgrade negotop to read it"
+        )
     return re.findall(r"(?m)^missing: (.+)", text)

@@ -1,4 +1,6 @@
-"""What a POOL on the command line may be: a snapshot folder, a collector, or the URL of an htcondor-restd."""
+"""What a POOL on the command line may be: a snapshot folder, a collector, or the URL of an
+htcondor-restd.
+"""
 
 import re
 from collections.abc import Callable
@@ -28,14 +30,20 @@ def directory_of(name: str | None, web: Callable[[], "Web"]) -> Directory:
 
         return Restd(web(), name)
     if name and Path(name).is_file():
-        raise UsageError(f"{name} is a file; a pool is a snapshot folder, a collector's HOST[:PORT] or a restd's URL")
+        raise UsageError(
+            f"{name} is a file; a pool is a snapshot folder, a collector's HOST[:PORT] or a "
+            "restd's URL"
+        )
     if name and not _HOST.fullmatch(name):
         raise NegotopError(f"there is no folder {name}")
     return Collector(name)
 
 
 class FixedPool:
-    """A pool at one moment. It explains why jobs do not match, and lends no figures to any cycle."""
+    """A pool at one moment.
+
+    It explains why jobs do not match, and lends no figures to any cycle.
+    """
 
     is_live = False
     busy = False

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import filterfalse
 
 from negotop.errors import NegotopError
 from negotop.inputs.pools import allowlist
@@ -34,7 +35,9 @@ class Dumps:
 
     def pool(self, source: str) -> Pool:
         config = None if self.knobs is None else Config().changed(self.knobs, source)
-        return assemble(source, self.slots, self.jobs, self.submitters, self.accounts, config, self.missing)
+        return assemble(
+            source, self.slots, self.jobs, self.submitters, self.accounts, config, self.missing
+        )
 
 
 @dataclass
@@ -59,7 +62,8 @@ class Survey:
         self._ask_negotiator(negotiators, dumps)
         waiting = {ad.get("scheddname") for ad in submitters if ad.get("idlejobs") != "0"}
         # A submitter ad can lag behind its queue, so on a small pool every schedd is asked.
-        schedds = [ad for ad in schedds if self.also or len(schedds) <= _AT_ONCE or ad.get("name") in waiting]
+        if not self.also and len(schedds) > _AT_ONCE:
+            schedds = [ad for ad in schedds if ad.get("name") in waiting]
         self._ask_for_slots_and_jobs(kinds, schedds, dumps)
         dumps.slots.sort(key=_listed_order)
         return dumps
@@ -77,18 +81,27 @@ class Survey:
                 for knob, value in sorted(values.items())
                 if not knobs.is_limit(knob.upper()) or re.fullmatch(r"[\d.e+ ]+", value)
             }
-            dumps.accounts = allowlist.only(self.directory.accounts(by_name[name], patient=True), allowlist.ACCOUNT)
+            dumps.accounts = allowlist.only(
+                self.directory.accounts(by_name[name], patient=True), allowlist.ACCOUNT
+            )
         except NegotopError as error:
             dumps.missing.append(str(error))
 
     def _ask_for_slots_and_jobs(self, kinds: list[Ad], schedds: list[Ad], dumps: Dumps) -> None:
         """Each answer may name more attributes, so ask until none does."""
         config = Config().changed(dumps.knobs or {}, self.directory.name)
-        policy = {text for knob in knobs.POLICY_EXPRESSIONS + knobs.SLOT_EXPRESSIONS if (text := config.text(knob))}
+        expressions = (*knobs.POLICY_EXPRESSIONS, *knobs.SLOT_EXPRESSIONS)
+        policy = set(filter(None, map(config.text, expressions)))
         samples = self._sample(kinds)
-        slot_names = {*allowlist.SLOT, *_of_resources(kinds, "", "totalslot", "child", "consumption")}
-        # Any expression in a slot can make a job attribute significant, even one that matching never reads.
-        slot_names |= {name for ad in samples for name, text in ad.items() if syntax.references(text)}
+        slot_names = {
+            *allowlist.SLOT,
+            *_of_resources(kinds, "", "totalslot", "child", "consumption"),
+        }
+        # Any expression in a slot can make a job attribute significant, even one that matching
+        # never reads.
+        slot_names |= {
+            name for ad in samples for name, text in ad.items() if syntax.references(text)
+        }
         job_names = {*allowlist.JOB, *_of_resources(kinds, "request")}
         asked_slots: set[str] = set()
         asked_jobs: set[str] = set()
@@ -97,33 +110,43 @@ class Survey:
             of_slots, of_jobs = policy | _texts(dumps.slots), _texts(dumps.jobs)
             slot_names |= allowlist.named_by(of_slots, True) | allowlist.named_by(of_jobs, False)
             job_names |= allowlist.named_by(of_jobs, True) | allowlist.named_by(of_slots, False)
-            public_slot, public_job = (
-                {n for n in names if not allowlist.is_private(n)} for names in (slot_names, job_names)
-            )
+            public_slot = set(filterfalse(allowlist.is_private, slot_names))
+            public_job = set(filterfalse(allowlist.is_private, job_names))
             if public_job != asked_jobs:
                 asked_jobs = public_job
                 dumps.jobs = self._jobs(schedds, asked_jobs, dumps.missing)
             elif public_slot != asked_slots:
                 asked_slots = public_slot
                 self.progress(f"fetching {count(len(kinds), 'slot')}")
-                dumps.slots = allowlist.only(self.directory.ads(Query("startd", sorted(asked_slots)))[0], asked_slots)
+                dumps.slots = allowlist.only(
+                    self.directory.ads(Query("startd", sorted(asked_slots)))[0], asked_slots
+                )
             else:
                 break
-        if private := sorted(filter(allowlist.is_private, slot_names | job_names)):
-            dumps.missing.append(f"{listing(private)}: named by an expression, but private, so left out")
+        private = sorted(filter(allowlist.is_private, slot_names | job_names))
+        if private:
+            dumps.missing.append(
+                f"{listing(private)}: named by an expression, but private, so left out"
+            )
 
     def _sample(self, kinds: list[Ad]) -> list[Ad]:
-        names = list({tuple(map(ad.get, _SAMPLED_BY)): ad["name"] for ad in kinds if "name" in ad}.values())[:_SAMPLES]
+        one_of_each = {tuple(map(ad.get, _SAMPLED_BY)): ad["name"] for ad in kinds if "name" in ad}
+        names = list(one_of_each.values())[:_SAMPLES]
         constraint = " || ".join(f"Name == {name}" for name in names)
         return self.directory.ads(Query("startd", (), constraint))[0] if names else []
 
     def _jobs(self, schedds: list[Ad], names: set[str], missing: list[str]) -> list[Ad]:
         """A schedd that does not answer is named in `missing`, and taken off the list."""
-        constraint = "JobStatus == 1" + (f" || ({self.also})" if self.also else "")
+        constraint = "JobStatus == 1"
+        if self.also:
+            constraint += f" || ({self.also})"
         projection = sorted(names - allowlist.UNIQUE_TO_A_JOB if self.grouped else names)
         self.progress(f"fetching idle jobs from {count(len(schedds), 'schedd')}")
         with ThreadPoolExecutor(_AT_ONCE) as workers:
-            replies = [workers.submit(self.directory.jobs, ad, projection, constraint, self.grouped) for ad in schedds]
+            replies = [
+                workers.submit(self.directory.jobs, ad, projection, constraint, self.grouped)
+                for ad in schedds
+            ]
         jobs: list[Ad] = []
         for schedd, reply in zip(list(schedds), replies, strict=True):
             try:
@@ -132,22 +155,24 @@ class Survey:
                 missing.append(f"the jobs of {string(schedd, 'name')} are missing: {error}")
                 schedds.remove(schedd)
                 continue
-            jobs += [
-                {**kept, **_identity(ad, schedd)} for ad, kept in zip(ads, allowlist.only(ads, names), strict=True)
-            ]
+            for ad, kept in zip(ads, allowlist.only(ads, names), strict=True):
+                jobs.append({**kept, **_identity(ad, schedd)})
         return jobs
 
 
 def _listed_order(ad: Ad) -> list[str]:
     """As condor_status lists them, so that the engine breaks ties the same way with either dump."""
-    return [re.sub(r"\d+", lambda found: found[0].zfill(10), string(ad, key) or "") for key in ("machine", "name")]
+    names = [string(ad, key) or "" for key in ("machine", "name")]
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(10), name) for name in names]
 
 
 def _identity(job: Ad, schedd: Ad) -> dict[str, str]:
     """A grouped ad has JobIds = "3.0 ... 3.7" in place of a ProcId."""
     procs = re.findall(r"\d+\.(\d+)", string(job, "jobids") or "")
     identity = {"procid": procs[0], "lastprocid": procs[-1]} if procs else {}
-    return identity if "globaljobid" in job else identity | {"globaljobid": syntax.quote(f"{string(schedd, 'name')}#")}
+    if "globaljobid" not in job:
+        identity["globaljobid"] = syntax.quote(f"{string(schedd, 'name')}#")
+    return identity
 
 
 def _texts(ads: Iterable[Ad]) -> set[str]:
@@ -156,4 +181,6 @@ def _texts(ads: Iterable[Ad]) -> set[str]:
 
 def _of_resources(slots: list[Ad], *prefixes: str) -> set[str]:
     kinds = {slot.get("machineresources"): slot for slot in slots}.values()
-    return {prefix + name for slot in [{}, *kinds] for name in resources(slot) for prefix in prefixes}
+    return {
+        prefix + name for slot in [{}, *kinds] for name in resources(slot) for prefix in prefixes
+    }

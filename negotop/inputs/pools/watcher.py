@@ -12,7 +12,11 @@ from negotop.pool.classads import Ad
 from negotop.pool.reading import Reading
 
 SURVEY_EVERY = 300  # seconds; slots and jobs are much dearer to fetch than accounts
-_RETRIES = (0.5, 1, 2)  # the negotiator publishes its accounts just after it logs the end of a cycle
+_RETRIES = (
+    0.5,
+    1,
+    2,
+)  # the negotiator publishes its accounts just after it logs the end of a cycle
 
 
 class LivePool:
@@ -71,12 +75,14 @@ class LivePool:
             try:
                 dumps = self._survey.take()
                 self.analyst = Analyst(dumps.pool(self.name))
-                self._settings = {knob.upper(): v for knob, v in (dumps.knobs or {}).items() if _is_shown(knob.upper())}
+                self._settings = _shown(dumps.knobs or {})
                 self._problems["survey"] = next(iter(dumps.missing), "")
             except NegotopError as error:
                 self._problems["survey"] = str(error)
             self._closed.wait(SURVEY_EVERY / 5 if self._problems["survey"] else SURVEY_EVERY)
 
 
-def _is_shown(knob: str) -> bool:
-    return knob in knobs.QUOTED or knob.endswith("_LIMIT")
+def _shown(settings: dict[str, str]) -> dict[str, str]:
+    """Those that findings quote."""
+    upper = {knob.upper(): value for knob, value in settings.items()}
+    return {knob: upper[knob] for knob in upper if knob in knobs.QUOTED or knob.endswith("_LIMIT")}

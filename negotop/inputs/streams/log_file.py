@@ -19,7 +19,10 @@ EDGE = 16 * 1024  # characters
 class LogFile:
     def __init__(self, path: Path) -> None:
         if path.is_dir():
-            raise NegotopError(f"{path} is a folder; name a log in it, or give a snapshot to `negotop sim` or --pool")
+            raise NegotopError(
+                f"{path} is a folder; name a log in it, or give a snapshot to `negotop sim` or "
+                "--pool"
+            )
         self.path = path
         self.family = family_of(path)
         with reading(path), path.open("rb") as file:

@@ -26,7 +26,8 @@ class PipeStream(Stream):
             packing = None if self.done else packing_of(block)
             if packing:
                 raise NegotopError(
-                    f"{self.name} is packed with {packing.name}; pipe it through `{packing.name} -d`, or name the file"
+                    f"{self.name} is packed with {packing.name}; pipe it through `{packing.name} "
+                    "-d`, or name the file"
                 )
             self.done += len(block)
             self.ended = not block

@@ -77,7 +77,9 @@ class Rotated:
 
     def _find(self, left: Position, files: list[_File]) -> tuple[_File | None, Iterator[bytes]]:
         """The file that was being read, and the rest of it."""
-        candidates = [file for file in files if left.anchor and file.opening.startswith(left.opening)]
+        candidates = [
+            file for file in files if left.anchor and file.opening.startswith(left.opening)
+        ]
         for file in sorted(candidates, key=lambda file: file.opening in self._seen):
             with suppress(OSError, NegotopError):
                 blocks = self._blocks(file, left.anchor_offset)
@@ -104,7 +106,9 @@ class Rotated:
                 files.append(_File(path, status, opening))
         plain = {file.opening for file in files if file.path.suffix not in SUFFIXES}
         files = [
-            file for file in files if file.opening and not (file.path.suffix in SUFFIXES and file.opening in plain)
+            file
+            for file in files
+            if file.opening and not (file.path.suffix in SUFFIXES and file.opening in plain)
         ]
         return sorted(files, key=lambda file: age_on_disk(file.path, file.status.st_mtime))
 

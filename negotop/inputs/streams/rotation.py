@@ -39,7 +39,7 @@ def match_log_beside(path: Path) -> Path | None:
 
 
 def age_by_name(path: Path) -> tuple[int, int]:
-    """Oldest first: .old, which takes the overflow; then numbers downward or dates; then the log."""
+    """Oldest first: .old, which takes the overflow; numbers downward, or dates; the log."""
     _, suffix = _split(path)
     if not suffix:
         return _CURRENT, 0

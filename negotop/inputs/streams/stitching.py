@@ -38,7 +38,8 @@ def _through_a_clock_change(files: list[LogFile]) -> list[LogFile]:
         return files
     disagree = any(_clash(earlier, later) for earlier, later in pairwise(files))
     rotated_as_it_changed = any(
-        one.family == other.family and _changes_between(one, other) for one, other in permutations(files, 2)
+        one.family == other.family and _changes_between(one, other)
+        for one, other in permutations(files, 2)
     )
     if not disagree and not rotated_as_it_changed and not any(map(_goes_back, files)):
         return files

@@ -29,7 +29,7 @@ class LogSource(Source):
         follow: bool,
         with_recent: bool,
     ) -> None:
-        """`with_recent` also gives the cycles that may change, and the newest while history loads."""
+        """`with_recent` adds the cycles that may change, and the newest while history loads."""
         self._log = log
         self._pool = pool
         self._follow = follow

@@ -55,7 +55,9 @@ class RecordedSource(Source):
 
 
 class Growth(Source):
-    """For a history that reads a recording in place: says when another process may have added to it."""
+    """For a history that reads a recording in place: says when another process may have added to
+    it.
+    """
 
     def __init__(self, recording: Recording) -> None:
         self.status = replace(_status_of(recording), ended=True)

@@ -41,7 +41,9 @@ class CountedRun(Source):
 class OpenRun(Source):
     """It keeps just ahead of the cycle that is wanted, and starts again if its files change."""
 
-    def __init__(self, name: str, load: Callable[[], Setup], changes: Sequence[str] = (), about: str = "") -> None:
+    def __init__(
+        self, name: str, load: Callable[[], Setup], changes: Sequence[str] = (), about: str = ""
+    ) -> None:
         self.changes = changes
         self._name = name
         self._load = load

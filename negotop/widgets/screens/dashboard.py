@@ -48,28 +48,61 @@ class Dashboard(Screen[None]):
     BINDINGS = [
         Binding("q", "app.quit", "quit"),
         Binding("question_mark", "help", "help"),
-        Binding("slash", "filter", "filter", tooltip="filter by name, outcome, job or slot; escape clears it"),
+        Binding(
+            "slash",
+            "filter",
+            "filter",
+            tooltip="filter by name, outcome, job or slot; escape clears it",
+        ),
         Binding("space", "pause", "pause", tooltip="pause or go on; collection never stops"),
-        Binding("left_square_bracket", "step(-1)", "cycle", key_display="[ ]", tooltip="the cycle before, or after"),
+        Binding(
+            "left_square_bracket",
+            "step(-1)",
+            "cycle",
+            key_display="[ ]",
+            tooltip="the cycle before, or after",
+        ),
         Binding("right_square_bracket", "step(1)", show=False),
-        Binding("left_curly_bracket", "step(-10)", "ten cycles back, or on", key_display="{ }", show=False),
+        Binding(
+            "left_curly_bracket",
+            "step(-10)",
+            "ten cycles back, or on",
+            key_display="{ }",
+            show=False,
+        ),
         Binding("right_curly_bracket", "step(10)", show=False),
         Binding(
-            "less_than_sign", f"step(-{_EVERYTHING})", "the first cycle, or the newest", key_display="< >", show=False
+            "less_than_sign",
+            f"step(-{_EVERYTHING})",
+            "the first cycle, or the newest",
+            key_display="< >",
+            show=False,
         ),
         Binding("greater_than_sign", "newest", show=False),
         Binding("t", "go_to", "go to a time (or click the timeline)", show=False),
-        Binding("plus,equals_sign", "speed(1)", "play faster, or slower", key_display="+ -", show=False),
+        Binding(
+            "plus,equals_sign", "speed(1)", "play faster, or slower", key_display="+ -", show=False
+        ),
         Binding("minus", "speed(-1)", show=False),
-        Binding("enter", "details", "details", tooltip="every turn of the chosen row, and its plots"),
+        Binding(
+            "enter", "details", "details", tooltip="every turn of the chosen row, and its plots"
+        ),
         Binding("l", "log", "log", tooltip="the log's own lines for the chosen row"),
         Binding("e", "evidence", "the lines behind the first finding in the Why pane", show=False),
         Binding("f", "findings", "all the findings of this cycle", show=False),
-        Binding("w", "what_if", "what if", tooltip="try a change in the engine (needs sim or --pool)"),
+        Binding(
+            "w", "what_if", "what if", tooltip="try a change in the engine (needs sim or --pool)"
+        ),
         Binding("c", "copy", "copy the pane in focus", show=False),
         Binding("y", "copy_why", "copy the Why pane, for a ticket", show=False),
         Binding("T", "app.toggle_dark", "light or dark", show=False),
-        Binding("1", "app.focus('submitters')", "go to a pane (or tab)", key_display="1 2 3 4", show=False),
+        Binding(
+            "1",
+            "app.focus('submitters')",
+            "go to a pane (or tab)",
+            key_display="1 2 3 4",
+            show=False,
+        ),
         Binding("2", "app.focus('matches')", show=False),
         Binding("3", "app.focus('rejections')", show=False),
         Binding("4", "app.focus('why')", show=False),
@@ -79,7 +112,13 @@ class Dashboard(Screen[None]):
     class Changed(Message):
         """The history has."""
 
-    def __init__(self, history: History, requests: Requests, experimenter: "Experimenter | None", paused: bool) -> None:
+    def __init__(
+        self,
+        history: History,
+        requests: Requests,
+        experimenter: "Experimenter | None",
+        paused: bool,
+    ) -> None:
         super().__init__()
         self.history = history
         self.playback = Playback(history, requests, paused)
@@ -139,10 +178,14 @@ class Dashboard(Screen[None]):
             overview = self._look()
         except NegotopError as error:  # a damaged cycle in a recording; the others may be fine
             self.explained = None
-            overview = Overview(replace(self.history.status, problem=str(error)), self.playback.paused)
+            overview = Overview(
+                replace(self.history.status, problem=str(error)), self.playback.paused
+            )
         self._header.show(overview)
         self._submitters.show_cycle(self.explained, self._filter)
-        self._submitters.set_title(f"1 Submitters{f' · filter: {self._filter}' if self._filter else ''}")
+        self._submitters.set_title(
+            f"1 Submitters{f' · filter: {self._filter}' if self._filter else ''}"
+        )
         self.on_table_moved()
 
     def _look(self) -> Overview:
@@ -247,7 +290,11 @@ class Dashboard(Screen[None]):
 
     def _ask(self, for_time: bool, value: str, placeholder: str) -> None:
         self._asking_time = for_time
-        self._prompt.value, self._prompt.placeholder, self._prompt.display = value, placeholder, True
+        self._prompt.value, self._prompt.placeholder, self._prompt.display = (
+            value,
+            placeholder,
+            True,
+        )
         self.set_focus(self._prompt)
 
     def on_input_changed(self, message: Input.Changed) -> None:
@@ -281,11 +328,15 @@ class Dashboard(Screen[None]):
     # Other screens
 
     def action_help(self) -> None:
-        self.app.push_screen(Help({"Keys": self.BINDINGS, "In a table": [*Table.BINDINGS, *Submitters.BINDINGS]}))
+        self.app.push_screen(
+            Help({"Keys": self.BINDINGS, "In a table": [*Table.BINDINGS, *Submitters.BINDINGS]})
+        )
 
     def action_details(self) -> None:
         if self.explained and self.chosen and self.chosen.name != WHOLE_POOL:
-            self.app.push_screen(Details(self.history, self.playback.position, self.explained, self.chosen))
+            self.app.push_screen(
+                Details(self.history, self.playback.position, self.explained, self.chosen)
+            )
         else:
             self.action_findings()
 

@@ -51,7 +51,14 @@ def _figure(field: str, width: int, spare: int = 0) -> Column[Turn]:
 
 
 _COLUMNS: list[Column[Turn]] = [
-    Column("submitter", 10, lambda turn: short(turn.submitter), lambda turn: turn.submitter, grow=20, spare=2),
+    Column(
+        "submitter",
+        10,
+        lambda turn: short(turn.submitter),
+        lambda turn: turn.submitter,
+        grow=20,
+        spare=2,
+    ),
     Column("pass", 8, lambda turn: turn.group or "", lambda turn: turn.group, grow=10, spare=1),
     _figure("spin", 4),
     _figure("priority", 9),
@@ -61,7 +68,14 @@ _COLUMNS: list[Column[Turn]] = [
     _figure("tried", 5, spare=3),
     _figure("matched", 7),
     Column(" ending", 19, lambda turn: f" {_ending(turn)}", _ending, grow=6),
-    Column("schedd", 16, lambda turn: Ink(turn.schedd or "", "dim"), lambda turn: turn.schedd, grow=20, spare=4),
+    Column(
+        "schedd",
+        16,
+        lambda turn: Ink(turn.schedd or "", "dim"),
+        lambda turn: turn.schedd,
+        grow=20,
+        spare=4,
+    ),
 ]
 
 
@@ -99,7 +113,9 @@ class Plots(Canvas):
 class Details(Overlay):
     AUTO_FOCUS = "#turns"
 
-    def __init__(self, history: History, position: int, explained: Explained, chosen: Standing) -> None:
+    def __init__(
+        self, history: History, position: int, explained: Explained, chosen: Standing
+    ) -> None:
         super().__init__()
         self._history = history
         self._position = position
@@ -118,7 +134,9 @@ class Details(Overlay):
         members = members_of(self._explained, self._chosen)
         turns = self.query_one("#turns", Table)
         turns.set_title(f"Turns in the cycle at {clock(cycle.start)}")
-        turns.show([turn for turn in cycle.turns if members is None or turn.submitter in members], "None.")
+        turns.show(
+            [turn for turn in cycle.turns if members is None or turn.submitter in members], "None."
+        )
         self.query_one(Prose).set_title("Why")
         first = max(0, self._position + 1 - _PLOTTED)
         plotted = count(self._position + 1 - first, "cycle")
@@ -126,7 +144,9 @@ class Details(Overlay):
         self.run_worker(partial(self._load, first), thread=True, exit_on_error=False)
 
     def _load(self, first: int) -> None:
-        samples = [self._history.sample(n, self._chosen.name) for n in range(first, self._position + 1)]
+        samples = [
+            self._history.sample(n, self._chosen.name) for n in range(first, self._position + 1)
+        ]
         self.app.call_from_thread(self._plots.show, samples)
         totals = self._history.totals(self._chosen.name)
         if totals:
@@ -147,6 +167,11 @@ class Details(Overlay):
         for diagnosis in self._explained.cycle.diagnoses:
             if diagnosis.submitter == self._chosen.name and diagnosis.clauses:
                 yield Paragraph(
-                    f"Job {diagnosis.job}: how many of the {diagnosis.slots:,} slots pass each clause", "strong"
+                    f"Job {diagnosis.job}: how many of the {diagnosis.slots:,} slots pass each "
+                    "clause",
+                    "strong",
                 )
-                yield from (Paragraph(text, lead=Ink(f"{slots:>7,}  ", "accent")) for text, slots in diagnosis.clauses)
+                yield from (
+                    Paragraph(text, lead=Ink(f"{slots:>7,}  ", "accent"))
+                    for text, slots in diagnosis.clauses
+                )

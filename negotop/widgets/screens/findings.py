@@ -16,9 +16,20 @@ from negotop.widgets.why import lasted, paragraph
 from negotop.words import MARKS, short
 
 _COLUMNS: list[Column[Finding]] = [
-    Column("", 1, lambda f: Ink(MARKS[f.level], paragraph(f).lead.tone), lambda f: LEVELS.index(f.level)),
+    Column(
+        "",
+        1,
+        lambda f: Ink(MARKS[f.level], paragraph(f).lead.tone),
+        lambda f: LEVELS.index(f.level),
+    ),
     Column("finding", 18, lambda finding: finding.code, lambda finding: finding.code, grow=6),
-    Column("about", 18, lambda f: short(f.subject or "the pool"), lambda finding: finding.subject, grow=16),
+    Column(
+        "about",
+        18,
+        lambda f: short(f.subject or "the pool"),
+        lambda finding: finding.subject,
+        grow=16,
+    ),
     Column("basis", 9, lambda finding: Ink(finding.basis, "dim"), lambda finding: finding.basis),
     Column("has held for", 20, lasted, lambda finding: finding.cycles, grow=8),
 ]
@@ -27,10 +38,16 @@ _COLUMNS: list[Column[Finding]] = [
 class Findings(Overlay):
     BINDINGS = [Binding("enter,e", "evidence", "evidence in the log")]
 
-    def __init__(self, findings: Sequence[Finding], show_evidence: Callable[[Finding], object]) -> None:
+    def __init__(
+        self, findings: Sequence[Finding], show_evidence: Callable[[Finding], object]
+    ) -> None:
         super().__init__()
         self._findings, self._show_evidence = findings, show_evidence
-        self._table = Table(_COLUMNS, key=lambda finding: (finding.code, finding.subject, finding.text), id="findings")
+        self._table = Table(
+            _COLUMNS,
+            key=lambda finding: (finding.code, finding.subject, finding.text),
+            id="findings",
+        )
 
     def compose(self) -> ComposeResult:
         yield self._table
@@ -46,7 +63,10 @@ class Findings(Overlay):
         finding = self._table.current
         if finding:
             self.query_one(Prose).show(
-                [paragraph(finding), *(Paragraph(line, "dim", Ink("  ")) for line in finding.evidence)]
+                [
+                    paragraph(finding),
+                    *(Paragraph(line, "dim", Ink("  ")) for line in finding.evidence),
+                ]
             )
 
     def action_evidence(self) -> None:

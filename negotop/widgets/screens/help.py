@@ -12,7 +12,9 @@ from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.submitters import QUERIED
 
-HOW_TO_GET_PRIORITIES = "No priorities at this debug level: add --pool HOST, or log with D_FULLDEBUG."
+HOW_TO_GET_PRIORITIES = (
+    "No priorities at this debug level: add --pool HOST, or log with D_FULLDEBUG."
+)
 _LEGEND = {
     "#": "place in the negotiation order",
     "priority": "effective priority; lower is better",
@@ -44,9 +46,13 @@ class Help(Overlay):
         for title, bindings in self._sections.items():
             yield Paragraph(title, "strong")
             for binding in bindings:
-                if isinstance(binding, Binding) and (purpose := binding.tooltip or binding.description):
+                if isinstance(binding, Binding) and binding.description:
+                    purpose = binding.tooltip or binding.description
                     keys = binding.key_display or " ".join(map(format_key, binding.key.split(",")))
                     yield Paragraph(purpose, lead=Ink(f"  {keys:<12}", "accent"))
             yield Paragraph("")
         yield Paragraph("Reading the screen", "strong")
-        yield from (Paragraph(meaning, lead=Ink(f"  {sign:<12}", "accent")) for sign, meaning in _LEGEND.items())
+        yield from (
+            Paragraph(meaning, lead=Ink(f"  {sign:<12}", "accent"))
+            for sign, meaning in _LEGEND.items()
+        )

@@ -16,7 +16,12 @@ from negotop.widgets.screens.overlay import Overlay
 from negotop.words import clock, count, printable, squeeze
 
 _WIDEST = 2000
-_TONES = (("Rejected ", "warning"), ("Matched ", "good"), ("Negotiating with", "strong"), (" NEGOTIATION", "strong"))
+_TONES = (
+    ("Rejected ", "warning"),
+    ("Matched ", "good"),
+    ("Negotiating with", "strong"),
+    (" NEGOTIATION", "strong"),
+)
 
 
 class LogLines(Canvas, can_focus=True):
@@ -43,16 +48,23 @@ class LogLines(Canvas, can_focus=True):
         line = self.lines[y][:_WIDEST] if y < len(self.lines) else ""
         if y in self.marked:
             return self.strip([Ink("▶ ", "accent"), Ink(line, "strong")], "cursor")
-        return self.strip([Ink("  "), Ink(line, next((tone for sign, tone in _TONES if sign in line), ""))])
+        return self.strip(
+            [Ink("  "), Ink(line, next((tone for sign, tone in _TONES if sign in line), ""))]
+        )
 
     def as_text(self) -> str:
         return "\n".join(map(printable, [self.lines[n] for n in self.marked] or self.lines))
 
 
 class RawLog(Overlay):
-    BINDINGS = [Binding("a", "toggle_all", "whole cycle / selection"), Binding("n", "next_evidence", "next evidence")]
+    BINDINGS = [
+        Binding("a", "toggle_all", "whole cycle / selection"),
+        Binding("n", "next_evidence", "next evidence"),
+    ]
 
-    def __init__(self, explained: Explained, chosen: Standing, evidence: Sequence[str] = ()) -> None:
+    def __init__(
+        self, explained: Explained, chosen: Standing, evidence: Sequence[str] = ()
+    ) -> None:
         super().__init__()
         self._cycle = explained.cycle
         self._chosen = chosen
@@ -74,21 +86,30 @@ class RawLog(Overlay):
         if self._whole or self._members is None:
             lines = cycle.text.split("\n")[1:]
         else:
-            about = [line for group in cycle.groups if group.name == name for line in group.evidence]
+            about = [
+                line for group in cycle.groups if group.name == name for line in group.evidence
+            ]
             turns = (turn for turn in cycle.turns if turn.submitter in self._members)
-            lines = about + "".join(cycle.text[turn.at : turn.until] for turn in turns).split("\n")[1:]
+            lines = (
+                about + "".join(cycle.text[turn.at : turn.until] for turn in turns).split("\n")[1:]
+            )
         marked = _locate(lines, self._evidence)
         if not lines:
             lines = [
-                "The log has no lines of its own." if cycle.origin is Origin.LOG else "This cycle comes from no log."
+                "The log has no lines of its own."
+                if cycle.origin is Origin.LOG
+                else "This cycle comes from no log."
             ]
         pane = self.query_one(LogLines)
         pane.show(lines, marked)
         evidence = f", {count(len(marked), 'line')} of evidence" if self._evidence else ""
-        pane.set_title(f"Log of the cycle at {clock(cycle.start)}{'' if self._whole else f', {name}'}{evidence}")
+        whose = "" if self._whole else f", {name}"
+        pane.set_title(f"Log of the cycle at {clock(cycle.start)}{whose}{evidence}")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return {"next_evidence": bool(self._evidence), "toggle_all": self._members is not None}.get(action, True)
+        return {"next_evidence": bool(self._evidence), "toggle_all": self._members is not None}.get(
+            action, True
+        )
 
     def action_toggle_all(self) -> None:
         self._whole = not self._whole
@@ -102,9 +123,13 @@ class RawLog(Overlay):
 
 
 def _locate(lines: Sequence[str], evidence: Sequence[str]) -> list[int]:
-    """Identical lines recur within a second, so each is taken at its first place after the one before it."""
+    """Identical lines recur within a second, so each is taken at its first place after the one
+    before it.
+    """
     endings = {line.rpartition(" ")[2] for line in evidence}
-    candidates = {n: squeeze(line) for n, line in enumerate(lines) if any(end in line for end in endings)}
+    candidates = {
+        n: squeeze(line) for n, line in enumerate(lines) if any(end in line for end in endings)
+    }
     found: list[int] = []
     for wanted in evidence:
         places = [n for n, line in candidates.items() if line.startswith(wanted)]

@@ -18,7 +18,8 @@ from negotop.widgets.table import Column, Table
 from negotop.words import MARKS, count, number, short
 
 _HOW = (
-    "Type changes, parted by ; and press enter. KNOB=VALUE sets any knob. factor:NAME=N, floor:NAME=N and "
+    "Type changes, parted by ; and press enter. KNOB=VALUE sets any knob. factor:NAME=N, "
+    "floor:NAME=N and "
     "ceiling:NAME=N change a submitter; machines=+10 changes the pool's size."
 )
 
@@ -37,7 +38,14 @@ def _pair(title: str, field: str, spare: int) -> list[Column[Contrast]]:
         return float(getattr(row.after, field) - getattr(row.before, field))
 
     return [
-        Column(title, 8, lambda row: number(getattr(row.before, field)), right=True, spare=spare, grow=3),
+        Column(
+            title,
+            8,
+            lambda row: number(getattr(row.before, field)),
+            right=True,
+            spare=spare,
+            grow=3,
+        ),
         Column("after  ", 8, lambda row: _after(row, field), gain, right=True, spare=spare),
     ]
 
@@ -53,7 +61,10 @@ _COLUMNS: list[Column[Contrast]] = [
     *_pair("waiting", "waiting", 0),
     Column("outcome", 17, lambda row: row.before.outcome, spare=2),
     Column(
-        "after", 17, lambda r: Ink(r.after.outcome, "dim" if r.after.outcome == r.before.outcome else "strong"), spare=1
+        "after",
+        17,
+        lambda r: Ink(r.after.outcome, "dim" if r.after.outcome == r.before.outcome else "strong"),
+        spare=1,
     ),
 ]
 
@@ -65,7 +76,9 @@ class WhatIf(Overlay):
         super().__init__()
         self._experiment = experimenter.run
         self._changes = Input(
-            "; ".join(experimenter.changes), "GROUP_ACCEPT_SURPLUS=true; factor:alice=100", id="changes"
+            "; ".join(experimenter.changes),
+            "GROUP_ACCEPT_SURPLUS=true; factor:alice=100",
+            id="changes",
         )
         self._cycles = Input(str(cycles), restrict=r"[0-9]{0,5}", id="cycles")
         self._table = Table(_COLUMNS, key=lambda row: row.name, id="comparison")
@@ -77,7 +90,10 @@ class WhatIf(Overlay):
         yield Footer()
 
     def fill(self) -> None:
-        self._changes.border_title, self._cycles.border_title = Content("What if"), Content("cycles")
+        self._changes.border_title, self._cycles.border_title = (
+            Content("What if"),
+            Content("cycles"),
+        )
         self._table.set_title("SIMULATED")
         if self._changes.value:
             self.on_input_submitted()
@@ -85,7 +101,11 @@ class WhatIf(Overlay):
     def on_input_submitted(self) -> None:
         changes = [change.strip() for change in self._changes.value.split(";") if change.strip()]
         self.query_one(Prose).show([Paragraph("Negotiating…", "dim")])
-        self.run_worker(partial(self._run, changes, max(1, int(self._cycles.value or 1))), thread=True, exclusive=True)
+        self.run_worker(
+            partial(self._run, changes, max(1, int(self._cycles.value or 1))),
+            thread=True,
+            exclusive=True,
+        )
 
     def _run(self, changes: list[str], cycles: int) -> None:
         worker = get_current_worker()

@@ -95,6 +95,15 @@ async def test_it_goes_on_when_the_dashboards_history_has_no_room(tmp_path, nigh
         assert screen.history.total_matches == 105
 
 
+def test_and_when_it_has_none_from_the_start(tmp_path, night):
+    [log] = saved(tmp_path, log=minutes("10:00", 50))
+    with terminal(log, "--record", night, TMPDIR=str(tmp_path / "unusable")) as screen:
+        screen.sees("10:49:00")
+        screen.type("q")
+        assert screen.status() == 0
+    assert len(stored(night)) == 50
+
+
 async def test_what_could_not_be_held_is_a_gap_and_is_owned_up_to(tmp_path, night, monkeypatch):
     monkeypatch.setattr(limits, "UNRECORDED", 20_000)
     [log] = saved(tmp_path, log=minutes("10:00", 5))

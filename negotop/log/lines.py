@@ -24,8 +24,8 @@ _STAMP_REMAINS = re.compile(r"(?:[\d/-]* )?[\d:]*:\d\d ")
 _AD_LINE = re.compile(r"\w+ = ")
 _ROTATION = re.compile(
     rf"(?m)(?:^ ?{header.HEADER}|^|(?={header.DATED}|{header.EPOCH}){header.HEADER})"
-    r"(?:MaxLog = \d+[^\n]{0,60}?length = \d+|Saving log file to \"[^\"\n]*\"|Now in new log file "
-    r"\S+)\n"
+    r"(?:MaxLog = \d+[^\n]{0,60}?length = \d+|Saving log file to \"[^\"\n]*\""
+    r"|Now in new log file \S+)\n"
 )
 _LONE_DATE = re.compile(r"(?m)(?<![^\s])(\d{1,4}[-/]\d\d?(?:[-/]\d{1,4})?) *\n(?=\d\d:\d\d:\d\d)")
 

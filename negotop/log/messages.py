@@ -61,8 +61,8 @@ WITHIN = {
         rf"(?:Submitter|submitter|Schedd|schedd)(Prio|PrioFactor|Share|Limit|Usage) = {NUMBER}"
     ),
     "time_spent": (
-        r"\d+ seconds spent(?: on this \w+(?: \(\S+\))?)?, (MAX_TIME_PER_\w+|max allowed) (?:is "
-        r")?(\d{1,9})"
+        r"\d+ seconds spent(?: on this \w+(?: \(\S+\))?)?, (MAX_TIME_PER_\w+|max allowed) "
+        r"(?:is )?(\d{1,9})"
     ),
     "request": REQUEST,
     "preempting": r"Preempting (\S+) \(user prio=[^)]*\) on \S+ for (\S+) \(user prio=" + NUMBER,
@@ -84,8 +84,8 @@ WITHIN = {
         rf"group quotas: assigning group quotas from {NUMBER} available( weighted)? slots"
     ),
     "rescaled": (
-        rf"group quotas: WARNING: (static|dynamic) quota for group (\S+) rescaled from {NUMBER} to "
-        rf"{NUMBER}"
+        rf"group quotas: WARNING: (static|dynamic) quota for group (\S+) "
+        rf"rescaled from {NUMBER} to {NUMBER}"
     ),
     "old_group_row": (
         rf"group quotas: group= (\S+) cquota= {NUMBER} static= (\d) accept= (\d) quota= {NUMBER}"

@@ -3,13 +3,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, screen
+from benchmarks import commands, growth, screen
 from benchmarks.inputs import Inputs
 
 ALL = {
     "engine": commands.engine,
     "what-if": commands.what_if,
+    "long-sim": commands.long_simulation,
     "report": commands.report,
+    "series": commands.series,
+    "growth": growth.ten_times_the_input,
     "first-screen": screen.first_screen,
     "line": screen.line_to_screen,
     "keys": screen.keys,

@@ -3,11 +3,15 @@
 import json
 import os
 import time
+from contextlib import closing
+from statistics import median
 
 from benchmarks.figures import Figure, cost_of
+from benchmarks.inputs import MONTH
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.sim.changes import apply_changes
 from negotop.sim.timeline import Setup
+from negotop.store.files import open_recording
 from tests.engine.pools import simulate
 from tests.recorded import NEGOTOP
 
@@ -63,6 +67,24 @@ def what_if(inputs):
     seconds = _real(inputs, "large")["negotiator_cpu_seconds"]
     yield Figure("real negotiator, large pool, CPU", seconds, "s")
     yield Figure("what if, loaded large pool, with findings, CPU", min(times), "s", seconds / 4)
+
+
+def long_simulation(inputs):
+    pool = inputs.case("large") / "pool"
+    short, long = (cost_of(*NEGOTOP, "sim", pool, "--cycles", cycles) for cycles in (10, 100))
+    yield Figure("sim, large pool, 10 cycles, memory", short.megabytes, "MB")
+    yield Figure("sim, large pool, 100 cycles, memory", long.megabytes, "MB", 120)
+
+
+def series(inputs):
+    times = []
+    with closing(open_recording(inputs.month())) as recording:
+        for _ in range(RUNS):
+            began = time.perf_counter()
+            totals = recording.totals()
+            times.append(time.perf_counter() - began)
+    assert {each.cycles for each in totals.values()} == {MONTH}
+    yield Figure(f"totals of {len(totals)} submitters over a month", median(times), "s", 2)
 
 
 def report(inputs):

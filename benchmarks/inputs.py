@@ -4,15 +4,21 @@ The long logs repeat the real cycle of the large pool.
 """
 
 import re
+from contextlib import closing
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
+from negotop.model.observed import Account, Cycle
+from negotop.pipeline.explaining import Explaining
+from negotop.store.files import create_recording
+from negotop.store.recording import LOG, pack
 from tests.log import writing
 from tests.recorded import unpack
 
 FIRST = datetime(2026, 1, 5)
 SUBMITTERS, MATCHES_EACH = 2000, 10
+MONTH = 30 * 24 * 60  # cycles
 
 
 def stamp(number):
@@ -64,6 +70,25 @@ class Inputs:
             cycle = self.wide_cycle if wide else self.cycle
             with path.open("w") as file:
                 file.writelines(map(cycle, range(self.cycles_in(megabytes, wide))))
+        return path
+
+    def month(self):
+        """A recording in which 200 submitters each hold some cores."""
+        path = self.folder / "submitters.negotop"
+        if path.exists():
+            return path
+        accounts = tuple(
+            Account(name=f"user{n:03}@example.org", usage=1 + n, entitled=100, idle=n)
+            for n in range(200)
+        )
+        cycle = Cycle(start=FIRST, accounts=accounts)
+        packed = pack(Explaining().next(cycle))
+        with closing(create_recording(path, LOG)) as recording:
+            for hour in range(MONTH // 60):
+                starts = (packed.mark.start + 60 * (60 * hour + minute) for minute in range(60))
+                recording.append(
+                    [packed._replace(mark=packed.mark._replace(start=s)) for s in starts]
+                )
         return path
 
     def cycles_in(self, megabytes, wide=False):

@@ -1,11 +1,14 @@
+import gc
 from collections import Counter
 from math import ceil
+from random import Random
 
 from hypothesis import given
 
 from negotop.output.jsonlines import to_json
 from negotop.pool import classads
 from negotop.pool.slot_ads import is_claimed, name_of
+from negotop.pool.table import SlotTable
 from negotop.sim.scenario import parse_scenario
 from negotop.sim.timeline import run
 from tests.damage import RANDOM
@@ -84,3 +87,15 @@ def test_no_limit_is_broken_by_more_than_the_slot_that_rounds_up(random):
 def test_the_same_input_gives_the_same_output(random):
     text = scenario(random)
     assert list(map(to_json, play(text, 3))) == list(map(to_json, play(text, 3)))
+
+
+def test_a_cycles_tables_are_freed_without_the_garbage_collector():
+    """Otherwise memory grows until it next runs."""
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(isinstance(each, SlotTable) for each in gc.get_objects())
+        play(scenario(Random(1)), 5)
+        assert sum(isinstance(each, SlotTable) for each in gc.get_objects()) == before
+    finally:
+        gc.enable()

@@ -11,7 +11,7 @@ from negotop.model.observed import Cycle
 from negotop.pool.slot_ads import parent_name
 
 _REMEMBERED = 200_000
-_LONGEST_TRANSFER = 6 * 3600  # seconds that a match may wait for its job's input
+LONGEST_TRANSFER = 6 * 3600  # seconds that a match may wait for its job's input
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
@@ -73,8 +73,8 @@ class Offers:
 
     def _file(self, key: tuple[str | None, Owner | None], offer: Offer) -> None:
         offers = self._offers.get(key, [])
-        if offers and offers[0].made < offer.made - 2 * _LONGEST_TRANSFER:
-            offers = [each for each in offers if each.made >= offer.made - _LONGEST_TRANSFER]
+        if offers and offers[0].made < offer.made - 2 * LONGEST_TRANSFER:
+            offers = [each for each in offers if each.made >= offer.made - LONGEST_TRANSFER]
         offers.append(offer)
         self._offers.put(key, offers)
 
@@ -108,7 +108,7 @@ class Offers:
         while place >= 0 and offers[place].taken:
             del offers[place]
             place -= 1
-        if place < 0 or offers[place].sent < by - _LONGEST_TRANSFER:
+        if place < 0 or offers[place].sent < by - LONGEST_TRANSFER:
             return None
         return offers[place]
 

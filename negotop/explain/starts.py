@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 
+from negotop.explain.event_clock import Moment
 from negotop.explain.offers import Offer, Offers, Owner, Recent
 from negotop.model.clock import Elapsed
 from negotop.model.codes import JobChange, State, Via
@@ -40,8 +40,8 @@ class StartTracker:
         self._clock = Elapsed()
         self._watched_since: float | None = None  # from then on, the log has every match
 
-    def add_cycle(self, cycle: Cycle, start: datetime) -> None:
-        began = self._clock.seconds(start.replace(microsecond=0), cycle.fold)
+    def add_cycle(self, cycle: Cycle, start: Moment) -> None:
+        began = self._clock.seconds(start.time, start.fold)
         self._offers.add(cycle, began)
         if cycle.state is State.PARTIAL:
             self._watched_since = None

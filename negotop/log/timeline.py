@@ -45,6 +45,15 @@ class Timeline(Generic[Item]):
         while (self._entries or self._read_more()) and self._entries[0].place < place:
             yield self._entries.popleft()
 
+    def ahead(self, place: float) -> Iterator[Item]:
+        """Shows the items up to there, and leaves them to be taken."""
+        while self.peek() and self._entries[-1].place < place and self._read_more():
+            pass
+        for entry in self._entries:
+            if entry.place >= place:
+                return
+            yield entry.item
+
     def _read_more(self) -> bool:
         items = self._read()
         for moment, item in items:

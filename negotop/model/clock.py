@@ -8,6 +8,8 @@ from datetime import datetime, timedelta
 HOUR = timedelta(hours=1)
 _NIGHT = (23, 0, 1, 2, 3)  # every zone repeats one of these
 _AUTUMN = (3, 4, 9, 10, 11)  # south and north
+_SPRING = (3, 4, 9, 10)
+_FRIDAY = 4
 _ORDINARY_PAUSE = timedelta(minutes=15)
 
 
@@ -38,6 +40,13 @@ def steps_back(earlier: datetime, later: datetime) -> bool:
 def is_clock_change(earlier: datetime, later: datetime) -> bool:
     """Whether the step back is just the one that a change of the clocks leaves in a busy log."""
     return steps_back(earlier, later) and later + HOUR - earlier <= _ORDINARY_PAUSE
+
+
+def is_spring_change(earlier: datetime, later: datetime) -> bool:
+    """Whether the step forward is just the one that summer time leaves in a busy log."""
+    may_skip = later.month in _SPRING and later.weekday() >= _FRIDAY and later.hour <= 4
+    skips_an_hour = hour_of(later) - hour_of(earlier) == 2 * HOUR
+    return may_skip and skips_an_hour and later - earlier - HOUR <= _ORDINARY_PAUSE
 
 
 def steady(moment: datetime, fold: int | None) -> float:

@@ -139,6 +139,11 @@ class Start(Record, frozen=True, kw_only=True):
     start_wait: float | None  # seconds from submission to the start
     evidence: str = ""
 
+    @property
+    def key(self) -> tuple[str, str | None, str]:
+        """The same whenever its event is read, since the evidence has the time."""
+        return self.job, self.slot, self.evidence
+
 
 class Cycle(Record, frozen=True, kw_only=True):
     start: datetime | None  # on the central manager's clock; year 1 when the log has no dates

@@ -1,5 +1,6 @@
 """The order of a recording's cycles, which keeps each once however often it is offered."""
 
+import calendar
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from negotop.errors import UsageError
-from negotop.model.clock import hour_of, steady
+from negotop.model.clock import hour_of, is_clock_change, repeats_here, steady
 from negotop.store.database import Database
 from negotop.store.marks import Mark, are_twins, is_fuller, seconds_of
 from negotop.words import stamp
@@ -100,6 +101,14 @@ class Index:
             self._database.rows("UPDATE marks SET follows_break = 0 WHERE id = ?", first.id)
         return Admission(None, [], changes_times=mends_a_break)
 
+    def last_of_a_run(self) -> int | None:
+        """The id of the cycle just admitted, if an earlier run stored it and nothing next to it."""
+        at = self.cursor.at
+        if not at:
+            return None
+        after = self._select("(place, id) > (?, ?) ORDER BY place, id LIMIT 1", at.place, at.id)
+        return at.id if not after or after[0].mark.follows_break else None
+
     def _insert(self, mark: Mark, reused_id: int | None = None) -> int:
         if not self.cursor.at:
             mark = mark._replace(follows_break=True)
@@ -145,12 +154,21 @@ class Index:
             return second_round
         reached = self._end_of_round_two(moment)
         if not self._twins(mark):
-            return second_round if reached or self._is_covered(mark) else mark
+            is_second = reached or self._is_covered(mark) or self._ends_at_the_change(moment)
+            return second_round if is_second else mark
         # The cycles of a quiet pool are all alike, so a twin in the first round proves little.
         goes_on_from_it = reached and 0 < mark.start - reached.start <= _LONGEST_PAUSE
         if goes_on_from_it or any(twin.mark.fold for twin in self._twins(second_round)):
             return second_round
         return mark
+
+    def _ends_at_the_change(self, moment: datetime) -> bool:
+        """Whether the stored cycles stop just before the clocks would have gone back to then."""
+        if moment.weekday() != calendar.SUNDAY and not repeats_here(moment):
+            return False
+        newest = self._select("1 ORDER BY place DESC, id DESC LIMIT 1")
+        end = newest[0].mark.moment if newest else None
+        return end is not None and is_clock_change(end, moment)
 
     def _end_of_round_two(self, moment: datetime) -> Mark | None:
         hour = seconds_of(hour_of(moment))

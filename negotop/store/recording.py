@@ -44,6 +44,7 @@ class Packed(NamedTuple):
     recalled: bytes
     observed: bytes
     text: bytes
+    knows_starts: bool
 
     @property
     def size(self) -> int:
@@ -59,6 +60,7 @@ def pack(explained: Explained) -> Packed:
         recalled=codec.pack(explained.recalled),
         observed=codec.pack_cycle(cycle),
         text=codec.pack_text(cycle.text),
+        knows_starts=cycle.starts is not None and bool(cycle.turns or cycle.starts),
     )
 
 
@@ -158,7 +160,7 @@ class Recording:
     def append(self, cycles: Sequence[Packed]) -> None:
         """All of them are stored or none is.
 
-        Those that an earlier run stored are left as they are.
+        Those that an earlier run stored are left as they are, but for the starts of its last.
         """
         if not cycles:
             return
@@ -183,6 +185,8 @@ class Recording:
             if number is not None:
                 self._add(number, cycle)
                 added[number] = cycle
+            elif cycle.knows_starts:
+                self._renew_starts(cycle)
             if changes_times:
                 changed.add(cycle.mark.start)
         self._series.reckon(changed)
@@ -195,6 +199,21 @@ class Recording:
         self._database.rows("INSERT INTO points VALUES (?, ?, ?, ?)", number, *counts)
         self._database.rows("INSERT INTO cycles VALUES (?, ?, ?, ?)", number, *blobs)
         self._series.add(number, cycle.samples)
+
+    def _renew_starts(self, offered: Packed) -> None:
+        """A run's last cycle lacks the starts after it stopped, or holds those of later cycles."""
+        number = self._index.last_of_a_run()
+        if number is None or not offered.mark.is_whole:
+            return
+        blob = self._database.value("SELECT observed FROM cycles WHERE id = ?", number)
+        stored = codec.unpack(blob, Cycle)
+        fresh = codec.unpack(offered.observed, Cycle)
+        explained = {start.key: start for start in stored.starts or () if start.via}
+        starts = tuple(
+            start if start.via else explained.get(start.key, start) for start in fresh.starts or ()
+        )
+        renewed = codec.pack(replace(stored, starts=starts, remarks=fresh.remarks))
+        self._database.rows("UPDATE cycles SET observed = ? WHERE id = ?", renewed, number)
 
     def _remove(self, number: int) -> None:
         self._database.rows("DELETE FROM points WHERE id = ?", number)

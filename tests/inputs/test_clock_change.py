@@ -90,3 +90,10 @@ def test_a_recording_of_the_first_hour_and_a_log_of_only_the_second(
         negotop("report", "-", "--record", recording, input="".join(part))
     stored = [each["start"][11:16] for each in json_of("report", recording)]
     assert stored == [at for at, _ in told(read("".join(cycles)))]
+
+
+def test_a_recording_that_both_begins_and_is_continued_within_the_hour(tmp_path):
+    cycles, recording = night(alike=False), tmp_path / "night.negotop"
+    for part in (cycles[50:70], cycles[70:90]):
+        negotop("report", "-", "--record", recording, input="".join(part))
+    assert json_of("report", recording) == json_of("report", "-", input="".join(cycles[50:90]))

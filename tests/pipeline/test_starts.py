@@ -173,3 +173,96 @@ def test_an_event_log_at_a_url_and_its_password(logs):
         line = failure("report", "NegotiatorLog", "--events", f"{url}/missing", cwd=folder)
     assert fetched == json_of("report", "NegotiatorLog", "--events", "EventLog", cwd=folder)
     assert line == f"negotop: {base}/missing: HTTP 404 Not Found"
+
+
+def slow_jobs(count, seconds, stamp=lambda moment: f"{moment:%F %T}"):
+    """A log with a match each minute, and the events of jobs whose input takes that long."""
+    matches = {n: [(f"{n + 1}.0", "ann@x", f"slot1@n{n}", ADDRESS)] for n in range(count)}
+    events = []
+    for n in range(count):
+        job, matched_at = f"{n + 1}.0", datetime(2026, 3, 17, 10, n)
+        for delay, text in [
+            (-20, submitted(job, "@")),
+            (1, event(40, job, "@", "Started transferring input files")),
+            (seconds, started(job, "@", f"slot1_1@n{n}")),
+        ]:
+            moment = matched_at + timedelta(seconds=delay)
+            events.append((moment, text.replace("2026-03-17 @", stamp(moment))))
+    return log_of(matches, count), "".join(text for _, text in sorted(events))
+
+
+def ways(starts):
+    return [start["via"] for each in starts for start in each or ()]
+
+
+@pytest.mark.parametrize("seconds", [400, 900, 9000])
+@pytest.mark.parametrize("in_utc", [False, True])
+def test_slow_transfers_that_outlast_the_log(tmp_path, seconds, in_utc):
+    def stamp(moment):
+        return f"{moment + timedelta(hours=6):%FT%T}Z" if in_utc else f"{moment:%F %T}"
+
+    assert ways(starts_in(tmp_path, *slow_jobs(9, seconds, stamp))) == ["match"] * 9
+
+
+def test_a_zone_that_had_to_be_guessed_is_said(tmp_path):
+    events = started("9.0", "16:00:02Z").replace("17 16", "17T16")
+    log, events = saved(tmp_path, log=log_of({0: [ANN]}), events=events)
+    assert "set TZ" in json_of("report", log, "--events", events)[0]["remarks"][0]
+
+
+@pytest.mark.parametrize(
+    ("first", "change", "before", "after"),
+    [("2026-11-01 06:50", 10, -5, -6), ("2026-03-08 07:50", 10, -6, -5)],
+    ids=["autumn", "spring"],
+)
+def test_an_event_log_in_utc_while_the_clocks_change(tmp_path, first, change, before, after):
+    log = events = ""
+    for n in range(20):
+        job, utc = f"{n + 1}.0", datetime.fromisoformat(first) + timedelta(minutes=n)
+        local = utc + timedelta(hours=before if n < change else after)
+        log += cycle(turn(), request(job), *matched(job), at=f"{local:%m/%d/%y %T}")
+        events += started(job, "@").replace("2026-03-17 @", f"{utc:%FT%R}:02Z")
+    expected = [[(f"{n + 1}.0", "ann@x", "match")] for n in range(20)]
+    assert brief(starts_in(tmp_path, log, events)) == expected
+
+
+@pytest.mark.parametrize("seconds", [1, 3, 30])
+def test_a_schedd_whose_clock_is_behind(tmp_path, real, seconds):
+    def behind(found):
+        return f"{datetime.strptime(found[0], '%H:%M:%S') - timedelta(seconds=seconds):%T}"
+
+    log, events = real
+    starts = starts_in(tmp_path, log, re.sub(r"(?<=/\d\d )\d\d:\d\d:\d\d", behind, events))
+    assert ways(starts) == ["match"] * 3 + ["reused claim"] * 2
+
+
+def test_a_job_that_is_matched_again_shows_no_slow_clock(tmp_path):
+    log = log_of({0: [ANN], 1: [ANN]})
+    events = submitted("1.0") + started("1.0", "10:00:20")
+    events += event(4, "1.0", "10:00:30", "Job was evicted.") + started("1.0", "10:01:02")
+    assert [len(each) for each in starts_in(tmp_path, log, events)[:2]] == [1, 1]
+
+
+@pytest.mark.parametrize("resumed", [0, 5])
+@pytest.mark.parametrize("together", [True, False], ids=["continued", "merged"])
+def test_late_starts_count_once_in_recordings(tmp_path, resumed, together):
+    log, events = slow_jobs(12, 150)
+    cycles = cycle_texts(log)
+    early, late, events = saved(
+        tmp_path, early="".join(cycles[:5]), late="".join(cycles[resumed:]), events=events
+    )
+    recordings = [tmp_path / "a.negotop", tmp_path / ("a.negotop" if together else "b.negotop")]
+    for part, recording in zip((early, late), recordings, strict=True):
+        json_of("report", part, "--events", events, "--record", recording)
+    starts = [each["starts"] for each in json_of("report", *set(recordings))]
+    assert ways(starts) == ["match"] * 12
+
+
+def test_starts_after_a_run_stopped_reach_its_last_cycle(tmp_path):
+    log, events = slow_jobs(9, 30)
+    so_far = events[: events.index("001 (005")]
+    recording = tmp_path / "night.negotop"
+    for texts in [("".join(cycle_texts(log)[:5]), so_far), (log, events)]:
+        path, event_log = saved(tmp_path, log=texts[0], events=texts[1])
+        direct = json_of("report", path, "--events", event_log, "--record", recording)
+    assert json_of("report", recording) == direct

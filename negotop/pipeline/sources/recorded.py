@@ -6,6 +6,8 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from negotop.explain.offers import Recent
+from negotop.model.observed import Cycle
 from negotop.moments import epoch_seconds
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
 from negotop.pipeline.sources.enricher import Enricher
@@ -27,6 +29,7 @@ class RecordedSource(Source):
         self._recording = recording
         self._enricher = enricher
         self._follow = follow
+        self._starts: Recent[object, None] = Recent()
 
     def last_time(self) -> datetime | None:
         length = len(self._recording)
@@ -39,7 +42,7 @@ class RecordedSource(Source):
         with closing(recording), closing(enricher):
             while not requests.stop.is_set():
                 if position < len(recording):
-                    enricher.add([recording.cycle(position)])
+                    enricher.add([self._with_new_starts(recording.cycle(position))])
                     position += 1
                     status = replace(self.status, loading=round(position / len(recording), 2))
                     yield Batch(status=status, settled=enricher.settle())
@@ -52,6 +55,15 @@ class RecordedSource(Source):
             is_short = position < len(recording)
             status = replace(self.status, behind=is_short, ended=not is_short)
             yield Batch(status=status, settled=enricher.finish())
+
+    def _with_new_starts(self, cycle: Cycle) -> Cycle:
+        """A run's last cycle holds its matches' late starts, which the next run may see too."""
+        if not cycle.starts or self._recording.source != LOG:
+            return cycle
+        new = tuple(start for start in cycle.starts if start.key not in self._starts)
+        for start in new:
+            self._starts.put(start.key, None)
+        return replace(cycle, starts=new)
 
 
 class Growth(Source):

@@ -34,7 +34,8 @@ UNDATED = rf"(?<![\d:]){_TIME}(?= )"
 _READ_EPOCH = re.compile(r" *\(?([12]\d{9}(?:\.\d+)?)\)? ")
 _READ_COMPACT = re.compile(r" *(\d{4})(\d\d)(\d\d)[T_ -]?(\d\d)(\d\d)(\d\d)")
 TIME_OF_DAY = re.compile(r"(\d?\d):(\d\d):(\d\d)(?:[.,](\d+))?( [AP]M)?")
-NUMERIC_DATE = re.compile(r"(?<![\d.])(\d{1,4})([-/.])(\d\d?)(?:\2(\d{1,4}))?(?![\d.])")
+# The 7-12 of 7-12/31/26 is no date: `grep -n` puts a number and a dash before a line of context.
+NUMERIC_DATE = re.compile(r"(?<![\d.])(\d{1,4})([-/.])(\d\d?)(?:\2(\d{1,4}))?(?![\d.]|/\d)")
 _READ_NAMED = re.compile(
     rf"(?:\b(\d\d?)[-/ ])?\b({_MONTH})[-/ ]+(\d+)(?:.*?(?<![-+\[:\d])(\d{{4}})\b)?"
 )

@@ -14,7 +14,8 @@ _OWN_MESSAGE = (
     r"|(?:slotWeightTotal|pieLeft|minSlotWeight|numSlots|MaxLog|NormalFactor|MaxPrioValue) +="
 )
 _PLAIN_FIGURE = r"(?i:(?:Auto)?ClusterId|ProcId|(?:Request)?(?:Cpus|Memory|Disk|GPUs)) = [\d.]+$"
-_BEFORE_A_NAME = r"^(?:[^\n]{0,100}?\[\d+\]: )?+[ \t>|]*+"
+_GREP_PREFIX = r"(?:[^\s=']{1,200}[:-] *)?+"
+_BEFORE_A_NAME = rf"^(?:[^\n]{{0,100}}?\[\d+\]: )?+[ \t>|]*+{_GREP_PREFIX}"
 _AD_LINE = re.compile(
     rf"(?m)({_BEFORE_A_NAME}(?!{_OWN_MESSAGE}|{_PLAIN_FIGURE})(?:[\w.]++|'[^'\n]*') = ).*"
 )

@@ -17,14 +17,15 @@ _WRAPPER = rf"(?:{_JOURNAL}|{_NAMED}?{_STAMPED}|{_NAMED})"
 _OWN_STAMP = rf" ?(?:\d{{1,4}}[-/.]\d\d?(?:[-/.]\d{{1,4}})?[ T]{_TIME}|[12]\d{{9}}(?:\.\d+)? )"
 _WRAPPED = re.compile(rf"(?m)^{_WRAPPER}(?={_OWN_STAMP})")
 _ANY_WRAPPER = re.compile(rf"(?m)^{_WRAPPER}")
-_DOCKER = re.compile(r'(?m)^\{"log":.*\n')
+_JSON_LINE = re.compile(r'(?m)^\{ ?".*\n')
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _COLOURED_LINE = re.compile(r"(?m)^(?=.*\x1b\[0*m).*")
 _SAMPLE = 4096
 
 
-class _DockerLine(msgspec.Struct):
-    log: str
+class _JsonLine(msgspec.Struct):
+    log: str = ""  # Docker's
+    message: str | None = msgspec.field(default=None, name="MESSAGE")  # journald's
 
 
 class Unwrapper:
@@ -35,19 +36,20 @@ class Unwrapper:
 
     def unwrap(self, lines: str) -> str:
         if "\x1b" in lines:
-            lines = _COLOURED_LINE.sub(_without_colour, lines)
-        if lines.startswith('{"log":'):
-            lines = _DOCKER.sub(_from_docker, lines)
+            lines = without_colour(lines)
+        if _JSON_LINE.match(lines):
+            lines = _JSON_LINE.sub(_from_json, lines)
         self._wrapped = self._wrapped or _WRAPPED.search(lines, 0, _SAMPLE) is not None
         return _ANY_WRAPPER.sub("", lines) if self._wrapped else lines
 
 
-def _without_colour(line: re.Match[str]) -> str:
-    return _COLOUR.sub("", line[0])
+def without_colour(lines: str) -> str:
+    return _COLOURED_LINE.sub(lambda line: _COLOUR.sub("", line[0]), lines)
 
 
-def _from_docker(line: re.Match[str]) -> str:
+def _from_json(line: re.Match[str]) -> str:
     try:
-        return msgspec.json.decode(line[0], type=_DockerLine).log
+        record = msgspec.json.decode(line[0], type=_JsonLine)
     except msgspec.DecodeError:  # cut short
         return ""
+    return record.log if record.message is None else f"{record.message}\n"

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.log.writing import FINISHED, STARTED, lines
-from tests.recorded import as_json, cycle_texts, read
+from tests.recorded import as_json, cycle_texts, read, totals
 
 PREFIXES = [
     "Jan 02 03:04:05 cm condor_master[812]: ",
@@ -22,6 +22,7 @@ PREFIXES = [
     "[pod/cm-0/negotiator] 2027-01-02T03:04:05.1Z ",
 ]
 WRAPPERS = {prefix: prefix.__add__ for prefix in PREFIXES} | {
+    "journalctl -o json": lambda line: json.dumps({"_PID": "7", "MESSAGE": line[:-1]}) + "\n",
     "docker's own file": lambda line: json.dumps({"log": line, "stream": "stdout"}) + "\n",
     "grep": lambda line: re.sub("Rejected|alice", "\x1b[01;31m\x1b[K\\g<0>\x1b[m\x1b[K", line),
     "ripgrep": lambda line: re.sub("Matched|:", "\x1b[0m\x1b[1m\x1b[31m\\g<0>\x1b[0m", line),
@@ -64,3 +65,12 @@ def test_nor_of_one_that_came_through_syslog():
     messages = [STARTED, "    SubmitterPrio = 5.0", *DUMP.splitlines(), FINISHED]
     [only] = read("".join(f"Mar  7 09:05:01 cm condor[8]: {message}\n" for message in messages))
     assert "SECRET" not in repr(only) and "SubmitterPrio = 5.0" in only.text
+
+
+@pytest.mark.parametrize("prefix", ["7-", "7:", "NegotiatorLog:", "log/NegotiatorLog.1-12-"])
+def test_what_grep_puts_before_a_line(busy, prefix):
+    text = cycle_texts(busy)[3].replace("\n", f"\n{DUMP}", 2)
+    marked = "".join(prefix + line for line in text.splitlines(keepends=True))
+    [only], [clean] = read(marked), read(text)
+    assert (only.start, totals([only])) == (clean.start, totals([clean]))
+    assert "SECRET" not in repr(only)

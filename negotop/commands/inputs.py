@@ -9,7 +9,7 @@ from negotop.commands.pools import Pools
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.files import is_url
 from negotop.inputs.job_events import EventLog
-from negotop.inputs.negotiators import of_one_negotiator
+from negotop.inputs.negotiators import Wanted, of_one_negotiator
 from negotop.inputs.opening import Reach, open_log
 from negotop.output.progress import Progress
 from negotop.pipeline.messages import Source
@@ -57,11 +57,11 @@ class Inputs:
             raise UsageError(
                 "give recordings or logs, not both; `--record` can add logs to a recording"
             )
-        if len(names) == 1:
-            return open_recording(Path(names[0]))
         recordings = {name: open_recording(Path(name)) for name in names}
         negotiators = {name: _negotiator_of(each) for name, each in recordings.items()}
-        chosen = of_one_negotiator(negotiators, self._options.negotiator)
+        chosen = of_one_negotiator(negotiators, self._wanted)
+        if len(names) == 1:
+            return recordings[names[0]]
         return Merged([recordings[name] for name in chosen])
 
     @property
@@ -70,6 +70,11 @@ class Inputs:
         if self._options.pool:
             return True
         return not self.named and not self._options.no_pool and self.pools.local.installed
+
+    @property
+    def _wanted(self) -> Wanted | None:
+        name = self._options.negotiator
+        return Wanted(name, self.asks_pool) if name else None
 
     def pool_source(self, follow: bool) -> PoolSource | None:
         if not self.asks_pool or not (follow or self._options.pool):
@@ -107,7 +112,7 @@ class Inputs:
             follow=follow,
             history=not self.named or (follow and for_screen),
             back_to=recorded_until if follow else None,
-            negotiator=self._options.negotiator,
+            negotiator=self._wanted,
         )
         log = open_log(self.logs, reach, self.pools.web)
         return LogSource(log, pool, self._starts(follow), follow=follow, with_recent=for_screen)

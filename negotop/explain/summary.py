@@ -5,6 +5,7 @@ from datetime import datetime
 from operator import attrgetter
 
 from negotop.explain.spans import Spans
+from negotop.model.clock import steady
 from negotop.model.codes import Origin, State
 from negotop.model.concluded import Explained, Standing
 from negotop.model.summaries import SubmitterTotals, Summary
@@ -13,8 +14,8 @@ from negotop.model.summaries import SubmitterTotals, Summary
 class Summariser:
     def __init__(self) -> None:
         self._states: Counter[State] = Counter()
-        self._first: datetime | None = None
-        self._last: datetime | None = None
+        self._first: tuple[float, datetime] | None = None
+        self._last: tuple[float, datetime] | None = None
         self._simulated = False
         self._matches: int | None = None
         self._rejections: int | None = None
@@ -29,8 +30,10 @@ class Summariser:
     def add(self, explained: Explained) -> None:
         cycle = explained.cycle
         self._states[cycle.state] += 1
-        self._first = self._first or cycle.start
-        self._last = cycle.start
+        if cycle.start:
+            timed = (steady(cycle.start, cycle.fold), cycle.start)
+            self._first = min(self._first or timed, timed)
+            self._last = max(self._last or timed, timed)
         self._simulated |= cycle.origin is Origin.ENGINE
         self._matches = _plus(self._matches, cycle.total_matches)
         self._rejections = _plus(self._rejections, cycle.total_rejections)
@@ -48,8 +51,8 @@ class Summariser:
         names = sorted(self._latest, key=lambda name: (-self._matched[name], name))
         return Summary(
             states=dict(self._states),
-            first=self._first,
-            last=self._last,
+            first=self._first[1] if self._first else None,
+            last=self._last[1] if self._last else None,
             simulated=self._simulated,
             matches=self._matches,
             rejections=self._rejections,

@@ -12,7 +12,7 @@ from negotop import limits
 from negotop.errors import UsageError
 from negotop.inputs.files import is_url, read_pieces, reading
 from negotop.inputs.logs import Log
-from negotop.inputs.negotiators import of_one_negotiator
+from negotop.inputs.negotiators import Wanted, of_one_negotiator
 from negotop.inputs.streams.log_file import LogFile
 from negotop.inputs.streams.pipe import PipeStream
 from negotop.inputs.streams.rotation import match_log_beside, rotated_beside
@@ -36,12 +36,12 @@ class Reach:
     follow: bool = False
     history: bool = False  # all the rotated files and the MatchLog that lie beside those named
     back_to: datetime | None = None  # or just the rotated files since then
-    negotiator: str | None = None
+    negotiator: Wanted | None = None
 
 
 def open_log(names: Sequence[str], reach: Reach, web: Callable[[], "Web"]) -> Log:
     if any(map(is_url, names)):
-        return _open_urls(names, reach.follow, web())
+        return _open_urls(names, reach, web())
     pipes = list(filter(_is_pipe, names))
     if not pipes:
         return _open_files([LogFile(Path(name)) for name in names], reach)
@@ -64,15 +64,19 @@ def _open_pipe(name: str) -> PipeStream:
         return PipeStream(os.open(name, os.O_RDONLY), name)
 
 
-def _open_urls(names: Sequence[str], follow: bool, web: "Web") -> Log:
+def _open_urls(names: Sequence[str], reach: Reach, web: "Web") -> Log:
     from negotop.inputs.streams.http import HttpStream
 
     url, *others = sorted(names, key=lambda name: "MatchLog" in name)
     if not all(map(is_url, names)) or len(others) > 1 or (others and "MatchLog" not in others[0]):
         raise UsageError("give one log's URL, and at most that of its MatchLog too")
-    stream = HttpStream(web, url, follow)
-    matches = HttpStream(web, others[0], follow) if others else None
-    return Log(stream, _dates_of(stream), matches=matches, adds_cycles=True, must_agree=not follow)
+    stream = HttpStream(web, url, reach.follow)
+    matches = HttpStream(web, others[0], reach.follow) if others else None
+    if reach.back_to:
+        for each in filter(None, (stream, matches)):
+            each.begin_with_rotations()
+    dates = _dates_of(stream)
+    return Log(stream, dates, matches=matches, adds_cycles=True, must_agree=not reach.follow)
 
 
 def _dates_of(stream: Stream) -> DateOrder:
@@ -90,14 +94,15 @@ def _open_files(named: list[LogFile], reach: Reach) -> Log:
     elif not matches:
         matches = _match_logs_beside(logs[0])
     rotated = _rotated(logs) if reach.history or reach.back_to else []
-    if reach.history:
-        matches += _rotated(matches)
+    rotated_matches = _rotated(matches) if reach.history or reach.back_to else []
 
     dates = _survey_dates([*logs, *rotated])
-    for file in (*logs, *rotated, *matches):
+    for file in (*logs, *rotated, *matches, *rotated_matches):
         file.day_first = dates.day_first
     if reach.back_to and not reach.history:
-        rotated = _since(in_order(rotated), reach.back_to - HOUR) if rotated else []
+        rotated = _since(rotated, reach.back_to - HOUR)
+        rotated_matches = _since(rotated_matches, reach.back_to - HOUR)
+    matches += rotated_matches
     logs = in_order([*logs, *rotated])
     stream = FileStream(stitch(logs), reach.follow)
     in_parallel = (
@@ -121,7 +126,7 @@ def _fastest_reader() -> type[Reader]:
     return ParallelReader if cores() > 1 else Reader
 
 
-def _of_one_negotiator(files: list[LogFile], wanted: str | None) -> list[LogFile]:
+def _of_one_negotiator(files: list[LogFile], wanted: Wanted | None) -> list[LogFile]:
     """One log's rotations are one negotiator's, even if its host was renamed between them."""
     families: dict[Path, list[LogFile]] = {}
     for file in files:
@@ -152,6 +157,7 @@ def _rotated(files: list[LogFile]) -> list[LogFile]:
 
 def _since(files: list[LogFile], moment: datetime) -> list[LogFile]:
     """The last file that began by then, and those after it."""
+    files = in_order(files)
     begun = [place for place, file in enumerate(files) if file.start and file.start <= moment]
     return files[max(begun, default=0) :]
 

@@ -46,14 +46,21 @@ def read_opening(text: str, calendar: Calendar) -> Opening:
     )
 
 
+def is_burst(cycle: Cycle) -> bool:
+    """Whether it is a MatchLog's lines alone."""
+    return not _has_more_than_answers(cycle) and _has_answers(cycle)
+
+
 def _has_answers(cycle: Cycle) -> bool:
     return bool(cycle.rejections) or any(match.job for match in cycle.matches)
 
 
 def _has_more_than_answers(cycle: Cycle) -> bool:
+    if cycle.state is not State.PARTIAL:
+        return True
     has_turns = any(turn.announced or turn.tried for turn in cycle.turns)
     has_own_lines = "Finished Negotiation Cycle" in cycle.text
-    return cycle.state is not State.PARTIAL or has_turns or has_own_lines or bool(cycle.groups)
+    return has_turns or has_own_lines or bool(cycle.groups)
 
 
 def looks_like(text: str) -> str | None:

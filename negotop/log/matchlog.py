@@ -109,6 +109,8 @@ class MatchLog:
 
     def join(self, cycle: Cycle) -> Iterator[Cycle]:
         """The cycles that only the MatchLog has before this one, then this one, filled in."""
+        if cycle.start is None and self._covered_until is None and cycle.complete:
+            self._adds_cycles = False  # with no times, nothing shows which answers are the same
         if cycle.start is None or (cycle.reasons_logged and not self._adds_cycles):
             yield cycle
             return
@@ -229,4 +231,5 @@ def _in_place_of(original: Cycle, again: Cycle) -> Cycle:
         negotiator=original.negotiator,
         follows_break=original.follows_break,
         settings=original.settings,
+        remarks=original.remarks,
     )

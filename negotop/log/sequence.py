@@ -1,12 +1,13 @@
 """Makes sense of a log whose time goes back: the clocks changed, or a stretch of it is repeated."""
 
 from collections import deque
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from negotop.errors import NegotopError
+from negotop.log.identify import is_burst
 from negotop.model.clock import (
     hour_of,
     is_clock_change,
@@ -17,8 +18,10 @@ from negotop.model.clock import (
 )
 from negotop.model.codes import State
 from negotop.model.observed import Cycle
+from negotop.words import stamp
 
 _REMEMBERED = 30_000  # three marks for each cycle of a week
+_CORRECTION = timedelta(minutes=1)  # a step back of less is NTP's
 
 
 class _Marks(NamedTuple):
@@ -41,13 +44,17 @@ class Sequence:
         self._repeated_hour: datetime | None = None
         self._opening_hour: datetime | None = None  # if the log may begin in either round of it
         self._held: list[Cycle] = []
+        self._went_back = False  # and not because the clocks changed
+        self._has_bursts = False
+        self._has_cycles = False
+        self._cut_endings: set[int] = set()  # the last lines of cycles that lack their start
 
     def add(self, cycles: list[Cycle]) -> list[Cycle]:
         ready = []
         for cycle in cycles:
             if cycle.start and not self._admit(cycle, cycle.start):
                 continue
-            cycle = self.placed(cycle)
+            cycle = self._remarked(self.placed(cycle))
             if self._held and _completes(cycle, self._held[-1]):
                 cycle = replace(cycle, follows_break=self._held.pop().follows_break)
             if not self._is_undecided(cycle):
@@ -103,10 +110,45 @@ class Sequence:
             _require_one_negotiator(latest, cycle)
             if steps_back(latest.start, start) and may_repeat(start):
                 self._repeated_hour = hour_of(start)
+            else:
+                self._went_back = True
+        self._require_one_log(cycle, marks)
         self._repeating = False
         self._reached = max(self._reached, self._place_of(cycle.end or start))
         self._remember(marks)
         return True
+
+    def _require_one_log(self, cycle: Cycle, marks: _Marks) -> None:
+        """What has been given out cannot be taken back when it comes again in another form."""
+        if is_burst(cycle):
+            self._has_bursts = True
+        elif cycle.complete:
+            self._has_cycles = True
+        elif "Started Negotiation" not in _first_line(cycle):
+            self._cut_endings.add(marks.last_line)
+        if not self._went_back:
+            return
+        if self._has_bursts and self._has_cycles:
+            raise NegotopError(
+                "it holds both a NegotiatorLog and a MatchLog, which tell of the same matches; "
+                "name the two files instead of joining them"
+            )
+        if cycle.complete and marks.last_line in self._cut_endings:
+            raise NegotopError(
+                f"it holds the cycle at {stamp(cycle.start)} twice, first in part and then whole; "
+                "name the files instead of joining them"
+            )
+
+    def _remarked(self, cycle: Cycle) -> Cycle:
+        before = self._latest.start if self._latest else None
+        if not before or not cycle.start or cycle.fold or before - cycle.start < _CORRECTION:
+            return cycle
+        remark = (
+            f"the log's time goes back from {stamp(before)} to {stamp(cycle.start)}, and the "
+            "cycles on both sides are counted. Unless the clock was set back, these are files "
+            "joined out of order, or two negotiators' logs; name the files instead of joining them"
+        )
+        return replace(cycle, remarks=(*cycle.remarks, remark))
 
     def _place_of(self, moment: datetime) -> float:
         return steady(moment, fold=int(hour_of(moment) == self._repeated_hour))

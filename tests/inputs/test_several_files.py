@@ -1,6 +1,7 @@
 """However a log is spread over files, each cycle is read once and in order."""
 
 import gzip
+import re
 import shutil
 
 import pytest
@@ -10,8 +11,18 @@ from negotop.errors import NegotopError, UsageError
 from negotop.inputs.streams.tail import FileStream, Part
 from tests.damage import RANDOM, cut_up
 from tests.inputs.reading import PACKERS, cycles_in, saved
-from tests.log.writing import banner, minutes
-from tests.recorded import as_json, codes_in, cycle_texts, decisions, failure, json_of, read, totals
+from tests.log.writing import banner, match_log_of, minutes
+from tests.recorded import (
+    as_json,
+    codes_in,
+    cycle_texts,
+    decisions,
+    failure,
+    json_of,
+    negotop,
+    read,
+    totals,
+)
 
 
 @given(RANDOM)
@@ -140,3 +151,37 @@ def test_a_gzip_bomb_is_refused(tmp_path):
         file.writelines([b" " * 1_000_000 + b"\n"] * 40)
     with pytest.raises(NegotopError, match="unpacks to over 500 times"):
         list(FileStream([Part(tmp_path / "log.gz")], follow=False).pieces())
+
+
+@pytest.mark.parametrize("form", ["> {}", "\x1b[32m7\x1b[m:{}", "NegotiatorLog-7-{}"])
+def test_a_log_with_a_marked_copy_of_its_tail(tmp_path, busy, form):
+    tail = "".join(map(form.format, busy.splitlines(keepends=True)[-300:]))
+    assert totals(cycles_in(*saved(tmp_path, log=busy, tail=tail))) == totals(read(busy))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_log_joined_to_its_matchlog_is_refused(tmp_path, busy, order):
+    [path] = saved(tmp_path, both="".join([busy, match_log_of(busy)][::order]))
+    assert "name the two files" in failure("report", path)
+
+
+def test_a_tail_and_then_its_log_in_one_file(tmp_path, busy):
+    cut = busy.index("\n", busy.index(" Matched ", len(busy) // 2)) + 1
+    assert "twice" in failure("report", *saved(tmp_path, both=busy[cut:] + busy))
+
+
+def test_a_log_whose_time_goes_back_says_so():
+    report = negotop("report", "-", input=minutes("14:00", 5) + minutes("10:00", 5)).stdout
+    assert "10 cycles from 2026-03-17 10:00:00 to 2026-03-17 14:04:00" in report
+    assert "goes back from 2026-03-17 14:04:00 to 2026-03-17 10:00:00" in report
+
+
+def test_a_log_with_no_times_is_not_added_to_its_matchlog(tmp_path):
+    log = minutes("10:00", 3)
+    paths = saved(tmp_path, log=re.sub(r"(?m)^\S+ \S+ ", "", log), MatchLog=match_log_of(log))
+    assert totals(cycles_in(*paths)) == totals(read(log))
+
+
+def test_a_negotiator_that_is_not_the_logs(tmp_path):
+    [log] = saved(tmp_path, log=banner("cm1.x") + minutes("10:00", 2))
+    assert "cm1.x, not from cm2" in failure("report", log, "--negotiator", "cm2", status=2)

@@ -11,8 +11,19 @@ from negotop import limits
 from negotop.errors import NegotopError
 from tests.driving import dashboard
 from tests.inputs.reading import saved
-from tests.log.writing import minutes
-from tests.recorded import NEGOTOP, append, failure, json_of, negotop, stored, wait_until
+from tests.inputs.servers import python_server
+from tests.log.writing import match_log_of, minutes, without_answers
+from tests.recorded import (
+    NEGOTOP,
+    append,
+    failure,
+    json_of,
+    negotop,
+    read,
+    stored,
+    totals,
+    wait_until,
+)
 from tests.terminal import terminal
 
 UNLIMITED = (resource.RLIM_INFINITY, resource.RLIM_INFINITY)
@@ -24,8 +35,8 @@ def night(tmp_path):
 
 
 @contextmanager
-def following(log, night):
-    command = [*NEGOTOP, "report", "--follow", log, "--record", night]
+def following(log, night, *more):
+    command = [*NEGOTOP, "report", "--follow", log, *more, "--record", night]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:
@@ -50,6 +61,32 @@ def test_a_restart_reads_what_was_rotated_meanwhile(tmp_path, night):
     with following(log, night):
         wait_until(lambda: stored(night)[-1].start.minute == 44)
     assert json_of("report", night) == json_of("report", "-", input=minutes("10:00", 45))
+
+
+def test_and_what_the_matchlog_was_rotated_into(tmp_path, night):
+    old, new = minutes("10:00", 20), minutes("10:20", 5)
+    negotop("report", *saved(tmp_path, early=minutes("10:00", 5)), "--record", night)
+    log, matches, *_ = saved(
+        tmp_path,
+        NegotiatorLog=without_answers(new),
+        MatchLog=match_log_of(new),
+        NegotiatorLog_old=without_answers(old),
+        MatchLog_old=match_log_of(old),
+    )
+    with following(log, night, matches):
+        wait_until(lambda: stored(night)[-1].start.minute == 24)
+    assert totals(stored(night)) == totals(read(old + new))
+
+
+@pytest.mark.parametrize("names", [("log_old",), ("log_2", "log_1")])
+def test_and_what_was_rotated_on_a_server(tmp_path, night, names):
+    negotop("report", *saved(tmp_path, early=minutes("10:00", 5)), "--record", night)
+    texts = {name: minutes(f"10:{n}0", 10) for n, name in enumerate([*names, "log"])}
+    saved(tmp_path, **texts)
+    whole = "".join(texts.values())
+    with python_server(tmp_path) as base, following(f"{base}/log", night):
+        wait_until(lambda: stored(night)[-1].start == read(whole)[-1].start)
+    assert json_of("report", night) == json_of("report", "-", input=whole)
 
 
 def test_a_full_disk_leaves_every_finished_cycle(night):

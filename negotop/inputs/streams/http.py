@@ -6,6 +6,7 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from itertools import takewhile
 
 import httpx
 
@@ -41,6 +42,7 @@ class HttpStream(Stream):
         self._use_ranges = True
         self._wait = 0.0
         self._not_before = 0.0
+        self._rotations: list[str] = []  # to read first
         self._blocks: Generator[bytes, None, None] | None = None
         headers = {"Range": f"bytes=0-{MAGIC - 1}", "Accept-Encoding": "identity"}
         with web.get(url, headers, also=(_UNSATISFIABLE,)) as response:
@@ -50,6 +52,18 @@ class HttpStream(Stream):
             self._packed = packing_of(next(response.iter_bytes(), b"")) is not None
             self._can_skip = response.status_code == 206 and not self._packed
         self._follow = follow and not self._packed
+
+    def begin_with_rotations(self) -> None:
+        numbered = map(self._rotation, range(1, _MOST_ROTATIONS + 1))
+        urls = [*filter(self._exists, [self._rotation("old")])]
+        self._rotations = urls + [*takewhile(self._exists, numbered)][::-1]
+
+    def _exists(self, url: str) -> bool:
+        headers = {"Range": "bytes=0-0", "Accept-Encoding": "identity"}
+        with suppress(Outage), self._web.get(url, headers) as response:
+            self.size += _total(response) or 0
+            return True
+        return False
 
     def near_end(self) -> "HttpStream | None":
         if not self._can_skip or self.size < 2 * CHUNK:
@@ -95,6 +109,14 @@ class HttpStream(Stream):
                 file.writelines(self._from_offset(self._url))
                 yield from read_blocks(file, self.name)
             return
+        if self._rotations:
+            # After an outage among them, it goes on as after any rotation.
+            urls, self._rotations = self._rotations, []
+            for url in urls:
+                yield from self._from_the_start(url)
+                yield SEAM.encode()
+            self._offset = 0
+            self._anchor = b""
         try:
             yield from self._from_offset(self._url)
         except _Replaced:

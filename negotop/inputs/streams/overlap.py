@@ -1,11 +1,15 @@
 """How much of one log file's beginning another file holds already."""
 
+import re
 from typing import NamedTuple
 
 from negotop.inputs.files import read_pieces
 from negotop.inputs.streams.log_file import EDGE, LogFile
 from negotop.log.dates import first_stamp
 from negotop.log.header import Calendar
+from negotop.log.wrappers import without_colour
+
+_QUOTED_OR_NUMBERED = re.compile(r"[\s>|]*(?:\S*Log\S*?[:-])?(?:\d+[:-](?=\d\d/))?")
 
 
 class Overlap(NamedTuple):
@@ -53,16 +57,23 @@ def _overlap_by_lines(earlier: LogFile, later: LogFile) -> Overlap | None:
     """For an excerpt, whose lines need only come in the same order, as grep leaves them."""
     wanted_lines = later.lines()
     wanted = next(wanted_lines, None)
+    sought = _bare(wanted or "")
     characters = 0
     for line in earlier.lines():
         if wanted is None:
             break
-        if wanted.strip() in line:
+        if sought in (without_colour(line) if "\x1b" in line else line):
             characters += len(wanted)
             wanted = next(wanted_lines, None)
+            sought = _bare(wanted or "")
     if wanted is None:
         return Overlap(characters, is_all=True)
     resumes = Calendar(later.written, later.day_first).read(first_stamp(wanted) or "?")
     if resumes and later.start and earlier.end and later.start < earlier.end <= resumes:
         return Overlap(characters)
     return None
+
+
+def _bare(line: str) -> str:
+    """Without what mail and grep add."""
+    return _QUOTED_OR_NUMBERED.sub("", without_colour(line), count=1).strip()

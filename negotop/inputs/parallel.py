@@ -72,7 +72,8 @@ class ParallelReader(Reader):
             self._replies.append((batch, self._workers.submit(_read, batch, self._calendar)))
         elif len(self._uncut) > _LONGEST_BATCH:
             return self._go_on_alone()
-        return self._collect() if len(self._replies) > self._size else []
+        # Each worker has its next batch waiting, so none idles while this process explains.
+        return self._collect() if len(self._replies) > 2 * self._size else []
 
     def finish(self) -> list[Cycle]:
         cycles = self._go_on_alone() + super().finish()

@@ -10,6 +10,8 @@ from negotop.inputs.files import CHUNK, MAGIC, decoder, packing_of, read_blocks,
 from negotop.inputs.streams.follower import Follower
 from negotop.inputs.streams.stream import SEAM, Stream
 
+_PIECE = CHUNK // 4  # several are in memory at once while other processes read them
+
 
 class Part(NamedTuple):
     path: Path
@@ -75,7 +77,7 @@ class FileStream(Stream):
                 self._decode, self._skip = decoder().decode, part.skip
             if len(self._files) > 1 or not self._follower:
                 before = self.done
-                for block in read_blocks(file, part.path):
+                for block in read_blocks(file, part.path, size=_PIECE):
                     self.done = before + file.tell()
                     yield self._text_of(block)
             self._close_first()

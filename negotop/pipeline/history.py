@@ -21,6 +21,7 @@ from negotop.store.recording import Recording, pack
 from negotop.store.scratch import Scratch
 
 _CACHED = 5
+_NEWEST = 2  # the one on the screen, and the first that a step back needs
 _MOST_UNSTORED = 10
 _RETRY = 1.0  # seconds
 _NO_ROOM = "TMPDIR is full, so some cycles cannot be stepped back to; --record is not affected"
@@ -50,7 +51,7 @@ class History:
         self._not_before = 0.0
         self._recent: Sequence[Explained] = ()
         self._cache: OrderedDict[int, Explained] = OrderedDict()
-        self._newest: Explained | None = None  # apart, so that loading leaves the cache alone
+        self._newest: list[Explained] = []  # apart, so that loading leaves the cache alone
 
     def take(self, update: Update) -> None:
         if update.afresh:
@@ -67,7 +68,7 @@ class History:
             has_news = update.settled or update.recent is not None or status != self.status
             if len(self._store) != self._stored:
                 has_news = True
-                self._newest = settled[-1] if settled else None
+                self._newest = [*self._newest, *settled][-_NEWEST:] if settled else []
             self._stored = len(self._store)
             self._stored_matches = self._store.total_matches
             self._lost_matches += _matches_in(unstored[:-_MOST_UNSTORED])
@@ -119,8 +120,10 @@ class History:
                     self._remember(position, explained)
 
     def _at_hand(self, position: int) -> Explained | None:
-        newest = self._newest if position == self._stored - 1 else None
-        return newest or self._cache.get(position)
+        from_the_end = self._stored - position
+        if 0 < from_the_end <= len(self._newest):
+            return self._newest[-from_the_end]
+        return self._cache.get(position)
 
     def _remember(self, position: int, explained: Explained) -> None:
         self._cache[position] = explained

@@ -18,22 +18,21 @@ WIDE, SMALL = (132, 36), (80, 24)
 
 def save(screen, name):
     svg = screen.app.export_screenshot(title="negotop")
-    svg = re.sub(
-        r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL
-    )  # it would fetch fonts from the web
+    # It would fetch fonts from the web.
+    svg = re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)
     svg = svg.replace("Fira Code,", "DejaVu Sans Mono, Menlo, Consolas,")
     (HERE / f"{name}.svg").write_text(re.sub(r"terminal-\d+", "t", svg), "utf-8")
 
 
 async def live():
     newest = Path("rotated/NegotiatorLog")
-    newest.write_text(
-        "".join(cycle_texts(newest.read_text())[:-1])
-    )  # the last cycle has no match to show
+    # The last cycle has no match to show.
+    newest.write_text("".join(cycle_texts(newest.read_text())[:-1]))
     for file in Path("rotated").iterdir():
         os.utime(file, (time.time() - 3,) * 2)
     async with dashboard("rotated/NegotiatorLog", size=WIDE) as screen:
         await screen.loaded()
+        await screen.until(lambda: "reading history" not in screen.text())
         save(screen, "live")
         await screen.choose("bob")
         await screen.press("enter")

@@ -4,7 +4,7 @@ import json
 import os
 import time
 from contextlib import closing
-from statistics import median
+from statistics import median, median_low
 
 from benchmarks.figures import Figure, cost_of
 from benchmarks.inputs import MONTH
@@ -49,7 +49,7 @@ def engine(inputs):
     yield Figure("real negotiator, huge pool, CPU", seconds, "s")
     yield Figure(
         f"sim, huge pool, the same {len(matches):,} matches, CPU",
-        min(c.cpu for c in costs),
+        median(c.cpu for c in costs),
         "s",
         seconds / 15,
     )
@@ -66,7 +66,7 @@ def what_if(inputs):
         times.append(time.process_time() - began)
     seconds = _real(inputs, "large")["negotiator_cpu_seconds"]
     yield Figure("real negotiator, large pool, CPU", seconds, "s")
-    yield Figure("what if, loaded large pool, with findings, CPU", min(times), "s", seconds / 4)
+    yield Figure("what if, loaded large pool, with findings, CPU", median(times), "s", seconds / 4)
 
 
 def long_simulation(inputs):
@@ -91,11 +91,11 @@ def report(inputs):
     log, env = inputs.log(200), os.environ | {"HOME": str(inputs.folder)}  # lnav keeps files there
     lnav = ["lnav", "-n", "-c", ";select count(*) from all_logs", log]
     pairs = [(cost_of(*lnav, env=env), cost_of(*NEGOTOP, "report", log)) for _ in range(RUNS)]
-    theirs, ours = map(min, zip(*pairs, strict=True))
+    theirs, ours = map(median_low, zip(*pairs, strict=True))
     yield Figure("lnav, 200 MB", theirs.wall, "s")
     yield Figure("report, 200 MB", ours.wall, "s", 4 * theirs.wall)
     yield Figure("report, 200 MB, CPU", ours.cpu, "s")
     yield Figure("report, 200 MB, memory", ours.megabytes, "MB", 150)
-    longer = min(cost_of(*NEGOTOP, "report", inputs.log(2000)) for _ in range(2))
+    longer = median_low(cost_of(*NEGOTOP, "report", inputs.log(2000)) for _ in range(3))
     yield Figure("report, 2 GB", longer.wall, "s", 11 * ours.wall)
     yield Figure("report, 2 GB, memory", longer.megabytes, "MB", 1.1 * ours.megabytes)

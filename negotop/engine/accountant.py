@@ -28,9 +28,8 @@ class Accountant:
         self._accounts: dict[str, Account] = {}
         self._group_of: dict[str, str] = {}
         self.usage: defaultdict[str, float] = defaultdict(float)
-        self.group_usage: defaultdict[str, float] = defaultdict(
-            float
-        )  # by lower-cased name, without subgroups
+        # By lower-cased name, without subgroups.
+        self.group_usage: defaultdict[str, float] = defaultdict(float)
 
     def account(self, name: str) -> Account:
         if name not in self._accounts:

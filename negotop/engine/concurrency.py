@@ -34,9 +34,8 @@ class ConcurrencyLimits:
         self._config = config
         self._in_use: Counter[str] = Counter()
         self._maximums: dict[str, float] = {}
-        self.stopped: set[str] = (
-            set()
-        )  # the names that have stopped requests since one last got through
+        # The names that have stopped requests since one last got through.
+        self.stopped: set[str] = set()
         for slot in slots:
             for name in ("concurrencylimits", "preemptingconcurrencylimits"):
                 if name in slot:

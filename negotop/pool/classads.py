@@ -11,9 +11,8 @@ from negotop.errors import NegotopError
 from negotop.pool import syntax
 
 Ad = Mapping[str, str]  # lower-cased attribute name to expression text
-Value = (
-    bool | int | float | str | None
-)  # None is undefined, an error, or anything that is not a scalar
+# None is undefined, an error, or anything that is not a scalar.
+Value = bool | int | float | str | None
 Attributes = tuple[tuple[str, str], ...]
 
 _SCALARS = (bool, int, float, str)

@@ -19,9 +19,8 @@ class Workload:
     at: float = 0
     every: float | None = None
     until: float = float("inf")
-    max_idle: float = float(
-        "inf"
-    )  # a submission is skipped while this many of the workload's jobs wait
+    # A submission is skipped while this many of the workload's jobs wait.
+    max_idle: float = float("inf")
 
     def jobs(self, cluster: int, now: int, random: Random) -> Iterator[Job]:
         for proc in range(self.count):

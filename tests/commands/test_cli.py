@@ -99,13 +99,11 @@ def test_a_closed_pipe_is_no_error(logs):
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 143)])
 def test_following_ends_quietly_on_a_signal(logs, tmp_path, number, status):
-    fresh = shutil.copy(
-        logs / "cycle_delay/NegotiatorLog", tmp_path
-    )  # an old file is rightly said to have stopped
+    # An old file is rightly said to have stopped.
+    fresh = shutil.copy(logs / "cycle_delay/NegotiatorLog", tmp_path)
     command = [*NEGOTOP, "report", "--follow", fresh]
-    heed = partial(
-        signal.signal, signal.SIGINT, signal.SIG_DFL
-    )  # a shell's background job inherits it ignored
+    # A shell's background job inherits it ignored.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=heed
     ) as process:

@@ -214,9 +214,8 @@ def prepare(pool: Pool, scenario: Scenario, out: Path, debug: str) -> None:
     wait_for("the schedds", lambda: len(count("-schedd", "-af", "Name")) == len(schedds))
     submit(pool, scenario)
 
-    write_accounts(
-        pool, scenario
-    )  # a first cycle without submitters counts the claimed slots as usage
+    # A first cycle without submitters counts the claimed slots as usage.
+    write_accounts(pool, scenario)
     accounting = start_accountant(pool, "Warm")
     (out / "pool").mkdir(parents=True, exist_ok=True)
     (out / "pool/userprio.ads").write_text(

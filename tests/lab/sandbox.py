@@ -110,9 +110,8 @@ class Pool:
         for name in ("log", "lock", "spool", "spool2", "execute"):
             (work / name).mkdir(parents=True, exist_ok=True)
         (work / "condor_config").write_text(BASE_CONFIG)
-        self.client_config = (
-            work.resolve() / "client.config"
-        )  # for tools and bindings outside the chroot
+        # For tools and bindings outside the chroot.
+        self.client_config = work.resolve() / "client.config"
         self.client_config.write_text(
             BASE_CONFIG.replace("/lab", str(work.resolve())) + "CONDOR_IDS = 65534.65534\n"
         )

@@ -12,11 +12,12 @@ from negotop.pool.classads import Ad
 from negotop.pool.reading import Reading
 
 SURVEY_EVERY = 300  # seconds; slots and jobs are much dearer to fetch than accounts
+# The negotiator publishes its accounts just after it logs the end of a cycle.
 _RETRIES = (
     0.5,
     1,
     2,
-)  # the negotiator publishes its accounts just after it logs the end of a cycle
+)
 
 
 class LivePool:

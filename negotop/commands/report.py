@@ -59,7 +59,10 @@ def run(options: Options) -> None:
     with Progress(shown=not prints_as_it_goes) as progress:
         route = Route(source, [Commentary(progress), each_cycle(take)], recorder, window)
         try:
-            route.run()
+            if options.follow:
+                route.follow()
+            else:
+                route.run()
         except KeyboardInterrupt:
             if recorder and route.status.loading is not None:
                 progress.clear()

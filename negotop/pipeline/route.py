@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from threading import Thread
+from threading import Event, Thread
 
 from msgspec.structs import replace
 
@@ -41,18 +41,23 @@ class Route:
         self._recorder = recorder
         self._window = window
         self._failure: Exception | None = None
-        self._thread = Thread(target=self._carry, daemon=True)
+        self._ended = Event()  # Ctrl-C in Thread.join can make a running thread seem to have ended
 
     def run(self) -> None:
         """Until the source ends, or it is asked to."""
         with self._recording():
             self._carry()
 
+    def follow(self) -> None:
+        """The same, but after Ctrl-C the source still gives the cycles that it was holding."""
+        with self.running():
+            self.has_ended(within=None)
+
     @contextmanager
     def running(self) -> Iterator[None]:
         """In a thread, while the block runs. Whatever went wrong meanwhile is raised at its end."""
         with self._recording():
-            self._thread.start()
+            Thread(target=self._carry, daemon=True).start()
             try:
                 yield
             finally:
@@ -69,9 +74,8 @@ class Route:
         self.requests.stop.set()
         self.has_ended(within=_PATIENCE)
 
-    def has_ended(self, within: float) -> bool:
-        self._thread.join(within)
-        return not self._thread.is_alive()
+    def has_ended(self, within: float | None) -> bool:
+        return self._ended.wait(within)
 
     @contextmanager
     def _recording(self) -> Iterator[None]:
@@ -107,6 +111,8 @@ class Route:
             self._failure = self._failure or error
             status = replace(self.status, problem=f"stopped: {error}", loading=None, failed=True)
             self._publish(Update(status=status))
+        finally:
+            self._ended.set()
 
     def _pace(self, loading: float | None) -> None:
         if loading is not None:

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import signal
 import subprocess
 from contextlib import contextmanager
 
@@ -51,6 +52,17 @@ def test_it_can_be_read_while_written_and_after_kill_9(busy, tmp_path, night):
     with following(*saved(tmp_path, log=busy), night):
         wait_until(lambda: len(stored(night)) == 35)
     assert len(json_of("report", night)) == 35
+
+
+def test_a_cycle_that_waits_for_its_starts_is_kept_when_following_ends(logs, night):
+    log, events = logs / "claim_reuse/NegotiatorLog", logs / "claim_reuse/EventLog"
+    cycles = len(read(log.read_text()))
+    with following(log, night, "--events", events) as process:
+        wait_until(lambda: len(stored(night)) == cycles - 1)
+        process.send_signal(signal.SIGTERM)
+        summary, _ = process.communicate()
+    assert len(stored(night)) == cycles
+    assert f"{cycles} cycles from" in summary
 
 
 def test_a_restart_reads_what_was_rotated_meanwhile(tmp_path, night):

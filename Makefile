@@ -10,7 +10,8 @@ test: .venv/installed-dev
 	$(BIN)/pytest
 
 test-live: .venv/installed-dev
-	$(BIN)/python -m tests.lab test
+	CONDOR_LAB=23 $(BIN)/python -m tests.lab test
+	CONDOR_LAB=25 $(BIN)/python -m tests.lab test
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

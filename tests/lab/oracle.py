@@ -11,8 +11,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tests.lab.families import Ad, Batch, Scenario
-from tests.lab.sandbox import COLLECTOR, DOMAIN, USERS, Pool, wait_for
+from tests.lab.families import FITS, Ad, Batch, Scenario
+from tests.lab.sandbox import COLLECTOR, DOMAIN, USERS, VERSION, Pool, wait_for
 
 UPDATE_STARTD_AD, UPDATE_SUBMITTOR_AD = 0, 11
 SILENT_STARTD = 9700  # accepts claims and never answers, so a matched job stays matched
@@ -29,7 +29,16 @@ SETTINGS = {
     "STARTD_CONTACT_TIMEOUT": 3600,
     "SCHEDD_INTERVAL": 3600,
     "SCHEDD_MIN_INTERVAL": 1,
+    "SCHEDD_SEND_RESCHEDULE": "false",
     "SUBMIT_SEND_RESCHEDULE": "false",
+}
+USERPRIO = ("condor_userprio", "-long", "-modular", "-allusers")
+DUMPS = {
+    "slots.ads": ("condor_status", "-long"),
+    "submitters.ads": ("condor_status", "-submitters", "-long"),
+    "schedds.ads": ("condor_status", "-schedd", "-long"),
+    "jobs.ads": ("condor_q", "-global", "-allusers", "-long"),
+    "config": ("condor_config_val", "-dump"),
 }
 
 
@@ -58,7 +67,7 @@ def advertise_slots(scenario: Scenario) -> None:
     for slot in scenario.slots:
         public = {**template, "MyAddress": f'"{address}"', "StartdIpAddr": f'"{address}"', **slot}
         if "PartitionableSlot" not in slot and "DynamicSlot" not in slot:
-            public["WithinResourceLimits"] = "true"
+            public["WithinResourceLimits"] = "true" if VERSION == "23" else FITS  # as real ones
         private = {
             "Name": slot["Name"],
             "MyAddress": public["MyAddress"],
@@ -78,9 +87,8 @@ def advertise_slots(scenario: Scenario) -> None:
 
 def submit(pool: Pool, scenario: Scenario) -> None:
     waiting = {b.submitter for b in scenario.batches}
-    schedd = scenario.batches[
-        0
-    ].schedd  # a schedd hangs up when asked about a submitter it has never seen
+    # A schedd hangs up when asked about a submitter that it has never seen.
+    schedd = scenario.batches[0].schedd
     held = [
         Batch(name, 1, {"hold": "true"}, schedd)
         for name in scenario.accounts
@@ -106,9 +114,9 @@ def submit(pool: Pool, scenario: Scenario) -> None:
         )
 
 
-def write_accounts(pool: Pool, scenario: Scenario) -> None:
+def write_accounts(pool: Pool, accounts: dict[str, Ad]) -> None:
     lines = ["101 Accountant. * *", f"103 Accountant. LastUpdateTime {int(time.time())}"]
-    for name, account in scenario.accounts.items():
+    for name, account in accounts.items():
         key = f"Customer.{name}@{DOMAIN}"
         values = {"AccumulatedUsage": 3600.0, "LastUsageTime": int(time.time()), **account}
         lines += [f"101 {key} * *", *(f"103 {key} {k} {v}" for k, v in values.items())]
@@ -206,40 +214,31 @@ def prepare(pool: Pool, scenario: Scenario, out: Path, debug: str) -> None:
         spool = "/lab/spool" if n == 1 else f"/lab/spool{n}"
         pool.start("schedd", SCHEDD_NAME=f"ap{n}", SPOOL=spool, SCHEDD_LOG=f"/lab/log/SchedLog{n}")
     advertise_slots(scenario)
-
-    def count(*query: str) -> list[str]:
-        return pool.run("condor_status", *query, check=False).split()
-
-    wait_for("the slots", lambda: len(count("-af", "Name")) == len(scenario.slots))
-    wait_for("the schedds", lambda: len(count("-schedd", "-af", "Name")) == len(schedds))
+    wait_for("the slots", lambda: len(pool.status("-af", "Name")) == len(scenario.slots))
+    wait_for("the schedds", lambda: len(pool.status("-schedd", "-af", "Name")) == len(schedds))
     submit(pool, scenario)
 
     # A first cycle without submitters counts the claimed slots as usage.
-    write_accounts(pool, scenario)
+    write_accounts(pool, scenario.accounts)
     accounting = start_accountant(pool, "Warm")
     (out / "pool").mkdir(parents=True, exist_ok=True)
-    (out / "pool/userprio.ads").write_text(
-        pool.run("condor_userprio", "-long", "-modular", "-allusers")
-    )
+    (out / "pool/userprio.ads").write_text(pool.run(*USERPRIO))
     accounting.terminate()
     accounting.wait()
     (pool.work / "log/MatchLog").unlink(missing_ok=True)
 
-    for n in schedds:
-        pool.run("condor_reschedule", "-name", f"ap{n}@cm.{DOMAIN}")
-    idle = sum(b.count for b in scenario.batches)
-    wait_for(
-        "the submitters", lambda: sum(map(int, count("-submitters", "-af", "IdleJobs"))) == idle
-    )
+    def submitters_are_current() -> bool:
+        for n in schedds:  # this makes a schedd count its jobs; 25.14 ignores condor_reschedule
+            pool.run("condor_reconfig", "-schedd", "-name", f"ap{n}@cm.{DOMAIN}")
+        time.sleep(1)
+        named = {name.partition("@")[0] for name in pool.status("-submitters", "-af", "Name")}
+        idle = sum(map(int, pool.status("-submitters", "-af", "IdleJobs")))
+        return idle == sum(b.count for b in scenario.batches) and named >= set(scenario.accounts)
+
+    wait_for("the submitters", submitters_are_current)
     time.sleep(2)
     report_running_jobs(pool, scenario)
-    dumps = {
-        "slots.ads": ("condor_status", "-long"),
-        "submitters.ads": ("condor_status", "-submitters", "-long"),
-        "jobs.ads": ("condor_q", "-global", "-allusers", "-long"),
-        "config": ("condor_config_val", "-dump"),
-    }
-    for name, command in dumps.items():
+    for name, command in DUMPS.items():
         (out / "pool" / name).write_text(pool.run(*command))
 
 

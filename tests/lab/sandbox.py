@@ -1,4 +1,4 @@
-"""Real HTCondor daemons from Debian 13, in a chroot that has no network but its own loopback."""
+"""Real HTCondor daemons from Debian, in a chroot that has no network but its own loopback."""
 
 import fcntl
 import os
@@ -10,10 +10,18 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-ROOT = Path(os.environ.get("CONDOR_LAB_ROOT", Path.home() / ".cache" / "condor-lab"))
+SUITES = {"23": "trixie", "25": "forky"}  # HTCondor's major version, and the release that has it
+VERSION = os.environ.get("CONDOR_LAB", "23")
+ROOT = Path.home() / ".cache" / ("condor-lab" if VERSION == "23" else f"condor-lab-{VERSION}")
 USERS = ["alice", "bob", "carol", "dave", "erin", "frank", "grace", "heidi", "ivan", "judy"]
 DOMAIN = "example.org"
 COLLECTOR = ("127.0.0.1", 9618)
+
+# A startd reads all of /proc for each job. In a /proc of its own, its jobs also end with it.
+_OWN_PROC = (
+    *("unshare", "--pid", "--fork", "--kill-child", "--mount", "--propagation", "unchanged"),
+    *("sh", "-c", 'mount -t proc proc /proc && "$@"; exit', "sh"),
+)
 
 BASE_CONFIG = f"""
 RELEASE_DIR = /usr
@@ -60,7 +68,7 @@ MAIL = /bin/true
 
 
 def install() -> None:
-    """Build the chroot once; takes about a minute and 560 MB."""
+    """Build the chroot once; takes one to three minutes and 600 MB."""
     if (ROOT / "ready").exists():
         return
     quiet = {"stdout": subprocess.DEVNULL, "check": True}
@@ -75,12 +83,16 @@ def install() -> None:
     no_services = ROOT / "usr/sbin/policy-rc.d"
     no_services.write_text("#!/bin/sh\nexit 101\n")
     no_services.chmod(0o755)
+    dates = subprocess.check_output(["apt-config", "dump", "Acquire::Check-Valid-Until"])
+    (ROOT / "etc/apt/apt.conf.d/50host").write_bytes(dates)  # judge a mirror's age as the host does
     script = (
+        f"sed -i s/trixie/{SUITES[VERSION]}/ /etc/apt/sources.list && "
         "apt-get update -qq && DEBIAN_FRONTEND=noninteractive "
         "apt-get install -y -qq --no-install-recommends condor && mkdir -p /lab && "
         f"for u in {' '.join(USERS)}; do id $u 2>/dev/null || useradd $u; done"
     )
-    subprocess.run(["chroot", str(ROOT), "sh", "-c", script], **quiet)
+    inside = ["unshare", "--pid", "--fork", "--mount-proc", f"--root={ROOT}"]
+    subprocess.run([*inside, "sh", "-c", script], **quiet)
     (ROOT / "etc/hosts").write_text(f"127.0.0.1 cm.{DOMAIN} cm localhost\n")
     (ROOT / "ready").touch()
 
@@ -161,9 +173,15 @@ class Pool:
 
     def start(self, daemon: str, *args: str, **settings: str) -> subprocess.Popen[bytes]:
         env = {f"_CONDOR_{k}": v for k, v in settings.items()}
-        process = subprocess.Popen(self._command((f"condor_{daemon}", "-f", *args), None, env))
+        command = (daemon if "/" in daemon else f"condor_{daemon}", "-f", *args)
+        if daemon == "startd":
+            command = (*_OWN_PROC, *command)
+        process = subprocess.Popen(self._command(command, None, env))
         self.daemons.setdefault(daemon, []).append(process)
         return process
+
+    def status(self, *query: str) -> list[str]:
+        return self.run("condor_status", *query, check=False).split()
 
     def start_collector(self) -> None:
         starts = self.log("CollectorLog").count("command socket")

@@ -31,7 +31,9 @@ def static_slots(count: int) -> dict[str, object]:
     return {"NUM_CPUS": count, "MEMORY": 2048 * count, **layout}
 
 
-def submit(pool: Pool, user: str, count: int, sleep: int, **commands: object) -> None:
+def submit(
+    pool: Pool, user: str, count: int, sleep: int, schedd: str | None = None, **commands: object
+) -> None:
     commands = {
         "executable": "/bin/sleep",
         "arguments": sleep,
@@ -39,7 +41,8 @@ def submit(pool: Pool, user: str, count: int, sleep: int, **commands: object) ->
         **commands,
     }
     text = "".join(f"{k} = {v}\n" for k, v in commands.items()) + f"queue {count}\n"
-    pool.run("condor_submit", "-terse", "-", user=user, text=text)
+    where = ("-name", schedd) if schedd else ()
+    pool.run("condor_submit", "-terse", *where, "-", user=user, text=text)
 
 
 def busy(pool: Pool) -> Iterator[float]:

@@ -12,8 +12,8 @@ class UsageError(NegotopError):
     """The call itself is wrong."""
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
+def suggest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A tail for an error message that names the nearest known word, if one is near."""
     spelling = {name.lower(): name for name in known}
-    near = get_close_matches(word.lower(), spelling, n=1, cutoff=0.6)
+    near = get_close_matches(word.lower(), spelling, n=1, cutoff=cutoff)
     return f"; did you mean {spelling[near[0]]}?" if near else ""

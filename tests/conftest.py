@@ -49,6 +49,16 @@ def cases(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def cases_25(tmp_path_factory):
+    return unpack(DATA / "cases-25.tar.xz", tmp_path_factory.mktemp("cases-25"))
+
+
+@pytest.fixture(scope="session")
+def sites(tmp_path_factory):
+    return unpack(DATA / "sites.tar.xz", tmp_path_factory.mktemp("sites"))
+
+
+@pytest.fixture(scope="session")
 def busy(logs):
     """The text of 35 cycles of a busy pool, at the default debug level."""
     return (logs / "busy_default/NegotiatorLog").read_text()

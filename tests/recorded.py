@@ -1,4 +1,4 @@
-"""What real HTCondor 23.9.6 daemons wrote in the lab, and short ways to run negotop on it."""
+"""What real HTCondor daemons wrote in the lab, and short ways to run negotop on it."""
 
 import json
 import math

@@ -84,7 +84,7 @@ def test_a_transcript(logs, block):
     assert negotop(*shlex.split(command)[2:], cwd=logs / "oversubscribed").stdout == output
 
 
-def test_every_finding_has_a_real_example(logs, cases, tmp_path):
+def test_every_finding_has_a_real_example(logs, cases, sites, tmp_path):
     large = unpack(TOP / "benchmarks/data/large.tar.xz", tmp_path) / "large"
     said = {}
     for folder in [
@@ -102,6 +102,9 @@ def test_every_finding_has_a_real_example(logs, cases, tmp_path):
         for cycle in json_of("report", "NegotiatorLog", *rotated, *extras, cwd=folder):
             for finding in cycle["findings"]:
                 said.setdefault(finding["code"], []).append(finding["text"])
+    for site in ("no_machines", "twenty_that_fit_nowhere", "cool_down", "submitter_constraint"):
+        for finding in json_of("sim", sites / f"{site}-1/pool")[0]["findings"]:
+            said.setdefault(finding["code"], []).append(finding["text"])
     findings = PAGES["findings.md"].partition("## Outcomes")[0].replace("\\", "")
     examples = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| .*? \| (.*) \|$", findings))
     assert examples.keys() == said.keys()

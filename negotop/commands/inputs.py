@@ -85,7 +85,7 @@ class Inputs:
         if not follow:
             return FixedPool(self.pools.now())
         if self.pools.folder:
-            return WatchedFolder(self.pools.folder)
+            return WatchedFolder(self.pools.folder, self._options.negotiator)
         return LivePool(self.pools.survey(grouped=True))
 
     def recorder(self, name: str | None) -> Recorder | None:

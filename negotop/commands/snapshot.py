@@ -35,7 +35,7 @@ def run(options: Options) -> None:
     with Progress() as progress:
         survey.progress = progress.say
         dumps = save_snapshot(survey, Path(options.folder))
-    for missing in dumps.missing:
-        complain(missing)
-    slots, jobs = count(len(dumps.slots), "slot"), count(len(dumps.jobs), "idle job")
+    for remark in dumps.remarks:
+        complain(remark)
+    slots, jobs = count(len(dumps.slots), "slot"), count(len(dumps.jobs), "job")
     print(f"Saved {slots} and {jobs} in {options.folder}")

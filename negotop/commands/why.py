@@ -11,13 +11,16 @@ from negotop.explain.inquiry import inquiry_into
 from negotop.explain.sightings import job_id
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.inputs.pools.source import FixedPool
-from negotop.model.names import cluster_of
+from negotop.model.codes import Origin
+from negotop.model.concluded import Explained
+from negotop.output.layout import notes
 from negotop.output.progress import Progress, complain
 from negotop.output.why import answer_lines
 from negotop.pipeline.messages import Source
 from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.sources.collector import OneReading
 from negotop.pipeline.sources.simulated import CountedRun
+from negotop.pool.caveats import caveats
 from negotop.pool.state import Pool
 from negotop.sim.timeline import Setup
 
@@ -40,7 +43,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Options) -> None:
     inputs = Inputs(options)
     snapshot = _lone_snapshot(inputs)
-    pool = load_snapshot(snapshot) if snapshot else _pool(inputs, options)
+    pool = load_snapshot(snapshot, options.negotiator) if snapshot else _pool(inputs, options)
     fixed = FixedPool(pool) if pool else None
     analyst = fixed.analyst if fixed else None
     source: Source
@@ -52,11 +55,16 @@ def run(options: Options) -> None:
         source = inputs.source(fixed, follow=False)
 
     inquiry = inquiry_into(options.name, analyst)
+    remarks = [*pool.remarks, *caveats(pool)] if pool else []
+
+    def take(explained: Explained) -> None:
+        inquiry.add(explained)
+        if explained.cycle.origin is Origin.ENGINE:
+            remarks[:] = explained.cycle.remarks
+
     with Progress() as progress:
-        Route(source, [Commentary(progress), each_cycle(inquiry.add)]).run()
-    print(*answer_lines(inquiry.answers()), sep="\n")
-    for remark in pool.remarks if pool else ():
-        complain(remark)
+        Route(source, [Commentary(progress), each_cycle(take)]).run()
+    print(*answer_lines(inquiry.answers()), *notes(remarks), sep="\n")
 
 
 def _lone_snapshot(inputs: Inputs) -> Path | None:
@@ -69,9 +77,8 @@ def _lone_snapshot(inputs: Inputs) -> Path | None:
 def _pool(inputs: Inputs, options: Options) -> Pool | None:
     if not inputs.asks_pool:
         return None
-    job = job_id(options.name)
     try:
-        return inputs.pools.now(also=f"ClusterId == {cluster_of(job)}" if job else None)
+        return inputs.pools.now(job=job_id(options.name))
     except NegotopError as error:
         if options.pool or not inputs.logs:
             raise

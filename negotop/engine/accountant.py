@@ -54,11 +54,9 @@ class Accountant:
 
     def room_under_ceiling(self, name: str) -> float:
         ceiling = self.account(name).ceiling
-        return (
-            float("inf")
-            if ceiling is None or ceiling < 0
-            else max(0, ceiling - int(self.usage[name]))
-        )
+        if ceiling is None or ceiling < 0:
+            return float("inf")
+        return max(0, ceiling - int(self.usage[name]))
 
     def group(self, name: str) -> str:
         if name not in self._group_of:
@@ -73,10 +71,10 @@ class Accountant:
         config = self._config
         if name.startswith("nice-user"):
             return config.number("NICE_USER_PRIO_FACTOR", least=1)
-        if self.group(name) != ROOT and (
-            factor := config.number(f"GROUP_PRIO_FACTOR_{self.group(name)}")
-        ):
-            return factor
+        group = self.group(name)
+        of_its_group = 0 if group == ROOT else config.number(f"GROUP_PRIO_FACTOR_{group}")
+        if of_its_group:
+            return of_its_group
         if config.text("ACCOUNTANT_LOCAL_DOMAIN") not in ("", name.rpartition("@")[2]):
             return config.number("REMOTE_PRIO_FACTOR", least=1)
         return config.number("DEFAULT_PRIO_FACTOR", least=1)

@@ -1,50 +1,113 @@
-"""Autoclusters: jobs that agree on every attribute that matchmaking could look at count as one
-kind.
-"""
+"""Autoclusters: jobs that agree on all that matchmaking could look at count as one kind."""
 
 from collections.abc import Iterable, Sequence
 
 from negotop.engine.policy import Policy
-from negotop.pool import syntax
-from negotop.pool.classads import Ad
-from negotop.pool.slot_ads import is_claimed, is_partitionable
+from negotop.model import versions
+from negotop.pool import classads, syntax
+from negotop.pool.classads import Ad, string
+from negotop.pool.config import Config
 
 _ALWAYS = ("requirements", "rank", "concurrencylimits", "flockto")
+_NEVER = {
+    "lastheardfrom",
+    "remoteuser",
+    "remoteowner",
+    "totaljobruntime",
+    "machinelastmatchtime",
+    "jobcurrentstartdate",
+    "jobstate",
+    "mips",
+    "kflops",
+    "slotid",
+    "dslotid",
+    "partitionableslot",
+    "dynamicslot",
+    "offline",
+    "pelicanpluginversion",
+}
+_REMOVED = "REMOVE_SIGNIFICANT_ATTRIBUTES"
 
 
-def significant_names(slots: Sequence[Ad], policy: Policy, job_names: set[str]) -> tuple[str, ...]:
+def names_looked_up(slots: Sequence[Ad], policy: Policy, job_names: set[str]) -> set[str]:
     """Those of `job_names` that a slot or the policy could look up in a job."""
-    if not policy.preemption:  # the negotiator then fetches no expressions from claimed slots
-        slots = [slot for slot in slots if not is_claimed(slot) or is_partitionable(slot)]
-    names = set(_ALWAYS)
+    names = {name for _, name in syntax.references(policy.job_constraint or "")}
     texts: set[str] = set().union(*(slot.values() for slot in slots))
     maybe: dict[str, set[str]] = {}
-    for text in (*policy.expressions, *(text for text in texts if not syntax.is_literal(text))):
+    for text in (*policy.expressions, *filter(_could_name_one, texts)):
         for scope, name in syntax.references(text):
             if scope == "target":
                 names.add(name)
             elif scope is None and name in job_names:
                 maybe.setdefault(name, set()).add(text)
     for name, users in maybe.items():  # a bare name reaches the job only from a slot that lacks it
+        lacking = (slot for slot in slots if name not in slot)
         in_policy = not users.isdisjoint(policy.expressions)
-        if any(
-            name not in slot and (in_policy or not users.isdisjoint(slot.values()))
-            for slot in slots
-        ):
+        if any(in_policy or not users.isdisjoint(slot.values()) for slot in lacking):
             names.add(name)
-    return tuple(sorted(names & job_names))
+    return names & job_names
+
+
+def _could_name_one(text: str) -> bool:
+    """The negotiator does not look into lists."""
+    return text[0] != "{" and not text.isdecimal() and not syntax.is_literal(text)
+
+
+def asked_for(looked_up: set[str], negotiator: Config) -> set[str]:
+    """The names that the negotiator tells the schedds are significant."""
+    if negotiator.version < versions.FEWER_SIGNIFICANT_NAMES:
+        return looked_up
+    pattern = negotiator.text(f"{_REMOVED}_REGEX")
+    names = looked_up - _NEVER - _names(negotiator, _REMOVED)
+    return {name for name in names if not pattern or not _matches(pattern, name)}
+
+
+def _matches(pattern: str, name: str) -> bool:
+    test = f'regexp({syntax.quote(pattern)}, {syntax.quote(name)}, "i")'
+    return classads.holds(classads.evaluate(test, {}, {}, 0))
+
+
+def significant_on(schedd: Config, asked: set[str], jobs: Iterable[Ad]) -> set[str]:
+    """The names by which a schedd sorts its jobs."""
+    fixed = _names(schedd, "SIGNIFICANT_ATTRIBUTES")
+    if fixed:
+        return fixed
+    start = schedd.expression("START_VANILLA_UNIVERSE") or ""
+    names = {*_ALWAYS, *asked, *_asked_before(jobs), *syntax.names_in_scope(start, "job")}
+    names |= _names(schedd, "ADD_SIGNIFICANT_ATTRIBUTES")
+    if schedd.version >= versions.FEWER_SIGNIFICANT_NAMES or _REMOVED in schedd.knobs:
+        names -= _names(schedd, _REMOVED)
+    return names
+
+
+def _asked_before(jobs: Iterable[Ad]) -> set[str]:
+    """A schedd keeps the names of earlier cycles and other pools, and lists them in its jobs.
+
+    Each job's list also has the names that its own attributes refer to.
+    """
+    samples = {job["autoclusterattrs"]: job for job in jobs if "autoclusterattrs" in job}
+    names: set[str] = set()
+    for job in samples.values():
+        listed = (string(job, "autoclusterattrs") or "").lower().split(",")
+        names |= set(listed).difference(_referred_to(map(job.get, listed), ()))
+    return names
+
+
+def _names(config: Config, knob: str) -> set[str]:
+    return {name.lower() for name in config.names(knob)}
 
 
 class Autoclusters:
-    def __init__(self, significant: tuple[str, ...]) -> None:
-        self._significant = significant
+    """Of one schedd."""
+
+    def __init__(self, significant: set[str], looked_up: set[str]) -> None:
+        self._significant = tuple(sorted(significant))
+        self._insignificant = looked_up - significant - {"owner", "clusterid", "procid"}
         self._further: dict[tuple[object, ...], tuple[str, ...]] = {}
         self._numbers: dict[tuple[object, ...], int] = {}
 
     def of(self, job: Ad) -> int:
-        """A number that jobs share when their significant attributes, and all that those refer to,
-        are alike.
-        """
+        """A number that jobs share if they agree on what is significant, and all it refers to."""
         names = seen = self._significant
         signature: tuple[object, ...] = ()
         while names:
@@ -56,13 +119,15 @@ class Autoclusters:
             seen += names
         return self._numbers.setdefault(signature, len(self._numbers))
 
+    def as_sent(self, job: Ad) -> Ad:
+        """The negotiator is not sent what is insignificant, even if a slot would look it up."""
+        if not self._insignificant:
+            return job
+        unsent = self._insignificant - classads.needed_by(job, self._significant).keys()
+        return {name: text for name, text in job.items() if name not in unsent}
+
 
 def _referred_to(values: Iterable[str | None], seen: tuple[str, ...]) -> tuple[str, ...]:
-    names = {
-        name
-        for text in values
-        if text
-        for scope, name in syntax.references(text)
-        if scope != "target"
-    }
+    references = (each for text in values if text for each in syntax.references(text))
+    names = {name for scope, name in references if scope != "target"}
     return tuple(sorted(names.difference(seen)))

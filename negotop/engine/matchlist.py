@@ -16,24 +16,30 @@ class MatchList:
         self, key: Hashable, candidates: Iterator[Candidate], policy_refused: bool, limited: bool
     ) -> None:
         self.key = key
-        self.policy_refused = (
-            policy_refused  # PREEMPTION_REQUIREMENTS kept the job off a slot that fits
-        )
-        self.limited = limited  # the submitter's limit did
+        # Whether PREEMPTION_REQUIREMENTS, and the submitter's limit, kept it off a slot that fits.
+        self.policy_refused = policy_refused
+        self.limited = limited
         self._front: deque[Candidate] = deque()
         self._rest = candidates
 
     def pop(self) -> Candidate | None:
         return self._front.popleft() if self._front else next(self._rest, None)
 
+    def peek(self) -> Candidate | None:
+        candidate = self.pop()
+        if candidate:
+            self._front.appendleft(candidate)
+        return candidate
+
     def put_back(self, candidate: Candidate) -> None:
-        """The daemon moves it behind every entry that it outranks, which spreads jobs over
-        machines.
-        """
+        """The daemon moves it behind every entry that it outranks, which spreads jobs out."""
         passed = []
-        while (ahead := self.pop()) and candidate.merit > ahead.merit:
+        for ahead in iter(self.pop, None):
+            if candidate.merit <= ahead.merit:
+                self._front.appendleft(ahead)
+                break
             passed.append(ahead)
-        self._front.extendleft(reversed([*passed, candidate, *([ahead] if ahead else [])]))
+        self._front.extendleft(reversed([*passed, candidate]))
 
     def reason(self) -> str:
         if self.policy_refused:

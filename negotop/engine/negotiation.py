@@ -1,20 +1,24 @@
 """Everything that changes during one cycle, and the record of what was decided."""
 
-from collections import Counter
 from typing import NamedTuple
 
+from negotop.engine import autoclusters, trimming
 from negotop.engine.accountant import Accountant
-from negotop.engine.autoclusters import Autoclusters, significant_names
+from negotop.engine.autoclusters import Autoclusters
 from negotop.engine.concurrency import ConcurrencyLimits
+from negotop.engine.offering import Offering
 from negotop.engine.policy import Policy
 from negotop.engine.quotas import GroupTree
-from negotop.engine.requests import Queue
 from negotop.engine.search import Search
 from negotop.engine.slots import Slots
+from negotop.model.names import ROOT
 from negotop.model.observed import Match, Rejection, Turn
 from negotop.pool import syntax
 from negotop.pool.classads import Ad
-from negotop.pool.state import Job, Pool, SubmitterAd
+from negotop.pool.jobs import Job
+from negotop.pool.state import Pool
+
+_HOLDERS_USAGE = ("remoteuserresourcesinuse", "remotegroupresourcesinuse")
 
 
 class Assignment(NamedTuple):
@@ -33,45 +37,47 @@ class Negotiation:
         self.slots = Slots(pool, self.policy, self.accountant, self.groups)
         self.concurrency = ConcurrencyLimits(pool.config, self.slots.visible)
         self.search = Search(self.slots, self.policy, self.concurrency)
-
-        job_names: set[str] = set().union(*(job.ad for job in pool.jobs))
-        autoclusters = Autoclusters(significant_names(self.slots.visible, self.policy, job_names))
-        self._nobody = Queue([], autoclusters)
-        self.queues = {key: Queue(jobs, autoclusters) for key, jobs in pool.idle.items()}
-        self._most_running = pool.config.number("MAX_JOBS_RUNNING")
-        self.running: Counter[str] = Counter()  # by schedd, counting this cycle's matches
-        for ad in pool.submitters:
-            self.running[ad.schedd] += ad.running
-        policy_names = {
-            name for text in self.policy.expressions for _, name in syntax.references(text)
-        }
-        self._watches_holders = not policy_names.isdisjoint(
-            ("remoteuserresourcesinuse", "remotegroupresourcesinuse")
-        )
+        self.schedds = self._offerings(pool)
+        references = (each for text in self.policy.expressions for each in syntax.references(text))
+        self._watches_holders = any(name in _HOLDERS_USAGE for _, name in references)
 
         self.turns: list[Turn] = []
         self.matches: list[Match] = []
         self.rejections: list[Rejection] = []
         self.assignments: list[Assignment] = []
 
-    def queue(self, ad: SubmitterAd) -> Queue:
-        return self.queues.get((ad.name, ad.schedd), self._nobody)
+    def _offerings(self, pool: Pool) -> dict[str, Offering]:
+        waiting: dict[str, list[Ad]] = {name: [] for name in pool.schedds}
+        for (_, name), jobs in pool.idle.items():
+            waiting[name] += [job.ad for job in jobs]
+        job_names: set[str] = set().union(*(ad for ads in waiting.values() for ad in ads))
+        slots = trimming.telling(self.slots.visible, self.policy)
+        looked_up = autoclusters.names_looked_up(slots, self.policy, job_names)
+        asked = autoclusters.asked_for(looked_up, pool.config)
 
-    def room_on(self, schedd: str) -> float:
-        return self._most_running - self.running[schedd]
+        offerings = {}
+        for name, schedd in pool.schedds.items():
+            significant = autoclusters.significant_on(schedd.config, asked, waiting[name])
+            kinds = Autoclusters(significant & job_names, looked_up)
+            offerings[name] = Offering(schedd, kinds, self.policy.job_constraint, pool.now)
+        for (submitter, name), jobs in pool.idle.items():
+            offerings[name].enqueue(submitter, jobs)
+        return offerings
 
     def about_submitter(self, name: str, serving: str | None) -> Ad:
         """What the negotiator adds to a request, for policy expressions to use."""
-        accountant = self.accountant
+        accountant, groups = self.accountant, self.groups
+        priority = repr(accountant.priority(name))
         about = {
-            "submitteruserprio": repr(accountant.priority(name)),
+            "submitteruserprio": priority,
+            "submittorprio": priority,
             "submitteruserresourcesinuse": repr(accountant.usage[name]),
+            "submitternegotiatinggroup": syntax.quote(serving or ROOT),
+            "submitterautoregroup": str(groups.root.autoregroup and serving in (None, ROOT)),
         }
-        if self.groups.active:
-            group = self.groups.named[accountant.group(name)]
+        if groups.active:
+            group = groups.named[accountant.group(name)]
             about["submittergroup"] = syntax.quote(group.name)
             about["submittergroupquota"] = repr(group.quota)
             about["submittergroupresourcesinuse"] = repr(accountant.group_usage[group.key])
-            about["submitternegotiatinggroup"] = syntax.quote(serving or group.name)
-            about["submitterautoregroup"] = str(serving != group.name)
         return about | self.slots.live_usage(accountant) if self._watches_holders else about

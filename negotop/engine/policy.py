@@ -1,10 +1,9 @@
-"""The pool's configuration, checked once and put in the engine's terms."""
+"""The negotiator's configuration, checked once and put in the engine's terms."""
 
 from dataclasses import dataclass
 
-from negotop.pool import knobs, syntax
+from negotop.model import versions
 from negotop.pool.config import Config
-from negotop.pool.state import Pool
 
 
 @dataclass(frozen=True)
@@ -16,8 +15,16 @@ class Policy:
     preemption_rank: str | None
     pre_job_rank: str | None
     post_job_rank: str | None
+    job_constraint: str | None
     use_weights: bool
+    discount_suspended: bool
     keep_match_list: bool
+    requirements_are_stable: bool
+    rank_is_stable: bool
+    prefetch: bool
+    depth_first: bool
+    victims_keep_usage: bool
+    shows_holders_floor: bool
 
     @classmethod
     def of(cls, config: Config) -> "Policy":
@@ -29,8 +36,16 @@ class Policy:
             preemption_rank=config.expression("PREEMPTION_RANK"),
             pre_job_rank=config.expression("NEGOTIATOR_PRE_JOB_RANK"),
             post_job_rank=config.expression("NEGOTIATOR_POST_JOB_RANK"),
+            job_constraint=config.expression("NEGOTIATOR_JOB_CONSTRAINT"),
             use_weights=config.flag("NEGOTIATOR_USE_SLOT_WEIGHTS"),
+            discount_suspended=config.flag("NEGOTIATOR_DISCOUNT_SUSPENDED_RESOURCES"),
             keep_match_list=config.flag("NEGOTIATOR_MATCHLIST_CACHING"),
+            requirements_are_stable=config.flag("PREEMPTION_REQUIREMENTS_STABLE"),
+            rank_is_stable=config.flag("PREEMPTION_RANK_STABLE"),
+            prefetch=config.flag("NEGOTIATOR_PREFETCH_REQUESTS"),
+            depth_first=config.flag("NEGOTIATOR_DEPTH_FIRST"),
+            victims_keep_usage=config.version >= versions.VICTIMS_KEEP_USAGE,
+            shows_holders_floor=config.version >= versions.HOLDERS_FLOOR,
         )
 
     @property
@@ -42,22 +57,3 @@ class Policy:
             self.preemption_rank,
         )
         return [text for text in every if text]
-
-
-def left_out(pool: Pool, expressions: set[str]) -> list[str]:
-    """What this pool uses that the engine does not model.
-
-    `expressions` are the ones that matching evaluated.
-    """
-    config = pool.config
-    in_use = [knob for knob in knobs.UNMODELLED_SWITCHES if config.flag(knob)]
-    in_use += [knob for knob in knobs.UNMODELLED_EXPRESSIONS if config.text(knob)]
-    remarks = [
-        f"{knob} is in use but not modelled, so real decisions may differ" for knob in in_use
-    ]
-    called = {name for text in expressions if "(" in text for name in syntax.functions(text)}
-    for name in sorted(called & knobs.INEXACT_FUNCTIONS):
-        remarks.append(
-            f"{name}() is in use, and may not give here what it gives the real negotiator"
-        )
-    return remarks

@@ -26,6 +26,10 @@ class Node:
     unmet: float = 0.0  # its own demand that is not yet allocated
     want: float = 0.0  # the same with that of the subgroups that accept surplus
 
+    last_served: float = 0.0  # when it last got an odd slot, or wanted none
+    waiting_since: float = 0.0  # the earliest such time among those behind `want`
+    got_an_odd_slot: bool = False
+
     @property
     def key(self) -> str:
         return self.name.lower()

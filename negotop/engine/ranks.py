@@ -39,9 +39,7 @@ class Candidate(NamedTuple):
     kind: Kind
     preemption_rank: float
     slot: int
-    evicts: tuple[
-        str, ...
-    ] = ()  # the dynamic slots that make room, when several are preempted at once
+    evicts: tuple[str, ...] = ()  # the dynamic slots that make room, if several are preempted
 
     @property
     def merit(self) -> tuple[float, ...]:
@@ -141,7 +139,8 @@ class Ranker:
         if question is None:
             return dict.fromkeys(slots, LOWEST)
         known = self._values.setdefault(question, {})
-        if new := [slot for slot in slots if slot not in known]:
+        new = [slot for slot in slots if slot not in known]
+        if new:
             known.update(
                 (slot, single(value)) for slot, value in self._table.values(question, new).items()
             )

@@ -1,78 +1,93 @@
 """Requests: how a schedd offers one submitter's idle jobs to the negotiator."""
 
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from negotop.engine.autoclusters import Autoclusters
 from negotop.engine.concurrency import wanted_limits
-from negotop.pool import syntax
-from negotop.pool.classads import Ad
-from negotop.pool.state import Job
+from negotop.model.codes import Hold
+from negotop.pool.classads import number
+from negotop.pool.jobs import Job
+from negotop.pool.submitters import SubmitterAd
+
+# Such jobs are left out before the requests are formed, so those on either side can be one request.
+_UNLISTED = (Hold.COOL_DOWN, Hold.JOB_CONSTRAINT)
+# The schedd knows nothing of the negotiator's constraint when it chooses a job for a slot.
+_CAN_RUN = (None, Hold.JOB_CONSTRAINT)
 
 
 @dataclass(slots=True)
 class Request:
-    """A run of consecutive jobs of one autocluster.
-
-    Whatever happens to it is logged under its first job.
-    """
+    """A run of consecutive jobs of one autocluster, all logged under the first."""
 
     job: Job
     autocluster: int
     count: int
 
 
+class _Kind(NamedTuple):
+    autocluster: int
+    hold: Hold | None
+    priority: str | None
+
+
 class Queue:
     """One submitter's unmatched jobs on one schedd, in the order that they are offered."""
 
-    def __init__(self, jobs: Iterable[Job], autoclusters: Autoclusters) -> None:
-        self._runs: list[tuple[int, deque[Job]]] = []
-        for job in jobs:
-            if job.parallel:
-                job = job._replace(ad=node_ad(job))
-            autocluster = autoclusters.of(job.ad)
-            if not self._runs or self._runs[-1][0] != autocluster:
-                self._runs.append((autocluster, deque()))
-            self._runs[-1][1].extend([job] * job.nodes)
+    def __init__(self) -> None:
+        self._runs: list[tuple[_Kind, deque[Job]]] = []
+
+    def add(self, job: Job, autocluster: int, hold: Hold | None) -> None:
+        kind = (autocluster, hold, job.ad.get("jobprio"))
+        if not self._runs or self._runs[-1][0] != kind:
+            self._runs.append((_Kind(*kind), deque()))
+        self._runs[-1][1].extend([job] * job.nodes)
 
     def __len__(self) -> int:
         return sum(len(jobs) for _, jobs in self._runs)
 
-    def requests(self, most: float) -> list[Request]:
+    def by_hold(self) -> Counter[Hold | None]:
+        counts: Counter[Hold | None] = Counter()
+        for kind, jobs in self._runs:
+            counts[kind.hold] += len(jobs)
+        return +counts
+
+    def requests(self, ad: SubmitterAd, singly: bool) -> list[Request]:
         """Built afresh for each turn, so jobs rejected in one spin come again in the next."""
         requests: list[Request] = []
-        for autocluster, jobs in self._runs:
-            count = int(min(len(jobs), most))
-            if count <= 0:
-                continue
-            most -= count
-            if jobs[0].parallel:  # the dedicated scheduler asks for each node by itself
-                requests += [Request(job, autocluster, 1) for job in list(jobs)[:count]]
-            elif requests and requests[-1].autocluster == autocluster:
-                requests[-1].count += count
+        last: Request | None = None
+        for kind, jobs in self._listed(ad):
+            if kind.hold:
+                last = None
+            elif singly or jobs[0].parallel:
+                requests += [Request(job, kind.autocluster, 1) for job in jobs]
+            elif last and last.autocluster == kind.autocluster:
+                last.count += len(jobs)
             else:
-                requests.append(Request(jobs[0], autocluster, count))
+                last = Request(jobs[0], kind.autocluster, len(jobs))
+                requests.append(last)
         return requests
 
-    def take(self, request: Request, fits: Callable[[Ad], bool]) -> Job | None:
-        """The job that a match uses up: the request's first if it is still idle, else the first
-        that fits.
-        """
+    def _listed(self, ad: SubmitterAd) -> Iterator[tuple[_Kind, deque[Job]]]:
+        span = ad.job_priorities
+        for kind, jobs in self._runs:
+            if not jobs or kind.hold in _UNLISTED:
+                continue
+            if span is None or int(number(jobs[0].ad, "jobprio")) in span:
+                yield kind, jobs
+
+    def take(self, request: Request, fits: Callable[[Job], bool]) -> Job | None:
+        """The job that a match uses up: the request's first if idle, else the first to fit."""
         for _, jobs in self._runs:
             if jobs and jobs[0] is request.job:
                 return jobs.popleft()
         limits = wanted_limits(request.job.ad)
-        for autocluster, jobs in self._runs:
-            if jobs and (
-                autocluster == request.autocluster
-                or (wanted_limits(jobs[0].ad) == limits and fits(jobs[0].ad))
-            ):
+        for kind, jobs in self._runs:
+            if not jobs or kind.hold not in _CAN_RUN:
+                continue
+            if kind.autocluster == request.autocluster:
+                return jobs.popleft()
+            if wanted_limits(jobs[0].ad) == limits and fits(jobs[0]):
                 return jobs.popleft()
         return None
-
-
-def node_ad(job: Job) -> Ad:
-    """A parallel job runs only on slots set aside for its scheduler."""
-    dedicated = f"TARGET.DedicatedScheduler =?= {syntax.quote(job.submitter)}"
-    return {**job.ad, "requirements": f"({dedicated}) && ({job.ad.get('requirements', 'false')})"}

@@ -1,5 +1,6 @@
 """Serving the groups: allocate, give each its pass, and allocate again what could not be used."""
 
+from collections.abc import Mapping
 from math import floor
 from typing import Any
 
@@ -13,11 +14,16 @@ from negotop.engine.surplus import allocate
 from negotop.model.observed import Group
 from negotop.pool import classads, syntax
 from negotop.pool.config import Config
-from negotop.pool.state import SubmitterAd
+from negotop.pool.submitters import SubmitterAd
+
+# When each group, by its lower-cased name, last got an odd slot or wanted none.
+Rotation = Mapping[str, float]
 
 
 class Rounds:
-    def __init__(self, state: Negotiation, ads: list[SubmitterAd], config: Config) -> None:
+    def __init__(
+        self, state: Negotiation, ads: list[SubmitterAd], config: Config, rotation: Rotation
+    ) -> None:
         self._state, self._tree, self._config = state, state.groups, config
         self._sweeps = 0.0
         self._most_rounds = int(config.number("GROUP_QUOTA_MAX_ALLOCATION_ROUNDS", least=1))
@@ -27,9 +33,10 @@ class Rounds:
         weighted = config.flag("NEGOTIATOR_USE_WEIGHTED_DEMAND")
 
         nodes = self._tree.nodes
-        self._ads: dict[Node, list[SubmitterAd]] = {
-            node: [] for node in nodes
-        }  # these lists last the whole cycle
+        for node in nodes:
+            node.last_served = rotation.get(node.key, 0)
+        # These lists last the whole cycle.
+        self._ads: dict[Node, list[SubmitterAd]] = {node: [] for node in nodes}
         self._demand = dict.fromkeys(nodes, 0.0)
         for ad in ads:
             node = self._tree.named[state.accountant.group(ad.name)]
@@ -56,11 +63,24 @@ class Rounds:
                 self._demand[node] = (
                     usage[node] if usage[node] < node.allocated else node.unmet + node.allocated
                 )
-            if sum(min(usage[node], node.allocated) for node in nodes) >= sum(
-                node.allocated for node in nodes
-            ):
+            used = sum(min(usage[node], node.allocated) for node in nodes)
+            if used >= sum(node.allocated for node in nodes):
                 break
         return tuple(replace(self._records[node], final_usage=self._usage[node]) for node in nodes)
+
+    def rotation(self, now: int) -> Rotation:
+        return {
+            node.key: now if node.got_an_odd_slot or self._demand[node] <= 0 else node.last_served
+            for node in self._tree.nodes
+        }
+
+    @property
+    def order_mattered(self) -> bool:
+        """Whether one group got an odd slot that another could have had."""
+        nodes = self._tree.nodes
+        passed_over = (node for node in nodes if node.accepts_surplus and not node.got_an_odd_slot)
+        some_were_given = any(node.got_an_odd_slot for node in nodes)
+        return some_were_given and any(node.unmet > 0 for node in passed_over)
 
     def _sweep_until_done(self, first_round: bool) -> None:
         """With a round-robin rate, the groups' caps rise in steps, so that they take turns."""
@@ -104,9 +124,7 @@ class Rounds:
             cap = floor(cap)
         if self._strict:
             cap = self._strictly(node, cap)
-        if (
-            target > usage and progress is None
-        ):  # the daemon divides 0 by 0 here, and ends up with no room at all
+        if target > usage and progress is None:  # the daemon divides 0 by 0, and finds no room
             cap = 0
         highest = self._records[node].cap
         if highest is None or cap > highest:

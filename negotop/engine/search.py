@@ -15,6 +15,7 @@ from negotop.engine.slots import Slots, within
 from negotop.pool import classads
 from negotop.pool.classads import Ad, flag, string
 from negotop.pool.masks import mask_of, members
+from negotop.pool.schedds import Schedd
 from negotop.pool.slot_ads import is_dynamic
 from negotop.pool.table import Side
 
@@ -46,9 +47,9 @@ class Search:
         self._concurrency = concurrency
         self._ranker = Ranker(slots.table, policy)
         self._list: MatchList | None = None
-        self._enlarged: dict[
-            int, Ad
-        ] = {}  # partitionable slots with evicted room added, while the list lasts
+        # Partitionable slots with evicted room added, while the list lasts.
+        self._enlarged: dict[int, Ad] = {}
+        self._open_to: dict[str, int] = {}
         ads = slots.table.slots
         self._carved = mask_of(
             n for n in members(slots.partitionable) if consumption.has_policy(ads[n])
@@ -71,17 +72,19 @@ class Search:
     def ad(self, slot: int) -> Ad:
         return self._enlarged.get(slot) or self._slots.ad(slot)
 
-    def find(self, job: Ad, kind_of_job: Hashable, budget: Budget) -> Candidate | Refusal:
+    def find(
+        self, job: Ad, kind_of_job: Hashable, schedd: Schedd, budget: Budget
+    ) -> Candidate | Refusal:
         concurrency = self._concurrency
         if not concurrency.allow(string(job, "concurrencylimits") or ""):
             return Refusal(concurrency.reason(), limited=False)
         concurrency.stopped.clear()
         key = (kind_of_job, budget.rank_only)
-        fresh = not (self._policy.keep_match_list and self._list and self._list.key == key)
+        fresh = not self._list_serves(job, key)
         if fresh or not self._list:
             self.forget()
-            self._list = self._scan(job, key, budget)
-        while candidate := self._list.pop():
+            self._list = self._scan(job, key, self._offered_to(schedd), budget)
+        for candidate in iter(self._list.pop, None):
             if depends_on_slot(job) and not concurrency.allow(self.limits(job, candidate.slot)):
                 continue
             if fresh or self._still_affordable(job, candidate, budget):
@@ -91,12 +94,39 @@ class Search:
             concurrency.reason() if concurrency.stopped else self._list.reason(), self._list.limited
         )
 
+    def _list_serves(self, job: Ad, key: Hashable) -> bool:
+        policy = self._policy
+        if not policy.keep_match_list or not self._list or self._list.key != key:
+            return False
+        if policy.requirements_are_stable and policy.rank_is_stable:
+            return True
+        following = self._list.peek()
+        return self._is_unchanged(job, following) if following else policy.requirements_are_stable
+
+    def _is_unchanged(self, job: Ad, candidate: Candidate) -> bool:
+        """By those of the two preemption expressions that the admin has declared unstable."""
+        policy, slot = self._policy, self.ad(candidate.slot)
+        requirements = None if policy.requirements_are_stable else policy.preemption_requirements
+        if requirements and candidate.kind is Kind.PRIORITY:
+            allowed = classads.evaluate(requirements, slot, job, self._slots.table.now)
+            if not classads.holds(allowed):
+                return False
+        if policy.rank_is_stable or candidate.kind is Kind.FREE:
+            return True
+        again = self._ranker.candidate(job, candidate.slot, slot, candidate.kind)
+        return again.preemption_rank == candidate.preemption_rank
+
+    def _offered_to(self, schedd: Schedd) -> int:
+        if schedd.name not in self._open_to:
+            self._open_to[schedd.name] = self._slots.open_to(schedd) & ~self._hidden
+        return self._slots.available & self._open_to[schedd.name]
+
     def take(self, job: Ad, slot: int) -> float:
         """Give the slot to the job, and return what that costs."""
         slots, cost = self._slots, self._cost(job, slot)
         now = slots.table.now
         self._concurrency.take(self.limits(job, slot))
-        left = consumption.carve(job, self.ad(slot), now) if self._carved >> slot & 1 else None
+        left = self._left_by(job, slot)
         if left is None:
             slots.available ^= 1 << slot
             return cost
@@ -109,6 +139,8 @@ class Search:
     def fits(self, job: Ad, slot: int, ad: Ad) -> bool:
         """Whether the schedd could run this job on a slot that was matched for another."""
         table = self._slots.table
+        if "negotiatorrequirements" in ad:  # the schedd is sent the slot's own
+            return classads.fit(job, table.slots[slot], table.now)
         if self._carved >> slot & 1 or slot in self._enlarged:
             return classads.fit(job, ad, table.now)
         fitting = table.fitting(job, 1 << slot)
@@ -124,18 +156,17 @@ class Search:
         value = classads.evaluate("MY.ConcurrencyLimits", job, self.ad(slot), self._slots.table.now)
         return value if isinstance(value, str) else ""
 
-    def _scan(self, job: Ad, key: Hashable, budget: Budget) -> MatchList:
+    def _scan(self, job: Ad, key: Hashable, offered: int, budget: Budget) -> MatchList:
         slots, table = self._slots, self._slots.table
-        offered = slots.available & ~self._hidden
         fitting = table.fitting(job, offered & ~self._carved)
         by_rank = table.where(_PREFERS_JOB, Side.SLOT, job, fitting & slots.held)
         free = by_priority = refused = 0
         if not budget.rank_only:
             free = fitting & ~slots.held
-            by_priority = others = (
-                fitting & slots.held & ~by_rank & ~slots.held_by(budget.submitter)
-            )
-            if requirements := self._policy.preemption_requirements:
+            others = fitting & slots.held & ~by_rank & ~slots.held_by(budget.submitter)
+            by_priority = others
+            requirements = self._policy.preemption_requirements
+            if requirements:
                 by_priority = table.where(requirements, Side.SLOT, job, others)
                 refused = others ^ by_priority
             by_priority = table.where(_LIKES_JOB_AS_WELL, Side.SLOT, job, by_priority)
@@ -144,16 +175,13 @@ class Search:
         limited = affordable != free | by_priority
 
         def kind_of(slot: int) -> Kind:
-            return (
-                Kind.FREE
-                if not slots.holders[slot]
-                else Kind.RANK
-                if by_rank >> slot & 1
-                else Kind.PRIORITY
-            )
+            if not slots.holders[slot]:
+                return Kind.FREE
+            return Kind.RANK if by_rank >> slot & 1 else Kind.PRIORITY
 
         candidates = self._ranker.best_first(job, by_rank | affordable, kind_of)
-        if special := self._partitionable_candidates(job, offered & ~fitting, budget):
+        special = self._partitionable_candidates(job, offered & ~fitting, budget)
+        if special:
             kept = [candidate for candidate in special if self._affordable(job, candidate, budget)]
             limited |= len(kept) < len(special)
             kept.sort(key=lambda candidate: candidate.merit, reverse=True)
@@ -163,37 +191,34 @@ class Search:
         return MatchList(key, candidates, bool(refused), limited)
 
     def _partitionable_candidates(self, job: Ad, among: int, budget: Budget) -> list[Candidate]:
-        """The slots that change during a cycle, tried one by one: by consumption policy, then by
-        making room.
-        """
+        """The slots that change during a cycle are tried one by one."""
         found = []
         for slot in members(among & (self._slots.partitionable if self._dynamic else self._carved)):
-            if self._carved >> slot & 1 and consumption.carve(
-                job, self.ad(slot), self._slots.table.now
-            ):
+            if self._left_by(job, slot) is not None:
                 if not budget.rank_only:
                     found.append(self._ranker.candidate(job, slot, self.ad(slot), Kind.FREE))
-            elif self._dynamic and (
-                room := self._dynamic.make_room(job, slot, budget.submitter, budget.rank_only)
-            ):
-                self._enlarged[slot] = room.enlarged
-                found.append(
-                    self._ranker.candidate(job, slot, room.enlarged, room.kind, room.evicts)
-                )
+            elif self._dynamic:
+                room = self._dynamic.make_room(job, slot, budget.submitter, budget.rank_only)
+                if room:
+                    self._enlarged[slot] = room.enlarged
+                    found.append(self._ranker.candidate(job, slot, *room))
         return found
 
+    def _left_by(self, job: Ad, slot: int) -> Ad | None:
+        """What a consumption policy would leave of the slot, if it has one and the job fits."""
+        if not self._carved >> slot & 1:
+            return None
+        return consumption.carve(job, self.ad(slot), self._slots.table.now)
+
     def _cost(self, job: Ad, slot: int) -> float:
-        """A slot costs its whole weight, however little of it the job needs, unless a policy carves
-        it.
-        """
+        """Its whole weight, however little of it the job needs, unless a policy carves it."""
         slots = self._slots
-        if self._carved >> slot & 1 and (
-            left := consumption.carve(job, self.ad(slot), slots.table.now)
-        ):
+        left = self._left_by(job, slot)
+        if left is not None:
             return slots.weigh.difference(self.ad(slot), left)
-        return (
-            slots.weigh.of(self._enlarged[slot]) if slot in self._enlarged else slots.weights[slot]
-        )
+        if slot in self._enlarged:
+            return slots.weigh.of(self._enlarged[slot])
+        return slots.weights[slot]
 
     def _affordable(self, job: Ad, candidate: Candidate, budget: Budget) -> bool:
         cost = self._cost(job, candidate.slot)

@@ -1,42 +1,27 @@
-"""The slots of one cycle: what each weighs, who holds it, and which are still to be had."""
+"""The slots of one cycle: who holds each, and which are still to be had."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TypeVar
 
+from negotop.engine import trimming
 from negotop.engine.accountant import Accountant
 from negotop.engine.policy import Policy
 from negotop.engine.quotas import GroupTree
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad, number
-from negotop.pool.masks import mask_of
+from negotop.engine.ranks import single
+from negotop.engine.weights import Weights
+from negotop.pool import syntax
+from negotop.pool.addresses import can_talk, ip_versions
+from negotop.pool.classads import Ad, number, string
+from negotop.pool.masks import mask_of, members
+from negotop.pool.schedds import Schedd
 from negotop.pool.slot_ads import charged_user, holder, is_claimed, is_partitionable
 from negotop.pool.state import Pool
-from negotop.pool.table import Side, SlotTable
+from negotop.pool.table import SlotTable
 
 LIVE_USAGE = "negotop_usage_"
 Key = TypeVar("Key")
-
-
-class Weights:
-    def __init__(self, pool: Pool, policy: Policy) -> None:
-        self._used = policy.use_weights
-        self._default = pool.config.expression("SLOT_WEIGHT") or "1"
-        self._forced = pool.config.flag("FORCE_NEGOTIATOR_SLOT_WEIGHT")
-        self._now = pool.now
-
-    def of(self, slot: Ad) -> float:
-        return self._evaluate(slot) if self._used else 1.0
-
-    def difference(self, before: Ad, after: Ad) -> float:
-        return self._evaluate(before) - self._evaluate(after)
-
-    def _evaluate(self, slot: Ad) -> float:
-        text = self._default if self._forced else slot.get("slotweight", self._default)
-        if text.isalpha():  # nearly always just Cpus, which needs no search for what it refers to
-            weight: float | None = number(slot, text.lower(), -1, self._now)
-        else:
-            weight = classads.as_number(classads.evaluate(text, slot, {}, self._now))
-        return 1.0 if weight is None or weight < 0 else weight
+_Columns = dict[str, list[str | None]]
 
 
 class Slots:
@@ -45,40 +30,56 @@ class Slots:
     def __init__(
         self, pool: Pool, policy: Policy, accountant: Accountant, groups: GroupTree
     ) -> None:
+        self._policy = policy
         self.weigh = Weights(pool, policy)
-        visible = self.visible = _passing(pool.slots, "NEGOTIATOR_SLOT_CONSTRAINT", pool)
-        weights = [self.weigh.of(slot) for slot in visible]
-        counted = _passing(visible, "NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT", pool)
-        self.total_weight = sum(weights if counted is visible else map(self.weigh.of, counted))
-        self.smallest_weight = min(weights, default=0.0)  # a full partitionable slot makes this 0
-        self.quota_total = (
-            self.total_weight if policy.use_weights else sum(map(_cores_or_one, counted))
-        )
+        self.visible = trimming.visible(pool)
+        weights = list(map(self.weigh.of, self.visible))
+        self._measure(pool, weights)
         groups.divide(self.quota_total)  # held slots are told their holder's quota
 
         ads: list[Ad] = []
         self.weights: list[float] = []
-        for slot, weight in zip(visible, weights, strict=True):
-            claimed = is_claimed(slot)
-            if claimed and (user := charged_user(slot)):
+        trimmer = trimming.Trimmer(pool, policy)
+        for slot, weight in zip(self.visible, weights, strict=True):
+            user = self.charged(slot)
+            if user:
                 accountant.charge(user, weight)
-            if _can_be_offered(slot, claimed, policy):
+            if trimmer.keeps(slot):
                 ads.append(slot)
                 self.weights.append(weight)
 
         self.holders = [holder(slot) if policy.preemption else None for slot in ads]
         self._live_usage: dict[str, tuple[bool, str]] = {}
-        self.table = SlotTable(
-            ads, pool.now, self._about_holders(accountant, groups) if policy.preemption else None
-        )
+        columns = _standing_in(ads, "negotiatorrequirements", "requirements")
+        if policy.preemption:
+            columns |= _standing_in(ads, "preemptingrank", "currentrank")
+            columns |= self._about_holders(accountant, groups)
+        self.table = SlotTable(ads, pool.now, columns)
         self.available = self.table.everyone
         self.held = mask_of(n for n, name in enumerate(self.holders) if name)
         self.partitionable = mask_of(n for n, slot in enumerate(ads) if is_partitionable(slot))
-        self.altered: dict[
-            int, Ad
-        ] = {}  # the table keeps the original, so these are matched one by one
+        # The table keeps the originals, so these are matched one by one.
+        self.altered: dict[int, Ad] = {}
         self._held_by = _masks_by(self.holders)
         self._weighing = _masks_by(self.weights)
+
+    def _measure(self, pool: Pool, weights: list[float]) -> None:
+        slots = self.visible
+        in_the_pool = list(map(self.weigh.in_the_pool, slots, weights))
+        counted = trimming.counted(slots, pool, self._policy)
+        self.total_weight = sum(in_the_pool[n] for n in counted)
+        # A full partitionable slot makes this 0.
+        self.smallest_weight = min(in_the_pool, default=float("inf"))
+        self.quota_total = self.total_weight
+        if not self._policy.use_weights:
+            self.quota_total = sum(_cores_or_one(slots[n]) for n in counted)
+
+    def charged(self, slot: Ad) -> str | None:
+        """Whose usage the slot counts in."""
+        if not is_claimed(slot):
+            return None
+        is_free_of_charge = self._policy.discount_suspended and _is_suspended(slot)
+        return None if is_free_of_charge else charged_user(slot)
 
     def ad(self, slot: int) -> Ad:
         return self.altered.get(slot) or self.table.ad(slot)
@@ -90,30 +91,50 @@ class Slots:
         """The slots whose weight keeps a submitter within a limit."""
         return sum(mask for weight, mask in self._weighing.items() if within(used, weight, limit))
 
+    def open_to(self, schedd: Schedd) -> int:
+        """Not those that another schedd has claimed whole, nor those that it cannot reach."""
+        closed = sum(mask for name, mask in self._claimed_by.items() if name != schedd.name)
+        if schedd.ip_versions in ("4", "6"):
+            for versions, mask in self._speaking.items():
+                if not can_talk(versions, schedd.ip_versions):
+                    closed |= mask
+        return self.table.everyone ^ closed
+
+    @cached_property
+    def _claimed_by(self) -> dict[str, int]:
+        names = self.table.column("remotescheddname")
+        claimed: dict[str, int] = {}
+        for slot in members(self.partitionable):
+            name = syntax.unquote(names[slot])
+            if name is not None:
+                claimed[name] = claimed.get(name, 0) | 1 << slot
+        return claimed
+
+    @cached_property
+    def _speaking(self) -> dict[str, int]:
+        return _masks_by([ip_versions(slot, "myaddress") for slot in self.table.slots])
+
     def live_usage(self, accountant: Accountant) -> dict[str, str]:
-        """Attributes for the request, through which the slots see their holders' usage as it
-        changes.
-        """
+        """Attributes for the request, through which slots see their holders' live usage."""
         return {
             name: repr((accountant.group_usage if is_group else accountant.usage)[whose])
             for name, (is_group, whose) in self._live_usage.items()
         }
 
-    def _about_holders(
-        self, accountant: Accountant, groups: GroupTree
-    ) -> dict[str, list[str | None]]:
+    def _about_holders(self, accountant: Accountant, groups: GroupTree) -> _Columns:
         known: dict[str | None, dict[str, str]] = {None: {}}
         for name in dict.fromkeys(filter(None, self.holders)):
-            known[name] = {
-                "remoteuserprio": repr(accountant.priority(name)),
-                "remoteuserfloor": repr(accountant.floor(name)),
+            about = known[name] = {
+                "remoteuserprio": repr(single(accountant.priority(name))),
                 "remoteuserresourcesinuse": self._live(False, name),
             }
+            if self._policy.shows_holders_floor:
+                about["remoteuserfloor"] = str(int(accountant.floor(name)))
             if groups.active:
                 group = groups.named[accountant.group(name)]
-                known[name]["remotegroup"] = syntax.quote(group.name)
-                known[name]["remotegroupquota"] = repr(group.quota)
-                known[name]["remotegroupresourcesinuse"] = self._live(True, group.key)
+                about["remotegroup"] = syntax.quote(group.name)
+                about["remotegroupquota"] = repr(group.quota)
+                about["remotegroupresourcesinuse"] = self._live(True, group.key)
         names = {name for attributes in known.values() for name in attributes}
         return {name: [known[who].get(name) for who in self.holders] for name in names}
 
@@ -128,23 +149,19 @@ def within(used: float, cost: float, limit: float) -> bool:
     return used + cost <= limit or (used <= 0 and limit > 0)
 
 
-def _passing(slots: Sequence[Ad], knob: str, pool: Pool) -> Sequence[Ad]:
-    constraint = pool.config.expression(knob)
-    if not constraint:
-        return slots
-    table = SlotTable(slots, pool.now)
-    values = table.values(table.question(constraint, Side.SLOT, {}), range(len(slots)))
-    return [slots[n] for n, value in values.items() if classads.holds(value)]
+def _standing_in(slots: Sequence[Ad], substitute: str, name: str) -> _Columns:
+    """Where a slot has the one attribute, the negotiator reads it for the other."""
+    if not any(substitute in slot for slot in slots):
+        return {}
+    return {name: [slot.get(substitute, slot.get(name)) for slot in slots]}
+
+
+def _is_suspended(slot: Ad) -> bool:
+    return string(slot, "activity") == "Suspended"
 
 
 def _cores_or_one(slot: Ad) -> float:
     return number(slot, "cpus") if is_partitionable(slot) else 1.0
-
-
-def _can_be_offered(slot: Ad, claimed: bool, policy: Policy) -> bool:
-    if not policy.preemption:
-        return not claimed or is_partitionable(slot)
-    return policy.early_preemption or number(slot, "retirementtimeremaining") <= 0
 
 
 def _masks_by(values: Sequence[Key]) -> dict[Key, int]:

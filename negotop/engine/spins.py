@@ -8,12 +8,13 @@ from math import inf
 
 from msgspec.structs import replace
 
+from negotop.engine.listing import consolidate
 from negotop.engine.negotiation import Negotiation
 from negotop.engine.search import Budget
 from negotop.engine.turn import run_turn
 from negotop.model.codes import Stop
 from negotop.model.observed import Turn
-from negotop.pool.state import SubmitterAd
+from negotop.pool.submitters import SubmitterAd
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ def serve(state: Negotiation, ads: list[SubmitterAd], terms: Pass) -> bool:
     Submitters that want no more are removed from `ads`.
     """
     accountant = state.accountant
-    if below := [ad for ad in ads if accountant.usage[ad.name] < accountant.floor(ad.name)]:
+    below = [ad for ad in ads if accountant.usage[ad.name] < accountant.floor(ad.name)]
+    if below:
         _spin_until_done(state, below, Pass(terms.name, terms.charged, terms.cap, floors=True))
     return _spin_until_done(state, ads, terms)
 
@@ -43,22 +45,20 @@ def _spin_until_done(state: Negotiation, ads: list[SubmitterAd], terms: Pass) ->
         if spin.capped():
             return True
         state.search.forget()
-        if (
-            not state.policy.preemption
-        ):  # otherwise they stay, and dilute the shares of the first spin
+        if not state.policy.preemption:  # otherwise they stay, and dilute the first spin's shares
             ads[:] = [ad for ad in ads if ad.idle > 0]
-        pie, listed = spin.cut(ads), len(ads)
+        pie = spin.cut(ads)
         if not state.policy.preemption and pie <= 0:
             return False
         if number == 1:
             ads.sort(key=spin.precedence)
+            consolidate(ads)
+        for schedd in state.schedds.values():
+            schedd.be_asked()
+        listed = len(ads)
         capped = spin.visit_all(ads)
-        if (
-            terms.floors
-            or not (spin.pie < pie or len(ads) < listed)
-            or not ads
-            or not state.slots.available
-        ):
+        has_changed = spin.pie < pie or len(ads) < listed
+        if terms.floors or not has_changed or not ads or not state.slots.available:
             return capped
 
 
@@ -96,11 +96,12 @@ class _Spin:
         self.pie = sum(self._budget(ad.name).limit for ad in ads)
         return self.pie
 
-    def precedence(self, ad: SubmitterAd) -> tuple[float, float, int]:
+    def precedence(self, ad: SubmitterAd) -> tuple[float, float, float, int]:
         usage = self._state.accountant.usage[ad.name]
         whole = usage + self._budget(ad.name).limit
         return (
             self._state.accountant.priority(ad.name),
+            -ad.job_priority,
             usage / whole if whole else inf,
             ad.heard % 1009,
         )
@@ -145,6 +146,8 @@ class _Spin:
         room = accountant.room_under_ceiling(ad.name)
         if self._number > 1 and min(budget.limit, self.pie) < smallest:
             turn = replace(turn, stop=Stop.NO_SHARE, stayed=True)
+        elif not state.slots.visible:  # the daemon's log blames the ceiling for this
+            turn = replace(turn, stayed=False)
         elif room == 0 or room < smallest:
             turn = replace(turn, stop=Stop.CEILING, stayed=False)
         else:

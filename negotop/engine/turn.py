@@ -1,6 +1,4 @@
-"""One submitter's turn: its requests are matched one by one until they run out or a limit stops
-them.
-"""
+"""One submitter's turn: its requests are matched until they run out or a limit stops them."""
 
 from msgspec.structs import replace
 
@@ -11,9 +9,10 @@ from negotop.engine.requests import Request
 from negotop.engine.search import Budget, Refusal
 from negotop.model.codes import Stop
 from negotop.model.observed import Match, Rejection, Turn
-from negotop.pool.classads import Ad, flag, string
-from negotop.pool.slot_ads import charged_user, is_claimed
-from negotop.pool.state import SubmitterAd
+from negotop.pool import classads
+from negotop.pool.classads import Ad, flag, number
+from negotop.pool.slot_ads import name_of
+from negotop.pool.submitters import SubmitterAd
 
 
 def run_turn(
@@ -23,93 +22,131 @@ def run_turn(
 
     A lenient turn goes on past its limit, for rank preemption alone.
     """
-    policy, number = state.policy, len(state.turns)
-    ceiling = state.accountant.room_under_ceiling(ad.name)
-    requests = iter(state.queue(ad).requests(state.room_on(ad.schedd)))
-    rejected: set[int] = set()
-    request: Request | None = None
-    job: Ad = {}
-    stop: Stop | None = None
-    offered = tried = matched = 0
-    limited = False
-    state.concurrency.stopped.clear()
-    while not stop:
+    return _Visit(state, ad, turn, budget).run(lenient)
+
+
+class _Visit:
+    def __init__(self, state: Negotiation, ad: SubmitterAd, turn: Turn, budget: Budget) -> None:
+        self._state = state
+        self._ad = ad
+        self._turn = turn
+        self._budget = budget
+        self._schedd = state.schedds[ad.schedd]
+        self._ceiling = state.accountant.room_under_ceiling(ad.name)
+        self._rejected: set[int] = set()
+        self._limited = False
+        self._offered = self._tried = self._matched = 0
+
+    def run(self, lenient: bool) -> Turn:
+        state, schedd = self._state, self._schedd
+        state.concurrency.stopped.clear()
+        if not state.policy.prefetch:
+            schedd.be_asked()
+        requests, kept_back = schedd.offer(self._ad)
+        stop = self._work_through(requests, lenient)
+        rank_only = lenient and self._budget.rank_only
+        stayed = bool(stop) or self._limited or rank_only
+        untried = [part for part in kept_back if part[1].autocluster not in self._rejected]
+        schedd.note_untried(self._ad.name, [] if stayed else untried)
+        return replace(
+            self._turn,
+            offered=self._offered,
+            tried=self._tried,
+            matched=self._matched,
+            stop=stop,
+            rank_only=rank_only,
+            stayed=stayed,
+        )
+
+    def _work_through(self, requests: list[Request], lenient: bool) -> Stop | None:
+        policy = self._state.policy
+        stop = self._limit_reached(lenient)
+        for request in requests:
+            if stop:
+                break
+            # One rejection silently drops every later request of its autocluster.
+            if request.autocluster in self._rejected:
+                continue
+            self._offered += request.count
+            sent = self._schedd.request_ad(request.job)
+            while request.count > 0 and not stop:
+                refusal = self._try(request, sent)
+                if refusal and refusal.limited and not policy.preemption and not policy.use_weights:
+                    return Stop.LIMIT
+                if refusal:
+                    break
+                stop = self._limit_reached(lenient)
+        return stop
+
+    def _limit_reached(self, lenient: bool) -> Stop | None:
+        budget = self._budget
         budget.rank_only = budget.used >= budget.limit
         if budget.rank_only and not lenient:
-            stop = Stop.LIMIT
-            break
-        if budget.used >= ceiling:
-            stop = Stop.CEILING
-            break
-        if not request or not request.count:
-            # One rejection silently drops every later request of its autocluster.
-            request = next((later for later in requests if later.autocluster not in rejected), None)
-            if not request:
-                break
-            job = {**request.job.ad, **state.about_submitter(ad.name, turn.group)}
-            offered += request.count
-        tried += 1
-        found = state.search.find(job, (ad.name, ad.schedd, request.autocluster), budget)
+            return Stop.LIMIT
+        return Stop.CEILING if budget.used >= self._ceiling else None
+
+    def _try(self, request: Request, sent: Ad) -> Refusal | None:
+        state, ad = self._state, self._ad
+        job = {**sent, **state.about_submitter(ad.name, self._turn.group)}  # usage is live
+        self._tried += 1
+        kind = (ad.name, ad.schedd, request.autocluster)
+        found = state.search.find(job, kind, self._schedd.schedd, self._budget)
         if isinstance(found, Refusal):
-            rejection = Rejection(
-                job=request.job.id,
-                submitter=ad.name,
-                reason=found.reason,
-                waiting=request.count,
-                turn=number,
-                after=matched,
-            )
-            state.rejections.append(rejection)
-            rejected.add(request.autocluster)
-            request = None
-            limited |= found.limited
-            if found.limited and not policy.preemption and not policy.use_weights:
-                stop = Stop.LIMIT
-        else:
-            _match(state, ad, request, job, found, budget)
-            matched += 1
-    rank_only = lenient and budget.rank_only
-    stayed = bool(stop) or limited or rank_only
-    return replace(
-        turn,
-        offered=offered,
-        tried=tried,
-        matched=matched,
-        stop=stop,
-        rank_only=rank_only,
-        stayed=stayed,
-    )
+            self._reject(request, found)
+            return found
+        self._match(request, job, found)
+        return None
 
+    def _reject(self, request: Request, refusal: Refusal) -> None:
+        rejection = Rejection(
+            job=request.job.id,
+            submitter=self._ad.name,
+            reason=refusal.reason,
+            waiting=request.count,
+            turn=len(self._state.turns),
+            after=self._matched,
+        )
+        self._state.rejections.append(rejection)
+        self._rejected.add(request.autocluster)
+        self._limited |= refusal.limited
 
-def _match(
-    state: Negotiation, ad: SubmitterAd, request: Request, job: Ad, found: Candidate, budget: Budget
-) -> None:
-    search = state.search
-    slot = search.ad(found.slot)
-    name = string(slot, "name") or ""
-    about = {"submitteruserprio": job["submitteruserprio"]}
-    used_up = state.queue(ad).take(
-        request, lambda other: search.fits({**other, **about}, found.slot, slot)
-    )
-    cost = search.take(job, found.slot)
-    victim = SEVERAL_USERS if found.evicts else state.slots.holders[found.slot]
+    def _match(self, request: Request, job: Ad, found: Candidate) -> None:
+        state, search = self._state, self._state.search
+        slot = search.ad(found.slot)
+        used_up = self._schedd.take(request, lambda other: search.fits(other, found.slot, slot))
+        cost = search.take(job, found.slot)
+        victim = SEVERAL_USERS if found.evicts else state.slots.holders[found.slot]
+        self._charge(cost, slot, found, is_free=not victim)
+        depth_first = state.policy.depth_first
+        request.count -= self._jobs_in(search.ad(found.slot), job) if depth_first else 1
+        self._matched += 1
+        match = Match(
+            job=request.job.id,
+            submitter=self._ad.name,
+            slot=name_of(slot),
+            preempted=victim,
+            offline=flag(slot, "offline"),
+            turn=len(state.turns),
+        )
+        state.matches.append(match)
+        if used_up:
+            state.assignments.append(Assignment(used_up, name_of(slot), found.evicts))
 
-    request.count -= 1
-    budget.used += cost
-    if not victim:
-        budget.used_free += cost
-    if not found.evicts and is_claimed(slot) and (previous := charged_user(slot)):
-        state.accountant.charge(previous, -cost)
-    state.accountant.charge(ad.name, cost)
-    state.running[ad.schedd] += 1
-    match = Match(
-        job=request.job.id,
-        submitter=ad.name,
-        slot=name,
-        preempted=victim,
-        offline=flag(slot, "offline"),
-        turn=len(state.turns),
-    )
-    state.matches.append(match)
-    if used_up:
-        state.assignments.append(Assignment(used_up, name, found.evicts))
+    def _charge(self, cost: float, slot: Ad, found: Candidate, is_free: bool) -> None:
+        state = self._state
+        self._budget.used += cost
+        if is_free:
+            self._budget.used_free += cost
+        previous = state.slots.charged(slot)
+        if previous and not found.evicts and not state.policy.victims_keep_usage:
+            state.accountant.charge(previous, -cost)
+        state.accountant.charge(self._ad.name, cost)
+
+    def _jobs_in(self, slot: Ad, job: Ad) -> int:
+        """How many such jobs the negotiator expects the schedd to put on the slot by itself."""
+        now = self._state.slots.table.now
+        fitting = []
+        for resource in ("cpus", "memory"):
+            asked = classads.as_number(classads.evaluate(f"MY.Request{resource}", job, slot, now))
+            fitting.append(int(number(slot, resource, 1)) // max(1, int(asked or 1)))
+        return min(fitting)

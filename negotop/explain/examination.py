@@ -11,7 +11,7 @@ from negotop.model.concluded import Memory
 from negotop.model.names import ROOT, group_of
 from negotop.model.observed import Cycle, ParallelJob
 from negotop.pool.analysis import Analyst
-from negotop.pool.state import Job, charged_name
+from negotop.pool.jobs import Job, charged_name
 
 
 def examine(cycle: Cycle, analyst: Analyst) -> Cycle:

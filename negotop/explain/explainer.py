@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from negotop.explain import (
     cycle_rules,
     fault_rules,
+    hold_rules,
     machine_rules,
     quota_rules,
     share_rules,
@@ -21,6 +22,7 @@ from negotop.model.observed import Cycle
 
 CYCLE_RULES = (
     cycle_rules.collector_down,
+    hold_rules.no_machines,
     cycle_rules.long_interval,
     cycle_rules.log_gap,
     cycle_rules.reasons_not_logged,
@@ -39,6 +41,7 @@ SUBMITTER_RULES = (
     share_rules.concurrency_limit,
     share_rules.ceiling,
     machine_rules.misfits,
+    hold_rules.withheld,
 )
 
 

@@ -13,7 +13,7 @@ from negotop.model.names import ROOT
 from negotop.model.summaries import Answer, Trail
 from negotop.pool.analysis import Analyst
 from negotop.pool.classads import number
-from negotop.pool.state import IDLE, Job, charged_name, stands_for
+from negotop.pool.jobs import IDLE, Job, charged_name, stands_for
 from negotop.words import listing, short
 
 _NOT_WAITING = {

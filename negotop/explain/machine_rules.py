@@ -59,6 +59,8 @@ def describe(diagnosis: Diagnosis) -> str:
                 f"Machines that suit {job} exist, but their own policy refuses it: {clause} is "
                 f"not true.{nearest} Change the job to meet it, or change START."
             )
+    if not diagnosis.slots:
+        return f"The pool has no machines, so {job} has nowhere to run."
     if not diagnosis.culprit:
         return f"No machine in the pool could ever run {job}."
     passing = dict(diagnosis.clauses).get(diagnosis.culprit)

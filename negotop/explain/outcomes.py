@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from negotop.explain.scene import Scene, Story
-from negotop.model.codes import Cause, Origin, Stop, Verdict
+from negotop.model.codes import Cause, Hold, Origin, Stop, Verdict
 from negotop.model.concluded import Reason
 from negotop.model.names import ROOT
 from negotop.model.observed import Cycle, Group, Rejection, Turn
@@ -16,6 +16,12 @@ MISFITS = {
     Verdict.NEVER_FITS: Cause.NEVER_FITS,
     Verdict.FITS_IF_DRAINED: Cause.FITS_IF_DRAINED,
     Verdict.REFUSED: Cause.REFUSED,
+}
+HOLDS = dict.fromkeys(Hold, Cause.SCHEDD_LIMIT) | {
+    Hold.COOL_DOWN: Cause.COOLING_DOWN,
+    Hold.JOB_CONSTRAINT: Cause.EXCLUDED,
+    Hold.SUBMITTER_CONSTRAINT: Cause.EXCLUDED,
+    Hold.OPTED_OUT: Cause.EXCLUDED,
 }
 _CONTENT = (Cause.SERVED, Cause.FILLED, Cause.RUNNING)
 _OF_THE_JOB = (*MISFITS.values(), Cause.CONCURRENCY_LIMIT)  # no share would get past these
@@ -65,7 +71,8 @@ class Outcomes:
         causes = self._deciding(story, reasons)
         if causes[0] in _CONTENT:
             return causes
-        return tuple(dict.fromkeys([*causes, *(reason.cause for reason in reasons)]))
+        others = [*(reason.cause for reason in reasons), *_holds(story)]
+        return tuple(dict.fromkeys([*causes, *others]))
 
     def reasons(self, story: Story) -> tuple[Reason, ...]:
         """The submitter's rejections by cause, the one with the most jobs first."""
@@ -108,6 +115,11 @@ class Outcomes:
             return (Cause.SCHEDD_ERROR,)
         if Stop.DEADLINE in stops:
             return (Cause.TIME_LIMIT,)
+        idle = story.account.idle if story.account else None
+        if self._cycle.slots == 0 and (idle or stops - {Stop.NO_JOBS}):
+            return (Cause.NO_MACHINES,)
+        if story.withheld and sum(each.jobs for each in story.withheld) >= (idle or 0):
+            return _holds(story)
         if not story.turns or stops <= {Stop.NO_JOBS, Stop.OPTED_OUT}:
             return self._without_a_turn(story, stops == {Stop.NO_JOBS})
         if not self._has_jobs_left(story):
@@ -120,7 +132,7 @@ class Outcomes:
         if any(turn.stayed for turn in story.last_turns):
             held_back = (self._limit(story),)
         if not reasons:
-            return held_back or (self._without_a_reason(story),)
+            return held_back or _holds(story) or (self._without_a_reason(story),)
         accounted_for = sum(reason.jobs or 0 for reason in reasons) >= story.waiting
         if accounted_for and all(reason.cause in _OF_THE_JOB for reason in reasons):
             return (reasons[0].cause, *held_back)
@@ -216,6 +228,12 @@ class Outcomes:
             return False
         limit_is_logged = turn.limit is not None and "limit" not in turn.queried
         return (turn.rank_only or not limit_is_logged) and rejection.after == turn.matched
+
+
+def _holds(story: Story) -> Causes:
+    """The one that keeps back the most jobs first."""
+    ordered = sorted(story.withheld, key=lambda each: -each.jobs)
+    return tuple(HOLDS[each.hold] for each in ordered)
 
 
 def _stopped_by_their_caps(cycle: Cycle) -> set[str | None]:

@@ -9,7 +9,7 @@ from negotop.explain.timing import Timing
 from negotop.model.codes import Cause, Stop
 from negotop.model.concluded import Memory
 from negotop.model.names import ROOT, group_of
-from negotop.model.observed import Account, Cycle, Diagnosis, Group, Rejection, Turn
+from negotop.model.observed import Account, Cycle, Diagnosis, Group, Rejection, Turn, Withheld
 from negotop.words import count
 
 
@@ -24,6 +24,7 @@ class Story:
     last_turns: list[Turn] = field(default_factory=list)  # one for each schedd
     rejections: list[Rejection] = field(default_factory=list)  # not overtaken by a later spin
     diagnoses: dict[tuple[str | None, str], Diagnosis] = field(default_factory=dict)
+    withheld: list[Withheld] = field(default_factory=list)
     matched: int = 0
     waiting: int = 0  # a lower bound, from the requests that were tried
     order: int | None = None
@@ -108,6 +109,8 @@ class _Teller:
         for account in cycle.accounts:
             if account.name in self._stories or account.idle or account.usage:
                 self._story(account.name).account = account
+        for withheld in cycle.withheld:
+            self._story(withheld.submitter).withheld.append(withheld)
         for job in cycle.parallel_jobs:
             self._story(job.submitter)
         for diagnosis in cycle.diagnoses:

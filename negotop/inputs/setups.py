@@ -7,7 +7,6 @@ from pathlib import Path
 
 from negotop.errors import NegotopError, suggest
 from negotop.inputs.files import read_text
-from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.pool import classads
 from negotop.pool.state import Pool
 from negotop.sim.scenario import parse_scenario
@@ -26,11 +25,11 @@ def shipped_setup(name: str) -> Setup:
     return parse_scenario((_SCENARIOS / f"{name}.toml").read_text("utf-8"), name)
 
 
-def load_setup(name: str, fetch_pool: Callable[[str], Pool]) -> Setup:
+def load_setup(name: str, read_pool: Callable[[str], Pool]) -> Setup:
     classads.load()
     path = Path(name)
     if path.is_dir():
-        return Setup(load_snapshot(path))
+        return Setup(read_pool(name))
     if path.exists() or path.suffix.lower() == ".toml":
         return parse_scenario(read_text(path), name)
     shipped = name.lower().replace("_", "-")
@@ -41,4 +40,4 @@ def load_setup(name: str, fetch_pool: Callable[[str], Pool]) -> Setup:
         raise NegotopError(
             f"there is no scenario or folder {name}{near} (For a collector, write {name}:9618.)"
         )
-    return Setup(fetch_pool(name))
+    return Setup(read_pool(name))

@@ -14,6 +14,7 @@ from negotop.log.groups import GroupLines
 from negotop.log.header import Calendar, first_time
 from negotop.log.messages import OVER_LIMIT
 from negotop.log.turns import OpenTurn, deduce_who_stayed
+from negotop.model import versions
 from negotop.model.codes import State, Stop
 from negotop.model.names import schedd_of
 from negotop.model.observed import Cycle, Match, Rejection
@@ -94,6 +95,7 @@ class CycleBuilder(GroupLines):
             reasons_logged=self._answers_logged or not (unanswered or self._silent_matches),
             trouble=tuple(self._trouble),
             settings={**settings, **self.settings},
+            remarks=_about_the_version(settings),
             text=text,
         )
 
@@ -390,3 +392,11 @@ def _between(start: datetime | None, end: datetime | None) -> float | None:
     if start is None or end is None or end < start:  # the clock was set back
         return None
     return (end - start).total_seconds()
+
+
+def _about_the_version(settings: Mapping[str, str]) -> tuple[str, ...]:
+    """The wording of older logs is known from their source; that of a newer one cannot be."""
+    version = versions.parse_version(settings.get("CONDOR_VERSION"))
+    if not version or version <= versions.NEWEST_TESTED:
+        return ()
+    return (versions.untested(version, "the negotiator") or "",)

@@ -28,6 +28,21 @@ class Stop(StrEnum):
     OPTED_OUT = "opted-out"
 
 
+class Hold(StrEnum):
+    """What keeps a waiting job from being tried at all."""
+
+    COOL_DOWN = "cool-down"
+    START_VANILLA = "start-vanilla"
+    USER_LIMIT = "user-limit"
+    PROJECT_LIMIT = "project-limit"
+    MAX_JOBS_RUNNING = "max-jobs-running"
+    CURBED = "curbed"
+    OFFERS_PER_TURN = "offers-per-turn"
+    JOB_CONSTRAINT = "job-constraint"
+    SUBMITTER_CONSTRAINT = "submitter-constraint"
+    OPTED_OUT = "opted-out"
+
+
 class Verdict(StrEnum):
     """How a job compares with the pool's machines."""
 
@@ -65,6 +80,10 @@ class Cause(StrEnum):
     REFUSED = "refused"
     CONCURRENCY_LIMIT = "concurrency-limit"
     CEILING = "ceiling"
+    SCHEDD_LIMIT = "schedd-limit"
+    COOLING_DOWN = "cooling-down"
+    EXCLUDED = "excluded"
+    NO_MACHINES = "no-machines"
     TIME_LIMIT = "time-limit"
     SCHEDD_ERROR = "schedd-error"
     REMATCH_LOOP = "rematch-loop"
@@ -99,6 +118,7 @@ class Code(StrEnum):
     LONG_INTERVAL = "long-interval"
     SCHEDD_ERROR = "schedd-error"
     REMATCH_LOOP = "rematch-loop"
+    NO_MACHINES = "no-machines"
     LOG_GAP = "log-gap"
     QUOTA_RESCALED = "quota-rescaled"
     GROUP_STARVED = "group-starved"
@@ -115,6 +135,9 @@ class Code(StrEnum):
     SURPLUS = "surplus"
     CONCURRENCY_LIMIT = "concurrency-limit"
     CEILING = "ceiling"
+    SCHEDD_LIMIT = "schedd-limit"
+    COOLING_DOWN = "cooling-down"
+    EXCLUDED = "excluded"
     CYCLE_DELAY = "cycle-delay"
     CLAIM_REUSE = "claim-reuse"
 

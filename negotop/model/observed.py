@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from negotop.model.codes import JobChange, Origin, State, Stop, Verdict, Via
+from negotop.model.codes import Hold, JobChange, Origin, State, Stop, Verdict, Via
 from negotop.model.record import Record
 
 
@@ -88,6 +88,17 @@ class Account(Record, frozen=True, kw_only=True):
     idle: int | None = None
 
 
+class Withheld(Record, frozen=True, kw_only=True):
+    """Waiting jobs of one submitter that the negotiator never got to try."""
+
+    submitter: str
+    schedd: str
+    hold: Hold
+    jobs: int
+    limit: float | None = None
+    assumed: bool = False  # the limit is HTCondor's default, since the schedd's own is not known
+
+
 class Diagnosis(Record, frozen=True, kw_only=True):
     """How one job measured up to the pool's machines. The pool is not kept, so this is."""
 
@@ -165,6 +176,7 @@ class Cycle(Record, frozen=True, kw_only=True):
     trouble: tuple[str, ...] = ()  # lines about the collector
     settings: dict[str, str] = {}
     accounts: tuple[Account, ...] = ()
+    withheld: tuple[Withheld, ...] = ()
     pool_age: float | None = None  # seconds between a live pool's answer and its use here
     reported: tuple[int, int] | None = None  # matches and rejections, where only totals are known
     diagnoses: tuple[Diagnosis, ...] = ()

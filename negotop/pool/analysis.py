@@ -12,6 +12,7 @@ from negotop.model.names import DEDICATED
 from negotop.model.observed import Diagnosis
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, number, string
+from negotop.pool.jobs import Job, stands_for
 from negotop.pool.masks import lowest, mask_of
 from negotop.pool.slot_ads import (
     amount,
@@ -22,7 +23,7 @@ from negotop.pool.slot_ads import (
     name_of,
     refilled,
 )
-from negotop.pool.state import Job, Pool, stands_for
+from negotop.pool.state import Pool
 from negotop.pool.table import Side, SlotTable
 from negotop.words import clip
 
@@ -181,7 +182,8 @@ class Analyst:
             )
         )
         for text, side in clauses:
-            if not (passing := table.where(text, side, ad, among)):
+            passing = table.where(text, side, ad, among)
+            if not passing:
                 return replace(
                     diagnosis,
                     clauses=counts,

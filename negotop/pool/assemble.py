@@ -1,18 +1,24 @@
-"""Makes a Pool of raw ads, checking that they are what they should be and saying what had to be
-assumed.
-"""
+"""Makes a Pool of raw ads: checks that they are what they should be, and says what was assumed."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from negotop.errors import NegotopError
+from negotop.model import versions
+from negotop.model.names import DEDICATED
+from negotop.pool import cards
 from negotop.pool.classads import Ad, number, string
+from negotop.pool.collector_order import in_collectors_order
 from negotop.pool.config import Config
-from negotop.pool.state import (
-    Job,
-    Pool,
+from negotop.pool.crosscheck import QueueCheck, once_each
+from negotop.pool.dumps import Dumps
+from negotop.pool.jobs import Job, job_from, schedd_named_by
+from negotop.pool.schedds import Schedd, ScheddReader
+from negotop.pool.state import Pool
+from negotop.pool.submitters import (
+    SubmitterAd,
     account_from,
     count_submitters,
-    job_from,
     submitter_from,
     unnumbered,
 )
@@ -21,62 +27,121 @@ _LATEST_TIME = 2**33
 _NUMBERS = ("ClusterId", "ProcId", "IdleJobs", "Priority")
 
 
-def assemble(
-    source: str,
-    slots: list[Ad],
-    jobs: list[Ad],
-    submitters: list[Ad] | None,
-    accounts: list[Ad] | None,
-    config: Config | None,
-    remarks: Sequence[str] = (),
-) -> Pool:
-    accounts = accounts and unnumbered(accounts)
-    _require(source, "slot", slots, "Name", "Requirements")
-    _require(source, "job", jobs, "ClusterId", "ProcId", "Requirements", "User")
-    _require(source, "submitter", submitters or [], "Name", "IdleJobs")
-    _require(source, "userprio", accounts or [], "Name", "Priority")
-    queue = tuple(map(job_from, jobs))
-    assumed = {
-        "no submitter ads: idle and running jobs are counted from the jobs and slots": submitters
-        is None,
-        "no priorities: everyone is taken to be new, with the best priority": accounts is None,
-        "no config: HTCondor's defaults are assumed, so there are no groups": config is None,
-    }
-    ads = (
-        count_submitters(queue, slots)
-        if submitters is None
-        else tuple(map(submitter_from, submitters))
-    )
-    if submitters is not None and len({ad.schedd for ad in ads}) == 1:
-        queue = tuple(job if job.schedd else job._replace(schedd=ads[0].schedd) for job in queue)
+def assemble(dumps: Dumps, source: str) -> Pool:
+    accounts = unnumbered(dumps.accounts or [])
+    _require(source, "slot", dumps.slots, "Name", "Requirements")
+    _require(source, "job", dumps.jobs, "ClusterId", "ProcId", "Requirements", "User")
+    _require(source, "submitter", dumps.submitters or [], "Name", "IdleJobs")
+    _require(source, "schedd", dumps.schedds, "Name")
+    _require(source, "userprio", accounts, "Name", "Priority")
+
+    remarks = [*dumps.remarks, *_assumptions(dumps)]
+    slots = cards.all_inlined(once_each(dumps.slots, "slot", _name, remarks))
+    advertised = once_each(dumps.submitters or [], "submitter", _name_and_schedd, remarks)
+    submitters = tuple(map(submitter_from, advertised))
+    jobs = _jobs(once_each(dumps.jobs, "job", _job_id, remarks), submitters)
+    if dumps.submitters is None:
+        submitters = count_submitters(jobs, slots)
+    elif dumps.by_stock_tools:
+        submitters = in_collectors_order(submitters)
+    check = QueueCheck(submitters, jobs)
+    config = _with_version(dumps, source, remarks)
+    reader = ScheddReader(dumps, config, source)
+    schedds = _schedds(reader, submitters, jobs)
     return Pool(
         slots=tuple(slots),
-        jobs=queue,
-        submitters=ads,
-        accounts={account.name: account for account in map(account_from, accounts or [])},
-        config=config or Config(),
-        now=_taken_at(slots, queue),
-        remarks=(*remarks, *(remark for remark, holds in assumed.items() if holds)),
+        jobs=jobs,
+        submitters=submitters,
+        schedds=schedds,
+        accounts={account.name: account for account in map(account_from, accounts)},
+        config=config,
+        now=_taken_at([*dumps.schedds, *slots], jobs),
+        remarks=(*remarks, *check.remarks(), *reader.remarks),
+        unseen=check.unseen(),
     )
+
+
+def _name(ad: Ad) -> str:
+    return ad["name"]
+
+
+def _name_and_schedd(ad: Ad) -> tuple[str, str | None]:
+    return ad["name"], ad.get("scheddname")
+
+
+def _job_id(ad: Ad) -> tuple[str, ...]:
+    return ad.get("globaljobid") or ad["user"], ad["clusterid"], ad["procid"]
+
+
+def _assumptions(dumps: Dumps) -> Iterator[str]:
+    if not dumps.slots:
+        yield "no slots: no machine is in the pool, unless condor_status failed"
+    if dumps.submitters is None:
+        yield "no submitter ads: idle and running jobs are counted from the jobs and slots"
+    if dumps.accounts is None:
+        yield "no priorities: everyone is taken to be new, with the best priority"
+    if dumps.config is None:
+        yield "no config: HTCondor's defaults are assumed, so there are no groups"
+
+
+def _jobs(ads: list[Ad], submitters: Sequence[SubmitterAd]) -> tuple[Job, ...]:
+    """A schedd's ACCOUNTING_DOMAIN shows in the names of its submitters."""
+    domains: defaultdict[str, set[str]] = defaultdict(set)
+    for each in submitters:
+        if "@" in each.name and not each.name.startswith(DEDICATED):
+            domains[each.schedd].add(each.name.rpartition("@")[2])
+    domain_of = {schedd: min(names) for schedd, names in domains.items() if len(names) == 1}
+    schedds = {each.schedd for each in submitters}
+    only_schedd = min(schedds) if len(schedds) == 1 else ""
+    jobs = []
+    for ad in ads:
+        schedd = schedd_named_by(ad) or only_schedd
+        jobs.append(job_from(ad, schedd, domain_of.get(schedd)))
+    return tuple(jobs)
+
+
+def _with_version(dumps: Dumps, source: str, remarks: list[str]) -> Config:
+    """The negotiator's config. If it names no version, a schedd's is the nearest thing to it."""
+    config = dumps.config or Config()
+    if config.text("CONDOR_VERSION"):
+        return config
+    texts = {string(ad, "condorversion") for ad in [*dumps.schedds, *(dumps.submitters or [])]}
+    version = max(filter(None, map(versions.parse_version, texts)), default=None)
+    if version:
+        remarks.append(f"no version: the negotiator is taken to be {version}, as a schedd is")
+        return config.changed({"CONDOR_VERSION": str(version)}, source)
+    remarks.append(f"no version: the rules of HTCondor {versions.DEFAULT} are assumed")
+    return config
+
+
+def _schedds(
+    reader: ScheddReader, submitters: Sequence[SubmitterAd], jobs: Sequence[Job]
+) -> dict[str, Schedd]:
+    ads: defaultdict[str, list[SubmitterAd]] = defaultdict(list)
+    queues: defaultdict[str, list[Job]] = defaultdict(list)
+    for ad in submitters:
+        ads[ad.schedd].append(ad)
+    for job in jobs:
+        queues[job.schedd].append(job)
+    return {name: reader.read(name, ads[name], queues[name]) for name in sorted({*ads, *queues})}
 
 
 def _require(source: str, kind: str, ads: list[Ad], *names: str) -> None:
     for name in names:
         key, numeric = name.lower(), name in _NUMBERS
         for place, ad in enumerate(ads, 1):
-            if key not in ad or (numeric and ad[key][0] == '"'):
-                called = string(ad, "name") or string(ad, "globaljobid") or f"number {place}"
-                fault = (
-                    f"has {name} in quotes"
-                    if key in ad
-                    else f"has no {name}; is the file whole, and the right one?"
-                )
-                raise NegotopError(f"{source}: the {kind} ad {called} {fault}")
+            if key not in ad:
+                fault = f"has no {name}; is the file whole, and the right one?"
+            elif numeric and ad[key][0] == '"':
+                fault = f"has {name} in quotes"
+            else:
+                continue
+            called = string(ad, "name") or string(ad, "globaljobid") or f"number {place}"
+            raise NegotopError(f"{source}: the {kind} ad {called} {fault}")
 
 
-def _taken_at(slots: list[Ad], jobs: tuple[Job, ...]) -> int:
-    texts = {job.ad.get("servertime") for job in jobs} | {
-        slot.get("mycurrenttime") for slot in slots
-    }
+def _taken_at(daemons: list[Ad], jobs: tuple[Job, ...]) -> int:
+    texts = {job.ad.get("servertime") for job in jobs}
+    texts |= {ad.get("mycurrenttime") for ad in daemons}
     times = (number({"time": text}, "time") for text in texts if text)
     return int(max((time for time in times if 0 < time < _LATEST_TIME), default=0))

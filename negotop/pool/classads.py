@@ -51,7 +51,8 @@ def fault(text: str) -> str | None:
             if len(text) > limits.LITERAL
             else None
         )
-    if problem := syntax.fault(text):
+    problem = syntax.fault(text)
+    if problem:
         return problem
     try:
         _tree(text)
@@ -106,6 +107,18 @@ def _remembered(text: str, my: Attributes, target: Attributes, now: int) -> Valu
     return judge(text, compile_ad(my, now), compile_ad(target, now))
 
 
+def needed_by(ad: Ad, names: Iterable[str]) -> Ad:
+    """These attributes of the ad, with all of its own that they refer to."""
+    found: dict[str, str] = {}
+    pending = list(names)
+    while pending:
+        name = pending.pop()
+        if name in ad and name not in found:
+            found[name] = ad[name]
+            pending += [other for scope, other in syntax.references(ad[name]) if scope != "target"]
+    return found
+
+
 def holds(value: Value) -> bool:
     """Whether a Requirements with this value is met."""
     return bool(value) and not isinstance(value, str)
@@ -138,6 +151,15 @@ def optional_number(ad: Ad, name: str) -> float | None:
 
 def string(ad: Ad, name: str) -> str | None:
     return syntax.unquote(ad.get(name))
+
+
+def evaluated_string(ad: Ad, name: str) -> str | None:
+    """For an attribute that may be an expression."""
+    text = ad.get(name)
+    if text is None or syntax.is_literal(text):
+        return syntax.unquote(text)
+    value = evaluate(text, ad, {}, 0)
+    return value if isinstance(value, str) else None
 
 
 def flag(ad: Ad, name: str) -> bool:

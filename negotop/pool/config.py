@@ -5,16 +5,20 @@ Nothing in it is ever run, and the environment is left alone.
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from negotop import limits
 from negotop.errors import NegotopError
+from negotop.model import versions
+from negotop.model.versions import Version
 from negotop.pool import classads, knobs, syntax
 from negotop.words import clip
 
 _ASSIGNMENT = re.compile(r"([\w.+-]+)\s*(@?=)\s*(.*)", re.ASCII | re.DOTALL)
 _DIRECTIVE = re.compile(r"(?i)(include|use|if|elif|else|endif)\b")
 _MACRO = re.compile(r"(?<!\$)\$(INT|REAL)?\(([\w.]+)(?::((?:[^()]|\([^()]*\))*))?\)", re.IGNORECASE)
+NEGOTIATOR, SCHEDD = "NEGOTIATOR", "SCHEDD"
 _TRUTH = {"true": True, "t": True, "yes": True, "false": False, "f": False, "no": False}
 
 
@@ -24,10 +28,16 @@ class Setting(NamedTuple):
 
 
 class Config:
-    """Knobs by name, ignoring case, as the negotiator would see them."""
+    """Knobs by name, ignoring case, as one daemon would see them."""
 
-    def __init__(self, settings: Mapping[str, Setting] | None = None) -> None:
+    def __init__(
+        self,
+        settings: Mapping[str, Setting] | None = None,
+        prefixes: tuple[str, ...] = (NEGOTIATOR,),
+    ) -> None:
+        """`prefixes` are the daemon's local name, if it has one, and its kind."""
         self.settings = dict(settings or {})
+        self._prefixes = prefixes
         self._expanded: dict[str, str] = {}
 
     @classmethod
@@ -37,12 +47,35 @@ class Config:
             config._assign(name, value, f"{source}:{number}")
         return config
 
+    def seen_by(self, kind: str, local_name: str | None = None) -> "Config":
+        return Config(self.settings, (local_name.upper(), kind) if local_name else (kind,))
+
     def changed(self, values: Mapping[str, str], origin: str) -> "Config":
-        config = Config(self.settings)
+        """The new values win, whatever prefixes the old ones had."""
+        config = Config(self.settings, self._prefixes)
         for name, value in values.items():
-            config._assign(name, value, origin)
-            config.settings.pop(f"NEGOTIATOR.{name.upper()}", None)
+            knob = self._without_prefix(name.upper())
+            config._assign(knob, value, origin)
+            for prefix in self._prefixes:
+                config.settings.pop(f"{prefix}.{knob}", None)
         return config
+
+    @cached_property
+    def knobs(self) -> set[str]:
+        """The names that are set, without this daemon's prefixes."""
+        return set(map(self._without_prefix, self.settings))
+
+    @cached_property
+    def version(self) -> Version:
+        text = self.text("CONDOR_VERSION")
+        version = versions.parse_version(text) if text else versions.DEFAULT
+        if not version:
+            raise self.error("CONDOR_VERSION", f"`{clip(text, 40)}` is no version such as 25.0")
+        return version
+
+    def _without_prefix(self, name: str) -> str:
+        prefix, dot, knob = name.partition(".")
+        return knob if dot and prefix in self._prefixes else name
 
     def _assign(self, name: str, value: str, origin: str) -> None:
         name = name.upper()
@@ -57,10 +90,12 @@ class Config:
         return self._expand(knob.upper(), ())
 
     def _setting(self, name: str, within: tuple[str, ...] = ()) -> Setting:
-        own = None if name in within else self.settings.get(f"NEGOTIATOR.{name}")
-        return (
-            own or self.settings.get(name) or Setting(knobs.DEFAULTS.get(name, ""), "the defaults")
-        )
+        """Inside its own value, a knob's name stands for the setting that it overrides."""
+        spellings = [*(f"{prefix}.{name}" for prefix in self._prefixes), name]
+        found = [self.settings[each] for each in spellings if each in self.settings]
+        if name not in self.settings:
+            found.append(Setting(knobs.DEFAULTS.get(name, ""), "the defaults"))
+        return found[min(within.count(name), len(found) - 1)]
 
     def _expand(self, name: str, within: tuple[str, ...]) -> str:
         if name in self._expanded:
@@ -76,7 +111,8 @@ class Config:
             nonlocal size
             value = self._expand(found[2].upper(), (*within, name))
             value = value or _MACRO.sub(substitute, found[3] or "")
-            if (size := size + len(value)) > limits.LITERAL:
+            size += len(value)
+            if size > limits.LITERAL:
                 raise self.error(
                     (*within, name)[0], f"its macros grow past {limits.LITERAL // limits.MB} MB"
                 )
@@ -94,15 +130,18 @@ class Config:
         return NegotopError(f"{self._setting(knob.upper()).origin}: {knob}: {problem}")
 
     def expression(self, knob: str) -> str | None:
-        return self._checked(knob, text) if (text := self.text(knob)) else None
+        text = self.text(knob)
+        return self._checked(knob, text) if text else None
 
     def _checked(self, knob: str, text: str) -> str:
-        if unexpanded := re.search(r"\$\w+\(", text):
+        unexpanded = re.search(r"\$\w+\(", text)
+        if unexpanded:
             raise self.error(
                 knob, f"negotop does not expand {unexpanded[0]}); dump the config with -expand"
             )
         text = syntax.from_long_form(text.replace("\n", " "))
-        if problem := classads.fault(text):
+        problem = classads.fault(text)
+        if problem:
             raise self.error(knob, f"{problem}: `{clip(text, 40)}`")
         return text
 
@@ -136,6 +175,11 @@ class Config:
         if value is None:
             raise self.error(knob, f"`{clip(text, 40)}` is neither true nor false")
         return bool(value)
+
+    def differs(self, knob: str, usual: str) -> bool:
+        """Whether it is set to something else than the usual value, however that is spelt."""
+        text = self.text(knob).lower()
+        return bool(text) and _TRUTH.get(text, text) != _TRUTH.get(usual.lower(), usual.lower())
 
     def names(self, knob: str) -> list[str]:
         return self.text(knob).replace(",", " ").split()

@@ -1,8 +1,8 @@
-"""The configuration knobs that the engine reads, with the defaults of HTCondor 23.9."""
+"""HTCondor's knobs, by the daemon that owns each and by what negotop makes of it."""
 
 import re
 
-DEFAULTS = {
+OF_THE_NEGOTIATOR = {
     "NEGOTIATOR_CONSIDER_PREEMPTION": "true",
     "NEGOTIATOR_CONSIDER_EARLY_PREEMPTION": "false",
     "PREEMPTION_REQUIREMENTS": "False",
@@ -36,14 +36,42 @@ DEFAULTS = {
     "GROUP_QUOTA_ROUND_ROBIN_RATE": "1e100",
     "GROUP_SORT_EXPR": 'ifThenElse(AccountingGroup =?= "<none>", 3.4e+38,'
     " ifThenElse(GroupQuota > 0, GroupResourcesInUse / GroupQuota, 3.3e+38))",
-    "MAX_JOBS_RUNNING": "10000",
+    "GROUP_DYNAMIC_MACH_CONSTRAINT": "",
+    "NEGOTIATOR_JOB_CONSTRAINT": "",
+    "NEGOTIATOR_SUBMITTER_CONSTRAINT": "",
+    "NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD": "0",
+    "NEGOTIATOR_DEPTH_FIRST": "false",
+    "NEGOTIATOR_DISCOUNT_SUSPENDED_RESOURCES": "false",
+    "NEGOTIATOR_PREFETCH_REQUESTS": "true",
+    "PREEMPTION_REQUIREMENTS_STABLE": "true",
+    "PREEMPTION_RANK_STABLE": "true",
+    "MATCH_WORKING_CM_SLOTS": "false",
+    "REMOVE_SIGNIFICANT_ATTRIBUTES_REGEX": "^Slot[0-9]*_",
     "NEGOTIATOR_INTERVAL": "60",
     "NEGOTIATOR_CYCLE_DELAY": "20",
     "NEGOTIATOR_MIN_INTERVAL": "5",
-    "CLAIM_WORKLIFE": "1200",
+}
+OF_A_SCHEDD = {
+    "MAX_JOBS_RUNNING": "10000",
+    "CURB_MATCHMAKING": "",
+    "START_VANILLA_UNIVERSE": "",
+    "MAX_CONCURRENT_UPLOADS": "100",
+    "MAX_CONCURRENT_UPLOADS_PER_USER": "$(MAX_CONCURRENT_UPLOADS:100)/5",
+    "SCHEDD_ENABLE_PER_USER_MATCH_LIMITS": "true",
+    "NEGOTIATE_ALL_JOBS_IN_CLUSTER": "false",
+    "SIGNIFICANT_ATTRIBUTES": "",
+    "ADD_SIGNIFICANT_ATTRIBUTES": "",
     "CLAIM_PARTITIONABLE_LEFTOVERS": "$(NEGOTIATOR_USE_SLOT_WEIGHTS)",
     "UNUSED_CLAIM_TIMEOUT": "600",
 }
+# Each daemon reads its own copy.
+OF_BOTH = {
+    "CONDOR_VERSION": "",
+    "USE_GLOBAL_JOB_PRIOS": "false",
+    "REMOVE_SIGNIFICANT_ATTRIBUTES": "CpusUsage,DiskUsage,GPUsUsage,MemoryUsage,ResidentSetSize",
+}
+OF_A_STARTD = {"CLAIM_WORKLIFE": "1200"}
+DEFAULTS = OF_THE_NEGOTIATOR | OF_A_SCHEDD | OF_BOTH | OF_A_STARTD
 
 # Each is followed by a group's name. The longer of two that begin alike comes first.
 GROUP_PREFIXES = (
@@ -55,25 +83,44 @@ GROUP_PREFIXES = (
 )
 LIMIT_SET_PREFIX = "CONCURRENCY_LIMIT_DEFAULT_"
 
-# These change the real negotiator's decisions and not the engine's, so a run names the ones in use.
-UNMODELLED_SWITCHES = (
-    "USE_GLOBAL_JOB_PRIOS",
-    "NEGOTIATE_ALL_JOBS_IN_CLUSTER",
-    "NEGOTIATOR_DEPTH_FIRST",
-    "NEGOTIATOR_IGNORE_USER_PRIORITIES",
-    "NEGOTIATOR_IGNORE_JOB_RANKS",
-    "NEGOTIATOR_DISCOUNT_SUSPENDED_RESOURCES",
-    "NEGOTIATOR_CROSS_SLOT_PRIOS",
-    "ENABLE_CLAIMABLE_PARTITIONABLE_SLOTS",
-)
-UNMODELLED_EXPRESSIONS = (
-    "NEGOTIATOR_JOB_CONSTRAINT",
-    "NEGOTIATOR_SUBMITTER_CONSTRAINT",
-    "NEGOTIATOR_MATCH_EXPRS",
-)
-UNMODELLED = UNMODELLED_SWITCHES + UNMODELLED_EXPRESSIONS
-TIME_LIMITS = tuple(
-    f"NEGOTIATOR_MAX_TIME_PER_{what}" for what in ("SUBMITTER", "SCHEDD", "PIESPIN", "CYCLE")
+# Away from these defaults they change the real decisions and not the engine's.
+UNMODELLED = {
+    "NEGOTIATOR_IGNORE_USER_PRIORITIES": "false",
+    "NEGOTIATOR_IGNORE_JOB_RANKS": "false",
+    "NEGOTIATOR_CROSS_SLOT_PRIOS": "false",
+    "NEGOTIATOR_CLASSAD_USER_MAP_NAMES": "",
+    "NEGOTIATOR_NUM_THREADS": "1",
+    "USE_RESOURCE_REQUEST_COUNTS": "true",
+    "STARTD_AD_REEVAL_EXPR": "",
+    "STRICT_CLASSAD_EVALUATION": "false",
+}
+UNMODELLED_OF_A_SCHEDD = {"SCHEDD_USES_STARTD_FOR_LOCAL_UNIVERSE": "false"}
+UNMODELLED_OVER_TIME = {"ENABLE_CLAIMABLE_PARTITIONABLE_SLOTS": "false"}
+# The engine never runs into these, so only a lower value takes the real negotiator further from it.
+UNMODELLED_BOUNDS = {
+    "NEGOTIATOR_MAX_TIME_PER_SUBMITTER": 60,
+    "NEGOTIATOR_MAX_TIME_PER_SCHEDD": 120,
+    "NEGOTIATOR_MAX_TIME_PER_PIESPIN": 120,
+    "NEGOTIATOR_MAX_TIME_PER_CYCLE": 1200,
+    "NEGOTIATOR_RESOURCE_REQUEST_LIST_SIZE": 200,
+}
+ALL_UNMODELLED = (*UNMODELLED, *UNMODELLED_OF_A_SCHEDD, *UNMODELLED_OVER_TIME, *UNMODELLED_BOUNDS)
+
+# A knob whose name begins so is taken for the negotiator's, unless it is one of the harmless.
+FAMILIES = ("NEGOTIATOR_", "GROUP_", "PREEMPTION_", "ACCOUNTANT_")
+_HARMLESS = re.compile(
+    r"""
+    ACCOUNTANT_(HOST|DATABASE_FILE)
+    | NEGOTIATOR_(
+        (\w+_)?(LOG|DEBUG|FILE|ARGS|ENVIRONMENT|TIMEOUT)(_\w+)?
+        | NAME | HOST | USERID | LOCK | ATTRS | EXPRS | ADMIN_EMAIL | SETTABLE_ATTRS_\w+
+        | UPDATE_INTERVAL | UPDATE_AFTER_CYCLE | ADVERTISE_ACCOUNTING | READ_CONFIG_BEFORE_CYCLE
+        | SOCKET_CACHE_SIZE | PREFETCH_REQUESTS_MAX_TIME
+        | INFORM_STARTD | USE_NONBLOCKING_STARTD_CONTACT
+        | MATCH_EXPRS  # an expression that reads one is named, though
+    )
+    """,
+    re.VERBOSE,
 )
 
 # These go into a cycle's settings, for findings to quote.
@@ -96,11 +143,7 @@ SLOT_EXPRESSIONS = (
     "SLOT_WEIGHT",
     "NEGOTIATOR_SLOT_CONSTRAINT",
     "NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT",
-)
-
-# Their answers depend on the machine that asks, or on text that cannot be seen beforehand.
-INEXACT_FUNCTIONS = frozenset(
-    {"random", "usermap", "userhome", "eval", "formattime", "splittime", "abstime"}
+    "GROUP_DYNAMIC_MACH_CONSTRAINT",
 )
 
 _LIMIT = re.compile(rf"[\w.]+_LIMIT|{LIMIT_SET_PREFIX}[\w.]+")
@@ -109,3 +152,14 @@ _LIMIT = re.compile(rf"[\w.]+_LIMIT|{LIMIT_SET_PREFIX}[\w.]+")
 def is_limit(knob: str) -> bool:
     """Whether an upper-cased knob could set a concurrency limit."""
     return _LIMIT.fullmatch(knob) is not None
+
+
+def is_modelled(knob: str) -> bool:
+    return knob in DEFAULTS or knob.startswith(GROUP_PREFIXES) or is_limit(knob)
+
+
+def is_unknown(knob: str) -> bool:
+    """Whether an upper-cased knob looks like the negotiator's, and is in none of the lists here."""
+    if not knob.startswith(FAMILIES) or "." in knob:
+        return False
+    return not (is_modelled(knob) or knob in ALL_UNMODELLED or _HARMLESS.fullmatch(knob))

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from negotop.model.codes import Origin
 from negotop.model.observed import Account, Cycle, Group, Turn
 from negotop.pool.classads import Ad, flag, optional_number, string
-from negotop.pool.state import account_from, submitter_from
+from negotop.pool.submitters import account_from, submitter_from
 
 Record = TypeVar("Record", Turn, Group)
 

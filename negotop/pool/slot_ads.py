@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
+from negotop.pool import cards
 from negotop.pool.classads import Ad, flag, number, string
 
 
@@ -35,6 +36,10 @@ def holder(slot: Ad) -> str | None:
             or charged_user(slot)
         )
     return charged_user(slot)
+
+
+def is_draining(slot: Ad) -> bool:
+    return flag(slot, "draining")
 
 
 def resources(slot: Ad) -> tuple[str, ...]:
@@ -75,4 +80,4 @@ def refilled(parent: Ad, children: list[Ad]) -> dict[str, str]:
             totals[name] = amount(
                 max(number(parent, name) + carved, number(parent, f"totalslot{name}"))
             )
-    return totals
+    return totals | cards.pooled(parent, children)

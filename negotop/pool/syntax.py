@@ -5,6 +5,7 @@ Nothing here evaluates anything.
 """
 
 import re
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -24,6 +25,10 @@ _SCALAR = (
 _LITERAL = re.compile(rf"{_SCALAR}|\{{ *(?:{_SCALAR}(?: *, *{_SCALAR})*+)? *\}}", re.ASCII)
 _OLD_STRING = re.compile(r'"((?:[^"\\]|\\"(?!\s*$)|\\)*+)"')
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_REFERENCE = re.compile(
+    rf"{_STRING}|(?<![\w.])(?:(?P<scope>[A-Za-z_]\w*)\.)?(?P<name>[A-Za-z_]\w*+)(?!\s*\()",
+    re.ASCII,
+)
 _KEYWORDS = {"true", "false", "undefined", "error", "is", "isnt", "parent"}
 _SCOPES: dict[str, Literal["my", "target"]] = {
     "my": "my",
@@ -87,6 +92,19 @@ def elements(text: str | None) -> list[str]:
     return re.findall(_SCALAR, text) if text and text[0] == "{" else []
 
 
+def members(text: str | None) -> tuple[str, ...]:
+    """The members of any list, each as text."""
+    if not text or text[0] != "{" or len(_top_level(text)) != 2:
+        return ()
+    inner = text[1:-1]
+    commas = [token for token in _top_level(inner) if token[0] == ","]
+    return tuple(filter(None, _split(inner, commas)))
+
+
+def list_of(texts: Iterable[str]) -> str:
+    return "{" + ",".join(texts) + "}"
+
+
 def fault(text: str) -> str | None:
     """Why the text must not be handed to the ClassAd library, if it must not."""
     if len(text) > limits.EXPRESSION:
@@ -122,6 +140,26 @@ def references(text: str) -> tuple[Reference, ...]:
         elif token[0] == '"' and "eval" in tokens:  # eval() makes an expression of a string
             found |= {Reference(None, name): None for name in _NAME.findall(token)}
     return tuple(found)
+
+
+def rewritten(text: str, replacement: Callable[[str, str], str | None]) -> str:
+    """The expression with other text in place of some references.
+
+    `replacement` gets each one's lower-cased scope, which is empty for a bare name, and its name.
+    """
+
+    def replace(found: re.Match[str]) -> str:
+        if not found["name"] or found["name"].lower() in _KEYWORDS:
+            return found[0]
+        return replacement((found["scope"] or "").lower(), found["name"].lower()) or found[0]
+
+    return _REFERENCE.sub(replace, text)
+
+
+def names_in_scope(text: str, scope: str) -> set[str]:
+    """For the scopes that only a schedd's expressions have, such as JOB and SLOT."""
+    found = _REFERENCE.finditer(text)
+    return {each["name"].lower() for each in found if (each["scope"] or "").lower() == scope}
 
 
 @lru_cache(maxsize=1 << 12)

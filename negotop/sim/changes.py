@@ -14,17 +14,21 @@ from negotop import limits
 from negotop.engine.accountant import Accountant
 from negotop.engine.quotas import GroupTree
 from negotop.errors import NegotopError, UsageError, suggest
+from negotop.model import versions
 from negotop.pool import syntax
 from negotop.pool.classads import Ad, string
+from negotop.pool.jobs import charged_name
 from negotop.pool.slot_ads import (
     children_by_parent,
+    is_draining,
     is_dynamic,
     is_partitionable,
     name_of,
     refilled,
 )
-from negotop.pool.state import Pool, charged_name, count_submitters
-from negotop.sim.knob_check import KnobCheck
+from negotop.pool.state import Pool
+from negotop.pool.submitters import count_submitters
+from negotop.sim.knob_check import KnobCheck, without_kind
 from negotop.sim.machines import unclaimed
 from negotop.sim.timeline import Setup
 from negotop.words import short
@@ -60,11 +64,11 @@ def _with_knobs(setup: Setup, values: dict[str, str]) -> Pool:
     check = KnobCheck(config, ads)
     remarks = []
     for knob in values:
-        name = knob.upper()
+        name = without_kind(knob.upper())
         try:
             modelled = check.is_modelled(knob, f"{_ORIGIN} {knob}")
         except NegotopError as error:
-            if name not in pool.config.settings:
+            if name not in pool.config.knobs:
                 raise UsageError(str(error)) from None
             modelled = False  # a real knob, since the pool's own config has it
         if not modelled:
@@ -75,13 +79,16 @@ def _with_knobs(setup: Setup, values: dict[str, str]) -> Pool:
             )
         elif name == "SLOT_WEIGHT" and any("slotweight" in slot for slot in pool.slots):
             remarks.append(
-                "slots keep their own SlotWeight unless FORCE_NEGOTIATOR_SLOT_WEIGHT is true"
+                "slots keep their own SlotWeight unless FORCE_NEGOTIATOR_SLOT_WEIGHT is true, "
+                f"which needs HTCondor {versions.FORCED_SLOT_WEIGHT}"
             )
         elif name.startswith("GROUP_QUOTA_DYNAMIC_") and config.text(
             name.replace("_DYNAMIC", "", 1)
         ):
             remarks.append(f"{knob} is overridden by the group's static quota; set that to nothing")
-    return replace(pool, config=config, remarks=(*pool.remarks, *remarks))
+    # A change is taken to be made on every machine.
+    schedds = {name: schedd.changed(values, _ORIGIN) for name, schedd in pool.schedds.items()}
+    return replace(pool, config=config, schedds=schedds, remarks=(*pool.remarks, *remarks))
 
 
 def _with_account(setup: Setup, change: str, value: str) -> Pool:
@@ -141,8 +148,12 @@ def _with_machines(pool: Pool, value: str) -> Pool:
         raise UsageError(f"the pool has {len(machines)} machines, and cannot be given {wanted:,}")
     if wanted < len(machines):
         slots = tuple(slot for machine in islice(machines.values(), wanted) for slot in machine)
-        return replace(pool, slots=slots, submitters=count_submitters(pool.jobs, slots))
-    originals = enumerate(islice(cycle(machines.items()), wanted - len(machines)), 1)
+        submitters = count_submitters(pool.jobs, slots, pool.submitters)
+        return replace(pool, slots=slots, submitters=submitters)
+    in_use = [each for each in machines.items() if not any(map(is_draining, each[1]))]
+    if not in_use and wanted > len(machines):
+        raise UsageError("every machine is draining, so none shows what a new one would take")
+    originals = enumerate(islice(cycle(in_use), wanted - len(machines)), 1)
     added = (
         slot for n, (host, slots) in originals for slot in _empty_copy(slots, f"new{n}.{host}")
     )

@@ -7,7 +7,13 @@ from negotop.engine.concurrency import parse_limits
 from negotop.errors import NegotopError, suggest
 from negotop.pool import knobs
 from negotop.pool.classads import Ad, string
-from negotop.pool.config import Config
+from negotop.pool.config import NEGOTIATOR, SCHEDD, Config
+
+
+def without_kind(knob: str) -> str:
+    """The knob that NEGOTIATOR.X or SCHEDD.X sets."""
+    kind, _, name = knob.partition(".")
+    return name if name and kind.upper() in (NEGOTIATOR, SCHEDD) else knob
 
 
 class KnobCheck:
@@ -18,6 +24,7 @@ class KnobCheck:
 
     def is_modelled(self, knob: str, where: str) -> bool:
         """Raises if nothing could read it."""
+        knob = without_kind(knob)
         name = knob.upper()
         if name in knobs.DEFAULTS:
             return True
@@ -27,10 +34,10 @@ class KnobCheck:
                 return True
         if name in self._of_limits or self._is_a_macro(name):
             return True
-        if name in knobs.UNMODELLED or name in knobs.TIME_LIMITS:
+        if name in knobs.ALL_UNMODELLED:
             return False
         near = suggest(
-            knob, [*knobs.DEFAULTS, *knobs.UNMODELLED, *self._of_limits, *self._of_groups]
+            knob, [*knobs.DEFAULTS, *knobs.ALL_UNMODELLED, *self._of_limits, *self._of_groups]
         )
         if knobs.is_limit(name):
             raise NegotopError(f"{where}: no job names this concurrency limit{near}")

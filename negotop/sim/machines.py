@@ -5,8 +5,9 @@ from itertools import count
 from math import ceil
 
 from negotop.engine import consumption
-from negotop.pool import classads, syntax
+from negotop.pool import cards, classads, syntax
 from negotop.pool.classads import Ad, number
+from negotop.pool.jobs import Job, charged_name
 from negotop.pool.slot_ads import (
     amount,
     children_by_parent,
@@ -17,7 +18,6 @@ from negotop.pool.slot_ads import (
     parent_name,
     resources,
 )
-from negotop.pool.state import Job, charged_name
 
 _QUANTA = {"cpus": 1, "memory": 128, "disk": 1024}
 _ROLLED_UP = ("name", "state", "currentrank", "retirementtimeremaining")
@@ -27,6 +27,7 @@ _OF_A_CLAIM = frozenset(
         "remoteowner",
         "accountinggroup",
         "concurrencylimits",
+        "globaljobid",
         "jobstart",
         "totaljobruntime",
         "retirementtimeremaining",
@@ -49,12 +50,12 @@ def unclaimed(slot: Ad) -> dict[str, str]:
 
 class Machines:
     def __init__(self, slots: Iterable[Ad]) -> None:
-        self.slots = {name_of(slot): slot for slot in slots}
+        self.slots = {name_of(slot): _with_a_running_clock(slot) for slot in slots}
 
-    def accepts(self, name: str, job: Job, now: int) -> bool:
+    def accepts(self, name: str, job: Ad, now: int) -> bool:
         """The startd checks a claim for itself, without what the negotiator added to the ads."""
         slot = self.slots.get(name)
-        if slot is None or not classads.fit(job.ad, slot, now):
+        if slot is None or not classads.fit(job, slot, now):
             return False
         sizes = self._sizes(slot, job, now) if is_partitionable(slot) else {}
         return all(0 <= size <= number(slot, resource) for resource, size in sizes.items())
@@ -63,17 +64,16 @@ class Machines:
         """Returns the claimed slot's name: a new dynamic one, if this slot is partitionable."""
         parent = self.slots[name]
         if is_partitionable(parent):
-            sizes = self._sizes(parent, job, now)
-            self.slots[name] = {
-                **parent,
-                **{key: amount(number(parent, key) - size) for key, size in sizes.items()},
-            }
+            sizes = self._sizes(parent, job.ad, now)
+            cards_taken, cards_left = cards.divided(parent, job.ad, sizes, now)
+            left = {key: amount(number(parent, key) - size) for key, size in sizes.items()}
+            self.slots[name] = {**parent, **left, **cards_left}
             prefix, _, host = name.partition("@")
             names = (f"{prefix}_{number}@{host}" for number in count(1))
             name = next(free for free in names if free not in self.slots)
             child = unclaimed(parent) | {key: amount(size) for key, size in sizes.items()}
             child |= {"name": syntax.quote(name), "slottype": '"Dynamic"', "dynamicslot": "true"}
-            self.slots[name] = child | {"partitionableslot": "false"}
+            self.slots[name] = {**child, **cards_taken, "partitionableslot": "false"}
         self.occupy(name, job, now)
         return name
 
@@ -87,6 +87,7 @@ class Machines:
             "jobstart": str(now),
         }
         slot |= {"remoteuser": job.ad["user"], "remoteowner": job.ad["user"]}
+        slot["globaljobid"] = syntax.quote(f"{job.schedd}#{job.id}")
         if "accountinggroup" in job.ad:
             slot["accountinggroup"] = syntax.quote(charged_name(job.ad))
         limits = job.ad.get("concurrencylimits", "")
@@ -111,7 +112,8 @@ class Machines:
                 for key in resources(parent)
                 if key in parent
             }
-            self.slots[home] = {**parent, **{key: amount(size) for key, size in returned.items()}}
+            sizes = {key: amount(size) for key, size in returned.items()}
+            self.slots[home] = {**parent, **sizes, **cards.pooled(parent, [slot])}
         else:
             self.slots[name] = unclaimed(slot)
 
@@ -139,16 +141,20 @@ class Machines:
         return tuple(ads.values())
 
     @staticmethod
-    def _sizes(parent: Ad, job: Job, now: int) -> dict[str, float]:
+    def _sizes(parent: Ad, job: Ad, now: int) -> dict[str, float]:
         if consumption.has_policy(parent):
-            return consumption.consumed(job.ad, parent, now)
+            return consumption.consumed(job, parent, now)
         sizes: dict[str, float] = {}
         for name in resources(parent):
             asked = (
-                classads.as_number(classads.evaluate(f"MY.Request{name}", job.ad, parent, now)) or 0
+                classads.as_number(classads.evaluate(f"MY.Request{name}", job, parent, now)) or 0
             )
             sizes[name] = _rounded_up(asked, _QUANTA.get(name), left=number(parent, name))
         return {name: size for name, size in sizes.items() if name in parent}
+
+
+def _with_a_running_clock(slot: Ad) -> Ad:
+    return {**slot, "mycurrenttime": "CurrentTime"} if "mycurrenttime" in slot else slot
 
 
 def _rounded_up(asked: float, step: int | None, left: float) -> float:
@@ -161,7 +167,7 @@ def _rounded_up(asked: float, step: int | None, left: float) -> float:
 
 def _rolled_up(parent: Ad, children: list[Ad]) -> dict[str, str]:
     lists = {
-        f"child{name}": "{" + ",".join(child.get(name, "undefined") for child in children) + "}"
+        f"child{name}": syntax.list_of(child.get(name, "undefined") for child in children)
         for name in (*_ROLLED_UP, *resources(parent))
     }
     return lists | {"numdynamicslots": str(len(children))}

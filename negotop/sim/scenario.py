@@ -10,10 +10,12 @@ from negotop import limits
 from negotop.errors import NegotopError, suggest
 from negotop.model.names import DEDICATED
 from negotop.model.observed import Account
+from negotop.model.versions import parse_version
 from negotop.moments import parse_duration
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad
 from negotop.pool.config import Config, Setting
+from negotop.pool.schedds import Schedd
 from negotop.pool.state import Pool
 from negotop.pool.syntax import quote
 from negotop.sim.knob_check import KnobCheck
@@ -56,6 +58,9 @@ def parse_scenario(text: str, source: str) -> Setup:
         if not getattr(scenario, key):
             raise NegotopError(f"{source}: {key}: at least one [[{key}]] is required")
     config = _config(scenario.config, f"{source}: config")
+    if scenario.version is not None:
+        version = _version(scenario.version, f"{source}: version")
+        config = config.changed({"CONDOR_VERSION": version}, source)
     groups = {name.lower(): name for name in config.names("GROUP_NAMES")}
     workloads = [
         _workload(jobs, groups, f"{source}: workloads[{number}].")
@@ -73,11 +78,23 @@ def parse_scenario(text: str, source: str) -> Setup:
         slots=_slots(scenario.machines, source),
         jobs=(),
         submitters=(),
+        schedds={SCHEDD: Schedd(SCHEDD, config.seen_by("SCHEDD"))},
         accounts={account.name: account for account in accounts},
         config=config,
         now=int(_BEGINNING.timestamp()),
     )
     return Setup(pool, tuple(workloads), scenario.seed, about=scenario.about.strip())
+
+
+def _version(value: str | float, where: str) -> str:
+    text = str(value).strip()
+    if not parse_version(text):
+        raise NegotopError(f'{where}: must be a version such as "25.10"')
+    if isinstance(value, float) and text.endswith((".1", ".2")):
+        raise NegotopError(
+            f"{where}: put it in quotes, since as numbers {text} and {text}0 are one"
+        )
+    return text
 
 
 def _config(knobs: dict[str, Any], where: str) -> Config:

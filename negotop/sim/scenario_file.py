@@ -26,6 +26,7 @@ Times = Annotated[
     str | float | tuple[str | float, str | float],
     Meta(description='one time or two, such as ["10m", "30m"]'),
 ]
+Release = Annotated[str | int | float, Meta(description='a version such as "25.10"')]
 Values = Annotated[dict[str, Any], Meta(description="a table")]
 
 
@@ -65,6 +66,7 @@ class Jobs(Struct, kw_only=True):
 
 class ScenarioFile(Struct, kw_only=True):
     format: Whole = FORMAT
+    version: Release | None = None
     about: Text = ""
     seed: Whole = 0
     config: Values = {}

@@ -9,9 +9,12 @@ from negotop.engine.concurrency import wanted_limits
 from negotop.engine.negotiation import Assignment
 from negotop.model.codes import Via
 from negotop.model.observed import Start
-from negotop.pool.classads import number
+from negotop.pool.classads import Ad, number
+from negotop.pool.jobs import Job, is_running, offer_order, schedd_named_by
+from negotop.pool.schedds import Schedd
 from negotop.pool.slot_ads import charged_user, is_claimed, is_partitionable
-from negotop.pool.state import Job, Pool, offer_order
+from negotop.pool.state import Pool
+from negotop.sim.access_point import AccessPoint
 from negotop.sim.clock import Clock
 from negotop.sim.machines import Machines
 
@@ -26,6 +29,7 @@ class _Run:
     claimed: int
     job: Job | None = None
     slots: list[str] = field(default_factory=list)
+    counted_as: Ad | None = None  # in its schedd's load, while it runs
 
 
 class Schedds:
@@ -38,25 +42,39 @@ class Schedds:
         self._machines, self._clock, self._runtime = machines, clock, runtime
         worklife = pool.config.number("CLAIM_WORKLIFE", least=float("-inf"))
         self._worklife = worklife if worklife >= 0 else float("inf")
-        self._takes_leftovers = pool.config.flag("CLAIM_PARTITIONABLE_LEFTOVERS")
-        self._patience = pool.config.number("UNUSED_CLAIM_TIMEOUT")
+        self._points = {name: AccessPoint(schedd) for name, schedd in pool.schedds.items()}
         self._idle = {queue: list(jobs) for queue, jobs in pool.idle.items()}
         self._runs: dict[str, _Run] = {}  # by slot
-        self._gathering: dict[
-            tuple[str, str], _Run
-        ] = {}  # parallel jobs short of nodes, by schedd and id
+        # Parallel jobs that are short of nodes, by schedd and id.
+        self._gathering: dict[tuple[str, str], _Run] = {}
         self._promised: set[str] = set()
         self.starts: list[Start] = []
-        schedd_of = dict(self._idle.keys())
-        for name, slot in machines.slots.items():
+        self._adopt_running(pool, random)
+
+    def _adopt_running(self, pool: Pool, random: Random) -> None:
+        schedd_of = dict([*((ad.name, ad.schedd) for ad in pool.submitters), *self._idle])
+        jobs = {job.ad.get("globaljobid"): job for job in pool.jobs if is_running(job)}
+        for name, slot in self._machines.slots.items():
             user = charged_user(slot)
-            if user and is_claimed(slot) and not is_partitionable(slot):
-                left = random.uniform(0, runtime)
-                age = number(slot, "totalclaimruntime", runtime - left)
-                queue = (user, schedd_of.get(user, ""))
-                run = _Run(queue, claimed=int(clock.now - age), slots=[name])
-                self._runs[name] = run
-                clock.after(max(1, left), partial(self._finish, run))
+            if not user or not is_claimed(slot) or is_partitionable(slot):
+                continue
+            left = random.uniform(0, self._runtime)
+            age = number(slot, "totalclaimruntime", self._runtime - left)
+            job = jobs.get(slot.get("globaljobid", ""))
+            schedd = schedd_named_by(slot) or schedd_of.get(user, "")
+            run = self._runs[name] = _Run(
+                queue=(job.submitter if job and not job.parallel else user, schedd),
+                claimed=int(self._clock.now - age),
+                slots=[name],
+                counted_as=job.ad if job else {},
+            )
+            self._clock.after(max(1, left), partial(self._finish, run))
+
+    def as_they_are(self) -> dict[str, Schedd]:
+        return {name: point.as_it_is() for name, point in self._points.items()}
+
+    def has_idle_jobs(self, schedd: str) -> bool:
+        return any(jobs for (_, name), jobs in self._idle.items() if name == schedd)
 
     def submit(self, job: Job) -> None:
         insort(self.queue_of(job), job, key=offer_order)
@@ -111,7 +129,7 @@ class Schedds:
             self._evict(name)
             if evicts and name in self._machines.slots:
                 self._machines.release(name)
-        if slot in self._runs or not self._machines.accepts(slot, job, self._clock.now):
+        if slot in self._runs or not self._can_start(job, slot):
             if not job.parallel:
                 self.submit(job)
             if not evicts and victims:
@@ -121,12 +139,21 @@ class Schedds:
         else:
             parent = self._machines.slots[slot]
             self._begin(job, slot, Via.MATCH, matched)
-            if (
-                self._takes_leftovers
-                and is_partitionable(parent)
-                and "consumptioncpus" not in parent
-            ):
+            has_leftovers = is_partitionable(parent) and "consumptioncpus" not in parent
+            if has_leftovers and self._points[job.schedd].takes_leftovers:
                 self._fill_leftovers(slot, job)
+
+    def _can_start(self, job: Job, slot: str) -> bool:
+        point, now = self._points[job.schedd], self._clock.now
+        if not point.may_start(job, now):
+            return False
+        return self._machines.accepts(slot, point.policy.request_ad(job), now)
+
+    def _uncount(self, run: _Run) -> None:
+        point = self._points.get(run.queue[1])
+        if point and run.counted_as is not None:
+            point.load.add(run.counted_as, -1)
+        run.counted_as = None
 
     def _fill_leftovers(self, slot: str, matched_job: Job) -> None:
         queue = (matched_job.submitter, matched_job.schedd)
@@ -137,6 +164,7 @@ class Schedds:
         self._promised.discard(slot)
         run = self._runs.pop(slot, None)
         if run:
+            self._uncount(run)
             for other in run.slots:
                 if self._runs.pop(other, None):
                     self._machines.release(other)
@@ -151,6 +179,8 @@ class Schedds:
 
     def _start(self, run: _Run, job: Job, via: Via, matched: int | None) -> None:
         self._runs.update(dict.fromkeys(run.slots, run))
+        run.counted_as = job.ad
+        self._points[job.schedd].load.add(job.ad)
         queued = number(job.ad, "qdate", self._clock.now)
         match_wait = None if matched is None else matched - queued
         start = Start(
@@ -176,7 +206,8 @@ class Schedds:
             return
         if key not in self._gathering:
             self._gathering[key] = _Run((job.submitter, job.schedd), self._clock.now, job)
-            self._clock.after(self._patience, partial(self._give_up, self._gathering[key], key))
+            patience = self._points[job.schedd].patience
+            self._clock.after(patience, partial(self._give_up, self._gathering[key], key))
         run = self._gathering[key]
         run.slots.append(self._machines.claim(slot, job, self._clock.now))
         self._runs[run.slots[-1]] = run
@@ -192,6 +223,7 @@ class Schedds:
 
     def _finish(self, run: _Run) -> None:
         """Claim reuse knows nothing of shares, quotas or ceilings."""
+        self._uncount(run)
         for slot in run.slots:
             if self._runs.get(slot) is not run:  # it was evicted
                 continue
@@ -221,9 +253,7 @@ class Schedds:
         misfit = None
         for place, job in enumerate(jobs):
             if job.ad["clusterid"] != misfit:  # the jobs of a cluster are taken to be alike
-                if wanted_limits(job.ad) == limits and self._machines.accepts(
-                    slot, job, self._clock.now
-                ):
+                if wanted_limits(job.ad) == limits and self._can_start(job, slot):
                     return jobs.pop(place)
                 misfit = job.ad["clusterid"]
         return None

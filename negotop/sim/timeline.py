@@ -11,9 +11,14 @@ from msgspec import structs
 from negotop import limits
 from negotop.engine.accountant import decayed
 from negotop.engine.cycle import Decision, negotiate
+from negotop.engine.rounds import Rotation
 from negotop.errors import NegotopError
+from negotop.model import versions
 from negotop.model.observed import Account, Cycle
-from negotop.pool.state import Pool, count_submitters
+from negotop.pool import caveats, knobs
+from negotop.pool.slot_ads import is_draining
+from negotop.pool.state import Pool
+from negotop.pool.submitters import count_submitters
 from negotop.sim.clock import Clock
 from negotop.sim.machines import Machines
 from negotop.sim.schedd import Schedds
@@ -37,15 +42,13 @@ class Setup:
 
 def run(setup: Setup, cycles: int | None = None) -> Iterator[tuple[Cycle, Pool]]:
     """Each cycle, with the pool as the cycle found it."""
-    if (
-        cycles == 1 and not setup.workloads
-    ):  # nothing that follows the cycle matters, so nothing is assumed
+    if cycles == 1 and not setup.workloads:  # nothing that follows matters, so nothing is assumed
         yield negotiate(setup.pool).cycle, setup.pool
         return
     world = _World(setup)
     for number in count() if cycles is None else range(cycles):
         pool = setup.pool if number == 0 and not setup.workloads else world.pool()
-        decision = negotiate(pool)
+        decision = negotiate(pool, world.rotation)
         yield world.follow(decision), pool
 
 
@@ -65,6 +68,8 @@ class _World:
             pool, self._machines, self._clock, setup.runtime, Random(setup.seed)
         )
         self._accounts = dict(pool.accounts)
+        self._assumptions = tuple(_assumptions(setup))
+        self.rotation: Rotation | None = {} if setup.workloads else None
         self._clusters = count(1)
         self._last_cycle = self._next_cycle = pool.now
         for number, workload in enumerate(setup.workloads):
@@ -77,12 +82,13 @@ class _World:
     def pool(self) -> Pool:
         now = self._clock.now
         slots, jobs = self._machines.ads(now), self._schedds.idle()
-        ads = count_submitters(jobs, slots)
+        ads = count_submitters(jobs, slots, self._setup.pool.submitters)
         return replace(
             self._setup.pool,
             slots=slots,
             jobs=jobs,
             submitters=ads,
+            schedds=self._schedds.as_they_are(),
             accounts=dict(self._accounts),
             now=now,
         )
@@ -93,10 +99,9 @@ class _World:
         A cycle itself takes no time.
         """
         clock, cycle = self._clock, decision.cycle
-        self._last_cycle, self._next_cycle = (
-            clock.now,
-            clock.now + round(max(self._interval, self._delay)),
-        )
+        self.rotation = decision.rotation
+        self._last_cycle = clock.now
+        self._next_cycle = clock.now + round(max(self._interval, self._delay))
         self._schedds.starts = []
         self._schedds.accept(decision.assignments)
         clock.run_until(lambda: self._next_cycle)
@@ -111,12 +116,7 @@ class _World:
             name: self._aged(account, clock.now - self._last_cycle)
             for name, account in accounts.items()
         }
-        remarks = cycle.remarks
-        if not self._setup.workloads:
-            remarks += (
-                f"each job is assumed to run for {span(self._setup.runtime)} (--runtime), and none "
-                "to arrive",
-            )
+        remarks = (*cycle.remarks, *self._assumptions)
         return structs.replace(cycle, starts=tuple(self._schedds.starts), remarks=remarks)
 
     def _aged(self, account: Account, seconds: float) -> Account:
@@ -136,11 +136,32 @@ class _World:
             )
         queue = self._schedds.queue_of(jobs[0])
         if sum(job.ad.get(_WORKLOAD) == str(number) for job in queue) < workload.max_idle:
+            self._call_a_cycle(jobs[0].schedd)
             for job in jobs:
                 self._schedds.submit(job._replace(ad={**job.ad, _WORKLOAD: str(number)}))
-            # A submission calls a cycle, but not sooner after the last than the minimum gap.
-            self._next_cycle = min(
-                self._next_cycle, max(clock.now, self._last_cycle + round(self._soonest))
-            )
         if workload.every and clock.now + workload.every - self._setup.pool.now <= workload.until:
             clock.after(workload.every, partial(self._submit, number, random))
+
+    def _call_a_cycle(self, schedd: str) -> None:
+        """As a submission does, but not sooner after the last cycle than the least gap."""
+        version = self._setup.pool.schedds[schedd].config.version
+        if version >= versions.FEWER_RESCHEDULES and self._schedds.has_idle_jobs(schedd):
+            return
+        soonest = max(self._clock.now, self._last_cycle + round(self._soonest))
+        self._next_cycle = min(self._next_cycle, soonest)
+
+
+def _assumptions(setup: Setup) -> Iterator[str]:
+    pool = setup.pool
+    for schedd in pool.schedds.values():
+        yield from caveats.unmodelled(schedd.config, knobs.UNMODELLED_OVER_TIME)
+    if setup.workloads:
+        return
+    worklife = pool.config.number("CLAIM_WORKLIFE", least=float("-inf"))
+    lasts = span(worklife) if worklife >= 0 else "any time"
+    yield (
+        f"each job is assumed to run for {span(setup.runtime)} (--runtime), none to arrive, and "
+        f"each machine to let a claim be reused for {lasts} (CLAIM_WORKLIFE)"
+    )
+    if any(map(is_draining, pool.slots)):
+        yield "the machines that are draining are assumed to stay out of use"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 
 from negotop.pool.classads import Ad
-from negotop.pool.state import Job, job_from
+from negotop.pool.jobs import Job, job_from
 from negotop.sim.schedd import RUNTIME
 
 SCHEDD = "ap.example.org"
@@ -31,4 +31,4 @@ class Workload:
                 "qdate": str(now),
                 RUNTIME: str(round(random.uniform(*self.runtime))),
             }
-            yield job_from({**self.ad, **own})
+            yield job_from({**self.ad, **own}, SCHEDD)

@@ -18,6 +18,7 @@ QUERIED = "*"
 _TROUBLE = {
     Cause.SCHEDD_ERROR: Level.FAULT,
     Cause.REMATCH_LOOP: Level.FAULT,
+    Cause.NO_MACHINES: Level.FAULT,
     Cause.STARVED: Level.WARNING,
     Cause.TIME_LIMIT: Level.WARNING,
     Cause.NEVER_FITS: Level.WARNING,

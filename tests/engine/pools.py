@@ -13,7 +13,8 @@ from negotop.sim.timeline import Setup
 def case(folder):
     """A recorded pool with its what-if changes made, and what the real negotiator did with it."""
     real = json.loads((folder / "expected.json").read_text())
-    return apply_changes(Setup(load_snapshot(folder / "pool")), real.get("set", [])), real
+    pool = load_snapshot(folder / "pool", real.get("negotiator"))
+    return apply_changes(Setup(pool), real.get("set", [])), real
 
 
 def simulate(setup, cycles):

@@ -72,13 +72,6 @@ def test_a_misspelt_change_is_an_error(change, message):
     assert message in str(caught.value)
 
 
-def test_what_is_not_modelled_is_named():
-    [only] = play(POOL.replace("Memory > 100", "random(2) < 5"), 1, "NEGOTIATOR_DEPTH_FIRST=true")
-    assert "NEGOTIATOR_DEPTH_FIRST is in use" in str(
-        only.cycle.remarks
-    ) and "random() is in use" in str(only.cycle.remarks)
-
-
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -54,6 +54,7 @@ def test_what_is_assumed_is_said(pool, lose):
         "no submitter ads",
         "no priorities",
         "no config",
+        "no version",
     ]
 
 
@@ -61,7 +62,7 @@ def test_what_is_assumed_is_said(pool, lose):
     ("name", "data", "message"),
     [
         ("jobs.ads", None, "save them with `condor_q -global -allusers -long > jobs.ads`"),
-        ("slots.ads", b"", "has no slots"),
+        ("slots.ads", None, "has no slots"),
         (
             "submitters.ads",
             b'IdleJobs = "3"\nName = "ann"\n',

@@ -7,23 +7,22 @@ from negotop.errors import NegotopError
 from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import LOCATION, Query, choose_negotiator
 from negotop.inputs.pools.survey import Survey
-from negotop.pool.classads import Ad, number, string
+from negotop.pool.classads import Ad, flag, number, string
 from negotop.pool.reading import Reading, reading_from
 
 FIGURES = ("time", "duration", "matches", "rejections", "totalslots")
 KEPT = "012"  # the negotiator publishes its last three cycles
 _QUERIES = (
     Query("accounting", sorted(allowlist.ACCOUNT)),
-    Query("submitter", ("name", "idlejobs")),
+    Query("submitter", ("name", "idlejobs", "runningjobs")),
     Query(
         "negotiator",
         [*LOCATION, *(f"lastnegotiationcycle{figure}{n}" for figure in FIGURES for n in KEPT)],
     ),
 )
 _NEWCOMER = {"name", "priority", "priorityfactor", "weightedresourcesused", "floor", "ceiling"}
-_NEWCOMERS_KEPT = (
-    300  # seconds; with no usage, a priority moves only when an admin changes its factor
-)
+# Seconds. With no usage, a priority moves only when an admin changes its factor.
+_NEWCOMERS_KEPT = 300
 
 
 class Accounts:
@@ -43,9 +42,7 @@ class Accounts:
         own = next((ad for ad in negotiators if string(ad, "name") == name), {})
         accounts = [ad for ad in accounts if string(ad, "negotiatorname") in (name, None)]
         updated = max((number(ad, "lastupdate") for ad in accounts), default=0)
-        current = [
-            ad for ad in accounts if number(ad, "lastupdate") == updated
-        ]  # the collector keeps old ads a while
+        current = _current(accounts, submitters)
         waiting = {ad.get("name") for ad in submitters if number(ad, "idlejobs")}
         current += self._of_newcomers(waiting - {ad.get("name") for ad in accounts}, own)
         if not current:  # nobody has jobs, or the collector has just restarted
@@ -65,3 +62,21 @@ class Accounts:
                 self._newcomers = {ad["name"]: ad for ad in ads if ad.get("name") in names}
                 self._asked = time.monotonic()
         return [ad for name, ad in self._newcomers.items() if name in names]
+
+
+def _current(accounts: list[Ad], submitters: list[Ad]) -> list[Ad]:
+    """The collector keeps old ads a while, and may have only some of the last cycle's yet.
+
+    So an ad of the cycle before counts too, if the negotiator has reason to send it again.
+    """
+    generations = sorted({number(ad, "lastupdate") for ad in accounts}, reverse=True)
+    active = {
+        ad.get("name") for ad in submitters if number(ad, "idlejobs") or number(ad, "runningjobs")
+    }
+
+    def counts(ad: Ad) -> bool:
+        age = generations.index(number(ad, "lastupdate"))
+        is_awaited = flag(ad, "isaccountinggroup") or ad.get("name") in active
+        return age == 0 or (age == 1 and is_awaited)
+
+    return list(filter(counts, accounts))

@@ -1,11 +1,8 @@
-"""Which attributes and knobs are fetched: what the engine reads and what the pool's expressions
-name, less secrets.
-"""
+"""The attributes that the engine reads of each kind of ad, and those that are never kept."""
 
 import re
 from collections.abc import Iterable
 
-from negotop.pool import knobs, syntax
 from negotop.pool.classads import Ad
 
 
@@ -20,22 +17,33 @@ SLOT = _names(
     machineresources offline remoteuser remoteowner accountinggroup preemptinguser
     preemptingaccountinggroup concurrencylimits preemptingconcurrencylimits retirementtimeremaining
     maxjobretirementtime jobstart totaljobruntime totalclaimruntime dedicatedscheduler childname
-    childstate childcurrentrank childretirementtimeremaining
+    childstate childcurrentrank childretirementtimeremaining negotiatorrequirements preemptingrank
+    daemonshutdown daemonshutdownfast remotescheddname workingcm wantmatching wantadrevaluate
+    ghostmultiplier draining drainreason globaljobid lastheardfrom
     """
 )
 JOB = _names(
     """
     clusterid procid globaljobid servertime qdate jobstatus jobuniverse owner user accountinggroup
     scheduler maxhosts requirements rank concurrencylimits flockto jobprio prejobprio1 prejobprio2
-    postjobprio1 postjobprio2
+    postjobprio1 postjobprio2 jobcooldownexpiration managed wantparallelscheduling projectname
+    transferringinput autoclusterattrs holdreasoncode
     """
 )
 UNIQUE_TO_A_JOB = frozenset({"procid", "globaljobid", "servertime", "qdate"})
 SUBMITTER = _names(
     """
     name scheddname idlejobs runningjobs weightedidlejobs weightedrunningjobs lastheardfrom
+    flockedjobs machine condorversion skipmatchmaking jobprioarray
     """
 )
+SCHEDD = _names(
+    """
+    name machine condorversion mycurrenttime maxjobsrunning totalrunningjobs curbmatchmaking
+    recentdaemoncoredutycycle transferqueuenumwaitingtoupload transferqueuemaxuploading
+    """
+)
+USER = _names("user name maxjobsrunning")
 ACCOUNT = _names(
     """
     name isaccountinggroup priority priorityfactor weightedresourcesused floor ceiling
@@ -59,24 +67,5 @@ def is_private(name: str) -> bool:
     return _PRIVATE.fullmatch(name) is not None
 
 
-def named_by(texts: Iterable[str], own_side: bool) -> set[str]:
-    """The names that these expressions could look up in their own ad, or else in the other."""
-    ruled_out = "target" if own_side else "my"
-    references = (
-        reference for text in texts if not text.isdecimal() for reference in syntax.references(text)
-    )
-    return {name for scope, name in references if scope != ruled_out}
-
-
 def only(ads: Iterable[Ad], names: set[str] | frozenset[str]) -> list[Ad]:
     return [{name: text for name, text in ad.items() if name in names} for ad in ads]
-
-
-KNOBS = "|".join(
-    [
-        *knobs.DEFAULTS,
-        *knobs.UNMODELLED,
-        *(f"{prefix}.+" for prefix in (*knobs.GROUP_PREFIXES, knobs.LIMIT_SET_PREFIX)),
-        ".+_LIMIT",
-    ]
-)

@@ -12,7 +12,7 @@ from negotop.inputs.pools.directory import Query
 from negotop.pool import classads
 from negotop.pool.ads import JsonAds
 from negotop.pool.classads import Ad, string
-from negotop.pool.state import unnumbered
+from negotop.pool.submitters import unnumbered
 
 QUICK = 15  # seconds
 BULK = 120
@@ -73,10 +73,15 @@ class Collector:
         )
         return unnumbered(self._ads(reply))
 
-    def knobs(self, negotiator: Ad, pattern: str) -> dict[str, str]:
-        return dict(
-            ask("the negotiator", BULK, ask="knobs", daemon=_text(negotiator), pattern=pattern)
-        )
+    def knobs(self, daemon: Ad, kind: str, pattern: str) -> dict[str, str]:
+        seconds = BULK if kind == "negotiator" else QUICK  # it answers only between turns
+        return dict(ask(f"the {kind}", seconds, ask="knobs", daemon=_text(daemon), pattern=pattern))
+
+    def limited_users(self, schedd: Ad) -> list[Ad]:
+        return self._ads(ask("the schedd", QUICK, ask="limited users", daemon=_text(schedd)))
+
+    def most_jobs(self) -> int | None:
+        return None
 
     def _ads(self, records: list[Any]) -> list[Ad]:
         return JsonAds(self.spelling).all(records, self.name)

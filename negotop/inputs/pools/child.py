@@ -42,6 +42,10 @@ def answer(request: dict[str, Any]) -> str:
                     request["constraint"], request["projection"], opts=options
                 )
             )
+        case "limited users":
+            schedd = htcondor2.Schedd(daemon)
+            terms = ("MaxJobsRunning =!= undefined", ["User", "Name", "MaxJobsRunning"])
+            return as_json([*schedd.queryUserAds(*terms), *schedd.queryProjectAds(*terms)])
         case "accounts":
             return as_json(htcondor2.Negotiator(daemon).getPriorities())
     knobs = htcondor2.RemoteParam(daemon)

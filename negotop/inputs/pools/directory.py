@@ -32,8 +32,14 @@ class Directory(Protocol):
         `patient` waits for a long cycle to end.
         """
 
-    def knobs(self, negotiator: Ad, pattern: str) -> dict[str, str]:
-        """The negotiator's knobs whose upper-cased names match."""
+    def knobs(self, daemon: Ad, kind: str, pattern: str) -> dict[str, str]:
+        """Those of a negotiator or a schedd whose upper-cased names match."""
+
+    def limited_users(self, schedd: Ad) -> list[Ad]:
+        """Its records of the users and projects that have a MaxJobsRunning."""
+
+    def most_jobs(self) -> int | None:
+        """Where a list of jobs is cut short, if that is known."""
 
 
 LOCATION = ("Name", "MyType", "MyAddress", "AddressV1", "Machine", "CondorVersion")

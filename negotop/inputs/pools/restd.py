@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from types import UnionType
 from typing import Any
 from urllib.parse import quote
 
@@ -13,6 +14,8 @@ from negotop.inputs.pools.directory import Query
 from negotop.inputs.web import Web, parse, shown
 from negotop.pool.ads import JsonAds
 from negotop.pool.classads import Ad, string
+
+_LONGEST_URL = 4000  # gunicorn refuses a request line of more than 4,094 bytes
 
 
 class Restd:
@@ -40,25 +43,39 @@ class Restd:
         ads = self.ads(Query("accounting"))[0]
         return [ad for ad in ads if ad.get("negotiatorname") in (None, negotiator.get("name"))]
 
-    def knobs(self, negotiator: Ad, pattern: str) -> dict[str, str]:
-        reply = self._get("config", dict, daemon="negotiator")
+    def knobs(self, daemon: Ad, kind: str, pattern: str) -> dict[str, str]:
+        """It asks only the daemon that its own config locates."""
+        reply = self._get("config", dict, daemon=kind)
+        if not _describes(reply, kind, string(daemon, "name") or ""):
+            raise NegotopError(f"{self.name} gives the config of another {kind}")
         return {
             name: str(value) for name, value in reply.items() if re.fullmatch(pattern, name.upper())
         }
 
+    def limited_users(self, schedd: Ad) -> list[Ad]:
+        raise NegotopError("htcondor-restd does not give them")
+
+    def most_jobs(self) -> int | None:
+        try:
+            return int(self._get("config/RESTD_MAX_JOBS", int | str))
+        except (NegotopError, ValueError):  # 404 if it is not set
+            return None
+
     def _ads(self, route: str, projection: Sequence[str], **terms: str) -> list[Ad]:
-        if projection:
-            terms["projection"] = ",".join(projection)
+        projected = {**terms, "projection": ",".join(projection)}
+        if projection and len(self._url(route, projected)) <= _LONGEST_URL:  # else whole ads
+            terms = projected
         reply = self._get(route, list, **terms)
         records = [entry.get("classad") if isinstance(entry, dict) else None for entry in reply]
         return JsonAds(self.spelling).all(records, self.name)
 
-    def _get(self, route: str, expected: type, **terms: str) -> Any:
+    def _url(self, route: str, terms: dict[str, str]) -> str:
         path = f"{self._base.path.rstrip('/').removesuffix('/v1')}/v1/{route}"
+        return str(self._base.copy_with(path=path).copy_merge_params(terms))
+
+    def _get(self, route: str, expected: type | UnionType, **terms: str) -> Any:
         body = bytearray()
-        with self._web.get(
-            str(self._base.copy_with(path=path).copy_merge_params(terms))
-        ) as response:
+        with self._web.get(self._url(route, terms)) as response:
             for block in response.iter_bytes():
                 body += block
                 check_expansion(self.name, response.num_bytes_downloaded, len(body))
@@ -73,3 +90,12 @@ class Restd:
         if not isinstance(reply, expected):
             raise NegotopError(f"{self.name} does not answer as htcondor-restd does")
         return reply
+
+
+def _describes(config: dict[str, Any], kind: str, name: str) -> bool:
+    """Whether this could be the config of the daemon with that name."""
+    host = str(config.get("full_hostname", ""))
+    own = str(config.get(f"{kind}_name", "")).replace("Not defined", "")
+    if not host:
+        return kind == "negotiator"
+    return name.lower() in (f"{own}@{host}".lower(), (own or host).lower())

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from negotop import __version__
 from negotop.errors import NegotopError
-from negotop.inputs.pools import allowlist
-from negotop.inputs.pools.snapshot import FORMAT, NOTES
-from negotop.inputs.pools.survey import Dumps, Survey
+from negotop.inputs.pools.snapshot import FORMAT, NOTES, schedd_file
+from negotop.inputs.pools.survey import Survey
+from negotop.pool.addresses import without_address
 from negotop.pool.ads import write_ads
+from negotop.pool.config import Config
+from negotop.pool.dumps import Dumps
 
 
 def save_snapshot(survey: Survey, folder: Path) -> Dumps:
@@ -20,7 +22,7 @@ def save_snapshot(survey: Survey, folder: Path) -> Dumps:
     try:
         draft = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", dir=folder.parent))
         try:
-            dumps = survey.take()
+            dumps = survey.take().dumps
             survey.progress("writing")
             for name, lines in _files(dumps, survey.directory.spelling).items():
                 with (draft / name).open("w", encoding="utf-8", errors="backslashreplace") as file:
@@ -42,20 +44,28 @@ def _refuse_to_overwrite(folder: Path) -> None:
 
 
 def _files(dumps: Dumps, spelling: dict[str, str]) -> dict[str, Iterable[str]]:
+    submitters = (without_address(ad, "scheddipaddr") for ad in dumps.submitters or [])
     files: dict[str, Iterable[str]] = {
         "slots.ads": write_ads(dumps.slots, spelling),
         "jobs.ads": write_ads(dumps.jobs, spelling),
-        "submitters.ads": write_ads(
-            allowlist.only(dumps.submitters, allowlist.SUBMITTER), spelling
-        ),
+        "submitters.ads": write_ads(submitters, spelling),
+        "schedds.ads": write_ads(dumps.schedds, spelling),
         NOTES: [
             f"format: {FORMAT}\n",
             f"made by: negotop {__version__}\n",
-            *(f"missing: {m}\n" for m in dumps.missing),
+            *(f"missing: {remark}\n" for remark in dumps.remarks),
         ],
     }
     if dumps.accounts is not None:
         files["userprio.ads"] = write_ads(dumps.accounts, spelling)
-    if dumps.knobs is not None:
-        files["config"] = [f"{knob} = {value}\n" for knob, value in dumps.knobs.items()]
+    if dumps.config is not None:
+        files["config"] = _lines(dumps.config)
+    for schedd, config in dumps.schedd_configs.items():
+        files[schedd_file(schedd, "config")] = _lines(config)
+    for schedd, records in dumps.user_records.items():
+        files[schedd_file(schedd, "users.ads")] = write_ads(records, spelling)
     return files
+
+
+def _lines(config: Config) -> list[str]:
+    return [f"{knob} = {setting.text}\n" for knob, setting in config.settings.items()]

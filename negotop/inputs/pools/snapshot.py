@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from negotop import limits
 from negotop.errors import NegotopError
@@ -12,34 +13,81 @@ from negotop.pool.ads import read_ads
 from negotop.pool.assemble import assemble
 from negotop.pool.classads import Ad
 from negotop.pool.config import Config
+from negotop.pool.dumps import Dumps
+from negotop.pool.local_names import for_negotiator, other_negotiators
 from negotop.pool.state import Pool
+from negotop.words import listing
 
 FORMAT = 1
 NOTES = "NOTES"
 _PACKED = ("", *SUFFIXES)
+_OF_A_SCHEDD = re.compile(r"schedd-(?P<schedd>.+)\.(?P<part>config|users)(?=\.|$)")
 _COMMANDS = {"slots": "condor_status -long", "jobs": "condor_q -global -allusers -long"}
 
 
-def load_snapshot(folder: Path) -> Pool:
+def schedd_file(schedd: str, part: str) -> str:
+    return f"schedd-{quote(schedd, safe='@')}.{part}"
+
+
+def load_snapshot(folder: Path, negotiator: str | None = None) -> Pool:
     classads.load()
     with reading(folder):
         files = {path.name.lower(): path for path in folder.iterdir()}
     notes = _notes(files.get(NOTES.lower()))
-    slots, jobs = _ads(files, "slots", "name"), _ads(files, "jobs", "procid")
-    if not slots:
-        raise _missing(folder, "slots")
-    if jobs is None:  # an empty queue is an empty file
-        raise _missing(folder, "jobs")
-    config_file = _only(files, [f"config{packed}" for packed in _PACKED])
-    config = Config.parse(read_text(config_file), str(config_file)) if config_file else None
-    submitters, accounts = _ads(files, "submitters", "name"), _ads(files, "userprio", "name")
     # A tool that failed leaves an empty file, which says no more than a missing one.
-    config = config if config and config.settings else None
-    return assemble(str(folder), slots, jobs, submitters or None, accounts or None, config, notes)
+    dumps = Dumps(
+        slots=_required(folder, files, "slots", "name"),
+        jobs=_required(folder, files, "jobs", "procid"),
+        submitters=_ads(files, "submitters", "name") or None,
+        accounts=_ads(files, "userprio", "name") or None,
+        schedds=_ads(files, "schedds", "name") or [],
+        config=_config(files, "config"),
+        by_stock_tools=NOTES.lower() not in files,
+        remarks=notes,
+    )
+    _add_schedds_own(dumps, files)
+    _choose(dumps, negotiator)
+    return assemble(dumps, str(folder))
 
 
-def _missing(folder: Path, part: str) -> NegotopError:
-    return NegotopError(f"{folder} has no {part}; save them with `{_COMMANDS[part]} > {part}.ads`")
+def _add_schedds_own(dumps: Dumps, files: dict[str, Path]) -> None:
+    for found in filter(None, map(_OF_A_SCHEDD.match, files)):
+        schedd = unquote(found["schedd"]).lower()
+        if found["part"] == "users":
+            dumps.user_records[schedd] = _ads(files, found[0], "user") or []
+            continue
+        config = _config(files, found[0])
+        if config:
+            dumps.schedd_configs[schedd] = config
+
+
+def _choose(dumps: Dumps, negotiator: str | None) -> None:
+    if not dumps.config:
+        return
+    others = other_negotiators(dumps.config)
+    if negotiator:
+        dumps.config = for_negotiator(dumps.config, negotiator)
+    elif others:
+        dumps.remarks.append(
+            f"the config also has knobs for {listing(others)}; these are the main negotiator's, "
+            "and --negotiator chooses another"
+        )
+
+
+def _required(folder: Path, files: dict[str, Path], part: str, identity: str) -> list[Ad]:
+    """An empty file is an empty queue, or a pool with no machines."""
+    ads = _ads(files, part, identity)
+    if ads is None:
+        raise NegotopError(
+            f"{folder} has no {part}; save them with `{_COMMANDS[part]} > {part}.ads`"
+        )
+    return ads
+
+
+def _config(files: dict[str, Path], name: str) -> Config | None:
+    path = _only(files, [f"{name}{packed}" for packed in _PACKED])
+    config = Config.parse(read_text(path), str(path)) if path else None
+    return config if config and config.settings else None
 
 
 def _ads(files: dict[str, Path], part: str, identity: str) -> list[Ad] | None:

@@ -4,6 +4,7 @@ htcondor-restd.
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from threading import Event, Thread
 from typing import TYPE_CHECKING
@@ -63,8 +64,9 @@ class FixedPool:
 class WatchedFolder(FixedPool):
     """A snapshot that is read again when it changes."""
 
-    def __init__(self, folder: Path) -> None:
-        super().__init__(load_snapshot(folder))
+    def __init__(self, folder: Path, negotiator: str | None) -> None:
+        self._load = partial(load_snapshot, folder, negotiator)
+        super().__init__(self._load())
         self._stop = Event()
         self._thread = Thread(target=self._reload, args=[folder], daemon=True)
         self._thread.start()
@@ -72,7 +74,7 @@ class WatchedFolder(FixedPool):
     def _reload(self, folder: Path) -> None:
         for _ in changes_to(folder, self._stop):
             try:
-                self.analyst, self.problem = Analyst(load_snapshot(folder)), None
+                self.analyst, self.problem = Analyst(self._load()), None
             except NegotopError as error:
                 self.problem = str(error)
 

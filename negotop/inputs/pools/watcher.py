@@ -8,16 +8,14 @@ from negotop.inputs.pools.accounts import Accounts
 from negotop.inputs.pools.survey import Survey
 from negotop.pool import classads, knobs
 from negotop.pool.analysis import Analyst
+from negotop.pool.assemble import assemble
 from negotop.pool.classads import Ad
+from negotop.pool.config import Config
 from negotop.pool.reading import Reading
 
 SURVEY_EVERY = 300  # seconds; slots and jobs are much dearer to fetch than accounts
 # The negotiator publishes its accounts just after it logs the end of a cycle.
-_RETRIES = (
-    0.5,
-    1,
-    2,
-)
+_RETRIES = (0.5, 1, 2)
 
 
 class LivePool:
@@ -74,16 +72,16 @@ class LivePool:
     def _survey_now_and_then(self) -> None:
         while not self._closed.is_set():
             try:
-                dumps = self._survey.take()
-                self.analyst = Analyst(dumps.pool(self.name))
-                self._settings = _shown(dumps.knobs or {})
-                self._problems["survey"] = next(iter(dumps.missing), "")
+                dumps, failures = self._survey.take()
+                self.analyst = Analyst(assemble(dumps, self.name))
+                self._settings = _shown(dumps.config) if dumps.config else {}
+                self._problems["survey"] = next(iter(failures), "")
             except NegotopError as error:
                 self._problems["survey"] = str(error)
             self._closed.wait(SURVEY_EVERY / 5 if self._problems["survey"] else SURVEY_EVERY)
 
 
-def _shown(settings: dict[str, str]) -> dict[str, str]:
-    """Those that findings quote."""
-    upper = {knob.upper(): value for knob, value in settings.items()}
-    return {knob: upper[knob] for knob in upper if knob in knobs.QUOTED or knob.endswith("_LIMIT")}
+def _shown(config: Config) -> dict[str, str]:
+    """The knobs that findings quote."""
+    quoted = (knob for knob in config.settings if knob in knobs.QUOTED or knob.endswith("_LIMIT"))
+    return {knob: config.text(knob) for knob in quoted}

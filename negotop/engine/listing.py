@@ -1,0 +1,47 @@
+"""Which submitter ads take part in a cycle."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from negotop.model.codes import Hold
+from negotop.pool import classads
+from negotop.pool.classads import flag, number
+from negotop.pool.state import Pool
+from negotop.pool.submitters import SubmitterAd
+
+
+def hold_on(ad: SubmitterAd, pool: Pool) -> Hold | None:
+    constraint = pool.config.expression("NEGOTIATOR_SUBMITTER_CONSTRAINT")
+    if constraint and not classads.holds(
+        classads.evaluate(constraint, ad.attributes, {}, pool.now)
+    ):
+        return Hold.SUBMITTER_CONSTRAINT
+    return Hold.OPTED_OUT if flag(ad.ad, "skipmatchmaking") else None
+
+
+def by_job_priority(ads: list[SubmitterAd], pool: Pool) -> list[SubmitterAd]:
+    """With USE_GLOBAL_JOB_PRIOS, a copy of each ad for each JobPrio among its idle jobs."""
+    if not pool.config.flag("USE_GLOBAL_JOB_PRIOS"):
+        return ads
+    return [ad._replace(job_priorities=each) for ad in ads for each in _spans(ad, pool)]
+
+
+def _spans(ad: SubmitterAd, pool: Pool) -> Sequence[range | None]:
+    """The schedd must have the knob too."""
+    schedd = pool.schedds.get(ad.schedd)
+    if "jobprioarray" not in ad.ad and not (schedd and schedd.config.flag("USE_GLOBAL_JOB_PRIOS")):
+        return [None]
+    jobs = pool.idle.get((ad.name, ad.schedd), [])
+    priorities = {int(number(job.ad, "jobprio")) for job in jobs}
+    return [range(each, each + 1) for each in sorted(priorities, reverse=True)]
+
+
+def consolidate(ads: list[SubmitterAd]) -> None:
+    """Neighbouring copies of one ad become one, which offers their whole range of JobPrio."""
+    merged = []
+    for _, run in groupby(ads, key=lambda ad: (ad.name, ad.schedd)):
+        copies = list(run)
+        first, last = copies[0].job_priorities, copies[-1].job_priorities
+        span = range(last[-1], first.stop) if first and last else None
+        merged.append(copies[0]._replace(job_priorities=span))
+    ads[:] = merged

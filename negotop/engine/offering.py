@@ -1,0 +1,130 @@
+"""One schedd's side of a cycle: what it offers, and what it does with its matches."""
+
+from collections.abc import Callable, Iterator
+from math import inf
+from typing import NamedTuple
+
+from negotop.engine.autoclusters import Autoclusters
+from negotop.engine.requests import Queue, Request
+from negotop.engine.schedd_policy import ScheddPolicy
+from negotop.model.codes import Hold
+from negotop.model.observed import Withheld
+from negotop.pool import classads
+from negotop.pool.classads import Ad
+from negotop.pool.jobs import Job, user_of
+from negotop.pool.schedds import Schedd
+from negotop.pool.submitters import SubmitterAd
+
+
+class Offer(NamedTuple):
+    requests: list[Request]
+    kept_back: list[tuple[Hold, Request]]  # the parts that a limit cut off
+
+
+class Offering:
+    def __init__(
+        self, schedd: Schedd, autoclusters: Autoclusters, constraint: str | None, now: int
+    ) -> None:
+        """`constraint` is the negotiator's NEGOTIATOR_JOB_CONSTRAINT."""
+        self.schedd = schedd
+        self.queues: dict[str, Queue] = {}
+        self._autoclusters = autoclusters
+        self._constraint = constraint
+        self._now = now
+        self._policy = ScheddPolicy(schedd, schedd.load)
+        self._is_curbed = self._policy.is_curbed(now)
+        self._per_turn = self._policy.offers_per_turn()
+        self._room = self._policy.most_running - schedd.load.running
+        self._room_when_asked = self._room
+        self._uploading: dict[str, int] = {}
+        self._untried: dict[str, list[tuple[Hold, Request]]] = {}
+
+    def enqueue(self, submitter: str, jobs: list[Job]) -> None:
+        queue = self.queues[submitter] = Queue()
+        for job in jobs:
+            queue.add(job, self._autoclusters.of(job.ad), self._hold_on(job))
+        uploading = self.schedd.load.uploading
+        users = {user_of(job.ad) for job in jobs} if uploading else ()
+        self._uploading[submitter] = sum(uploading[user] for user in users)
+
+    def _hold_on(self, job: Job) -> Hold | None:
+        hold = self._policy.hold_on(job, self._now)
+        if hold or not self._constraint or job.parallel:
+            return hold
+        passes = classads.holds(classads.evaluate(self._constraint, job.ad, {}, self._now))
+        return None if passes else Hold.JOB_CONSTRAINT
+
+    def be_asked(self) -> None:
+        """It counts its room now, although the requests may be matched much later."""
+        self._room_when_asked = self._room
+
+    def offer(self, ad: SubmitterAd) -> Offer:
+        queue = self.queues.get(ad.name)
+        requests = queue.requests(ad, self._policy.offers_singly) if queue else []
+        if not requests or requests[0].job.parallel:
+            return Offer(requests, [])
+        hold, left = self._most_offers(ad.name)
+        offer = Offer([], [])
+        for request in requests:
+            users_room = self._policy.room_for_user(request.job.ad)
+            count = int(min(request.count, left, users_room))
+            if count < request.count:
+                rest = Request(request.job, request.autocluster, request.count - count)
+                offer.kept_back.append((Hold.USER_LIMIT if users_room < left else hold, rest))
+            if count:
+                request.count = count
+                offer.requests.append(request)
+            left -= count
+        return offer
+
+    def _most_offers(self, submitter: str) -> tuple[Hold, float]:
+        if self._is_curbed:
+            return Hold.CURBED, 0
+        per_turn = self._per_turn - self._uploading[submitter]
+        if per_turn < self._room_when_asked:
+            return Hold.OFFERS_PER_TURN, max(0, per_turn)
+        return Hold.MAX_JOBS_RUNNING, max(0, self._room_when_asked)
+
+    def request_ad(self, job: Job) -> Ad:
+        return self._autoclusters.as_sent(self._policy.request_ad(job))
+
+    def take(self, request: Request, fits: Callable[[Ad], bool]) -> Job | None:
+        """The job that it will run on a matched slot. With no room, it lets the match go."""
+        if self._room <= 0:
+            return None
+        queue = self.queues[request.job.submitter]
+        job = queue.take(request, lambda other: fits(self._policy.request_ad(other)))
+        if job and not job.parallel:
+            self._room -= 1
+        return job
+
+    def note_untried(self, submitter: str, kept_back: list[tuple[Hold, Request]]) -> None:
+        """What a limit kept from the negotiator in the submitter's latest turn."""
+        self._untried[submitter] = kept_back
+
+    def withheld(self, submitter: str) -> Iterator[Withheld]:
+        """Of the jobs that still wait, those that the negotiator never got to try."""
+        counts = self.queues[submitter].by_hold()
+        free_to_go = counts.pop(None, 0)
+        if free_to_go and (self._is_curbed or self._room <= 0):
+            counts[Hold.MAX_JOBS_RUNNING if self._room <= 0 else Hold.CURBED] = free_to_go
+        else:
+            for hold, request in self._untried.get(submitter, []):
+                jobs = min(request.count, free_to_go)
+                counts[hold] += jobs
+                free_to_go -= jobs
+        limits = {
+            Hold.MAX_JOBS_RUNNING: self._policy.most_running,
+            Hold.OFFERS_PER_TURN: self._per_turn,
+        }
+        for each, jobs in counts.items():
+            if each and jobs:
+                limit = limits.get(each, inf)
+                yield Withheld(
+                    submitter=submitter,
+                    schedd=self.schedd.name,
+                    hold=each,
+                    jobs=jobs,
+                    limit=None if limit == inf else limit,
+                    assumed=each is Hold.OFFERS_PER_TURN and not self.schedd.knobs_are_known,
+                )

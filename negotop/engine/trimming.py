@@ -1,0 +1,108 @@
+"""Which slots the negotiator sees, which count toward the pool's size, and which it offers."""
+
+from collections.abc import Sequence
+
+from negotop.engine.policy import Policy
+from negotop.pool import classads, syntax
+from negotop.pool.caveats import shutdown_threshold
+from negotop.pool.classads import Ad, number, string
+from negotop.pool.slot_ads import is_claimed, is_partitionable
+from negotop.pool.state import Pool
+from negotop.pool.table import Side, SlotTable
+
+_OF_A_CLAIMED_SLOT = (
+    "name",
+    "mytype",
+    "state",
+    "activity",
+    "accountinggroup",
+    "owner",
+    "remoteuser",
+    "requirements",
+    "slotweight",
+    "concurrencylimits",
+)
+_SHUTDOWNS = ("daemonshutdown", "daemonshutdownfast")
+
+
+def visible(pool: Pool) -> Sequence[Ad]:
+    constraint = pool.config.expression("NEGOTIATOR_SLOT_CONSTRAINT")
+    if not constraint:
+        return pool.slots
+    return [pool.slots[n] for n in _passing(pool.slots, constraint, pool.now)]
+
+
+def counted(slots: Sequence[Ad], pool: Pool, policy: Policy) -> Sequence[int]:
+    """The places of those that make up the pool's size."""
+    constraint = pool.config.expression("NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT")
+    constraint = constraint or pool.config.expression("GROUP_DYNAMIC_MACH_CONSTRAINT")
+    if not constraint:
+        return range(len(slots))
+    return _passing([as_fetched(slot, policy) for slot in slots], constraint, pool.now)
+
+
+def as_fetched(slot: Ad, policy: Policy) -> Ad:
+    """With preemption off, the negotiator asks the collector for little of a claimed slot."""
+    if policy.preemption or string(slot, "state") != "Claimed" or is_partitionable(slot):
+        return slot
+    return classads.needed_by(slot, _OF_A_CLAIMED_SLOT)
+
+
+def telling(slots: Sequence[Ad], policy: Policy) -> list[Ad]:
+    """The slots as fetched, with one for all the claimed ones that have the same START."""
+    if policy.preemption:
+        return list(slots)
+    whole: list[Ad] = []
+    samples: dict[str | None, Ad] = {}
+    for slot in slots:
+        if is_claimed(slot) and not is_partitionable(slot):
+            samples[slot.get("start")] = slot
+        else:
+            whole.append(slot)
+    return whole + [as_fetched(slot, policy) for slot in samples.values()]
+
+
+def _passing(slots: Sequence[Ad], constraint: str, now: int) -> list[int]:
+    table = SlotTable(slots, now)
+    values = table.values(table.question(constraint, Side.SLOT, {}), range(len(slots)))
+    return [n for n, value in values.items() if classads.holds(value)]
+
+
+class Trimmer:
+    def __init__(self, pool: Pool, policy: Policy) -> None:
+        self._policy = policy
+        self._now = pool.now
+        self._threshold = int(shutdown_threshold(pool.config) or 0)
+        self._for_other_managers = pool.config.flag("MATCH_WORKING_CM_SLOTS")
+
+    def keeps(self, slot: Ad) -> bool:
+        policy = self._policy
+        if is_claimed(slot):
+            if is_partitionable(slot):
+                if not self._wants_matching(slot):
+                    return False
+            elif not policy.preemption:
+                return False
+        waits_for_retirement = policy.preemption and not policy.early_preemption
+        if waits_for_retirement and number(slot, "retirementtimeremaining") > 0:
+            return False
+        return self._threshold <= 0 or not self._shuts_down_soon(slot)
+
+    def _wants_matching(self, claimed: Ad) -> bool:
+        if string(claimed, "workingcm") and not self._for_other_managers:
+            return False
+        return bool(number(claimed, "wantmatching", 1))
+
+    def _shuts_down_soon(self, slot: Ad) -> bool:
+        """Only CurrentTime is set ahead for this test. time() gives the present."""
+        soon = str(int(number(slot, "mycurrenttime", self._now, self._now)) + self._threshold)
+
+        def ahead(scope: str, name: str) -> str | None:
+            return soon if name == "currenttime" else None
+
+        needed = classads.needed_by(slot, _SHUTDOWNS)
+        ad = {name: syntax.rewritten(text, ahead) for name, text in needed.items()}
+        verdict = 0.0
+        for name in _SHUTDOWNS:  # the second overrules the first
+            verdict = number(ad, name, verdict, self._now)
+        return bool(verdict)

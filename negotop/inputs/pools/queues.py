@@ -1,0 +1,106 @@
+"""The questions that a survey puts to each schedd."""
+
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
+from negotop.errors import NegotopError
+from negotop.inputs.pools import allowlist
+from negotop.inputs.pools.directory import Directory
+from negotop.inputs.pools.settings import schedds_config
+from negotop.model import versions
+from negotop.pool import syntax
+from negotop.pool.classads import Ad, string
+from negotop.pool.config import Config
+
+AT_ONCE = 4
+IDLE, NOT_IDLE = "JobStatus == 1", "JobStatus != 1"
+_HIDDEN = '"<REDACTED>"'
+Answer = TypeVar("Answer")
+
+
+class Queues:
+    """A schedd that does not answer is named in `failures`, and asked no more."""
+
+    def __init__(self, directory: Directory, schedds: list[Ad]) -> None:
+        self._directory = directory
+        self._schedds = {string(ad, "name") or "": ad for ad in schedds}
+        self._most_jobs = directory.most_jobs()
+        self.failures: list[str] = []
+        self.remarks: dict[str, None] = {}
+
+    def __len__(self) -> int:
+        return len(self._schedds)
+
+    def configs(self) -> dict[str, Config]:
+        """Of those that give theirs."""
+
+        def ask(schedd: Ad) -> Config | None:
+            with suppress(NegotopError):  # where that matters, the default is said to be assumed
+                return schedds_config(self._directory, schedd)
+            return None
+
+        return {name.lower(): config for name, config in self._ask_each(ask) if config}
+
+    def user_records(self) -> dict[str, list[Ad]]:
+        """Of the users and projects that have a limit of their own."""
+
+        def ask(schedd: Ad) -> list[Ad]:
+            version = versions.parse_version(string(schedd, "condorversion"))
+            if not version or version < versions.USERS_OWN_LIMITS:
+                return []
+            try:
+                return allowlist.only(self._directory.limited_users(schedd), allowlist.USER)
+            except NegotopError as error:
+                name = string(schedd, "name")
+                self.remarks[f"the users' own limits on {name} are not known: {error}"] = None
+                return []
+
+        return {name.lower(): records for name, records in self._ask_each(ask) if records}
+
+    def jobs(self, constraint: str, names: set[str], grouped: bool = False) -> list[Ad]:
+        projection = sorted(names - allowlist.UNIQUE_TO_A_JOB if grouped else names)
+
+        def ask(schedd: Ad) -> list[Ad]:
+            return self._directory.jobs(schedd, projection, constraint, grouped)
+
+        jobs: list[Ad] = []
+        for schedd, ads in self._ask_each(ask):
+            kept = allowlist.only(ads, names)
+            self._note_restrictions(schedd, kept)
+            jobs += [{**job, **_identity(ad, schedd)} for ad, job in zip(ads, kept, strict=True)]
+        return jobs
+
+    def _note_restrictions(self, schedd: str, jobs: list[Ad]) -> None:
+        if len(jobs) == self._most_jobs:
+            remark = f"RESTD_MAX_JOBS = {len(jobs)} cut the queue of {schedd} short"
+            self.remarks[f"{remark}, so jobs are missing"] = None
+        if any(_HIDDEN in job.values() for job in jobs):
+            self.remarks["RESTD_HIDE_JOB_ATTRS hides attributes that matching reads"] = None
+
+    def _ask_each(self, ask: Callable[[Ad], Answer]) -> Iterator[tuple[str, Answer]]:
+        with ThreadPoolExecutor(AT_ONCE) as workers:
+            replies = {name: workers.submit(ask, ad) for name, ad in self._schedds.items()}
+        for name, reply in replies.items():
+            try:
+                yield name, reply.result()
+            except NegotopError as error:
+                self.failures.append(f"the jobs of {name} are missing: {error}")
+                del self._schedds[name]
+
+
+def _identity(job: Ad, schedd: str) -> dict[str, str]:
+    """A grouped ad has JobIds = "3.0 ... 3.7" and a JobCount in place of a ProcId."""
+    identity = {}
+    procs = re.findall(r"\d+\.(\d+)", string(job, "jobids") or "")
+    if procs:
+        identity = {
+            "procid": procs[0],
+            "lastprocid": procs[-1],
+            "jobcount": job.get("jobcount", "0"),
+        }
+    if "globaljobid" not in job:
+        identity["globaljobid"] = syntax.quote(f"{schedd}#")
+    return identity

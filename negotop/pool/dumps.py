@@ -1,0 +1,24 @@
+"""What was saved of a pool, or fetched from it, before any of it is made sense of."""
+
+from dataclasses import dataclass, field
+
+from negotop.pool.classads import Ad
+from negotop.pool.config import Config
+
+
+@dataclass
+class Dumps:
+    """None is a part that could not be had."""
+
+    slots: list[Ad] = field(default_factory=list)
+    jobs: list[Ad] = field(default_factory=list)
+    submitters: list[Ad] | None = None
+    accounts: list[Ad] | None = None
+    schedds: list[Ad] = field(default_factory=list)
+    config: Config | None = None
+    # Then the ads are sorted, and the config is a whole machine's rather than the negotiator's.
+    by_stock_tools: bool = False
+    # These two are by the schedd's lower-cased name.
+    schedd_configs: dict[str, Config] = field(default_factory=dict)
+    user_records: dict[str, list[Ad]] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)

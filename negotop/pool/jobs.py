@@ -1,0 +1,91 @@
+"""How to read a job's ad."""
+
+from typing import NamedTuple
+
+from negotop import limits
+from negotop.model.names import DEDICATED
+from negotop.pool.classads import Ad, evaluated_string, flag, number, string
+
+IDLE = 1
+RUNNING = (2, 6, 7)  # also sending its output, or suspended: it has a shadow
+PARALLEL_UNIVERSES = (8, 11)
+UNMATCHED_UNIVERSES = (7, 9, 12)  # scheduler, grid and local jobs never go to the negotiator
+_ORDER = ("prejobprio1", "prejobprio2", "jobprio", "postjobprio1", "postjobprio2")
+
+
+class Job(NamedTuple):
+    id: str
+    submitter: str
+    schedd: str
+    ad: Ad
+
+    @property
+    def parallel(self) -> bool:
+        return self.submitter.startswith(DEDICATED)
+
+    @property
+    def nodes(self) -> int:
+        if not self.parallel:
+            return 1
+        return min(max(1, int(number(self.ad, "maxhosts"))), limits.SIMULATED_ADS)
+
+
+def schedd_named_by(ad: Ad) -> str:
+    """Of a job, or of the job that a slot runs."""
+    return (string(ad, "globaljobid") or "").partition("#")[0]
+
+
+def job_from(ad: Ad, schedd: str, domain: str | None = None) -> Job:
+    """`domain` is the schedd's ACCOUNTING_DOMAIN, if that is known."""
+    if number(ad, "jobuniverse") in PARALLEL_UNIVERSES or flag(ad, "wantparallelscheduling"):
+        submitter = string(ad, "scheduler") or DEDICATED + schedd
+    else:
+        submitter = charged_name(ad, domain)
+    return Job(f"{ad.get('clusterid')}.{ad.get('procid')}", submitter, schedd, ad)
+
+
+def user_of(job: Ad) -> str:
+    return string(job, "user") or string(job, "owner") or ""
+
+
+def charged_name(job: Ad, domain: str | None = None) -> str:
+    """The name on its slot. Its submitter's differs in the `domain`, if its schedd has its own."""
+    user, at, own_domain = user_of(job).rpartition("@")
+    name = evaluated_string(job, "accountinggroup") or (user if at else own_domain)
+    return f"{name}@{domain or own_domain}" if at or domain else name
+
+
+def stands_for(job: Job, proc: str) -> bool:
+    """Whether this is surely the ad of that job of its cluster.
+
+    A grouped query gives one ad for like jobs, with only the first and the last of their ids.
+    """
+    if "lastprocid" not in job.ad:
+        return job.ad["procid"] == proc
+    first, last = number(job.ad, "procid"), number(job.ad, "lastprocid")
+    has_gaps = jobs_in(job) != last - first + 1
+    return int(proc) in (first, last) if has_gaps else first <= int(proc) <= last
+
+
+def jobs_in(job: Job) -> int:
+    """How many jobs the ad stands for."""
+    return int(number(job.ad, "jobcount", 1)) if "lastprocid" in job.ad else 1
+
+
+def is_waiting(job: Job) -> bool:
+    ad = job.ad
+    if number(ad, "jobstatus", IDLE) != IDLE or number(ad, "jobuniverse") in UNMATCHED_UNIVERSES:
+        return False
+    return ad.get("managed") != '"External"'  # the job router runs a copy of such a job
+
+
+def is_running(job: Job) -> bool:
+    """On a slot."""
+    status, universe = number(job.ad, "jobstatus"), number(job.ad, "jobuniverse")
+    return status in RUNNING and universe not in UNMATCHED_UNIVERSES
+
+
+def offer_order(job: Job) -> tuple[float, ...]:
+    ad = job.ad
+    priorities = [-number(ad, name) if name in ad else 0.0 for name in _ORDER]
+    return (*priorities, number(ad, "clusterid"), number(ad, "procid"))

@@ -64,8 +64,9 @@ class Accountant:
         return self._group_of[name]
 
     def charge(self, name: str, weight: float) -> None:
-        for ledger, key in ((self.usage, name), (self.group_usage, self.group(name))):
-            ledger[key] = max(0.0, ledger[key] + weight)
+        group = self.group(name)
+        self.usage[name] = max(0.0, self.usage[name] + weight)
+        self.group_usage[group] = max(0.0, self.group_usage[group] + weight)
 
     def _first_factor(self, name: str) -> float:
         config = self._config

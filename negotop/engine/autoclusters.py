@@ -49,8 +49,9 @@ def names_looked_up(slots: Sequence[Ad], policy: Policy, job_names: set[str]) ->
 
 
 def _could_name_one(text: str) -> bool:
-    """The negotiator does not look into lists."""
-    return text[0] != "{" and not text.isdecimal() and not syntax.is_literal(text)
+    """Most are strings and numbers, and the negotiator does not look into lists."""
+    is_string = text[0] == text[-1] == '"' and text.count('"') == 2
+    return not (is_string or text[0] == "{" or text.isdecimal())
 
 
 def asked_for(looked_up: set[str], negotiator: Config) -> set[str]:

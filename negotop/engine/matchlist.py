@@ -7,6 +7,7 @@ results.
 
 from collections import deque
 from collections.abc import Hashable, Iterator
+from itertools import islice
 
 from negotop.engine.ranks import Candidate
 
@@ -21,15 +22,23 @@ class MatchList:
         self.limited = limited
         self._front: deque[Candidate] = deque()
         self._rest = candidates
+        self.free: int | None = None  # the slots that are left in it, if all are plainly free
 
     def pop(self) -> Candidate | None:
-        return self._front.popleft() if self._front else next(self._rest, None)
+        candidate = self._front.popleft() if self._front else next(self._rest, None)
+        if candidate and self.free:
+            self.free ^= 1 << candidate.slot
+        return candidate
+
+    def discard_all(self) -> None:
+        self._front.clear()
+        self._rest = iter(())
+        self.free = 0
 
     def peek(self) -> Candidate | None:
-        candidate = self.pop()
-        if candidate:
-            self._front.appendleft(candidate)
-        return candidate
+        if not self._front:
+            self._front.extend(islice(self._rest, 1))
+        return self._front[0] if self._front else None
 
     def put_back(self, candidate: Candidate) -> None:
         """The daemon moves it behind every entry that it outranks, which spreads jobs out."""

@@ -9,8 +9,8 @@ from negotop.engine.ranks import Kind
 from negotop.engine.slots import Slots
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, number, string
+from negotop.pool.questions import Side
 from negotop.pool.slot_ads import amount, resources
-from negotop.pool.table import Side
 
 SEVERAL_USERS = "various_dSlot_users"
 

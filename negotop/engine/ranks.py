@@ -10,7 +10,8 @@ from negotop.engine.policy import Policy
 from negotop.pool import classads
 from negotop.pool.classads import Ad, Value
 from negotop.pool.masks import Order, members
-from negotop.pool.table import Question, Side, SlotTable
+from negotop.pool.questions import Question, Side
+from negotop.pool.table import SlotTable
 
 LOWEST = -3.4028234663852886e38
 _JOB_RANK = "MY.Rank"

@@ -15,9 +15,9 @@ from negotop.engine.slots import Slots, within
 from negotop.pool import classads
 from negotop.pool.classads import Ad, flag, string
 from negotop.pool.masks import mask_of, members
+from negotop.pool.questions import Side
 from negotop.pool.schedds import Schedd
 from negotop.pool.slot_ads import is_dynamic
-from negotop.pool.table import Side
 
 _PREFERS_JOB = "MY.Rank > MY.CurrentRank"
 _LIKES_JOB_AS_WELL = "MY.Rank >= MY.CurrentRank"
@@ -84,6 +84,8 @@ class Search:
         if fresh or not self._list:
             self.forget()
             self._list = self._scan(job, key, self._offered_to(schedd), budget)
+        elif self._list.free and not depends_on_slot(job):
+            self._discard_if_too_dear(self._list, budget)
         for candidate in iter(self._list.pop, None):
             if depends_on_slot(job) and not concurrency.allow(self.limits(job, candidate.slot)):
                 continue
@@ -93,6 +95,12 @@ class Search:
         return Refusal(
             concurrency.reason() if concurrency.stopped else self._list.reason(), self._list.limited
         )
+
+    def _discard_if_too_dear(self, matches: MatchList, budget: Budget) -> None:
+        """As trying each entry would, without ranking them all first."""
+        if not (matches.free or 0) & self._slots.within(budget.used_free, budget.free_limit):
+            matches.discard_all()
+            matches.limited = True
 
     def _list_serves(self, job: Ad, key: Hashable) -> bool:
         policy = self._policy
@@ -188,7 +196,10 @@ class Search:
             candidates = iter(
                 merge(candidates, kept, key=lambda candidate: candidate.merit, reverse=True)
             )
-        return MatchList(key, candidates, bool(refused), limited)
+        matches = MatchList(key, candidates, bool(refused), limited)
+        if not (special or by_rank or by_priority):
+            matches.free = affordable
+        return matches
 
     def _partitionable_candidates(self, job: Ad, among: int, budget: Budget) -> list[Candidate]:
         """The slots that change during a cycle are tried one by one."""

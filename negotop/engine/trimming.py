@@ -6,9 +6,10 @@ from negotop.engine.policy import Policy
 from negotop.pool import classads, syntax
 from negotop.pool.caveats import shutdown_threshold
 from negotop.pool.classads import Ad, number, string
+from negotop.pool.questions import Side
 from negotop.pool.slot_ads import is_claimed, is_partitionable
 from negotop.pool.state import Pool
-from negotop.pool.table import Side, SlotTable
+from negotop.pool.table import SlotTable
 
 _OF_A_CLAIMED_SLOT = (
     "name",

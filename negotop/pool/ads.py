@@ -3,17 +3,21 @@
 import json
 import math
 import re
+import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from negotop import limits
 from negotop.errors import NegotopError
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad
+from negotop.pool.layouts import Layouts
 from negotop.words import clip
 
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z_][\w.]*)\s*=(?![?!=])\s*(.*\S)\s*", re.ASCII)
 _NAME = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)
+_PLAIN = re.compile(r'[1-9][0-9]{0,17}|"[^"\\\0]{0,999}"')  # most values, which need no check
 _BANNER = re.compile(r"\s*(?:-- |#|All queues are empty|$)")
 _TABLE = re.compile(
     r"Last Priority Update|\s*(?:User )?Name\s{2,}|\s*OWNER\s+BATCH_NAME|\s*Group\s{2,}"
@@ -32,14 +36,21 @@ class _Lines(dict[str, tuple[str, str]]):
     """
 
     def __init__(self) -> None:
-        self._names: dict[str, str] = {}
+        self._names: dict[str, str] = {}  # lower-cased, by their spelling
 
     def __missing__(self, line: str) -> tuple[str, str]:
-        if found := _ASSIGNMENT.fullmatch(line):
-            name, text = found[1].lower(), syntax.from_long_form(found[2])
-            if problem := classads.fault(text):
+        spelt, _, text = line.partition(" = ")
+        if spelt in self._names and _PLAIN.fullmatch(text):
+            self[line] = pair = (self._names[spelt], text)
+            return pair
+        found = _ASSIGNMENT.fullmatch(line)
+        if found:
+            text = syntax.from_long_form(found[2])
+            problem = classads.fault(text)
+            if problem:
                 raise _BadLine(line, f"{found[1]}: {problem}")
-            self[line] = pair = (self._names.setdefault(name, name), text)
+            name = self._names.setdefault(found[1], sys.intern(found[1].lower()))
+            self[line] = pair = (name, text)
             return pair
         if _BANNER.match(line):
             return _BREAK
@@ -60,37 +71,61 @@ def read_ads(chunks: Iterable[str], source: str, identity: str = "name") -> list
     opening = next(chunks, "")
     if opening.lstrip()[:1] in ("[", "{"):
         return _read_json("".join([opening, *chunks]), source)
-    ads: list[Ad] = []
-    known = _Lines()
-    first_line = 1
-    for block in _blocks(opening, chunks, source):
-        lines = block.split("\n")
-        try:
-            ad = dict(map(known.__getitem__, lines))
-            if len(ad) == len(lines) and "" not in ad:
-                ads.append(ad)
-            else:
-                ads.extend(_split_block(lines, known, identity))
-        except _BadLine as bad:
-            line, problem = bad.args
-            place = (
-                len(lines) - 1 - lines[::-1].index(line)
-                if "blank" in problem
-                else lines.index(line)
-            )
-            raise NegotopError(f"{source}:{first_line + place}: {problem}") from None
-        first_line += len(lines) + 1
-    return _rejoin(ads, identity)
-
-
-def _blocks(text: str, chunks: Iterator[str], source: str) -> Iterator[str]:
-    for chunk in chunks:
-        *whole, text = text.split("\n\n")
-        yield from whole
-        if len(text) > limits.LINE and "\n" not in text[-limits.LINE :]:
+    reader = _LongForm(source, identity)
+    rest = ""
+    for chunk in chain([opening], chunks):
+        rest = reader.read(rest + chunk)
+        if len(rest) > limits.LINE and "\n" not in rest[-limits.LINE :]:
             raise NegotopError(f"{source}: a line is longer than {limits.LINE // limits.MB} MB")
-        text += chunk
-    yield from text.split("\n\n")
+    reader.read(f"{rest}\n\n")
+    return _rejoin(reader.ads, identity)
+
+
+class _LongForm:
+    def __init__(self, source: str, identity: str) -> None:
+        self.ads: list[Ad] = []
+        self._source = source
+        self._identity = identity
+        self._known = _Lines()
+        self._layouts = Layouts(self._known)
+        self._line = 1
+
+    def read(self, text: str) -> str:
+        """Returns what follows the last empty line."""
+        start = 0
+        last = text.rfind("\n\n")
+        while start <= last:
+            try:
+                start = self._read_alike(text, start) or self._read_block(text, start)
+            except _BadLine as bad:
+                raise self._error(text[start : text.find("\n\n", start)], *bad.args) from None
+        return text[start:]
+
+    def _read_alike(self, text: str, start: int) -> int | None:
+        found = self._layouts.read(text, start)
+        if not found:
+            return None
+        ad, following = found
+        self.ads.append(ad)
+        self._line += len(ad) + 1
+        return following
+
+    def _read_block(self, text: str, start: int) -> int:
+        end = text.find("\n\n", start)
+        lines = text[start:end].split("\n")
+        ad = dict(map(self._known.__getitem__, lines))
+        if len(ad) == len(lines) and "" not in ad:
+            self.ads.append(ad)
+            self._layouts.learn(lines, ad)
+        else:
+            self.ads += _split_block(lines, self._known, self._identity)
+        self._line += len(lines) + 1
+        return end + 2
+
+    def _error(self, block: str, line: str, problem: str) -> NegotopError:
+        places = [n for n, each in enumerate(block.split("\n")) if each == line]
+        place = places[-1 if "blank" in problem else 0]
+        return NegotopError(f"{self._source}:{self._line + place}: {problem}")
 
 
 def _split_block(lines: list[str], known: _Lines, identity: str) -> Iterator[Ad]:
@@ -140,8 +175,8 @@ def _read_json(text: str, source: str) -> list[Ad]:
     decoder = json.JSONDecoder()
     convert = JsonAds()
     ads = []
-    end = 0
-    while (start := _skip(text, end)) < len(text):
+    start = _skip(text, 0)
+    while start < len(text):
         try:
             record, end = decoder.raw_decode(text, start)
             ads.append(convert(record))
@@ -152,6 +187,7 @@ def _read_json(text: str, source: str) -> list[Ad]:
             raise NegotopError(
                 f"{source}:{text.count(chr(10), 0, start) + 1}: in this ad, {problem}"
             ) from None
+        start = _skip(text, end)
     if text.lstrip().startswith("[") and not text.rstrip().endswith("]"):
         raise NegotopError(
             f"{source}:{text.count(chr(10)) + 1}: the file ends before its list of ads does"
@@ -187,11 +223,8 @@ class JsonAds:
         key = (name, type(value), _expression(value) if isinstance(value, list | dict) else value)
         if key not in self._known:
             text = _expression(value)
-            if (
-                problem := classads.fault(text)
-                if _NAME.fullmatch(name)
-                else "this is no attribute name"
-            ):
+            problem = classads.fault(text) if _NAME.fullmatch(name) else "this is no attribute name"
+            if problem:
                 raise ValueError(f"{clip(name, 40)}: {problem}")
             self._known[key] = (name.lower(), text)
             self._spelling.setdefault(name.lower(), name)

@@ -3,7 +3,6 @@ way.
 """
 
 from functools import cached_property
-from itertools import filterfalse
 
 from msgspec.structs import replace
 
@@ -14,6 +13,7 @@ from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.jobs import Job, stands_for
 from negotop.pool.masks import lowest, mask_of
+from negotop.pool.questions import Side
 from negotop.pool.slot_ads import (
     amount,
     children_by_parent,
@@ -24,7 +24,7 @@ from negotop.pool.slot_ads import (
     refilled,
 )
 from negotop.pool.state import Pool
-from negotop.pool.table import Side, SlotTable
+from negotop.pool.table import SlotTable
 from negotop.words import clip
 
 _REQUIREMENTS = "MY.Requirements"
@@ -40,13 +40,15 @@ class Analyst:
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
-        parents = list(filter(is_partitionable, pool.slots))
-        slots = [*parents, *filterfalse(is_partitionable, pool.slots)]
+        parents: list[Ad] = []
+        others: list[Ad] = []
+        for slot in pool.slots:
+            (parents if is_partitionable(slot) else others).append(slot)
+        slots = parents + others
         children = children_by_parent(slots)
         totals = [refilled(parent, children.get(name_of(parent), [])) for parent in parents]
         resources = {
-            name: [*(slot.get(name) for slot in slots), *(total.get(name) for total in totals)]
-            for name in set().union(*totals)
+            name: [each.get(name) for each in (*slots, *totals)] for name in set().union(*totals)
         }
         self._table = SlotTable([*slots, *parents], pool.now, resources)
         self._size = len(slots)

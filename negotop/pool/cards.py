@@ -1,18 +1,21 @@
 """GPU cards, and other devices that a slot lists one by one with their properties."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad, string
-
-_USUAL = "Cpus Memory Disk Swap"
+from negotop.pool.classads import Ad
 
 
 def lists_in(slot: Ad) -> list[str]:
     """The names of the slot's lists of free cards, such as AvailableGPUs."""
-    resources = string(slot, "machineresources") or _USUAL
-    names = (f"available{name}" for name in resources.lower().replace(",", " ").split())
-    return [name for name in names if name in slot]
+    return [name for name in _possible_lists(slot.get("machineresources")) if name in slot]
+
+
+@lru_cache(maxsize=64)
+def _possible_lists(resources: str | None) -> tuple[str, ...]:
+    names = (syntax.unquote(resources) or "").lower().replace(",", " ").split()
+    return tuple(f"available{name}" for name in names)
 
 
 def inlined(slot: Ad) -> Ad:
@@ -30,8 +33,8 @@ def inlined(slot: Ad) -> Ad:
 
 def all_inlined(slots: list[Ad]) -> list[Ad]:
     kinds = {slot.get("machineresources") for slot in slots}
-    usual = {None, syntax.quote(_USUAL)}
-    return slots if kinds <= usual else list(map(inlined, slots))
+    lists = {name for resources in kinds for name in _possible_lists(resources)}
+    return [inlined(slot) if slot.keys() & lists else slot for slot in slots]
 
 
 def pooled(parent: Ad, children: Iterable[Ad]) -> dict[str, str]:

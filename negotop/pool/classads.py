@@ -1,6 +1,7 @@
 """The one door to HTCondor's own ClassAd library, which judges every expression."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
@@ -15,6 +16,7 @@ Ad = Mapping[str, str]  # lower-cased attribute name to expression text
 Value = bool | int | float | str | None
 Attributes = tuple[tuple[str, str], ...]
 
+_PLAIN_REAL = re.compile(r"-?[0-9]{1,18}\.[0-9]{1,18}")
 _SCALARS = (bool, int, float, str)
 MISSING = (
     "this needs the htcondor Python package, which exists only for Linux; logs and recordings work "
@@ -141,6 +143,8 @@ def number(ad: Ad, name: str, default: float = 0.0, now: int = 0) -> float:
         return default
     if text.isdecimal() and len(text) < 19:
         return float(text)
+    if _PLAIN_REAL.fullmatch(text):
+        return float(text)
     value = as_number(evaluate(text, ad, {}, now))
     return default if value is None or abs(value) == float("inf") else value
 
@@ -150,7 +154,7 @@ def optional_number(ad: Ad, name: str) -> float | None:
 
 
 def string(ad: Ad, name: str) -> str | None:
-    return syntax.unquote(ad.get(name))
+    return syntax.unquote(ad[name]) if name in ad else None
 
 
 def evaluated_string(ad: Ad, name: str) -> str | None:

@@ -2,10 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
-_STRIDE = (
-    32  # a mask is kept for every this many places in an order, which bounds memory on large pools
-)
+# A mask is kept for every this many places in an order, which bounds memory on large pools.
+_STRIDE = 32
 
 
 def mask_of(slots: Iterable[int]) -> int:
@@ -41,10 +41,13 @@ class Order:
 
     def __init__(self, slots: Sequence[int]) -> None:
         self._slots = slots
-        self._place = {slot: place for place, slot in enumerate(slots)}
         self._leading = [0]
         for start in range(0, len(slots), _STRIDE):
             self._leading.append(self._leading[-1] | mask_of(slots[start : start + _STRIDE]))
+
+    @cached_property
+    def _place(self) -> dict[int, int]:
+        return {slot: place for place, slot in enumerate(self._slots)}
 
     def first(self, count: int) -> int:
         whole = count // _STRIDE

@@ -71,13 +71,17 @@ def children_by_parent(slots: Iterable[Ad]) -> dict[str, list[Ad]]:
     return children
 
 
+def _total(texts: list[str]) -> float:
+    if "".join(texts).isdecimal():
+        return sum(map(float, texts))
+    return sum(number({"size": text}, "size") for text in texts)
+
+
 def refilled(parent: Ad, children: list[Ad]) -> dict[str, str]:
     """The resources of a partitionable slot, as they would be if it were drained."""
     totals = {}
     for name in resources(parent):
         if name in parent:
-            carved = sum([number(child, name) for child in children])
-            totals[name] = amount(
-                max(number(parent, name) + carved, number(parent, f"totalslot{name}"))
-            )
+            whole = _total([each.get(name, "0") for each in (parent, *children)])
+            totals[name] = amount(max(whole, number(parent, f"totalslot{name}")))
     return totals | cards.pooled(parent, children)

@@ -49,7 +49,7 @@ class Reference(NamedTuple):
 class Shape(NamedTuple):
     """An expression's outermost construct.
 
-    `kind` is "and", "if", "name", an ordering operator, or "atom".
+    `kind` is "and", "or", "if", "name", an ordering operator, or "atom".
     """
 
     kind: str
@@ -181,8 +181,10 @@ def shape(text: str) -> Shape:
     text = unwrap(text)
     top = _top_level(text)
     words = [token[0].lower() for token in top]
-    if "?" in words or "||" in words:
+    if "?" in words:
         return Shape("atom")
+    if "||" in words:
+        return Shape("or", _split(text, [token for token in top if token[0] == "||"]))
     if "&&" in words:
         return Shape("and", _split(text, [token for token in top if token[0] == "&&"]))
     orderings = [token for token in top if token[0] in _ORDERINGS]

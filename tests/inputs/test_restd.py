@@ -1,75 +1,88 @@
-"""A pool over HTTP. The server gives a recorded pool in the reply shapes of htcondor-restd
-0.240508.
-"""
+"""A pool over HTTP."""
 
 import json
-from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from negotop.pool import classads
-from negotop.pool.config import Config
-from tests.inputs.servers import Quiet, python_server
-from tests.recorded import failure, json_of, negotop
-
-DUMPS = {
-    "startd": "slots.ads",
-    "submitter": "submitters.ads",
-    "accounting": "userprio.ads",
-    "jobs": "jobs.ads",
-}
-DAEMONS = {"schedd": [{"name": "ap1@cm.example.org"}], "negotiator": [{"name": "cm.example.org"}]}
+from negotop.engine.cycle import negotiate
+from negotop.inputs.pools.accounts import Accounts
+from negotop.inputs.pools.restd import Restd as Client
+from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.inputs.pools.survey import Survey
+from negotop.inputs.web import Web
+from tests.inputs.restd import Restd
+from tests.inputs.servers import python_server
+from tests.recorded import assert_same_decisions, failure, json_of, negotop
+from tests.snapshots import Snapshot
 
 
-class Restd(Quiet):
-    def do_GET(self):
-        url, folder = urlsplit(self.path), Path(self.directory)
-        route, terms = url.path.split("/")[2], dict(parse_qsl(url.query))
-        if route == "config":
-            config = Config.parse((folder / "config").read_text(), "config")
-            reply = {
-                knob.lower(): config.text(knob) or "Not defined"
-                for knob in config.settings
-                if "GROUP" in knob
-            }
-            reply["negotiator_consider_preemption"] = config.text("NEGOTIATOR_CONSIDER_PREEMPTION")
-        else:
-            kind = terms.get("query", route)
-            ads = DAEMONS.get(kind) or self.ads(folder / DUMPS[kind], terms["constraint"])
-            wanted = terms.get("projection", "").lower().split(",")
-            reply = [
-                {"classad": {k: v for k, v in ad.items() if k in wanted or wanted == [""]}}
-                for ad in ads
-            ]
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps(reply).encode())
-
-    @staticmethod
-    def ads(file, constraint):
-        library = classads.load()
-        ads = library.parseAds(file.read_text(), library.ParserType.Old)
-        chosen = (
-            json.loads(ad.printJson())
-            for ad in ads
-            if library.ExprTree(constraint).eval(ad) is True
-        )
-        return [{name.lower(): value for name, value in ad.items()} for ad in chosen]
+def survey_of(url):
+    return Survey(Client(Web(url), url))
 
 
-@pytest.mark.parametrize("name", ["groups-1", "requirements-1"])
-def test_a_pool_read_from_restd_gives_the_same_cycle(cases, tmp_path, name):
-    with python_server(cases / name / "pool", Restd) as url:
+@pytest.mark.parametrize("name", ["25-groups-1", "25-requirements-1"])
+def test_a_pool_read_from_restd_gives_the_same_cycle(cases_25, tmp_path, name):
+    with python_server(cases_25 / name / "pool", Restd) as url:
         assert negotop("snapshot", tmp_path / "saved", "--pool", url).stdout.startswith("Saved ")
         [direct] = json_of("sim", url)
-    [saved], [stock] = json_of("sim", tmp_path / "saved"), json_of("sim", cases / name / "pool")
+    [saved], [stock] = json_of("sim", tmp_path / "saved"), json_of("sim", cases_25 / name / "pool")
     assert direct["matches"] == saved["matches"] == stock["matches"] != []
 
 
-def test_why_a_job_from_restd(cases):
-    with python_server(cases / "requirements-1/pool", Restd) as url:
-        assert "HasSingularity" in negotop("why", "8.0", "--pool", url).stdout
+@pytest.mark.parametrize(
+    "site",
+    ["many_gpus", "prefixed_knobs", "start_vanilla_by_slot", "submitter_constraint", "curbed"],
+)
+def test_a_survey_carries_all_that_the_engine_needs(sites, site):
+    with python_server(sites / f"{site}-1/pool", Restd) as url:
+        cycle = negotiate(survey_of(url).pool()).cycle
+    assert_same_decisions(cycle, json.loads((sites / f"{site}-1/expected.json").read_text()))
+
+
+def test_a_gpus_capability_is_no_secret(sites):
+    with python_server(sites / "gpu_cards-1/pool", Restd) as url:
+        dumps, failures = survey_of(url).take()
+    assert failures == [] and not [remark for remark in dumps.remarks if "private" in remark]
+
+
+def test_a_secret_or_an_unknown_knobs_value_is_not_saved(sites, tmp_path):
+    pool = Snapshot(sites / "cool_down-1", tmp_path)
+    pool.add("config", "NEGOTIATOR_KEY = SECRET", "NEGOTIATOR_ARGS = SECRET", "MY_LIMIT = SECRET")
+    pool.replace("slots.ads", "^Start = true", 'Start = TARGET.Args =!= "x"\nCapability = "SECRET"')
+    pool.replace("jobs.ads", "^Arg(s|uments) = .*", 'Args = "SECRET"')
+    with python_server(pool.folder, Restd) as url:
+        negotop("snapshot", tmp_path / "saved", "--pool", url)
+    saved = "".join(file.read_text() for file in (tmp_path / "saved").iterdir())
+    assert "SECRET" not in saved and "127.0.0.1" not in saved
+    remarks = " ".join(negotiate(load_snapshot(tmp_path / "saved")).cycle.remarks)
+    assert "args: named by an expression" in remarks and "NEGOTIATOR_KEY" in remarks
+
+
+def test_a_queue_that_restd_cut_short(sites, tmp_path):
+    pool = Snapshot(sites / "cool_down-1", tmp_path).add("config", "RESTD_MAX_JOBS = 5")
+    with python_server(pool.folder, Restd) as url:
+        [cycle] = json_of("sim", url)
+    assert "RESTD_MAX_JOBS = 5 cut the queue of cm.example.org short" in str(cycle["remarks"])
+    assert "served" not in [each["outcome"] for each in cycle["submitters"]]
+
+
+@pytest.mark.parametrize(
+    ("job", "words"), [("1.0", "is running"), ("2.0", "is idle"), ("9.0", "is in no queue")]
+)
+def test_why_a_job_from_restd(sites, job, words):
+    with python_server(sites / "schedd_limit-1/pool", Restd) as url:
+        assert words in negotop("why", job, "--pool", url).stdout
+
+
+def test_accounts_that_have_not_all_been_sent_again_yet(sites, tmp_path):
+    pool = Snapshot(sites / "cool_down-1", tmp_path).remove("userprio.ads")
+    for name, updated in {"erin": 160, "judy": 100, "gone": 100}.items():
+        lines = [f'Name = "{name}@example.org"', "Priority = 7.0", "WeightedResourcesUsed = 1.0"]
+        pool.add("userprio.ads", *lines, f"LastUpdate = {updated}", "")
+    with python_server(pool.folder, Restd) as url:
+        reading, _ = Accounts(survey_of(url)).read({})
+    priorities = {account.name: account.priority for account in reading.accounts}
+    assert (priorities, reading.taken) == ({"erin@example.org": 7, "judy@example.org": 7}, 160)
 
 
 def test_a_failed_snapshot_leaves_nothing(tmp_path):

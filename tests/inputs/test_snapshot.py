@@ -9,6 +9,8 @@ from negotop.engine.cycle import negotiate
 from negotop.errors import NegotopError
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.pool import classads
+from tests.engine.pools import case
+from tests.recorded import DATA, assert_same_decisions, negotop, unpack
 
 
 @pytest.fixture
@@ -90,3 +92,15 @@ def test_priorities_saved_as_one_numbered_ad(pool):
     numbered = (ad.replace(" = ", f"{number} = ") for number, ad in enumerate(ads, 1))
     (pool / "userprio.ads").write_text("\n".join([f"NumSubmittors = {len(ads)}", *numbered]))
     assert len(clean) > 10 and load_snapshot(pool).accounts == clean
+
+
+def test_a_snapshot_of_the_first_release_gives_the_real_cycle(tmp_path):
+    setup, real = case(unpack(DATA / "snapshot-1.tar.xz", tmp_path))
+    assert "made by: negotop 0.1.0" in (tmp_path / "pool/NOTES").read_text()
+    assert (len(setup.pool.slots), len(setup.pool.jobs)) == (3, 4)
+    assert_same_decisions(negotiate(setup.pool).cycle, real)
+
+
+def test_a_pool_with_no_machines_is_a_pool(sites):
+    answer = negotop("why", "1.0", sites / "no_machines-1/pool")
+    assert answer.returncode == 0 and "The pool has no machines" in answer.stdout

@@ -92,3 +92,20 @@ def test_a_mangled_dump_is_read_whole_or_refused_by_line(dump, random):
         assert str(error).startswith("slots.ads:")
     else:
         assert all(classads.compile_ad(ad.items(), 0) is not None for ad in found)
+
+
+@given(RANDOM)
+def test_many_like_ads_are_read_as_each_would_be_alone(random):
+    def line(name):
+        value = random.choice(["1", "1", "1", "22", '"a = b"', "X + 1"])
+        return f"{random.choice([name] * 30 + [name.upper(), 'Other' + name])} = {value}\n"
+
+    blocks = [f'Name = "n{n}"\n{line("a")}Fixed = 1\n{line("b")}{line("c")}' for n in range(30)]
+    alone = [ad for block in blocks for ad in read_ads([block], "dump")]
+    assert read_ads(cut_up("\n".join(blocks), random), "dump") == alone
+
+
+def test_a_fault_after_many_like_ads_is_reported_by_its_line():
+    blocks = [f'Name = "n{n}"\nCpus = {n + 1}\n\n' for n in range(9)]
+    with pytest.raises(NegotopError, match="dump:29: Cpus"):
+        read_ads(["".join(blocks) + 'Name = "last"\nCpus = (\n\n'], "dump")

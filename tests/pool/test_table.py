@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from negotop.pool import classads, syntax
 from negotop.pool.masks import NumberLine, Order, mask_of, members
-from negotop.pool.table import Side, SlotTable
+from negotop.pool.questions import Side
+from negotop.pool.table import SlotTable
 from tests.damage import RANDOM, mangled
 
 VALUES = st.sampled_from(
@@ -54,6 +55,27 @@ def test_the_table_agrees_with_judging_each_pair(text, jobs, slots, side):
         ]
         expected = mask_of(n for n, value in enumerate(values) if classads.holds(value))
         assert table.where(text, side, job, table.everyone) == expected
+
+
+@given(
+    st.builds("{} || {}".format, EXPRESSIONS, EXPRESSIONS)
+    | st.builds("{} <= {} || {}".format, EXPRESSIONS, NAMES, EXPRESSIONS),
+    ADS,
+    st.lists(ADS, min_size=1, max_size=3),
+    st.sampled_from(Side),
+)
+def test_the_same_where_one_attribute_differs_in_every_slot(text, job, kinds, side):
+    slots = [{**kinds[n % len(kinds)], "a": str(n - 3)} for n in range(70)] + kinds
+    values = [plainly(text, *((job, slot) if side is Side.JOB else (slot, job))) for slot in slots]
+    table = SlotTable(slots, 0)
+    expected = mask_of(n for n, value in enumerate(values) if classads.holds(value))
+    assert table.where(text, side, job, table.everyone) == expected
+
+
+@pytest.mark.parametrize("start", ["START", "START && START", "START || Name > 5", "!START"])
+def test_a_name_that_stands_for_itself_is_not_true(start):
+    table = SlotTable([{"start": start, "name": f'"{n}"'} for n in range(70)], 0)
+    assert table.where("START", Side.SLOT, {}, table.everyone) == 0
 
 
 @given(EXPRESSIONS, ADS, ADS)

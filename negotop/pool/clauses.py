@@ -1,0 +1,168 @@
+"""Judges a clause that splits no further, once for each distinct set of values that it can see."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeGuard
+
+from negotop.pool import classads, syntax
+from negotop.pool.classads import Ad, Value
+from negotop.pool.columns import Columns
+from negotop.pool.kinds import FEW, Kinds, Row
+from negotop.pool.masks import NumberLine, lowest, mask_of, members
+from negotop.pool.questions import Question, Questions, Side
+
+_ONE_NAME = re.compile(r"(?i)(?:(?:my|target)\.)?\w+")
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+class Comparison(NamedTuple):
+    """An ordering as `slot's number OP threshold`, where few kinds of slot differ in threshold."""
+
+    line: NumberLine
+    operator: str
+    thresholds: list[tuple[int, float]]  # each with the slots that it is for
+
+
+class Clauses:
+    def __init__(self, columns: Columns, questions: Questions) -> None:
+        self._columns = columns
+        self._questions = questions
+        self._everyone = (1 << columns.size) - 1
+        self._lines: dict[str, NumberLine] = {}
+
+    def where(self, question: Question, job: Ad, within: int) -> int:
+        if not question.is_settled:
+            self.compared(question, job)
+            unknown = within ^ (within & question.known)
+            if unknown:
+                self._settle(question, unknown)
+            question.is_settled = question.known == self._everyone
+        return question.true & within
+
+    def values(self, question: Question, slots: Iterable[int]) -> dict[int, Value]:
+        """The expression's value at each of these slots."""
+        name = self._column_read_by(question)
+        numbers = self._columns.whole_numbers(name) if name else None
+        if numbers:
+            return {slot: numbers[slot] for slot in slots}
+        kinds = self._columns.kinds_for(question.slot_names)
+        job = self._job_ad(question)
+        by_kind: dict[int, Value] = {}
+        values = {}
+        for slot in slots:
+            kind = kinds.of_slot[slot]
+            if kind not in by_kind:
+                by_kind[kind] = _judge(question, job, kinds.ad(kind))
+            values[slot] = by_kind[kind]
+        return values
+
+    def has_many_kinds(self, question: Question) -> bool:
+        if self._variety(question) > FEW:
+            return True
+        return self._columns.kinds_for(question.slot_names).masks is None
+
+    def compared(self, question: Question, job: Ad) -> int:
+        """Settle it for the slots where it compares two numbers, and return those."""
+        if question.compared is None:
+            question.compared = 0
+            comparison = self.comparison(question.text, question.side, job)
+            if comparison:
+                line, operator, thresholds = comparison
+                for slots, threshold in thresholds:
+                    question.compared |= slots & line.slots
+                    question.true |= slots & line.where(operator, threshold)
+                question.known |= question.compared
+        return question.compared
+
+    def comparison(self, text: str, side: Side, job: Ad) -> Comparison | None:
+        operator, parts = syntax.shape(text)
+        if operator not in _MIRRORED:
+            return None
+        varying, fixed = (self._questions.about(part, side, job) for part in parts)
+        if self._variety(fixed) > self._variety(varying):
+            varying, fixed, operator = fixed, varying, _MIRRORED[operator]
+        if self.has_many_kinds(fixed) or not varying.slot_names:
+            return None
+        masks = self._columns.kinds_for(fixed.slot_names).masks or []
+        values = self.values(fixed, map(lowest, masks)).values()
+        pairs = zip(masks, values, strict=True)
+        thresholds = [(slots, value) for slots, value in pairs if _is_plain_number(value)]
+        return Comparison(self._line(varying), operator, thresholds) if thresholds else None
+
+    def _variety(self, question: Question) -> int:
+        """It tells at least this many kinds of slot apart, which is cheap to know."""
+        return max((len(self._columns.texts_of(name)) for name in question.slot_names), default=0)
+
+    def _column_read_by(self, question: Question) -> str | None:
+        """If it is just the name of a whole number in every slot, such as Disk."""
+        if len(question.slot_names) != 1 or any(question.job.values()):
+            return None
+        [name] = question.slot_names
+        is_a_name = _ONE_NAME.fullmatch(question.text)
+        return name if is_a_name and self._columns.whole_numbers(name) else None
+
+    def _line(self, question: Question) -> NumberLine:
+        if question.line is None:
+            name = self._column_read_by(question)
+            question.line = self._line_of(name) if name else self._evaluated_line(question)
+        return question.line
+
+    def _line_of(self, name: str) -> NumberLine:
+        """MY.Disk and TARGET.Disk share one."""
+        if name not in self._lines:
+            self._lines[name] = NumberLine(dict(enumerate(self._columns.whole_numbers(name) or ())))
+        return self._lines[name]
+
+    def _evaluated_line(self, question: Question) -> NumberLine:
+        values = self.values(question, range(self._columns.size))
+        return NumberLine({slot: each for slot, each in values.items() if _is_plain_number(each)})
+
+    def _settle(self, question: Question, slots: int) -> None:
+        kinds = self._columns.kinds_for(question.slot_names)
+        if kinds.masks is None:
+            values = self.values(question, members(slots)).items()
+            question.true |= mask_of(slot for slot, value in values if classads.holds(value))
+            question.known |= slots
+            return
+        for mask, holds in zip(kinds.masks, self._verdicts(question, kinds), strict=True):
+            if holds:
+                question.true |= mask
+        question.known = self._everyone
+
+    def _verdicts(self, question: Question, kinds: Kinds) -> list[bool]:
+        job = question.attributes
+        asked = (question.text, question.side, tuple(job.items()))
+        known = _remembered(asked, kinds.names, self._columns.now)
+        if not all(map(known.__contains__, kinds.rows)):
+            verdicts = kinds.verdicts(question.text, question.side is Side.SLOT, job)
+            if verdicts is None:
+                ad = self._job_ad(question)
+                values = (_judge(question, ad, kinds.ad(kind)) for kind in range(len(kinds.rows)))
+                verdicts = list(map(classads.holds, values))
+            known.update(zip(kinds.rows, verdicts, strict=True))
+        return list(map(known.__getitem__, kinds.rows))
+
+    def _job_ad(self, question: Question) -> Any:
+        """None if the slot's expression finds nothing in it: one ad alone is judged much faster."""
+        attributes = question.attributes
+        if question.side is Side.SLOT and not attributes and "currenttime" not in question.job:
+            return None
+        return classads.compile_ad(attributes.items(), self._columns.now)
+
+
+def _judge(question: Question, job: Any, slot: Any) -> Value:
+    if question.side is Side.JOB:
+        return classads.judge(question.text, job, slot)
+    return classads.judge(question.text, slot, job)
+
+
+@lru_cache(maxsize=1 << 12)
+def _remembered(*question: object) -> dict[Row, bool]:
+    """By the values that a clause sees in a slot. Every table of the same moment shares them."""
+    return {}
+
+
+def _is_plain_number(value: Value) -> TypeGuard[float]:
+    """Whether Python orders it exactly as ClassAds do."""
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 2**53

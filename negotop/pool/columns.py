@@ -1,0 +1,60 @@
+"""A pool's slots by attribute, each column made when it is first asked for."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from negotop.pool import syntax
+from negotop.pool.classads import Ad
+from negotop.pool.kinds import Kinds
+
+Column = Sequence[str | None]
+_WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")
+
+
+class Columns:
+    def __init__(self, slots: Sequence[Ad], now: int, extra: Mapping[str, Column]) -> None:
+        self.size = len(slots)
+        self.now = now
+        self._slots = slots
+        self._columns = dict(extra)
+        self._texts: dict[str, set[str | None]] = {}
+        self._references: dict[str, set[syntax.Reference]] = {}
+        self._numbers: dict[str, list[int] | None] = {}
+        self._kinds: dict[tuple[str, ...], Kinds] = {}
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self._columns[name] = [slot.get(name) for slot in self._slots]
+        return self._columns[name]
+
+    def texts_of(self, name: str) -> set[str | None]:
+        if name not in self._texts:
+            self._texts[name] = set(self.column(name))
+        return self._texts[name]
+
+    def whole_numbers(self, name: str) -> list[int] | None:
+        """If that is what every slot has."""
+        if name not in self._numbers:
+            texts = self.texts_of(name)
+            numbers = {text: int(text) for text in texts if text and _WHOLE_NUMBER.fullmatch(text)}
+            self._numbers[name] = None
+            if len(numbers) == len(texts):
+                self._numbers[name] = [numbers[text or ""] for text in self.column(name)]
+        return self._numbers[name]
+
+    def references_of(self, name: str) -> set[syntax.Reference]:
+        if name not in self._references:
+            texts = (text for text in self.texts_of(name) if text and not text.isdecimal())
+            self._references[name] = {each for text in texts for each in syntax.references(text)}
+        return self._references[name]
+
+    def followed(self) -> Iterator[str]:
+        """The text of every attribute whose references have been followed."""
+        for name in self._references:
+            yield from filter(None, self._texts[name])
+
+    def kinds_for(self, names: Iterable[str]) -> Kinds:
+        key = tuple(sorted(names))
+        if key not in self._kinds:
+            self._kinds[key] = Kinds(key, list(map(self.column, key)), self.size, self.now)
+        return self._kinds[key]

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from negotop.explain.outcomes import BUSY_WORDS, LIMIT_WORDS, is_starved
 from negotop.explain.scene import Scene, Story
-from negotop.model.codes import Verdict
+from negotop.model.codes import Origin, Verdict
 from negotop.model.concluded import Memory
 from negotop.model.names import ROOT, group_of
 from negotop.model.observed import Cycle, ParallelJob
@@ -20,8 +20,11 @@ def examine(cycle: Cycle, analyst: Analyst) -> Cycle:
     parallel_jobs = _parallel_jobs(scene, analyst)
     if parallel_jobs:
         scene = Scene(replace(cycle, parallel_jobs=parallel_jobs), Memory())
+    # Only the engine's cycle is of the very moment that the pool shows.
+    slots = (match.slot or "" for match in cycle.matches)
+    matched = frozenset(slots) if cycle.origin is Origin.ENGINE else None
     for story in scene.stories.values():
-        _diagnose(scene, story, analyst)
+        _diagnose(scene, story, analyst, matched)
     diagnoses = [each for story in scene.stories.values() for each in story.diagnoses.values()]
     return replace(scene.cycle, diagnoses=tuple(diagnoses))
 
@@ -46,7 +49,7 @@ def _parallel_jobs(scene: Scene, analyst: Analyst) -> tuple[ParallelJob, ...]:
     return tuple(chosen.values())
 
 
-def _diagnose(scene: Scene, story: Story, analyst: Analyst) -> None:
+def _diagnose(scene: Scene, story: Story, analyst: Analyst, matched: frozenset[str] | None) -> None:
     """The largest request of each verdict gets the details."""
     detailed = {Verdict.FITS, Verdict.BUSY}
     for schedd, job in _jobs_in_question(scene, story, analyst):
@@ -54,6 +57,8 @@ def _diagnose(scene: Scene, story: Story, analyst: Analyst) -> None:
         if diagnosis.verdict not in detailed:
             detailed.add(diagnosis.verdict)
             diagnosis = analyst.diagnose(job, in_detail=True)
+        if matched is not None and diagnosis.verdict is Verdict.FITS and story.turns:
+            diagnosis = analyst.with_barriers(diagnosis, job, matched)
         story.diagnoses[schedd, job.id] = replace(diagnosis, schedd=schedd)
 
 

@@ -217,7 +217,8 @@ class Outcomes:
             return self._limit(story)
         # In the engine, a slot that was free when the cycle began has gone to someone else.
         simulated = self._cycle.origin is Origin.ENGINE
-        if diagnosis and (diagnosis.verdict is Verdict.BUSY or simulated):
+        went_to_others = simulated and diagnosis and not diagnosis.passed_over
+        if went_to_others or (diagnosis and diagnosis.verdict is Verdict.BUSY):
             return Cause.BUSY
         return Cause.NO_MATCH
 

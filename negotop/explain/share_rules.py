@@ -156,7 +156,12 @@ def no_match(scene: Scene, story: Story) -> Iterator[Finding]:
     if rejection.waiting and rejection.waiting > 1:
         text += f" and the {number(rejection.waiting - 1)} like it"
     diagnosis = scene.diagnosis(rejection)
-    if diagnosis:
+    if diagnosis and diagnosis.passed_over:
+        text += (
+            f", although it fits {count(diagnosis.passed_over, 'slot')} that stayed free. In "
+            f"this pool, {' or '.join(diagnosis.barriers)} can cause that."
+        )
+    elif diagnosis:
         text += (
             f", yet the pool has {count(diagnosis.free, 'free slot')} for it. They went to others "
             "in this cycle, or were busy then."

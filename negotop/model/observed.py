@@ -114,6 +114,9 @@ class Diagnosis(Record, frozen=True, kw_only=True):
     clauses: tuple[tuple[str, int], ...] = ()  # of its Requirements, with the slots that pass each
     culprit: str | None = None
     nearest: str | None = None
+    # In a simulated cycle: the free ones that went to no job, and what in the pool could do that.
+    passed_over: int = 0
+    barriers: tuple[str, ...] = ()
 
 
 class ParallelJob(Record, frozen=True, kw_only=True):

@@ -10,9 +10,10 @@ from negotop.model.codes import Verdict
 from negotop.model.names import DEDICATED
 from negotop.model.observed import Diagnosis
 from negotop.pool import classads, syntax
+from negotop.pool.barriers import barriers, caps_among
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.jobs import Job, stands_for
-from negotop.pool.masks import lowest, mask_of
+from negotop.pool.masks import lowest, mask_of, members
 from negotop.pool.questions import Side
 from negotop.pool.slot_ads import (
     amount,
@@ -60,6 +61,7 @@ class Analyst:
             mask_of(n for n, parent in enumerate(parents) if number(parent, "cpus") > 0)
             << self._size
         )
+        self._barriers: dict[str, tuple[str, ...]] = {}
         self._known: dict[tuple[str, str, bool], Diagnosis] = {}
 
     @cached_property
@@ -114,14 +116,30 @@ class Analyst:
             self._known[key] = self._diagnose(job, in_detail)
         return self._known[key]
 
+    def with_barriers(self, diagnosis: Diagnosis, job: Job, matched: frozenset[str]) -> Diagnosis:
+        """For a job that a cycle on this very pool rejected, although it fits a free slot."""
+        if job.schedd not in self._barriers:
+            self._barriers[job.schedd] = tuple(barriers(self.pool, self.pool.schedds[job.schedd]))
+        ad = self._as_requested(job)
+        questions = (self._table.question(_REQUIREMENTS, side, ad) for side in Side)
+        seen = {name for question in questions for name in question.job}
+        suspects = (*self._barriers[job.schedd], *caps_among(seen))
+        if not suspects:
+            return diagnosis
+        free = members(self._table.fitting(ad, self._free))
+        left = sum(name_of(self._table.slots[slot]) not in matched for slot in free)
+        return replace(diagnosis, passed_over=left, barriers=suspects) if left else diagnosis
+
+    def _as_requested(self, job: Job) -> Ad:
+        account = self.pool.accounts.get(job.submitter)
+        if not account or not account.priority:
+            return job.ad
+        priority = repr(account.priority)
+        return {**job.ad, "submitteruserprio": priority, "submittorprio": priority}
+
     def _diagnose(self, job: Job, in_detail: bool) -> Diagnosis:
         table = self._table
-        account = self.pool.accounts.get(job.submitter)
-        ad = (
-            {**job.ad, "submitteruserprio": repr(account.priority)}
-            if account and account.priority
-            else job.ad
-        )
+        ad = self._as_requested(job)
         wanted = table.where(_REQUIREMENTS, Side.JOB, ad, table.everyone)
         if job.parallel:
             wanted = table.where(

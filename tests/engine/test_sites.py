@@ -57,6 +57,21 @@ def test_jobs_that_were_never_tried_are_not_called_served(sites, site, outcomes,
     assert only.findings and all(words in finding.text for finding in only.findings)
 
 
+@pytest.mark.parametrize(
+    ("site", "barrier"),
+    [
+        ("shutdown_trim", "NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD"),
+        ("negotiator_requirements", "the slots' NegotiatorRequirements"),
+        ("user_cap", "a test of SubmitterUserResourcesInUse"),
+        ("start_vanilla_by_slot", "its schedd's START_VANILLA_UNIVERSE"),
+    ],
+)
+def test_a_pool_with_free_slots_is_not_called_busy(sites, site, barrier):
+    [only] = simulate(case(sites / f"{site}-1")[0], 1)
+    assert {finding.code for finding in only.findings} == {"no-match"}
+    assert all(f"In this pool, {barrier} can" in finding.text for finding in only.findings)
+
+
 def test_a_submitter_that_opts_out(sites, tmp_path):
     pool = Snapshot(sites / "cool_down-1", tmp_path)
     cycle = pool.add_to_each("submitters.ads", "SkipMatchmaking = true").cycle()

@@ -27,16 +27,20 @@ class Restd(Quiet):
         terms = dict(parse_qsl(url.query))
         self.config = Config.parse((Path(self.directory) / "config").read_text(), "config")
         if len(self.requestline) > LONGEST_REQUEST:
-            return self.send_error(414)
-        if names and route == "config" and not self.config.text(names[0]):
-            return self.send_error(404)
-        if route == "config":
-            reply = self.config.text(names[0]) if names else self.knobs(terms["daemon"])
+            self.send_error(414)
+        elif route != "config":
+            self.reply(self.ads(terms.get("query", route), terms))
+        elif not names:
+            self.reply(self.knobs(terms["daemon"]))
+        elif self.config.text(names[0]):
+            self.reply(self.config.text(names[0]))
         else:
-            reply = self.ads(terms.get("query", route), terms)
+            self.send_error(404)
+
+    def reply(self, answer):
         self.send_response(200)
         self.end_headers()
-        self.wfile.write(json.dumps(reply).encode())
+        self.wfile.write(json.dumps(answer).encode())
 
     def knobs(self, daemon):
         config = self.config.seen_by(daemon.upper())

@@ -58,6 +58,13 @@ def test_a_secret_or_an_unknown_knobs_value_is_not_saved(sites, tmp_path):
     assert "args: named by an expression" in remarks and "NEGOTIATOR_KEY" in remarks
 
 
+def test_a_priority_that_the_collector_lacks_is_said_to_be_assumed(sites, tmp_path):
+    pool = Snapshot(sites / "cool_down-1", tmp_path)
+    pool.keep_ads("userprio.ads", lambda ad: "erin@" not in ad)
+    with python_server(pool.folder, Restd) as url:
+        assert "no priority for erin@example.org" in survey_of(url).pool().remarks[-1]
+
+
 def test_a_queue_that_restd_cut_short(sites, tmp_path):
     pool = Snapshot(sites / "cool_down-1", tmp_path).add("config", "RESTD_MAX_JOBS = 5")
     with python_server(pool.folder, Restd) as url:

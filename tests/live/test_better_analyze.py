@@ -6,10 +6,10 @@ import pytest
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.pool.analysis import Analyst
 from negotop.pool.classads import number
+from tests.lab.sandbox import VERSION
 
-TOTAL_SLOT_MEMORY = (
-    12000  # every lab slot has its template's, which misleads condor_q about larger jobs
-)
+# Every lab slot has its template's, which misleads condor_q about larger jobs.
+TOTAL_SLOT_MEMORY = 12000
 
 
 def bare(clause):
@@ -34,11 +34,12 @@ def test_the_counts_agree_with_condor_q(pool, cases, name):
             pool.run("condor_q", "-better-analyze", job.id, *dumps),
             analyst.diagnose(job, in_detail=True),
         )
-        # Its summary takes each partitionable slot as drained.
+        # In 23.x its summary takes each partitionable slot as drained.
         able = sum(map(int, re.findall(r"(\d+) (?:match |are able)", said)))
-        assert ours.if_drained == able or number(job.ad, "requestmemory") > TOTAL_SLOT_MEMORY, said
+        if VERSION == "23" and number(job.ad, "requestmemory") <= TOTAL_SLOT_MEMORY:
+            assert ours.if_drained == able, said
         clauses = {bare(text): slots for text, slots in ours.clauses}
-        for slots, text in re.findall(r"(?m)^\[\d+\] +(\d+)  (.+)", said):
+        for slots, text in re.findall(r"(?m)^\[\d+\] +(\d+)(?: +\d+)?  (.+)", said):
             if bare(text) in clauses:
                 assert clauses[bare(text)] == int(slots), said
                 compared += 1

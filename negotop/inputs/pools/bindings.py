@@ -41,6 +41,8 @@ def ask(whom: str, seconds: float, **request: Any) -> Any:
 
 
 class Collector:
+    has_every_account = True
+
     def __init__(self, host: str | None) -> None:
         """With no host, the pool that this machine's config names."""
         self.name = host or "the local pool"

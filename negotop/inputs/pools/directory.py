@@ -19,6 +19,7 @@ class Directory(Protocol):
 
     name: str
     spelling: dict[str, str]  # of the attribute names seen so far
+    has_every_account: bool
 
     def ads(self, *queries: Query) -> list[list[Ad]]: ...
 

@@ -19,6 +19,8 @@ _LONGEST_URL = 4000  # gunicorn refuses a request line of more than 4,094 bytes
 
 
 class Restd:
+    has_every_account = False
+
     def __init__(self, web: Web, url: str) -> None:
         self.name = shown(url)
         self.spelling: dict[str, str] = {}
@@ -39,7 +41,7 @@ class Restd:
         return self._ads(route, sorted({*projection, "procid"}), constraint=constraint)
 
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
-        """Only the collector's copies can be had, which cover everyone who is active."""
+        """Only the collector's copies can be had, of those who had jobs in the last cycle."""
         ads = self.ads(Query("accounting"))[0]
         return [ad for ad in ads if ad.get("negotiatorname") in (None, negotiator.get("name"))]
 

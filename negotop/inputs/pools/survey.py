@@ -1,7 +1,7 @@
 """Fetches a whole pool: its slots, jobs, submitters, accounts and knobs."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import filterfalse
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from negotop.inputs.pools.wanted import Wanted
 from negotop.pool import cards
 from negotop.pool.addresses import without_address
 from negotop.pool.assemble import assemble
-from negotop.pool.classads import Ad, string
+from negotop.pool.classads import Ad, number, string
 from negotop.pool.config import Config
 from negotop.pool.dumps import Dumps
 from negotop.pool.state import Pool
@@ -71,7 +71,7 @@ class Survey:
             schedds, _public({*allowlist.SCHEDD, *wanted.of_schedds(schedds)})
         )
         failures += queues.failures
-        dumps.remarks = [*failures, *queues.remarks]
+        dumps.remarks = [*failures, *queues.remarks, *self._about_accounts(dumps)]
         if wanted.private:
             names = listing(wanted.private)
             dumps.remarks.append(f"{names}: named by an expression, but private, so left out")
@@ -91,6 +91,15 @@ class Survey:
             return [str(error)]
         dumps.accounts = allowlist.only(accounts, allowlist.ACCOUNT)
         return []
+
+    def _about_accounts(self, dumps: Dumps) -> Iterator[str]:
+        if self.directory.has_every_account or dumps.accounts is None:
+            return
+        known = {string(ad, "name") for ad in dumps.accounts}
+        waiting = (ad for ad in dumps.submitters or [] if number(ad, "idlejobs"))
+        unknown = sorted({string(ad, "name") or "" for ad in waiting} - known)
+        if unknown:
+            yield f"the collector has no priority for {listing(unknown)}, so a new user's is assumed"
 
     def _worth_asking(self, schedds: list[Ad], submitters: list[Ad]) -> list[Ad]:
         """A submitter ad can lag behind its queue, so on a small pool every schedd is asked."""

@@ -125,23 +125,30 @@ class Clauses:
             question.true |= mask_of(slot for slot, value in values if classads.holds(value))
             question.known |= slots
             return
-        for mask, holds in zip(kinds.masks, self._verdicts(question, kinds), strict=True):
-            if holds:
-                question.true |= mask
-        question.known = self._everyone
+        verdicts = self._verdicts(question, kinds, slots)
+        for row, mask in zip(kinds.rows, kinds.masks, strict=True):
+            if row in verdicts:
+                question.known |= mask
+                if verdicts[row]:
+                    question.true |= mask
 
-    def _verdicts(self, question: Question, kinds: Kinds) -> list[bool]:
+    def _verdicts(self, question: Question, kinds: Kinds, slots: int) -> dict[Row, bool]:
+        """For the kinds of these slots, and for any others that come cheaply."""
         job = question.attributes
-        asked = (question.text, question.side, tuple(job.items()))
-        known = _remembered(asked, kinds.names, self._columns.now)
-        if not all(map(known.__contains__, kinds.rows)):
-            verdicts = kinds.verdicts(question.text, question.side is Side.SLOT, job)
-            if verdicts is None:
-                ad = self._job_ad(question)
-                values = (_judge(question, ad, kinds.ad(kind)) for kind in range(len(kinds.rows)))
-                verdicts = list(map(classads.holds, values))
+        same = (question.text, question.side, tuple(job.items()), kinds.names, self._columns.now)
+        known = _remembered(*same)
+        lacking = [kind for kind, row in enumerate(kinds.rows) if row not in known]
+        if not lacking:
+            return known
+        verdicts = kinds.verdicts(question.text, question.side is Side.SLOT, job)
+        if verdicts is not None:
             known.update(zip(kinds.rows, verdicts, strict=True))
-        return list(map(known.__getitem__, kinds.rows))
+            return known
+        ad = self._job_ad(question)
+        for kind in lacking:
+            if kinds.masks and kinds.masks[kind] & slots:
+                known[kinds.rows[kind]] = classads.holds(_judge(question, ad, kinds.ad(kind)))
+        return known
 
     def _job_ad(self, question: Question) -> Any:
         """None if the slot's expression finds nothing in it: one ad alone is judged much faster."""

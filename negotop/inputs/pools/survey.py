@@ -99,7 +99,7 @@ class Survey:
         waiting = (ad for ad in dumps.submitters or [] if number(ad, "idlejobs"))
         unknown = sorted({string(ad, "name") or "" for ad in waiting} - known)
         if unknown:
-            yield f"the collector has no priority for {listing(unknown)}, so a new user's is assumed"
+            yield f"the collector has no priority for {listing(unknown)}, so it is taken to be new"
 
     def _worth_asking(self, schedds: list[Ad], submitters: list[Ad]) -> list[Ad]:
         """A submitter ad can lag behind its queue, so on a small pool every schedd is asked."""

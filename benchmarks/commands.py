@@ -26,34 +26,22 @@ def _real(inputs, name):
 
 
 def engine(inputs):
-    real, output = _real(inputs, "huge"), inputs.folder / "huge.json"
-    costs = []
-    for _ in range(3):
-        with output.open("w") as file:
-            costs.append(
-                cost_of(
-                    *NEGOTOP,
-                    "sim",
-                    inputs.case("huge") / "pool",
-                    "--cycles",
-                    1,
-                    "--json",
-                    output=file,
-                )
-            )
-    matches = json.loads(output.read_text())["matches"]
-    assert [(m["job"], m["slot"]) for m in matches] == [
-        (m["job"], m["slot"]) for m in real["matches"]
-    ]
-    seconds = real["negotiator_cpu_seconds"]
-    yield Figure("real negotiator, huge pool, CPU", seconds, "s")
-    yield Figure(
-        f"sim, huge pool, the same {len(matches):,} matches, CPU",
-        median(c.cpu for c in costs),
-        "s",
-        seconds / 15,
-    )
-    yield Figure("sim, huge pool, memory", max(cost.megabytes for cost in costs), "MB", 600)
+    for name, version in (("huge", "23.9"), ("huge-25", "25.14")):
+        real, output = _real(inputs, name), inputs.folder / "huge.json"
+        command = [*NEGOTOP, "sim", inputs.case(name) / "pool", "--cycles", 1, "--json"]
+        costs = []
+        for _ in range(3):
+            with output.open("w") as file:
+                costs.append(cost_of(*command, output=file))
+        matches = [
+            (each["job"], each["slot"]) for each in json.loads(output.read_text())["matches"]
+        ]
+        assert matches == [(each["job"], each["slot"]) for each in real["matches"]]
+        seconds, times = real["negotiator_cpu_seconds"], [cost.cpu for cost in costs]
+        yield Figure(f"real {version} negotiator, huge pool, CPU", seconds, "s")
+        yield Figure(f"sim, the same {len(matches):,} matches, CPU", median(times), "s")
+        yield Figure("sim, the slowest of three runs", max(times), "s", seconds / 20)
+        yield Figure("sim, memory", max(cost.megabytes for cost in costs), "MB", 600)
 
 
 def what_if(inputs):

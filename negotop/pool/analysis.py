@@ -120,13 +120,10 @@ class Analyst:
         """For a job that a cycle on this very pool rejected, although it fits a free slot."""
         if job.schedd not in self._barriers:
             self._barriers[job.schedd] = tuple(barriers(self.pool, self.pool.schedds[job.schedd]))
-        ad = self._as_requested(job)
-        questions = (self._table.question(_REQUIREMENTS, side, ad) for side in Side)
-        seen = {name for question in questions for name in question.job}
-        suspects = (*self._barriers[job.schedd], *caps_among(seen))
+        suspects = (*self._barriers[job.schedd], *caps_among(self._table.job_names()))
         if not suspects:
             return diagnosis
-        free = members(self._table.fitting(ad, self._free))
+        free = members(self._table.fitting(self._as_requested(job), self._free))
         left = sum(name_of(self._table.slots[slot]) not in matched for slot in free)
         return replace(diagnosis, passed_over=left, barriers=suspects) if left else diagnosis
 

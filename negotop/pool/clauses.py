@@ -38,6 +38,8 @@ class Clauses:
             if unknown:
                 self._settle(question, unknown)
             question.is_settled = question.known == self._everyone
+            if question.is_settled:  # thousands of questions then share one large number
+                question.known = self._everyone
         return question.true & within
 
     def values(self, question: Question, slots: Iterable[int]) -> dict[int, Value]:

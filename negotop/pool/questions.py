@@ -54,6 +54,7 @@ class Questions:
         self._columns = columns
         self._roots: tuple[dict[str, Question], dict[str, Question]] = ({}, {})
         self._job_expressions: set[str] = set()
+        self.job_names: set[str] = set()  # all that have been looked up in a job
 
     def about(self, text: str, side: Side, job: Ad) -> Question:
         question = self._roots[side].get(text) or self._root(text, side)
@@ -102,3 +103,4 @@ class Questions:
                 question.slot_names.add(name)
                 pending += [(Side.SLOT, each) for each in self._columns.references_of(name)]
         question.ask = tuple(ask)
+        self.job_names.update(ask)

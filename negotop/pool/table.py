@@ -53,6 +53,10 @@ class SlotTable:
         """The text of everything that has been evaluated so far."""
         return self._questions.expressions()
 
+    def job_names(self) -> set[str]:
+        """The names that have been looked up in a job so far."""
+        return self._questions.job_names
+
     def fitting(self, job: Ad, within: int) -> int:
         """The slots that meet the job's Requirements, and whose own the job meets."""
         wanted = self.where(_REQUIREMENTS, Side.JOB, job, within)

@@ -120,7 +120,7 @@ def test_every_finding_has_a_real_example(logs, cases, sites, tmp_path):
     [
         ("findings.md", [*Cause, *Code]),
         ("what-if.md", scenario_names()),
-        ("engine.md", knobs.UNMODELLED),
+        ("engine.md", knobs.ALL_UNMODELLED),
     ],
     ids=["outcomes", "scenarios", "unmodelled knobs"],
 )

@@ -59,3 +59,20 @@ def test_the_main_negotiator_is_the_default(sites, tmp_path):
     assert "--negotiator chooses another" in pool.cycle().remarks[0]
     with pytest.raises(NegotopError, match=r"no negotiator cpu, only cm\.example\.org and GPU"):
         pool.cycle("cpu")
+
+
+def test_each_negotiator_has_its_own_priorities(sites, tmp_path):
+    pool = Snapshot(sites / "second_negotiator-1", tmp_path).remove("userprio.ads")
+    user = pool.cycle("gpu").turns[0].submitter
+    for name, priority in {"gpu@cm.example.org": 7, "cm.example.org": 9}.items():
+        lines = [f'Name = "{user}"', f'NegotiatorName = "{name}"', f"Priority = {priority}"]
+        pool.add("userprio.ads", *lines, "")
+    assert pool.cycle("gpu").turns[0].priority == 7
+    with pytest.raises(NegotopError, match="choose one with --negotiator"):
+        pool.cycle()
+
+
+def test_notes_of_the_admins_own_change_nothing(sites, tmp_path):
+    pool = Snapshot(sites / "start_vanilla-1", tmp_path)
+    clean = pool.cycle()
+    assert pool.add("NOTES", "taken for ticket 4711").cycle() == clean

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from negotop import __version__
 from negotop.errors import NegotopError
-from negotop.inputs.pools.snapshot import FORMAT, NOTES, schedd_file
+from negotop.inputs.pools.snapshot import FORMAT, MADE_BY, NOTES, schedd_file
 from negotop.inputs.pools.survey import Survey
 from negotop.pool.addresses import without_address
 from negotop.pool.ads import write_ads
@@ -52,7 +52,7 @@ def _files(dumps: Dumps, spelling: dict[str, str]) -> dict[str, Iterable[str]]:
         "schedds.ads": write_ads(dumps.schedds, spelling),
         NOTES: [
             f"format: {FORMAT}\n",
-            f"made by: negotop {__version__}\n",
+            f"{MADE_BY} {__version__}\n",
             *(f"missing: {remark}\n" for remark in dumps.remarks),
         ],
     }

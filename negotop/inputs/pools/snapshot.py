@@ -8,10 +8,11 @@ from urllib.parse import quote, unquote
 from negotop import limits
 from negotop.errors import NegotopError
 from negotop.inputs.files import SUFFIXES, read_chunks, read_text, reading
+from negotop.inputs.pools.directory import choose_negotiator
 from negotop.pool import classads
 from negotop.pool.ads import read_ads
 from negotop.pool.assemble import assemble
-from negotop.pool.classads import Ad
+from negotop.pool.classads import Ad, string
 from negotop.pool.config import Config
 from negotop.pool.dumps import Dumps
 from negotop.pool.local_names import for_negotiator, other_negotiators
@@ -20,6 +21,7 @@ from negotop.words import listing
 
 FORMAT = 1
 NOTES = "NOTES"
+MADE_BY = "made by: negotop"
 _PACKED = ("", *SUFFIXES)
 _OF_A_SCHEDD = re.compile(r"schedd-(?P<schedd>.+)\.(?P<part>config|users)(?=\.|$)")
 _COMMANDS = {"slots": "condor_status -long", "jobs": "condor_q -global -allusers -long"}
@@ -42,11 +44,12 @@ def load_snapshot(folder: Path, negotiator: str | None = None) -> Pool:
         accounts=_ads(files, "userprio", "name") or None,
         schedds=_ads(files, "schedds", "name") or [],
         config=_config(files, "config"),
-        by_stock_tools=NOTES.lower() not in files,
-        remarks=notes,
+        by_stock_tools=MADE_BY not in notes,
+        remarks=re.findall(r"(?m)^missing: (.+)", notes),
     )
     _add_schedds_own(dumps, files)
-    _choose(dumps, negotiator)
+    _choose_config(dumps, negotiator)
+    _choose_accounts(dumps, negotiator)
     return assemble(dumps, str(folder))
 
 
@@ -61,7 +64,7 @@ def _add_schedds_own(dumps: Dumps, files: dict[str, Path]) -> None:
             dumps.schedd_configs[schedd] = config
 
 
-def _choose(dumps: Dumps, negotiator: str | None) -> None:
+def _choose_config(dumps: Dumps, negotiator: str | None) -> None:
     if not dumps.config:
         return
     others = other_negotiators(dumps.config)
@@ -72,6 +75,17 @@ def _choose(dumps: Dumps, negotiator: str | None) -> None:
             f"the config also has knobs for {listing(others)}; these are the main negotiator's, "
             "and --negotiator chooses another"
         )
+
+
+def _choose_accounts(dumps: Dumps, negotiator: str | None) -> None:
+    """The collector's copies are those of every negotiator."""
+    names = {string(ad, "negotiatorname") or "" for ad in dumps.accounts or []} - {""}
+    if len(names) < 2 or not dumps.accounts:
+        return
+    config = dumps.config or Config()
+    wanted = config.text("NEGOTIATOR_NAME") or negotiator
+    name = choose_negotiator(names, wanted, config.text("FULL_HOSTNAME"))
+    dumps.accounts = [ad for ad in dumps.accounts if string(ad, "negotiatorname") in (name, None)]
 
 
 def _required(folder: Path, files: dict[str, Path], part: str, identity: str) -> list[Ad]:
@@ -106,12 +120,11 @@ def _only(files: dict[str, Path], names: Sequence[str]) -> Path | None:
     return found[0] if found else None
 
 
-def _notes(path: Path | None) -> list[str]:
-    """What `negotop snapshot` had to leave out."""
+def _notes(path: Path | None) -> str:
     text = read_text(path) if path else ""
     version = re.search(r"(?m)^format: (\d{1,9})\s*$", text)
     if version and int(version[1]) > FORMAT:
         raise NegotopError(
             f"{path} says that this is snapshot format {version[1]}; upgrade negotop to read it"
         )
-    return re.findall(r"(?m)^missing: (.+)", text)
+    return text

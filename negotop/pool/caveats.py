@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from negotop.errors import NegotopError, suggest
 from negotop.model import versions
 from negotop.pool import knobs, syntax
-from negotop.pool.classads import flag
+from negotop.pool.classads import flag, number
 from negotop.pool.config import Config
 from negotop.pool.local_names import other_negotiators
 from negotop.pool.schedds import Schedd
@@ -41,6 +41,8 @@ def caveats(pool: Pool) -> list[str]:
             f"WantAdRevaluate lets {count(len(reused), 'slot')} match many jobs in a cycle, and is "
             f"not modelled, {_MAY_DIFFER}"
         )
+    if any(number(each.ad, "ocuwantedjobs") for each in pool.submitters):
+        found.append(f"some jobs want an OCU, and those are not modelled, {_MAY_DIFFER}")
     return list(dict.fromkeys(found))
 
 

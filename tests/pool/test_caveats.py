@@ -62,6 +62,11 @@ def test_what_a_slot_uses_is_named(pool, line, words):
     assert words in remark
 
 
+def test_jobs_that_want_an_ocu_are_named(pool):
+    cycle = pool.replace("submitters.ads", "^OCUWantedJobs = 0", "OCUWantedJobs = 1").cycle()
+    assert "want an OCU" in cycle.remarks[0]
+
+
 @pytest.mark.parametrize("with_the_log", [False, True])
 def test_why_names_them_too(sites, pool, with_the_log):
     pool.add("config", "NEGOTIATOR_IGNORE_USER_PRIORITIES = true")

@@ -34,7 +34,7 @@ UNIQUE_TO_A_JOB = frozenset({"procid", "globaljobid", "servertime", "qdate"})
 SUBMITTER = _names(
     """
     name scheddname idlejobs runningjobs weightedidlejobs weightedrunningjobs lastheardfrom
-    flockedjobs machine condorversion skipmatchmaking jobprioarray
+    flockedjobs machine condorversion skipmatchmaking jobprioarray ocuwantedjobs
     """
 )
 SCHEDD = _names(

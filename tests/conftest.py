@@ -54,6 +54,11 @@ def cases_25(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def knobs(tmp_path_factory):
+    return unpack(DATA / "knobs.tar.xz", tmp_path_factory.mktemp("knobs"))
+
+
+@pytest.fixture(scope="session")
 def sites(tmp_path_factory):
     return unpack(DATA / "sites.tar.xz", tmp_path_factory.mktemp("sites"))
 

@@ -12,16 +12,16 @@ from negotop.model.concluded import Explained, Finding
 from negotop.model.names import ROOT
 from negotop.model.summaries import Answer, Trail
 from negotop.pool.analysis import Analyst
-from negotop.pool.classads import number
 from negotop.pool.jobs import IDLE, Job, charged_name, stands_for
 from negotop.words import listing, short
 
 _NOT_WAITING = {
-    2: "running",
-    3: "being removed",
-    4: "completed",
-    5: "held (`condor_q -hold` says why)",
-    7: "suspended",
+    "2": "running",
+    "3": "being removed",
+    "4": "completed",
+    "5": "held (`condor_q -hold` says why)",
+    "6": "sending its output",
+    "7": "suspended",
 }
 
 
@@ -101,7 +101,7 @@ class _JobInquiry(Inquiry):
 
     def _about_queued(self, job: Job, analyst: Analyst) -> Answer:
         where = f" on {job.schedd}" if len(self._queued) > 1 else ""
-        state = _NOT_WAITING.get(int(number(job.ad, "jobstatus", IDLE)))
+        state = _NOT_WAITING.get(job.ad.get("jobstatus", IDLE))
         if state:
             whose = charged_name(job.ad)
             return Answer(text=f"Job {job.id} of {whose}{where} is {state}, so it needs no match.")

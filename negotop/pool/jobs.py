@@ -6,10 +6,11 @@ from negotop import limits
 from negotop.model.names import DEDICATED
 from negotop.pool.classads import Ad, evaluated_string, flag, number, string
 
-IDLE = 1
-RUNNING = (2, 6, 7)  # also sending its output, or suspended: it has a shadow
-PARALLEL_UNIVERSES = (8, 11)
-UNMATCHED_UNIVERSES = (7, 9, 12)  # scheduler, grid and local jobs never go to the negotiator
+# A schedd writes these two attributes as plain numbers, so they are compared as text.
+IDLE = "1"
+_RUNNING = ("2", "6", "7")  # also sending its output, or suspended: it has a shadow
+_PARALLEL_UNIVERSES = ("8", "11")
+_UNMATCHED_UNIVERSES = ("7", "9", "12")  # scheduler, grid and local jobs need no negotiator
 _ORDER = ("prejobprio1", "prejobprio2", "jobprio", "postjobprio1", "postjobprio2")
 
 
@@ -37,7 +38,7 @@ def schedd_named_by(ad: Ad) -> str:
 
 def job_from(ad: Ad, schedd: str, domain: str | None = None) -> Job:
     """`domain` is the schedd's ACCOUNTING_DOMAIN, if that is known."""
-    if number(ad, "jobuniverse") in PARALLEL_UNIVERSES or flag(ad, "wantparallelscheduling"):
+    if ad.get("jobuniverse") in _PARALLEL_UNIVERSES or flag(ad, "wantparallelscheduling"):
         submitter = string(ad, "scheduler") or DEDICATED + schedd
     else:
         submitter = charged_name(ad, domain)
@@ -74,15 +75,15 @@ def jobs_in(job: Job) -> int:
 
 def is_waiting(job: Job) -> bool:
     ad = job.ad
-    if number(ad, "jobstatus", IDLE) != IDLE or number(ad, "jobuniverse") in UNMATCHED_UNIVERSES:
+    if ad.get("jobstatus", IDLE) != IDLE or ad.get("jobuniverse") in _UNMATCHED_UNIVERSES:
         return False
     return ad.get("managed") != '"External"'  # the job router runs a copy of such a job
 
 
 def is_running(job: Job) -> bool:
     """On a slot."""
-    status, universe = number(job.ad, "jobstatus"), number(job.ad, "jobuniverse")
-    return status in RUNNING and universe not in UNMATCHED_UNIVERSES
+    ad = job.ad
+    return ad.get("jobstatus") in _RUNNING and ad.get("jobuniverse") not in _UNMATCHED_UNIVERSES
 
 
 def offer_order(job: Job) -> tuple[float, ...]:

@@ -1,4 +1,4 @@
-"""The engine against what real negotiators decided: 23.9.6 in `cases`, and 25.14.1 in the rest."""
+"""The engine against what real negotiators decided."""
 
 import pytest
 
@@ -6,7 +6,8 @@ from negotop.engine.cycle import negotiate
 from tests.engine.pools import case
 from tests.recorded import assert_same_decisions, names_in
 
-RECORDED = [(kind, name) for kind in ("cases", "cases-25", "sites") for name in names_in(kind)]
+KINDS = ("cases", "cases-25", "knobs", "sites")
+RECORDED = [(kind, name) for kind in KINDS for name in names_in(kind)]
 
 
 @pytest.mark.parametrize(("kind", "name"), RECORDED)

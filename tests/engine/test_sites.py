@@ -26,7 +26,7 @@ cpus = 1
 partitionable = false
 [[workloads]]
 submitter = "a.ann"
-count = 20
+count = 40
 runtime = 30
 [[workloads]]
 submitter = "b.bo"
@@ -84,6 +84,19 @@ def test_jobs_in_transit_count_against_the_offers(sites, tmp_path):
     assert len(pool.cycle().matches) == 3
     pool.replace("jobs.ads", r"^JobStatus = 2$", "JobStatus = 2\nTransferringInput = true")
     assert len(pool.cycle().matches) == 1
+
+
+def test_a_schedd_lets_go_the_matches_that_it_has_no_room_for(sites):
+    decision = negotiate(case(sites / "shared_schedd_limit-1")[0].pool)
+    assert (len(decision.cycle.matches), len(decision.assignments)) == (6, 3)
+
+
+def test_a_schedd_remembers_what_was_significant(sites, tmp_path):
+    pool = Snapshot(sites / "shutdown_trim-1", tmp_path)
+    pool.replace("jobs.ads", r"^ProcId = (.*)", r"ProcId = \1\nTier = \1")
+    assert len(pool.cycle().rejections) == 2
+    pool.add_to_each("jobs.ads", 'AutoClusterAttrs = "Requirements,Tier"')
+    assert len(pool.cycle().rejections) == 12
 
 
 def test_a_slot_that_speaks_only_the_other_ip_version(sites, tmp_path):

@@ -361,6 +361,39 @@ def oversubscribed(s: Scenario) -> None:
     s.batches += [Batch(user, 40, {"request_cpus": 2}) for user in astro + zero]
 
 
+def retiring(s: Scenario) -> None:
+    """Some slots already wait for a newcomer, and policy reads old and new attribute names."""
+    preemption(s)
+    second = list(s.accounts)[1]
+    s.accounts[second]["Floor"] = 1
+    s.config["PREEMPTION_REQUIREMENTS"] = (
+        "RemoteUserPrio > SubmittorPrio && !(RemoteUserFloor ?: 0)"
+    )
+    for slot in s.rng.sample([slot for slot in s.slots if "RemoteUser" in slot], 30):
+        slot |= {"PreemptingUser": f'"{s.rng.choice(list(s.accounts))}@{DOMAIN}"'}
+        slot |= {"PreemptingRank": s.rng.choice([0.0, 1.0])}
+
+
+def odd_slots(s: Scenario) -> None:
+    """One that stands for many, some with only IPv6, and partitionable ones that are claimed."""
+    static(s)
+    s.slots[0]["GhostMultiplier"] = 7
+    for slot in s.rng.sample(s.slots, 12):
+        if "RemoteUser" not in slot:
+            slot["MyAddress"] = '"<[::1]:9700?addrs=[--1]-9700>"'
+    for extra in ({"WantMatching": "false"}, {"WorkingCM": '"elsewhere"'}, {}):
+        s.partitionable(2, [], 0)
+        s.slots[-1] |= {"State": '"Claimed"', "RemoteScheddName": f'"ap1@cm.{DOMAIN}"', **extra}
+
+
+def never_significant(s: Scenario) -> None:
+    """From 25.5 these names no longer part requests."""
+    users = s.people(3)
+    s.static(8, 1, users, 0, Start="TARGET.Mips =!= 0 && TARGET.Slot1_Tag =!= 0")
+    for user, name in zip(users, ["+Mips", "+Slot1_Tag", "+Other"], strict=True):
+        s.batches += [Batch(user, 1, {name: value}) for value in (1, 2, 0, 3)]
+
+
 def _large(s: Scenario, machines: int, people: int, shapes: int) -> None:
     s.config |= {"NEGOTIATOR_CONSIDER_PREEMPTION": "false", "NEGOTIATOR_MAX_TIME_PER_SCHEDD": 3600}
     s.config |= {"NEGOTIATOR_MAX_TIME_PER_SUBMITTER": 3600, "NEGOTIATOR_MAX_TIME_PER_PIESPIN": 3600}
@@ -418,8 +451,9 @@ CONFORMANCE = [
     consumption,
     pslot_preemption,
 ]
+UNUSUAL = [retiring, odd_slots, never_significant]
 FAMILIES: dict[str, Callable[[Scenario], None]] = {
-    f.__name__: f for f in [*CONFORMANCE, oversubscribed, large, huge]
+    f.__name__: f for f in [*CONFORMANCE, oversubscribed, *UNUSUAL, large, huge]
 }
 
 

@@ -88,11 +88,13 @@ def _submit(pool: Pool, batches: list[Jobs]) -> None:
 
 def _dump(pool: Pool, site: Site, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    dumps = DUMPS | {"userprio.ads": USERPRIO}
-    if any("condor_qusers" in command for command in site.then):
-        dumps[f"schedd-cm.{DOMAIN}.users.ads"] = ("condor_qusers", "-long")
-    for name, command in dumps.items():
+    for name, command in (DUMPS | {"userprio.ads": USERPRIO}).items():
         (folder / name).write_text(pool.run(*command))
+    if any("condor_qusers" in command for command in site.then):
+        records = pool.run("condor_qusers", "-long") + pool.run(
+            "condor_qusers", "-projects", "-long"
+        )
+        (folder / f"schedd-cm.{DOMAIN}.users.ads").write_text(records)
 
 
 def _start_negotiator(pool: Pool, site: Site, log: str) -> subprocess.Popen[bytes]:

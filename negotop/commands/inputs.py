@@ -6,12 +6,12 @@ from pathlib import Path
 
 from negotop.commands.options import InputOptions
 from negotop.commands.pools import Pools
+from negotop.commands.recording import recorder_for
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.files import is_url
 from negotop.inputs.job_events import EventLog
 from negotop.inputs.negotiators import Wanted, of_one_negotiator
 from negotop.inputs.opening import Reach, open_log
-from negotop.output.progress import Progress
 from negotop.pipeline.messages import Source
 from negotop.pipeline.recorder import Recorder
 from negotop.pipeline.sources.enricher import Enricher, PoolSource
@@ -21,19 +21,6 @@ from negotop.pipeline.sources.recorded import RecordedSource
 from negotop.store.files import AnyRecording, is_recording, open_recording
 from negotop.store.merging import Merged
 from negotop.store.recording import LOG
-
-
-def recorder_for(name: str | None, source: str) -> Recorder | None:
-    if not name:
-        return None
-    progress = Progress()
-
-    def show_migration(done: float) -> None:
-        progress.fraction(done, f"upgrading {name}")
-        if done == 1:
-            progress.clear()
-
-    return Recorder(Path(name), source, show_migration)
 
 
 class Inputs:

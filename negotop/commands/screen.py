@@ -6,7 +6,6 @@ import sys
 from math import inf
 from typing import TYPE_CHECKING
 
-from negotop.commands.inputs import Inputs
 from negotop.commands.options import RecordOptions
 from negotop.errors import NegotopError
 from negotop.pipeline.history import History
@@ -17,6 +16,7 @@ from negotop.pipeline.sources.recorded import Growth
 from negotop.store.recording import Recording
 
 if TYPE_CHECKING:
+    from negotop.commands.inputs import Inputs
     from negotop.pipeline.experiments import Experimenter
     from negotop.widgets.app import Negotop
 
@@ -47,7 +47,7 @@ class Session:
         return Negotop(self.history, self.route.requests, self._experimenter, self._paused)
 
 
-def session_on_inputs(inputs: Inputs, options: RecordOptions, follow: bool) -> Session:
+def session_on_inputs(inputs: "Inputs", options: RecordOptions, follow: bool) -> Session:
     recording, pool = inputs.recording, inputs.pool_source(follow)
     if isinstance(recording, Recording) and not (pool or options.events or options.record):
         growth = Growth(recording)  # read in place, so that any time is reached at once
@@ -60,7 +60,7 @@ def session_on_inputs(inputs: Inputs, options: RecordOptions, follow: bool) -> S
     return Session(source, history=history, recorder=recorder, experimenter=experimenter)
 
 
-def _experimenter(inputs: Inputs) -> "Experimenter":
+def _experimenter(inputs: "Inputs") -> "Experimenter":
     from negotop.pipeline.experiments import Experimenter
 
     return Experimenter.on_pool(lambda: inputs.pools.now(grouped=False, quietly=True))

@@ -9,9 +9,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from negotop.commands.commentary import Commentary
-from negotop.commands.inputs import recorder_for
 from negotop.commands.options import PoolOptions, add_json, add_negotiator, add_record
 from negotop.commands.pools import Pools
+from negotop.commands.recording import recorder_for
 from negotop.commands.screen import Session, has_terminal, show
 from negotop.errors import UsageError
 from negotop.explain.comparison import Scorer, compare

@@ -2,8 +2,9 @@
 
 from argparse import ArgumentParser
 
-from negotop.commands.inputs import Inputs, recorder_for
+from negotop.commands.inputs import Inputs
 from negotop.commands.options import RecordOptions, add_companions, add_record
+from negotop.commands.recording import recorder_for
 from negotop.commands.screen import Session, session_on_inputs, show
 from negotop.errors import NegotopError
 

@@ -1,7 +1,9 @@
 """The slots of one cycle: who holds each, and which are still to be had."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import TypeVar
 
 from negotop.engine import trimming
@@ -61,7 +63,9 @@ class Slots:
         # The table keeps the originals, so these are matched one by one.
         self.altered: dict[int, Ad] = {}
         self._held_by = _masks_by(self.holders)
-        self._weighing = _masks_by(self.weights)
+        weighing = _masks_by(self.weights)
+        self._distinct_weights = sorted(weighing)
+        self._up_to_weight = [0, *accumulate(map(weighing.__getitem__, self._distinct_weights))]
 
     def _measure(self, pool: Pool, weights: list[float]) -> None:
         slots = self.visible
@@ -89,7 +93,11 @@ class Slots:
 
     def within(self, used: float, limit: float) -> int:
         """The slots whose weight keeps a submitter within a limit."""
-        return sum(mask for weight, mask in self._weighing.items() if within(used, weight, limit))
+
+        def is_too_heavy(weight: float) -> bool:
+            return not within(used, weight, limit)
+
+        return self._up_to_weight[bisect_left(self._distinct_weights, True, key=is_too_heavy)]
 
     def open_to(self, schedd: Schedd) -> int:
         """Not those that another schedd has claimed whole, nor those that it cannot reach."""

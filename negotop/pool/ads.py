@@ -72,13 +72,26 @@ def read_ads(chunks: Iterable[str], source: str, identity: str = "name") -> list
     if opening.lstrip()[:1] in ("[", "{"):
         return _read_json("".join([opening, *chunks]), source)
     reader = _LongForm(source, identity)
-    rest = ""
-    for chunk in chain([opening], chunks):
-        rest = reader.read(rest + chunk)
-        if len(rest) > limits.LINE and "\n" not in rest[-limits.LINE :]:
-            raise NegotopError(f"{source}: a line is longer than {limits.LINE // limits.MB} MB")
-    reader.read(f"{rest}\n\n")
+    for text in _whole_ads(chain([opening], chunks), source):
+        reader.read(text)
     return _rejoin(reader.ads, identity)
+
+
+def _whole_ads(chunks: Iterable[str], source: str) -> Iterator[str]:
+    """The text in pieces that each end with an empty line."""
+    pending: list[str] = []
+    line = 0  # the length of the unfinished one
+    for chunk in chunks:
+        end = chunk.rfind("\n\n") + 2
+        if end > 1:
+            yield "".join([*pending, chunk[:end]])
+            pending = [chunk[end:]]
+        else:
+            pending.append(chunk)
+        line = len(chunk) - chunk.rfind("\n") if "\n" in chunk else line + len(chunk)
+        if line > limits.LINE:
+            raise NegotopError(f"{source}: a line is longer than {limits.LINE // limits.MB} MB")
+    yield "".join([*pending, "\n\n"])
 
 
 class _LongForm:
@@ -90,16 +103,13 @@ class _LongForm:
         self._layouts = Layouts(self._known)
         self._line = 1
 
-    def read(self, text: str) -> str:
-        """Returns what follows the last empty line."""
+    def read(self, text: str) -> None:
         start = 0
-        last = text.rfind("\n\n")
-        while start <= last:
+        while start < len(text):
             try:
                 start = self._read_alike(text, start) or self._read_block(text, start)
             except _BadLine as bad:
                 raise self._error(text[start : text.find("\n\n", start)], *bad.args) from None
-        return text[start:]
 
     def _read_alike(self, text: str, start: int) -> int | None:
         found = self._layouts.read(text, start)
@@ -111,6 +121,9 @@ class _LongForm:
         return following
 
     def _read_block(self, text: str, start: int) -> int:
+        if text[start] == "\n":
+            self._line += 1
+            return start + 1
         end = text.find("\n\n", start)
         lines = text[start:end].split("\n")
         ad = dict(map(self._known.__getitem__, lines))

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import compress
 from typing import Any, NamedTuple, TypeGuard
 
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, Value
 from negotop.pool.columns import Columns
 from negotop.pool.kinds import FEW, Kinds, Row
-from negotop.pool.masks import NumberLine, lowest, mask_of, members
+from negotop.pool.masks import NumberLine, mask_of, members
 from negotop.pool.questions import Question, Questions, Side
 
 _ONE_NAME = re.compile(r"(?i)(?:(?:my|target)\.)?\w+")
@@ -86,9 +87,8 @@ class Clauses:
             varying, fixed, operator = fixed, varying, _MIRRORED[operator]
         if self.has_many_kinds(fixed) or not varying.slot_names:
             return None
-        masks = self._columns.kinds_for(fixed.slot_names).masks or []
-        values = self.values(fixed, map(lowest, masks)).values()
-        pairs = zip(masks, values, strict=True)
+        kinds = self._columns.kinds_for(fixed.slot_names)
+        pairs = zip(kinds.masks or [], self.values(fixed, kinds.firsts).values(), strict=True)
         thresholds = [(slots, value) for slots, value in pairs if _is_plain_number(value)]
         return Comparison(self._line(varying), operator, thresholds) if thresholds else None
 
@@ -128,11 +128,12 @@ class Clauses:
             question.known |= slots
             return
         verdicts = self._verdicts(question, kinds, slots)
-        for row, mask in zip(kinds.rows, kinds.masks, strict=True):
-            if row in verdicts:
-                question.known |= mask
-                if verdicts[row]:
-                    question.true |= mask
+        answers = list(map(verdicts.get, kinds.rows))
+        question.true |= sum(compress(kinds.masks, answers))
+        unknown = (
+            mask for mask, answer in zip(kinds.masks, answers, strict=True) if answer is None
+        )
+        question.known |= self._everyone ^ sum(unknown)
 
     def _verdicts(self, question: Question, kinds: Kinds, slots: int) -> dict[Row, bool]:
         """For the kinds of these slots, and for any others that come cheaply."""

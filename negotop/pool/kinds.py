@@ -7,7 +7,7 @@ from typing import Any
 from negotop import limits
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad
-from negotop.pool.masks import mask_of
+from negotop.pool.masks import lowest, mask_of
 
 FEW = 64  # up to this many kinds, each gets a mask of its own
 Row = tuple[str | None, ...]
@@ -42,6 +42,11 @@ class Kinds:
         for slot, kind in enumerate(self.of_slot):
             slots[kind].append(slot)
         return list(map(mask_of, slots))
+
+    @cached_property
+    def firsts(self) -> list[int]:
+        """A slot of each kind, if they are few."""
+        return list(map(lowest, self.masks or []))
 
     def ad(self, kind: int) -> Any:
         ad = self._ads.get(kind)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 # A mask is kept for every this many places in an order, which bounds memory on large pools.
-_STRIDE = 32
+_STRIDE = 64
 
 
 def mask_of(slots: Iterable[int]) -> int:

@@ -76,3 +76,9 @@ def test_notes_of_the_admins_own_change_nothing(sites, tmp_path):
     pool = Snapshot(sites / "start_vanilla-1", tmp_path)
     clean = pool.cycle()
     assert pool.add("NOTES", "taken for ticket 4711").cycle() == clean
+
+
+def test_an_empty_list_of_users_is_a_tool_that_failed(sites, tmp_path):
+    pool = Snapshot(sites / "users_own_limit-1", tmp_path)
+    cycle = pool.keep_ads("schedd-cm.example.org.users.ads", lambda ad: False).cycle()
+    assert "users.ads is empty" in cycle.remarks[0]

@@ -58,6 +58,10 @@ def _add_schedds_own(dumps: Dumps, files: dict[str, Path]) -> None:
         schedd = unquote(found["schedd"]).lower()
         if found["part"] == "users":
             dumps.user_records[schedd] = _ads(files, found[0], "user") or []
+            if not dumps.user_records[schedd]:
+                dumps.remarks.append(
+                    f"{found.string} is empty, so no user is taken to have a limit"
+                )
             continue
         config = _config(files, found[0])
         if config:

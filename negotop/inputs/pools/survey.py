@@ -62,14 +62,12 @@ class Survey:
         self._ask_for_slots_and_jobs(kinds, queues, wanted, dumps)
         dumps.user_records = queues.user_records()
 
-        # They stay in the collector's order, which settles ties between them.
-        dumps.submitters = self._with(
-            "submitter", submitters, _OF_A_SUBMITTER, wanted.of_submitters
-        )
-        schedds = self._with("schedd", schedds, _OF_A_SCHEDD, wanted.of_schedds(schedds))
-        dumps.schedds = allowlist.only(
-            schedds, _public({*allowlist.SCHEDD, *wanted.of_schedds(schedds)})
-        )
+        # The submitters stay in the collector's order, which settles ties between them.
+        named = wanted.of_submitters
+        dumps.submitters = self._with("submitter", submitters, _OF_A_SUBMITTER, named)
+        named = wanted.of_schedds(schedds)
+        schedds = self._with("schedd", schedds, _OF_A_SCHEDD, named)
+        dumps.schedds = allowlist.only(schedds, allowlist.SCHEDD | _public(named))
         failures += queues.failures
         dumps.remarks = [*failures, *queues.remarks, *self._about_accounts(dumps)]
         if wanted.private:

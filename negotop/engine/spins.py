@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from negotop.engine.listing import consolidate
 from negotop.engine.negotiation import Negotiation
+from negotop.engine.ordering import sort_as_the_daemon
 from negotop.engine.search import Budget
 from negotop.engine.turn import run_turn
 from negotop.model.codes import Stop
@@ -51,7 +52,7 @@ def _spin_until_done(state: Negotiation, ads: list[SubmitterAd], terms: Pass) ->
         if not state.policy.preemption and pie <= 0:
             return False
         if number == 1:
-            ads.sort(key=spin.precedence)
+            sort_as_the_daemon(ads, spin.precedence)
             consolidate(ads)
         for schedd in state.schedds.values():
             schedd.be_asked()

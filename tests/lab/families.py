@@ -394,6 +394,16 @@ def never_significant(s: Scenario) -> None:
         s.batches += [Batch(user, 1, {name: value}) for value in (1, 2, 0, 3)]
 
 
+def crowd(s: Scenario) -> None:
+    """Dozens of submitters, most of whom tie."""
+    users = s.people(s.rng.randint(20, 60))
+    for user in users:
+        s.accounts[user] = {"Priority": s.rng.choice([0.5, 0.5, 2.0]), "PriorityFactor": 1000.0}
+        s.batches.append(Batch(user, 2, {}))
+    for _ in range(4):
+        s.static(8, 1, users, 0)
+
+
 def _large(s: Scenario, machines: int, people: int, shapes: int) -> None:
     s.config |= {"NEGOTIATOR_CONSIDER_PREEMPTION": "false", "NEGOTIATOR_MAX_TIME_PER_SCHEDD": 3600}
     s.config |= {"NEGOTIATOR_MAX_TIME_PER_SUBMITTER": 3600, "NEGOTIATOR_MAX_TIME_PER_PIESPIN": 3600}
@@ -451,7 +461,7 @@ CONFORMANCE = [
     consumption,
     pslot_preemption,
 ]
-UNUSUAL = [retiring, odd_slots, never_significant]
+UNUSUAL = [retiring, odd_slots, never_significant, crowd]
 FAMILIES: dict[str, Callable[[Scenario], None]] = {
     f.__name__: f for f in [*CONFORMANCE, oversubscribed, *UNUSUAL, large, huge]
 }

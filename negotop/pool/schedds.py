@@ -87,7 +87,8 @@ class ScheddReader:
             facts["MAX_CONCURRENT_UPLOADS"] = ad["transferqueuemaxuploading"]
         if "MAX_JOBS_RUNNING" not in facts and not _could_be_the_limit(config, load):
             facts["MAX_JOBS_RUNNING"] = str(NO_LIMIT)
-            self._note_unknown_limit(name, load.running + sum(each.idle for each in submitters))
+            if config or load.running + sum(each.idle for each in submitters) > _USUAL_LIMIT:
+                self.remarks.append(_unknown_limit(name))
         facts["CONDOR_VERSION"] = (
             string(either, "condorversion")
             or (config and config.text("CONDOR_VERSION"))
@@ -124,12 +125,12 @@ class ScheddReader:
             )
         return None
 
-    def _note_unknown_limit(self, name: str, jobs: int) -> None:
-        if jobs > _USUAL_LIMIT:
-            self.remarks.append(
-                f"the MAX_JOBS_RUNNING of {name} is not known, so it is taken to have no limit; "
-                "`condor_status -schedd -long > schedds.ads` gives it"
-            )
+
+def _unknown_limit(schedd: str) -> str:
+    return (
+        f"the MAX_JOBS_RUNNING of {schedd} is not known, so it is taken to have no limit; "
+        "`condor_status -schedd -long > schedds.ads` gives it"
+    )
 
 
 def _is_changed(config: Config, knob: str) -> bool:

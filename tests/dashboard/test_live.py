@@ -61,7 +61,7 @@ async def test_a_snapshot_is_read_again_when_it_changes(cases, tmp_path):
         await screen.sees("2 Matches 63")
         append(pool / "config", "not a setting\n")
         await screen.sees("expected `NAME = value`")
-        (pool / "config").write_text("MAX_JOBS_RUNNING = 0\n")
+        (pool / "config").write_text("NEGOTIATOR_JOB_CONSTRAINT = false\n")
         await screen.sees("2 Matches 0")
 
 

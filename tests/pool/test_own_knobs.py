@@ -82,3 +82,8 @@ def test_an_empty_list_of_users_is_a_tool_that_failed(sites, tmp_path):
     pool = Snapshot(sites / "users_own_limit-1", tmp_path)
     cycle = pool.keep_ads("schedd-cm.example.org.users.ads", lambda ad: False).cycle()
     assert "users.ads is empty" in cycle.remarks[0]
+
+
+def test_a_limit_that_the_schedd_is_already_past_cannot_be_its_own(cases, tmp_path):
+    cycle = Snapshot(cases / "static-1", tmp_path).add("config", "MAX_JOBS_RUNNING = 2").cycle()
+    assert cycle.matches and "MAX_JOBS_RUNNING of ap1@cm.example.org is not" in cycle.remarks[0]

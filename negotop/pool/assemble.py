@@ -22,6 +22,7 @@ from negotop.pool.submitters import (
     submitter_from,
     unnumbered,
 )
+from negotop.words import listing
 
 _LATEST_TIME = 2**33
 _NUMBERS = ("ClusterId", "ProcId", "IdleJobs", "Priority")
@@ -48,6 +49,11 @@ def assemble(dumps: Dumps, source: str) -> Pool:
     config = _with_version(dumps, source, remarks)
     reader = ScheddReader(dumps, config, source)
     schedds = _schedds(reader, submitters, jobs)
+    remarks += [*check.remarks(), *reader.remarks]
+    offering = sorted({ad.schedd for ad in submitters if ad.idle})
+    assumed = [name for name in offering if not schedds[name].knobs_are_known]
+    if assumed and dumps.config:
+        remarks.append(f"no schedd config for {listing(assumed)}: HTCondor's defaults are assumed")
     return Pool(
         slots=tuple(slots),
         jobs=jobs,
@@ -56,7 +62,7 @@ def assemble(dumps: Dumps, source: str) -> Pool:
         accounts={account.name: account for account in map(account_from, accounts)},
         config=config,
         now=_taken_at([*dumps.schedds, *slots], jobs),
-        remarks=(*remarks, *check.remarks(), *reader.remarks),
+        remarks=tuple(remarks),
         unseen=check.unseen(),
     )
 

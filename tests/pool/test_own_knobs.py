@@ -36,8 +36,9 @@ def test_another_machines_config_is_not_a_schedds(sites, tmp_path):
 
 def test_a_default_that_had_to_be_assumed_is_said_to_be(sites, tmp_path):
     pool = Snapshot(sites / "twenty_that_fit_nowhere-1", tmp_path).add("config", ELSEWHERE)
-    texts = [each["text"] for each in json_of("sim", pool.folder)[0]["findings"]]
-    assert "That is HTCondor's default" in texts[-1]
+    [cycle] = json_of("sim", pool.folder)
+    assert "That is HTCondor's default" in cycle["findings"][-1]["text"]
+    assert cycle["remarks"][0].startswith("no schedd config for cm.example.org")
 
 
 def test_a_schedds_local_name(sites, tmp_path):

@@ -38,29 +38,19 @@ def pytest_configure():
     time.tzset()
 
 
-@pytest.fixture(scope="session")
-def logs(tmp_path_factory):
-    return unpack(DATA / "logs.tar.xz", tmp_path_factory.mktemp("logs"))
+def unpacked(archive):
+    @pytest.fixture(scope="session")
+    def folder(tmp_path_factory):
+        return unpack(DATA / f"{archive}.tar.xz", tmp_path_factory.mktemp(archive))
+
+    return folder
 
 
-@pytest.fixture(scope="session")
-def cases(tmp_path_factory):
-    return unpack(DATA / "cases.tar.xz", tmp_path_factory.mktemp("cases"))
-
-
-@pytest.fixture(scope="session")
-def cases_25(tmp_path_factory):
-    return unpack(DATA / "cases-25.tar.xz", tmp_path_factory.mktemp("cases-25"))
-
-
-@pytest.fixture(scope="session")
-def knobs(tmp_path_factory):
-    return unpack(DATA / "knobs.tar.xz", tmp_path_factory.mktemp("knobs"))
-
-
-@pytest.fixture(scope="session")
-def sites(tmp_path_factory):
-    return unpack(DATA / "sites.tar.xz", tmp_path_factory.mktemp("sites"))
+logs = unpacked("logs")
+cases = unpacked("cases")
+cases_25 = unpacked("cases-25")
+knobs = unpacked("knobs")
+sites = unpacked("sites")
 
 
 @pytest.fixture(scope="session")

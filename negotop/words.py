@@ -42,6 +42,38 @@ def count(amount: float, noun: str, plural: str | None = None) -> str:
     return f"{number(amount)} {noun if amount == 1 else plural or noun + 's'}"
 
 
+def agree(amount: float, verb: str) -> str:
+    """The verb, given in its plural, as it follows that number."""
+    return {"are": "is", "have": "has", "do": "does"}.get(verb, f"{verb}s") if amount == 1 else verb
+
+
+def ordinal(place: int) -> str:
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(0 if 11 <= place % 100 <= 13 else place % 10, "th")
+    return f"{place:,}{ending}"
+
+
+def size(megabytes: float) -> str:
+    for unit in ("MB", "GB"):
+        if megabytes < 1024:
+            return f"{number(megabytes)} {unit}"
+        megabytes /= 1024
+    return f"{number(megabytes)} TB"
+
+
+def resource_name(resource: str) -> str:
+    return {"cpus": "cores", "gpus": "GPUs"}.get(resource, resource)
+
+
+def quantity(resource: str, amount: float, named: bool = True) -> str:
+    """An amount in HTCondor's unit for the resource, which for disk is KB."""
+    name = resource_name(resource)
+    if resource in ("memory", "disk"):
+        return size(amount / 1024 if resource == "disk" else amount)
+    if not named:
+        return number(amount)
+    return count(amount, name.removesuffix("s"), name)
+
+
 def matches(amount: float) -> str:
     return count(amount, "match", "matches")
 
@@ -58,6 +90,10 @@ def span(seconds: float | None) -> str:
     return f"{seconds / 86400:.0f} days" if seconds < 1000 * 86400 else "several years"
 
 
+def from_now(seconds: float) -> str:
+    return f"in {span(seconds)}" if seconds > 0 else f"{span(-seconds)} ago"
+
+
 def clock(moment: datetime | None) -> str:
     return "unknown time" if moment is None else f"{moment:%H:%M:%S}"
 
@@ -66,15 +102,38 @@ def stamp(moment: datetime | None) -> str:
     return clock(moment) if moment is None or moment.year == 1 else f"{moment:%Y-%m-%d %H:%M:%S}"
 
 
+def period(first: datetime | None, last: datetime | None, cycles: int) -> str:
+    if cycles == 1:
+        return f"at {clock(last)}"
+    show = clock if first and last and first.date() == last.date() else stamp
+    return f"in {count(cycles, 'cycle')}, {show(first)} to {show(last)}"
+
+
 def short(submitter: str) -> str:
     """A submitter without its domain."""
     return submitter.rpartition("@")[0] or submitter
+
+
+def user(submitter: str) -> str:
+    """A submitter without its domain or its group."""
+    return short(submitter).rpartition(".")[2]
+
+
+def host(name: str) -> str:
+    """A machine or a slot without its domain."""
+    slot, at, machine = name.rpartition("@")
+    return slot + at + (machine if machine[:1].isdecimal() else machine.partition(".")[0])
 
 
 def listing(names: Sequence[str], most: int = 3) -> str:
     if len(names) > most:
         return f"{', '.join(names[:most])} and {len(names) - most:,} more"
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def sentence(clause: str) -> str:
+    """For a clause that does not begin with a name, whose case matters."""
+    return f"{clause[:1].upper()}{clause[1:]}."
 
 
 def clip(text: str, width: int) -> str:

@@ -5,7 +5,8 @@ from negotop.pipeline.messages import Mode, Update
 
 
 class Commentary:
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: Progress, tells_alarms: bool = True) -> None:
+        self._tells_alarms = tells_alarms
         self._progress = progress
         self._problem: str | None = None
 
@@ -15,7 +16,9 @@ class Commentary:
             self._progress.clear()
         else:
             self._progress.fraction(status.loading, status.source)
-        problem = status.problem or (status.alarm.text if status.alarm else None)
+        problem = status.problem or (
+            status.alarm.text if status.alarm and self._tells_alarms else None
+        )
         if status.mode is Mode.LIVE:  # otherwise the end is near, and says what is missing
             problem = status.recording_problem or problem
         if problem and problem != self._problem and not status.failed:

@@ -12,6 +12,7 @@ from negotop.inputs.files import is_url
 from negotop.inputs.job_events import EventLog
 from negotop.inputs.negotiators import Wanted, of_one_negotiator
 from negotop.inputs.opening import Reach, open_log
+from negotop.output.progress import complain
 from negotop.pipeline.messages import Source
 from negotop.pipeline.recorder import Recorder
 from negotop.pipeline.sources.enricher import Enricher, PoolSource
@@ -64,16 +65,28 @@ class Inputs:
         return Wanted(name, self.asks_pool) if name else None
 
     def pool_source(self, follow: bool) -> PoolSource | None:
-        if not self.asks_pool or not (follow or self._options.pool):
+        if not self.asks_pool:
             return None
         from negotop.inputs.pools.source import FixedPool, WatchedFolder
         from negotop.inputs.pools.watcher import LivePool
 
         if not follow:
-            return FixedPool(self.pools.now())
+            return FixedPool(self.pools.now()) if self._options.pool else self._local_pool()
         if self.pools.folder:
             return WatchedFolder(self.pools.folder, self._options.negotiator)
         return LivePool(self.pools.survey(grouped=True))
+
+    def _local_pool(self) -> PoolSource | None:
+        from negotop.inputs.pools.accounts import Accounts, shown_settings
+        from negotop.inputs.pools.source import AskedOnce
+
+        try:
+            pool = self.pools.now()
+            reading, _ = Accounts(self.pools.survey(grouped=True)).read(shown_settings(pool.config))
+        except NegotopError as error:
+            complain(f"{error}; going by the log alone")
+            return None
+        return AskedOnce(pool, reading)
 
     def recorder(self, name: str | None) -> Recorder | None:
         if not name or self.recording is None:
@@ -102,7 +115,14 @@ class Inputs:
             negotiator=self._wanted,
         )
         log = open_log(self.logs, reach, self.pools.web)
-        return LogSource(log, pool, self._starts(follow), follow=follow, with_recent=for_screen)
+        return LogSource(
+            log,
+            pool,
+            self._starts(follow),
+            follow=follow,
+            with_recent=for_screen,
+            is_current=follow or not self.named,
+        )
 
     def _starts(self, follow: bool) -> JobStarts | None:
         name = self._options.events

@@ -37,6 +37,12 @@ def add_companions(parser: ArgumentParser) -> None:
     )
 
 
+def add_period(parser: ArgumentParser) -> None:
+    times = "such as '2026-12-31 03:15', 03:15, or 2h for two hours ago"
+    parser.add_argument("--since", metavar="TIME", help=times)
+    parser.add_argument("--until", metavar="TIME", help=times)
+
+
 def add_record(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--record", metavar="FILE", help="keep the cycles in a recording, or continue one"

@@ -43,7 +43,7 @@ class Pools:
         name = self._options.pool
         return Path(name) if name and Path(name).is_dir() else None
 
-    def survey(self, grouped: bool, job: str | None = None) -> "Survey":
+    def survey(self, grouped: bool, with_hold_reasons: bool = False) -> "Survey":
         from negotop.inputs.pools.source import directory_of
         from negotop.inputs.pools.survey import Survey
 
@@ -54,15 +54,17 @@ class Pools:
             negotiator=self._options.negotiator,
             host=self.local.host if is_local else None,
             grouped=grouped,
-            job=job,
+            with_hold_reasons=with_hold_reasons,
         )
 
-    def now(self, grouped: bool = True, job: str | None = None, quietly: bool = False) -> "Pool":
+    def now(
+        self, grouped: bool = True, with_hold_reasons: bool = False, quietly: bool = False
+    ) -> "Pool":
         from negotop.inputs.pools.snapshot import load_snapshot
 
         if self.folder:
             return load_snapshot(self.folder, self._options.negotiator)
-        survey = self.survey(grouped, job)
+        survey = self.survey(grouped, with_hold_reasons)
         with Progress(shown=not quietly) as progress:
             survey.progress = progress.say
             return survey.pool()

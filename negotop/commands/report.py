@@ -6,7 +6,7 @@ from datetime import datetime
 
 from negotop.commands.commentary import Commentary
 from negotop.commands.inputs import Inputs
-from negotop.commands.options import RecordOptions, add_companions, add_json, add_record
+from negotop.commands.options import RecordOptions, add_companions, add_json, add_period, add_record
 from negotop.explain.summary import Summariser
 from negotop.model.concluded import Explained
 from negotop.output.jsonlines import to_json
@@ -28,9 +28,7 @@ def configure(parser: ArgumentParser) -> None:
         "inputs", nargs="*", metavar="INPUT", help="logs or recordings (default: the local log)"
     )
     parser.add_argument("--follow", action="store_true", help="keep going as the log grows")
-    times = "such as '2026-12-31 03:15', 03:15, or 2h for two hours ago"
-    parser.add_argument("--since", metavar="TIME", help=times)
-    parser.add_argument("--until", metavar="TIME", help=times)
+    add_period(parser)
     add_companions(parser)
     add_record(parser)
     add_json(parser)
@@ -57,7 +55,8 @@ def run(options: Options) -> None:
     )
     prints_as_it_goes = sys.stdout.isatty() and (options.follow or options.json)
     with Progress(shown=not prints_as_it_goes) as progress:
-        route = Route(source, [Commentary(progress), each_cycle(take)], recorder, window)
+        commentary = Commentary(progress, tells_alarms=options.follow)
+        route = Route(source, [commentary, each_cycle(take)], recorder, window)
         try:
             if options.follow:
                 route.follow()

@@ -1,86 +1,92 @@
 """negotop why"""
 
 from argparse import ArgumentParser
+from datetime import datetime
 from pathlib import Path
 
 from negotop.commands.commentary import Commentary
 from negotop.commands.inputs import Inputs
-from negotop.commands.options import InputOptions, add_companions
-from negotop.errors import NegotopError
-from negotop.explain.inquiry import inquiry_into
-from negotop.explain.sightings import job_id
+from negotop.commands.options import InputOptions, add_companions, add_period
+from negotop.errors import NegotopError, UsageError
 from negotop.inputs.pools.snapshot import load_snapshot
-from negotop.inputs.pools.source import FixedPool
-from negotop.model.codes import Origin
-from negotop.model.concluded import Explained
 from negotop.output.layout import notes
 from negotop.output.progress import Progress, complain
-from negotop.output.why import answer_lines
-from negotop.pipeline.messages import Source
+from negotop.output.why import answer_json, answer_lines
 from negotop.pipeline.route import Route, each_cycle
-from negotop.pipeline.sources.collector import OneReading
-from negotop.pipeline.sources.simulated import CountedRun
-from negotop.pool.caveats import caveats
+from negotop.pipeline.window import Window
 from negotop.pool.state import Pool
-from negotop.sim.timeline import Setup
+from negotop.why.inquiry import answer
+from negotop.why.witness import Witness
 
 
 class Options(InputOptions, frozen=True, kw_only=True):
     name: str
+    since: str | None
+    until: str | None
+    json: bool
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", help="a unique part of a name, or a job id")
+    parser.add_argument(
+        "name", metavar="NAME", help="a job (12.3 or ap2#12.3), submitter, group or machine"
+    )
     parser.add_argument(
         "inputs",
         nargs="*",
         metavar="INPUT",
-        help="logs, recordings or a snapshot (default: the local log)",
+        help="logs, recordings or a snapshot (default: the local log and pool)",
     )
+    add_period(parser)
     add_companions(parser)
+    parser.add_argument("--json", action="store_true", help="print each answer as a line of JSON")
 
 
 def run(options: Options) -> None:
+    now = datetime.now()
+    window = Window(options.since, options.until, now, follow=False)
     inputs = Inputs(options)
     snapshot = _lone_snapshot(inputs)
+    has_log = not snapshot and bool(inputs.logs)
+    if not has_log and (options.since or options.until):
+        raise UsageError("--since and --until need a log or a recording; a pool is of one moment")
     pool = load_snapshot(snapshot, options.negotiator) if snapshot else _pool(inputs, options)
-    fixed = FixedPool(pool) if pool else None
-    analyst = fixed.analyst if fixed else None
-    source: Source
-    if pool and snapshot:
-        source = CountedRun(Setup(pool), 1)
-    elif analyst and not inputs.logs:
-        source = OneReading(inputs.pools.survey(grouped=True), analyst)
-    else:
-        source = inputs.source(fixed, follow=False)
+    witness = Witness(options.name)
+    if has_log or not pool:
+        _read(inputs, window, witness)
+    answers, remarks = answer(witness, pool)
 
-    inquiry = inquiry_into(options.name, analyst)
-    remarks = [*pool.remarks, *caveats(pool)] if pool else []
-
-    def take(explained: Explained) -> None:
-        inquiry.add(explained)
-        if explained.cycle.origin is Origin.ENGINE:
-            remarks[:] = explained.cycle.remarks
-
-    with Progress() as progress:
-        Route(source, [Commentary(progress), each_cycle(take)]).run()
-    print(*answer_lines(inquiry.answers()), *notes(remarks), sep="\n")
+    if options.json:
+        print(*(answer_json(each, remarks) for each in answers), sep="\n")
+        return
+    texts = ("\n".join(answer_lines(each, now)) for each in answers)
+    print("\n\n".join(texts), *notes(remarks), sep="\n")
 
 
 def _lone_snapshot(inputs: Inputs) -> Path | None:
-    """A snapshot that has no log beside it, and so is simulated."""
+    """One that has no log beside it. The local log may be another pool's."""
     if len(inputs.named) == 1 and Path(inputs.named[0]).is_dir():
         return Path(inputs.named[0])
-    return None if inputs.logs else inputs.pools.folder
+    return None if inputs.named else inputs.pools.folder
 
 
 def _pool(inputs: Inputs, options: Options) -> Pool | None:
-    if not inputs.asks_pool:
+    is_about_the_past = options.until and not options.pool
+    if not inputs.asks_pool or is_about_the_past:
         return None
     try:
-        return inputs.pools.now(job=job_id(options.name))
+        return inputs.pools.now(grouped=False, with_hold_reasons=True)
     except NegotopError as error:
         if options.pool or not inputs.logs:
             raise
         complain(f"{error}; going by the log alone")
         return None
+
+
+def _read(inputs: Inputs, window: Window, witness: Witness) -> None:
+    with Progress() as progress:
+        commentary = Commentary(progress, tells_alarms=False)
+        source = inputs.source(None, follow=False)
+        route = Route(source, [commentary, each_cycle(witness.add)], window=window)
+        route.run()
+    witness.alarm = None if window.has_an_end else route.status.alarm
+    witness.is_current = not inputs.named

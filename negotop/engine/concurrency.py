@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import NamedTuple
 
 from negotop.pool import knobs, syntax
 from negotop.pool.classads import Ad, string
@@ -29,6 +30,16 @@ def parse_limits(limits: str) -> tuple[tuple[str, float], ...]:
     return tuple(pairs)
 
 
+class Full(NamedTuple):
+    """A limit that has no room for a job."""
+
+    name: str
+    most: float
+    before: float  # in use when the cycle began
+    taken: float  # during it
+    needed: float
+
+
 class ConcurrencyLimits:
     def __init__(self, config: Config, slots: Iterable[Ad]) -> None:
         self._config = config
@@ -40,6 +51,7 @@ class ConcurrencyLimits:
             for name in ("concurrencylimits", "preemptingconcurrencylimits"):
                 if name in slot:
                     self.take(string(slot, name) or "")
+        self._before = self._in_use.copy()
 
     def take(self, limits: str) -> None:
         self._in_use.update(dict(parse_limits(limits)))
@@ -50,6 +62,14 @@ class ConcurrencyLimits:
                 self.stopped.add(name)
                 return False
         return True
+
+    def full(self, limits: str) -> tuple[Full, ...]:
+        before, now = self._before, self._in_use
+        return tuple(
+            Full(name, self.maximum(name), before[name], now[name] - before[name], amount)
+            for name, amount in parse_limits(limits)
+            if now[name] + amount > self.maximum(name)
+        )
 
     def maximum(self, name: str) -> float:
         if name not in self._maximums:

@@ -1,19 +1,21 @@
 """One negotiation cycle."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from negotop.engine import listing
+from negotop.engine.fates import Fate, JobKey, fates_of
 from negotop.engine.negotiation import Assignment, Negotiation
 from negotop.engine.rounds import Rotation, Rounds
 from negotop.engine.spins import Pass, serve
 from negotop.model.codes import Hold, Origin
 from negotop.model.observed import Account, Cycle, Group, Withheld
 from negotop.pool import caveats, knobs
+from negotop.pool.holds import hold_on_submitter
 from negotop.pool.state import Pool
 
 _UNKNOWN_ROTATION = (
@@ -26,13 +28,16 @@ class Decision(NamedTuple):
     cycle: Cycle
     assignments: list[Assignment]
     rotation: Rotation  # all that the negotiator remembers for its next cycle, besides its accounts
+    fates: dict[JobKey, Fate]
 
 
-def negotiate(pool: Pool, rotation: Rotation | None = None) -> Decision:
-    """`rotation` is that of the last cycle, if that is known."""
+def negotiate(
+    pool: Pool, rotation: Rotation | None = None, followed: Container[str] = ()
+) -> Decision:
+    """`rotation` is that of the last cycle, if known. The `followed` submitters' jobs get fates."""
     state = Negotiation(pool)
     active = [ad for ad in pool.submitters if ad.idle + ad.running > 0]
-    holds = {(ad.name, ad.schedd): listing.hold_on(ad, pool) for ad in active}
+    holds = {(ad.name, ad.schedd): hold_on_submitter(ad, pool) for ad in active}
     listed = [ad for ad in active if not holds[ad.name, ad.schedd]]
     ads = listing.by_job_priority(list(listed), pool)
     remarks = [*pool.remarks, *caveats.caveats(pool)]
@@ -65,7 +70,7 @@ def negotiate(pool: Pool, rotation: Rotation | None = None) -> Decision:
         withheld=tuple(_withheld(state, holds)),
         remarks=tuple(dict.fromkeys(remarks)),
     )
-    return Decision(cycle, state.assignments, rotation or {})
+    return Decision(cycle, state.assignments, rotation or {}, fates_of(state, followed))
 
 
 def _accounts(state: Negotiation, pool: Pool, advertised: list[str]) -> tuple[Account, ...]:

@@ -1,22 +1,11 @@
-"""Which submitter ads take part in a cycle."""
+"""USE_GLOBAL_JOB_PRIOS: a submitter ad is listed once for each JobPrio."""
 
 from collections.abc import Sequence
 from itertools import groupby
 
-from negotop.model.codes import Hold
-from negotop.pool import classads
-from negotop.pool.classads import flag, number
+from negotop.pool.classads import number
 from negotop.pool.state import Pool
 from negotop.pool.submitters import SubmitterAd
-
-
-def hold_on(ad: SubmitterAd, pool: Pool) -> Hold | None:
-    constraint = pool.config.expression("NEGOTIATOR_SUBMITTER_CONSTRAINT")
-    if constraint and not classads.holds(
-        classads.evaluate(constraint, ad.attributes, {}, pool.now)
-    ):
-        return Hold.SUBMITTER_CONSTRAINT
-    return Hold.OPTED_OUT if flag(ad.ad, "skipmatchmaking") else None
 
 
 def by_job_priority(ads: list[SubmitterAd], pool: Pool) -> list[SubmitterAd]:

@@ -44,6 +44,7 @@ class Negotiation:
         self.turns: list[Turn] = []
         self.matches: list[Match] = []
         self.rejections: list[Rejection] = []
+        self.last_rejection: dict[tuple[str, str, int], str] = {}  # by queue and autocluster
         self.assignments: list[Assignment] = []
 
     def _offerings(self, pool: Pool) -> dict[str, Offering]:

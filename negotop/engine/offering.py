@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from negotop.engine.autoclusters import Autoclusters
 from negotop.engine.requests import Queue, Request
-from negotop.engine.schedd_policy import ScheddPolicy
 from negotop.model.codes import Hold
 from negotop.model.observed import Withheld
-from negotop.pool import classads
 from negotop.pool.classads import Ad
+from negotop.pool.holds import is_left_out
 from negotop.pool.jobs import Job, user_of
+from negotop.pool.schedd_policy import ScheddPolicy
 from negotop.pool.schedds import Schedd
 from negotop.pool.submitters import SubmitterAd
 
@@ -49,10 +49,9 @@ class Offering:
 
     def _hold_on(self, job: Job) -> Hold | None:
         hold = self._policy.hold_on(job, self._now)
-        if hold or not self._constraint or job.parallel:
-            return hold
-        passes = classads.holds(classads.evaluate(self._constraint, job.ad, {}, self._now))
-        return None if passes else Hold.JOB_CONSTRAINT
+        if not hold and is_left_out(job, self._constraint, self._now):
+            return Hold.JOB_CONSTRAINT
+        return hold
 
     def be_asked(self) -> None:
         """It counts its room now, although the requests may be matched much later."""
@@ -102,12 +101,25 @@ class Offering:
         """What a limit kept from the negotiator in the submitter's latest turn."""
         self._untried[submitter] = kept_back
 
+    @property
+    def _stop(self) -> Hold | None:
+        """What now keeps back every job."""
+        if self._room <= 0:
+            return Hold.MAX_JOBS_RUNNING
+        return Hold.CURBED if self._is_curbed else None
+
+    def left_waiting(self, submitter: str) -> Iterator[tuple[Job, int, Hold | None]]:
+        """Each job with its autocluster, and with what kept it from being tried, if anything."""
+        untried = {part.autocluster: hold for hold, part in self._untried.get(submitter, [])}
+        for job, autocluster, hold in self.queues[submitter]:
+            yield job, autocluster, hold or self._stop or untried.get(autocluster)
+
     def withheld(self, submitter: str) -> Iterator[Withheld]:
         """Of the jobs that still wait, those that the negotiator never got to try."""
         counts = self.queues[submitter].by_hold()
         free_to_go = counts.pop(None, 0)
-        if free_to_go and (self._is_curbed or self._room <= 0):
-            counts[Hold.MAX_JOBS_RUNNING if self._room <= 0 else Hold.CURBED] = free_to_go
+        if free_to_go and self._stop:
+            counts[self._stop] = free_to_go
         else:
             for hold, request in self._untried.get(submitter, []):
                 jobs = min(request.count, free_to_go)

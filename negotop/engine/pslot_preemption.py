@@ -7,12 +7,11 @@ from typing import NamedTuple
 from negotop.engine.policy import Policy
 from negotop.engine.ranks import Kind
 from negotop.engine.slots import Slots
+from negotop.model.names import SEVERAL_USERS
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.questions import Side
 from negotop.pool.slot_ads import amount, resources
-
-SEVERAL_USERS = "various_dSlot_users"
 
 
 class Room(NamedTuple):

@@ -47,6 +47,12 @@ class Queue:
     def __len__(self) -> int:
         return sum(len(jobs) for _, jobs in self._runs)
 
+    def __iter__(self) -> Iterator[tuple[Job, int, Hold | None]]:
+        """Each job with its autocluster and its hold."""
+        for kind, jobs in self._runs:
+            for job in jobs:
+                yield job, kind.autocluster, kind.hold
+
     def by_hold(self) -> Counter[Hold | None]:
         counts: Counter[Hold | None] = Counter()
         for kind, jobs in self._runs:

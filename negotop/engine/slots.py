@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import TypeVar
 
 from negotop.engine import trimming
 from negotop.engine.accountant import Accountant
@@ -15,14 +14,13 @@ from negotop.engine.weights import Weights
 from negotop.pool import syntax
 from negotop.pool.addresses import can_talk, ip_versions
 from negotop.pool.classads import Ad, number, string
-from negotop.pool.masks import mask_of, members
+from negotop.pool.masks import mask_of, masks_by, members
 from negotop.pool.schedds import Schedd
 from negotop.pool.slot_ads import charged_user, holder, is_claimed, is_partitionable
 from negotop.pool.state import Pool
 from negotop.pool.table import SlotTable
 
 LIVE_USAGE = "negotop_usage_"
-Key = TypeVar("Key")
 _Columns = dict[str, list[str | None]]
 
 
@@ -62,8 +60,8 @@ class Slots:
         self.partitionable = mask_of(n for n, slot in enumerate(ads) if is_partitionable(slot))
         # The table keeps the originals, so these are matched one by one.
         self.altered: dict[int, Ad] = {}
-        self._held_by = _masks_by(self.holders)
-        weighing = _masks_by(self.weights)
+        self._held_by = masks_by(self.holders)
+        weighing = masks_by(self.weights)
         self._distinct_weights = sorted(weighing)
         self._up_to_weight = [0, *accumulate(map(weighing.__getitem__, self._distinct_weights))]
 
@@ -120,7 +118,7 @@ class Slots:
 
     @cached_property
     def _speaking(self) -> dict[str, int]:
-        return _masks_by([ip_versions(slot, "myaddress") for slot in self.table.slots])
+        return masks_by([ip_versions(slot, "myaddress") for slot in self.table.slots])
 
     def live_usage(self, accountant: Accountant) -> dict[str, str]:
         """Attributes for the request, through which slots see their holders' live usage."""
@@ -170,10 +168,3 @@ def _is_suspended(slot: Ad) -> bool:
 
 def _cores_or_one(slot: Ad) -> float:
     return number(slot, "cpus") if is_partitionable(slot) else 1.0
-
-
-def _masks_by(values: Sequence[Key]) -> dict[Key, int]:
-    slots: dict[Key, list[int]] = {}
-    for slot, value in enumerate(values):
-        slots.setdefault(value, []).append(slot)
-    return {value: mask_of(members) for value, members in slots.items()}

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from negotop.engine.policy import Policy
-from negotop.pool import classads, syntax
-from negotop.pool.caveats import shutdown_threshold
+from negotop.pool import classads
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.questions import Side
+from negotop.pool.shutdown import shutdown_threshold, shuts_down_within
 from negotop.pool.slot_ads import is_claimed, is_partitionable
 from negotop.pool.state import Pool
 from negotop.pool.table import SlotTable
@@ -23,7 +23,6 @@ _OF_A_CLAIMED_SLOT = (
     "slotweight",
     "concurrencylimits",
 )
-_SHUTDOWNS = ("daemonshutdown", "daemonshutdownfast")
 
 
 def visible(pool: Pool) -> Sequence[Ad]:
@@ -87,23 +86,9 @@ class Trimmer:
         waits_for_retirement = policy.preemption and not policy.early_preemption
         if waits_for_retirement and number(slot, "retirementtimeremaining") > 0:
             return False
-        return self._threshold <= 0 or not self._shuts_down_soon(slot)
+        return self._threshold <= 0 or not shuts_down_within(slot, self._threshold, self._now)
 
     def _wants_matching(self, claimed: Ad) -> bool:
         if string(claimed, "workingcm") and not self._for_other_managers:
             return False
         return bool(number(claimed, "wantmatching", 1))
-
-    def _shuts_down_soon(self, slot: Ad) -> bool:
-        """Only CurrentTime is set ahead for this test. time() gives the present."""
-        soon = str(int(number(slot, "mycurrenttime", self._now, self._now)) + self._threshold)
-
-        def ahead(scope: str, name: str) -> str | None:
-            return soon if name == "currenttime" else None
-
-        needed = classads.needed_by(slot, _SHUTDOWNS)
-        ad = {name: syntax.rewritten(text, ahead) for name, text in needed.items()}
-        verdict = 0.0
-        for name in _SHUTDOWNS:  # the second overrules the first
-            verdict = number(ad, name, verdict, self._now)
-        return bool(verdict)

@@ -3,11 +3,11 @@
 from msgspec.structs import replace
 
 from negotop.engine.negotiation import Assignment, Negotiation
-from negotop.engine.pslot_preemption import SEVERAL_USERS
 from negotop.engine.ranks import Candidate
 from negotop.engine.requests import Request
 from negotop.engine.search import Budget, Refusal
 from negotop.model.codes import Stop
+from negotop.model.names import SEVERAL_USERS
 from negotop.model.observed import Match, Rejection, Turn
 from negotop.pool import classads
 from negotop.pool.classads import Ad, flag, number
@@ -107,6 +107,8 @@ class _Visit:
             after=self._matched,
         )
         self._state.rejections.append(rejection)
+        kind = (self._ad.name, self._ad.schedd, request.autocluster)
+        self._state.last_rejection[kind] = refusal.reason
         self._rejected.add(request.autocluster)
         self._limited |= refusal.limited
 

@@ -11,6 +11,7 @@ from negotop.model.observed import Cycle
 from negotop.words import clock, count, matches, span, stamp
 
 _USUAL_DELAY = 20
+_MANY = 10  # matches; nearly every cycle of a quiet pool has a few that waited
 
 
 def collector_down(scene: Scene) -> Iterator[Finding]:
@@ -51,7 +52,7 @@ def log_gap(scene: Scene) -> Iterator[Finding]:
 
 def cycle_delay(scene: Scene) -> Iterator[Finding]:
     cycle, timing = scene.cycle, scene.timing
-    if timing.pause is None or timing.period is None or not cycle.matches:
+    if timing.pause is None or timing.period is None or len(cycle.matches) < _MANY:
         return
     delay = _least_gap(scene, timing.pause)
     called_early = timing.period < (timing.interval or USUAL_INTERVAL) - 1
@@ -108,13 +109,13 @@ def long_interval(scene: Scene) -> Iterator[Finding]:
 
 
 def stopped(latest: Cycle, silent_for: float) -> Finding | None:
-    """For a log that is being followed: no cycle has come for much too long."""
+    """For the current log: no cycle has come for much too long."""
     setting = latest.settings.get("NEGOTIATOR_INTERVAL", "")
     interval = int(setting) if setting.isdecimal() else None
     if silent_for < max(LONG, 2 * (interval or 0)):
         return None
     return Finding(
-        code=Code.LONG_INTERVAL,
+        code=Code.NEGOTIATOR_DOWN,
         text=(
             f"Cycles have stopped: none since {clock(latest.start)}, where a minute apart is "
             "usual. Nothing new is matched meanwhile. If this is the current log, check that "
@@ -124,6 +125,32 @@ def stopped(latest: Cycle, silent_for: float) -> Finding | None:
         level=Level.FAULT,
         evidence=last_line(latest),
         figures={"interval": interval},
+    )
+
+
+def exited(latest: Cycle) -> Finding:
+    return Finding(
+        code=Code.NEGOTIATOR_DOWN,
+        text=(
+            f"The negotiator exited after its cycle at {clock(latest.start)}, and the log shows no "
+            "restart. Nothing is matched without it. The MasterLog says why it ended."
+        ),
+        basis=Basis.OBSERVED,
+        level=Level.FAULT,
+        evidence=last_line(latest),
+    )
+
+
+def absent(trouble: str) -> Finding:
+    """`trouble` is what came of asking the pool for its negotiator."""
+    return Finding(
+        code=Code.NEGOTIATOR_DOWN,
+        text=(
+            f"The negotiator seems to be down: {trouble}. Nothing is matched without it. The "
+            "MasterLog on the central manager says whether it ended."
+        ),
+        basis=Basis.INFERRED,
+        level=Level.FAULT,
     )
 
 

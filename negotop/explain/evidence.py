@@ -21,6 +21,18 @@ def last_line(cycle: Cycle) -> tuple[str, ...]:
     return (squeeze(cycle.text[cycle.text.rfind("\n") :]),)
 
 
+def lines_with(cycle: Cycle, *phrases: str) -> tuple[str, ...]:
+    """The first line that has each."""
+    places = map(cycle.text.find, phrases)
+    return tuple(_line_at(cycle.text, place) for place in places if place >= 0)
+
+
+def _line_at(text: str, place: int) -> str:
+    start = text.rfind("\n", 0, place)
+    end = text.find("\n", place)
+    return squeeze(text[start:end] if end >= 0 else text[start:])
+
+
 def _line_of(cycle: Cycle, event: Match | Rejection) -> str | None:
     if isinstance(event, Match):
         opening, ending = f"Matched {event.job} ", f" {event.slot}"
@@ -30,8 +42,6 @@ def _line_of(cycle: Cycle, event: Match | Rejection) -> str | None:
     place = text.find(opening, turn.at, turn.until)
     if place < 0:
         return None
-    start = text.rfind("\n", 0, place)
-    end = text.find("\n", place)
-    line = squeeze(text[start:end] if end >= 0 else text[start:])
+    line = _line_at(text, place)
     head, found, _ = line.rpartition(ending)  # a pasted line may run on into prose
     return head + ending if found else line

@@ -1,32 +1,93 @@
 """Holds a cycle's waiting jobs against the pool, while the pool is at hand."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from negotop.explain.outcomes import BUSY_WORDS, LIMIT_WORDS, is_starved
+from negotop.explain.capacity import capacity_of
+from negotop.explain.outcomes import BUSY_WORDS, LIMIT_WORDS, MISFITS, Outcomes, is_starved
+from negotop.explain.prospects import Prospects
 from negotop.explain.scene import Scene, Story
-from negotop.model.codes import Origin, Verdict
+from negotop.model.codes import Hold, Origin, Verdict
 from negotop.model.concluded import Memory
 from negotop.model.names import ROOT, group_of
-from negotop.model.observed import Cycle, ParallelJob
+from negotop.model.observed import Cycle, Diagnosis, ParallelJob, Withheld
+from negotop.moments import epoch_seconds
 from negotop.pool.analysis import Analyst
 from negotop.pool.jobs import Job, charged_name
+from negotop.pool.slot_ads import name_of
+from negotop.pool.state import Pool
+
+FRESH = 300  # seconds for which a saved pool is taken to show where the cores were
+_USUAL_DELAY = 20  # no two cycles are closer, so an older reading may be of the one before
 
 
-def examine(cycle: Cycle, analyst: Analyst) -> Cycle:
-    """The cycle with a diagnosis of each job that found no match, and with its parallel jobs."""
+def seconds_after(cycle: Cycle, pool: Pool) -> float | None:
+    """From the start of the cycle to the reading of the pool."""
+    if cycle.origin is Origin.ENGINE:
+        return 0
+    start = epoch_seconds(cycle.start)
+    return None if start is None else pool.now - start
+
+
+def is_of_its_time(cycle: Cycle, pool: Pool) -> bool:
+    seconds = seconds_after(cycle, pool)
+    return seconds is not None and -FRESH <= seconds <= FRESH + (cycle.duration or 0)
+
+
+def examine(cycle: Cycle, analyst: Analyst, is_latest: bool = False) -> Cycle:
+    """The cycle with all that the pool adds to it.
+
+    `is_latest`: the pool is the newest that could be had, so it is shown whatever its age.
+    """
+    cycle = _with_schedd_names(cycle, analyst.pool)
+    is_current = is_latest or is_of_its_time(cycle, analyst.pool)
+    if is_current and cycle.origin is not Origin.ENGINE:
+        cycle = replace(cycle, withheld=tuple(_withheld(analyst)))
     scene = Scene(cycle, Memory())
     parallel_jobs = _parallel_jobs(scene, analyst)
     if parallel_jobs:
         scene = Scene(replace(cycle, parallel_jobs=parallel_jobs), Memory())
-    # Only the engine's cycle is of the very moment that the pool shows.
-    slots = (match.slot or "" for match in cycle.matches)
-    matched = frozenset(slots) if cycle.origin is Origin.ENGINE else None
     for story in scene.stories.values():
-        _diagnose(scene, story, analyst, matched)
+        _diagnose(scene, story, analyst)
     diagnoses = [each for story in scene.stories.values() for each in story.diagnoses.values()]
-    return replace(scene.cycle, diagnoses=tuple(diagnoses))
+    cycle = replace(scene.cycle, diagnoses=tuple(diagnoses))
+    return with_capacity(cycle, analyst) if is_current else cycle
+
+
+def with_capacity(cycle: Cycle, analyst: Analyst) -> Cycle:
+    scene = Scene(cycle, Memory())
+    outcomes = Outcomes(scene)
+    for story in scene.stories.values():
+        story.causes = outcomes.of_submitter(story, outcomes.reasons(story))
+    seconds = seconds_after(cycle, analyst.pool) or 0
+    is_prompt = cycle.origin is not Origin.COLLECTOR and -_USUAL_DELAY <= seconds <= 0
+    prospects = Prospects(scene, analyst, precedes_the_cycle=is_prompt)
+    return replace(cycle, capacity=capacity_of(analyst, prospects, abs(seconds)))
+
+
+def _with_schedd_names(cycle: Cycle, pool: Pool) -> Cycle:
+    names = {ad.address: ad.schedd for ad in pool.submitters if ad.address}
+    if cycle.origin is not Origin.LOG or not names:
+        return cycle
+    turns = (
+        replace(turn, schedd_name=names.get(turn.schedd or "", turn.schedd_name))
+        for turn in cycle.turns
+    )
+    return replace(cycle, turns=tuple(turns))
+
+
+def _withheld(analyst: Analyst) -> Iterator[Withheld]:
+    """A log says nothing of the jobs that were never offered."""
+    counts: Counter[tuple[str, str, Hold]] = Counter()
+    for kind in analyst.kinds:
+        if kind.hold:
+            counts[kind.jobs[0].submitter, kind.jobs[0].schedd, kind.hold] += kind.count
+    for (submitter, schedd, hold), jobs in counts.items():
+        is_full = hold is Hold.MAX_JOBS_RUNNING
+        limit = analyst.holds.policies[schedd].most_running if is_full else None
+        yield Withheld(submitter=submitter, schedd=schedd, hold=hold, jobs=jobs, limit=limit)
 
 
 def _parallel_jobs(scene: Scene, analyst: Analyst) -> tuple[ParallelJob, ...]:
@@ -49,17 +110,28 @@ def _parallel_jobs(scene: Scene, analyst: Analyst) -> tuple[ParallelJob, ...]:
     return tuple(chosen.values())
 
 
-def _diagnose(scene: Scene, story: Story, analyst: Analyst, matched: frozenset[str] | None) -> None:
+def _diagnose(scene: Scene, story: Story, analyst: Analyst) -> None:
     """The largest request of each verdict gets the details."""
-    detailed = {Verdict.FITS, Verdict.BUSY}
+    undetailed = set(MISFITS)
     for schedd, job in _jobs_in_question(scene, story, analyst):
         diagnosis = analyst.diagnose(job, in_detail=False)
-        if diagnosis.verdict not in detailed:
-            detailed.add(diagnosis.verdict)
+        if diagnosis.verdict in undetailed:
+            undetailed.remove(diagnosis.verdict)
             diagnosis = analyst.diagnose(job, in_detail=True)
-        if matched is not None and diagnosis.verdict is Verdict.FITS and story.turns:
-            diagnosis = analyst.with_barriers(diagnosis, job, matched)
+        if diagnosis.verdict is Verdict.FITS and story.turns and analyst.caps:
+            diagnosis = _with_caps(diagnosis, job, scene.cycle, analyst)
         story.diagnoses[schedd, job.id] = replace(diagnosis, schedd=schedd)
+
+
+def _with_caps(diagnosis: Diagnosis, job: Job, cycle: Cycle, analyst: Analyst) -> Diagnosis:
+    """Only the engine's cycle is of the very moment that the pool shows."""
+    if cycle.origin is not Origin.ENGINE:
+        return diagnosis
+    matched = {match.slot for match in cycle.matches}
+    free = analyst.inventory.each(analyst.fit(job).fits)
+    left = sum(name_of(unit.slot) not in matched for unit in free)
+    barriers = tuple(f"a test of {name}" for name in analyst.caps)
+    return replace(diagnosis, passed_over=left, barriers=barriers) if left else diagnosis
 
 
 def _jobs_in_question(

@@ -7,6 +7,7 @@ from negotop.explain import (
     fault_rules,
     hold_rules,
     machine_rules,
+    pool_rules,
     quota_rules,
     share_rules,
     start_rules,
@@ -16,7 +17,8 @@ from negotop.explain.outcomes import Outcomes
 from negotop.explain.quotas import Quotas
 from negotop.explain.scene import Scene
 from negotop.explain.standings import group_standing, submitter_standing
-from negotop.model.codes import LEVELS, Cause
+from negotop.explain.subgroups import with_subgroups
+from negotop.model.codes import LEVELS, Basis, Cause, Origin
 from negotop.model.concluded import Explained, Memory
 from negotop.model.observed import Cycle
 
@@ -31,6 +33,10 @@ CYCLE_RULES = (
     quota_rules.quota_rescaled,
     machine_rules.parallel_outside_groups,
     start_rules.claim_reuse,
+    pool_rules.pool_shrank,
+    pool_rules.evicted,
+    pool_rules.draining,
+    pool_rules.pool_full,
 )
 GROUP_RULES = (quota_rules.group_starved, quota_rules.group_at_quota, quota_rules.surplus)
 SUBMITTER_RULES = (
@@ -42,6 +48,8 @@ SUBMITTER_RULES = (
     share_rules.ceiling,
     machine_rules.misfits,
     hold_rules.withheld,
+    hold_rules.offered_nothing,
+    quota_rules.unknown_group,
 )
 
 
@@ -49,7 +57,7 @@ def explain(cycle: Cycle, memory: Memory) -> tuple[Explained, Memory]:
     """The cycle with its standings and findings, and what to remember for the next one."""
     scene = Scene(cycle, memory)
     if scene.timing.gap:  # nothing is known to have held all through it
-        scene.memory = replace(memory, matched={}, runs={})
+        scene.memory = replace(memory, matched={}, runs={}, unoffered={})
     outcomes = Outcomes(scene)
     streaks = match_streaks(scene)
     findings = list(fault_rules.rematch_loop(scene, streaks))
@@ -77,11 +85,13 @@ def explain(cycle: Cycle, memory: Memory) -> tuple[Explained, Memory]:
     for cycle_rule in CYCLE_RULES:
         findings += cycle_rule(scene)
 
+    if cycle.origin is Origin.ENGINE:
+        findings = [replace(finding, basis=Basis.SIMULATED) for finding in findings]
     findings = [with_run(finding, scene) for finding in findings]
     findings.sort(key=lambda finding: LEVELS.index(finding.level))
     explained = Explained(
         cycle=cycle,
-        standings=(*groups, *submitters.values()),
+        standings=(*with_subgroups(scene, groups), *submitters.values()),
         findings=tuple(findings),
         recalled=recalled(scene, streaks, findings),
     )

@@ -31,7 +31,7 @@ def rematch_loop(scene: Scene, streaks: Streaks) -> Iterator[Finding]:
     }
     for submitter, (job, *others) in looping.items():
         match, cycles = latest[submitter, job], streaks[submitter][job]
-        text = f"Job {job} of {short(submitter)} has been matched in {cycles} cycles running"
+        text = f"Job {job} of {short(submitter)} has been matched in {cycles} cycles in a row"
         if others:
             text += f" ({count(len(others), 'other job')} too)"
         if match.slot:
@@ -57,7 +57,7 @@ def schedd_error(scene: Scene, story: Story) -> Iterator[Finding]:
     if not lost:
         return
     turn = lost[0]
-    where = f" at {turn.schedd}" if turn.schedd else ""
+    where = f" on {turn.schedd_called}" if turn.schedd_called else ""
     yield Finding(
         code=Code.SCHEDD_ERROR,
         subject=story.name,

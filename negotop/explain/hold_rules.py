@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from negotop.explain.outcomes import HOLDS
+from negotop.explain.outcomes import HOLDS, LONG_UNOFFERED
 from negotop.explain.scene import Scene, Story
 from negotop.model.codes import Basis, Cause, Code, Hold, Level
 from negotop.model.concluded import Finding
 from negotop.model.observed import Withheld
-from negotop.words import count, number, short
+from negotop.words import count, number, short, span
 
 _REASONS = {
     Hold.COOL_DOWN: (
         "The schedd {schedd} keeps back {jobs} until a cool-down ends (JobCoolDownExpiration)."
     ),
     Hold.START_VANILLA: (
-        "The schedd {schedd} does not offer {jobs}: its START_VANILLA_UNIVERSE is false for them."
+        "The schedd {schedd} does not offer {jobs}: its START_VANILLA_UNIVERSE is false."
     ),
     Hold.USER_LIMIT: (
         "The schedd {schedd} keeps back {jobs}: the user's record there has a MaxJobsRunning. "
@@ -49,21 +49,53 @@ def withheld(scene: Scene, story: Story) -> Iterator[Finding]:
         yield Finding(
             code=Code(cause.value),
             subject=story.name,
-            text=" ".join(map(_reason, parts)),
+            text=" ".join(hold_in_words(each, _jobs_of(each)) for each in parts),
             basis=Basis.INFERRED,
             figures={"jobs": sum(each.jobs for each in parts), "limit": parts[0].limit},
         )
 
 
-def _reason(withheld: Withheld) -> str:
-    text = _REASONS[withheld.hold].format(
-        schedd=withheld.schedd,
-        jobs=f"{count(withheld.jobs, 'job')} of {short(withheld.submitter)}",
-        limit=number(withheld.limit),
-    )
+def _jobs_of(withheld: Withheld) -> str:
+    return f"{count(withheld.jobs, 'job')} of {short(withheld.submitter)}"
+
+
+def hold_in_words(withheld: Withheld, jobs: str) -> str:
+    template = _REASONS[withheld.hold]
+    text = template.format(schedd=withheld.schedd, jobs=jobs, limit=number(withheld.limit))
     if withheld.assumed:
-        text += " That is HTCondor's default: this schedd's own config was not to be had."
+        text += " That is HTCondor's default: negotop does not have this schedd's config."
     return text
+
+
+def offered_nothing(scene: Scene, story: Story) -> Iterator[Finding]:
+    seconds = scene.unoffered_for(story.name)
+    if seconds < LONG_UNOFFERED or story.withheld:
+        return
+    yield Finding(
+        code=Code.SCHEDD_LIMIT,
+        subject=story.name,
+        text=nothing_offered(story, seconds),
+        basis=Basis.INFERRED,
+        level=Level.WARNING,
+        evidence=story.turns[0].evidence[:1],
+        figures={"seconds": seconds},
+    )
+
+
+def nothing_offered(story: Story, seconds: float) -> str:
+    text = (
+        f"The schedd on {story.turns[0].schedd_called} says that {short(story.name)} has idle "
+        "jobs, but offered the negotiator none"
+    )
+    if seconds:
+        text += f" in any turn for {span(seconds)}"
+    text += (
+        ". It does so at MAX_JOBS_RUNNING or a user's own limit, under CURB_MATCHMAKING, "
+        "START_VANILLA_UNIVERSE or NEGOTIATOR_JOB_CONSTRAINT, and for jobs that are cooling down"
+    )
+    if seconds < LONG_UNOFFERED:
+        text += "; or the jobs have just started or left"
+    return f"{text}. Its SchedLog says which."
 
 
 def no_machines(scene: Scene) -> Iterator[Finding]:

@@ -9,7 +9,9 @@ from negotop.model.codes import Basis, Code, Level, Verdict
 from negotop.model.concluded import Finding
 from negotop.model.names import ROOT
 from negotop.model.observed import Diagnosis
-from negotop.words import clip, count, listing, short
+from negotop.words import clip, listing, short
+
+_ORDINARY = (Verdict.FITS_IF_DRAINED, Verdict.DRAINING, Verdict.OFFLINE, Verdict.EXCLUDED)
 
 
 def misfits(scene: Scene, story: Story) -> Iterator[Finding]:
@@ -17,19 +19,19 @@ def misfits(scene: Scene, story: Story) -> Iterator[Finding]:
         return
     for verdict, cause in MISFITS.items():
         alike = [each for each in story.diagnoses.values() if each.verdict is verdict]
-        if not alike or cause not in story.causes:
+        if not alike or cause not in story.causes or verdict is Verdict.DEFERRED:
             continue
         first, *others = alike
         text = describe(first)
         if others:
-            text += f" The same goes for {listing([other.job for other in others])}."
+            text += f" Also stopped: {listing([other.job for other in others])}."
         rejections = [each for each in story.rejections if each.job == first.job]
         yield Finding(
             code=Code(verdict.value),
             subject=story.name,
             text=text,
             basis=Basis.INFERRED,
-            level=Level.INFO if verdict is Verdict.FITS_IF_DRAINED else Level.WARNING,
+            level=Level.INFO if verdict in _ORDINARY else Level.WARNING,
             evidence=quote(scene.cycle, *rejections),
             figures={"requests": len(alike), "slots": first.slots, "if_drained": first.if_drained},
         )
@@ -37,38 +39,27 @@ def misfits(scene: Scene, story: Story) -> Iterator[Finding]:
 
 def describe(diagnosis: Diagnosis) -> str:
     job = f"job {diagnosis.job} of {short(diagnosis.submitter)}"
-    clause = f"`{clip(diagnosis.culprit or '', 90)}`"
-    nearest = f" Nearest: {diagnosis.nearest}." if diagnosis.nearest else ""
     match diagnosis.verdict:
-        case Verdict.FITS:
-            free = count(diagnosis.free, "free slot")
-            return f"{free} would take {job}, so it is not the machines that hold it up."
-        case Verdict.BUSY:
-            suitable = count(diagnosis.if_drained or diagnosis.willing, "slot")
-            return (
-                f"{suitable} could run {job}, but none is free. It can start as running jobs end."
-            )
         case Verdict.FITS_IF_DRAINED:
-            return (
-                f"{count(diagnosis.if_drained, 'machine')} could run {job} if empty, but what is "
-                f"left free on them fails {clause}.{nearest} It waits until one drains: ask for "
-                "less, or run condor_defrag."
-            )
+            machines = diagnosis.machines.get(Verdict.FITS_IF_DRAINED, diagnosis.if_drained)
+            text = f"No machine has enough left for {job}; {machines:,} could run it if empty."
         case Verdict.REFUSED:
-            return (
-                f"Machines that suit {job} exist, but their own policy refuses it: {clause} is "
-                f"not true.{nearest} Change the job to meet it, or change START."
+            text = f"The machines that suit {job} refuse it."
+        case Verdict.EXCLUDED:
+            text = (
+                f"The machines that suit {job} are kept from it by {listing(diagnosis.barriers)}."
             )
-    if not diagnosis.slots:
-        return f"The pool has no machines, so {job} has nowhere to run."
-    if not diagnosis.culprit:
-        return f"No machine in the pool could ever run {job}."
-    passing = dict(diagnosis.clauses).get(diagnosis.culprit)
-    where = f"{count(passing, 'slot')}, but on none that meets the rest" if passing else "none"
-    return (
-        f"No machine could ever run {job}, even if empty: {clause} holds on {where}.{nearest} "
-        "Change what it asks for."
-    )
+        case Verdict.NEVER_FITS if not diagnosis.slots:
+            text = f"The pool has no machines, so {job} has nowhere to run."
+        case Verdict.NEVER_FITS:
+            text = f"No machine in the pool can run {job}, even if empty."
+        case state:
+            text = f"The machines that suit {job} are {state}."
+    if diagnosis.reason:
+        return f"{text} {diagnosis.reason}."
+    if diagnosis.culprit:  # a recording from before reasons were kept
+        text += f" It fails `{clip(diagnosis.culprit, 90)}`."
+    return f"{text} Nearest: {diagnosis.nearest}." if diagnosis.nearest else text
 
 
 def parallel_outside_groups(scene: Scene) -> Iterator[Finding]:
@@ -86,8 +77,8 @@ def parallel_outside_groups(scene: Scene) -> Iterator[Finding]:
             text=(
                 f"Parallel job {job.job} names {job.group}, but a schedd negotiates for all its "
                 f"parallel jobs as {job.submitter}, which is in no group. That puts it in {ROOT}, "
-                f"which {plight}. Lower the named groups' quotas to leave {ROOT} at least "
-                f"{scene.weight(job.nodes)}."
+                f"which {plight}. The job needs {scene.weight(job.nodes)} of what the named "
+                "groups' quotas leave."
             ),
             basis=Basis.INFERRED,
             level=level,

@@ -4,6 +4,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from negotop.explain.pool_rules import usual_size
 from negotop.explain.scene import Scene
 from negotop.model.codes import Origin
 from negotop.model.concluded import Finding, Memory, Run
@@ -56,6 +57,12 @@ def remembered(scene: Scene, streaks: Streaks, findings: list[Finding]) -> Memor
         shortest_pause=shortest,
         matched=streaks,
         runs=runs,
+        unoffered={
+            name: scene.unoffered_for(name)
+            for name, story in scene.stories.items()
+            if story.was_offered_nothing
+        },
+        size=usual_size(scene),
     )
 
 

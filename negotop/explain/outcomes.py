@@ -16,6 +16,11 @@ MISFITS = {
     Verdict.NEVER_FITS: Cause.NEVER_FITS,
     Verdict.FITS_IF_DRAINED: Cause.FITS_IF_DRAINED,
     Verdict.REFUSED: Cause.REFUSED,
+    Verdict.DRAINING: Cause.DRAINING,
+    Verdict.OFFLINE: Cause.OFFLINE,
+    Verdict.BROKEN: Cause.BROKEN,
+    Verdict.EXCLUDED: Cause.EXCLUDED,
+    Verdict.DEFERRED: Cause.DEFERRED,
 }
 HOLDS = dict.fromkeys(Hold, Cause.SCHEDD_LIMIT) | {
     Hold.COOL_DOWN: Cause.COOLING_DOWN,
@@ -23,10 +28,20 @@ HOLDS = dict.fromkeys(Hold, Cause.SCHEDD_LIMIT) | {
     Hold.SUBMITTER_CONSTRAINT: Cause.EXCLUDED,
     Hold.OPTED_OUT: Cause.EXCLUDED,
 }
-_CONTENT = (Cause.SERVED, Cause.FILLED, Cause.RUNNING)
+CONTENT = (Cause.SERVED, Cause.FILLED, Cause.RUNNING, Cause.NEXT_CYCLE)
+WANTS_ROOM = (
+    Cause.BUSY,
+    Cause.FITS_IF_DRAINED,
+    Cause.OVER_SHARE,
+    Cause.GROUP_QUOTA,
+    Cause.STARVED,
+    Cause.NOT_REACHED,
+    Cause.NO_MATCH,
+)
 _OF_THE_JOB = (*MISFITS.values(), Cause.CONCURRENCY_LIMIT)  # no share would get past these
 _PREEMPTION = "NEGOTIATOR_CONSIDER_PREEMPTION"
 _CIRCUMSTANCES = attrgetter("reason", "turn", "after")
+LONG_UNOFFERED = 360  # seconds; until SCHEDD_INTERVAL is over, a submitter ad may just be stale
 _SLACK = 1e-3  # the log rounds
 
 Causes = tuple[Cause, ...]
@@ -43,6 +58,10 @@ def takes_surplus(group: Group) -> bool:
     return max(group.allocated or 0, usable_cap) >= group.quota + 1
 
 
+def _covers_its_demand(group: Group) -> bool:
+    return group.requested is not None and group.requested <= (group.cap or 0) + _SLACK
+
+
 class Outcomes:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
@@ -50,26 +69,27 @@ class Outcomes:
 
     def of_group(self, group: Group) -> Causes:
         members = self._scene.members[group.name]
-        surplus = (Cause.SURPLUS,) if takes_surplus(group) else ()
+        surplus = (Cause.SURPLUS,) if takes_surplus(group) and self._holds_more(group) else ()
         if is_starved(group):
             return (Cause.STARVED,)
         if group.name in self._quota_bound:
             return (Cause.GROUP_QUOTA, *surplus)
         if surplus:
             return surplus
-        if any(story.causes[0] not in _CONTENT for story in members):
+        if any(story.causes[0] not in CONTENT for story in members):
             unlogged = self._cycle.origin is Origin.COLLECTOR
             return (Cause.UNKNOWN if unlogged else Cause.UNDER_QUOTA,)
         if any(story.matched for story in members):
             return (Cause.SERVED,)
-        if group.requested is not None and group.requested <= (group.usage or 0):
+        has_all = group.requested is not None and group.requested <= (group.usage or 0)
+        if has_all or self._cycle.capacity:
             return (Cause.RUNNING,)
         return (Cause.UNKNOWN,)
 
     def of_submitter(self, story: Story, reasons: tuple[Reason, ...]) -> Causes:
         """The deciding cause, then the others that also hold."""
         causes = self._deciding(story, reasons)
-        if causes[0] in _CONTENT:
+        if causes[0] in CONTENT and causes[0] is not Cause.NEXT_CYCLE:
             return causes
         others = [*(reason.cause for reason in reasons), *_holds(story)]
         return tuple(dict.fromkeys([*causes, *others]))
@@ -80,7 +100,9 @@ class Outcomes:
         # Without a pool, nothing but its circumstances can change a rejection's cause.
         for _, run in groupby(story.rejections, id if story.diagnoses else _CIRCUMSTANCES):
             first, *others = run
-            alike.setdefault((self._cause(story, first), first.reason), []).extend([first, *others])
+            alike.setdefault((self.of_rejection(story, first), first.reason), []).extend(
+                [first, *others]
+            )
 
         reasons = []
         for (cause, words), rejections in alike.items():
@@ -89,6 +111,9 @@ class Outcomes:
             jobs = min(sum(sizes), story.waiting) or None
             reasons.append(Reason(cause=cause, words=words, jobs=jobs, job=largest.job))
         return tuple(sorted(reasons, key=lambda reason: -(reason.jobs or 0)))
+
+    def is_stopped_by_its_quota(self, group: Group) -> bool:
+        return group.name in self._quota_bound
 
     @cached_property
     def _quota_bound(self) -> set[str]:
@@ -102,12 +127,23 @@ class Outcomes:
         }
 
     def _wants_more(self, group: Group) -> bool:
+        if _covers_its_demand(group) and self._was_matched(group):
+            return False
         if any(story.rejections or story.waiting for story in self._scene.members[group.name]):
             return True
         held = group.final_usage
         if held is None:
             held = max(group.usage or 0, group.cap or 0)
         return group.requested is not None and group.requested - held > _SLACK
+
+    def _holds_more(self, group: Group) -> bool:
+        """A group may be allocated surplus, and find no slot to use it on."""
+        if group.final_usage is not None:
+            return group.final_usage > (group.quota or 0)
+        return self._was_matched(group) or (group.usage or 0) > (group.quota or 0)
+
+    def _was_matched(self, group: Group) -> bool:
+        return any(story.matched for story in self._scene.members[group.name])
 
     def _deciding(self, story: Story, reasons: tuple[Reason, ...]) -> Causes:
         stops = {turn.stop for turn in story.last_turns}
@@ -144,6 +180,8 @@ class Outcomes:
         some_failed = sum(turn.tried for turn in story.turns) > story.matched
         if some_failed and not self._cycle.reasons_logged:
             return Cause.NO_REASON
+        if self._scene.unoffered_for(story.name) >= LONG_UNOFFERED:
+            return Cause.SCHEDD_LIMIT
         return Cause.UNKNOWN
 
     def _lost_out_by_share(self, story: Story) -> bool:
@@ -165,7 +203,10 @@ class Outcomes:
         # With preemption on, the first spin gives a turn to everyone listed who has idle jobs.
         listed = cycle.complete and not story.turns and story.name in self._prefetched
         passed_by = listed and not self._scene.switched_off(_PREEMPTION)
-        if said_to_have_no_jobs or passed_by or (story.account and story.account.idle == 0):
+        has_none = story.account and story.account.idle == 0
+        if cycle.capacity and not story.account:
+            has_none = story.name not in cycle.capacity.backlogs
+        if said_to_have_no_jobs or passed_by or has_none:
             return (Cause.RUNNING,)
         verdicts = [diagnosis.verdict for diagnosis in story.diagnoses.values()]
         misfits = tuple(MISFITS[verdict] for verdict in verdicts if verdict in MISFITS)
@@ -175,6 +216,8 @@ class Outcomes:
             return (Cause.GROUP_QUOTA, *misfits)
         if misfits and len(misfits) == len(verdicts):
             return misfits
+        if cycle.was_full or (verdicts and Verdict.FITS not in verdicts):
+            return (Cause.BUSY, *misfits)
         was_due = cycle.origin is Origin.ENGINE or listed or story.turns
         if cycle.complete and was_due:
             return (Cause.NOT_REACHED, *misfits)
@@ -198,11 +241,14 @@ class Outcomes:
         """What its limit stood for."""
         if story.group and story.group.name in self._quota_bound:
             return Cause.GROUP_QUOTA
+        # A match is charged for the whole of a partitionable slot, but only in its own cycle.
+        if story.group and _covers_its_demand(story.group) and story.matched:
+            return Cause.NEXT_CYCLE
         if self._cycle.submitter_ads == 1 and not story.group:
             return Cause.BUSY
         return Cause.OVER_SHARE
 
-    def _cause(self, story: Story, rejection: Rejection) -> Cause:
+    def of_rejection(self, story: Story, rejection: Rejection) -> Cause:
         words = rejection.reason
         if words in BUSY_WORDS:
             return Cause.BUSY

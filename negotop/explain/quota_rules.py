@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
+from negotop.errors import NEARLY, nearest_word
 from negotop.explain.evidence import quote
 from negotop.explain.outcomes import LIMIT_WORDS, Causes
 from negotop.explain.quotas import Quotas, cut_by_parent, excess
-from negotop.explain.scene import Scene
+from negotop.explain.scene import Scene, Story
 from negotop.model.codes import Basis, Cause, Code, Level
 from negotop.model.concluded import Finding
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
-from negotop.words import listing, number
+from negotop.words import agree, listing, number, short
 
 
 def quota_rescaled(scene: Scene) -> Iterator[Finding]:
@@ -57,10 +58,13 @@ def group_at_quota(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Fin
     text = f"{group.name} is at its quota"
     if said:
         text += f', logged as "{said[0].reason}"'
+    text += f".{quotas.chain(group)}"
+    if not scene.has_pool:
+        text += f" {_how_to_get_more(quotas, group)}"
     yield Finding(
         code=Code.GROUP_AT_QUOTA,
         subject=group.name,
-        text=f"{text}.{quotas.chain(group)} {_how_to_get_more(quotas, group)}",
+        text=text,
         basis=Basis.OBSERVED if group.halted else Basis.INFERRED,
         evidence=(*group.evidence, *quote(scene.cycle, *said[:2])),
         figures=_figures(group),
@@ -87,14 +91,17 @@ def _how_to_get_more(quotas: Quotas, group: Group) -> str:
 
 
 def surplus(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Finding]:
+    """It is news only while a submitter outside the group waits."""
     if Cause.SURPLUS not in causes:
         return
-    text = f"{group.name} is given more than its quota, from what other groups leave unused."
+    others = quotas.waiting_outside(group)
+    if not others:
+        return
+    text = f"{group.name} has more than its quota, from what other groups leave unused."
     text += quotas.chain(group)
     if not group.quota:
         text += " Even a quota of 0 gets surplus."
-    if group.name != ROOT:
-        text += f" GROUP_ACCEPT_SURPLUS_{group.name} = false would stop that."
+    text += f" Meanwhile {listing(others, 2)} {agree(len(others), 'wait')}."
     yield Finding(
         code=Code.SURPLUS,
         subject=group.name,
@@ -114,15 +121,17 @@ def group_starved(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Find
         text += (
             " and appear in no log line. Jobs outside every group land here, and so do all "
             "parallel jobs (as DedicatedScheduler), whatever group they name. The named groups' "
-            "quotas take the whole pool: lower them to leave it some."
+            "quotas take the whole pool."
         )
+        advice = "Lower them to leave it some."
     elif group.accepts_surplus:
-        text += f". {quotas.origin(group)}, and no surplus is left for it. Give it a larger quota."
+        text += f". {quotas.origin(group)}, and no surplus is left for it."
+        advice = "Give it a larger quota."
     else:
-        text += (
-            f". {quotas.origin(group)}, and it accepts no surplus. Give it a larger quota, or set "
-            f"GROUP_ACCEPT_SURPLUS_{group.name} = true."
-        )
+        text += f". {quotas.origin(group)}, and it accepts no surplus."
+        advice = f"Give it a larger quota, or set GROUP_ACCEPT_SURPLUS_{group.name} = true."
+    if not quotas.scene.has_pool:
+        text += f" {advice}"
     yield Finding(
         code=Code.GROUP_STARVED,
         subject=group.name,
@@ -132,6 +141,39 @@ def group_starved(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Find
         evidence=group.evidence,
         figures=_figures(group),
     )
+
+
+def unknown_group(scene: Scene, story: Story) -> Iterator[Finding]:
+    """A user's own name may have a dot in it, so only a likely group is taken for one."""
+    named = short(story.name).rpartition(".")[0]
+    if not named or not story.group or named.lower() in scene.groups or ROOT not in scene.groups:
+        return
+    parent = named.lower().rpartition(".")[0]
+    siblings = {
+        _own_part(key): each.name
+        for key, each in scene.groups.items()
+        if key.rpartition(".")[0] == parent
+    }
+    near = nearest_word(_own_part(named.lower()), siblings, NEARLY)
+    is_a_stranger = story.group.name == ROOT and named.lower().startswith("group")
+    if not near and not is_a_stranger:
+        return
+    hint = f" Did you mean {siblings[near]}?" if near else ""
+    yield Finding(
+        code=Code.UNKNOWN_GROUP,
+        subject=story.name,
+        text=(
+            f"{short(story.name)} names the group {named}, which is not in GROUP_NAMES, so its "
+            f"jobs count in {story.group.name}.{hint}"
+        ),
+        basis=Basis.INFERRED,
+        level=Level.WARNING,
+        evidence=tuple(line for turn in story.turns[:1] for line in turn.evidence[:1]),
+    )
+
+
+def _own_part(group: str) -> str:
+    return group.rpartition(".")[2].removeprefix("group_")
 
 
 def _figures(group: Group) -> dict[str, float | None]:

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import islice
 
-from negotop.explain.outcomes import takes_surplus
-from negotop.explain.scene import Scene
+from negotop.explain.outcomes import WANTS_ROOM, takes_surplus
+from negotop.explain.scene import Scene, Story
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
-from negotop.words import listing, number
+from negotop.words import listing, number, short
 
 
 def cut_by_parent(group: Group) -> bool:
@@ -29,6 +30,15 @@ class Quotas:
     def surplus_takers(self) -> str:
         groups = self.scene.cycle.groups
         return listing([each.name for each in groups if each.name != ROOT and takes_surplus(each)])
+
+    def waiting_outside(self, group: Group) -> list[str]:
+        """One or two submitters of other groups that wait for room."""
+        others = (short(each.name) for each in self._waiting if each.group is not group)
+        return list(islice(others, 2))
+
+    @cached_property
+    def _waiting(self) -> list[Story]:
+        return [each for each in self.scene.stories.values() if each.causes[0] in WANTS_ROOM]
 
     @cached_property
     def _static_totals(self) -> dict[str | None, float]:

@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from negotop.explain.timing import Timing
-from negotop.model.codes import Cause, Stop
+from negotop.model.codes import Cause, Origin, Stop
 from negotop.model.concluded import Memory
 from negotop.model.names import ROOT, group_of
 from negotop.model.observed import Account, Cycle, Diagnosis, Group, Rejection, Turn, Withheld
@@ -41,6 +41,15 @@ class Story:
         return min(turns, key=lambda turn: turn.share or 0, default=None)
 
     @property
+    def was_offered_nothing(self) -> bool:
+        """It had a turn, which only idle jobs earn, and its schedd named none."""
+        turns = self.turns
+        return bool(turns) and all(
+            turn.announced and not (turn.tried or turn.matched or turn.stop or turn.rank_only)
+            for turn in turns
+        )
+
+    @property
     def largest(self) -> Rejection | None:
         return max(self.rejections, key=lambda each: each.waiting or 1, default=None)
 
@@ -66,6 +75,18 @@ class Scene:
             if story.group:
                 members[story.group.name].append(story)
         return members
+
+    @property
+    def has_pool(self) -> bool:
+        """Then advice can be tried on it, and none is given untried."""
+        return self.cycle.capacity is not None or self.cycle.origin is Origin.ENGINE
+
+    def unoffered_for(self, submitter: str) -> float:
+        """For how many seconds its schedd has offered none of its jobs, turn after turn."""
+        before = self.memory.unoffered.get(submitter)
+        if before is None or not self.stories[submitter].was_offered_nothing:
+            return 0
+        return before + max(0, self.timing.period or 0)
 
     def diagnosis(self, rejection: Rejection) -> Diagnosis | None:
         diagnoses = self.stories[rejection.submitter].diagnoses
@@ -111,6 +132,8 @@ class _Teller:
                 self._story(account.name).account = account
         for withheld in cycle.withheld:
             self._story(withheld.submitter).withheld.append(withheld)
+        for name in (*cycle.capacity.running, *cycle.capacity.backlogs) if cycle.capacity else ():
+            self._story(name)
         for job in cycle.parallel_jobs:
             self._story(job.submitter)
         for diagnosis in cycle.diagnoses:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from operator import attrgetter
 
+from negotop.explain.outcomes import WANTS_ROOM
 from negotop.model.codes import Cause, Code, Level, Via
 from negotop.model.concluded import Explained, Finding, Standing
 from negotop.model.names import ROOT, WHOLE_POOL
@@ -19,14 +20,17 @@ _WITHOUT_A_FINDING = {
         "Every request that was tried found a slot. The log does not show whether more jobs were "
         "waiting."
     ),
+    Cause.NEXT_CYCLE: (
+        "Its quota covers all its jobs. Its matches were charged for whole slots, which its schedd "
+        "may fill by itself; any jobs that are left are tried in the next cycle."
+    ),
+    Cause.DEFERRED: "Its jobs wait for a time that has not come yet.",
     Cause.RUNNING: "It has no idle jobs.",
     Cause.NOT_REACHED: (
         "It has idle jobs but got no turn: the slots or the shares ran out before its place came."
     ),
     Cause.GROUP_QUOTA: "Its group had used up its quota.",
-    Cause.UNDER_QUOTA: (
-        "Its quota is not what holds its jobs back. Choose one of its submitters to see what is."
-    ),
+    Cause.UNDER_QUOTA: ("Its quota is not what holds its jobs back. Its submitters show what is."),
     Cause.UNKNOWN: "This cycle does not show what came of its jobs.",
 }
 
@@ -41,23 +45,54 @@ def members_of(explained: Explained, chosen: Standing) -> Members:
     return {each.name for each in explained.submitters if f"{each.group}.".startswith(prefix)}
 
 
+def standings_in(explained: Explained, chosen: Standing) -> list[Standing]:
+    members = members_of(explained, chosen)
+    return [each for each in explained.submitters if members is None or each.name in members]
+
+
+def reasons_to_wait(explained: Explained) -> dict[str, Cause]:
+    """Being over or under its quota stops no job of a group. Such a group gets its submitters'."""
+    jobs: dict[str, Counter[Cause]] = {
+        group.name: Counter()
+        for group in explained.groups
+        if group.cause in (Cause.SURPLUS, Cause.UNDER_QUOTA)
+    }
+    for member in explained.submitters if jobs else ():
+        for group in jobs.keys() & _lineage(member.group):
+            jobs[group][member.cause] += member.waiting or 0
+    return {name: tally.most_common(1)[0][0] for name, tally in jobs.items() if tally.total()}
+
+
+def _lineage(group: str | None) -> list[str]:
+    return list(accumulate(group.split("."), "{}.{}".format)) if group else []
+
+
 def findings_about(explained: Explained, standing: Standing) -> list[Finding]:
     """Those that are part of the answer for a submitter or a group."""
     group = standing.name if standing.is_group else standing.group
     lineage: list[str | None] = []
     if group and group != ROOT:
-        lineage = [None, *accumulate(group.split("."), "{}.{}".format)]
+        lineage = [None, *_lineage(group)]
     own = {None, standing.name, group}
+    wants_room = standing.cause in WANTS_ROOM
 
     def concerns(finding: Finding) -> bool:
-        if finding.code is Code.CYCLE_DELAY:
-            return bool(standing.matched)
-        if finding.code is Code.QUOTA_RESCALED:  # its subject is the parent of those that shrank
-            return finding.subject in (*lineage[:-1], standing.name)
-        return finding.subject in own
+        subject = finding.subject
+        match finding.code:
+            case Code.CYCLE_DELAY:
+                return bool(standing.matched)
+            case Code.QUOTA_RESCALED:  # its subject is the parent of those that shrank
+                return subject in (*lineage[:-1], standing.name)
+            case Code.SURPLUS:  # a fact about a group, and never why a job waits
+                return subject == standing.name
+            case Code.CLAIMS_HELD:
+                return subject == standing.name or wants_room
+            case Code.DRAINING | Code.POOL_SHRANK if subject is None:
+                return wants_room or standing.cause is Cause.DRAINING
+        is_below = standing.is_group and (subject or "").startswith(f"{standing.name}.")
+        return subject in own or is_below
 
-    subjects = {*own, *lineage}
-    return [each for each in explained.findings if each.subject in subjects and concerns(each)]
+    return list(filter(concerns, explained.findings))
 
 
 def findings_in_order(explained: Explained, chosen: Standing) -> list[Finding]:

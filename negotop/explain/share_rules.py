@@ -65,7 +65,7 @@ def _arithmetic(scene: Scene, story: Story, turn: Turn, entitled: float | None) 
     if not turn.priority or not turn.share or turn.usage is None or not entitled:
         return (
             f" (it was number {story.order} in priority order). Its share grows as its past usage "
-            "fades, or at once with `condor_userprio -setfactor`."
+            "fades."
         )
     text = f". Priority {number(turn.priority)}"
     if turn.factor:
@@ -98,17 +98,14 @@ def _recovery(scene: Scene, turn: Turn, entitled: float) -> str:
             wait = f"{number(half_lives)} × PRIORITY_HALFLIFE"
         return f"At this usage its priority recovers enough for one more in about {wait}."
     period = f"a half-life of {span(half_life)}" if half_life else "the half-life PRIORITY_HALFLIFE"
-    return (
-        f"Its priority recovers only once it uses less, with {period}; a lower factor helps at "
-        "once."
-    )
+    return f"Its priority recovers only once it uses less, with {period}."
 
 
 def pool_busy(scene: Scene, story: Story) -> Iterator[Finding]:
     if story.causes[0] not in (Cause.BUSY, Cause.OVER_SHARE):
         return
     said = _logged_as(story, BUSY_WORDS)
-    if story.causes[0] is Cause.OVER_SHARE and not said:
+    if not said and (story.causes[0] is Cause.OVER_SHARE or scene.cycle.was_full):
         return
     fitting = [
         diagnosis
@@ -118,19 +115,19 @@ def pool_busy(scene: Scene, story: Story) -> Iterator[Finding]:
     name = short(story.name)
     if said:
         text = (
-            f"Slots that suit {name}'s jobs are running other people's, and may not be preempted: "
-            f'that is all that "{said.reason}" means. Its jobs start as those end, or sooner if '
-            "PREEMPTION_REQUIREMENTS allows."
+            f"The slots that suit {name}'s jobs are running other people's, and may not be "
+            f'preempted: that is all that "{said.reason}" means.'
         )
-    elif scene.cycle.submitter_ads == 1 and not fitting:
+    elif story.matched and (fitting or scene.cycle.submitter_ads == 1):
         text = (
-            f"{name} is the only submitter and has the whole pool. Its other jobs start as running "
-            "ones end."
+            f"{name} got {matches(story.matched)}, and then no slot was left for it. A "
+            "partitionable slot is matched once a cycle, however much of it is free."
         )
+    elif scene.cycle.submitter_ads == 1 and not fitting and not scene.has_pool:
+        text = f"{name} is the only submitter and has the whole pool."
     else:
         text = (
-            f"Every slot that suits {name}'s jobs is in use or went to an earlier match. They "
-            "start as those free up."
+            f"Every slot that suits {name}'s jobs is in use, or was matched to another job first."
         )
     suitable = None
     if fitting:
@@ -202,8 +199,8 @@ def concurrency_limit(scene: Scene, story: Story) -> Iterator[Finding]:
         subject=story.name,
         text=(
             f"{who} of {short(story.name)} ran into the concurrency limit "
-            f"{listing(limits) or 'that they name'}, so no slot was looked at. They start as jobs "
-            f"that hold it end, or when {listing(knobs) or 'it'} is raised."
+            f"{listing(limits) or 'that they name'}, so no slot was looked at. "
+            f"{listing(knobs) or 'A _LIMIT knob'} sets it."
         ),
         basis=Basis.OBSERVED,
         evidence=quote(scene.cycle, *stopped[:3]),
@@ -222,10 +219,7 @@ def ceiling(scene: Scene, story: Story) -> Iterator[Finding]:
     yield Finding(
         code=Code.CEILING,
         subject=story.name,
-        text=(
-            f"{text}, so it gets no more, however idle the pool is. "
-            f"`condor_userprio -setceiling {story.name} -1` lifts it."
-        ),
+        text=f"{text}, so it gets no more, however idle the pool is. `condor_userprio` sets it.",
         basis=Basis.OBSERVED,
         evidence=tuple(line for turn in stopped for line in turn.evidence[-1:]),
         figures={"ceiling": most},

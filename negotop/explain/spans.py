@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
+from negotop.explain.pool_rules import evictions_added
 from negotop.model.codes import LEVELS, Code
 from negotop.model.concluded import Finding, Span
 
 # Among findings of one level, those that explain the most come first; the rest follow.
 _PRECEDENCE = (
+    Code.NEGOTIATOR_DOWN,
     Code.COLLECTOR_DOWN,
     Code.LONG_INTERVAL,
     Code.LOG_GAP,
@@ -16,9 +18,9 @@ _PRECEDENCE = (
     Code.GROUP_STARVED,
     Code.QUOTA_RESCALED,
     Code.GROUP_AT_QUOTA,
-    Code.SURPLUS,
+    Code.CLAIMS_HELD,
+    Code.DRAINING,
     Code.CYCLE_DELAY,
-    Code.CLAIM_REUSE,
 )
 _Key = tuple[Code, str | None]
 
@@ -33,6 +35,8 @@ class Spans:
         for finding in findings:
             key = (finding.code, finding.subject)
             self._first.setdefault(key, start)
+            if finding.code is Code.EVICTED and key in self._latest:
+                finding = evictions_added(self._latest[key][0], finding)
             self._latest[key] = (finding, start)
             self._cycles[key] += 1
 

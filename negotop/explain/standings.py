@@ -1,10 +1,12 @@
 """The rows of the submitter table: where each group and submitter stands."""
 
+from collections.abc import Iterable
+
 from negotop.explain.outcomes import Causes
 from negotop.explain.scene import Scene, Story
 from negotop.model.codes import Cause, Origin
 from negotop.model.concluded import Explained, Reason, Standing
-from negotop.model.names import WHOLE_POOL
+from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.observed import Group, Turn
 
 
@@ -23,10 +25,15 @@ def submitter_standing(scene: Scene, story: Story, reasons: tuple[Reason, ...]) 
 
     waiting = story.waiting or None
     exact = story.causes[0] in (Cause.SERVED, Cause.RUNNING)
+    capacity = scene.cycle.capacity
+    backlog = capacity.backlogs.get(story.name) if capacity else None
+    counted = account.idle if account and (account.idle or 0) >= story.waiting else None
+    if backlog and origin is not Origin.ENGINE:  # the queue is fresher than a submitter ad
+        counted = backlog.jobs
     if exact:
         waiting = 0
-    elif account and account.idle is not None and account.idle >= story.waiting:
-        waiting = account.idle
+    elif counted is not None:
+        waiting = counted
         exact = True
         queried.append("waiting")
     return Standing(
@@ -38,10 +45,12 @@ def submitter_standing(scene: Scene, story: Story, reasons: tuple[Reason, ...]) 
         share=figures["share"],
         limit=turn.limit if turn else None,
         usage=figures["usage"],
+        running=capacity.running.get(story.name, 0) if capacity else None,
         entitled=figures["entitled"],
         matched=None if origin is Origin.COLLECTOR else story.matched,
         waiting=waiting,
         waiting_exact=exact,
+        longest=backlog.longest if backlog and waiting else None,
         reasons=reasons,
         queried=() if origin is Origin.ENGINE else tuple(queried),
     )
@@ -79,17 +88,23 @@ def group_standing(scene: Scene, group: Group, causes: Causes, members: list[Sta
         order=min((member.order for member in members if member.order), default=None),
         share=group.quota / weight if weight and group.quota is not None else None,
         usage=group.usage if group.final_usage is None else group.final_usage,
+        running=sum(each.running or 0 for each in members) if scene.cycle.capacity else None,
         entitled=group.quota,
         matched=None if scene.cycle.origin is Origin.COLLECTOR else matched,
         waiting=sum(counted) if exact or any(counted) else None,
         waiting_exact=exact,
+        longest=longest_of(members),
         queried=tuple("entitled" if name == "quota" else name for name in group.queried),
     )
 
 
+def longest_of(standings: Iterable[Standing]) -> float | None:
+    return max((each.longest for each in standings if each.longest is not None), default=None)
+
+
 def pool_standing(explained: Explained) -> Standing:
     cycle, members = explained.cycle, explained.submitters
-    holders = explained.groups or members
+    holders = [each for each in explained.groups if each.group in (None, ROOT)] or members
     usages = [holder.usage for holder in holders if holder.usage is not None]
     counted = [member.waiting for member in members if member.waiting is not None]
     # A log names only the submitters that have idle jobs; groups and accounts cover everyone.
@@ -101,8 +116,10 @@ def pool_standing(explained: Explained) -> Standing:
         causes=(Cause.UNKNOWN,),
         is_group=True,
         usage=sum(usages) if usage_is_known else None,
-        entitled=cycle.weight,
+        running=cycle.capacity.cores.running if cycle.capacity else None,
+        entitled=cycle.capacity.cores.total if cycle.capacity else cycle.weight,
         matched=cycle.total_matches,
         waiting=sum(counted) if counted else None,
         waiting_exact=all(member.waiting_exact for member in members),
+        longest=longest_of(members),
     )

@@ -5,6 +5,7 @@ from datetime import datetime
 from operator import attrgetter
 
 from negotop.explain.spans import Spans
+from negotop.model.capacity import Capacity
 from negotop.model.clock import steady
 from negotop.model.codes import Origin, State
 from negotop.model.concluded import Explained, Standing
@@ -25,6 +26,8 @@ class Summariser:
         self._started: Counter[str | None] = Counter()
         self._latest: dict[str, Standing] = {}
         self._spans = Spans()
+        self._capacity: Capacity | None = None
+        self._capacity_at: datetime | None = None
         self._remarks: dict[str, None] = {}
 
     def add(self, explained: Explained) -> None:
@@ -44,6 +47,8 @@ class Summariser:
         for standing in explained.submitters:
             self._latest[standing.name] = standing
             self._matched[standing.name] += standing.matched or 0
+        if cycle.capacity:
+            self._capacity, self._capacity_at = cycle.capacity, cycle.start
         self._spans.add(cycle.start, explained.findings)
         self._remarks |= dict.fromkeys(cycle.remarks)
 
@@ -60,6 +65,8 @@ class Summariser:
             submitters=[self._totals_of(name) for name in names],
             spans=self._spans.by_importance(),
             remarks=list(self._remarks),
+            capacity=self._capacity,
+            capacity_at=self._capacity_at,
         )
 
     def _totals_of(self, name: str) -> SubmitterTotals:

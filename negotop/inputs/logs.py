@@ -75,6 +75,11 @@ class Log:
         return self.at_end and self.stream.ended
 
     @property
+    def has_exited(self) -> bool:
+        """Whether it ends with the negotiator's last words."""
+        return self.at_end and self._reader.has_exited
+
+    @property
     def problem(self) -> str | None:
         if self.stream.problem or not self.at_end:
             return self.stream.problem

@@ -16,7 +16,7 @@ from negotop.log.messages import OVER_LIMIT
 from negotop.log.turns import OpenTurn, deduce_who_stayed
 from negotop.model import versions
 from negotop.model.codes import State, Stop
-from negotop.model.names import schedd_of
+from negotop.model.names import host_of, schedd_of
 from negotop.model.observed import Cycle, Match, Rejection
 from negotop.words import squeeze
 
@@ -24,6 +24,7 @@ _LIMIT_REASONS = {OVER_LIMIT, "group quota exceeded", "fair share exceeded"}
 _SKIPS = {"of": Stop.DEADLINE, "MAX_TIME_PER_CYCLE": Stop.DEADLINE, "pieLeft": Stop.NO_SHARE}
 _OPENING = 2000  # characters; a cycle's first line may have lost its stamp
 _schedd = lru_cache(maxsize=1024)(schedd_of)
+_host = lru_cache(maxsize=1024)(host_of)
 
 
 class CycleBuilder(GroupLines):
@@ -51,6 +52,7 @@ class CycleBuilder(GroupLines):
         self._spin: int | None = None
         self._pass_start = 0
         self._pass_halted = False
+        self._halted_at_once = self._was_full = False
         self._turn: OpenTurn | None = None
         self._job: str | None = None
         self._jobs_left: int | None = None
@@ -93,6 +95,7 @@ class CycleBuilder(GroupLines):
             groups=self.groups(),
             prefetched=tuple(self._prefetched),
             reasons_logged=self._answers_logged or not (unanswered or self._silent_matches),
+            was_full=self._was_full and not self._turns,
             trouble=tuple(self._trouble),
             settings={**settings, **self.settings},
             remarks=_about_the_version(settings),
@@ -119,6 +122,10 @@ class CycleBuilder(GroupLines):
     def no_preemption(self) -> None:
         self.settings["NEGOTIATOR_CONSIDER_PREEMPTION"] = "false"
 
+    def halting(self) -> None:
+        """It is about shares, not slots. Only the whole pool's are used up by its being full."""
+        self._halted_at_once = not self._turns and not self._serving and bool(self._slots)
+
     def pool_weight(self, weight: str, weighted: str | None) -> None:
         self._weight = float(weight)
         if not weighted:
@@ -143,6 +150,7 @@ class CycleBuilder(GroupLines):
         super().group_halted(name, cap)
 
     def pass_ended(self, left: str) -> None:
+        self._was_full |= self._halted_at_once and int(left) > 0  # else nobody has idle jobs
         self._end_pass(int(left))
 
     def _end_pass(self, left: int | None) -> None:
@@ -153,7 +161,9 @@ class CycleBuilder(GroupLines):
     # Turns
 
     def turn(self, submitter: str, schedd: str) -> None:
-        self._open_turn(submitter, _schedd(schedd)).evidence.append(squeeze(self.raw_line))
+        turn = self._open_turn(submitter, _schedd(schedd))
+        turn.schedd_name = _host(schedd)
+        turn.evidence.append(squeeze(self.raw_line))
 
     def no_jobs(self, submitter: str) -> None:
         self._open_turn(submitter)

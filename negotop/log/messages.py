@@ -46,6 +46,7 @@ WITHIN = {
     "ads": r"Public ads include (\d{1,9}) submitter, (\d{1,9}) startd",
     "fetch_failed": r"Couldn't fetch ads:.{0,200}",
     "no_preemption": r"Not considering preemption",
+    "halting": r"Halting negotiation: no slots available to match",
     "pie": rf"slotWeightTotal = {NUMBER}",
     "prefetch": r"Starting prefetch negotiation for (\S+)\.",
     "pass_ended": r"negotiateWithGroup resources used (?:submitter|schedd)Ads length (\d{1,9})",

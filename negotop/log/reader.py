@@ -22,6 +22,7 @@ class Reader:
 
     def __init__(self, calendar: Calendar) -> None:
         self.recognised = False
+        self.has_exited = False  # the negotiator has, as far as the log has been read
         self.settings: dict[str, str] = {}
         self._lines = Lines()
         self._calendar = calendar
@@ -117,6 +118,7 @@ class Reader:
 
     def _begin(self, from_its_start: bool) -> CycleBuilder:
         self.recognised = True
+        self.has_exited = False
         self._kept = self._line_start
         self._cycle = CycleBuilder(self._calendar, self._header, from_its_start)
         return self._cycle
@@ -146,8 +148,10 @@ class Reader:
         self.recognised = True
         self._close(State.PARTIAL, self._line_start)
         self.settings = {}
+        self.has_exited = False
 
     def _crashed(self) -> None:
+        self.has_exited = True
         self._close(State.PARTIAL, self._line_end)
 
     _exited = _crashed

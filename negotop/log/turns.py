@@ -17,6 +17,7 @@ class OpenTurn:
     announced: bool
     at: int
     began: datetime | None
+    schedd_name: str | None = None
     figures: dict[str, float] = field(default_factory=dict)
     evidence: list[str] = field(default_factory=list)
     offered: int = 0
@@ -42,6 +43,7 @@ class OpenTurn:
             factor=figure("PrioFactor"),
             pie=self.pie,
             schedd=self.schedd,
+            schedd_name=self.schedd_name,
             announced=self.announced,
             offered=self.offered,
             tried=self.tried,

@@ -49,8 +49,37 @@ class Verdict(StrEnum):
     FITS = "fits"
     BUSY = "busy"
     FITS_IF_DRAINED = "fits-if-drained"
+    DRAINING = "draining"
+    OFFLINE = "offline"
+    BROKEN = "broken"
+    EXCLUDED = "excluded"
     REFUSED = "refused"
     NEVER_FITS = "never-fits"
+    DEFERRED = "deferred"  # of a job only: it will suit a machine once its time has come
+
+
+class Idle(StrEnum):
+    """Why a core, a GPU or a megabyte runs nothing."""
+
+    DRAINING = "draining"
+    OFFLINE = "offline"
+    BROKEN = "broken"
+    EXCLUDED = "excluded"
+    BETWEEN_JOBS = "between-jobs"
+    STRANDED = "stranded"
+    FRAGMENTED = "fragmented"
+    RESERVED = "reserved"
+    HELD_BACK = "held-back"
+    NEXT_CYCLE = "next-cycle"
+    UNWANTED = "unwanted"
+
+    @property
+    def is_harmless(self) -> bool:
+        return self in (Idle.BETWEEN_JOBS, Idle.NEXT_CYCLE, Idle.UNWANTED)
+
+    @property
+    def label(self) -> str:
+        return "about to start" if self is Idle.NEXT_CYCLE else self.replace("-", " ")
 
 
 class Via(StrEnum):
@@ -62,7 +91,7 @@ class Via(StrEnum):
 
 
 class Cause(StrEnum):
-    """The main reason that a submitter or a group got what it got."""
+    """The main reason that a job waits, or that a submitter or a group got what it got."""
 
     SERVED = "served"
     FILLED = "filled"
@@ -89,6 +118,18 @@ class Cause(StrEnum):
     REMATCH_LOOP = "rematch-loop"
     NOT_REACHED = "not-reached"
     UNKNOWN = "unknown"
+    HELD = "held"
+    FINISHED = "finished"
+    NOT_MATERIALIZED = "not-materialized"
+    DEFERRED = "deferred"
+    NOT_NEGOTIATED = "not-negotiated"
+    NEGOTIATOR_DOWN = "negotiator-down"
+    COLLECTOR_DOWN = "collector-down"
+    DRAINING = "draining"
+    OFFLINE = "offline"
+    BROKEN = "broken"
+    QUEUED = "queued"
+    NEXT_CYCLE = "next-cycle"
 
     @property
     def label(self) -> str:
@@ -140,6 +181,14 @@ class Code(StrEnum):
     EXCLUDED = "excluded"
     CYCLE_DELAY = "cycle-delay"
     CLAIM_REUSE = "claim-reuse"
+    CLAIMS_HELD = "claims-held"
+    EVICTED = "evicted"
+    POOL_SHRANK = "pool-shrank"
+    NEGOTIATOR_DOWN = "negotiator-down"
+    DRAINING = "draining"
+    OFFLINE = "offline"
+    BROKEN = "broken"
+    UNKNOWN_GROUP = "unknown-group"
 
 
 class Level(StrEnum):
@@ -154,6 +203,7 @@ LEVELS = tuple(Level)  # the gravest first
 class Basis(StrEnum):
     OBSERVED = "observed"
     INFERRED = "inferred"
+    SIMULATED = "simulated"
 
 
 class JobChange(StrEnum):

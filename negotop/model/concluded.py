@@ -17,7 +17,7 @@ class Reason(Record, frozen=True, kw_only=True):
 
 
 class Standing(Record, frozen=True, kw_only=True):
-    """Where a submitter or a group stands after the cycle."""
+    """Where a submitter, or a group with its subgroups, stands after the cycle."""
 
     name: str
     group: str | None  # a submitter's group, or a group's parent
@@ -28,10 +28,12 @@ class Standing(Record, frozen=True, kw_only=True):
     share: float | None = None
     limit: float | None = None
     usage: float | None = None
+    running: float | None = None  # cores; `usage` charges a whole slot for one match
     entitled: float | None = None
     matched: int | None = None
     waiting: int | None = None
     waiting_exact: bool = False  # else it is a lower bound
+    longest: float | None = None  # seconds that its oldest waiting job has waited
     reasons: tuple[Reason, ...] = ()
     queried: tuple[str, ...] = ()
 
@@ -68,6 +70,8 @@ class Memory(Record, frozen=True, kw_only=True):
     shortest_pause: float | None = None
     matched: dict[str, dict[str, int]] = {}  # cycles in a row, by submitter and job
     runs: dict[str, dict[str, Run]] = {}  # by code and subject
+    unoffered: dict[str, float] = {}  # seconds for which each submitter's turns have been empty
+    size: float | None = None  # of the pool, before any shrinking that is still news
 
 
 class Explained(Record, frozen=True, kw_only=True):

@@ -4,6 +4,7 @@ from collections.abc import Container
 
 ROOT = "<none>"
 DEDICATED = "DedicatedScheduler@"
+SEVERAL_USERS = "various_dSlot_users"  # those whose dynamic slots make room for one match
 WHOLE_POOL = "whole pool"  # no submitter or group can have this name
 
 
@@ -18,12 +19,22 @@ def group_of(submitter: str, groups: Container[str]) -> str:
 
 def schedd_of(address: str) -> str:
     """A schedd's address in short. Schedds that share a port differ only in their socket."""
-    place, _, options = address.replace(" ", "").strip("<>").partition("?")
+    place = address.replace(" ", "").strip("<>").partition("?")[0]
+    socket = _option(address, "sock")
+    return f"{place}/{socket}" if socket else place
+
+
+def host_of(address: str) -> str | None:
+    return _option(address, "alias")
+
+
+def _option(address: str, wanted: str) -> str | None:
+    options = address.replace(" ", "").strip("<>").partition("?")[2]
     for option in options.split("&"):
         name, _, value = option.partition("=")
-        if name == "sock" and value:
-            return f"{place}/{value}"
-    return place
+        if name == wanted and value:
+            return value
+    return None
 
 
 def cluster_of(job: str) -> str:

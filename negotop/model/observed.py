@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from negotop.model.capacity import Capacity
 from negotop.model.codes import Hold, JobChange, Origin, State, Stop, Verdict, Via
 from negotop.model.record import Record
 
@@ -19,7 +20,8 @@ class Turn(Record, frozen=True, kw_only=True):
     final_usage: float | None = None
     factor: float | None = None
     pie: float | None = None  # the weight that `share` is a share of
-    schedd: str | None = None
+    schedd: str | None = None  # in a log, its address
+    schedd_name: str | None = None  # or that of its host
     announced: bool = True  # False when there is no "Negotiating with" line for it
     offered: int = 0  # jobs in the requests that were tried
     tried: int = 0
@@ -32,6 +34,10 @@ class Turn(Record, frozen=True, kw_only=True):
     evidence: tuple[str, ...] = ()
     at: int = 0  # where its lines begin and end in the cycle's text
     until: int = 0
+
+    @property
+    def schedd_called(self) -> str | None:
+        return self.schedd_name or self.schedd
 
 
 class Match(Record, frozen=True, kw_only=True):
@@ -114,9 +120,10 @@ class Diagnosis(Record, frozen=True, kw_only=True):
     clauses: tuple[tuple[str, int], ...] = ()  # of its Requirements, with the slots that pass each
     culprit: str | None = None
     nearest: str | None = None
-    # In a simulated cycle: the free ones that went to no job, and what in the pool could do that.
-    passed_over: int = 0
-    barriers: tuple[str, ...] = ()
+    reason: str | None = None  # what the culprit means, in words
+    machines: dict[Verdict, int] = {}
+    passed_over: int = 0  # in a simulated cycle, the free slots that went to no job
+    barriers: tuple[str, ...] = ()  # what keeps it from slots that suit it
 
 
 class ParallelJob(Record, frozen=True, kw_only=True):
@@ -184,6 +191,8 @@ class Cycle(Record, frozen=True, kw_only=True):
     reported: tuple[int, int] | None = None  # matches and rejections, where only totals are known
     diagnoses: tuple[Diagnosis, ...] = ()
     parallel_jobs: tuple[ParallelJob, ...] = ()
+    capacity: Capacity | None = None
+    was_full: bool = False  # with no group and no preemption, it halted before anyone's turn
     starts: tuple[Start, ...] | None = None
     remarks: tuple[str, ...] = ()  # what was assumed or left out in making this cycle
     text: str = ""

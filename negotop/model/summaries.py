@@ -1,8 +1,9 @@
-"""What is concluded from many cycles: a report, a what-if, the answer to `why`."""
+"""What is concluded from many cycles: a report or a what-if."""
 
 from datetime import datetime
 
-from negotop.model.codes import Origin, State
+from negotop.model.capacity import Capacity
+from negotop.model.codes import State
 from negotop.model.concluded import Span, Standing
 from negotop.model.record import Record
 
@@ -25,6 +26,8 @@ class Summary(Record, frozen=True, kw_only=True):
     submitters: list[SubmitterTotals]  # the most matched first
     spans: list[Span]  # the most important first
     remarks: list[str]
+    capacity: Capacity | None  # the latest that was known
+    capacity_at: datetime | None
 
 
 class Tally(Record, frozen=True, kw_only=True):
@@ -54,22 +57,3 @@ class Comparison(Record, frozen=True, kw_only=True):
     @property
     def differs(self) -> bool:
         return any(row.before != row.after for row in self.rows)
-
-
-class Trail(Record, frozen=True, kw_only=True):
-    """One submitter or group, as of the last cycle that had it."""
-
-    standing: Standing
-    start: datetime | None
-    origin: Origin
-    cycles: int
-    matched: int
-    spans: list[Span]  # the most important first
-    essential: list[Span]  # those that the answer is incomplete without
-
-
-class Answer(Record, frozen=True, kw_only=True):
-    """One part of what `why` says: about a job, about its submitter, or both."""
-
-    text: str = ""
-    trail: Trail | None = None

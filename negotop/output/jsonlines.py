@@ -1,10 +1,12 @@
 """A cycle as one line of JSON. docs/formats.md describes the keys."""
 
 import json
+from collections import defaultdict
 from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
+from negotop.model.capacity import Capacity, Use
 from negotop.model.codes import Origin
 from negotop.model.concluded import Explained
 from negotop.model.observed import Account
@@ -24,15 +26,20 @@ class _Keys:
         return dict(zip(self._names, self._values(record), strict=True))
 
 
-_turn = _Keys("submitter group spin priority share limit usage schedd matched stop queried")
+_turn = _Keys(
+    "submitter group spin priority share limit usage schedd schedd_name matched stop queried"
+)
 _match = _Keys("job submitter slot preempted offline")
 _rejection = _Keys("job submitter reason waiting")
 _group = _Keys("name quota requested allocated usage configured rescaled cap final_usage queried")
-_standing = _Keys("name group order priority share limit usage entitled matched waiting queried")
+_standing = _Keys(
+    "name group order priority share limit usage running entitled matched waiting longest queried"
+)
 _account = _Keys("factor floor ceiling")
 _finding = _Keys("code subject text basis level evidence cycles lasted figures")
 _diagnosis = _Keys(
-    "job submitter schedd verdict slots wanted willing free if_drained clauses culprit nearest"
+    "job submitter schedd verdict slots wanted willing free if_drained clauses culprit nearest "
+    "reason machines"
 )
 _start = _Keys("job submitter slot via match_wait start_wait evidence")
 
@@ -40,7 +47,7 @@ _start = _Keys("job submitter slot via match_wait start_wait evidence")
 def to_json(explained: Explained) -> str:
     cycle = explained.cycle
     record = {
-        "start": _time(cycle.start),
+        "start": iso_time(cycle.start),
         "duration": cycle.duration,
         "complete": cycle.complete,
         "state": cycle.state,
@@ -55,6 +62,7 @@ def to_json(explained: Explained) -> str:
         "submitters": _submitters(explained),
         "findings": list(map(_finding, explained.findings)),
         "diagnoses": list(map(_diagnosis, cycle.diagnoses)),
+        "capacity": _capacity(cycle.capacity) if cycle.capacity else None,
         "starts": None if cycle.starts is None else list(map(_start, cycle.starts)),
         "pool_age": cycle.pool_age,
         "remarks": cycle.remarks,
@@ -64,16 +72,39 @@ def to_json(explained: Explained) -> str:
     return json.dumps(record, separators=(",", ":"), check_circular=False)
 
 
-def _time(start: datetime | None) -> str | None:
+def iso_time(start: datetime | None) -> str | None:
     if start is None:
         return None
     has_date = start.year > 1
     return start.isoformat() if has_date else start.time().isoformat()
 
 
+def _capacity(capacity: Capacity) -> _Object:
+    others = {"gpus": _use(capacity.gpus), "memory": _use(capacity.memory)}
+    return _use(capacity.cores) | others | {"age": capacity.age}
+
+
+def _use(use: Use) -> _Object:
+    idle = {cause: _whole(amount) for cause, amount in use.idle.items()}
+    total = _whole(use.total)
+    return {"cores": total, "total": total, "running": _whole(use.running), "idle": idle}
+
+
+def _whole(amount: float) -> float:
+    return int(amount) if amount == int(amount) else amount
+
+
 def _groups(explained: Explained) -> list[_Object]:
+    """Their figures are their own, without their subgroups'."""
     causes = {standing.name: standing.cause for standing in explained.groups}
-    return [_group(group) | {"outcome": causes[group.name]} for group in explained.cycle.groups]
+    running: defaultdict[str | None, float] = defaultdict(float)
+    for standing in explained.submitters:
+        running[standing.group] += standing.running or 0
+    groups = []
+    for group in explained.cycle.groups:
+        cores = running[group.name] if explained.cycle.capacity else None
+        groups.append(_group(group) | {"running": cores, "outcome": causes[group.name]})
+    return groups
 
 
 def _submitters(explained: Explained) -> list[_Object]:

@@ -1,12 +1,27 @@
 """The summary that `negotop report` prints for people."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 
-from negotop.model.codes import Code, Level, State
+from negotop.model.capacity import Capacity
+from negotop.model.codes import Code, Idle, Level, State
 from negotop.model.concluded import Explained, Span
 from negotop.model.summaries import Summary
 from negotop.output.layout import notes, paragraph, table
-from negotop.words import MARKS, clock, count, listing, matches, number, short, span, stamp, waiting
+from negotop.words import (
+    MARKS,
+    clock,
+    count,
+    listing,
+    matches,
+    number,
+    period,
+    short,
+    size,
+    span,
+    stamp,
+    waiting,
+)
 
 _ORDINARY_SHOWN = 5
 _ALIKE_SHOWN = 2
@@ -21,6 +36,9 @@ def report_lines(summary: Summary) -> Iterator[str]:
         yield ""
     yield from _findings(summary.spans)
     yield f"{_cycles(summary)}: {_totals(summary)}"
+    if summary.capacity:
+        yield ""
+        yield from _capacity(summary.capacity, summary.capacity_at)
     if summary.submitters:
         yield ""
         yield from _submitters(summary)
@@ -38,14 +56,6 @@ def running_commentary(explained: Explained) -> Iterator[str]:
     for finding in explained.findings:
         if finding.cycles == 1 and finding.level is not Level.INFO:
             yield from paragraph(finding.text, f"  {MARKS[finding.level]} ", "    ")
-
-
-def period_of(each: Span) -> str:
-    if each.cycles == 1:
-        return f"at {clock(each.last)}"
-    same_day = each.first and each.last and each.first.date() == each.last.date()
-    show = clock if same_day else stamp
-    return f"in {count(each.cycles, 'cycle')}, {show(each.first)} to {show(each.last)}"
 
 
 def _findings(spans: list[Span]) -> Iterator[str]:
@@ -66,7 +76,8 @@ def _findings(spans: list[Span]) -> Iterator[str]:
         shown = 1 if is_ordinary or len(alike) > _ALIKE_SHOWN else _ALIKE_SHOWN
         for each in alike[:shown]:
             finding = each.finding
-            yield f"{MARKS[finding.level]} {finding.code} ({finding.basis} {period_of(each)})"
+            when = period(each.first, each.last, each.cycles)
+            yield f"{MARKS[finding.level]} {finding.code} ({finding.basis} {when})"
             yield from paragraph(finding.text, "  ", "  ")
         others = [short(each.finding.subject or "") for each in alike[shown:]]
         if others:
@@ -96,10 +107,47 @@ def _totals(summary: Summary) -> str:
     return ", ".join(totals)
 
 
+def _capacity(capacity: Capacity, moment: datetime | None) -> Iterator[str]:
+    uses = {"cores": capacity.cores, "GPUs": capacity.gpus, "memory": capacity.memory}
+    uses = {name: use for name, use in uses.items() if use.total or name == "cores"}
+
+    def row(title: str, amounts: Iterable[float]) -> list[str]:
+        shows = (size if name == "memory" else number for name in uses)
+        return [
+            title,
+            *(show(each) if each else "" for show, each in zip(shows, amounts, strict=True)),
+        ]
+
+    age = f" (slots read within {span(capacity.age)})" if capacity.age else ""
+    rows = [
+        [f"at {clock(moment)}{age}", *uses],
+        row("running", (use.running for use in uses.values())),
+    ]
+    for cause in Idle:
+        if any(cause in use.idle for use in uses.values()):
+            rows.append(
+                row(f"idle: {cause.label}", (use.idle.get(cause, 0) for use in uses.values()))
+            )
+    rows.append(row("in all", (use.total for use in uses.values())))
+    yield from paragraph(f"{capacity.busy_in_words}. {capacity.idle_in_words()}")
+    yield from table(rows, "<" + ">" * len(uses))
+
+
 def _submitters(summary: Summary) -> Iterator[str]:
-    titles = ["submitter", "matches", "starts", "rejections", "priority", "waiting", "last outcome"]
+    titles = [
+        "submitter",
+        "matches",
+        "starts",
+        "rejections",
+        "priority",
+        "running",
+        "waiting",
+        "last outcome",
+    ]
     if summary.starts is None:
         titles.remove("starts")
+    if not summary.capacity:
+        titles.remove("running")
     rows = [titles]
     for totals in summary.submitters:
         latest = totals.latest
@@ -109,6 +157,7 @@ def _submitters(summary: Summary) -> Iterator[str]:
             "starts": number(totals.starts),
             "rejections": number(totals.rejections),
             "priority": number(latest.priority),
+            "running": number(latest.running),
             "waiting": waiting(latest.waiting, latest.waiting_exact),
             "last outcome": latest.cause.label,
         }

@@ -1,55 +1,51 @@
-"""The answer of `negotop why`, short enough for a ticket."""
+"""The answer of `negotop why`: as text for a ticket, or as a line of JSON."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 
-from negotop.model.codes import Origin
-from negotop.model.concluded import Standing
-from negotop.model.summaries import Answer, Trail
+from negotop.model.answers import ITEM, Answer
+from negotop.model.codes import Basis
+from negotop.output.jsonlines import iso_time
 from negotop.output.layout import paragraph
-from negotop.output.report import period_of
-from negotop.words import count, matches, number, stamp, waiting
+from negotop.words import span, stamp
 
-_LINES = 4  # after the first
-
-
-def answer_lines(answers: Iterable[Answer]) -> Iterator[str]:
-    for answer in answers:
-        if answer.text:
-            yield from paragraph(answer.text)
-        elif answer.trail:
-            yield from paragraph(_heading(answer.trail))
-        if answer.trail:
-            yield from _story(answer.trail)
+_SOURCES = {
+    (Basis.OBSERVED, False): "Observed in the log, up to",
+    (Basis.INFERRED, False): "Inferred from the log alone, up to",
+    (Basis.SIMULATED, False): "Simulated, up to",
+    (Basis.OBSERVED, True): "Observed, with the pool as of",
+    (Basis.INFERRED, True): "Inferred from the pool as of",
+    (Basis.SIMULATED, True): "Simulated on the pool as of",
+}
+_OLD = 120  # seconds
 
 
-def _heading(trail: Trail) -> str:
-    standing = trail.standing
-    text = f"{standing.name} at {stamp(trail.start)}: {standing.cause.label}"
-    if trail.origin is Origin.ENGINE:
-        text = f"SIMULATED: {text}"
-    if standing.waiting:
-        text += f", {waiting(standing.waiting, standing.waiting_exact)} waiting"
-    if standing.matched is not None:
-        text += f"; {matches(trail.matched)} in {count(trail.cycles, 'cycle')}"
-    return f"{text}."
+def answer_lines(answer: Answer, now: datetime) -> Iterator[str]:
+    for line in answer.lines:
+        yield from paragraph(line, rest=" " * len(ITEM) * line.startswith(ITEM))
+    for remedy in answer.remedies:
+        yield from paragraph(remedy.effect)
+    yield _provenance(answer, now)
 
 
-def _story(trail: Trail) -> Iterator[str]:
-    room = _LINES
-    for span in trail.spans:
-        text = span.finding.text
-        if span.last != trail.start:
-            text = f"{period_of(span).capitalize()}: {text}"
-        lines = list(paragraph(text))
-        if span in trail.essential or len(lines) <= room:
-            yield from lines
-            room -= len(lines)
-    if trail.origin is Origin.COLLECTOR:
-        yield from paragraph(_figures(trail.standing))
+def _provenance(answer: Answer, now: datetime) -> str:
+    text = f"{_SOURCES[answer.basis, answer.from_pool]} {stamp(answer.as_of)}"
+    if answer.as_of and answer.as_of.year > 1 and (now - answer.as_of).total_seconds() > _OLD:
+        text += f", {span((now - answer.as_of).total_seconds())} ago"
+    return f"({text}.)"
 
 
-def _figures(standing: Standing) -> str:
-    return (
-        f"Priority {number(standing.priority)}, using {number(standing.usage)} of a share of "
-        f"{number(standing.entitled)}. What the negotiator made of each request is only in its log."
-    )
+def answer_json(answer: Answer, remarks: Sequence[str]) -> str:
+    record = {
+        "subject": answer.subject,
+        "cause": answer.cause,
+        "text": "\n".join(answer.lines),
+        "basis": answer.basis,
+        "machines": answer.machines,
+        "jobs": answer.jobs,
+        "remedies": [{"change": each.change, "effect": each.effect} for each in answer.remedies],
+        "as_of": iso_time(answer.as_of),
+        "remarks": remarks,
+    }
+    return json.dumps(record, separators=(",", ":"))

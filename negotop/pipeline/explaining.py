@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from negotop.explain.explainer import explain
 from negotop.model.concluded import Explained, Memory
 from negotop.model.observed import Cycle
@@ -24,6 +26,9 @@ class Explaining:
         if batch.afresh:
             self._memory = Memory()
         settled = [self.next(cycle) for cycle in batch.settled]
+        alarm = batch.status.alarm
+        if alarm and batch.status.ended and settled:  # no later cycle will come to carry it
+            settled[-1] = replace(settled[-1], findings=(alarm, *settled[-1].findings))
         recent = None
         if batch.recent is not None:
             recent = self._for_now(batch.recent, Memory() if batch.far_ahead else self._memory)

@@ -21,6 +21,7 @@ class Window:
 
     def __init__(self, since: str | None, until: str | None, now: datetime, follow: bool) -> None:
         self.has_closed = False  # a followed log has gone past it
+        self.has_an_end = bool(until)
         self._follow = follow
         self._since = _parse(since, now)
         self._until = _parse(until, now)

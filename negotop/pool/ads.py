@@ -35,8 +35,9 @@ class _Lines(dict[str, tuple[str, str]]):
     have it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, spelling: dict[str, str]) -> None:
         self._names: dict[str, str] = {}  # lower-cased, by their spelling
+        self._spelling = spelling
 
     def __missing__(self, line: str) -> tuple[str, str]:
         spelt, _, text = line.partition(" = ")
@@ -50,6 +51,7 @@ class _Lines(dict[str, tuple[str, str]]):
             if problem:
                 raise _BadLine(line, f"{found[1]}: {problem}")
             name = self._names.setdefault(found[1], sys.intern(found[1].lower()))
+            self._spelling.setdefault(name, found[1])
             self[line] = pair = (name, text)
             return pair
         if _BANNER.match(line):
@@ -62,16 +64,22 @@ class _Lines(dict[str, tuple[str, str]]):
         raise _BadLine(line, f"expected `Name = value`, found `{clip(line.strip(), 40)}`")
 
 
-def read_ads(chunks: Iterable[str], source: str, identity: str = "name") -> list[Ad]:
-    """The ads in a dump.
+def read_ads(
+    chunks: Iterable[str],
+    source: str,
+    identity: str = "name",
+    spelling: dict[str, str] | None = None,
+) -> list[Ad]:
+    """The ads in a dump. `spelling` is filled with each name as it was written.
 
     No two ads may be run together, which a repeated `identity` attribute gives away.
     """
+    spelling = {} if spelling is None else spelling
     chunks = iter(chunks)
     opening = next(chunks, "")
     if opening.lstrip()[:1] in ("[", "{"):
-        return _read_json("".join([opening, *chunks]), source)
-    reader = _LongForm(source, identity)
+        return _read_json("".join([opening, *chunks]), source, spelling)
+    reader = _LongForm(source, identity, spelling)
     for text in _whole_ads(chain([opening], chunks), source):
         reader.read(text)
     return _rejoin(reader.ads, identity)
@@ -95,11 +103,11 @@ def _whole_ads(chunks: Iterable[str], source: str) -> Iterator[str]:
 
 
 class _LongForm:
-    def __init__(self, source: str, identity: str) -> None:
+    def __init__(self, source: str, identity: str, spelling: dict[str, str]) -> None:
         self.ads: list[Ad] = []
         self._source = source
         self._identity = identity
-        self._known = _Lines()
+        self._known = _Lines(spelling)
         self._layouts = Layouts(self._known)
         self._line = 1
 
@@ -184,9 +192,9 @@ def _follows(before: dict[str, str], after: Ad) -> bool:
     return next(reversed(before)).replace("_", "") <= next(iter(after)).replace("_", "")
 
 
-def _read_json(text: str, source: str) -> list[Ad]:
+def _read_json(text: str, source: str, spelling: dict[str, str]) -> list[Ad]:
     decoder = json.JSONDecoder()
-    convert = JsonAds()
+    convert = JsonAds(spelling)
     ads = []
     start = _skip(text, 0)
     while start < len(text):

@@ -1,68 +1,75 @@
-"""Compares a waiting job with the pool's machines: could it ever run, and if not, what is in the
-way.
-"""
+"""Compares waiting jobs with the pool's machines: could each run, and what is in the way."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from msgspec.structs import replace
 
-from negotop.model.codes import Verdict
-from negotop.model.names import DEDICATED
+from negotop.model.codes import Hold, Verdict
+from negotop.model.names import DEDICATED, ROOT, group_of
 from negotop.model.observed import Diagnosis
-from negotop.pool import classads, syntax
-from negotop.pool.barriers import barriers, caps_among
-from negotop.pool.classads import Ad, number, string
-from negotop.pool.jobs import Job, stands_for
-from negotop.pool.masks import lowest, mask_of, members
+from negotop.pool import syntax
+from negotop.pool.census import Census
+from negotop.pool.classads import Ad
+from negotop.pool.failures import Failure
+from negotop.pool.holds import Holds
+from negotop.pool.inventory import Inventory
+from negotop.pool.jobs import Job, jobs_in, stands_for
+from negotop.pool.objections import Objection, objections, opens_at, reads_the_clock, shortages
 from negotop.pool.questions import Side
-from negotop.pool.slot_ads import (
-    amount,
-    children_by_parent,
-    is_claimed,
-    is_dynamic,
-    is_partitionable,
-    name_of,
-    refilled,
-)
+from negotop.pool.slot_ads import name_of
 from negotop.pool.state import Pool
-from negotop.pool.table import SlotTable
-from negotop.words import clip
+from negotop.words import count
 
-_REQUIREMENTS = "MY.Requirements"
-_SIZE_CHECK = "withinresourcelimits"
+FORBIDDING = (Verdict.NEVER_FITS, Verdict.REFUSED)
+OUT_OF_REACH = "having no IP version in common with its schedd"
+BY_ITS_SCHEDD = "START_VANILLA_UNIVERSE"
+LIVE_USAGE = ("SubmitterUserResourcesInUse", "SubmitterGroupResourcesInUse")
+# A policy that caps what a submitter holds does not make a job unfit, so it is judged without.
+_HOLDING_NOTHING = dict.fromkeys(map(str.lower, LIVE_USAGE), "0") | {"submittergroupquota": "1e9"}
+_SIZES = ("requestcpus", "requestmemory", "requestdisk", "requestgpus")
+_OF_A_KIND = {*_SIZES, "user", "requirements", "concurrencylimits"}
+_NEWCOMERS_PRIORITY = 500.0
 _DEEPEST, _MOST_CLAUSES = 6, 200
 _SAMPLES = 5
 
 
-class Analyst:
-    """Its table has the partitionable slots, the others, and then the partitionable ones again,
-    drained.
-    """
+@dataclass(frozen=True, eq=False, slots=True)
+class Fit:
+    """The little that is kept of a census. Like jobs share one. Its masks are of units."""
 
+    diagnosis: Diagnosis
+    fits: int
+    takes: int
+    refuses: int
+
+
+@dataclass(slots=True)
+class Kind:
+    """Waiting jobs of one submitter and schedd that stand alike."""
+
+    fit: Fit
+    hold: Hold | None
+    jobs: list[Job] = field(default_factory=list)
+
+    @property
+    def count(self) -> int:
+        return sum(job.nodes * jobs_in(job) for job in self.jobs)
+
+
+class Analyst:
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
-        parents: list[Ad] = []
-        others: list[Ad] = []
-        for slot in pool.slots:
-            (parents if is_partitionable(slot) else others).append(slot)
-        slots = parents + others
-        children = children_by_parent(slots)
-        totals = [refilled(parent, children.get(name_of(parent), [])) for parent in parents]
-        resources = {
-            name: [each.get(name) for each in (*slots, *totals)] for name in set().union(*totals)
-        }
-        self._table = SlotTable([*slots, *parents], pool.now, resources)
-        self._size = len(slots)
-        self._present = (1 << self._size) - 1
-        self._free = mask_of(n for n, slot in enumerate(slots) if not is_claimed(slot))
-        static = mask_of(n for n in range(len(parents), self._size) if not is_dynamic(slots[n]))
-        self._empty = static | (self._table.everyone ^ self._present)
-        self._has_leftovers = (
-            mask_of(n for n, parent in enumerate(parents) if number(parent, "cpus") > 0)
-            << self._size
-        )
-        self._barriers: dict[str, tuple[str, ...]] = {}
-        self._known: dict[tuple[str, str, bool], Diagnosis] = {}
+        self.inventory = Inventory(pool)
+        self.holds = Holds(pool)
+        self._groups = {name.lower(): name for name in pool.config.names("GROUP_NAMES")}
+        self._about: dict[str, Ad] = {}
+        self._names: tuple[str, ...] = ()  # the attributes by which `_fits` tells jobs apart
+        self._names_looked_up = -1
+        self._fits: dict[tuple[str | None, ...], Fit] = {}
+        self._masks: dict[int, int] = {}  # equal ones are kept once
+        self._details: dict[Fit, Diagnosis] = {}
 
     @cached_property
     def _by_cluster(self) -> dict[tuple[str, str], list[Job]]:
@@ -110,135 +117,136 @@ class Analyst:
             jobs = [job for job in jobs if job.schedd in names]
         return jobs[0]._replace(id=job_id) if jobs else None
 
-    def diagnose(self, job: Job, in_detail: bool) -> Diagnosis:
-        key = (job.schedd, job.id, in_detail)
-        if key not in self._known:
-            self._known[key] = self._diagnose(job, in_detail)
-        return self._known[key]
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        """Of all the waiting jobs, each submitter's in the order of their offer."""
+        kinds: dict[tuple[Fit, Hold | None], Kind] = {}
+        for jobs in self.pool.idle.values():
+            for job in jobs:
+                key = (self.fit(job), self.holds.on(job))
+                if key not in kinds:
+                    kinds[key] = Kind(*key)
+                kinds[key].jobs.append(job)
+        return list(kinds.values())
 
-    def with_barriers(self, diagnosis: Diagnosis, job: Job, matched: frozenset[str]) -> Diagnosis:
-        """For a job that a cycle on this very pool rejected, although it fits a free slot."""
-        if job.schedd not in self._barriers:
-            self._barriers[job.schedd] = tuple(barriers(self.pool, self.pool.schedds[job.schedd]))
-        suspects = (*self._barriers[job.schedd], *caps_among(self._table.job_names()))
-        if not suspects:
-            return diagnosis
-        free = members(self._table.fitting(self._as_requested(job), self._free))
-        left = sum(name_of(self._table.slots[slot]) not in matched for slot in free)
-        return replace(diagnosis, passed_over=left, barriers=suspects) if left else diagnosis
+    def fit(self, job: Job) -> Fit:
+        fit = self._fits.get(self._key(job))
+        if fit is None:
+            fit = self._judge(job)
+            looked_up = self.inventory.table.job_names()
+            if len(looked_up) != self._names_looked_up:
+                self._names_looked_up = len(looked_up)
+                self._names = tuple(looked_up | _OF_A_KIND)
+                self._fits.clear()
+            self._fits[self._key(job)] = fit
+        return fit
 
-    def _as_requested(self, job: Job) -> Ad:
-        account = self.pool.accounts.get(job.submitter)
-        if not account or not account.priority:
-            return job.ad
-        priority = repr(account.priority)
-        return {**job.ad, "submitteruserprio": priority, "submittorprio": priority}
+    def _key(self, job: Job) -> tuple[str | None, ...]:
+        return (job.submitter, job.schedd, *map(job.ad.get, self._names))
 
-    def _diagnose(self, job: Job, in_detail: bool) -> Diagnosis:
-        table = self._table
-        ad = self._as_requested(job)
-        wanted = table.where(_REQUIREMENTS, Side.JOB, ad, table.everyone)
-        if job.parallel:
-            wanted = table.where(
-                f"MY.DedicatedScheduler =?= {syntax.quote(job.submitter)}", Side.SLOT, ad, wanted
-            )
-        willing = table.where(_REQUIREMENTS, Side.SLOT, ad, wanted)
-        if willing & self._free:
-            verdict = Verdict.FITS
-        elif willing & self._has_leftovers and not willing & self._present:
-            verdict = Verdict.FITS_IF_DRAINED
-        elif willing:
-            verdict = Verdict.BUSY
-        elif table.where(f"MY.{_SIZE_CHECK} =!= false", Side.SLOT, ad, wanted & self._empty):
-            verdict = Verdict.REFUSED
-        else:
-            verdict = Verdict.NEVER_FITS
+    def _judge(self, job: Job) -> Fit:
+        census, inventory = self.census(job), self.inventory
+        verdict = census.verdict
+        if verdict in FORBIDDING and self._may_depend_on_time(job) and opens_at(census):
+            verdict = Verdict.DEFERRED
         diagnosis = Diagnosis(
             job=job.id,
             submitter=job.submitter,
             schedd=job.schedd,
             verdict=verdict,
-            slots=self._size,
-            wanted=(wanted & self._present).bit_count(),
-            willing=(willing & self._present).bit_count(),
-            free=(willing & self._free).bit_count(),
-            if_drained=(willing & self._empty).bit_count(),
+            slots=len(self.pool.slots),
+            wanted=(census.wanted & inventory.present).bit_count(),
+            willing=(census.willing & inventory.present).bit_count(),
+            free=census.fits.bit_count(),
+            if_drained=(census.willing & inventory.everything).bit_count(),
         )
-        return self._detailed(diagnosis, job, ad, wanted, willing) if in_detail else diagnosis
+        masks = (census.fits, census.takes, census.refuses)
+        return Fit(diagnosis, *(self._masks.setdefault(mask, mask) for mask in masks))
 
-    def _detailed(
-        self, diagnosis: Diagnosis, job: Job, ad: Ad, wanted: int, willing: int
-    ) -> Diagnosis:
-        table = self._table
-        clauses = [(text, Side.JOB) for text in _clauses(ad.get("requirements", "false"), ad)]
-        if job.parallel:
-            clauses.append(
-                (f"TARGET.DedicatedScheduler =?= {syntax.quote(job.submitter)}", Side.JOB)
-            )
-        counts = tuple(
-            (text, table.where(text, side, ad, self._present).bit_count()) for text, side in clauses
-        )
-        if diagnosis.verdict in (Verdict.FITS, Verdict.BUSY):
-            return replace(diagnosis, clauses=counts)
-        among = self._empty
-        if diagnosis.verdict is Verdict.FITS_IF_DRAINED:
-            among = (willing & self._has_leftovers) >> self._size & self._free
-        elif wanted & among:
-            among &= wanted
-        if among & wanted:  # the job is content with these, so it is the machine that objects
-            slot = table.slots[lowest(among & wanted)]
-            clauses += [
-                (text, Side.SLOT) for text in _clauses(slot.get("requirements", "false"), slot)
-            ]
-        # The least choosy clauses go first, so that the slots left at the end are the nearest to
-        # fitting.
-        clauses.sort(
-            key=lambda clause: (
-                clause[1].value,
-                -table.where(clause[0], clause[1], ad, among).bit_count(),
-            )
-        )
-        for text, side in clauses:
-            passing = table.where(text, side, ad, among)
-            if not passing:
-                return replace(
-                    diagnosis,
-                    clauses=counts,
-                    culprit=text,
-                    nearest=self._nearest(text, side, ad, among),
-                )
-            among = passing
-        return replace(diagnosis, clauses=counts)
+    def _may_depend_on_time(self, job: Job) -> bool:
+        return self._a_start_reads_the_clock or reads_the_clock(job.ad["requirements"])
 
-    def _nearest(self, clause: str, side: Side, job: Ad, among: int) -> str | None:
-        """The slot that misses the clause by least, with the values on both sides."""
-        if not among:
-            return None
-        slot = self._table.ad(self._table.nearest(clause, side, job, among))
-        my, target = (job, slot) if side is Side.JOB else (slot, job)
-        has: list[str] = []
-        asks: list[str] = []
-        for scope, name in syntax.references(clause)[:4]:
-            home = my if scope == "my" or (scope is None and name in my) else target
-            (has if home is slot else asks).append(
-                f"{_spelling(name, clause)} = {self._shown(home, name)}"
-            )
-        sentence = (
-            f"{string(slot, 'name')} has {', '.join(has)}" if has else f"{string(slot, 'name')}"
-        )
-        return f"{sentence}; the job has {', '.join(asks)}" if asks else sentence
+    @cached_property
+    def _a_start_reads_the_clock(self) -> bool:
+        return any(map(reads_the_clock, self.inventory.table.expressions_named("start")))
 
-    def _shown(self, ad: Ad, name: str) -> str:
-        value = classads.evaluate(f"MY.'{name}'", ad, {}, self.pool.now)
-        return amount(value) if type(value) is int else clip(ad.get(name, "undefined"), 40)
+    def census(self, job: Job, usage: Ad = _HOLDING_NOTHING) -> Census:
+        """`usage` is what the negotiator would say that its submitter and its group hold."""
+        inventory, policy = self.inventory, self.holds.policies[job.schedd]
+        own = policy.request_ad(job) if job.parallel else job.ad
+        ad = {**own, **self._about_submitter(job.submitter), **usage}
+        barred = inventory.hidden | {OUT_OF_REACH: inventory.out_of_reach(policy.schedd)}
+        condition = None if job.parallel else policy.condition_for(job.ad)
+        if condition:
+            everyone = inventory.table.everyone
+            allowed = inventory.table.where(condition, Side.JOB, ad, everyone)
+            barred[BY_ITS_SCHEDD] = everyone ^ allowed
+        return Census(inventory, ad, {name: rows for name, rows in barred.items() if rows})
+
+    def _about_submitter(self, name: str) -> Ad:
+        """What the negotiator adds to a request."""
+        if name not in self._about:
+            account = self.pool.accounts.get(name)
+            priority = repr((account and account.priority) or _NEWCOMERS_PRIORITY)
+            group = syntax.quote(self._groups.get(group_of(name, self._groups), ROOT))
+            about = {"submitteruserprio": priority, "submittorprio": priority}
+            about |= {"submitternegotiatinggroup": group, "submitterautoregroup": "false"}
+            self._about[name] = about | {"submittergroup": group} if self._groups else about
+        return self._about[name]
+
+    @property
+    def caps(self) -> tuple[str, ...]:
+        """The names that change with each match, of those that matching has looked up."""
+        looked_up = self.inventory.table.job_names()
+        return tuple(name for name in LIVE_USAGE if name.lower() in looked_up)
+
+    def failure(self, census: Census, objection: Objection) -> Failure:
+        return Failure(objection, self.inventory.table, census.job, self.pool.spelling)
+
+    def diagnose(self, job: Job, in_detail: bool) -> Diagnosis:
+        fit = self.fit(job)
+        if in_detail and fit not in self._details:
+            self._details[fit] = self._detailed(fit.diagnosis, self.census(job))
+        return replace(self._details[fit] if in_detail else fit.diagnosis, job=job.id)
+
+    def _detailed(self, diagnosis: Diagnosis, census: Census) -> Diagnosis:
+        table, present, ad = self.inventory.table, self.inventory.present, census.job
+        clauses = tuple(
+            (text, table.where(text, Side.JOB, ad, present).bit_count())
+            for text in _clauses(ad["requirements"], ad)
+        )
+        diagnosis = replace(diagnosis, clauses=clauses, machines=census.counts)
+        if diagnosis.verdict is Verdict.EXCLUDED:
+            barriers = tuple(name for name, rows in census.barred.items() if rows & census.willing)
+            return replace(diagnosis, barriers=barriers)
+        objection = next(self._in_the_way(census, diagnosis.verdict), None)
+        if objection is None:
+            return diagnosis
+        failure = self.failure(census, objection)
+        return replace(
+            diagnosis,
+            culprit=objection.clause.text,
+            nearest=name_of(failure.slot),
+            reason=f"{count(objection.machines, 'machine')} {failure.predicate}",
+        )
+
+    @staticmethod
+    def _in_the_way(census: Census, verdict: Verdict) -> Iterator[Objection]:
+        if verdict is Verdict.FITS_IF_DRAINED:
+            return shortages(census, verdict)
+        if verdict in FORBIDDING and census.units:
+            return objections(census, verdict)
+        return iter(())
 
 
 def _clauses(text: str, ad: Ad) -> list[str]:
-    """The conditions that must all hold, following names such as START into the ad."""
+    """The conditions that must all hold, following names into the ad."""
     clauses = [syntax.unwrap(text)]
     for _ in range(_DEEPEST):
         finer = list(dict.fromkeys(part for clause in clauses for part in _parts(clause, ad)))
-        clauses = finer if len(finer) <= _MOST_CLAUSES else clauses
+        if finer == clauses or len(finer) > _MOST_CLAUSES:
+            break
+        clauses = finer
     return clauses
 
 
@@ -247,8 +255,3 @@ def _parts(clause: str, ad: Ad) -> tuple[str, ...]:
     if kind == "name" and not syntax.is_literal(ad.get(parts[0], "undefined")):
         return (syntax.unwrap(ad[parts[0]]),)
     return parts if kind == "and" else (clause,)
-
-
-def _spelling(name: str, text: str) -> str:
-    start = text.lower().find(name)
-    return text[start : start + len(name)]

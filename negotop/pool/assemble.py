@@ -14,7 +14,7 @@ from negotop.pool.crosscheck import QueueCheck, once_each
 from negotop.pool.dumps import Dumps
 from negotop.pool.jobs import Job, job_from, schedd_named_by
 from negotop.pool.schedds import Schedd, ScheddReader
-from negotop.pool.state import Pool
+from negotop.pool.state import NO_CONFIG, Pool
 from negotop.pool.submitters import (
     SubmitterAd,
     account_from,
@@ -64,6 +64,7 @@ def assemble(dumps: Dumps, source: str) -> Pool:
         now=_taken_at([*dumps.schedds, *slots], jobs),
         remarks=tuple(remarks),
         unseen=check.unseen(),
+        spelling=dumps.spelling,
     )
 
 
@@ -87,7 +88,7 @@ def _assumptions(dumps: Dumps) -> Iterator[str]:
     if dumps.accounts is None:
         yield "no priorities: everyone is taken to be new, with the best priority"
     if dumps.config is None:
-        yield "no config: HTCondor's defaults are assumed, so there are no groups"
+        yield NO_CONFIG
 
 
 def _jobs(ads: list[Ad], submitters: Sequence[SubmitterAd]) -> tuple[Job, ...]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from negotop.errors import NegotopError, suggest
+from negotop.errors import suggest
 from negotop.model import versions
 from negotop.pool import knobs, syntax
 from negotop.pool.classads import flag, number
 from negotop.pool.config import Config
 from negotop.pool.local_names import other_negotiators
 from negotop.pool.schedds import Schedd
+from negotop.pool.shutdown import shutdown_threshold
 from negotop.pool.state import Pool
 from negotop.words import count, listing
 
@@ -78,14 +79,6 @@ def _of_the_negotiator(config: Config) -> Iterator[str]:
         near = suggest(knob, [*knobs.DEFAULTS, *knobs.ALL_UNMODELLED], cutoff=0.9)
         hint = f" ({near.removeprefix('; ')})" if near else ""
         yield f"negotop does not know the knob {knob}{hint}, {_MAY_DIFFER}"
-
-
-def shutdown_threshold(config: Config) -> float | None:
-    """None if it depends on the negotiator's own ad, as it may."""
-    try:
-        return config.number("NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD", least=float("-inf"))
-    except NegotopError:
-        return None
 
 
 def unknown_knobs(config: Config) -> list[str]:

@@ -22,3 +22,4 @@ class Dumps:
     schedd_configs: dict[str, Config] = field(default_factory=dict)
     user_records: dict[str, list[Ad]] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
+    spelling: dict[str, str] = field(default_factory=dict)  # of attribute names

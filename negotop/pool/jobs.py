@@ -86,6 +86,12 @@ def is_running(job: Job) -> bool:
     return ad.get("jobstatus") in _RUNNING and ad.get("jobuniverse") not in _UNMATCHED_UNIVERSES
 
 
+def waited(job: Job, now: int) -> float | None:
+    """Since it was submitted, released or evicted."""
+    since = number(job.ad, "enteredcurrentstatus") or number(job.ad, "qdate")
+    return max(0, now - since) if since and now else None
+
+
 def offer_order(job: Job) -> tuple[float, ...]:
     ad = job.ad
     priorities = [-number(ad, name) if name in ad else 0.0 for name in _ORDER]

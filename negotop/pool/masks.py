@@ -3,9 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 # A mask is kept for every this many places in an order, which bounds memory on large pools.
 _STRIDE = 64
+Key = TypeVar("Key")
 
 
 def mask_of(slots: Iterable[int]) -> int:
@@ -16,6 +18,14 @@ def mask_of(slots: Iterable[int]) -> int:
     for slot in slots:
         octets[slot >> 3] |= 1 << (slot & 7)
     return int.from_bytes(octets, "little")
+
+
+def masks_by(values: Sequence[Key]) -> dict[Key, int]:
+    """For each value, the slots that have it."""
+    slots: dict[Key, list[int]] = {}
+    for slot, value in enumerate(values):
+        slots.setdefault(value, []).append(slot)
+    return {value: mask_of(having) for value, having in slots.items()}
 
 
 def lowest(mask: int) -> int:

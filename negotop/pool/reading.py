@@ -9,10 +9,12 @@ from msgspec.structs import replace
 
 from negotop.model.codes import Origin
 from negotop.model.observed import Account, Cycle, Group, Turn
+from negotop.moments import epoch_seconds
 from negotop.pool.classads import Ad, flag, optional_number, string
 from negotop.pool.submitters import account_from, submitter_from
 
 Record = TypeVar("Record", Turn, Group)
+_RECENT = 120  # seconds
 
 
 class Reading(NamedTuple):
@@ -20,6 +22,12 @@ class Reading(NamedTuple):
     accounts: tuple[Account, ...]
     groups: tuple[Group, ...]
     settings: Mapping[str, str]
+
+
+def is_recent(cycle: Cycle, now: float) -> bool:
+    """Whether a pool that is asked now is still much as the cycle left it."""
+    end = epoch_seconds(cycle.end or cycle.start)
+    return end is not None and abs(now - end) <= _RECENT
 
 
 def reading_from(

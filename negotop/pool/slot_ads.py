@@ -15,6 +15,27 @@ def is_claimed(slot: Ad) -> bool:
     return slot.get("state", "").lower() in ('"claimed"', '"preempting"')
 
 
+def machine_of(slot: Ad) -> str:
+    """Its startd. A host that runs several, as pilots do, counts once for each."""
+    name = name_of(slot)
+    return name.partition("@")[2] or name
+
+
+def is_free(slot: Ad) -> bool:
+    return not is_claimed(slot) and slot.get("state", "").lower() != '"matched"'
+
+
+def is_working(slot: Ad) -> bool:
+    """Whether a job is running on it, rather than starting, suspended or being evicted."""
+    is_active = slot.get("activity", "").lower() in ('"busy"', '"retiring"')
+    return is_active and slot.get("state", "").lower() == '"claimed"'
+
+
+def broken_by(slot: Ad) -> str | None:
+    """From 24.x a broken slot gives the reason in place of its Requirements."""
+    return string(slot, "slotbrokenreason") or string(slot, "requirements")
+
+
 def is_partitionable(slot: Ad) -> bool:
     return flag(slot, "partitionableslot")
 
@@ -79,9 +100,12 @@ def _total(texts: list[str]) -> float:
 
 def refilled(parent: Ad, children: list[Ad]) -> dict[str, str]:
     """The resources of a partitionable slot, as they would be if it were drained."""
+    sound = [child for child in children if "slotbrokenreason" not in child]
     totals = {}
     for name in resources(parent):
         if name in parent:
-            whole = _total([each.get(name, "0") for each in (parent, *children)])
-            totals[name] = amount(max(whole, number(parent, f"totalslot{name}")))
-    return totals | cards.pooled(parent, children)
+            whole = _total([each.get(name, "0") for each in (parent, *sound)])
+            if len(sound) == len(children):  # the ad of a new dynamic slot may be on its way
+                whole = max(whole, number(parent, f"totalslot{name}"))
+            totals[name] = amount(whole)
+    return totals | cards.pooled(parent, sound)

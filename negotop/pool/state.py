@@ -11,6 +11,11 @@ from negotop.pool.jobs import Job, is_waiting, offer_order
 from negotop.pool.schedds import Schedd
 from negotop.pool.submitters import SubmitterAd
 
+NO_CONFIG = "no config: HTCondor's defaults are assumed, so there are no groups"
+# Remarks which show that the negotiator is down. A snapshot keeps them in its notes.
+NO_NEGOTIATOR = "the collector knows of no negotiator"
+SILENT = "the negotiator does not answer, although the collector does"
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -24,6 +29,15 @@ class Pool:
     remarks: tuple[str, ...] = ()
     # Idle jobs that a submitter's ads count and that are not among `jobs`.
     unseen: Mapping[str, int] = field(default_factory=dict)
+    spelling: Mapping[str, str] = field(default_factory=dict)  # of attribute names
+
+    @property
+    def has_config(self) -> bool:
+        return NO_CONFIG not in self.remarks
+
+    @property
+    def negotiator_trouble(self) -> str | None:
+        return next((each for each in self.remarks if each in (NO_NEGOTIATOR, SILENT)), None)
 
     @cached_property
     def idle(self) -> dict[tuple[str, str], list[Job]]:

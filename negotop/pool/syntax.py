@@ -156,6 +156,11 @@ def rewritten(text: str, replacement: Callable[[str, str], str | None]) -> str:
     return _REFERENCE.sub(replace, text)
 
 
+def spelling_in(text: str, name: str) -> str | None:
+    """How an expression writes a lower-cased name, if it has it."""
+    return next((token for token in _TOKEN.findall(text) if token.lower() == name), None)
+
+
 def names_in_scope(text: str, scope: str) -> set[str]:
     """For the scopes that only a schedd's expressions have, such as JOB and SLOT."""
     found = _REFERENCE.finditer(text)

@@ -5,12 +5,14 @@ all the judging.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import filterfalse
 
 from negotop.pool import syntax
 from negotop.pool.classads import Ad, Value
 from negotop.pool.clauses import Clauses
 from negotop.pool.columns import Column, Columns
-from negotop.pool.masks import lowest
+from negotop.pool.masks import lowest, masks_by
 from negotop.pool.questions import Question, Questions, Side
 
 # Names can refer to each other without end, so splitting stops at about this many pieces.
@@ -34,6 +36,7 @@ class SlotTable:
         self._questions = Questions(self._columns)
         self._clauses = Clauses(self._columns, self._questions)
         self._conditions: tuple[dict[str, list[tuple[str, bool]]], ...] = ({}, {})
+        self._expressions: dict[str, dict[str, int]] = {}
 
     def ad(self, slot: int) -> Ad:
         texts = {name: column[slot] for name, column in self._extra.items()}
@@ -42,6 +45,23 @@ class SlotTable:
 
     def column(self, name: str) -> Column:
         return self._columns.column(name)
+
+    def has(self, name: str) -> bool:
+        """Whether any slot has the attribute."""
+        return any(self._columns.texts_of(name))
+
+    @cached_property
+    def names(self) -> set[str]:
+        return set().union(*self.slots)
+
+    def expressions_named(self, name: str) -> dict[str, int]:
+        """The slots where the attribute is no plain value, by its text."""
+        if name not in self._expressions:
+            texts = filter(None, self._columns.texts_of(name))
+            wanted = list(filterfalse(syntax.is_literal, texts))
+            masks = masks_by(self.column(name)) if wanted else {}
+            self._expressions[name] = {text: masks[text] for text in sorted(wanted)}
+        return self._expressions[name]
 
     def question(self, text: str, side: Side, job: Ad) -> Question:
         return self._questions.about(text, side, job)
@@ -128,6 +148,7 @@ class SlotTable:
             either = self.where(then, side, job, yes, 3 * spread)
             return either | self.where(otherwise, side, job, no, 3 * spread)
         if kind == "name" and side is Side.JOB and parts[0] in job:
+            self._questions.job_names.add(parts[0])
             return self.where(job[parts[0]], side, job, within, spread)
         if kind == "name" and side is Side.SLOT:
             return self._by_each_slots_own(text, parts[0], job, within, spread)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from negotop.engine.schedd_policy import ScheddPolicy
 from negotop.pool.jobs import Job
+from negotop.pool.schedd_policy import ScheddPolicy
 from negotop.pool.schedds import Schedd
 
 _PASSING = ("recentdaemoncoredutycycle", "transferqueuenumwaitingtoupload")

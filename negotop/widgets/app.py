@@ -13,6 +13,7 @@ from textual.theme import Theme
 
 from negotop.pipeline.history import History
 from negotop.pipeline.messages import Requests
+from negotop.widgets.header import TALL
 from negotop.widgets.screens.dashboard import Dashboard
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ class Negotop(App[None]):
     CSS_PATH = "style.tcss"
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]
     BINDINGS = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
     def __init__(

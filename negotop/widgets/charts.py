@@ -17,6 +17,19 @@ def sparkline(values: Sequence[float | None], width: int) -> str:
     ).rjust(width)
 
 
+def shares(amounts: Sequence[float], width: int) -> list[int]:
+    """Whole cells that fill the width. Any amount above 0 gets one, if there are enough."""
+    total = sum(amounts)
+    cells = [int(amount > 0) for amount in amounts]
+    for _ in range(width - sum(cells) if total else 0):
+        owed = [amount / total * width - has for amount, has in zip(amounts, cells, strict=True)]
+        cells[owed.index(max(owed))] += 1
+    while sum(cells) > width:
+        smallest = min((n for n, has in enumerate(cells) if has), key=amounts.__getitem__)
+        cells[smallest] = 0
+    return cells
+
+
 def usage_bar(used: float | None, entitled: float | None, width: int) -> Line:
     """Full at the entitlement, with a + beyond it."""
     if used is None or entitled is None:

@@ -10,9 +10,9 @@ from negotop.model.concluded import Explained, Reason
 from negotop.model.observed import Cycle, Match, Start
 from negotop.widgets.canvas import Ink
 from negotop.widgets.table import Column, Table
-from negotop.words import UNKNOWN, number, short, span
+from negotop.words import UNKNOWN, host, number, short, span, user
 
-_NEEDS_LOG = "Only the NegotiatorLog has these."
+_NEEDS_LOG = "only in the log"
 
 
 def _job_order(job: str | None) -> tuple[int, ...] | None:
@@ -20,14 +20,11 @@ def _job_order(job: str | None) -> tuple[int, ...] | None:
 
 
 def _user(name: str | None) -> str:
-    """Without its group, which the table above gives."""
-    return short(name).rpartition(".")[2] if name else UNKNOWN
+    return user(name) if name else UNKNOWN
 
 
 def _slot(event: Match | Start) -> str:
-    """Without its domain."""
-    slot, at, host = (event.slot or UNKNOWN).rpartition("@")
-    return slot + at + (host if host[:1].isdecimal() else host.partition(".")[0])
+    return host(event.slot or UNKNOWN)
 
 
 def _note(event: Match | Start) -> Ink:
@@ -98,8 +95,8 @@ class Matches(Table[Match | Start]):
 
     def show_cycle(self, cycle: Cycle, members: Members, text_filter: str) -> None:
         if cycle.origin is Origin.COLLECTOR:
-            self.set_title("2 Matches")
-            self.show([], _NEEDS_LOG, _MATCH_COLUMNS)
+            self.set_title(f"2 Matches: {_NEEDS_LOG}")
+            self.show([], "", _MATCH_COLUMNS)
             return
         matches, starts = matches_of(cycle, members), starts_of(cycle, members)
         events = paired(matches, starts)
@@ -126,14 +123,15 @@ _REJECTION_COLUMNS: list[Column[Refused]] = [
         right=True,
         grow=2,
     ),
-    Column("cause", 10, lambda row: row.reason.cause.label, lambda row: row.reason.cause, grow=6),
-    Column("of", 10, lambda row: row.who, lambda row: row.who, grow=8, spare=1),
+    Column("cause", 15, lambda row: row.reason.cause.label, lambda row: row.reason.cause, grow=1),
+    Column("of", 10, lambda row: row.who, lambda row: row.who, grow=8),
     Column(
         "logged as",
         21,
         lambda row: Ink(row.reason.words, "dim"),
         lambda row: row.reason.words,
         grow=14,
+        spare=1,
     ),
 ]
 
@@ -159,8 +157,9 @@ class Rejections(Table[Refused]):
                     row = Refused(reason, standing.name)
                     alike.setdefault((reason.cause, reason.words), []).append(row)
         rows = sorted(map(_as_one_row, alike.values()), key=lambda row: -(row.reason.jobs or 0))
-        self.set_title("3 Rejections")
-        self.show(rows, _when_empty(explained.cycle))
+        empty = _when_empty(explained.cycle)
+        self.set_title("3 Rejections" if rows else f"3 Rejections: {empty}")
+        self.show(rows)
 
 
 def _as_one_row(rows: list[Refused]) -> Refused:
@@ -174,4 +173,11 @@ def _as_one_row(rows: list[Refused]) -> Refused:
 def _when_empty(cycle: Cycle) -> str:
     if cycle.origin is Origin.COLLECTOR:
         return _NEEDS_LOG
-    return "None." if cycle.reasons_logged else "Not logged: D_MATCH is off."
+    return "none" if cycle.reasons_logged else "not logged, D_MATCH is off"
+
+
+def rows_of_events(explained: Explained) -> int:
+    """About how many the longer of the two tables has for the whole pool."""
+    cycle = explained.cycle
+    reasons = {(each.cause, each.words) for one in explained.standings for each in one.reasons}
+    return max(len(cycle.matches), len(cycle.starts or ()), len(reasons))

@@ -1,4 +1,4 @@
-"""The top of the screen: the source and its state, trends, and the timeline."""
+"""The top of the screen: the source and its state, the pool's health, trends, and the timeline."""
 
 import time
 from collections.abc import Sequence
@@ -10,15 +10,18 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
+from negotop.explain.health import Health
 from negotop.model.codes import Origin
 from negotop.model.observed import Cycle
 from negotop.model.series import Point
 from negotop.pipeline.messages import Mode, Status
 from negotop.widgets.canvas import Canvas, Ink, Line
 from negotop.widgets.charts import sparkline
+from negotop.widgets.health import health_lines
 from negotop.words import MARKS, clip, clock, count, matches, number, span, stamp
 
 TREND = 48  # cycles, at most
+TALL = 32  # rows, from which the screen has room for more
 
 
 class Overview(NamedTuple):
@@ -33,6 +36,7 @@ class Overview(NamedTuple):
     trend: Sequence[Point] = ()
     ends: tuple[Point, Point] | None = None
     hint: str = ""
+    health: Health | None = None
 
 
 class Header(Canvas):
@@ -46,12 +50,17 @@ class Header(Canvas):
         self._view = Overview(status)
         self._age = ""
         self._track = range(0)
+        self.lines = 4
 
     def on_mount(self) -> None:
         self.set_interval(1, self._tick)
 
     def show(self, view: Overview) -> None:
         self._view = view
+        is_tall = self.screen.size.height >= TALL
+        has_bar = bool(view.cycle and view.cycle.capacity)
+        self.lines = 5 if is_tall and has_bar else 4
+        self.styles.height = self.lines
         self.refresh()
 
     def _tick(self) -> None:
@@ -66,7 +75,14 @@ class Header(Canvas):
         return f"{what} {span(int(max(0, time.time() - status.last_line)))} ago"
 
     def render_line(self, y: int) -> Strip:
-        return self.strip((self._state, self._trends, self._timeline)[y]() if y < 3 else [])
+        if y in (0, self.lines - 1):
+            return self.strip(self._timeline() if y else self._state())
+        view, health = self._view, []
+        if view.health and view.cycle:
+            health = health_lines(view.health, view.cycle.capacity, self.size.width)
+        if y <= len(health):
+            return self.strip(health[y - 1])
+        return self.strip(self._trends() if y == self.lines - 2 else [])
 
     def _state(self) -> Line:
         view, width = self._view, self.size.width
@@ -161,7 +177,7 @@ class Header(Canvas):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset and offset.y == 2 and offset.x in self._track:
+        if offset and offset.y == self.lines - 1 and offset.x in self._track:
             part = (offset.x - self._track.start) / (len(self._track) - 1)
             self.post_message(self.Sought(round(part * (self._view.length - 1))))
 

@@ -41,7 +41,7 @@ def _one_of_each(findings: Sequence[Finding]) -> Iterator[Paragraph]:
     for first, *others in by_code.values():
         text = first.text
         if others:
-            text += f" Likewise {listing([short(other.subject or '') for other in others])}."
+            text += f" Also {listing([short(other.subject or '') for other in others])}."
         yield paragraph(first)._replace(text=text)
 
 

@@ -7,7 +7,9 @@ from negotop.errors import NegotopError
 from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import LOCATION, Query, choose_negotiator
 from negotop.inputs.pools.survey import Survey
+from negotop.pool import knobs
 from negotop.pool.classads import Ad, flag, number, string
+from negotop.pool.config import Config
 from negotop.pool.reading import Reading, reading_from
 
 FIGURES = ("time", "duration", "matches", "rejections", "totalslots")
@@ -80,3 +82,9 @@ def _current(accounts: list[Ad], submitters: list[Ad]) -> list[Ad]:
         return age == 0 or (age == 1 and is_awaited)
 
     return list(filter(counts, accounts))
+
+
+def shown_settings(config: Config) -> dict[str, str]:
+    """The knobs that findings quote."""
+    quoted = (knob for knob in config.settings if knob in knobs.QUOTED or knob.endswith("_LIMIT"))
+    return {knob: config.text(knob) for knob in quoted}

@@ -19,7 +19,8 @@ SLOT = _names(
     maxjobretirementtime jobstart totaljobruntime totalclaimruntime dedicatedscheduler childname
     childstate childcurrentrank childretirementtimeremaining negotiatorrequirements preemptingrank
     daemonshutdown daemonshutdownfast remotescheddname workingcm wantmatching wantadrevaluate
-    ghostmultiplier draining drainreason globaljobid lastheardfrom
+    ghostmultiplier draining drainreason globaljobid lastheardfrom slotbrokenreason backfillslot
+    expectedmachinegracefuldrainingcompletion withinresourcelimits
     """
 )
 JOB = _names(
@@ -27,10 +28,12 @@ JOB = _names(
     clusterid procid globaljobid servertime qdate jobstatus jobuniverse owner user accountinggroup
     scheduler maxhosts requirements rank concurrencylimits flockto jobprio prejobprio1 prejobprio2
     postjobprio1 postjobprio2 jobcooldownexpiration managed wantparallelscheduling projectname
-    transferringinput autoclusterattrs holdreasoncode
+    transferringinput autoclusterattrs holdreasoncode enteredcurrentstatus remotehost
+    jobmaterializenextprocid jobmaterializelimit jobmaterializemaxidle jobmaterializepaused
+    totalsubmitprocs dag_nodesready dag_nodesqueued dag_jobsidle dagman_maxjobs dagman_maxidle
     """
 )
-UNIQUE_TO_A_JOB = frozenset({"procid", "globaljobid", "servertime", "qdate"})
+UNIQUE_TO_A_JOB = frozenset({"procid", "globaljobid", "servertime"})
 SUBMITTER = _names(
     """
     name scheddname idlejobs runningjobs weightedidlejobs weightedrunningjobs lastheardfrom

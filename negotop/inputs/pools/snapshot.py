@@ -36,16 +36,18 @@ def load_snapshot(folder: Path, negotiator: str | None = None) -> Pool:
     with reading(folder):
         files = {path.name.lower(): path for path in folder.iterdir()}
     notes = _notes(files.get(NOTES.lower()))
+    spelling: dict[str, str] = {}
     # A tool that failed leaves an empty file, which says no more than a missing one.
     dumps = Dumps(
-        slots=_required(folder, files, "slots", "name"),
-        jobs=_required(folder, files, "jobs", "procid"),
+        slots=_required(folder, files, "slots", "name", spelling),
+        jobs=_required(folder, files, "jobs", "procid", spelling),
         submitters=_ads(files, "submitters", "name") or None,
         accounts=_ads(files, "userprio", "name") or None,
         schedds=_ads(files, "schedds", "name") or [],
         config=_config(files, "config"),
         by_stock_tools=MADE_BY not in notes,
         remarks=re.findall(r"(?m)^missing: (.+)", notes),
+        spelling=spelling,
     )
     _add_schedds_own(dumps, files)
     _choose_config(dumps, negotiator)
@@ -92,9 +94,11 @@ def _choose_accounts(dumps: Dumps, negotiator: str | None) -> None:
     dumps.accounts = [ad for ad in dumps.accounts if string(ad, "negotiatorname") in (name, None)]
 
 
-def _required(folder: Path, files: dict[str, Path], part: str, identity: str) -> list[Ad]:
+def _required(
+    folder: Path, files: dict[str, Path], part: str, identity: str, spelling: dict[str, str]
+) -> list[Ad]:
     """An empty file is an empty queue, or a pool with no machines."""
-    ads = _ads(files, part, identity)
+    ads = _ads(files, part, identity, spelling)
     if ads is None:
         raise NegotopError(
             f"{folder} has no {part}; save them with `{_COMMANDS[part]} > {part}.ads`"
@@ -108,11 +112,13 @@ def _config(files: dict[str, Path], name: str) -> Config | None:
     return config if config and config.settings else None
 
 
-def _ads(files: dict[str, Path], part: str, identity: str) -> list[Ad] | None:
+def _ads(
+    files: dict[str, Path], part: str, identity: str, spelling: dict[str, str] | None = None
+) -> list[Ad] | None:
     path = _only(
         files, [f"{part}.{form}{packed}" for form in ("ads", "json") for packed in _PACKED]
     )
-    return read_ads(read_chunks(path, limits.DUMP), str(path), identity) if path else None
+    return read_ads(read_chunks(path, limits.DUMP), str(path), identity, spelling) if path else None
 
 
 def _only(files: dict[str, Path], names: Sequence[str]) -> Path | None:

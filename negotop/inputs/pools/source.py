@@ -15,7 +15,9 @@ from negotop.inputs.pools.bindings import Collector
 from negotop.inputs.pools.directory import Directory
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.inputs.watching import changes_to
+from negotop.model.observed import Cycle
 from negotop.pool.analysis import Analyst
+from negotop.pool.reading import Reading, is_recent
 from negotop.pool.state import Pool
 
 if TYPE_CHECKING:
@@ -46,19 +48,33 @@ class FixedPool:
     It explains why jobs do not match, and lends no figures to any cycle.
     """
 
-    is_live = False
     busy = False
-    reading = None
+    reading: Reading | None = None
     problem: str | None = None
 
     def __init__(self, pool: Pool) -> None:
         self.analyst: Analyst | None = Analyst(pool)
+
+    def speaks_of(self, cycle: Cycle) -> bool:
+        return True
 
     def ask(self, since: float) -> None:
         """There is nothing newer to be had."""
 
     def close(self) -> None:
         """Nothing is held open."""
+
+
+class AskedOnce(FixedPool):
+    """The local pool, for a command that ends. It says nothing of cycles long past."""
+
+    def __init__(self, pool: Pool, reading: Reading | None) -> None:
+        super().__init__(pool)
+        self.reading = reading
+        self._now = pool.now
+
+    def speaks_of(self, cycle: Cycle) -> bool:
+        return is_recent(cycle, self._now)
 
 
 class WatchedFolder(FixedPool):

@@ -1,8 +1,9 @@
 """Fetches a whole pool: its slots, jobs, submitters, accounts and knobs."""
 
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import filterfalse
 from typing import NamedTuple
 
@@ -18,19 +19,26 @@ from negotop.pool.assemble import assemble
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.config import Config
 from negotop.pool.dumps import Dumps
-from negotop.pool.state import Pool
+from negotop.pool.state import NO_NEGOTIATOR, SILENT, Pool
 from negotop.words import count, listing
 
 _SAMPLES, _SAMPLES_A_QUERY = 30, 10
 _SAMPLED_BY = ("slottype", "state", "requirements", "start", "machineresources", "condorversion")
 _ROUNDS = 8
+_QUIET = 300  # seconds; a negotiator publishes its accounts after every cycle
 _OF_A_SUBMITTER = {*allowlist.SUBMITTER, "scheddipaddr"}
 _OF_A_SCHEDD = {*allowlist.SCHEDD, *map(str.lower, LOCATION)}
+
+
+class _Asked(NamedTuple):
+    of_slots: set[str]
+    of_jobs: set[str]
 
 
 class Surveyed(NamedTuple):
     dumps: Dumps
     failures: list[str]  # those of its remarks that asking again may end
+    asked: _Asked
 
 
 @dataclass
@@ -39,7 +47,7 @@ class Survey:
     negotiator: str | None = None
     host: str | None = None  # where the negotiator is expected, if the pool has several
     grouped: bool = False  # idle jobs alone, and one ad for like ones: not enough to negotiate
-    job: str | None = None  # the id of one to fetch by itself, whatever its state
+    with_hold_reasons: bool = False  # they may hold paths, so no snapshot has them
     progress: Callable[[str], object] = lambda _: None
 
     def pool(self) -> Pool:
@@ -53,13 +61,13 @@ class Survey:
             Query("submitter", sorted(_OF_A_SUBMITTER)),
             Query("startd", ("name", *_SAMPLED_BY)),
         )
-        dumps = Dumps()
+        dumps = Dumps(spelling=self.directory.spelling)
         failures = self._ask_negotiator(negotiators, dumps)
         queues = Queues(self.directory, self._worth_asking(schedds, submitters))
         self.progress(f"asking {count(len(queues), 'schedd')}")
         dumps.schedd_configs = queues.configs()
         wanted = Wanted(dumps.config or Config(), dumps.schedd_configs.values(), kinds)
-        self._ask_for_slots_and_jobs(kinds, queues, wanted, dumps)
+        asked = self._ask_for_slots_and_jobs(kinds, queues, wanted, dumps)
         dumps.user_records = queues.user_records()
 
         # The submitters stay in the collector's order, which settles ties between them.
@@ -73,22 +81,46 @@ class Survey:
         if wanted.private:
             names = listing(wanted.private)
             dumps.remarks.append(f"{names}: named by an expression, but private, so left out")
-        return Surveyed(dumps, failures)
+        return Surveyed(dumps, failures, asked)
+
+    def refresh(self, earlier: Surveyed) -> Surveyed:
+        """What changes with each cycle, with the attributes that an earlier survey asked for."""
+        names = earlier.asked.of_slots
+        schedds, submitters, slots = self.directory.ads(
+            Query("schedd", sorted(_OF_A_SCHEDD.union(*earlier.dumps.schedds))),
+            Query("submitter", sorted(_OF_A_SUBMITTER.union(*earlier.dumps.submitters or []))),
+            _slot_query(names),
+        )
+        queues = Queues(self.directory, self._worth_asking(schedds, submitters))
+        jobs = queues.jobs(IDLE, earlier.asked.of_jobs, self.grouped)
+        slots = sorted(_kept_of(slots, names), key=_listed_order)
+        dumps = replace(
+            earlier.dumps, slots=slots, jobs=jobs, submitters=submitters, schedds=schedds
+        )
+        return Surveyed(dumps, queues.failures, earlier.asked)
 
     def _ask_negotiator(self, negotiators: list[Ad], dumps: Dumps) -> list[str]:
         """Returns what went wrong."""
         by_name = {string(ad, "name") or "": ad for ad in negotiators}
         name = choose_negotiator(set(by_name), self.negotiator, self.host)
         if name is None:
-            return ["the collector knows of no negotiator"]
+            return [NO_NEGOTIATOR]
         self.progress("asking the negotiator")
         try:
             dumps.config = negotiators_config(self.directory, by_name[name])
             accounts = self.directory.accounts(by_name[name], patient=True)
         except NegotopError as error:
-            return [str(error)]
+            return [SILENT if self._has_gone_quiet(by_name[name]) else str(error)]
         dumps.accounts = allowlist.only(accounts, allowlist.ACCOUNT)
         return []
+
+    def _has_gone_quiet(self, negotiator: Ad) -> bool:
+        """From afar, a firewall or a rule may be all that keeps it from answering."""
+        if self.host and self.host == string(negotiator, "machine"):
+            return True
+        [accounts] = self.directory.ads(Query("accounting", ("name", "lastheardfrom")))
+        heard = max((number(ad, "lastheardfrom") for ad in accounts), default=0)
+        return 0 < heard < time.time() - _QUIET
 
     def _about_accounts(self, dumps: Dumps) -> Iterator[str]:
         if self.directory.has_every_account or dumps.accounts is None:
@@ -101,7 +133,7 @@ class Survey:
 
     def _worth_asking(self, schedds: list[Ad], submitters: list[Ad]) -> list[Ad]:
         """A submitter ad can lag behind its queue, so on a small pool every schedd is asked."""
-        if not self.grouped or self.job or len(schedds) <= AT_ONCE:
+        if not self.grouped or len(schedds) <= AT_ONCE:
             return schedds
         waiting = {ad.get("scheddname") for ad in submitters if ad.get("idlejobs") != "0"}
         return [ad for ad in schedds if ad.get("name") in waiting]
@@ -115,7 +147,7 @@ class Survey:
 
     def _ask_for_slots_and_jobs(
         self, kinds: list[Ad], queues: Queues, wanted: Wanted, dumps: Dumps
-    ) -> None:
+    ) -> _Asked:
         """Each answer may name more attributes, so ask until none does."""
         samples = self._sample(kinds)
         wanted.add_expressions_of(samples)
@@ -124,34 +156,25 @@ class Survey:
         asked_of_jobs: set[str] = set()
         for _ in range(_ROUNDS):
             wanted.add_named_by(dumps.slots, dumps.jobs)
+            wanted.add_what_was_meant(samples, dumps.jobs)
             if _public(wanted.of_jobs) != asked_of_jobs:
                 asked_of_jobs = _public(wanted.of_jobs)
                 self.progress(f"fetching idle jobs from {count(len(queues), 'schedd')}")
-                dumps.jobs = self._waiting_jobs(queues, asked_of_jobs)
+                dumps.jobs = queues.jobs(IDLE, asked_of_jobs, self.grouped)
             elif _public(wanted.of_slots) != asked_of_slots:
                 asked_of_slots = _public(wanted.of_slots)
                 self.progress(f"fetching {count(len(kinds), 'slot')}")
-                dumps.slots = self._slots(asked_of_slots)
+                [ads] = self.directory.ads(_slot_query(asked_of_slots))
+                dumps.slots = _kept_of(ads, asked_of_slots)
             else:
                 break
         dumps.slots.sort(key=_listed_order)
         if not self.grouped:
             self.progress("fetching running and held jobs")
-            others = queues.jobs(NOT_IDLE, asked_of_jobs)
+            reasons = {"holdreason"} if self.with_hold_reasons else set()
+            others = queues.jobs(NOT_IDLE, asked_of_jobs | reasons)
             dumps.jobs = _latest(dumps.jobs + others)
-
-    def _waiting_jobs(self, queues: Queues, names: set[str]) -> list[Ad]:
-        if not self.job or not self.grouped:
-            return queues.jobs(IDLE, names, self.grouped)
-        cluster, _, proc = self.job.partition(".")
-        itself = f"ClusterId == {cluster} && ProcId =?= {proc}"
-        return queues.jobs(itself, names) + queues.jobs(f"{IDLE} && !({itself})", names, True)
-
-    def _slots(self, names: set[str]) -> list[Ad]:
-        """The collector adds what the asked attributes refer to, such as the ads of GPU cards."""
-        [ads] = self.directory.ads(Query("startd", sorted({*names, "myaddress"})))
-        slots = allowlist.only(cards.all_inlined(ads), {*names, "myaddress"})
-        return [without_address(slot, "myaddress") for slot in slots]
+        return _Asked(asked_of_slots, asked_of_jobs)
 
     def _sample(self, kinds: list[Ad]) -> list[Ad]:
         one_of_each = {tuple(map(ad.get, _SAMPLED_BY)): ad["name"] for ad in kinds if "name" in ad}
@@ -162,6 +185,16 @@ class Survey:
         ]
         replies = self.directory.ads(*queries) if queries else []
         return cards.all_inlined([ad for reply in replies for ad in reply])
+
+
+def _slot_query(names: set[str]) -> Query:
+    return Query("startd", sorted({*names, "myaddress"}))
+
+
+def _kept_of(ads: list[Ad], names: set[str]) -> list[Ad]:
+    """The collector adds what the asked attributes refer to, such as the ads of GPU cards."""
+    slots = allowlist.only(cards.all_inlined(ads), {*names, "myaddress"})
+    return [without_address(slot, "myaddress") for slot in slots]
 
 
 def _public(names: Iterable[str]) -> set[str]:

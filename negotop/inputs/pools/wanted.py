@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from negotop.errors import NEARLY, nearest_word
 from negotop.inputs.pools import allowlist
 from negotop.pool import knobs, syntax
 from negotop.pool.classads import Ad, string
@@ -54,6 +55,15 @@ class Wanted:
         for listed in {string(job, "autoclusterattrs") or "" for job in jobs}:
             names = filter(None, listed.lower().split(","))
             self.of_jobs |= {name for name in names if not allowlist.is_private(name)}
+
+    def add_what_was_meant(self, whole_slots: list[Ad], jobs: list[Ad]) -> None:
+        """For each name that a job asks of the slots and none has, the one that is nearly it."""
+        known: set[str] = set().union(*whole_slots)
+        asked = _others_names({job.get("requirements", "") for job in jobs})
+        for name in asked.difference(known, *jobs):
+            near = nearest_word(name, known, NEARLY)
+            if near and not allowlist.is_private(near):
+                self.of_slots.add(near)
 
     def _add_named_by_slots(self, texts: Iterable[str]) -> None:
         # A list's members are cards, whose properties are no attributes of either ad.

@@ -1,19 +1,21 @@
 """Keeps a live pool's figures fresh, in the background, asking as little as will do."""
 
+import time
 from contextlib import suppress
 from threading import Event, Thread
 
 from negotop.errors import NegotopError
-from negotop.inputs.pools.accounts import Accounts
-from negotop.inputs.pools.survey import Survey
-from negotop.pool import classads, knobs
+from negotop.inputs.pools.accounts import Accounts, shown_settings
+from negotop.inputs.pools.survey import Survey, Surveyed
+from negotop.model.observed import Cycle
+from negotop.pool import classads
 from negotop.pool.analysis import Analyst
 from negotop.pool.assemble import assemble
 from negotop.pool.classads import Ad
-from negotop.pool.config import Config
-from negotop.pool.reading import Reading
+from negotop.pool.reading import Reading, is_recent
 
-SURVEY_EVERY = 300  # seconds; slots and jobs are much dearer to fetch than accounts
+SURVEY_EVERY = 300  # seconds; knobs, and which attributes matter, seldom change
+REST = 20  # times as long as slots and jobs took to fetch, so that they take 5% of the time at most
 # The negotiator publishes its accounts just after it logs the end of a cycle.
 _RETRIES = (0.5, 1, 2)
 
@@ -21,19 +23,20 @@ _RETRIES = (0.5, 1, 2)
 class LivePool:
     """`reading` and `analyst` keep their last values through any failure."""
 
-    is_live = True
-
     def __init__(self, survey: Survey) -> None:
         self.reading: Reading | None = None
         self.analyst: Analyst | None = None
         self.figures: Ad = {}  # the negotiator's own ad
-        self.busy = False
         self.name = survey.directory.name
         self._survey, self._accounts = survey, Accounts(survey)
         self._settings: dict[str, str] = {}
         self._problems: dict[str, str] = {}
         self._wanted, self._closed = Event(), Event()
+        self._stale = Event()  # there has been a cycle since the slots were read
         self._since = 0.0
+        self._is_reading = False
+        self._is_surveying = True
+        self._rests_until = 0.0
         with suppress(NegotopError):  # each question will report it
             classads.load()  # it changes the environment for a moment, so it goes before any thread
         for work in (self._read_when_asked, self._survey_now_and_then):
@@ -43,13 +46,24 @@ class LivePool:
     def problem(self) -> str | None:
         return self._problems.get("reading") or self._problems.get("survey")
 
+    @property
+    def busy(self) -> bool:
+        """An answer is on its way."""
+        is_due = self._stale.is_set() and time.monotonic() >= self._rests_until
+        return self._is_reading or self._is_surveying or is_due
+
+    def speaks_of(self, cycle: Cycle) -> bool:
+        return is_recent(cycle, time.time())
+
     def ask(self, since: float = 0) -> None:
         """Have the accounts read again, as of a cycle that began at `since` or later."""
-        self._since, self.busy = since, True
+        self._since, self._is_reading = since, True
         self._wanted.set()
+        self._stale.set()
 
     def close(self) -> None:
         self._closed.set()
+        self._stale.set()
         self._wanted.set()
 
     def _read_when_asked(self) -> None:
@@ -62,7 +76,7 @@ class LivePool:
                 self._problems.pop("reading", None)
             except NegotopError as error:
                 self._problems["reading"] = str(error)
-            self.busy = self._wanted.is_set()
+            self._is_reading = self._wanted.is_set()
 
     def _is_up_to_date(self) -> bool:
         reading, self.figures = self._accounts.read(self._settings)
@@ -70,18 +84,32 @@ class LivePool:
         return not reading or reading.taken >= int(self._since)
 
     def _survey_now_and_then(self) -> None:
+        surveyed, whole_at = None, 0.0
         while not self._closed.is_set():
-            try:
-                dumps, failures = self._survey.take()
-                self.analyst = Analyst(assemble(dumps, self.name))
-                self._settings = _shown(dumps.config) if dumps.config else {}
-                self._problems["survey"] = next(iter(failures), "")
-            except NegotopError as error:
-                self._problems["survey"] = str(error)
-            self._closed.wait(SURVEY_EVERY / 5 if self._problems["survey"] else SURVEY_EVERY)
+            self._is_surveying = True
+            self._stale.clear()
+            began = time.monotonic()
+            is_whole = not surveyed or began >= whole_at
+            surveyed = self._take(None if is_whole else surveyed) or surveyed
+            took = time.monotonic() - began
+            if is_whole:
+                pause = SURVEY_EVERY / 5 if self._problems["survey"] else SURVEY_EVERY
+                whole_at = began + max(pause, REST * took)
+            # A whole survey has a rest of its own, and the slots are a small part of it.
+            self._rests_until = began + took * (REST / 4 if is_whole else REST)
+            self._is_surveying = False
+            self._closed.wait(self._rests_until - time.monotonic())
+            self._stale.clear()  # a cycle that came during the rest has been shown by now
+            self._stale.wait(whole_at - time.monotonic())
 
-
-def _shown(config: Config) -> dict[str, str]:
-    """The knobs that findings quote."""
-    quoted = (knob for knob in config.settings if knob in knobs.QUOTED or knob.endswith("_LIMIT"))
-    return {knob: config.text(knob) for knob in quoted}
+    def _take(self, earlier: Surveyed | None) -> Surveyed | None:
+        try:
+            surveyed = self._survey.refresh(earlier) if earlier else self._survey.take()
+            self.analyst = Analyst(assemble(surveyed.dumps, self.name))
+        except NegotopError as error:
+            self._problems["survey"] = str(error)
+            return None
+        config = surveyed.dumps.config
+        self._settings = shown_settings(config) if config else {}
+        self._problems["survey"] = next(iter(surveyed.failures), "")
+        return surveyed

@@ -7,13 +7,10 @@ from contextlib import closing
 from msgspec.structs import replace
 
 from negotop.explain.examination import examine
-from negotop.inputs.pools.accounts import Accounts
 from negotop.inputs.pools.published import cycle_from
-from negotop.inputs.pools.survey import Survey
 from negotop.inputs.pools.watcher import LivePool
 from negotop.model.observed import Cycle
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
-from negotop.pool.analysis import Analyst
 
 _USUAL_PAUSE = 20.0
 _POLL = 0.25
@@ -46,23 +43,8 @@ class CollectorSource(Source):
 
     def _new_cycles(self) -> list[Cycle]:
         reading, analyst = self._pool.reading, self._pool.analyst
-        if not reading or reading.taken == self._latest:
+        if not reading or reading.taken == self._latest or self._pool.busy:
             return []
         self._latest = reading.taken
         cycle = cycle_from(reading, self._pool.figures, time.time())
-        return [examine(cycle, analyst) if analyst else cycle]
-
-
-class OneReading(Source):
-    """The cycle that the collector last heard of, if it has heard of any."""
-
-    def __init__(self, survey: Survey, analyst: Analyst) -> None:
-        self.status = Status(mode=Mode.LIVE, source=survey.directory.name)
-        self._survey = survey
-        self._analyst = analyst
-
-    def batches(self, requests: Requests) -> Generator[Batch, None, None]:
-        reading, figures = Accounts(self._survey).read({})
-        if reading:
-            cycle = examine(cycle_from(reading, figures, time.time()), self._analyst)
-            yield Batch(status=self.status, settled=[cycle])
+        return [examine(cycle, analyst, is_latest=True) if analyst else cycle]

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from negotop.explain.examination import examine
 from negotop.model.observed import Cycle
+from negotop.moments import epoch_seconds
 from negotop.pipeline.sources.job_starts import JobStarts
 from negotop.pool.analysis import Analyst
 from negotop.pool.reading import Reading, fill_in
@@ -17,14 +18,18 @@ _MOST_UNZONED = 30  # cycles that wait for the event log's zone to show
 
 class PoolSource(Protocol):
     analyst: Analyst | None
-    busy: bool
-    is_live: bool  # it keeps asking, so what it holds is of the present only
+
+    @property
+    def busy(self) -> bool: ...
 
     @property
     def reading(self) -> Reading | None: ...
 
     @property
     def problem(self) -> str | None: ...
+
+    def speaks_of(self, cycle: Cycle) -> bool:
+        """Whether it may be held against a cycle that was over before negotop began."""
 
     def ask(self, since: float) -> None:
         """Begin to refresh the reading, without waiting, for a cycle that began at `since`."""
@@ -34,7 +39,8 @@ class PoolSource(Protocol):
 
 class _Held(NamedTuple):
     cycle: Cycle
-    asked: float | None  # when the pool was asked about it, if it is of the present
+    asked: float | None  # when the pool was asked about it, if it was
+    is_live: bool  # it began after negotop did
 
 
 class Enricher:
@@ -45,8 +51,13 @@ class Enricher:
         pool: PoolSource | None,
         starts: JobStarts | None = None,
         live_from: datetime | None = None,
+        keeps_the_last: bool = False,
     ) -> None:
-        """Cycles from `live_from` on get the pool's figures, which say nothing of earlier ones."""
+        """Cycles from `live_from` on get the pool's figures, which say nothing of earlier ones.
+
+        `keeps_the_last` holds the newest cycle until the log has ended.
+        """
+        self._keeps_the_last = keeps_the_last
         self._pool = pool
         self._starts = starts
         self._live_from = live_from
@@ -65,11 +76,13 @@ class Enricher:
         for cycle in cycles:
             if as_they_happen and self._live_from and cycle.start:
                 self._live |= cycle.start >= self._live_from
-            if self._live and self._pool:
-                self._pool.ask(cycle.start.timestamp() if cycle.start else 0)
+            asked = None
+            if self._pool and (self._live or self._pool.speaks_of(cycle)):
+                self._pool.ask(epoch_seconds(cycle.start) or 0)
+                asked = time.time()
             if self._starts:
                 self._starts.foresee(cycle)
-            self._held.append(_Held(cycle, time.time() if self._live else None))
+            self._held.append(_Held(cycle, asked, self._live))
 
     def settle(self, running: Cycle | None = None, caught_up: bool = False) -> list[Cycle]:
         """The cycles that are ready. `running` is the one under way."""
@@ -87,7 +100,7 @@ class Enricher:
 
     def unsettled(self, running: Cycle | None) -> list[Cycle]:
         """The cycles still held, and the one under way, with all that is known of them yet."""
-        cycles = [self._with_pool(held.cycle, held.asked is not None) for held in self._held]
+        cycles = [self._with_pool(held.cycle, held.is_live) for held in self._held]
         if running:
             cycles.append(self._with_pool(running, self._live))
         return cycles
@@ -103,23 +116,31 @@ class Enricher:
             return len(self._held) > _MOST_UNZONED
         if len(self._held) > 1:
             return True
+        if self._keeps_the_last:
+            return False
         asked = self._held[0].asked
         if asked and self._pool and self._pool.busy and time.time() < asked + _PATIENCE:
             return False
         return not self._starts or running is not None
 
     def _release(self, running: Cycle | None) -> Cycle:
-        cycle, asked = self._held.popleft()
+        cycle, _, is_live = self._held.popleft()
         if self._starts:
             following = self._held[0].cycle if self._held else running
             cycle = self._starts.attach(cycle, following)
-        return self._with_pool(cycle, asked is not None)
+        return self._with_pool(cycle, is_live)
 
     def _with_pool(self, cycle: Cycle, is_live: bool) -> Cycle:
         pool = self._pool
-        if not pool or (pool.is_live and not is_live):
+        if not pool or not (is_live or pool.speaks_of(cycle)):
             return cycle
         reading, analyst = pool.reading, pool.analyst
-        if reading:
+        if reading and (is_live or _is_read_after(reading, cycle)):
             cycle = fill_in(cycle, reading, time.time())
-        return examine(cycle, analyst) if analyst else cycle
+        return examine(cycle, analyst, is_latest=is_live) if analyst else cycle
+
+
+def _is_read_after(reading: Reading, cycle: Cycle) -> bool:
+    """The negotiator publishes its accounts as a cycle ends."""
+    start = epoch_seconds(cycle.start)
+    return start is not None and int(start) <= reading.taken <= start + (cycle.duration or 0) + 2

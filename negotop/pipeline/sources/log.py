@@ -6,9 +6,10 @@ from collections.abc import Generator
 from contextlib import ExitStack
 from datetime import datetime
 
-from negotop.explain.cycle_rules import stopped
+from negotop.explain.cycle_rules import absent, exited, stopped
 from negotop.inputs.logs import Log
 from negotop.inputs.watching import pauses
+from negotop.model.concluded import Finding
 from negotop.model.observed import Cycle
 from negotop.moments import epoch_seconds
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
@@ -28,14 +29,21 @@ class LogSource(Source):
         *,
         follow: bool,
         with_recent: bool,
+        is_current: bool,
     ) -> None:
-        """`with_recent` adds the cycles that may change, and the newest while history loads."""
+        """`with_recent` adds the cycles that may change, and the newest while history loads.
+
+        `is_current`: the negotiator should be writing to it now.
+        """
         self._log = log
         self._pool = pool
         self._follow = follow
         self._with_recent = with_recent
+        self._is_current = is_current
         live_from = datetime.now().replace(microsecond=0) if follow else None
-        self._enricher = Enricher(pool, starts, live_from)
+        self._enricher = Enricher(
+            pool, starts, live_from, keeps_the_last=bool(log.stream.size) and not follow
+        )
         self._preview: _Preview | None = None
         self._caught_up = False
         self._latest: Cycle | None = None
@@ -101,8 +109,8 @@ class LogSource(Source):
         loading = alarm = None
         if log.stream.size and not self._caught_up:
             loading = round(min(1.0, log.stream.done / log.stream.size), 2)
-        if self._follow and self._caught_up and latest:
-            alarm = stopped(latest, time.time() - self._latest_seen)
+        if self._caught_up and latest:
+            alarm = self._alarm(latest)
         return Status(
             mode=Mode.LIVE if self._follow else Mode.REPLAY,
             source=log.stream.name,
@@ -113,6 +121,22 @@ class LogSource(Source):
             alarm=alarm,
             ended=log.ended,
         )
+
+    def _alarm(self, latest: Cycle) -> Finding | None:
+        if self._log.has_exited:
+            return exited(latest)
+        if not self._is_current:
+            return None
+        trouble = (
+            self._pool.analyst.pool.negotiator_trouble
+            if self._pool and self._pool.analyst
+            else None
+        )
+        if trouble and not self._follow:
+            return absent(trouble)
+        # Anyone who asks the negotiator a question makes it write, even if its cycles have stopped.
+        since = self._latest_seen if self._follow else epoch_seconds(latest.end or latest.start)
+        return stopped(latest, time.time() - since) if since else None
 
     def _last_line(self) -> float | None:
         if not self._follow:

@@ -14,6 +14,7 @@ from textual.timer import Timer
 from textual.widgets import Footer, Input
 
 from negotop.errors import NegotopError
+from negotop.explain.health import health_of
 from negotop.explain.selection import lacks_priorities, members_of
 from negotop.model.concluded import Explained, Finding, Standing
 from negotop.model.names import WHOLE_POOL
@@ -21,13 +22,15 @@ from negotop.model.observed import Cycle
 from negotop.moments import FORMS, nearest, parse_moment
 from negotop.pipeline.history import History
 from negotop.pipeline.messages import Mode, Requests
-from negotop.widgets.events import Matches, Rejections
-from negotop.widgets.header import TREND, Header, Overview
+from negotop.widgets.events import Matches, Rejections, rows_of_events
+from negotop.widgets.header import TALL, TREND, Header, Overview
 from negotop.widgets.playback import Playback
 from negotop.widgets.prose import Prose
+from negotop.widgets.room import share_out
 from negotop.widgets.screens.details import Details
 from negotop.widgets.screens.findings import Findings
 from negotop.widgets.screens.help import HOW_TO_GET_PRIORITIES, Help
+from negotop.widgets.screens.machines import Machines
 from negotop.widgets.screens.overlay import copy_from
 from negotop.widgets.screens.rawlog import RawLog
 from negotop.widgets.submitters import Submitters
@@ -54,7 +57,7 @@ class Dashboard(Screen[None]):
             "filter",
             tooltip="filter by name, outcome, job or slot; escape clears it",
         ),
-        Binding("space", "pause", "pause", tooltip="pause or go on; collection never stops"),
+        Binding("space", "pause", "pause or go on; collection never stops", show=False),
         Binding(
             "left_square_bracket",
             "step(-1)",
@@ -86,6 +89,9 @@ class Dashboard(Screen[None]):
         Binding("minus", "speed(-1)", show=False),
         Binding(
             "enter", "details", "details", tooltip="every turn of the chosen row, and its plots"
+        ),
+        Binding(
+            "m", "machines", "machines", tooltip="the machines, and why each idle core is idle"
         ),
         Binding("l", "log", "log", tooltip="the log's own lines for the chosen row"),
         Binding("e", "evidence", "the lines behind the first finding in the Why pane", show=False),
@@ -126,6 +132,7 @@ class Dashboard(Screen[None]):
         self._experimenter = experimenter
         self._header, self._submitters = Header(history.status), Submitters()
         self._matches, self._rejections, self._why = Matches(), Rejections(), Prose(id="why")
+        self._events = Horizontal(self._matches, self._rejections, id="events")
         self._prompt = Input(id="prompt", compact=True, select_on_focus=False)
         self._asking_time = False
         self._filter = ""
@@ -137,7 +144,7 @@ class Dashboard(Screen[None]):
     def compose(self) -> ComposeResult:
         yield self._header
         yield self._submitters
-        yield Horizontal(self._matches, self._rejections, id="events")
+        yield self._events
         yield self._why
         yield self._prompt
         yield Footer()
@@ -183,10 +190,27 @@ class Dashboard(Screen[None]):
             )
         self._header.show(overview)
         self._submitters.show_cycle(self.explained, self._filter)
-        self._submitters.set_title(
-            f"1 Submitters{f' · filter: {self._filter}' if self._filter else ''}"
-        )
+        self._share_the_room()
         self.on_table_moved()
+        if isinstance(self.app.screen, Machines):
+            self.app.screen.fill()
+
+    def on_resize(self) -> None:
+        self._redraw()
+
+    def on_screen_resume(self) -> None:
+        self._redraw()
+
+    def _share_the_room(self) -> None:
+        """By the whole cycle, not the chosen row, so that nothing jumps as the cursor moves."""
+        explained = self.explained or _NOTHING
+        heights = share_out(
+            room=self.size.height - self._header.lines - 1,
+            border=2 if self.size.height >= TALL else 1,
+            submitters=1 + len(explained.standings),
+            events=rows_of_events(explained),
+        )
+        self._submitters.styles.height, self._events.styles.height = heights
 
     def _look(self) -> Overview:
         history, playback = self.history, self.playback
@@ -211,6 +235,7 @@ class Dashboard(Screen[None]):
                 trend=[history.point(n) for n in range(position + 1)[-TREND:]],
                 ends=(history.point(0), history.point(length - 1)),
                 hint=self._hint or "",
+                health=health_of(explained, history.status.alarm),
             )
 
     def _plan_next_move(self) -> None:
@@ -342,6 +367,12 @@ class Dashboard(Screen[None]):
 
     def on_table_opened(self) -> None:
         self.action_details()
+
+    def action_machines(self) -> None:
+        if self._experimenter or (self.explained and self.explained.cycle.capacity):
+            self.app.push_screen(Machines(self))
+        else:
+            self._say("A log says nothing of the machines. Start with --pool to see them.")
 
     def action_log(self) -> None:
         if self.explained and self.chosen:

@@ -17,10 +17,9 @@ from negotop.widgets.canvas import Canvas, Ink, Line
 from negotop.widgets.charts import plot
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
-from negotop.widgets.submitters import QUERIED
 from negotop.widgets.table import Column, Table
 from negotop.widgets.why import explanation
-from negotop.words import UNKNOWN, clock, count, matches, number, percent, short
+from negotop.words import UNKNOWN, clock, count, listing, matches, number, percent, short
 
 _PLOTTED = 120  # cycles
 _STOPS = {
@@ -45,7 +44,7 @@ def _figure(field: str, width: int, spare: int = 0) -> Column[Turn]:
     show = percent if field == "share" else number
 
     def cell(turn: Turn) -> str:
-        return show(getattr(turn, field)) + QUERIED * (field in turn.queried)
+        return show(getattr(turn, field))
 
     return Column(field, width, cell, lambda turn: getattr(turn, field), right=True, spare=spare)
 
@@ -71,8 +70,8 @@ _COLUMNS: list[Column[Turn]] = [
     Column(
         "schedd",
         16,
-        lambda turn: Ink(turn.schedd or "", "dim"),
-        lambda turn: turn.schedd,
+        lambda turn: Ink(turn.schedd_called or "", "dim"),
+        lambda turn: turn.schedd_called,
         grow=20,
         spare=4,
     ),
@@ -133,7 +132,9 @@ class Details(Overlay):
         cycle = self._explained.cycle
         members = members_of(self._explained, self._chosen)
         turns = self.query_one("#turns", Table)
-        turns.set_title(f"Turns in the cycle at {clock(cycle.start)}")
+        queried = dict.fromkeys(field for turn in cycle.turns for field in turn.queried)
+        note = f" · {listing(list(queried), 5)} asked of the pool" if queried else ""
+        turns.set_title(f"Turns in the cycle at {clock(cycle.start)}{note}")
         turns.show(
             [turn for turn in cycle.turns if members is None or turn.submitter in members], "None."
         )

@@ -10,7 +10,6 @@ from textual.widgets import Footer
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
-from negotop.widgets.submitters import QUERIED
 
 HOW_TO_GET_PRIORITIES = (
     "No priorities at this debug level: add --pool HOST, or log with D_FULLDEBUG."
@@ -19,11 +18,13 @@ _LEGEND = {
     "#": "place in the negotiation order",
     "priority": "effective priority; lower is better",
     "share": "of the pool, or of the group's allocation, in the first spin",
-    "use/due": "slot weight in use, against the share or quota; + is over it",
-    "limit": "what it was still allowed to take in its first turn",
+    "running/due": "cores that run its jobs, against its share or quota; + is over it",
+    "use/due": "the same without a pool: what the negotiator charges it for",
+    "limit": "the cores that it could still take in its first turn",
+    "longest": "how long its oldest waiting job has waited",
     "?": f"unknown. {HOW_TO_GET_PRIORITIES}",
     "~39": "at least this many: the log shows only the requests that were tried",
-    QUERIED: "asked of the pool just after the cycle, and not logged",
+    "█ ▒ ░": "cores that run jobs; idle for a reason (m shows it); unwanted or about to be used",
     "✖ ▲ •": "a fault, a warning, ordinary competition",
 }
 

@@ -18,9 +18,8 @@ from negotop.widgets.table import Column, Table
 from negotop.words import MARKS, count, number, short
 
 _HOW = (
-    "Type changes, parted by ; and press enter. KNOB=VALUE sets any knob. factor:NAME=N, "
-    "floor:NAME=N and "
-    "ceiling:NAME=N change a submitter; machines=+10 changes the pool's size."
+    "Type changes, separated by ; and press enter. KNOB=VALUE sets any knob. factor:NAME=N, "
+    "floor:NAME=N and ceiling:NAME=N change a submitter; machines=+10 changes the pool's size."
 )
 
 

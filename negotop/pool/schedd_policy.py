@@ -14,7 +14,7 @@ class ScheddPolicy:
     def __init__(self, schedd: Schedd, load: Load) -> None:
         """`load` may change afterwards."""
         config = schedd.config
-        self._schedd = schedd
+        self.schedd = schedd
         self._load = load
         self._cools_down = config.version >= versions.COOL_DOWN
         self._has_own_limits = config.version >= versions.USERS_OWN_LIMITS and bool(
@@ -25,12 +25,12 @@ class ScheddPolicy:
         self.offers_singly = config.flag("NEGOTIATE_ALL_JOBS_IN_CLUSTER")
 
     def is_curbed(self, now: int) -> bool:
-        curb = self._schedd.config.expression("CURB_MATCHMAKING") or "false"
-        return classads.holds(classads.evaluate(curb, self._schedd.ad, {}, now))
+        curb = self.schedd.config.expression("CURB_MATCHMAKING") or "false"
+        return classads.holds(classads.evaluate(curb, self.schedd.ad, {}, now))
 
     def offers_per_turn(self) -> float:
         """To one submitter. It holds even when no file is transferred."""
-        config = self._schedd.config
+        config = self.schedd.config
         if config.version < versions.OFFERS_PER_TURN:
             return inf
         if not config.flag("SCHEDD_ENABLE_PER_USER_MATCH_LIMITS"):
@@ -49,7 +49,7 @@ class ScheddPolicy:
             if self.room_for_user(ad) <= 0:
                 return Hold.USER_LIMIT
             project = project_of(ad)
-            if self._load.of_project[project] >= self._schedd.project_limits.get(project, inf):
+            if self._load.of_project[project] >= self.schedd.project_limits.get(project, inf):
                 return Hold.PROJECT_LIMIT
         if self._start and not job.parallel:
             without_a_slot = classads.evaluate(self._start_for(ad, "undefined"), ad, {}, now)
@@ -61,17 +61,21 @@ class ScheddPolicy:
         if not self._has_own_limits:
             return inf
         user = user_of(job)
-        return self._schedd.user_limits.get(user, inf) - self._load.of_user[user]
+        return self.schedd.user_limits.get(user, inf) - self._load.of_user[user]
 
     def request_ad(self, job: Job) -> Ad:
         """The job's ad, with what the schedd adds to its Requirements."""
         if job.parallel:  # it runs only on slots set aside for its scheduler
-            added = f"TARGET.DedicatedScheduler =?= {syntax.quote(job.submitter)}"
-        elif self._start:
-            added = self._start_for(job.ad)
+            added: str | None = f"TARGET.DedicatedScheduler =?= {syntax.quote(job.submitter)}"
         else:
+            added = self.condition_for(job.ad)
+        if not added:
             return job.ad
         return {**job.ad, "requirements": f"({added}) && ({job.ad.get('requirements', 'false')})"}
+
+    def condition_for(self, job: Ad) -> str | None:
+        """What START_VANILLA_UNIVERSE asks of a slot for this job."""
+        return self._start_for(job) if self._start else None
 
     def _start_for(self, job: Ad, for_the_slot: str | None = None) -> str:
         """START_VANILLA_UNIVERSE, with its four scopes put as a job's Requirements would."""
@@ -84,7 +88,7 @@ class ScheddPolicy:
             if scope == "owner":
                 return owner.get(name, "undefined")
             if scope == "schedd":
-                return f"({self._schedd.ad.get(name, 'undefined')})"
+                return f"({self.schedd.ad.get(name, 'undefined')})"
             if scope == "slot":
                 return for_the_slot or f"TARGET.{name}"
             return None if name == "currenttime" else for_the_slot

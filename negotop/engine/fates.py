@@ -1,0 +1,30 @@
+"""What a cycle did with each job that it left waiting. The log shows this of few jobs."""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from negotop.engine.concurrency import Full
+from negotop.engine.negotiation import Negotiation
+from negotop.model.codes import Hold
+from negotop.pool.classads import string
+
+JobKey = tuple[str, str]  # the schedd and the id
+
+
+class Fate(NamedTuple):
+    hold: Hold | None = None  # what kept its schedd from offering it
+    rejection: str | None = None  # of the last job of its autocluster that was tried
+    full: tuple[Full, ...] = ()  # the concurrency limits that have no room for it
+
+
+def fates_of(state: Negotiation, submitters: Container[str]) -> dict[JobKey, Fate]:
+    fates = {}
+    for schedd, offering in state.schedds.items():
+        for submitter in filter(submitters.__contains__, offering.queues):
+            for job, autocluster, hold in offering.left_waiting(submitter):
+                fates[schedd, job.id] = Fate(
+                    hold=hold,
+                    rejection=state.last_rejection.get((submitter, schedd, autocluster)),
+                    full=state.concurrency.full(string(job.ad, "concurrencylimits") or ""),
+                )
+    return fates

@@ -1,0 +1,94 @@
+"""Where the pool's cores, GPUs and memory were at one moment."""
+
+from negotop.model.codes import Idle
+from negotop.model.record import Record
+from negotop.words import count, number, resource_name
+
+
+class Use(Record, frozen=True, kw_only=True):
+    """Of one resource. All that is not running is idle, for exactly one cause."""
+
+    running: float = 0
+    idle: dict[Idle, float] = {}
+
+    @property
+    def total(self) -> float:
+        return self.running + sum(self.idle.values())
+
+
+class Portion(Record, frozen=True, array_like=True):
+    """The slots of one machine that one submitter holds, or that are idle for one cause.
+
+    A pool has many, so they are stored by position: add a field only at the end.
+    """
+
+    slot: str  # the first of them, without the machine's name
+    slots: int
+    holder: str | None
+    cause: Idle | None  # None is running
+    cores: float
+    gpus: float
+    memory: float  # MB
+    detail: str = ""  # what is behind the cause, as a clause
+    gpu_cause: Idle | None = None  # where its GPUs are idle for another cause
+    short_of: str | None = None  # the resource whose lack strands it
+
+    @property
+    def label(self) -> str:
+        if self.short_of:
+            return f"short of {resource_name(self.short_of)}"
+        return self.cause.label if self.cause else "running"
+
+
+class Machine(Record, frozen=True, array_like=True):
+    name: str
+    portions: tuple[Portion, ...]
+
+    @property
+    def cores(self) -> float:
+        return sum(portion.cores for portion in self.portions)
+
+    @property
+    def idle(self) -> list[Portion]:
+        """Those with the most cores first."""
+        return sorted((each for each in self.portions if each.cause), key=lambda each: -each.cores)
+
+
+class Backlog(Record, frozen=True, kw_only=True):
+    """One submitter's waiting jobs."""
+
+    jobs: int
+    longest: float | None  # seconds that the oldest has waited
+
+
+class Capacity(Record, frozen=True, kw_only=True):
+    age: float  # seconds between the reading of the slots and the cycle
+    cores: Use
+    gpus: Use
+    memory: Use
+    short_of: tuple[str, ...] = ()  # the resources whose lack strands cores, the worst first
+    running: dict[str, float] = {}  # cores, by submitter
+    backlogs: dict[str, Backlog] = {}  # by submitter
+    machines: tuple[Machine, ...] = ()
+
+    @property
+    def busy_in_words(self) -> str:
+        return f"{number(self.cores.running)} of {count(self.cores.total, 'core')} busy"
+
+    def idle_in_words(self, most: int = len(Idle)) -> str:
+        """Such as "32 cores idle: 24 draining, 8 short of memory."."""
+        idle = sorted(self.cores.idle.items(), key=lambda pair: -pair[1])
+        if not idle:
+            return ""
+        total = sum(self.cores.idle.values())
+        parts = [f"{number(cores)} {self.label_of(cause)}" for cause, cores in idle[:most]]
+        if len(idle) > most:
+            parts.append("…")
+        if len(idle) == 1:
+            parts = [self.label_of(idle[0][0])]
+        return f"{count(total, 'core')} idle: {', '.join(parts)}{'.' * (len(idle) <= most)}"
+
+    def label_of(self, cause: Idle) -> str:
+        if cause is Idle.STRANDED and self.short_of:
+            return f"short of {' or '.join(map(resource_name, self.short_of))}"
+        return cause.label

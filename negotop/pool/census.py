@@ -1,0 +1,107 @@
+"""Puts every machine in one class for a job, each by its own policy."""
+
+from functools import cached_property
+
+from negotop.model.codes import Verdict
+from negotop.pool.classads import Ad
+from negotop.pool.inventory import BIG_ENOUGH, Inventory
+from negotop.pool.questions import Side
+
+REQUIREMENTS = "MY.Requirements"
+
+
+class Census:
+    def __init__(self, inventory: Inventory, job: Ad, barred: dict[str, int]) -> None:
+        """`barred` has the rows that the job is never offered, by what keeps it from them."""
+        table = inventory.table
+        self.inventory = inventory
+        self.job = job
+        self.barred = barred
+        self.wanted = table.where(REQUIREMENTS, Side.JOB, job, table.everyone)
+        self.willing = table.where(REQUIREMENTS, Side.SLOT, job, self.wanted)
+        self._offered = self.willing
+        for rows in barred.values():
+            self._offered &= ~rows
+        self._out_of_order = inventory.offline | inventory.broken
+
+    @cached_property
+    def fits(self) -> int:
+        """The units that would take it now."""
+        inventory = self.inventory
+        return inventory.as_they_are(self._offered) & inventory.free & ~self._out_of_order
+
+    @cached_property
+    def takes(self) -> int:
+        """The units in service that would take it if they had room."""
+        inventory = self.inventory
+        suitable = (self._offered & inventory.everything) | self._one_job_away
+        return suitable & ~(self._out_of_order | inventory.draining)
+
+    @cached_property
+    def _one_job_away(self) -> int:
+        return self.inventory.with_a_child_in(self._offered)
+
+    @cached_property
+    def refuses(self) -> int:
+        """The units that suit it, and whose own policy is all that is in the way."""
+        unwilling = (self.wanted ^ self.willing) & self.inventory.everything
+        checked = unwilling & self.inventory.checks_size
+        big_enough = self.inventory.table.where(BIG_ENOUGH, Side.SLOT, self.job, checked)
+        return big_enough | (unwilling ^ checked)
+
+    @cached_property
+    def _soon(self) -> int:
+        """Those of `takes` on which the end of one job is enough."""
+        return self.takes & (self._one_job_away | ~self.inventory.divisible)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.fits:
+            return Verdict.FITS
+        if self._soon:
+            return Verdict.BUSY
+        if self.takes:
+            has_leftovers = self.takes & self.inventory.has_cores
+            return Verdict.FITS_IF_DRAINED if has_leftovers else Verdict.BUSY
+        return next(iter(self.units), Verdict.NEVER_FITS)
+
+    @cached_property
+    def units(self) -> dict[Verdict, int]:
+        """The classes that have any, the nearest to running the job first."""
+        inventory = self.inventory
+        fits_unseen = inventory.as_they_are(self.willing) & inventory.free
+        suitable = (self.willing & inventory.everything) | fits_unseen
+        candidates = {
+            Verdict.FITS: self.fits,
+            Verdict.BUSY: self._soon | (self.takes & ~inventory.has_cores),
+            Verdict.FITS_IF_DRAINED: self.takes,
+            Verdict.DRAINING: suitable & inventory.draining,
+            Verdict.OFFLINE: suitable & inventory.offline,
+            Verdict.BROKEN: suitable & inventory.broken,
+            Verdict.EXCLUDED: suitable,
+            Verdict.REFUSED: self.refuses,
+            Verdict.NEVER_FITS: inventory.everything,
+        }
+        classes = {}
+        left = inventory.everything
+        for verdict, units in candidates.items():
+            if units & left:
+                classes[verdict] = units & left
+                left &= ~units
+        return classes
+
+    @cached_property
+    def machines(self) -> dict[Verdict, int]:
+        """A machine is in the class of its best unit. Each mask has a bit for each machine."""
+        classes = {}
+        counted = 0
+        for verdict, units in self.units.items():
+            machines = self.inventory.machines_of(units) & ~counted
+            if machines:
+                classes[verdict] = machines
+                counted |= machines
+        return classes
+
+    @property
+    def counts(self) -> dict[Verdict, int]:
+        return {verdict: machines.bit_count() for verdict, machines in self.machines.items()}

@@ -1,0 +1,26 @@
+"""What a draining slot's ad says of its drain."""
+
+from collections.abc import Sequence
+
+from negotop.pool.classads import Ad, number, string
+from negotop.words import clip, listing, span
+
+
+def drain_in_words(slots: Sequence[Ad], now: int) -> str:
+    """Who asked for it, and when the first machine must be empty."""
+    reasons = dict.fromkeys(filter(None, map(_reason, slots)))
+    facts = [listing(list(reasons), 2)] if reasons else []
+    # This is when the jobs' retirement ends. They may finish long before.
+    ends = [number(slot, "expectedmachinegracefuldrainingcompletion") - now for slot in slots]
+    soonest = min(ends, default=0)
+    if soonest > 0:
+        which = "empty" if len(slots) == 1 else "the first is empty"
+        facts.append(f"{which} in {span(soonest)} at the latest")
+    return "; ".join(facts)
+
+
+def _reason(slot: Ad) -> str | None:
+    reason = string(slot, "drainreason")
+    if not reason:
+        return None
+    return "by condor_defrag" if reason.startswith("Defrag") else f'"{clip(reason, 80)}"'

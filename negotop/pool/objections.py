@@ -1,0 +1,154 @@
+"""Finds the clauses that keep a job off some machines, each machine by its own expressions."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from negotop.model.codes import Verdict
+from negotop.pool import classads, syntax
+from negotop.pool.census import REQUIREMENTS, Census
+from negotop.pool.classads import Ad
+from negotop.pool.inventory import BIG_ENOUGH
+from negotop.pool.masks import lowest
+from negotop.pool.questions import Side
+from negotop.pool.table import SlotTable
+
+_DEEPEST, _MOST_CLAUSES = 12, 2000
+_CLOCK = re.compile(r"(?i)\btime\s*\(|\bcurrenttime\b")
+_YEAR = 365 * 86400
+
+
+class Clause(NamedTuple):
+    text: str
+    side: Side
+
+    def value(self, job: Ad, slot: Ad, now: int) -> classads.Value:
+        if self.side is Side.JOB:
+            return classads.evaluate(self.text, job, slot, now)
+        return classads.evaluate(self.text, slot, job, now)
+
+
+class Objection(NamedTuple):
+    clause: Clause
+    rows: int
+    machines: int  # how many of them are counted under this objection, and under no other
+    is_about_leftovers: bool = False
+
+
+def reads_the_clock(text: str) -> bool:
+    return _CLOCK.search(text) is not None
+
+
+def objections(census: Census, verdict: Verdict) -> Iterator[Objection]:
+    """Of the machines in a class that the job does not fit. The commonest comes first."""
+    units = census.units[verdict]
+    finder = _Finder(census.inventory.table, census.job)
+    if verdict is Verdict.NEVER_FITS:
+        finder.look(REQUIREMENTS, Side.JOB, units)
+        finder.look(BIG_ENOUGH, Side.SLOT, units & census.wanted)
+    else:
+        finder.look(REQUIREMENTS, Side.SLOT, units)
+    return _shared_out(census, finder.failing, census.machines.get(verdict, 0), False)
+
+
+def shortages(census: Census, verdict: Verdict) -> Iterator[Objection]:
+    """Of the machines in a class that have cores free, and would take the job if empty."""
+    inventory = census.inventory
+    units = census.units[verdict] & inventory.has_cores
+    finder = _Finder(inventory.table, census.job)
+    finder.look(REQUIREMENTS, Side.JOB, units >> 1)
+    finder.look(REQUIREMENTS, Side.SLOT, (units >> 1) & census.wanted)
+    return _shared_out(census, finder.failing, census.machines.get(verdict, 0), True)
+
+
+def refusals(table: SlotTable, job: Ad, rows: int) -> dict[Clause, int]:
+    """The clauses of these slots' own Requirements that the job fails, with the rows of each."""
+    finder = _Finder(table, job)
+    finder.look(REQUIREMENTS, Side.SLOT, rows)
+    return finder.failing
+
+
+def _shared_out(
+    census: Census, failing: dict[Clause, int], left: int, of_leftovers: bool
+) -> Iterator[Objection]:
+    """A machine that fails several clauses counts under the one that most machines fail."""
+    shift = int(of_leftovers)
+    machines = {
+        clause: census.inventory.machines_of(rows << shift) for clause, rows in failing.items()
+    }
+
+    def weight(clause: Clause) -> tuple[bool, int]:
+        count = (machines[clause] & left).bit_count()
+        return count > 0 and not reads_the_clock(clause.text), count  # the clock moves on
+
+    told = 0
+    while left and machines:
+        clause = max(machines, key=weight)
+        count = (machines[clause] & left).bit_count()
+        if not count:
+            return
+        yield Objection(clause, failing[clause] & ~told, count, of_leftovers)
+        told |= failing[clause]
+        left &= ~machines.pop(clause)
+
+
+def opens_at(census: Census) -> int | None:
+    """When time alone will let the job onto a machine that will not have it now."""
+    table = census.inventory.table
+    times = []
+    for verdict in (Verdict.REFUSED, Verdict.NEVER_FITS):
+        for objection in objections(census, verdict) if verdict in census.units else ():
+            if reads_the_clock(objection.clause.text):
+                slot = table.ad(lowest(objection.rows))
+                moment = _first_true(objection.clause, census.job, slot, table.now)
+                if moment and classads.fit(census.job, slot, moment):
+                    times.append(moment)
+    return min(times, default=None)
+
+
+def _first_true(clause: Clause, job: Ad, slot: Ad, now: int) -> int | None:
+    early, late = now, now + 1
+    while not classads.holds(clause.value(job, slot, late)):
+        if late > now + _YEAR:
+            return None
+        early, late = late, late + min(late - now, max(1800, (late - now) // 8))
+    while late - early > 1:
+        middle = (early + late) // 2
+        if classads.holds(clause.value(job, slot, middle)):
+            late = middle
+        else:
+            early = middle
+    return late
+
+
+class _Finder:
+    def __init__(self, table: SlotTable, job: Ad) -> None:
+        self.failing: dict[Clause, int] = {}
+        self._table = table
+        self._job = job
+        self._room = _MOST_CLAUSES
+
+    def look(self, text: str, side: Side, rows: int, depth: int = 0) -> None:
+        """Follows `&&`, and names such as START, down to the clauses that split no further."""
+        rows ^= self._table.where(text, side, self._job, rows)
+        self._room -= 1
+        if rows and depth < _DEEPEST and self._room > 0:
+            kind, parts = syntax.shape(text)
+            if kind == "and":
+                for part in parts:
+                    self.look(part, side, rows, depth + 1)
+                return
+            for meaning, own in self._meanings(parts[0], side, rows) if kind == "name" else ():
+                self.look(meaning, side, own, depth + 1)
+                rows ^= own
+        if rows:
+            clause = Clause(syntax.unwrap(text), side)
+            self.failing[clause] = self.failing.get(clause, 0) | rows
+
+    def _meanings(self, name: str, side: Side, rows: int) -> list[tuple[str, int]]:
+        """The expressions that a name stands for, each with the rows where it does."""
+        if side is Side.SLOT:
+            expressions = self._table.expressions_named(name).items()
+            return [(text, own & rows) for text, own in expressions if own & rows]
+        text = self._job.get(name, "undefined")
+        return [] if syntax.is_literal(text) else [(text, rows)]

@@ -1,0 +1,121 @@
+"""A job's census in words: what each machine is to it, and who holds those that would take it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from negotop.model.answers import ITEM
+from negotop.model.codes import Verdict
+from negotop.pool.analysis import FORBIDDING, Analyst
+from negotop.pool.census import Census
+from negotop.pool.classads import number
+from negotop.pool.draining import drain_in_words
+from negotop.pool.objections import objections, shortages
+from negotop.pool.slot_ads import broken_by, charged_user, is_claimed
+from negotop.words import agree, clip, count, listing, short
+
+_MOST_OBJECTIONS = 3
+_ONE_LINE = 110  # characters
+
+
+class Part(NamedTuple):
+    machines: int
+    predicate: str
+
+
+def census_lines(analyst: Analyst, census: Census) -> list[str]:
+    parts = [part for verdict in census.machines for part in _parts(analyst, census, verdict)]
+    total = sum(census.counts.values())
+    if not parts:
+        return []
+    if len(parts) == 1:
+        who = {1: "The only machine", 2: "Both machines"}.get(total, f"All {total:,} machines")
+        return [f"{who} {parts[0].predicate}."]
+    clauses = [f"{part.machines:,} {part.predicate}" for part in parts]
+    if sum(map(len, clauses)) <= _ONE_LINE and not any(":" in clause for clause in clauses):
+        return [f"Of {total:,} machines, {listing(clauses, len(clauses))}."]
+    return [f"Of {total:,} machines:", *(f"{ITEM}{clause}." for clause in clauses)]
+
+
+def nearest_in_words(analyst: Analyst, census: Census) -> list[str]:
+    """Only the machines that come nearest to running it."""
+    parts = _parts(analyst, census, census.verdict) if census.verdict in census.machines else ()
+    return [f"{count(part.machines, 'machine')} {part.predicate}." for part in islice(parts, 2)]
+
+
+def _parts(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[Part]:
+    machines = census.counts[verdict]
+    if verdict in FORBIDDING or verdict is Verdict.FITS_IF_DRAINED:
+        yield from _objecting(analyst, census, verdict)
+        return
+    if verdict is Verdict.BUSY:
+        yield from _busy(analyst, census)
+        return
+    are = agree(machines, "are")
+    slots = [unit.slot for unit in census.inventory.each(census.units[verdict])]
+    match verdict:
+        case Verdict.FITS:
+            predicate = f"{agree(machines, 'have')} room for it now"
+        case Verdict.DRAINING:
+            firsts = {
+                unit.machine: unit.slot for unit in census.inventory.each(census.units[verdict])
+            }
+            drain = drain_in_words(list(firsts.values()), analyst.pool.now)
+            predicate = f"{are} draining ({drain})" if drain else f"{are} draining"
+        case Verdict.BROKEN:
+            reasons = dict.fromkeys(f'"{clip(broken_by(slot) or "", 100)}"' for slot in slots)
+            predicate = f"{are} broken ({listing(list(reasons), 2)})"
+        case Verdict.EXCLUDED:
+            names = [name for name, rows in census.barred.items() if rows & census.willing]
+            predicate = f"would suit it, but {are} kept from it by {listing(names)}"
+        case _:
+            predicate = f"{are} offline"
+    yield Part(machines, predicate)
+
+
+def _busy(analyst: Analyst, census: Census) -> Iterator[Part]:
+    """Where cores are free, something else has run out."""
+    left = census.counts[Verdict.BUSY]
+    short_of = list(islice(shortages(census, Verdict.BUSY), _MOST_OBJECTIONS))
+    full = left - sum(objection.machines for objection in short_of)
+    if full:
+        yield Part(full, f"{agree(full, 'suit')} it and {agree(full, 'are')} busy")
+    for objection in short_of:
+        predicate = analyst.failure(census, objection).predicate
+        yield Part(objection.machines, f"{agree(objection.machines, 'suit')} it but {predicate}")
+
+
+def _objecting(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[Part]:
+    left = census.counts[verdict]
+    is_final = verdict in FORBIDDING
+    found = objections(census, verdict) if is_final else shortages(census, verdict)
+    for objection in islice(found, _MOST_OBJECTIONS):
+        predicate = analyst.failure(census, objection).predicate
+        yield Part(
+            objection.machines, predicate if is_final else f"could run it if empty, but {predicate}"
+        )
+        left -= objection.machines
+    if left and verdict is Verdict.REFUSED:
+        yield Part(left, f"{agree(left, 'refuse')} it by another clause of START")
+    elif left and is_final:
+        yield Part(left, f"{agree(left, 'fail')} another of its requirements")
+    elif left:
+        yield Part(left, "could run it if empty")
+
+
+def holders(census: Census) -> Counter[str]:
+    """The cores that each submitter holds, of the machines that would take the job."""
+    cores: Counter[str] = Counter()
+    for unit in census.inventory.each(census.takes):
+        for slot in filter(is_claimed, (unit.slot, *unit.children)):
+            cores[charged_user(slot) or "someone unknown"] += int(number(slot, "cpus", 1))
+    return +cores
+
+
+def holders_in_words(cores: Counter[str], asker: str) -> str:
+    names = [
+        f"{short(name)}{' itself' * (name == asker)} ({count(held, 'core')})"
+        for name, held in cores.most_common()
+    ]
+    return listing(names)

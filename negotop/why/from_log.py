@@ -1,0 +1,219 @@
+"""Answers from a log alone: what it shows, and what would settle the rest."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from negotop.explain.hold_rules import nothing_offered
+from negotop.explain.outcomes import WANTS_ROOM, Outcomes
+from negotop.explain.scene import Scene
+from negotop.explain.selection import (
+    findings_about,
+    outcome_in_words,
+    reasons_to_wait,
+    standings_in,
+)
+from negotop.model.answers import Answer
+from negotop.model.codes import Basis, Cause, Code, Level
+from negotop.model.concluded import Explained, Finding, Span, Standing
+from negotop.model.names import ROOT
+from negotop.model.observed import Match, Rejection
+from negotop.why.obstacles import SUMMARIES
+from negotop.why.sightings import Sighting
+from negotop.why.trails import Tracker
+from negotop.why.witness import Witness
+from negotop.words import clock, count, listing, matches, number, period, short, waiting
+
+_TOLD = 3  # findings
+_NO_MATCH = "the log cannot say whether suitable machines are busy, refuse it, or do not exist"
+# The findings that hold for every job of a submitter that has this cause.
+_BEHIND = {
+    Cause.GROUP_QUOTA: Code.GROUP_AT_QUOTA,
+    Cause.OVER_SHARE: Code.OVER_SHARE,
+    Cause.BUSY: Code.POOL_BUSY,
+    Cause.CONCURRENCY_LIMIT: Code.CONCURRENCY_LIMIT,
+}
+_STOP_EVERYONE = (Code.NEGOTIATOR_DOWN, Code.COLLECTOR_DOWN, Code.NO_MACHINES)
+_CLAIMS = (
+    "A holder's schedd may reuse each claim for its next job, until the machine's CLAIM_WORKLIFE "
+    "is over; --events shows whether it does."
+)
+
+
+class LogAnswers:
+    def __init__(self, witness: Witness) -> None:
+        self._witness = witness
+        self._latest = witness.latest
+
+    def _answer(self, subject: str, cause: Cause, basis: Basis, lines: list[str]) -> Answer:
+        """A fault that stops every job comes before whatever stopped this one earlier."""
+        fault = self._stoppage()
+        if fault and cause not in (Cause.RUNNING, Cause.SERVED):
+            cause, basis = Cause(fault.code.value), fault.basis
+        if fault:
+            lines = [fault.text, *(line for line in lines if line != fault.text)]
+        as_of = self._latest.cycle.start if self._latest else None
+        return Answer(subject=subject, cause=cause, basis=basis, lines=tuple(lines), as_of=as_of)
+
+    def _stoppage(self) -> Finding | None:
+        findings = [self._witness.alarm, *(self._latest.findings if self._latest else ())]
+        return next((each for each in findings if each and each.code in _STOP_EVERYONE), None)
+
+    def about_job(self) -> Iterator[Answer]:
+        job, sightings = self._witness.job, self._witness.sightings
+        assert job and sightings
+        for submitter, sighting in sightings.latest.items():
+            yield self._about_a_sighting(job.id, submitter, sighting)
+        if sightings.latest:
+            return
+        text = f"Job {job.id} is named nowhere in the log, which names only the first of like jobs"
+        if sightings.lead:
+            text += f", such as {sightings.lead}"
+        lines = [f"{text}. Ask about its submitter, or add --pool.", *self.why_unlogged()]
+        yield self._answer(job.id, Cause.UNKNOWN, Basis.INFERRED, lines)
+
+    def _about_a_sighting(self, job: str, submitter: str, sighting: Sighting) -> Answer:
+        explained, event = sighting.explained, sighting.event
+        opening = f"Job {job} of {short(submitter)} {sighting.in_words}"
+        basis = Basis.OBSERVED if sighting.is_named else Basis.INFERRED
+        if isinstance(event, Rejection):
+            return self._about_a_rejection(job, opening, sighting, event)
+        if not isinstance(event, Match):
+            return self._answer(job, Cause.RUNNING, basis, [f"{opening}."])
+        for finding in explained.findings:
+            if finding.code is Code.REMATCH_LOOP and finding.text.startswith(f"Job {job} "):
+                return self._answer(job, Cause.REMATCH_LOOP, finding.basis, [finding.text])
+        lines = [f"{opening}. The log does not show whether it then started; --events would."]
+        return self._answer(job, Cause.SERVED, basis, lines)
+
+    def _about_a_rejection(
+        self, job: str, opening: str, sighting: Sighting, rejection: Rejection
+    ) -> Answer:
+        explained = sighting.explained
+        scene = Scene(explained.cycle, explained.recalled)
+        cause = Outcomes(scene).of_rejection(scene.stories[rejection.submitter], rejection)
+        standing = next(each for each in explained.submitters if each.name == rejection.submitter)
+        behind = [
+            each for each in findings_about(explained, standing) if each.code is _BEHIND.get(cause)
+        ]
+        summary = _NO_MATCH if cause is Cause.NO_MATCH else SUMMARIES[cause]
+        if cause is Cause.NEXT_CYCLE:
+            summary = (
+                "its owner's matches had been charged for whole slots, which its schedd may fill"
+            )
+        lines = [f"{opening}: {summary}.", *(finding.text for finding in behind)]
+        if cause in WANTS_ROOM:
+            lines += self._about_claims(rejection.submitter, cause, explained)
+        if cause is Cause.NO_MATCH:
+            lines.append(
+                f"negotop can tell with --pool, and so can `condor_q -better-analyze {job}`."
+            )
+        is_plain = sighting.is_named and all(each.basis is Basis.OBSERVED for each in behind)
+        basis = (
+            Basis.OBSERVED if is_plain and (behind or cause is Cause.NO_MATCH) else Basis.INFERRED
+        )
+        if self._latest and _is_later(self._latest, explained):
+            lines.append(
+                "Later cycles do not name it. It may have started without a match of its own, left "
+                "the queue, or not been tried again; --pool would tell."
+            )
+            cause = Cause.UNKNOWN
+        return self._answer(job, cause, basis, lines)
+
+    def _about_claims(self, submitter: str, cause: Cause, explained: Explained) -> list[str]:
+        spans = [
+            each
+            for each in self._witness.claims_held.by_importance()
+            if each.finding.subject != submitter
+        ]
+        if spans:
+            return [dated(spans[0])]
+        return [_CLAIMS] if cause is Cause.BUSY and explained.cycle.starts is None else []
+
+    def about_crowd(self, name: str) -> Answer:
+        tracker = self._witness.trackers[name]
+        standing, explained = tracker.standing, tracker.explained
+        spans = tracker.spans()
+        present = [span.finding for span in spans if tracker.is_present(span)]
+        cause = reasons_to_wait(explained).get(name, standing.cause)
+        lines = [_heading(tracker, cause), *_by_cause(explained, standing)]
+        story = Scene(explained.cycle, explained.recalled).stories.get(name)
+        if story and story.was_offered_nothing and standing.cause is Cause.UNKNOWN:
+            lines.append(nothing_offered(story, 0))
+        else:
+            lines += filter(None, [outcome_in_words(standing, present)])
+        firsts: dict[Code, Span] = {}  # a group's submitters often have the same finding
+        for span in spans:
+            firsts.setdefault(span.finding.code, span)
+        for place, span in enumerate(firsts.values()):
+            if place < _TOLD or (tracker.is_present(span) and span.finding.level is not Level.INFO):
+                lines.append(span.finding.text if tracker.is_present(span) else dated(span))
+        if self._latest and _is_later(self._latest, explained):
+            lines += ["Later cycles do not name it.", *self.why_unlogged()]
+            cause = Cause.UNKNOWN
+        is_plain = any(each.basis is Basis.OBSERVED for each in present[:1])
+        return self._answer(name, cause, Basis.OBSERVED if is_plain else Basis.INFERRED, lines)
+
+    def about_machine(self, name: str) -> Answer:
+        made = matches(self._witness.matches_by_machine[name])
+        text = (
+            f"The log has {made} to {name}. It says nothing of a machine's state, or of why its "
+            "cores are free; --pool would."
+        )
+        return self._answer(name, Cause.UNKNOWN, Basis.OBSERVED, [text])
+
+    def about_a_stranger(self) -> Answer | None:
+        reasons = self.why_unlogged()
+        if not reasons and not self._stoppage():
+            return None
+        opening = f"{self._witness.name} is named nowhere in the log."
+        lines = [f"{opening} This may be why:", *reasons] if reasons else [opening]
+        return self._answer(self._witness.name, Cause.UNKNOWN, Basis.INFERRED, lines)
+
+    def why_unlogged(self) -> list[str]:
+        """What keeps a submitter out of the log altogether, if anything does."""
+        root = self._witness.trackers.get(ROOT)
+        for span in root.spans() if root else ():
+            if span.finding.code is Code.GROUP_STARVED:
+                return [span.finding.text]
+        findings = self._latest.findings if self._latest and self._latest.cycle.was_full else ()
+        return [each.text for each in findings if each.code is Code.POOL_BUSY]
+
+
+def dated(span: Span) -> str:
+    when = period(span.first, span.last, span.cycles)
+    return f"{when[0].upper()}{when[1:]}: {span.finding.text}"
+
+
+def _is_later(one: Explained, other: Explained) -> bool:
+    start, others_start = one.cycle.start, other.cycle.start
+    return start is not None and others_start is not None and start > others_start
+
+
+def _heading(tracker: Tracker, cause: Cause) -> str:
+    standing = tracker.standing
+    text = f"{short(standing.name)} at {clock(tracker.explained.cycle.start)}: {cause.label}"
+    if standing.waiting:
+        jobs = f"{number(standing.waiting)} waiting"
+        text += f", {jobs}" if standing.waiting_exact else f", at least {jobs}"
+    if standing.matched is not None:
+        text += f"; {matches(tracker.matched)} in {count(tracker.cycles, 'cycle')}"
+    return f"{text}."
+
+
+def _by_cause(explained: Explained, standing: Standing) -> Iterator[str]:
+    members = standings_in(explained, standing)
+    if standing.is_group:
+        parts = [
+            f"{short(each.name)} ({waiting(each.waiting, each.waiting_exact)}, {each.cause.label})"
+            for each in sorted(members, key=lambda each: -(each.waiting or 0))
+            if each.waiting
+        ]
+        if parts:
+            yield f"Waiting: {listing(parts, 5)}."
+        return
+    jobs: Counter[Cause] = Counter()
+    for reason in standing.reasons:
+        jobs[reason.cause] += reason.jobs or 0
+    if len(+jobs) > 1:
+        parts = [f"{number(n)} {cause.label}" for cause, n in jobs.most_common()]
+        yield f"Its rejected jobs by cause: {', '.join(parts)}."

@@ -1,0 +1,220 @@
+"""Answers about jobs, submitters and groups, with the pool at hand."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+from negotop.engine.quotas import GroupTree
+from negotop.explain.quotas import Quotas
+from negotop.model.answers import ITEM, Answer
+from negotop.model.codes import Basis, Cause
+from negotop.model.names import ROOT, group_of
+from negotop.pool.analysis import Analyst
+from negotop.pool.classads import number as number_in
+from negotop.pool.jobs import Job, charged_name, is_running, is_waiting, waited
+from negotop.pool.slot_ads import charged_user, is_claimed
+from negotop.why import candidates
+from negotop.why.census_words import census_lines, nearest_in_words
+from negotop.why.gates import Faults, Gates
+from negotop.why.obstacles import Obstacles
+from negotop.why.queue_states import State, hold_reason, state_of
+from negotop.why.remedies import proven
+from negotop.why.trial import Trial, key_of
+from negotop.words import agree, count, listing, number, ordinal, short, span
+
+_CAUSES_TOLD = 3
+_WITHOUT_A_CENSUS = (Cause.DEFERRED, Cause.NEXT_CYCLE)
+
+
+class PoolAnswers:
+    def __init__(self, analyst: Analyst, submitters: Collection[str], faults: Faults) -> None:
+        """It can answer for these submitters."""
+        self._analyst = analyst
+        self._pool = analyst.pool
+        self._faults = faults
+        groups = GroupTree(self._pool.config).named
+        theirs = {group_of(name, groups) for name in submitters} - {ROOT}
+        # What the others in a group start decides whether it is at its quota.
+        others = (name for name, _ in self._pool.idle if group_of(name, groups) in theirs)
+        self._followed = {*submitters, *others}
+        self.remarks = self._pool.remarks
+
+    @cached_property
+    def _gates(self) -> Gates:
+        trial = Trial(self._pool, self._followed)
+        self.remarks = trial.cycle.remarks
+        return Gates(self._analyst, trial, self._faults)
+
+    def answer(self, **fields: Any) -> Answer:
+        now = self._pool.now
+        return Answer(**fields, from_pool=True, as_of=datetime.fromtimestamp(now) if now else None)
+
+    def about_state(self, job: Job, called: str, state: State) -> Answer:
+        opening = f"Job {called} of {short(charged_name(job.ad))} {state.predicate}."
+        lines = (opening, *state.details)
+        return self.answer(subject=called, cause=state.cause, basis=state.basis, lines=lines)
+
+    def about_job(self, job: Job, called: str) -> Answer:
+        if not is_waiting(job):
+            return self.about_state(job, called, state_of(job, self._pool))
+        gates, who = self._gates, short(charged_name(job.ad))
+        cause = gates.cause_of(job)
+        obstacle = Obstacles(gates).of(job, cause)
+        census = self._analyst.census(job)
+        seconds = waited(job, self._pool.now)
+        waits = "is idle" if seconds is None else f"has waited {span(seconds)}"
+        queue = self._pool.idle[job.submitter, job.schedd]
+        place = gates.places[key_of(job)]
+        lines = [f"Job {called} of {who} {waits}: {obstacle.summary}.", " ".join(obstacle.before)]
+        if cause not in _WITHOUT_A_CENSUS:
+            lines += census_lines(self._analyst, census)
+        lines.append(" ".join([*obstacle.after, _place(place, len(queue), short(job.submitter))]))
+        ahead = [each for each in queue[:place] if key_of(each) not in gates.trial.starts]
+        changes = chain(
+            candidates.to_the_pool(gates, job, cause, ahead),
+            candidates.to_the_job(gates, job, cause),
+        )
+        return self.answer(
+            subject=called,
+            cause=cause,
+            basis=obstacle.basis,
+            lines=tuple(filter(None, lines)),
+            machines=census.counts,
+            remedies=proven(changes, gates.trial, [job], self._followed),
+        )
+
+    def about_crowd(self, name: str, members: Collection[str], is_group: bool) -> Answer:
+        """A submitter, or a group with its subgroups."""
+        theirs = [job for job in self._pool.jobs if is_of(job, members)]
+        waiting = [job for jobs in self._pool.idle.values() for job in jobs if is_of(job, members)]
+        lines = [self._opening(name, members, waiting)]
+        if is_group:
+            lines += self._about_the_group(name, members, waiting)
+        closing = list(self._about_the_rest(theirs, members))
+        if not waiting:
+            cause = Cause.UNKNOWN if self._unseen(members) else Cause.RUNNING
+            lines += closing
+            return self.answer(
+                subject=name, cause=cause, basis=Basis.INFERRED, lines=tuple(lines), jobs={}
+            )
+
+        gates = self._gates
+        by_cause: dict[Cause, list[Job]] = {}
+        for job in waiting:
+            by_cause.setdefault(gates.cause_of(job), []).append(job)
+        causes = sorted(by_cause, key=lambda each: (each is Cause.NEXT_CYCLE, -len(by_cause[each])))
+        for rank, cause in enumerate(causes):
+            lines.append(self._item(by_cause[cause], cause, is_group, rank < _CAUSES_TOLD))
+        changes = (
+            change
+            for cause in causes
+            for change in candidates.to_the_pool(gates, by_cause[cause][0], cause, by_cause[cause])
+        )
+        first = by_cause[causes[0]][0]
+        return self.answer(
+            subject=name,
+            cause=causes[0],
+            basis=Obstacles(gates).of(first, causes[0]).basis,
+            lines=(*lines, *closing),
+            machines=self._analyst.census(first).counts,
+            jobs={cause: len(by_cause[cause]) for cause in causes},
+            remedies=proven(changes, gates.trial, waiting, self._followed),
+        )
+
+    @cached_property
+    def _held(self) -> Counter[str]:
+        cores: Counter[str] = Counter()
+        for slot in filter(is_claimed, self._pool.slots):
+            cores[charged_user(slot) or ""] += int(number_in(slot, "cpus", 1))
+        return cores
+
+    def _cores_of(self, members: Collection[str]) -> int:
+        return sum(self._held[name] for name in members)
+
+    def _opening(self, name: str, members: Collection[str], waiting: list[Job]) -> str:
+        text = f"{short(name)} holds {count(self._cores_of(members), 'core')}"
+        if not waiting:
+            return (
+                f"{text}."
+                if self._unseen(members)
+                else f"{text}, and has none waiting for a match."
+            )
+        text += f", and has {count(len(waiting), 'job')} waiting"
+        longest = max((waited(job, self._pool.now) or 0 for job in waiting), default=0)
+        return f"{text}, for up to {span(longest)}." if longest else f"{text}."
+
+    def _about_the_group(
+        self, name: str, members: Collection[str], waiting: list[Job]
+    ) -> Iterator[str]:
+        scene = self._gates.scene
+        group = scene.groups[name.lower()]
+        text = Quotas(scene).origin(group)
+        is_in_cores = not scene.switched_off("NEGOTIATOR_USE_SLOT_WEIGHTS")
+        if (
+            group.accepts_surplus
+            and is_in_cores
+            and self._cores_of(members) >= (group.quota or 0) + 1
+        ):
+            text += ", and it holds more"
+        yield f"{text}."
+        below: dict[str, list[str]] = {}
+        for member in members:
+            below.setdefault(group_of(member, scene.groups), []).append(member)
+        idle = Counter(group_of(job.submitter, scene.groups) for job in waiting)
+        parts = [
+            f"{scene.groups[key].name} holds {self._cores_of(below[key]):,} of a quota of "
+            f"{number(scene.groups[key].quota)} with {idle[key]:,} waiting"
+            for key in sorted(below, key=lambda key: -idle[key])
+            if key != name.lower()
+        ]
+        if parts:
+            yield f"Of its subgroups, {listing(parts, 4)}."
+
+    def _item(self, jobs: list[Job], cause: Cause, names_owner: bool, in_full: bool) -> str:
+        job = jobs[0]
+        example = f"{job.id} of {short(job.submitter)}" if names_owner else job.id
+        if cause is Cause.NEXT_CYCLE:
+            return f"{ITEM}{count(len(jobs), 'job')} would start in the next cycle."
+        obstacle = Obstacles(self._gates).of(job, cause)
+        which = f"Job {example}" if len(jobs) == 1 else f"{len(jobs):,} jobs, such as {example}"
+        sentences = [f"{ITEM}{which}: {obstacle.summary}."]
+        if in_full:
+            sentences += obstacle.before
+            if not obstacle.before:
+                sentences += nearest_in_words(self._analyst, self._analyst.census(job))
+            sentences += obstacle.after[:1]
+        return " ".join(sentences)
+
+    def _unseen(self, members: Collection[str]) -> int:
+        return sum(self._pool.unseen.get(name, 0) for name in members)
+
+    def _about_the_rest(self, jobs: list[Job], members: Collection[str]) -> Iterator[str]:
+        """Those that wait for something other than a match."""
+        others = [job for job in jobs if not is_waiting(job) and not is_running(job)]
+        states = [(job, state_of(job, self._pool)) for job in others]
+        held = [job for job, state in states if state.cause is Cause.HELD]
+        if held:
+            jobs_are = f"{count(len(held), 'job')} {agree(len(held), 'are')}"
+            yield f"{jobs_are} held, such as {held[0].id}: {hold_reason(held[0].ad)}."
+        for cause in (Cause.NOT_NEGOTIATED, Cause.RUNNING):
+            for job, state in [
+                each for each in states if each[1].cause is cause and each[1].details
+            ][:2]:
+                yield " ".join([f"Job {job.id} {state.predicate}.", *state.details])
+        if self._unseen(members):
+            unseen = count(self._unseen(members), "more idle job")
+            yield f"Its schedd counts {unseen} that negotop has no ad for, and cannot judge."
+
+
+def is_of(job: Job, submitters: Collection[str]) -> bool:
+    """A parallel job is negotiated for under its scheduler's name, and is its owner's too."""
+    return job.submitter in submitters or (job.parallel and charged_name(job.ad) in submitters)
+
+
+def _place(place: int, length: int, owner: str) -> str:
+    if length == 1:
+        return f"It is {owner}'s only waiting job."
+    return f"It is {ordinal(place)} of {length:,} in {owner}'s queue."

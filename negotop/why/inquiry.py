@@ -1,0 +1,228 @@
+"""Answers a question from the pool if there is one, with what the log adds; else from the log."""
+
+from collections.abc import Iterator
+from dataclasses import replace as changed
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from negotop.engine.cycle import negotiate
+from negotop.engine.quotas import GroupTree
+from negotop.errors import NegotopError
+from negotop.explain.cycle_rules import absent
+from negotop.explain.examination import FRESH, examine, is_of_its_time, seconds_after
+from negotop.explain.machine_words import machine_lines
+from negotop.model.answers import Answer
+from negotop.model.codes import Basis, Cause, Code, Idle, Level
+from negotop.model.concluded import Finding
+from negotop.model.names import cluster_of, group_of
+from negotop.pool.analysis import Analyst
+from negotop.pool.jobs import Job, charged_name, is_waiting
+from negotop.pool.slot_ads import charged_user, machine_of
+from negotop.pool.state import Pool
+from negotop.pool.submitters import count_submitters
+from negotop.why.from_log import LogAnswers, dated
+from negotop.why.from_pool import PoolAnswers, is_of
+from negotop.why.gates import Faults
+from negotop.why.queue_states import unmaterialized
+from negotop.why.subjects import JobName, Names
+from negotop.why.witness import Witness
+from negotop.words import listing, matches, stamp
+
+_FAULTS = (Code.COLLECTOR_DOWN, Code.SCHEDD_ERROR, Code.TIME_LIMIT, Code.REMATCH_LOOP)
+_ONLY_IN_A_LOG = (Code.EVICTED, Code.CLAIMS_HELD, Code.UNKNOWN_GROUP, Code.POOL_SHRANK)
+
+
+def answer(witness: Witness, pool: Pool | None) -> tuple[list[Answer], list[str]]:
+    """The answers, and what was assumed for them."""
+    if pool is None:
+        return list(_from_the_log(witness)), []
+    inquiry = _Inquiry(witness, pool)
+    return list(inquiry.answers()), list(inquiry.remarks)
+
+
+def _from_the_log(witness: Witness) -> Iterator[Answer]:
+    log, names = LogAnswers(witness), witness.names
+    if witness.job:
+        yield from log.about_job()
+        return
+    meant = names.meant_by(witness.name)
+    for name in meant:
+        yield log.about_crowd(name) if name in witness.trackers else log.about_machine(name)
+    if not meant:
+        stranger = None if names.near(witness.name) else log.about_a_stranger()
+        if not stranger:
+            raise _unknown(witness.name, names)
+        yield stranger
+
+
+def _unknown(name: str, names: Names) -> NegotopError:
+    near = names.near(name)
+    known = listing(sorted([*names.groups, *names.submitters]), 5) or "none"
+    hint = f"did you mean {' or '.join(near)}?" if near else f"there are {known}"
+    return NegotopError(f"no submitter, group or machine is called {name}; {hint}")
+
+
+def _with_every_submitter(pool: Pool) -> Pool:
+    """A schedd tells the collector of new jobs within seconds, and may not have yet."""
+    counted = {(ad.name, ad.schedd) for ad in pool.submitters if ad.idle}
+    lacking = pool.idle.keys() - counted
+    if not lacking:
+        return pool
+    fresh = count_submitters(pool.jobs, pool.slots, pool.submitters)
+    kept = [ad for ad in pool.submitters if (ad.name, ad.schedd) not in lacking]
+    added = [ad for ad in fresh if (ad.name, ad.schedd) in lacking]
+    return changed(pool, submitters=(*kept, *added))
+
+
+class _Inquiry:
+    def __init__(self, witness: Witness, pool: Pool) -> None:
+        self._witness = witness
+        self._pool = _with_every_submitter(pool)
+        self._groups = GroupTree(pool.config)
+        self.remarks = pool.remarks
+
+    @cached_property
+    def _analyst(self) -> Analyst:
+        return Analyst(self._pool)
+
+    @cached_property
+    def _faults(self) -> Faults:
+        """A log from another time says nothing of what is wrong now."""
+        latest, alarm, pool = self._witness.latest, self._witness.alarm, self._pool
+        faults: dict[tuple[Cause, str | None], Finding] = {}
+        if latest and is_of_its_time(latest.cycle, pool):
+            found = (each for each in latest.findings if each.code in _FAULTS)
+            faults = {(Cause(each.code.value), each.subject): each for each in found}
+        # A pool that was read before the log ends, or long after, may have had its negotiator.
+        later_by = (seconds_after(latest.cycle, pool) or 0) if latest else 0
+        is_down_then = later_by > 0
+        is_back = bool(pool.accounts) and later_by > FRESH
+        if alarm and (self._witness.is_current or (is_down_then and not is_back)):
+            faults[Cause.NEGOTIATOR_DOWN, None] = alarm
+        elif pool.negotiator_trouble:
+            faults[Cause.NEGOTIATOR_DOWN, None] = absent(pool.negotiator_trouble)
+        return faults
+
+    def answers(self) -> Iterator[Answer]:
+        if self._witness.job:
+            yield from self._about_job(self._witness.job)
+            return
+        names = self._names()
+        meant = names.meant_by(self._witness.name)
+        if not meant:
+            logged = self._witness.names.meant_by(self._witness.name)
+            if not logged:
+                raise _unknown(self._witness.name, names)
+            yield from _from_the_log(self._witness)
+        for name in meant:
+            if name in names.groups or name in names.submitters:
+                yield self._about_crowd(name, names)
+            else:
+                yield self._about_machine(name)
+
+    def _names(self) -> Names:
+        pool = self._pool
+        submitters = {job.submitter for job in pool.jobs} | {ad.name for ad in pool.submitters}
+        submitters |= {charged_name(job.ad) for job in pool.jobs if job.parallel}
+        submitters |= set(filter(None, map(charged_user, pool.slots)))
+        wanted = self._witness.name.lower()
+        if not any(wanted in name.lower() for name in submitters):  # one that has no jobs now
+            submitters |= {name for name in pool.accounts if "@" in name}
+        groups = [node.name for node in self._groups.nodes] if self._groups.active else []
+        return Names(groups, submitters, set(map(machine_of, pool.slots)))
+
+    def _about_job(self, wanted: JobName) -> Iterator[Answer]:
+        schedds = [name for name in self._pool.schedds if wanted.may_be_on(name)]
+        if wanted.schedd and not schedds:
+            known = listing(sorted(self._pool.schedds), 5) or "none"
+            raise NegotopError(
+                f"no schedd that has jobs is called {wanted.schedd}; there are {known}"
+            )
+        clusters: dict[str, list[Job]] = {}
+        for job in self._pool.jobs:
+            if job.schedd in schedds and cluster_of(job.id) == str(wanted.cluster):
+                clusters.setdefault(job.schedd, []).append(job)
+        jobs = [job for siblings in clusters.values() for job in siblings if job.id == wanted.id]
+        answers = PoolAnswers(self._analyst, {job.submitter for job in jobs}, self._faults)
+        for job in jobs:
+            called = f"{job.schedd}#{job.id}" if len(jobs) > 1 or wanted.schedd else job.id
+            yield self._with_sighting(answers.about_job(job, called), job)
+        self.remarks = answers.remarks
+        if not jobs:
+            yield self._about_an_absent_job(wanted, list(clusters.values()), answers)
+
+    def _with_sighting(self, answer: Answer, job: Job) -> Answer:
+        sightings = self._witness.sightings
+        sighting = sightings.latest.get(job.submitter) if sightings else None
+        lines = [f"In the log it {sighting.in_words}."] if sighting and is_waiting(job) else []
+        if answer.cause in (Cause.BUSY, Cause.FITS_IF_DRAINED):
+            spans = self._witness.claims_held.by_importance()
+            lines += [dated(span) for span in spans if span.finding.subject != job.submitter][:1]
+        return replace(answer, lines=(*answer.lines, *lines))
+
+    def _about_an_absent_job(
+        self, wanted: JobName, clusters: list[list[Job]], answers: PoolAnswers
+    ) -> Answer:
+        for siblings in clusters:
+            state = unmaterialized(siblings, wanted.proc)
+            if state:
+                return answers.about_state(siblings[0], wanted.id, state)
+        is_whole = not self._pool.unseen and not any("are missing" in each for each in self.remarks)
+        if is_whole:
+            text = "it has finished or was removed, if it ever existed. `condor_history` would tell"
+        else:
+            text = "but the list of jobs is not whole, so it may still be waiting"
+        lines = [f"Job {wanted.id} is in no queue of the pool{':' if is_whole else ','} {text}."]
+        sightings = self._witness.sightings
+        seen = list(sightings.latest.values()) if sightings else []
+        lines += [f"In the log it {sighting.in_words}." for sighting in seen]
+        has_existed = bool(seen) or any(
+            int(job.ad["procid"]) > wanted.proc for jobs in clusters for job in jobs
+        )
+        cause = Cause.FINISHED if is_whole and has_existed else Cause.UNKNOWN
+        return answers.answer(
+            subject=wanted.id, cause=cause, basis=Basis.INFERRED, lines=tuple(lines)
+        )
+
+    def _about_crowd(self, name: str, names: Names) -> Answer:
+        is_group = name in names.groups
+        members = {name}
+        if is_group:
+            prefix, named = f"{name.lower()}.", self._groups.named
+            members = {
+                each for each in names.submitters if f"{group_of(each, named)}.".startswith(prefix)
+            }
+        followed = members | {job.submitter for job in self._pool.jobs if is_of(job, members)}
+        answers = PoolAnswers(self._analyst, followed, self._faults)
+        answer = answers.about_crowd(name, members, is_group)
+        self.remarks = answers.remarks
+        return replace(answer, lines=(*answer.lines, *self._logged(name, answer)))
+
+    def _logged(self, name: str, answer: Answer) -> Iterator[str]:
+        tracker = self._witness.trackers.get(name)
+        if not tracker or tracker.standing.matched is None:
+            return
+        last = f"{matches(tracker.standing.matched)} at {stamp(tracker.explained.cycle.start)}"
+        total = f", and {tracker.matched:,} in all" if tracker.cycles > 1 else ""
+        yield f"In the log it got {last}{total}."
+        for span in tracker.spans():
+            finding = span.finding
+            is_news = finding.code in _ONLY_IN_A_LOG or finding.level is Level.FAULT
+            if is_news and not any(finding.text in line for line in answer.lines):
+                yield dated(span)
+
+    def _about_machine(self, name: str) -> Answer:
+        cycle = examine(negotiate(self._pool).cycle, self._analyst)
+        assert cycle.capacity
+        self.remarks = cycle.remarks
+        [machine] = (each for each in cycle.capacity.machines if each.name == name)
+        cause = next((each.cause for each in machine.idle if each.cores), None)
+        lines = machine_lines(machine)
+        down = self._faults.get((Cause.NEGOTIATOR_DOWN, None))
+        return PoolAnswers(self._analyst, (), self._faults).answer(
+            subject=name,
+            cause=cause or Cause.RUNNING,
+            basis=Basis.SIMULATED if cause in (Idle.NEXT_CYCLE, Idle.HELD_BACK) else Basis.INFERRED,
+            lines=(down.text, *lines) if down else tuple(lines),
+        )

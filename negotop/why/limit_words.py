@@ -1,0 +1,94 @@
+"""In words: why a job's owner may have no more."""
+
+from collections.abc import Iterator
+
+from negotop.engine.concurrency import Full
+from negotop.explain.quotas import Quotas, cut_by_parent
+from negotop.model.codes import Cause, Verdict
+from negotop.model.names import ROOT
+from negotop.model.observed import Group
+from negotop.pool.jobs import Job
+from negotop.pool.objections import objections
+from negotop.pool.questions import Side
+from negotop.why.gates import Gates
+from negotop.words import clip, number, percent, short
+
+
+def limit_in_words(gates: Gates, job: Job, cause: Cause) -> str:
+    if cause is Cause.CONCURRENCY_LIMIT:
+        return " ".join(map(_concurrency, gates.trial.fate(job).full))
+    return _ceiling(gates, job) if cause is Cause.CEILING else _quota(gates, job)
+
+
+def _concurrency(full: Full) -> str:
+    text = (
+        f"{full.name.upper()}_LIMIT is {number(full.most)}, and the job needs "
+        f"{number(full.needed)}. Running jobs hold {number(full.before)}"
+    )
+    if full.taken:
+        text += f", and the next cycle would give {number(full.taken)} to jobs ahead of it"
+    return f"{text}."
+
+
+def _ceiling(gates: Gates, job: Job) -> str:
+    census = gates.capped(job)
+    if not census:
+        account = gates.story(job).account
+        ceiling = gates.scene.weight((account and account.ceiling) or 0)
+        return f"The ceiling is {ceiling}, however idle the pool is. {_holding(gates, job)}"
+    caps = [
+        objection.clause
+        for verdict in (Verdict.REFUSED, Verdict.NEVER_FITS)
+        if verdict in census.units
+        for objection in objections(census, verdict)
+    ]
+    cap = max(caps, key=lambda clause: "resourcesinuse" in clause.text.lower())
+    whose = "its own Requirements" if cap.side is Side.JOB else "the machines' START"
+    return f"There is a cap in {whose}: `{clip(cap.text, 200)}`. {_holding(gates, job)}"
+
+
+def _holding(gates: Gates, job: Job) -> str:
+    story = gates.story(job)
+    charged = (story.account and story.account.usage) or 0
+    before = (story.turns[0].usage or 0) if story.turns else charged
+    text = f"{short(story.name)} holds {gates.scene.weight(before)}"
+    if story.matched:
+        after = charged - gates.trial.overcharge[story.name]
+        text += f", and would hold {number(after)} after the next cycle"
+    return f"{text}."
+
+
+def _quota(gates: Gates, job: Job) -> str:
+    group = gates.story(job).group
+    assert group
+    if group.name != ROOT:
+        text = f"It is in {group.name}."
+    elif job.parallel:
+        text = f"A parallel job counts in {ROOT}, whatever group it names."
+    else:
+        text = f"It is in no known group, so it counts in {ROOT}."
+    text += f" {Quotas(gates.scene).origin(group)}{_beyond_the_quota(group)}."
+    text += f" The group holds {number(group.usage)}"
+    if (group.final_usage or 0) > (group.usage or 0):
+        text += ", and the next cycle would give the rest to jobs ahead of this one"
+    return f"{text}."
+
+
+def _beyond_the_quota(group: Group) -> str:
+    if cut_by_parent(group):
+        return f", and its parent's quota cuts that to {number(group.cap)}"
+    if (group.cap or 0) >= (group.quota or 0) + 1:
+        return f", and surplus raises that to {number(group.cap)}"
+    if group.accepts_surplus:
+        return ", and no surplus is left for it"
+    return ", and it takes no surplus"
+
+
+def share_in_words(gates: Gates, job: Job) -> Iterator[str]:
+    turn = gates.story(job).share_turn
+    if turn and turn.share is not None and turn.pie is not None:
+        yield (
+            f"A priority of {number(turn.priority)} earns {percent(turn.share)} of "
+            f"{gates.scene.weight(turn.pie)}, which is {number(turn.share * turn.pie)}."
+        )
+        yield _holding(gates, job)

@@ -1,0 +1,125 @@
+"""Jobs that wait for no match: those that run or are held, and those that their schedd starts."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from negotop.model.codes import Basis, Cause
+from negotop.pool.classads import Ad, number, string
+from negotop.pool.jobs import IDLE, Job, waited
+from negotop.pool.state import Pool
+from negotop.words import agree, clip, count, span
+
+HELD = "5"
+_OVER = {"3": "is being removed", "4": "has finished"}
+_RUNNING = {"2": "is running", "6": "is sending its output", "7": "is suspended"}
+_HOLD_CODES = {
+    1: "someone ran condor_hold",
+    3: "its own periodic_hold or on_exit_hold was true",
+    6: "its executable could not be started",
+    12: "its output could not be transferred",
+    13: "its input could not be transferred",
+    14: "its initial directory could not be reached",
+    15: "it was submitted on hold",
+    16: "its input is being spooled",
+    20: "it missed its deferral time",
+    21: "a machine's WANT_HOLD was true",
+    26: "the schedd's SYSTEM_PERIODIC_HOLD was true",
+    34: "it used more than it asked for",
+}
+_STARTED_BY = {
+    "7": (
+        "a scheduler universe job",
+        "Its schedd starts it by itself, once START_SCHEDULER_UNIVERSE is true; "
+        "MAX_RUNNING_SCHEDULER_JOBS_PER_OWNER limits them too.",
+    ),
+    "12": (
+        "a local universe job",
+        "Its schedd starts it by itself, once START_LOCAL_UNIVERSE is true.",
+    ),
+    "9": (
+        "a grid universe job",
+        "The gridmanager sends it to another system, where it may be waiting; the GridmanagerLog "
+        "says more.",
+    ),
+}
+_ROUTED = ("a routed job", "The job router runs a copy of it; the JobRouterLog names that.")
+
+
+class State(NamedTuple):
+    cause: Cause
+    basis: Basis
+    predicate: str  # follows "Job 1.0 of alice"
+    details: list[str]
+
+
+def state_of(job: Job, pool: Pool) -> State:
+    ad, status = job.ad, job.ad.get("jobstatus", IDLE)
+    seconds = waited(job, pool.now) if "enteredcurrentstatus" in ad else None
+    lately = "" if seconds is None else f", and has been for {span(seconds)}"
+    if status in _OVER:
+        return State(Cause.FINISHED, Basis.OBSERVED, _OVER[status], [])
+    if status == HELD:
+        why = f"The reason: {hold_reason(ad)}. It gets no match until it is released."
+        return State(Cause.HELD, Basis.OBSERVED, f"is held{lately}", [why])
+    if status != IDLE:
+        host = string(ad, "remotehost")
+        predicate = _RUNNING.get(status, "is not idle") + (f" on {host}" if host else "") + lately
+        return State(Cause.RUNNING, Basis.OBSERVED, predicate, list(_throttles_of_a_dag(ad)))
+    kind, starter = _STARTED_BY.get(ad.get("jobuniverse", ""), _ROUTED)
+    predicate = f"is {kind}, so it needs no slot of this pool and the negotiator never sees it"
+    return State(Cause.NOT_NEGOTIATED, Basis.INFERRED, predicate, [starter])
+
+
+def hold_reason(ad: Ad) -> str:
+    reason, code = string(ad, "holdreason"), int(number(ad, "holdreasoncode"))
+    if reason:
+        return f'"{clip(reason, 400)}"'
+    meaning = _HOLD_CODES.get(code, f"hold code {code}" if code else "not known here")
+    return f"{meaning} (`condor_q -hold` has the whole of it)"
+
+
+def _throttles_of_a_dag(ad: Ad) -> Iterator[str]:
+    ready = int(number(ad, "dag_nodesready"))
+    if not ready:
+        return
+    queued, idle = number(ad, "dag_nodesqueued"), number(ad, "dag_jobsidle")
+    most_jobs, most_idle = number(ad, "dagman_maxjobs"), number(ad, "dagman_maxidle")
+    text = f"It is a DAG, and {count(ready, 'node')} {agree(ready, 'are')} ready but not submitted"
+    if 0 < most_jobs <= queued:
+        yield f"{text}: it may have {most_jobs:g} queued (-maxjobs, DAGMAN_MAX_JOBS_SUBMITTED)."
+    elif 0 < most_idle <= idle:
+        yield f"{text}: it may have {most_idle:g} idle (-maxidle, DAGMAN_MAX_JOBS_IDLE)."
+    else:
+        yield f"{text}. A category's MAXJOBS can cause that; its dagman.out says."
+
+
+def unmaterialized(siblings: list[Job], proc: int) -> State | None:
+    """For an id that is in no queue. `siblings` are the jobs of its cluster that are."""
+    ad = siblings[-1].ad
+    made = number(ad, "jobmaterializenextprocid", -1)
+    total = number(ad, "totalsubmitprocs", float("inf"))
+    if not 0 <= made <= proc < total:
+        return None
+    whole = f" of {total:,.0f}" if total < float("inf") else ""
+    text = f"Its cluster is a job factory, which has made {made:,.0f}{whole} so far."
+    return State(
+        Cause.NOT_MATERIALIZED,
+        Basis.INFERRED,
+        "is not in the queue yet",
+        [f"{text} {_throttle(siblings)}"],
+    )
+
+
+def _throttle(siblings: list[Job]) -> str:
+    ad = siblings[-1].ad
+    statuses = [job.ad.get("jobstatus", IDLE) for job in siblings]
+    idle = statuses.count(IDLE) + statuses.count(HELD)
+    most_idle = number(ad, "jobmaterializemaxidle", float("inf"))
+    most = number(ad, "jobmaterializelimit", float("inf"))
+    if number(ad, "jobmaterializepaused"):
+        return "It is paused; `condor_q -factory` says why."
+    if len(siblings) >= most:
+        return f"It keeps at most {most:,.0f} in the queue (max_materialize)."
+    if idle >= most_idle:
+        return f"It makes no more while {most_idle:,.0f} are idle or held (max_idle)."
+    return "A limit of the schedd's, such as MAX_JOBS_PER_OWNER, may hold it back."

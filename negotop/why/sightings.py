@@ -1,0 +1,85 @@
+"""Finds one job in cycles that name only the first job of each request."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from negotop.model.codes import Via
+from negotop.model.concluded import Explained
+from negotop.model.observed import Cycle, Match, Rejection, Start
+from negotop.why.subjects import JobName
+from negotop.words import clock, short
+
+_VIA = {
+    None: "",
+    Via.MATCH: ", by its match",
+    Via.REUSED_CLAIM: ", on a reused claim",
+    Via.LEFTOVERS: ", on what another job's match left over",
+}
+_Made = Counter[tuple[str | None, str | None]]  # matches, by the request's job and submitter
+
+
+class Sighting(NamedTuple):
+    explained: Explained
+    event: Match | Rejection | Start
+    is_named: bool  # else it follows from its place in a request
+
+    @property
+    def in_words(self) -> str:
+        """What follows "Job 1.0"."""
+        event, at = self.event, clock(self.explained.cycle.start)
+        if isinstance(event, Start):
+            return f"started on {event.slot or 'a slot'} after the cycle at {at}{_VIA[event.via]}"
+        if isinstance(event, Rejection):
+            along = "" if self.is_named else f", along with job {event.job}"
+            return f'was rejected at {at} ("{event.reason}"){along}'
+        was = "was" if self.is_named else "seems to have been"
+        return f"{was} matched to {event.slot or 'a slot'} at {at}"
+
+
+class Sightings:
+    def __init__(self, job: JobName) -> None:
+        self._job = job
+        self.latest: dict[str, Sighting] = {}  # by submitter
+        self.lead: str | None = None  # a request of an earlier cluster that may stand for it
+
+    def add(self, explained: Explained) -> None:
+        made = self._look_at_matches(explained)
+        self._look_at_rejections(explained, made)
+        for start in explained.cycle.starts or ():
+            is_its_own = not self._job.schedd or start.submitter in self.latest
+            if start.job == self._job.id and start.submitter and is_its_own:
+                self.latest[start.submitter] = Sighting(explained, start, True)
+
+    def _is_of_its_schedd(self, cycle: Cycle, event: Match | Rejection) -> bool:
+        return self._job.may_be_on(cycle.turns[event.turn].schedd_called or "")
+
+    def _look_at_matches(self, explained: Explained) -> _Made:
+        made: _Made = Counter()
+        for match in explained.cycle.matches:
+            earlier = made[match.job, match.submitter]
+            made[match.job, match.submitter] += 1
+            if not match.job or not match.submitter:
+                continue
+            is_it = _parts(match.job) == (self._job.cluster, self._job.proc - earlier)
+            if is_it and self._is_of_its_schedd(explained.cycle, match):
+                self.latest[match.submitter] = Sighting(explained, match, not earlier)
+        return made
+
+    def _look_at_rejections(self, explained: Explained, made: _Made) -> None:
+        job = self._job
+        for rejection in explained.cycle.rejections:
+            cluster, proc = _parts(rejection.job)
+            first_left = proc + made[rejection.job, rejection.submitter]
+            left = range(first_left, first_left + (rejection.waiting or 1))
+            if not self._is_of_its_schedd(explained.cycle, rejection):
+                continue
+            if cluster == job.cluster and job.proc in left:
+                is_named = rejection.job == job.id
+                self.latest[rejection.submitter] = Sighting(explained, rejection, is_named)
+            elif (cluster, proc) < (job.cluster, job.proc) and len(left) > 1:
+                self.lead = f"job {rejection.job} of {short(rejection.submitter)}"
+
+
+def _parts(job: str) -> tuple[int, int]:
+    cluster, _, proc = job.partition(".")
+    return int(cluster), int(proc)

@@ -16,6 +16,10 @@ class Fate(NamedTuple):
     rejection: str | None = None  # of the last job of its autocluster that was tried
     full: tuple[Full, ...] = ()  # the concurrency limits that have no room for it
 
+    @property
+    def may_not_preempt(self) -> bool:
+        return (self.rejection or "").startswith("PREEMPTION_REQUIREMENTS")
+
 
 def fates_of(state: Negotiation, submitters: Container[str]) -> dict[JobKey, Fate]:
     fates = {}

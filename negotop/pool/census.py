@@ -39,7 +39,9 @@ class Census:
 
     @cached_property
     def _one_job_away(self) -> int:
-        return self.inventory.with_a_child_in(self._offered)
+        inventory = self.inventory
+        taken = inventory.as_they_are(self._offered) & ~(inventory.free | inventory.divisible)
+        return taken | inventory.with_a_child_in(self._offered)
 
     @cached_property
     def refuses(self) -> int:

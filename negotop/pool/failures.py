@@ -156,18 +156,19 @@ class Failure:
             return "the job has"
         if self.objection.machines == 1:
             return "the machine has"
-        return "the nearest has" if self._is_an_ordering else "they have"
+        if self._is_an_ordering:
+            return "the nearest has"
+        return "one of them has" if reads_the_clock(self._text) else "they have"
 
     @property
     def _is_an_ordering(self) -> bool:
-        """Then one slot's numbers say more than a list of them."""
-        return syntax.shape(self._text).kind[0] in "<>" or reads_the_clock(self._text)
+        return syntax.shape(self._text).kind[0] in "<>"
 
     def _of_job(self, name: str) -> str | None:
         return self._value(name, self._job, self.slot)
 
     def _of_slots(self, name: str) -> list[str | None]:
-        if self._is_an_ordering:
+        if self._is_an_ordering or reads_the_clock(self._text):  # a list would say less
             return [self._value(name, self.slot, self._job)]
         column = self._table.column(name)
         rows = {column[row]: row for row in islice(members(self.objection.rows), _SAMPLED)}
@@ -216,13 +217,13 @@ class Failure:
     def misspelling(self) -> tuple[str, str] | None:
         """A name that no ad has, and the one that it is nearly: the wrong one, then the right."""
         for name, home in self._homes.items():
-            if name in self._job or self._table.has(name):
+            if name in self._job:
                 continue
             if home is Side.JOB and self._side is Side.SLOT:  # the machines know what they want
                 near = nearest_word(name, self._job, NEARLY)
                 if near and not near.startswith(name) and near not in self._table.job_names():
                     return self._spelt(near), self._spelt(name)
-            elif self._side is Side.JOB:
+            elif self._side is Side.JOB and not self._table.has(name):
                 near = nearest_word(name, self._table.names, NEARLY)
                 if near:
                     return self._spelt(name), self._spelt(near)
@@ -234,7 +235,7 @@ class Failure:
             return ""
         wrong, right = self.misspelling
         if self._side is Side.JOB:
-            return f" (no machine has {wrong}; did you mean {right}?)"
+            return f" (did you mean {right}?)"
         return f" (it has {wrong}; did you mean {right}?)"
 
     @property
@@ -244,6 +245,7 @@ class Failure:
             return []
         references = syntax.references(self._text)
         names = [name for scope, name in references if scope == "target"]
+        names = [name for name in names if not name.startswith(("request", "submitter"))]
         return [self._spelt(name) for name in names if name not in self._job]
 
     def _spelt(self, name: str, text: str = "") -> str:

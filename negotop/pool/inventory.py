@@ -24,6 +24,7 @@ from negotop.pool.slot_ads import (
     name_of,
     parent_name,
     refilled,
+    resources,
 )
 from negotop.pool.state import Pool
 from negotop.pool.table import SlotTable
@@ -155,9 +156,13 @@ def _units(slots: Iterable[Ad]) -> list[Unit]:
 def _emptying(unit: Unit) -> _Changes:
     slot = unit.slot
     changes: _Changes = {}
-    if unit.children:
+    if is_partitionable(slot):
         changes |= refilled(slot, unit.children)
         changes["numdynamicslots"] = "0"
+    elif is_dynamic(slot):  # its parent's ad is missing, and may have all that the machine has
+        changes |= {
+            name: slot[f"total{name}"] for name in resources(slot) if f"total{name}" in slot
+        }
     is_taken = not is_free(slot)
     if is_taken:
         changes |= _UNCLAIMED

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from negotop.model.codes import Verdict
@@ -41,14 +43,18 @@ def reads_the_clock(text: str) -> bool:
 
 def objections(census: Census, verdict: Verdict) -> Iterator[Objection]:
     """Of the machines in a class that the job does not fit. The commonest comes first."""
-    units = census.units[verdict]
+    return _shared_out(census, _failing(census, verdict), census.machines.get(verdict, 0), False)
+
+
+def _failing(census: Census, verdict: Verdict) -> dict[Clause, int]:
+    units = census.units.get(verdict, 0)
     finder = _Finder(census.inventory.table, census.job)
     if verdict is Verdict.NEVER_FITS:
         finder.look(REQUIREMENTS, Side.JOB, units)
         finder.look(BIG_ENOUGH, Side.SLOT, units & census.wanted)
     else:
         finder.look(REQUIREMENTS, Side.SLOT, units)
-    return _shared_out(census, finder.failing, census.machines.get(verdict, 0), False)
+    return finder.failing
 
 
 def shortages(census: Census, verdict: Verdict) -> Iterator[Objection]:
@@ -71,15 +77,20 @@ def refusals(table: SlotTable, job: Ad, rows: int) -> dict[Clause, int]:
 def _shared_out(
     census: Census, failing: dict[Clause, int], left: int, of_leftovers: bool
 ) -> Iterator[Objection]:
-    """A machine that fails several clauses counts under the one that most machines fail."""
+    """A machine that fails several clauses counts under the one that most machines fail.
+
+    One that time alone will mend comes last.
+    """
     shift = int(of_leftovers)
     machines = {
         clause: census.inventory.machines_of(rows << shift) for clause, rows in failing.items()
     }
 
+    passing = {clause for clause, rows in failing.items() if _first_true(clause, census, rows)}
+
     def weight(clause: Clause) -> tuple[bool, int]:
         count = (machines[clause] & left).bit_count()
-        return count > 0 and not reads_the_clock(clause.text), count  # the clock moves on
+        return count > 0 and clause not in passing, count
 
     told = 0
     while left and machines:
@@ -94,19 +105,30 @@ def _shared_out(
 
 def opens_at(census: Census) -> int | None:
     """When time alone will let the job onto a machine that will not have it now."""
-    table = census.inventory.table
     times = []
     for verdict in (Verdict.REFUSED, Verdict.NEVER_FITS):
-        for objection in objections(census, verdict) if verdict in census.units else ():
-            if reads_the_clock(objection.clause.text):
-                slot = table.ad(lowest(objection.rows))
-                moment = _first_true(objection.clause, census.job, slot, table.now)
-                if moment and classads.fit(census.job, slot, moment):
-                    times.append(moment)
+        failing = _failing(census, verdict)
+        lasting = (rows for clause, rows in failing.items() if not reads_the_clock(clause.text))
+        hopeless = reduce(or_, lasting, 0)
+        for clause, rows in failing.items():
+            # The machines' own clauses were not looked at where one of the job's failed.
+            hopeful = rows & ~hopeless
+            if hopeful and clause.side is Side.JOB:
+                hopeful = census.inventory.table.where(REQUIREMENTS, Side.SLOT, census.job, hopeful)
+            moment = _first_true(clause, census, hopeful)
+            if moment and classads.fit(census.job, _sample(census, hopeful), moment):
+                times.append(moment)
     return min(times, default=None)
 
 
-def _first_true(clause: Clause, job: Ad, slot: Ad, now: int) -> int | None:
+def _sample(census: Census, rows: int) -> Ad:
+    return census.inventory.table.ad(lowest(rows))
+
+
+def _first_true(clause: Clause, census: Census, rows: int) -> int | None:
+    if not rows or not reads_the_clock(clause.text):
+        return None
+    job, slot, now = census.job, _sample(census, rows), census.inventory.table.now
     early, late = now, now + 1
     while not classads.holds(clause.value(job, slot, late)):
         if late > now + _YEAR:

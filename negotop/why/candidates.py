@@ -56,7 +56,7 @@ def to_the_pool(gates: Gates, job: Job, cause: Cause, ahead: list[Job]) -> Itera
             if account and account.factor:
                 yield _account("factor", job.submitter, max(1, ceil(account.factor / 2)))
                 yield _account("floor", job.submitter, ceil((account.usage or 0) + cores))
-        case Cause.BUSY if "PREEMPTION_REQUIREMENTS" in (gates.trial.fate(job).rejection or ""):
+        case Cause.BUSY if gates.trial.fate(job).may_not_preempt:
             yield _knob("PREEMPTION_REQUIREMENTS", _USUAL_PREEMPTION)
 
 

@@ -90,7 +90,9 @@ def _objecting(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[P
     left = census.counts[verdict]
     is_final = verdict in FORBIDDING
     found = objections(census, verdict) if is_final else shortages(census, verdict)
-    for objection in islice(found, _MOST_OBJECTIONS):
+    # Why the others are out matters little, if some machines come nearer to running it.
+    most = _MOST_OBJECTIONS if verdict is census.verdict or not is_final else 1
+    for objection in islice(found, most):
         predicate = analyst.failure(census, objection).predicate
         yield Part(
             objection.machines, predicate if is_final else f"could run it if empty, but {predicate}"
@@ -99,7 +101,7 @@ def _objecting(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[P
     if left and verdict is Verdict.REFUSED:
         yield Part(left, f"{agree(left, 'refuse')} it by another clause of START")
     elif left and is_final:
-        yield Part(left, f"{agree(left, 'fail')} another of its requirements")
+        yield Part(left, f"{agree(left, 'do')} not suit it in other ways")
     elif left:
         yield Part(left, "could run it if empty")
 

@@ -180,7 +180,7 @@ class Obstacles:
         config = self._pool.config
         if not config.flag("NEGOTIATOR_CONSIDER_PREEMPTION"):
             yield "Preemption is off."
-        elif "PREEMPTION_REQUIREMENTS" in (self._trial.fate(job).rejection or ""):
+        elif self._trial.fate(job).may_not_preempt and self._pool.has_config:
             rule = clip(config.text("PREEMPTION_REQUIREMENTS"), 160)
             yield f"PREEMPTION_REQUIREMENTS (`{rule}`) does not let it preempt them."
         waiting = sum(len(jobs) for (name, _), jobs in self._pool.idle.items() if name == holder)

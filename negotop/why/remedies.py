@@ -26,6 +26,8 @@ def proven(
 ) -> tuple[Remedy, ...]:
     """`jobs` are the asker's waiting ones: a single job, or all those of a submitter or a group."""
     pool = baseline.pool
+    if not pool.has_config:  # a trial on assumed knobs proves nothing of them
+        candidates = (candidate for candidate in candidates if not candidate.change)
     trials = max(1, min(_MOST_TRIALS, _EFFORT // (len(pool.slots) + len(pool.jobs))))
     distinct = {candidate.action: candidate for candidate in candidates}.values()
     tried = (_try(each, baseline, jobs, followed) for each in islice(distinct, trials))

@@ -88,5 +88,5 @@ def _read(inputs: Inputs, window: Window, witness: Witness) -> None:
         source = inputs.source(None, follow=False)
         route = Route(source, [commentary, each_cycle(witness.add)], window=window)
         route.run()
-    witness.alarm = None if window.has_an_end else route.status.alarm
-    witness.is_current = not inputs.named
+    if not window.has_an_end:
+        witness.alarm, witness.last_words = route.status.alarm, route.status.last_words

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
+from itertools import chain
 from operator import or_
 
 from negotop.explain.packing import Demand, Fate, Size
@@ -10,7 +11,7 @@ from negotop.model.codes import Idle
 from negotop.pool.analysis import Analyst
 from negotop.pool.masks import NumberLine, mask_of, members
 from negotop.pool.objections import refusals
-from negotop.words import clip, quantity, resource_name
+from negotop.words import clip, listing, quantity, resource_name
 
 UNWANTED = Fate(Idle.UNWANTED, "no waiting job wants it")
 _BESIDE_CORES = ("memory", "gpus", "disk")
@@ -39,7 +40,7 @@ class Leftovers:
         """By unit. One that is not listed is unwanted."""
         fates: dict[int, Fate] = {}
         left = self._units
-        for fate, units in self._too_small(demands):
+        for fate, units in chain(self._kept_from(demands), self._too_small(demands)):
             fates |= dict.fromkeys(members(units & left), fate)
             left &= ~units
         for demand in demands:
@@ -53,6 +54,16 @@ class Leftovers:
         if (resource, amount) not in self._enough:
             self._enough[resource, amount] = self._lines[resource].where(">=", amount)
         return self._enough[resource, amount]
+
+    def _kept_from(self, demands: Sequence[Demand]) -> Iterator[tuple[Fate, int]]:
+        left = self._with("cpus", 1)
+        for demand in demands:
+            units = demand.kind.fit.kept_from & left
+            if units:
+                barriers = listing(self._analyst.census(demand.kind.jobs[0]).barriers)
+                detail = f"jobs of {demand.owner} fit, and are kept from it by {barriers}"
+                yield Fate(Idle.HELD_BACK, detail), units
+                left ^= units
 
     def _too_small(self, demands: Sequence[Demand]) -> Iterator[tuple[Fate, int]]:
         """Of the units that would take some job if empty. The first fate that has a unit counts."""

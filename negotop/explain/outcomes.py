@@ -140,7 +140,10 @@ class Outcomes:
         """A group may be allocated surplus, and find no slot to use it on."""
         if group.final_usage is not None:
             return group.final_usage > (group.quota or 0)
-        return self._was_matched(group) or (group.usage or 0) > (group.quota or 0)
+        matched = sum(story.matched for story in self._scene.members[group.name])
+        if matched and not self._scene.switched_off("NEGOTIATOR_USE_SLOT_WEIGHTS"):
+            return True  # the log does not show what the slots weigh
+        return (group.usage or 0) + matched > (group.quota or 0)
 
     def _was_matched(self, group: Group) -> bool:
         return any(story.matched for story in self._scene.members[group.name])

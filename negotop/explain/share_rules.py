@@ -113,24 +113,25 @@ def pool_busy(scene: Scene, story: Story) -> Iterator[Finding]:
         if diagnosis.verdict in (Verdict.BUSY, Verdict.FITS)
     ]
     name = short(story.name)
+    is_alone = scene.cycle.submitter_ads == 1 and not fitting and not scene.has_pool
     if said:
         text = (
             f"The slots that suit {name}'s jobs are running other people's, and may not be "
             f'preempted: that is all that "{said.reason}" means.'
         )
-    elif story.matched and (fitting or scene.cycle.submitter_ads == 1):
+    elif story.matched and is_alone:
         text = (
             f"{name} got {matches(story.matched)}, and then no slot was left for it. A "
             "partitionable slot is matched once a cycle, however much of it is free."
         )
-    elif scene.cycle.submitter_ads == 1 and not fitting and not scene.has_pool:
+    elif is_alone:
         text = f"{name} is the only submitter and has the whole pool."
     else:
         text = (
             f"Every slot that suits {name}'s jobs is in use, or was matched to another job first."
         )
     suitable = None
-    if fitting:
+    if fitting and fitting[0].verdict is Verdict.BUSY:
         suitable = fitting[0].if_drained or fitting[0].willing
         text += f" {count(suitable, 'slot')} could run job {fitting[0].job}."
     yield Finding(

@@ -115,7 +115,7 @@ def _capacity(capacity: Capacity, moment: datetime | None) -> Iterator[str]:
         shows = (size if name == "memory" else number for name in uses)
         return [
             title,
-            *(show(each) if each else "" for show, each in zip(shows, amounts, strict=True)),
+            *(show(each) if each else "-" for show, each in zip(shows, amounts, strict=True)),
         ]
 
     age = f" (slots read within {span(capacity.age)})" if capacity.age else ""

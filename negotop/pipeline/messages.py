@@ -28,6 +28,7 @@ class Status(Record, frozen=True, kw_only=True):
     problem: str | None = None
     recording_problem: str | None = None
     alarm: Finding | None = None  # about the present, and so in no cycle
+    last_words: Finding | None = None  # the log ends with the negotiator's exit, however long ago
     about: str = ""
     ended: bool = False
     failed: bool = False  # the problem ended it, and the command will say so

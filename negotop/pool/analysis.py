@@ -43,6 +43,7 @@ class Fit:
     fits: int
     takes: int
     refuses: int
+    kept_from: int
 
 
 @dataclass(slots=True)
@@ -160,7 +161,7 @@ class Analyst:
             free=census.fits.bit_count(),
             if_drained=(census.willing & inventory.everything).bit_count(),
         )
-        masks = (census.fits, census.takes, census.refuses)
+        masks = (census.fits, census.takes, census.refuses, census.kept_from)
         return Fit(diagnosis, *(self._masks.setdefault(mask, mask) for mask in masks))
 
     def _may_depend_on_time(self, job: Job) -> bool:
@@ -217,8 +218,7 @@ class Analyst:
         )
         diagnosis = replace(diagnosis, clauses=clauses, machines=census.counts)
         if diagnosis.verdict is Verdict.EXCLUDED:
-            barriers = tuple(name for name, rows in census.barred.items() if rows & census.willing)
-            return replace(diagnosis, barriers=barriers)
+            return replace(diagnosis, barriers=census.barriers)
         objection = next(self._in_the_way(census, diagnosis.verdict), None)
         if objection is None:
             return diagnosis

@@ -51,6 +51,16 @@ class Census:
         big_enough = self.inventory.table.where(BIG_ENOUGH, Side.SLOT, self.job, checked)
         return big_enough | (unwilling ^ checked)
 
+    @property
+    def kept_from(self) -> int:
+        """The units that would take it now, were it offered them."""
+        return self.inventory.as_they_are(self.willing ^ self._offered)
+
+    @property
+    def barriers(self) -> tuple[str, ...]:
+        """What keeps it from machines that would suit it."""
+        return tuple(name for name, rows in self.barred.items() if rows & self.willing)
+
     @cached_property
     def _soon(self) -> int:
         """Those of `takes` on which the end of one job is enough."""

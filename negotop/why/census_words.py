@@ -67,8 +67,7 @@ def _parts(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[Part]
             reasons = dict.fromkeys(f'"{clip(broken_by(slot) or "", 100)}"' for slot in slots)
             predicate = f"{are} broken ({listing(list(reasons), 2)})"
         case Verdict.EXCLUDED:
-            names = [name for name, rows in census.barred.items() if rows & census.willing]
-            predicate = f"would suit it, but {are} kept from it by {listing(names)}"
+            predicate = f"would suit it, but {are} kept from it by {listing(census.barriers)}"
         case _:
             predicate = f"{are} offline"
     yield Part(machines, predicate)

@@ -74,15 +74,14 @@ class Gates:
         verdict = self.verdict(job)
         if not self.analyst.pool.slots:
             return Cause.NO_MACHINES
-        if verdict is Verdict.EXCLUDED and self.barriers(job) == [BY_ITS_SCHEDD]:
+        if verdict is Verdict.EXCLUDED and self.barriers(job) == (BY_ITS_SCHEDD,):
             return Cause.SCHEDD_LIMIT
         if verdict is Verdict.BUSY or 0 < self.analyst.fit(job).diagnosis.free < job.nodes:
             return Cause.BUSY
         return MISFITS.get(verdict)
 
-    def barriers(self, job: Job) -> list[str]:
-        census = self.analyst.census(job)
-        return [name for name, rows in census.barred.items() if rows & census.willing]
+    def barriers(self, job: Job) -> tuple[str, ...]:
+        return self.analyst.census(job).barriers
 
     def _of_its_owner(self, job: Job) -> Cause:
         """A slot is free for it."""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from negotop.engine.cycle import negotiate
 from negotop.engine.quotas import GroupTree
 from negotop.errors import NegotopError
-from negotop.explain.cycle_rules import absent
+from negotop.explain.cycle_rules import absent, stopped
 from negotop.explain.examination import FRESH, examine, is_of_its_time, seconds_after
 from negotop.explain.machine_words import machine_lines
 from negotop.model.answers import Answer
@@ -89,20 +89,26 @@ class _Inquiry:
     @cached_property
     def _faults(self) -> Faults:
         """A log from another time says nothing of what is wrong now."""
-        latest, alarm, pool = self._witness.latest, self._witness.alarm, self._pool
+        latest = self._witness.latest
         faults: dict[tuple[Cause, str | None], Finding] = {}
-        if latest and is_of_its_time(latest.cycle, pool):
+        if latest and is_of_its_time(latest.cycle, self._pool):
             found = (each for each in latest.findings if each.code in _FAULTS)
             faults = {(Cause(each.code.value), each.subject): each for each in found}
-        # A pool that was read before the log ends, or long after, may have had its negotiator.
-        later_by = (seconds_after(latest.cycle, pool) or 0) if latest else 0
-        is_down_then = later_by > 0
-        is_back = bool(pool.accounts) and later_by > FRESH
-        if alarm and (self._witness.is_current or (is_down_then and not is_back)):
-            faults[Cause.NEGOTIATOR_DOWN, None] = alarm
-        elif pool.negotiator_trouble:
-            faults[Cause.NEGOTIATOR_DOWN, None] = absent(pool.negotiator_trouble)
-        return faults
+        down = self._negotiator_down()
+        return faults | {(Cause.NEGOTIATOR_DOWN, None): down} if down else faults
+
+    def _negotiator_down(self) -> Finding | None:
+        witness, pool = self._witness, self._pool
+        cycle = witness.latest.cycle if witness.latest else None
+        silence = (seconds_after(cycle, pool) or 0) if cycle else 0
+        # Only a negotiator that is up gives the accounts, or leaves them in the collector for long.
+        if cycle and silence > 0 and not (pool.accounts and silence > FRESH):
+            down = witness.last_words or (None if pool.accounts else stopped(cycle, silence))
+            if down:
+                return down
+        if pool.negotiator_trouble:
+            return absent(pool.negotiator_trouble)
+        return None if witness.last_words else witness.alarm
 
     def answers(self) -> Iterator[Answer]:
         if self._witness.job:

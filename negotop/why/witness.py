@@ -17,8 +17,8 @@ class Witness:
         self.job = JobName.parse(self.name)
         self.sightings = Sightings(self.job) if self.job else None
         self.latest: Explained | None = None  # the last whole cycle, if any was whole
-        self.alarm: Finding | None = None
-        self.is_current = False  # the log is the one that the negotiator writes to
+        self.alarm: Finding | None = None  # cycles have stopped, as of now
+        self.last_words: Finding | None = None  # the log ends with the negotiator's exit
         self.trackers: dict[str, Tracker] = {}
         self.claims_held = Spans()  # while the job was rejected
         self.matches_by_machine: Counter[str] = Counter()

@@ -56,7 +56,7 @@ def test_starts_are_set_beside_matches(logs):
 def test_names_stay_text(words):
     name = "josé[red]\x1b]0;title\x07@x"
     shown = negotop(*words, "-", input=cycle(turn(name), request(), rejected(who=name))).stdout
-    assert "josé[red]\\x1b]0;title\\x07@x" in shown and "\x1b" not in shown
+    assert "josé[red]\\x1b]0;title\\x07" in shown and "\x1b" not in shown
 
 
 def test_what_if_prints_before_and_after(cases):

@@ -17,12 +17,16 @@ from tests.recorded import failure, negotop
         ),
         ("cycle_delay", ["ALICE"], ["16 matches", "20 s", "NEGOTIATOR_CYCLE_DELAY"]),
         ("claim_reuse", ["alice", "--events", "EventLog"], ["1.3 and 1.4", "keeps the claim"]),
-        ("claim_refused", ["1.0"], ["12 cycles running", "the claim or the start must be failing"]),
+        (
+            "claim_refused",
+            ["1.0"],
+            ["12 cycles in a row", "the claim or the start must be failing"],
+        ),
     ],
 )
 def test_the_mailing_lists_questions_are_answered_in_five_lines(logs, story, words, phrases):
     answer = negotop("why", words[0], "NegotiatorLog", *words[1:], cwd=logs / story).stdout
-    assert len(answer.splitlines()) <= 5
+    assert len(answer.splitlines()) <= 6  # the last says what the answer rests on
     assert [phrase for phrase in phrases if phrase not in " ".join(answer.split())] == []
 
 
@@ -30,15 +34,15 @@ def test_hourly_cycles_without_reasons():
     boast = "  Submitter ann@x got all it wants; removing it."
     log = "".join(cycle(turn(), request(), boast, at=f"04/08/20 {hour}:59:36") for hour in (12, 13))
     answer = negotop("why", "ann", "-", input=log).stdout
-    assert len(answer.splitlines()) <= 5 and "1 h apart" in answer and "D_MATCH is off" in answer
+    assert len(answer.splitlines()) <= 6 and "1 h apart" in answer and "D_MATCH is off" in answer
 
 
 @pytest.mark.parametrize(
     ("job", "phrase"),
     [
         ("7.0", "was matched to slot1@n1"),
-        ("7.5", "under job 7.0: the log names only the first job of a request"),
-        ("8.0", "logged under another job's id, such as job 7.0 of ann"),
+        ("7.5", "along with job 7.0"),
+        ("8.0", "only the first of like jobs, such as job 7.0 of ann"),
     ],
 )
 def test_a_job_in_the_middle_of_a_request(job, phrase):
@@ -53,6 +57,6 @@ def test_an_unknown_or_ambiguous_name(logs):
 
 
 def test_a_job_of_a_snapshot(cases):
-    assert "`HasSingularity` holds on none" in " ".join(
+    assert "All 20 machines lack HasSingularity" in " ".join(
         negotop("why", "8.0", cases / "requirements-1/pool").stdout.split()
     )

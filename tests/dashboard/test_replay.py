@@ -50,7 +50,7 @@ async def test_details_log_evidence_findings_and_help(logs, size):
 async def test_sort_filter_and_fold(logs):
     async with dashboard("replay", logs / "fulldebug_with_matchlog/NegotiatorLog") as screen:
         await screen.loaded()
-        assert names(screen)[1:3] == ["ivan", "bob"]  # the negotiation order
+        assert names(screen)[1:3] == ["bob", "ivan"]  # the most at stake first
         await screen.press("s")
         assert names(screen)[1:] == sorted(names(screen)[1:])
         await screen.press("slash", *"fra", "enter")
@@ -75,7 +75,7 @@ async def test_moving_in_time(logs, tmp_path):
             <= "11:53:00"
             < f"{screen.history.point(position + 1).start:%T}"
         )
-        await screen.pilot.click("#header", offset=(10, 2))
+        await screen.pilot.click("#header", offset=(10, 3))
         await screen.sees("cycle 1 of 35")
         await screen.press("space", *"+++++")
         await screen.sees("cycle 35 of 35")

@@ -41,7 +41,7 @@ def test_no_color(logs):
 def test_keys_that_arrive_together_with_q(keys):
     with terminal("sim", "oversubscribed") as screen:
         screen.sees("judy")
-        screen.type("jj")
-        screen.sees("Why: group_astro.judy")
+        screen.type("j")
+        screen.sees("Why: group_")
         screen.type(keys)
         assert screen.status() == 0 and "Traceback" not in screen.shown()

@@ -58,18 +58,30 @@ def test_jobs_that_were_never_tried_are_not_called_served(sites, site, outcomes,
 
 
 @pytest.mark.parametrize(
-    ("site", "barrier"),
+    ("site", "code", "barrier"),
     [
-        ("shutdown_trim", "NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD"),
-        ("negotiator_requirements", "the slots' NegotiatorRequirements"),
-        ("user_cap", "a test of SubmitterUserResourcesInUse"),
-        ("start_vanilla_by_slot", "its schedd's START_VANILLA_UNIVERSE"),
+        ("shutdown_trim", "excluded", "kept from it by NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD"),
+        ("user_cap", "no-match", "a test of SubmitterUserResourcesInUse can"),
     ],
 )
-def test_a_pool_with_free_slots_is_not_called_busy(sites, site, barrier):
+def test_a_pool_with_free_slots_is_not_called_busy(sites, site, code, barrier):
     [only] = simulate(case(sites / f"{site}-1")[0], 1)
-    assert {finding.code for finding in only.findings} == {"no-match"}
-    assert all(f"In this pool, {barrier} can" in finding.text for finding in only.findings)
+    assert {finding.code for finding in only.findings} == {code}
+    assert all(barrier in finding.text for finding in only.findings)
+
+
+@pytest.mark.parametrize(
+    ("site", "cause", "barrier"),
+    [
+        ("negotiator_requirements", "reserved", "SlotID <="),
+        ("start_vanilla_by_slot", "held-back", "START_VANILLA_UNIVERSE"),
+    ],
+)
+def test_the_slots_that_a_policy_keeps_free_say_so(sites, site, cause, barrier):
+    [only] = simulate(case(sites / f"{site}-1")[0], 1)
+    [machine] = only.cycle.capacity.machines
+    assert only.cycle.capacity.cores.idle.keys() == {"next-cycle", cause}
+    assert all(barrier in each.detail for each in machine.idle if each.cause == cause)
 
 
 def test_a_submitter_that_opts_out(sites, tmp_path):

@@ -93,7 +93,7 @@ def test_cycles_an_hour_apart():
     assert [finding.cycles for finding in findings(cycles, "long-interval")] == [1, 2]
     assert (
         stopped(cycles[-1].cycle, 30) is None
-        and stopped(cycles[-1].cycle, 3600).code == "long-interval"
+        and stopped(cycles[-1].cycle, 3600).code == "negotiator-down"
     )
 
 
@@ -116,8 +116,8 @@ def test_two_matches_running_are_no_loop():
 @pytest.mark.parametrize(
     ("machine", "job", "code", "words"),
     [
-        ("", "cpus = 9\nmemory = 1", "never-fits", "Cpus = 8; the job has RequestCpus = 9"),
-        ("", "cpus = 4", "fits-if-drained", "Cpus = 2; the job has RequestCpus = 4"),
+        ("", "cpus = 9\nmemory = 1", "never-fits", "it asks for 9 cores, and there is 8"),
+        ("", "cpus = 4", "fits-if-drained", "it asks for 4 cores, and there is 2"),
         (
             "attributes = { Start = 'TARGET.Owner != \"bo\"' }",
             "",

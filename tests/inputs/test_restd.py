@@ -41,7 +41,7 @@ def test_a_survey_carries_all_that_the_engine_needs(sites, site):
 
 def test_a_gpus_capability_is_no_secret(sites):
     with python_server(sites / "gpu_cards-1/pool", Restd) as url:
-        dumps, failures = survey_of(url).take()
+        dumps, failures, _ = survey_of(url).take()
     assert failures == [] and not [remark for remark in dumps.remarks if "private" in remark]
 
 
@@ -74,7 +74,8 @@ def test_a_queue_that_restd_cut_short(sites, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("job", "words"), [("1.0", "is running"), ("2.0", "is idle"), ("9.0", "is in no queue")]
+    ("job", "words"),
+    [("1.0", "is running"), ("2.0", "nothing stops it"), ("9.0", "is in no queue")],
 )
 def test_why_a_job_from_restd(sites, job, words):
     with python_server(sites / "schedd_limit-1/pool", Restd) as url:

@@ -103,4 +103,4 @@ def test_a_snapshot_of_the_first_release_gives_the_real_cycle(tmp_path):
 
 def test_a_pool_with_no_machines_is_a_pool(sites):
     answer = negotop("why", "1.0", sites / "no_machines-1/pool")
-    assert answer.returncode == 0 and "The pool has no machines" in answer.stdout
+    assert answer.returncode == 0 and "the pool has no machines" in answer.stdout

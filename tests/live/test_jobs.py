@@ -38,7 +38,7 @@ def test_each_job_of_a_mixed_cluster_gets_its_own_answer(pool, tmp_path, saved):
         return " ".join(answer.split())
 
     assert "is running" in why("1.0")
-    assert "RequestCpus = 99" in why("1.1") and "RequestCpus = 99" in why("1.5")
-    assert "RequestMemory = 99999" in why("1.2") and "RequestCpus" not in why("1.2")
+    assert "99 cores" in why("1.1") and "99 cores" in why("1.5")
+    assert "RequestMemory = 99999" in why("1.2") and "99 cores" not in why("1.2")
     assert "is in no queue" in why("1.3")
     assert "is held" in why("1.4")

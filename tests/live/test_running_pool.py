@@ -30,7 +30,11 @@ def agrees_with_userprio(pool, priorities):
 async def test_bare_negotop_shows_priorities_and_outlives_the_collector(busy_pool):
     async with dashboard() as screen:
         await screen.until(lambda: agrees_with_userprio(busy_pool, shown_priorities(screen)))
-        assert "*" in screen.text() and not screen.history.at(0).cycle.accounts
+        assert (
+            "asked of the pool" in screen.text()
+            and "cores busy" in screen.text()
+            and not screen.history.at(0).cycle.accounts
+        )
 
         busy_pool.stop("collector")
         await screen.sees("the collector did not answer")
@@ -65,8 +69,9 @@ def test_a_machine_with_no_log(busy_pool, monkeypatch):
     last_job = busy_pool.run("condor_submit", "-terse", "-", user="judy", text=text).split()[-1]
     answer = " ".join(negotop("why", last_job, "--pool", COLLECTOR).stdout.split())
     assert (
-        f"No machine could ever run job {last_job} of judy" in answer
-        and "RequestCpus = 99" in answer
+        answer.startswith(f"Job {last_job} of judy has waited")
+        and "no machine in the pool can run it" in answer
+        and "it asks for 99 cores" in answer
     )
 
 

@@ -14,13 +14,20 @@ from tests.driving import dashboard
 from tests.log.writing import minutes
 from tests.recorded import DATA, failure, json_of, negotop, stored
 
+ADDED = {"negotiator", "capacity", "figures", "schedd_name", "running", "longest", "machines"}
+
 
 def as_printed_then(cycles):
-    """Without the keys that have been added since."""
+    """Without the keys that have been added since, and the wording, which is worked out anew."""
     for cycle in cycles:
-        del cycle["negotiator"]
+        for diagnosis in cycle["diagnoses"]:
+            diagnosis.pop("reason", None)
         for finding in cycle["findings"]:
-            del finding["figures"]
+            assert finding.pop("text")
+        parts = (each for value in cycle.values() if isinstance(value, list) for each in value)
+        for part in (cycle, *(each for each in parts if isinstance(each, dict))):
+            for key in ADDED & part.keys():
+                del part[key]
     return cycles
 
 
@@ -32,9 +39,8 @@ def old(tmp_path):
 @pytest.fixture(scope="module")
 def printed():
     """By the release that made the recording."""
-    return list(
-        map(json.loads, lzma.decompress((DATA / "format-1.json.xz").read_bytes()).splitlines())
-    )
+    lines = lzma.decompress((DATA / "format-1.json.xz").read_bytes()).splitlines()
+    return as_printed_then(list(map(json.loads, lines)))
 
 
 def test_format_1_opens_whole_and_untouched(old, printed):

@@ -53,7 +53,7 @@ def test_it_holds_observations_by_name_so_that_fields_may_come_and_go(logs, nigh
         [(blob,)] = database.execute("SELECT observed FROM cycles")
         body = json.loads(codec.inflate(blob))
         assert "findings" not in body and "standings" not in body
-        body["capacity"] = body["turns"][0]["from_a_later_release"] = 1
+        body["from_a_later_release"] = body["turns"][0]["from_a_later_release"] = 1
         database.execute("UPDATE cycles SET observed = ?", [codec.pack(body)])
     assert json_of("report", night) == before
 

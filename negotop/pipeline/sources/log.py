@@ -17,6 +17,7 @@ from negotop.pipeline.sources.enricher import Enricher, PoolSource
 from negotop.pipeline.sources.job_starts import JobStarts
 
 _SHOWN_WHILE_LOADING = 60  # cycles
+_RECENT = 3600  # seconds; a log that ended longer ago is a copy, and says nothing of the present
 _HEAD_START = 0.5  # seconds for the first screen to be drawn before the history competes with it
 
 
@@ -119,11 +120,14 @@ class LogSource(Source):
             loading=loading,
             problem=log.problem or self._enricher.problem,
             alarm=alarm,
+            last_words=exited(latest) if latest and log.has_exited else None,
             ended=log.ended,
         )
 
     def _alarm(self, latest: Cycle) -> Finding | None:
-        if self._log.has_exited:
+        ended = epoch_seconds(latest.end or latest.start)
+        is_recent = ended is not None and 0 <= time.time() - ended <= _RECENT
+        if self._log.has_exited and (self._is_current or is_recent):
             return exited(latest)
         if not self._is_current:
             return None
@@ -135,7 +139,7 @@ class LogSource(Source):
         if trouble and not self._follow:
             return absent(trouble)
         # Anyone who asks the negotiator a question makes it write, even if its cycles have stopped.
-        since = self._latest_seen if self._follow else epoch_seconds(latest.end or latest.start)
+        since = self._latest_seen if self._follow else ended
         return stopped(latest, time.time() - since) if since else None
 
     def _last_line(self) -> float | None:

@@ -49,6 +49,8 @@ def unpacked(archive):
 logs = unpacked("logs")
 cases = unpacked("cases")
 cases_25 = unpacked("cases-25")
+days = unpacked("days")
+field = unpacked("field")
 knobs = unpacked("knobs")
 sites = unpacked("sites")
 

@@ -120,10 +120,7 @@ def pool_busy(scene: Scene, story: Story) -> Iterator[Finding]:
             f'preempted: that is all that "{said.reason}" means.'
         )
     elif story.matched and is_alone:
-        text = (
-            f"{name} got {matches(story.matched)}, and then no slot was left for it. A "
-            "partitionable slot is matched once a cycle, however much of it is free."
-        )
+        text = f"{name} got {matches(story.matched)}, and no slot was left for it in that cycle."
     elif is_alone:
         text = f"{name} is the only submitter and has the whole pool."
     else:

@@ -18,6 +18,7 @@ _PRECEDENCE = (
     Code.GROUP_STARVED,
     Code.QUOTA_RESCALED,
     Code.GROUP_AT_QUOTA,
+    Code.EVICTED,
     Code.CLAIMS_HELD,
     Code.DRAINING,
     Code.CYCLE_DELAY,

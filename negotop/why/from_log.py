@@ -139,7 +139,7 @@ class LogAnswers:
         story = Scene(explained.cycle, explained.recalled).stories.get(name)
         if story and story.was_offered_nothing and standing.cause is Cause.UNKNOWN:
             lines.append(nothing_offered(story, 0))
-        else:
+        elif standing.cause is not Cause.RUNNING:
             lines += filter(None, [outcome_in_words(standing, present)])
         firsts: dict[Code, Span] = {}  # a group's submitters often have the same finding
         for span in spans:

@@ -71,7 +71,11 @@ class PoolAnswers:
         lines = [f"Job {called} of {who} {waits}: {obstacle.summary}.", " ".join(obstacle.before)]
         if cause not in _WITHOUT_A_CENSUS:
             lines += census_lines(self._analyst, census)
-        lines.append(" ".join([*obstacle.after, _place(place, len(queue), short(job.submitter))]))
+        lines += [
+            " ".join(obstacle.after),
+            " ".join(obstacle.beyond),
+            _place(job, place, len(queue)),
+        ]
         ahead = [each for each in queue[:place] if key_of(each) not in gates.trial.starts]
         changes = chain(
             candidates.to_the_pool(gates, job, cause, ahead),
@@ -185,7 +189,7 @@ class PoolAnswers:
             sentences += obstacle.before
             if not obstacle.before:
                 sentences += nearest_in_words(self._analyst, self._analyst.census(job))
-            sentences += obstacle.after[:1]
+            sentences += [*obstacle.after[:1], *obstacle.beyond]
         return " ".join(sentences)
 
     def _unseen(self, members: Collection[str]) -> int:
@@ -214,7 +218,8 @@ def is_of(job: Job, submitters: Collection[str]) -> bool:
     return job.submitter in submitters or (job.parallel and charged_name(job.ad) in submitters)
 
 
-def _place(place: int, length: int, owner: str) -> str:
+def _place(job: Job, place: int, length: int) -> str:
+    owner = "its schedd's parallel" if job.parallel else f"{short(job.submitter)}'s"
     if length == 1:
-        return f"It is {owner}'s only waiting job."
-    return f"It is {ordinal(place)} of {length:,} in {owner}'s queue."
+        return f"It is the only job in {owner} queue."
+    return f"It is {ordinal(place)} of {length:,} in {owner} queue."

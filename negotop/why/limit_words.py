@@ -64,7 +64,7 @@ def _quota(gates: Gates, job: Job) -> str:
     if group.name != ROOT:
         text = f"It is in {group.name}."
     elif job.parallel:
-        text = f"A parallel job counts in {ROOT}, whatever group it names."
+        text = f"Parallel jobs count as DedicatedScheduler's, in {ROOT}, whatever group they name."
     else:
         text = f"It is in no known group, so it counts in {ROOT}."
     text += f" {Quotas(gates.scene).origin(group)}{_beyond_the_quota(group)}."

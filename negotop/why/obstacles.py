@@ -1,6 +1,6 @@
 """Puts into words what stops a job, and who or what is behind it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -70,7 +70,8 @@ class Obstacle(NamedTuple):
     summary: str
     basis: Basis
     before: list[str]  # the sentences that go before the census
-    after: list[str]
+    after: Sequence[str] = ()
+    beyond: Sequence[str] = ()  # what would stop it next
 
 
 class Obstacles:
@@ -84,7 +85,7 @@ class Obstacles:
         summary = SUMMARIES[cause]
         fault = self._gates.fault(job, cause)
         if fault:
-            return Obstacle(summary, fault.basis, [fault.text], [])
+            return Obstacle(summary, fault.basis, [fault.text])
         hold = self._gates.hold_on(job)
         if cause in (Cause.EXCLUDED, Cause.SCHEDD_LIMIT) and not hold:
             summary = _HIDDEN
@@ -93,8 +94,11 @@ class Obstacles:
         )
         is_simulated = cause in _SIMULATED or arises_in_the_cycle
         basis = Basis.SIMULATED if is_simulated else Basis.INFERRED
-        after = list(self._about_the_room(job, cause)) if cause in _LACKS_ROOM else []
-        return Obstacle(summary, basis, list(self._behind(job, cause)), after)
+        obstacle = Obstacle(summary, basis, list(self._behind(job, cause)))
+        if cause not in _LACKS_ROOM:
+            return obstacle
+        after = list(self._about_the_room(job, cause))
+        return obstacle._replace(after=after, beyond=list(self._beyond_the_room(job)))
 
     def _behind(self, job: Job, cause: Cause) -> Iterator[str]:
         gates = self._gates
@@ -164,6 +168,8 @@ class Obstacles:
             yield from self._why_they_stay(job, cores.most_common(1)[0][0])
         if cause is Cause.FITS_IF_DRAINED and self._has_smaller_rivals(job):
             yield "Smaller jobs are waiting too, and may take any room that comes free."
+
+    def _beyond_the_room(self, job: Job) -> Iterator[str]:
         limit = self._gates.limit_on(job)
         if limit:
             yield f"Even with room it would wait, since {SUMMARIES[limit]}."

@@ -13,7 +13,7 @@ from tests.recorded import failure, negotop
         (
             "parallel_groups_with_pool",
             ["alice", "--pool", "pool"],
-            ["Parallel job 3.0 names group_astro"],
+            ["Job 3.0", "allocated nothing", "whatever group they name"],
         ),
         ("cycle_delay", ["ALICE"], ["16 matches", "20 s", "NEGOTIATOR_CYCLE_DELAY"]),
         ("claim_reuse", ["alice", "--events", "EventLog"], ["1.3 and 1.4", "keeps the claim"]),

@@ -1,11 +1,12 @@
 import json
+from datetime import datetime, timedelta
 
 import pytest
 
 from negotop.explain.cycle_rules import stopped
 from tests.engine.pools import play
-from tests.log.writing import cycle, matched, rejected, request, turn
-from tests.recorded import explained, json_of, names_in, read
+from tests.log.writing import cycle, lines, matched, rejected, request, turn
+from tests.recorded import explained, json_of, names_in, negotop, read
 
 
 def findings(cycles, code):
@@ -142,3 +143,81 @@ def test_no_match_is_split_by_cause(machine, job, code, words):
     """
     [finding] = findings(play(scenario, 2), code)
     assert finding.subject == "bo@example.org" and words in finding.text
+
+
+def test_a_healthy_pool_raises_nothing(field):
+    assert [each.findings for each in of_log(field / "healthy_groups") if each.findings] == []
+
+
+def test_evictions_add_up_over_a_report(field):
+    lost = [
+        each for each in findings(of_log(field / "evictions"), "evicted") if "alice" in each.subject
+    ]
+    assert sum(each.figures["jobs"] for each in lost) == 28
+    assert (
+        "alice lost 28 running jobs" in negotop("report", field / "evictions/NegotiatorLog").stdout
+    )
+
+
+def pool_of_sizes(*sizes):
+    weigh = "group quotas: assigning group quotas from {} available weighted slots".format
+    times = (f"03/07/24 {9 + n // 60:02}:{n % 60:02}:01" for n in range(len(sizes)))
+    log = "".join(cycle(weigh(size), at=at) for size, at in zip(sizes, times, strict=True))
+    return [bool(findings([each], "pool-shrank")) for each in explained(read(log))]
+
+
+def test_a_pool_that_shrinks_is_news_for_half_an_hour():
+    assert not any(pool_of_sizes(100, 90, 100, 85))
+    assert pool_of_sizes(100, 90, 80, 70) == [False, False, False, True]
+    shrunk = pool_of_sizes(100, *[50] * 40)
+    assert all(shrunk[1:30]) and not any(shrunk[35:])
+
+
+def test_a_schedd_that_offers_nothing_for_longer_than_an_ad_can_be_stale():
+    log = "".join(cycle(turn(), at=f"03/07/24 09:0{minute}:01") for minute in range(8))
+    outcomes = [each.standings[0].cause for each in explained(read(log))]
+    assert outcomes == ["unknown"] * 6 + ["schedd-limit"] * 2
+
+
+@pytest.mark.parametrize(
+    ("submitter", "said"),
+    [
+        ("group_bioo.ann", "Did you mean group_bio?"),
+        ("group_zoology.ann", "count in <none>."),
+        ("ann.lee", None),
+        ("group_bio.ann.lee", None),
+    ],
+)
+def test_a_group_that_is_not_listed(submitter, said):
+    rows = [f"{name} 5 5 Y N N 0 1 1 1" for name in ("<none>", "group_bio")]
+    found = findings(explained(read(cycle(*rows, turn(f"{submitter}@x")))), "unknown-group")
+    assert [each.text.endswith(said) for each in found] == ([True] if said else [])
+
+
+def test_reused_claims_are_news_only_to_those_who_wait(field, logs):
+    def codes(folder):
+        cycles = json_of("report", "NegotiatorLog", "--events", "EventLog", cwd=folder)
+        return {finding["code"] for each in cycles for finding in each["findings"]}
+
+    assert "claims-held" in codes(field / "claims_never_return")
+    assert "claims-held" not in codes(logs / "claim_reuse")
+
+
+def test_an_exit_is_news_only_in_a_log_that_has_just_ended(tmp_path):
+    def codes(moment):
+        at = f"{moment:%m/%d/%y %H:%M:%S}"
+        log = cycle(at=at) + lines(
+            "**** condor_negotiator (condor_NEGOTIATOR) pid 1 EXITING", at=at
+        )
+        (tmp_path / "log").write_text(log)
+        done = negotop("report", "-", input=log)
+        assert ("exited" in done.stderr) == ("exited" in negotop("report", tmp_path / "log").stdout)
+        return done.stderr
+
+    assert "The negotiator exited" in codes(datetime.now() - timedelta(minutes=2))
+    assert "exited" not in codes(datetime.now() - timedelta(days=2))
+
+
+def test_a_schedd_is_named_and_not_numbered(logs):
+    [finding] = findings(of_log(logs / "schedd_error"), "schedd-error")[:1]
+    assert "on cm.example.org" in finding.text and "127.0.0.1" not in finding.text

@@ -1,0 +1,21 @@
+"""Short ways to put a question to a pool."""
+
+from negotop.sim.scenario import parse_scenario
+from negotop.sim.timeline import run
+from negotop.why.inquiry import answer
+from negotop.why.witness import Witness
+
+
+def pool_of(scenario, cycles=1):
+    """As the last of that many cycles finds it."""
+    *_, (_, pool) = run(parse_scenario(scenario, "pool.toml"), cycles)
+    return pool
+
+
+def ask(name, pool):
+    [only], _ = answer(Witness(name), pool)
+    return only
+
+
+def text_of(answer):
+    return " ".join([*answer.lines, *(remedy.effect for remedy in answer.remedies)])

@@ -8,6 +8,7 @@ from benchmarks.inputs import Inputs
 
 ALL = {
     "engine": commands.engine,
+    "why": commands.why,
     "what-if": commands.what_if,
     "long-sim": commands.long_simulation,
     "report": commands.report,

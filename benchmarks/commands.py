@@ -16,6 +16,7 @@ from tests.engine.pools import simulate
 from tests.recorded import NEGOTOP
 
 RUNS = 5
+OVER_ITS_SHARE = "2631.0"
 
 
 def _real(inputs, name):
@@ -42,6 +43,16 @@ def engine(inputs):
         yield Figure(f"sim, the same {len(matches):,} matches, CPU", median(times), "s")
         yield Figure("sim, the slowest of three runs", max(times), "s", seconds / 20)
         yield Figure("sim, memory", max(cost.megabytes for cost in costs), "MB", 600)
+
+
+def why(inputs):
+    """The dearest kind of answer: that job waits for its share, so remedies are tried for it."""
+    pool = inputs.case("huge") / "pool"
+    sim, why = [*NEGOTOP, "sim", pool, "--cycles", 1], [*NEGOTOP, "why", OVER_ITS_SHARE, pool]
+    pairs = [(cost_of(*sim).wall, cost_of(*why).wall) for _ in range(3)]
+    one_cycle, answer = map(median, zip(*pairs, strict=True))
+    yield Figure("sim, one cycle of the huge pool", one_cycle, "s")
+    yield Figure("why JOB there, with its remedies", answer, "s", 1.5 * one_cycle)
 
 
 def what_if(inputs):

@@ -22,7 +22,7 @@ COMMANDS = {
     "replay": "play a recording or finished logs in the dashboard",
     "sim": "run the negotiation engine on a pool or a scenario, and ask what if",
     "report": "print the findings and a summary",
-    "why": "tell the story of one submitter, group or job",
+    "why": "say why a job, submitter or group waits, or a machine is idle",
     "snapshot": "save a pool's state, for sim and --pool",
 }
 _EXAMPLES = """\

@@ -1,19 +1,17 @@
-"""Draws the screenshots from the real app, on real daemons' logs and on the shipped scenarios."""
+"""Draws the screenshots from the real app, on a day that real daemons ran in the lab."""
 
 import asyncio
-import os
 import re
-import shutil
 import tempfile
-import time
 from contextlib import chdir
 from pathlib import Path
 
 from tests.driving import dashboard
-from tests.recorded import DATA, cycle_texts, unpack
+from tests.recorded import DATA, negotop, unpack
 
 HERE = Path(__file__).parent.resolve()
 WIDE, SMALL = (132, 36), (80, 24)
+NOON = "12:16:00"  # just after the pool was saved
 
 
 def save(screen, name):
@@ -24,63 +22,51 @@ def save(screen, name):
     (HERE / f"{name}.svg").write_text(re.sub(r"terminal-\d+", "t", svg), "utf-8")
 
 
-async def live():
-    newest = Path("rotated/NegotiatorLog")
-    # The last cycle has no match to show.
-    newest.write_text("".join(cycle_texts(newest.read_text())[:-1]))
-    for file in Path("rotated").iterdir():
-        os.utime(file, (time.time() - 3,) * 2)
-    async with dashboard("rotated/NegotiatorLog", size=WIDE) as screen:
-        await screen.loaded()
-        await screen.until(lambda: "reading history" not in screen.text())
-        save(screen, "live")
-        await screen.choose("bob")
+async def at_noon(screen):
+    await screen.loaded()
+    await screen.press("t", *NOON, "enter")
+    await screen.sees("cores busy")
+
+
+async def replayed():
+    companions = ["--events", "EventLog", "--pool", "hour-04"]
+    negotop("report", "NegotiatorLog", *companions, "--record", "day.negotop")
+    async with dashboard("replay", "day.negotop", size=WIDE) as screen:
+        await at_noon(screen)
+        save(screen, "dashboard")
+        await screen.press("m")
+        save(screen, "machines")
+        await screen.press("escape")
+        await screen.choose("group_bio")
+        await screen.press("e")
+        save(screen, "evidence")
+        await screen.press("escape", "T")
+        await screen.choose("group_astro")
         await screen.press("enter")
         await screen.sees("now ")
         save(screen, "details")
 
 
-async def replay():
-    shutil.copy("oversubscribed/NegotiatorLog", ".")
-    async with dashboard("replay", "NegotiatorLog", size=SMALL) as screen:
-        await screen.loaded()
-        await screen.press("[")
-        await screen.choose("judy")
-        save(screen, "small")
-    async with dashboard("replay", "NegotiatorLog", size=WIDE) as screen:
-        await screen.loaded()
-        await screen.choose("judy")
-        await screen.press("e")
-        save(screen, "evidence")
-    async with dashboard(
-        "replay", "claim_reuse/NegotiatorLog", "--events", "claim_reuse/EventLog", size=WIDE
-    ) as screen:
-        await screen.loaded()
-        await screen.press("<", "]", "]", "T")
-        await screen.choose("alice")
-        save(screen, "replay")
-
-
 async def simulated():
-    async with dashboard("sim", size=WIDE) as screen:
+    async with dashboard("sim", "hour-04", size=SMALL) as screen:
         await screen.loaded()
-        while screen.board.playback.position < 45:
-            await screen.press("]")
-        save(screen, "demo")
-    async with dashboard("sim", "oversubscribed", size=(132, 20)) as screen:
+        await screen.choose("alice")
+        save(screen, "small")
+    async with dashboard("sim", "hour-04", size=(132, 20)) as screen:
         await screen.loaded()
-        await screen.press("<", "w")
-        await screen.type("GROUP_ACCEPT_SURPLUS=true")
+        await screen.press("w")
+        await screen.type("machines=+2")
         await screen.press("enter")
         await screen.sees("whole pool")
         save(screen, "what-if")
 
 
 async def main():
-    with tempfile.TemporaryDirectory() as folder, chdir(unpack(DATA / "logs.tar.xz", folder)):
-        await live()
-        await replay()
-    await simulated()
+    with tempfile.TemporaryDirectory() as folder:
+        day = unpack(DATA / "days.tar.xz", folder) / "defrag-1"
+        with chdir(day):
+            await replayed()
+            await simulated()
 
 
 if __name__ == "__main__":

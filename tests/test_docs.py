@@ -10,13 +10,15 @@ from msgspec.structs import astuple
 
 from negotop import cli
 from negotop.cli import parse
+from negotop.explain.cycle_rules import exited
 from negotop.inputs.setups import scenario_names
-from negotop.model.codes import Cause, Code
+from negotop.model.codes import Cause, Code, Idle, Verdict
 from negotop.pool import knobs
-from tests.recorded import json_of, negotop, unpack
+from tests.recorded import json_of, negotop, read, unpack
 from tests.terminal import terminal
 
 TOP = Path(__file__).parent.parent
+AGE = r", [\w. ]+ ago(?=\.\))"
 PAGES = {
     page.name: page.read_text("utf-8")
     for page in [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
@@ -79,17 +81,20 @@ def test_a_command(desk, command):
 
 
 @pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.partition("\n")[0])
-def test_a_transcript(logs, block):
+def test_a_transcript(logs, days, block):
     command, _, output = block.partition("\n")
-    assert negotop(*shlex.split(command)[2:], cwd=logs / "oversubscribed").stdout == output
+    folder = days / "defrag-1" if "hour-04" in command else logs / "oversubscribed"
+    said = negotop(*shlex.split(command)[2:], cwd=folder).stdout
+    assert re.sub(AGE, "", said) == re.sub(AGE, "", output)
 
 
-def test_every_finding_has_a_real_example(logs, cases, sites, tmp_path):
+def test_every_finding_has_a_real_example(logs, cases, sites, field, days, tmp_path):
     large = unpack(TOP / "benchmarks/data/large.tar.xz", tmp_path) / "large"
     said = {}
     for folder in [
         *logs.iterdir(),
         large,
+        *(field / name for name in ("claims_never_return", "machines_lost")),
         *(cases / f"{n}-1" for n in ("static", "concurrency", "floors", "requirements")),
     ]:
         extras = [
@@ -102,9 +107,17 @@ def test_every_finding_has_a_real_example(logs, cases, sites, tmp_path):
         for cycle in json_of("report", "NegotiatorLog", *rotated, *extras, cwd=folder):
             for finding in cycle["findings"]:
                 said.setdefault(finding["code"], []).append(finding["text"])
-    for site in ("no_machines", "twenty_that_fit_nowhere", "cool_down", "submitter_constraint"):
-        for finding in json_of("sim", sites / f"{site}-1/pool")[0]["findings"]:
+    sites_run = ("no_machines", "twenty_that_fit_nowhere", "cool_down", "submitter_constraint")
+    for pool in [
+        *(sites / f"{site}-1/pool" for site in sites_run),
+        *(field / f"{name}/pool" for name in ("broken_slot", "offline_slots")),
+        days / "defrag-1/hour-04",
+    ]:
+        for finding in json_of("sim", pool)[0]["findings"]:
             said.setdefault(finding["code"], []).append(finding["text"])
+    said["negotiator-down"] = [
+        exited(read((logs / "oversubscribed/NegotiatorLog").read_text())[-1]).text
+    ]
     findings = PAGES["findings.md"].partition("## Outcomes")[0].replace("\\", "")
     examples = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| .*? \| (.*) \|$", findings))
     assert examples.keys() == said.keys()
@@ -118,14 +131,20 @@ def test_every_finding_has_a_real_example(logs, cases, sites, tmp_path):
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("findings.md", [*Cause, *Code]),
+        ("findings.md", Code),
+        ("why.md", [*Idle, *Verdict]),
         ("what-if.md", scenario_names()),
         ("engine.md", knobs.ALL_UNMODELLED),
     ],
-    ids=["outcomes", "scenarios", "unmodelled knobs"],
+    ids=["findings", "machines", "scenarios", "unmodelled knobs"],
 )
 def test_lists_are_complete(page, names):
     assert [name for name in names if f"`{name}`" not in PAGES[page]] == []
+
+
+def test_every_cause_is_listed():
+    text = PAGES["findings.md"] + PAGES["why.md"]
+    assert [cause for cause in Cause if f"`{cause}`" not in text] == []
 
 
 def test_every_json_key_is_described(logs):

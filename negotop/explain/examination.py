@@ -12,9 +12,9 @@ from negotop.explain.scene import Scene, Story
 from negotop.model.codes import Hold, Origin, Verdict
 from negotop.model.concluded import Memory
 from negotop.model.names import ROOT, group_of
-from negotop.model.observed import Cycle, Diagnosis, ParallelJob, Withheld
+from negotop.model.observed import Account, Cycle, Diagnosis, ParallelJob, Withheld
 from negotop.moments import epoch_seconds
-from negotop.pool.analysis import Analyst
+from negotop.pool.analysis import FORBIDDING, Analyst
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.slot_ads import name_of
 from negotop.pool.state import Pool
@@ -44,13 +44,14 @@ def examine(cycle: Cycle, analyst: Analyst, is_latest: bool = False) -> Cycle:
     cycle = _with_schedd_names(cycle, analyst.pool)
     is_current = is_latest or is_of_its_time(cycle, analyst.pool)
     if is_current and cycle.origin is not Origin.ENGINE:
-        cycle = replace(cycle, withheld=tuple(_withheld(analyst)))
+        accounts = cycle.accounts or tuple(_priorities(analyst.pool))
+        cycle = replace(cycle, accounts=accounts, withheld=tuple(_withheld(analyst)))
     scene = Scene(cycle, Memory())
     parallel_jobs = _parallel_jobs(scene, analyst)
     if parallel_jobs:
         scene = Scene(replace(cycle, parallel_jobs=parallel_jobs), Memory())
     for story in scene.stories.values():
-        _diagnose(scene, story, analyst)
+        _diagnose(scene, story, analyst, is_current)
     diagnoses = [each for story in scene.stories.values() for each in story.diagnoses.values()]
     cycle = replace(scene.cycle, diagnoses=tuple(diagnoses))
     return with_capacity(cycle, analyst) if is_current else cycle
@@ -76,6 +77,13 @@ def _with_schedd_names(cycle: Cycle, pool: Pool) -> Cycle:
         for turn in cycle.turns
     )
     return replace(cycle, turns=tuple(turns))
+
+
+def _priorities(pool: Pool) -> Iterator[Account]:
+    """These change slowly, unlike the rest of an account."""
+    for name in dict.fromkeys(ad.name for ad in pool.submitters):
+        if name in pool.accounts:
+            yield replace(pool.accounts[name], usage=None, share=None, entitled=None)
 
 
 def _withheld(analyst: Analyst) -> Iterator[Withheld]:
@@ -110,26 +118,31 @@ def _parallel_jobs(scene: Scene, analyst: Analyst) -> tuple[ParallelJob, ...]:
     return tuple(chosen.values())
 
 
-def _diagnose(scene: Scene, story: Story, analyst: Analyst) -> None:
+def _diagnose(scene: Scene, story: Story, analyst: Analyst, is_current: bool) -> None:
     """The largest request of each verdict gets the details."""
     undetailed = set(MISFITS)
     for schedd, job in _jobs_in_question(scene, story, analyst):
         diagnosis = analyst.diagnose(job, in_detail=False)
+        if not is_current and diagnosis.verdict not in FORBIDDING:  # the others soon change
+            continue
         if diagnosis.verdict in undetailed:
             undetailed.remove(diagnosis.verdict)
             diagnosis = analyst.diagnose(job, in_detail=True)
-        if diagnosis.verdict is Verdict.FITS and story.turns and analyst.caps:
-            diagnosis = _with_caps(diagnosis, job, scene.cycle, analyst)
+        if diagnosis.verdict is Verdict.FITS and story.turns:
+            diagnosis = _with_the_matches(diagnosis, job, scene, analyst)
         story.diagnoses[schedd, job.id] = replace(diagnosis, schedd=schedd)
 
 
-def _with_caps(diagnosis: Diagnosis, job: Job, cycle: Cycle, analyst: Analyst) -> Diagnosis:
-    """Only the engine's cycle is of the very moment that the pool shows."""
-    if cycle.origin is not Origin.ENGINE:
+def _with_the_matches(diagnosis: Diagnosis, job: Job, scene: Scene, analyst: Analyst) -> Diagnosis:
+    """For a job that was rejected, although the pool shows free slots for it."""
+    is_simulated = scene.cycle.origin is Origin.ENGINE
+    if is_simulated and not analyst.caps:
         return diagnosis
-    matched = {match.slot for match in cycle.matches}
     free = analyst.inventory.each(analyst.fit(job).fits)
-    left = sum(name_of(unit.slot) not in matched for unit in free)
+    unmatched = (unit for unit in free if name_of(unit.slot) not in scene.matched_slots)
+    if not is_simulated:  # the others may have been busy at the time
+        return replace(diagnosis, were_taken=not any(unmatched))
+    left = sum(1 for _ in unmatched)
     barriers = tuple(f"a test of {name}" for name in analyst.caps)
     return replace(diagnosis, passed_over=left, barriers=barriers) if left else diagnosis
 

@@ -47,6 +47,7 @@ SUBMITTER_RULES = (
     share_rules.concurrency_limit,
     share_rules.ceiling,
     machine_rules.misfits,
+    pool_rules.offline,
     hold_rules.withheld,
     hold_rules.offered_nothing,
     quota_rules.unknown_group,

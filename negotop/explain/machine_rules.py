@@ -41,7 +41,10 @@ def describe(diagnosis: Diagnosis) -> str:
     job = f"job {diagnosis.job} of {short(diagnosis.submitter)}"
     match diagnosis.verdict:
         case Verdict.FITS_IF_DRAINED:
-            machines = diagnosis.machines.get(Verdict.FITS_IF_DRAINED, diagnosis.if_drained)
+            suitable = (
+                diagnosis.machines.get(each, 0) for each in (Verdict.BUSY, diagnosis.verdict)
+            )
+            machines = sum(suitable) or diagnosis.if_drained
             text = f"No machine has enough left for {job}; {machines:,} could run it if empty."
         case Verdict.REFUSED:
             text = f"The machines that suit {job} refuse it."

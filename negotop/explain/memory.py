@@ -4,7 +4,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from negotop.explain.pool_rules import usual_size
+from negotop.explain.pool_rules import recent_sizes, usual_size
 from negotop.explain.scene import Scene
 from negotop.model.codes import Origin
 from negotop.model.concluded import Finding, Memory, Run
@@ -63,6 +63,7 @@ def remembered(scene: Scene, streaks: Streaks, findings: list[Finding]) -> Memor
             if story.was_offered_nothing
         },
         size=usual_size(scene),
+        sizes=recent_sizes(scene),
     )
 
 

@@ -42,6 +42,7 @@ _OF_THE_JOB = (*MISFITS.values(), Cause.CONCURRENCY_LIMIT)  # no share would get
 _PREEMPTION = "NEGOTIATOR_CONSIDER_PREEMPTION"
 _CIRCUMSTANCES = attrgetter("reason", "turn", "after")
 LONG_UNOFFERED = 360  # seconds; until SCHEDD_INTERVAL is over, a submitter ad may just be stale
+_NOTICE = 10  # seconds, within which a schedd tells the collector of new jobs
 _SLACK = 1e-3  # the log rounds
 
 Causes = tuple[Cause, ...]
@@ -161,6 +162,8 @@ class Outcomes:
             return _holds(story)
         if not story.turns or stops <= {Stop.NO_JOBS, Stop.OPTED_OUT}:
             return self._without_a_turn(story, stops == {Stop.NO_JOBS})
+        if story.matched_offline and story.matched_offline == story.matched:
+            return (Cause.OFFLINE,)
         if not self._has_jobs_left(story):
             certain = self._cycle.origin is Origin.ENGINE or self._ran_out_of_requests(story)
             return (Cause.SERVED if certain else Cause.FILLED,)
@@ -175,7 +178,7 @@ class Outcomes:
         accounted_for = sum(reason.jobs or 0 for reason in reasons) >= story.waiting
         if accounted_for and all(reason.cause in _OF_THE_JOB for reason in reasons):
             return (reasons[0].cause, *held_back)
-        if not held_back and reasons[0].cause is Cause.BUSY and self._lost_out_by_share(story):
+        if not held_back and reasons[0].cause is Cause.BUSY and self.lost_out_by_share(story):
             return (Cause.OVER_SHARE, Cause.BUSY)
         return held_back or (reasons[0].cause,)
 
@@ -187,7 +190,7 @@ class Outcomes:
             return Cause.SCHEDD_LIMIT
         return Cause.UNKNOWN
 
-    def _lost_out_by_share(self, story: Story) -> bool:
+    def lost_out_by_share(self, story: Story) -> bool:
         """Its share stopped it while there were slots, and by its next turn others had them."""
         last_match = max((n for n, turn in enumerate(story.turns) if turn.matched), default=0)
         held = any(
@@ -207,7 +210,7 @@ class Outcomes:
         listed = cycle.complete and not story.turns and story.name in self._prefetched
         passed_by = listed and not self._scene.switched_off(_PREEMPTION)
         has_none = story.account and story.account.idle == 0
-        if cycle.capacity and not story.account:
+        if cycle.capacity and cycle.origin is not Origin.ENGINE:
             has_none = story.name not in cycle.capacity.backlogs
         if said_to_have_no_jobs or passed_by or has_none:
             return (Cause.RUNNING,)
@@ -222,6 +225,12 @@ class Outcomes:
         if cycle.was_full or (verdicts and Verdict.FITS not in verdicts):
             return (Cause.BUSY, *misfits)
         was_due = cycle.origin is Origin.ENGINE or listed or story.turns
+        backlog = cycle.capacity.backlogs.get(story.name) if cycle.capacity else None
+        if backlog and backlog.longest is not None and cycle.origin is Origin.LOG and not was_due:
+            assert cycle.capacity
+            if backlog.longest <= cycle.capacity.age + _NOTICE:
+                return (Cause.NEXT_CYCLE, *misfits)
+            was_due = True
         if cycle.complete and was_due:
             return (Cause.NOT_REACHED, *misfits)
         return (Cause.UNKNOWN, *misfits)
@@ -267,7 +276,9 @@ class Outcomes:
         # In the engine, a slot that was free when the cycle began has gone to someone else.
         simulated = self._cycle.origin is Origin.ENGINE
         went_to_others = simulated and diagnosis and not diagnosis.passed_over
-        if went_to_others or (diagnosis and diagnosis.verdict is Verdict.BUSY):
+        if went_to_others or (
+            diagnosis and (diagnosis.were_taken or diagnosis.verdict is Verdict.BUSY)
+        ):
             return Cause.BUSY
         return Cause.NO_MATCH
 

@@ -1,15 +1,17 @@
 """Lays the waiting jobs into the free room by their sizes, to see how much of it they could use."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from operator import ge, sub
 from typing import NamedTuple
 
 from negotop.model.codes import Cause, Idle
 from negotop.pool.analysis import Kind
 from negotop.pool.classads import Ad, number
 from negotop.pool.inventory import Inventory
-from negotop.pool.masks import members
+from negotop.pool.masks import mask_of, members
 from negotop.words import short
 
 
@@ -40,7 +42,7 @@ class Fate(NamedTuple):
     short_of: str | None = None
 
 
-@dataclass(slots=True)
+@dataclass
 class Demand:
     """Like jobs that have no place yet."""
 
@@ -53,11 +55,11 @@ class Demand:
     def owner(self) -> str:
         return short(self.kind.jobs[0].submitter)
 
-    @property
+    @cached_property
     def welcome(self) -> Fate:
         return Fate(Idle.NEXT_CYCLE, f"jobs of {self.owner} fit")
 
-    @property
+    @cached_property
     def unwelcome(self) -> Fate:
         why = self.kept_out_by.label if self.kept_out_by else "its limit in this cycle"
         return Fate(Idle.HELD_BACK, f"jobs of {self.owner} fit, and are kept out ({why})")
@@ -68,37 +70,36 @@ class Packing:
         self.left = {row: Size.of_slot(inventory.units[row].slot) for row in members(units)}
         self.given: defaultdict[int, list[tuple[Fate, Size]]] = defaultdict(list)
         self._divisible = set(members(units & inventory.divisible))
-        self._open = units & inventory.has_cores
 
     def give(self, row: int, demand: Demand, fate: Fate, most: int) -> int:
         """Returns how many of the jobs found room."""
         left, size = self.left[row], demand.size
-        if row in self._divisible:
-            pairs = zip(left, size, strict=True)
-            jobs = int(min(most, *(has // needs for has, needs in pairs if needs)))
-            taken = Size(*(needs * jobs for needs in size))
-        else:
+        if row not in self._divisible:
             jobs, taken = min(most, int(left.cpus > 0)), left
-        if jobs <= 0:
+        elif all(map(ge, left, size)):
+            room = [has // needs for has, needs in zip(left, size, strict=True) if needs]
+            jobs = int(min(most, *room))
+            taken = Size(*[needs * jobs for needs in size])
+        else:
             return 0
-        demand.jobs -= jobs
-        self.take(row, fate, taken)
-        return jobs
+        if jobs > 0:
+            demand.jobs -= jobs
+            self.take(row, fate, taken)
+        return max(0, jobs)
 
     def take(self, row: int, fate: Fate, taken: Size) -> None:
         self.given[row].append((fate, taken))
-        left = Size(*(has - gone for has, gone in zip(self.left[row], taken, strict=True)))
-        self.left[row] = left
+        self.left[row] = Size(*map(sub, self.left[row], taken))
 
-    def spread(self, demands: Iterable[Demand], passed_over: int) -> None:
+    def spread(self, demands: Iterable[Demand], passed_over: Container[int]) -> None:
         """`passed_over` are the units on which a cycle has shown that a fitting job is not let."""
-        still_open = self._open
+        still_open = mask_of(row for row, left in self.left.items() if left.cpus > 0)
         too_few_cores: defaultdict[float, int] = defaultdict(int)
         for demand in sorted(demands, key=lambda each: each.size.memory):
-            size = demand.size
+            size, full, small = demand.size, [], []
             rows = demand.kind.fit.fits & still_open & ~too_few_cores[size.cpus]
             for row in members(rows) if demand.jobs > 0 else ():
-                is_kept_out = demand.kept_out_by or passed_over >> row & 1
+                is_kept_out = demand.kept_out_by or row in passed_over
                 self.give(
                     row, demand, demand.unwelcome if is_kept_out else demand.welcome, demand.jobs
                 )
@@ -106,6 +107,8 @@ class Packing:
                     break
                 left = self.left[row]
                 if left.cpus < 1 or left.memory < size.memory:  # the later ones need no less
-                    still_open ^= 1 << row
+                    full.append(row)
                 elif left.cpus < size.cpus:
-                    too_few_cores[size.cpus] |= 1 << row
+                    small.append(row)
+            still_open ^= mask_of(full)
+            too_few_cores[size.cpus] |= mask_of(small)

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from negotop.explain.evidence import lines_with, quote
-from negotop.explain.scene import Scene
-from negotop.model.codes import Basis, Code, Idle, Level
+from negotop.explain.scene import Scene, Story
+from negotop.model.codes import Basis, Code, Idle, Level, Verdict
 from negotop.model.concluded import Finding
 from negotop.model.names import SEVERAL_USERS
 from negotop.model.observed import Match
 from negotop.words import agree, count, listing, number, short
 
-_SHRUNK = 0.8  # of its size. Ads on their way to the collector make smaller dips all the time
+_SHRUNK = 0.8  # of its size
+_IN_A_ROW = 3  # cycles
 _NEWS = 1800  # seconds, after which the smaller size is the usual one
 _TO = "to:"  # begins the name of a figure for one winner
 
@@ -32,7 +33,17 @@ def usual_size(scene: Scene) -> float | None:
     return max(size, before - (before - size) * min(1, seconds / _NEWS))
 
 
+def recent_sizes(scene: Scene) -> tuple[float, ...]:
+    size = _size_in_this_cycle(scene)
+    return scene.memory.sizes if size is None else (*scene.memory.sizes, size)[-_IN_A_ROW:]
+
+
 def _size(scene: Scene) -> float | None:
+    """A busy pool looks smaller while its new slots' ads are on their way to the collector."""
+    return None if _size_in_this_cycle(scene) is None else max(recent_sizes(scene))
+
+
+def _size_in_this_cycle(scene: Scene) -> float | None:
     """The number of slots is no measure, since dynamic ones come and go."""
     cycle = scene.cycle
     if cycle.weight is not None:
@@ -134,3 +145,21 @@ def pool_full(scene: Scene) -> Iterator[Finding]:
             basis=Basis.INFERRED,
             evidence=lines_with(scene.cycle, "Halting negotiation"),
         )
+
+
+def offline(scene: Scene, story: Story) -> Iterator[Finding]:
+    if not story.matched_offline or any(
+        each.verdict is Verdict.OFFLINE for each in story.diagnoses.values()
+    ):
+        return
+    slots = count(story.matched_offline, "offline slot")
+    yield Finding(
+        code=Code.OFFLINE,
+        subject=story.name,
+        text=(
+            f"{short(story.name)} got a match to {slots}. That starts no job: it only asks for the "
+            "machine to be woken, as condor_rooster does."
+        ),
+        basis=Basis.OBSERVED,
+        figures={"matches": story.matched_offline},
+    )

@@ -11,7 +11,6 @@ from negotop.explain.scene import Scene, Story
 from negotop.model.codes import Cause, Hold, Idle, Origin
 from negotop.model.observed import Match
 from negotop.pool.analysis import Analyst, Fit, Kind
-from negotop.pool.masks import mask_of
 from negotop.pool.slot_ads import name_of
 
 _KEEPS_OUT = (
@@ -38,7 +37,7 @@ class Prospects:
         self._packing = Packing(inventory, units)
         demands = list(map(self._demand, analyst.kinds))
 
-        passed_over = units & ~self._make_matches(demands) if precedes_the_cycle else 0
+        passed_over = self._make_matches(demands) if precedes_the_cycle else set()
         self._packing.spread((each for each in demands if not each.kept_out_by), passed_over)
         self._packing.spread((each for each in demands if each.kept_out_by), passed_over)
 
@@ -74,8 +73,8 @@ class Prospects:
         causes = (each for each in story.causes if each is not Cause.SCHEDD_LIMIT or in_a_turn)
         return next((cause for cause in causes if cause in _KEEPS_OUT), None)
 
-    def _make_matches(self, demands: list[Demand]) -> int:
-        """Returns the units that were matched."""
+    def _make_matches(self, demands: list[Demand]) -> set[int]:
+        """Returns the units that were not matched."""
         packing, inventory = self._packing, self._analyst.inventory
         rows = {name_of(inventory.units[row].slot): row for row in packing.left}
         by_fit = {demand.kind.fit: demand for demand in demands if not demand.kind.hold}
@@ -86,12 +85,14 @@ class Prospects:
             demand = by_fit.get(fit) if fit else None
             if row is not None:
                 matched[row] = demand
-            if demand and (row is None or not packing.give(row, demand, demand.welcome, 1)):
-                demand.jobs -= not match.offline
-            elif row is not None and not demand:
+            if row is not None and demand:
+                packing.give(row, demand, demand.welcome, 1)
+            elif row is not None:  # its job came after the pool was read
                 packing.take(row, Fate(Idle.NEXT_CYCLE, "it was matched"), packing.left[row])
+            elif demand and match.preempted:
+                demand.jobs -= 1
         self._fill_leftovers(matched, demands)
-        return mask_of(matched)
+        return packing.left.keys() - matched.keys()
 
     def _fit_of(self, match: Match) -> Fit | None:
         schedd = self._scene.cycle.turns[match.turn].schedd

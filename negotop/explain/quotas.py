@@ -74,7 +74,7 @@ class Quotas:
         if not group.configured or (group.static and group.rescaled is None):
             return f"Its quota is configured as {weight(group.configured)}"
 
-        text = f"It is configured as {number(group.configured)}"
+        text = f"Its quota is configured as {number(group.configured)}"
         fraction = group.configured
         if group.rescaled is not None:
             fraction = group.rescaled

@@ -26,6 +26,7 @@ class Story:
     diagnoses: dict[tuple[str | None, str], Diagnosis] = field(default_factory=dict)
     withheld: list[Withheld] = field(default_factory=list)
     matched: int = 0
+    matched_offline: int = 0
     waiting: int = 0  # a lower bound, from the requests that were tried
     order: int | None = None
     causes: tuple[Cause, ...] = ()
@@ -76,6 +77,10 @@ class Scene:
                 members[story.group.name].append(story)
         return members
 
+    @cached_property
+    def matched_slots(self) -> set[str | None]:
+        return {match.slot for match in self.cycle.matches}
+
     @property
     def has_pool(self) -> bool:
         """Then advice can be tried on it, and none is given untried."""
@@ -125,15 +130,18 @@ class _Teller:
             self._rejected.setdefault(number, []).extend(rejections)
         for (name, _), numbers in self._take_turns().items():
             self._add_queue(self._stories[name], numbers)
+        for match in filter(attrgetter("offline"), cycle.matches):
+            if match.submitter:
+                self._story(match.submitter).matched_offline += 1
         for name in cycle.prefetched:
+            self._story(name)
+        for name in (*cycle.capacity.running, *cycle.capacity.backlogs) if cycle.capacity else ():
             self._story(name)
         for account in cycle.accounts:
             if account.name in self._stories or account.idle or account.usage:
                 self._story(account.name).account = account
         for withheld in cycle.withheld:
             self._story(withheld.submitter).withheld.append(withheld)
-        for name in (*cycle.capacity.running, *cycle.capacity.backlogs) if cycle.capacity else ():
-            self._story(name)
         for job in cycle.parallel_jobs:
             self._story(job.submitter)
         for diagnosis in cycle.diagnoses:

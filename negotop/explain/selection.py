@@ -21,8 +21,8 @@ _WITHOUT_A_FINDING = {
         "waiting."
     ),
     Cause.NEXT_CYCLE: (
-        "Its quota covers all its jobs. Its matches were charged for whole slots, which its schedd "
-        "may fill by itself; any jobs that are left are tried in the next cycle."
+        "Nothing is known to stop it. Jobs that are new, or that its schedd does not start on the "
+        "slots it has just been given, are tried in the next cycle."
     ),
     Cause.DEFERRED: "Its jobs wait for a time that has not come yet.",
     Cause.RUNNING: "It has no idle jobs.",

@@ -158,8 +158,8 @@ def no_match(scene: Scene, story: Story) -> Iterator[Finding]:
         )
     elif diagnosis:
         text += (
-            f", yet the pool has {count(diagnosis.free, 'free slot')} for it. They went to others "
-            "in this cycle, or were busy then."
+            f", yet the pool has {count(diagnosis.free, 'free slot')} for it. That may have "
+            "changed since the cycle; `negotop why` tells what stops the job now."
         )
     else:
         text += (

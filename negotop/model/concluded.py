@@ -72,6 +72,7 @@ class Memory(Record, frozen=True, kw_only=True):
     runs: dict[str, dict[str, Run]] = {}  # by code and subject
     unoffered: dict[str, float] = {}  # seconds for which each submitter's turns have been empty
     size: float | None = None  # of the pool, before any shrinking that is still news
+    sizes: tuple[float, ...] = ()  # in the last few cycles
 
 
 class Explained(Record, frozen=True, kw_only=True):

@@ -122,6 +122,7 @@ class Diagnosis(Record, frozen=True, kw_only=True):
     nearest: str | None = None
     reason: str | None = None  # what the culprit means, in words
     machines: dict[Verdict, int] = {}
+    were_taken: bool = False  # in a logged cycle, all the free slots went to other jobs
     passed_over: int = 0  # in a simulated cycle, the free slots that went to no job
     barriers: tuple[str, ...] = ()  # what keeps it from slots that suit it
 

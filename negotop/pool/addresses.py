@@ -1,6 +1,7 @@
 """The IP versions that a daemon speaks, which is all that the negotiator asks of its address."""
 
 import re
+from functools import lru_cache
 
 from negotop.pool import syntax
 from negotop.pool.classads import Ad, string
@@ -14,7 +15,12 @@ def ip_versions(ad: Ad, attribute: str) -> str:
     """ "4", "6", "46", or nothing if the ad does not say."""
     if attribute not in ad:
         return string(ad, IP_VERSIONS) or ""
-    firsts = _FIRST_CHARACTERS.findall(string(ad, attribute) or "")
+    return _spoken_at(ad[attribute])
+
+
+@lru_cache(maxsize=1 << 14)  # a machine's slots share an address
+def _spoken_at(address: str) -> str:
+    firsts = _FIRST_CHARACTERS.findall(syntax.unquote(address) or "")
     return "".join(sorted({"6" if first == "[" else "4" for first in firsts}))
 
 

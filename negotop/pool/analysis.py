@@ -18,7 +18,7 @@ from negotop.pool.inventory import Inventory
 from negotop.pool.jobs import Job, jobs_in, stands_for
 from negotop.pool.objections import Objection, objections, opens_at, reads_the_clock, shortages
 from negotop.pool.questions import Side
-from negotop.pool.slot_ads import name_of
+from negotop.pool.slot_ads import broken_by, name_of
 from negotop.pool.state import Pool
 from negotop.words import count
 
@@ -219,6 +219,9 @@ class Analyst:
         diagnosis = replace(diagnosis, clauses=clauses, machines=census.counts)
         if diagnosis.verdict is Verdict.EXCLUDED:
             return replace(diagnosis, barriers=census.barriers)
+        if diagnosis.verdict is Verdict.BROKEN:
+            slot = next(self.inventory.each(census.units[Verdict.BROKEN])).slot
+            return replace(diagnosis, reason=f'{name_of(slot)} says "{broken_by(slot)}"')
         objection = next(self._in_the_way(census, diagnosis.verdict), None)
         if objection is None:
             return diagnosis

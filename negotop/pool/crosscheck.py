@@ -9,6 +9,8 @@ from negotop.pool.jobs import Job, is_running, is_waiting, jobs_in
 from negotop.pool.submitters import SubmitterAd
 from negotop.words import count, listing, short
 
+_TOO_MANY, _TOO_FEW = "the submitter ads count", "no submitter ad counts"
+ABOUT_COUNTS = (_TOO_MANY, _TOO_FEW)  # how the remarks on them begin
 _HEARD = ("lastheardfrom", "servertime")
 
 
@@ -67,7 +69,7 @@ class QueueCheck:
         for cause, ads in by_cause.items():
             jobs = count(sum(map(self._lacking, ads)), "idle job")
             yield (
-                f"the submitter ads count {jobs} of {_names([ad.name for ad in ads])} that no job "
+                f"{_TOO_MANY} {jobs} of {_names([ad.name for ad in ads])} that no job "
                 f"ad explains, so what would become of those is not known: {cause}"
             )
         counted = {(ad.name, ad.schedd) for ad in self._ads if ad.idle}
@@ -75,7 +77,7 @@ class QueueCheck:
         unheard = [name for name in unheard if not name.startswith(DEDICATED)]
         if unheard:
             yield (
-                f"no submitter ad counts the idle jobs of {_names(unheard)}, so the negotiator "
+                f"{_TOO_FEW} the idle jobs of {_names(unheard)}, so the negotiator "
                 "does not know of them: the schedd has not sent one since they came"
             )
 

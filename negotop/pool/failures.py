@@ -8,7 +8,7 @@ from itertools import islice
 from negotop.errors import NEARLY, nearest_word
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, Value, number
-from negotop.pool.masks import members
+from negotop.pool.masks import lowest, members
 from negotop.pool.objections import Objection, reads_the_clock
 from negotop.pool.questions import Side
 from negotop.pool.slot_ads import amount, resources
@@ -29,21 +29,21 @@ class Failure:
         self._table = table
         self._job = job
         self._spelling = spelling
-        self._row = table.nearest(self._text, self._side, job, objection.rows)
+        self._any_slot = table.slots[lowest(objection.rows)]
 
     @cached_property
     def slot(self) -> Ad:
         """The one that misses by least."""
         if self.resource:
             return self._table.ad(self._richest(self.resource))
-        return self._table.ad(self._row)
+        nearest = self._table.nearest(self._text, self._side, self._job, self.objection.rows)
+        return self._table.ad(nearest)
 
     @cached_property
     def resource(self) -> str | None:
         """What the slots have too little of, if that is what the clause is about."""
         names = {name for _, name in syntax.references(self._text)}
-        slot = self._table.slots[self._row]
-        for name in dict.fromkeys([*resources(slot), "gpus"]):
+        for name in dict.fromkeys([*resources(self._any_slot), "gpus"]):
             if names.isdisjoint((name, f"available{name}")) or f"request{name}" not in self._job:
                 continue
             has = self._table.column(name)[self._richest(name)] or "0"
@@ -52,8 +52,9 @@ class Failure:
         return None
 
     def asked(self, resource: str) -> float:
-        slot = self._table.slots[self._row]
-        value = classads.evaluate(f"MY.Request{resource}", self._job, slot, self._table.now)
+        value = classads.evaluate(
+            f"MY.Request{resource}", self._job, self._any_slot, self._table.now
+        )
         return classads.as_number(value) or 0
 
     def _richest(self, resource: str) -> int:

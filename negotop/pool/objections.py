@@ -88,9 +88,9 @@ def _shared_out(
 
     passing = {clause for clause, rows in failing.items() if _first_true(clause, census, rows)}
 
-    def weight(clause: Clause) -> tuple[bool, int]:
+    def weight(clause: Clause) -> tuple[bool, int, bool]:
         count = (machines[clause] & left).bit_count()
-        return count > 0 and clause not in passing, count
+        return count > 0 and clause not in passing, count, "cpus" in clause.text.lower()
 
     told = 0
     while left and machines:

@@ -108,4 +108,4 @@ def refilled(parent: Ad, children: list[Ad]) -> dict[str, str]:
             if len(sound) == len(children):  # the ad of a new dynamic slot may be on its way
                 whole = max(whole, number(parent, f"totalslot{name}"))
             totals[name] = amount(whole)
-    return totals | cards.pooled(parent, sound)
+    return totals | cards.pooled(parent, sound) if sound else totals

@@ -90,8 +90,9 @@ class Gates:
             return limit
         story = self.story(job)
         takers = self.takers(job)
-        is_over_share = Cause.OVER_SHARE in story.causes and takers.keys() != {job.submitter}
-        if is_over_share and not (None in takers and self.trial.overcharge[job.submitter]):
+        was_limited = Cause.OVER_SHARE in story.causes or self._outcomes.lost_out_by_share(story)
+        others_gain = takers.keys() - {job.submitter, None}
+        if was_limited and (others_gain or (None in takers and not story.matched)):
             return Cause.OVER_SHARE
         return Cause.UNKNOWN if takers.keys() == {None} and not story.matched else Cause.QUEUED
 

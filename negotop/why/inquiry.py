@@ -17,6 +17,7 @@ from negotop.model.codes import Basis, Cause, Code, Idle, Level
 from negotop.model.concluded import Finding
 from negotop.model.names import cluster_of, group_of
 from negotop.pool.analysis import Analyst
+from negotop.pool.crosscheck import ABOUT_COUNTS
 from negotop.pool.jobs import Job, charged_name, is_waiting
 from negotop.pool.slot_ads import charged_user, machine_of
 from negotop.pool.state import Pool
@@ -38,7 +39,14 @@ def answer(witness: Witness, pool: Pool | None) -> tuple[list[Answer], list[str]
     if pool is None:
         return list(_from_the_log(witness)), []
     inquiry = _Inquiry(witness, pool)
-    return list(inquiry.answers()), list(inquiry.remarks)
+    answers = list(inquiry.answers())
+    # Submitter ads always lag a little, which bears only on who would get what.
+    is_touched = any(
+        each.basis is Basis.SIMULATED or each.cause is Cause.UNKNOWN for each in answers
+    )
+    return answers, [
+        each for each in inquiry.remarks if is_touched or not each.startswith(ABOUT_COUNTS)
+    ]
 
 
 def _from_the_log(witness: Witness) -> Iterator[Answer]:

@@ -24,7 +24,7 @@ def health_lines(health: Health, capacity: Capacity | None, width: int) -> list[
 
 
 def _bar_line(capacity: Capacity, tells_the_idle: bool, width: int) -> Line:
-    age = f"  {span(capacity.age)} old" if capacity.age else ""
+    age = f"  slots {span(capacity.age)} old" if capacity.age else ""
     idle = ""
     if tells_the_idle:
         forms = [f"  {capacity.idle_in_words(most)}" for most in range(len(Idle), 0, -1)]

@@ -13,7 +13,7 @@ from negotop.widgets.charts import shares
 from negotop.words import count, number
 
 SIGNS: dict[Idle | None, Ink] = {
-    None: Ink("█", "accent"),
+    None: Ink("■", "accent"),
     Idle.DRAINING: Ink("D", "warning"),
     Idle.OFFLINE: Ink("O", "dim"),
     Idle.BROKEN: Ink("X", "fault"),

@@ -60,7 +60,7 @@ class Submitters(Table[Entry]):
             entries = [Entry(pool_standing(explained), WHOLE_POOL), *map(Entry, shown, labels)]
         title = "1 Submitters"
         if any({"priority", "share", "limit"}.intersection(each.queried) for each in standings):
-            title += " · priorities and limits asked of the pool"
+            title += " · priorities asked of the pool"
         self.set_title(f"{title} · filter: {text_filter}" if text_filter else title)
         self.show(entries, "Waiting for a negotiation cycle…")
 

@@ -15,7 +15,7 @@ async def test_from_the_map_to_one_machine_and_on_to_what_if(days, size):
     async with dashboard("sim", days / "defrag-1/hour-04", size=size) as screen:
         await screen.loaded()
         await screen.press("m")
-        for text in ("█████████DDDDDDD ", "D 7 draining", "Why: node02", "condor_defrag"):
+        for text in ("■■■■■■■■■DDDDDDD ", "D 7 draining", "Why: node02", "condor_defrag"):
             await screen.sees(text)
         await screen.press("s", "g")
         await screen.sees("Why: node01")

@@ -167,10 +167,14 @@ def pool_of_sizes(*sizes):
 
 
 def test_a_pool_that_shrinks_is_news_for_half_an_hour():
-    assert not any(pool_of_sizes(100, 90, 100, 85))
-    assert pool_of_sizes(100, 90, 80, 70) == [False, False, False, True]
+    assert not any(pool_of_sizes(100, 90, 100, 85)) and not any(pool_of_sizes(16, 8, 12, 16, 8))
+    assert pool_of_sizes(100, 90, 80, 70, 70, 70)[-2:] == [False, True]
     shrunk = pool_of_sizes(100, *[50] * 40)
-    assert all(shrunk[1:30]) and not any(shrunk[35:])
+    assert all(shrunk[3:30]) and not any(shrunk[35:])
+
+
+def test_a_busy_pool_is_not_taken_to_shrink(logs):
+    assert findings(of_log(logs / "busy_default"), "pool-shrank") == []
 
 
 def test_a_schedd_that_offers_nothing_for_longer_than_an_ad_can_be_stale():

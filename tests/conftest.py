@@ -53,6 +53,7 @@ days = unpacked("days")
 field = unpacked("field")
 knobs = unpacked("knobs")
 sites = unpacked("sites")
+tickets = unpacked("tickets")
 
 
 @pytest.fixture(scope="session")

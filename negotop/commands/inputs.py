@@ -124,9 +124,13 @@ class Inputs:
             is_current=follow or not self.named,
         )
 
-    def _starts(self, follow: bool) -> JobStarts | None:
+    def event_log(self, follow: bool) -> EventLog | None:
         name = self._options.events
-        return JobStarts(EventLog.named(name, follow, self.pools.web)) if name else None
+        return EventLog.named(name, follow, self.pools.web) if name else None
+
+    def _starts(self, follow: bool) -> JobStarts | None:
+        events = self.event_log(follow)
+        return JobStarts(events) if events else None
 
 
 def _negotiator_of(recording: AnyRecording) -> str | None:

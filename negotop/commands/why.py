@@ -1,6 +1,7 @@
 """negotop why"""
 
 from argparse import ArgumentParser
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
@@ -90,3 +91,9 @@ def _read(inputs: Inputs, window: Window, witness: Witness) -> None:
         route.run()
     if not window.has_an_end:
         witness.alarm, witness.last_words = route.status.alarm, route.status.last_words
+        events = inputs.event_log(follow=False) if witness.job else None
+        if events and witness.job:
+            with closing(events):
+                witness.events = [
+                    each for each in events.all_so_far() if each.job == witness.job.id
+                ]

@@ -13,10 +13,10 @@ from negotop.engine.ranks import single
 from negotop.engine.weights import Weights
 from negotop.pool import syntax
 from negotop.pool.addresses import can_talk, ip_versions
-from negotop.pool.classads import Ad, number, string
+from negotop.pool.classads import Ad, number
 from negotop.pool.masks import mask_of, masks_by, members
 from negotop.pool.schedds import Schedd
-from negotop.pool.slot_ads import charged_user, holder, is_claimed, is_partitionable
+from negotop.pool.slot_ads import charged_user, holder, is_claimed, is_partitionable, is_suspended
 from negotop.pool.state import Pool
 from negotop.pool.table import SlotTable
 
@@ -80,7 +80,7 @@ class Slots:
         """Whose usage the slot counts in."""
         if not is_claimed(slot):
             return None
-        is_free_of_charge = self._policy.discount_suspended and _is_suspended(slot)
+        is_free_of_charge = self._policy.discount_suspended and is_suspended(slot)
         return None if is_free_of_charge else charged_user(slot)
 
     def ad(self, slot: int) -> Ad:
@@ -160,10 +160,6 @@ def _standing_in(slots: Sequence[Ad], substitute: str, name: str) -> _Columns:
     if not any(substitute in slot for slot in slots):
         return {}
     return {name: [slot.get(substitute, slot.get(name)) for slot in slots]}
-
-
-def _is_suspended(slot: Ad) -> bool:
-    return string(slot, "activity") == "Suspended"
 
 
 def _cores_or_one(slot: Ad) -> float:

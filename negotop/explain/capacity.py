@@ -21,12 +21,15 @@ from negotop.pool.slot_ads import (
     charged_user,
     is_draining,
     is_free,
+    is_partitionable,
+    is_suspended,
     is_working,
     name_of,
 )
 from negotop.pool.state import Pool
 
 _BETWEEN_JOBS = "it is claimed and runs nothing, or a job is starting or leaving"
+_NO_AD = "the collector has no ad for the slot, as when a job is starting or leaving"
 
 
 def capacity_of(analyst: Analyst, prospects: Prospects, age: float) -> Capacity:
@@ -91,6 +94,7 @@ class _Surveyor:
             return
         for child in unit.children:
             yield self._whole(child)
+        yield from _unadvertised(unit)
         if not is_free(unit.slot) or self._out_of_use(unit.slot):
             yield self._whole(unit.slot)
         elif row in self._hidden_by:
@@ -107,7 +111,8 @@ class _Surveyor:
         holder, cause, detail = charged_user(slot), None, ""
         if not is_working(slot):
             state = self._out_of_use(slot) if is_free(slot) else None
-            cause, detail, _ = state or Fate(Idle.BETWEEN_JOBS, _BETWEEN_JOBS)
+            pause = "its job is suspended" if is_suspended(slot) else _BETWEEN_JOBS
+            cause, detail, _ = state or Fate(Idle.BETWEEN_JOBS, pause)
         cores, gpus, memory = number(slot, "cpus", 1), number(slot, "gpus"), number(slot, "memory")
         return Portion(_short_name(slot), 1, holder, cause, cores, gpus, memory, detail)
 
@@ -118,6 +123,19 @@ class _Surveyor:
             return Fate(Idle.OFFLINE, "the machine is asleep or switched off")
         reason = broken_by(slot)
         return Fate(Idle.BROKEN, reason) if reason else None
+
+
+def _unadvertised(unit: Unit) -> Iterator[Portion]:
+    """What a partitionable slot has handed out to dynamic slots that the collector lacks."""
+
+    def missing(resource: str) -> float:
+        known = sum(number(slot, resource) for slot in (unit.slot, *unit.children))
+        return max(0, number(unit.slot, f"totalslot{resource}") - known)
+
+    cores = missing("cpus") if is_partitionable(unit.slot) else 0
+    if cores >= 1:
+        size = Size(cores, missing("memory"), 0, missing("gpus"))
+        yield _idle(unit.slot, Fate(Idle.BETWEEN_JOBS, _NO_AD), size)
 
 
 def _short_name(slot: Ad) -> str:

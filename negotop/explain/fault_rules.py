@@ -14,6 +14,13 @@ from negotop.model.observed import Cycle, Turn
 from negotop.words import count, listing, matches, number, short, span
 
 _LOOP = 3  # cycles in a row
+_FAILS = (
+    "the claim or the start may be failing each time. The SchedLog and that machine's StartLog "
+    "say why; often START is false on the machine itself, or the schedd cannot reach it"
+)
+_COMES_BACK = (
+    "comes straight back to the queue, as when on_exit_remove is false; the job's own log says why"
+)
 
 
 def rematch_loop(scene: Scene, streaks: Streaks) -> Iterator[Finding]:
@@ -36,11 +43,13 @@ def rematch_loop(scene: Scene, streaks: Streaks) -> Iterator[Finding]:
             text += f" ({count(len(others), 'other job')} too)"
         if match.slot:
             text += f", now to {match.slot}"
-        text += (
-            ". A match is only an offer: the claim or the start must be failing each time. The "
-            "SchedLog and that machine's StartLog say why; often START is false on the machine "
-            "itself, or the schedd cannot reach it."
-        )
+        starts = scene.cycle.starts
+        if any(start.job == job for start in starts or ()):
+            text += f". It starts, and then {_COMES_BACK}."
+        else:
+            text += f". A match is only an offer: {_FAILS}."
+            if starts is None:
+                text += f" Or the job starts, and then {_COMES_BACK}."
         yield Finding(
             code=Code.REMATCH_LOOP,
             subject=submitter,

@@ -12,6 +12,11 @@ from negotop.model.concluded import Finding
 from negotop.model.observed import Rejection, Turn
 from negotop.words import count, listing, matches, number, percent, short, span
 
+TOO_LITTLE_ROOM = (
+    "It gets no turn while the room under its ceiling is less than the pool's smallest slot, and "
+    "a partitionable slot counts with all its free cores."
+)
+
 
 def over_share(scene: Scene, story: Story) -> Iterator[Finding]:
     if story.causes[0] is not Cause.OVER_SHARE:
@@ -164,8 +169,8 @@ def no_match(scene: Scene, story: Story) -> Iterator[Finding]:
     else:
         text += (
             ". The log cannot say whether suitable machines are busy, refuse the job, or do not "
-            "exist. negotop can with --pool, and so can "
-            f"`condor_q -better-analyze {rejection.job}`."
+            f"exist. While the job waits, `negotop why {rejection.job}` with --pool can, and so "
+            f"can `condor_q -better-analyze {rejection.job}`."
         )
     yield Finding(
         code=Code.NO_MATCH,
@@ -210,14 +215,17 @@ def ceiling(scene: Scene, story: Story) -> Iterator[Finding]:
     if story.causes[0] is not Cause.CEILING:
         return
     most = story.account.ceiling if story.account else None
-    text = f"{short(story.name)} is at its ceiling"
-    if most and most > 0:
-        text += f" of {scene.weight(most)}"
+    ceiling = f"its ceiling of {scene.weight(most)}" if most and most > 0 else "its ceiling"
     stopped = [turn for turn in story.last_turns if turn.stop is Stop.CEILING]
+    usage = stopped[0].usage if stopped else None
+    if story.matched or (most and usage is not None and usage >= most):
+        text = f"{short(story.name)} is at {ceiling}, so it gets no more, however idle the pool is."
+    else:
+        text = f"{short(story.name)} is stopped by {ceiling}. {TOO_LITTLE_ROOM}"
     yield Finding(
         code=Code.CEILING,
         subject=story.name,
-        text=f"{text}, so it gets no more, however idle the pool is. `condor_userprio` sets it.",
+        text=f"{text} `condor_userprio` sets it.",
         basis=Basis.OBSERVED,
         evidence=tuple(line for turn in stopped for line in turn.evidence[-1:]),
         figures={"ceiling": most},

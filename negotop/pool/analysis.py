@@ -10,7 +10,7 @@ from negotop.model.codes import Hold, Verdict
 from negotop.model.names import DEDICATED, ROOT, group_of
 from negotop.model.observed import Diagnosis
 from negotop.pool import syntax
-from negotop.pool.census import Census
+from negotop.pool.census import SIZES, Census
 from negotop.pool.classads import Ad
 from negotop.pool.failures import Failure
 from negotop.pool.holds import Holds
@@ -28,8 +28,7 @@ BY_ITS_SCHEDD = "START_VANILLA_UNIVERSE"
 LIVE_USAGE = ("SubmitterUserResourcesInUse", "SubmitterGroupResourcesInUse")
 # A policy that caps what a submitter holds does not make a job unfit, so it is judged without.
 _HOLDING_NOTHING = dict.fromkeys(map(str.lower, LIVE_USAGE), "0") | {"submittergroupquota": "1e9"}
-_SIZES = ("requestcpus", "requestmemory", "requestdisk", "requestgpus")
-_OF_A_KIND = {*_SIZES, "user", "requirements", "concurrencylimits"}
+_OF_A_KIND = {*SIZES, "user", "requirements", "concurrencylimits", "maxhosts"}
 _NEWCOMERS_PRIORITY = 500.0
 _DEEPEST, _MOST_CLAUSES = 6, 200
 _SAMPLES = 5
@@ -161,6 +160,10 @@ class Analyst:
             free=census.fits.bit_count(),
             if_drained=(census.willing & inventory.everything).bit_count(),
         )
+        room = census.room_for(job.nodes) if job.nodes > 1 else 1
+        if 0 < room < job.nodes:
+            reason = f"It needs {job.nodes:,} slots at once, and the pool has {room:,} that suit it"
+            return Fit(replace(diagnosis, verdict=Verdict.NEVER_FITS, reason=reason), 0, 0, 0, 0)
         masks = (census.fits, census.takes, census.refuses, census.kept_from)
         return Fit(diagnosis, *(self._masks.setdefault(mask, mask) for mask in masks))
 
@@ -217,6 +220,8 @@ class Analyst:
             for text in _clauses(ad["requirements"], ad)
         )
         diagnosis = replace(diagnosis, clauses=clauses, machines=census.counts)
+        if diagnosis.reason:
+            return diagnosis
         if diagnosis.verdict is Verdict.EXCLUDED:
             return replace(diagnosis, barriers=census.barriers)
         if diagnosis.verdict is Verdict.BROKEN:

@@ -3,11 +3,14 @@
 from functools import cached_property
 
 from negotop.model.codes import Verdict
-from negotop.pool.classads import Ad
+from negotop.pool.classads import Ad, number
 from negotop.pool.inventory import BIG_ENOUGH, Inventory
+from negotop.pool.masks import members
 from negotop.pool.questions import Side
+from negotop.pool.slot_ads import is_partitionable
 
 REQUIREMENTS = "MY.Requirements"
+SIZES = ("requestcpus", "requestmemory", "requestdisk", "requestgpus")
 
 
 class Census:
@@ -41,7 +44,30 @@ class Census:
     def _one_job_away(self) -> int:
         inventory = self.inventory
         taken = inventory.as_they_are(self._offered) & ~(inventory.free | inventory.divisible)
-        return taken | inventory.with_a_child_in(self._offered)
+        carved = inventory.with_a_child_in(self._offered)
+        if carved & ~self._offered and not self._has_a_size():
+            return taken
+        return taken | carved
+
+    def _has_a_size(self) -> bool:
+        """Without one, it can still match a running job's slot, by reading that job's usage."""
+        return all(number(self.job, name, -1) >= 0 for name in SIZES if name in self.job)
+
+    def room_for(self, copies: int) -> int:
+        """How many of it the pool could run at once if it were empty, up to that many."""
+        inventory, room = self.inventory, 0
+        asked = {name: number(self.job, name) for name in SIZES}
+        for row in members(self.willing & inventory.everything):
+            slot = inventory.table.ad(row)
+            fitting = [
+                number(slot, name.removeprefix("request")) // size
+                for name, size in asked.items()
+                if size > 0
+            ]
+            room += max(1, int(min(fitting, default=1))) if is_partitionable(slot) else 1
+            if room >= copies:
+                return copies
+        return room
 
     @cached_property
     def refuses(self) -> int:

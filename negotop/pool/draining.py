@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from negotop.pool.classads import Ad, number, string
 from negotop.words import clip, listing, span
 
+_DEFRAG = "by condor_defrag"
+
 
 def drain_in_words(slots: Sequence[Ad], now: int) -> str:
     """Who asked for it, and when the first machine must be empty."""
@@ -16,11 +18,18 @@ def drain_in_words(slots: Sequence[Ad], now: int) -> str:
     if soonest > 0:
         which = "empty" if len(slots) == 1 else "the first is empty"
         facts.append(f"{which} in {span(soonest)} at the latest")
+    elif slots and all(map(_waits_to_be_resumed, slots)):
+        facts.append("empty by now, and out of use until `condor_drain -cancel`")
     return "; ".join(facts)
+
+
+def _waits_to_be_resumed(slot: Ad) -> bool:
+    is_empty = (string(slot, "state"), string(slot, "activity")) == ("Drained", "Idle")
+    return is_empty and _reason(slot) != _DEFRAG
 
 
 def _reason(slot: Ad) -> str | None:
     reason = string(slot, "drainreason")
     if not reason:
         return None
-    return "by condor_defrag" if reason.startswith("Defrag") else f'"{clip(reason, 80)}"'
+    return _DEFRAG if reason.startswith("Defrag") else f'"{clip(reason, 80)}"'

@@ -88,7 +88,10 @@ class Failure:
             return f"no {name}{left}: {asks}"
         little = "little" if resource in ("memory", "disk") else "few"
         who = "there is" if self.objection.machines == 1 else "the most on one is"
-        return f"too {little} {name}{left}: {asks}, and {who} {quantity(resource, most, False)}"
+        has = quantity(resource, most, False)
+        if has == quantity(resource, asked, False):
+            has = f"a little less ({name.title()} = {amount(most)})"
+        return f"too {little} {name}{left}: {asks}, and {who} {has}"
 
     def _refusal(self) -> str:
         """START is the only part of a slot's Requirements that a site writes."""
@@ -204,7 +207,8 @@ class Failure:
         kinds = sorted({self._card(card, properties, test) for card in cards})
         if not kinds:
             return f"{text}, and no card lists its properties"
-        return f"{text}; the cards have {', or '.join(kinds[:_MOST_VALUES])}"
+        free = "free " if self.objection.is_about_leftovers else ""
+        return f"{text}; the {free}cards have {', or '.join(kinds[:_MOST_VALUES])}"
 
     def _card(self, card: str, names: list[str], test: str) -> str:
         facts = []

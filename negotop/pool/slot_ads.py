@@ -31,6 +31,10 @@ def is_working(slot: Ad) -> bool:
     return is_active and slot.get("state", "").lower() == '"claimed"'
 
 
+def is_suspended(slot: Ad) -> bool:
+    return string(slot, "activity") == "Suspended"
+
+
 def broken_by(slot: Ad) -> str | None:
     """From 24.x a broken slot gives the reason in place of its Requirements."""
     return string(slot, "slotbrokenreason") or string(slot, "requirements")

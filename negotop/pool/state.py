@@ -40,6 +40,11 @@ class Pool:
         return next((each for each in self.remarks if each in (NO_NEGOTIATOR, SILENT)), None)
 
     @cached_property
+    def unheard(self) -> set[tuple[str, str]]:
+        """The queues of `idle` that no submitter ad counts. The negotiator gives them no turn."""
+        return self.idle.keys() - {(ad.name, ad.schedd) for ad in self.submitters if ad.idle}
+
+    @cached_property
     def idle(self) -> dict[tuple[str, str], list[Job]]:
         """The jobs that wait for a match, by submitter and schedd, in the order of their offer."""
         queues: dict[tuple[str, str], list[Job]] = {}

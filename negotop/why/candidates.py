@@ -113,6 +113,8 @@ def to_the_job(gates: Gates, job: Job, cause: Cause) -> Iterator[Candidate]:
         queue = analyst.pool.idle[job.submitter, job.schedd]
         best = int(max(number(each.ad, "jobprio") for each in queue)) + 1
         yield Candidate(f"run `condor_prio -p {best} {job.id}`", edits={"jobprio": str(best)})
+    if verdict is not analyst.census(job).verdict:  # one node of it fits, or will in time
+        return
     if cause.value != verdict.value or verdict not in (*FORBIDDING, Verdict.FITS_IF_DRAINED):
         return
     census = analyst.census(job)

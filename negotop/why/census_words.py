@@ -1,6 +1,5 @@
 """A job's census in words: what each machine is to it, and who holds those that would take it."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -9,11 +8,10 @@ from negotop.model.answers import ITEM
 from negotop.model.codes import Verdict
 from negotop.pool.analysis import FORBIDDING, Analyst
 from negotop.pool.census import Census
-from negotop.pool.classads import number
 from negotop.pool.draining import drain_in_words
 from negotop.pool.objections import objections, shortages
-from negotop.pool.slot_ads import broken_by, charged_user, is_claimed
-from negotop.words import agree, clip, count, listing, short
+from negotop.pool.slot_ads import broken_by
+from negotop.words import agree, clip, count, listing
 
 _MOST_OBJECTIONS = 3
 _ONE_LINE = 110  # characters
@@ -103,20 +101,3 @@ def _objecting(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[P
         yield Part(left, f"{agree(left, 'do')} not suit it in other ways")
     elif left:
         yield Part(left, "could run it if empty")
-
-
-def holders(census: Census) -> Counter[str]:
-    """The cores that each submitter holds, of the machines that would take the job."""
-    cores: Counter[str] = Counter()
-    for unit in census.inventory.each(census.takes):
-        for slot in filter(is_claimed, (unit.slot, *unit.children)):
-            cores[charged_user(slot) or "someone unknown"] += int(number(slot, "cpus", 1))
-    return +cores
-
-
-def holders_in_words(cores: Counter[str], asker: str) -> str:
-    names = [
-        f"{short(name)}{' itself' * (name == asker)} ({count(held, 'core')})"
-        for name, held in cores.most_common()
-    ]
-    return listing(names)

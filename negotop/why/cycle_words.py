@@ -53,7 +53,12 @@ def ahead_in_words(gates: Gates, job: Job) -> Iterator[str]:
 def start_in_words(gates: Gates, job: Job) -> Iterator[str]:
     slot = gates.trial.starts.get(key_of(job))
     match = gates.trial.match_of.get(slot) if slot else None
-    if match and match.preempted:
+    if (job.submitter, job.schedd) in gates.analyst.pool.unheard and not job.parallel:
+        yield (
+            "Its schedd has yet to tell the negotiator of it, which can take up to "
+            "SCHEDD_INTERVAL. It would start in the cycle after that, if there is still room."
+        )
+    elif match and match.preempted:
         is_crowd = match.preempted == SEVERAL_USERS
         victim = "several jobs" if is_crowd else f"a job of {short(match.preempted)}"
         yield f"The next cycle would give it {slot}, by preempting {victim}."

@@ -13,15 +13,15 @@ from negotop.explain.selection import (
     standings_in,
 )
 from negotop.model.answers import Answer
-from negotop.model.codes import Basis, Cause, Code, Level
+from negotop.model.codes import Basis, Cause, Code, JobChange, Level
 from negotop.model.concluded import Explained, Finding, Span, Standing
 from negotop.model.names import ROOT
-from negotop.model.observed import Match, Rejection
+from negotop.model.observed import JobEvent, Match, Rejection
 from negotop.why.obstacles import SUMMARIES
 from negotop.why.sightings import Sighting
 from negotop.why.trails import Tracker
 from negotop.why.witness import Witness
-from negotop.words import clock, count, listing, matches, number, period, short, waiting
+from negotop.words import clock, count, listing, matches, number, period, short, stamp, waiting
 
 _TOLD = 3  # findings
 _NO_MATCH = "the log cannot say whether suitable machines are busy, refuse it, or do not exist"
@@ -33,6 +33,11 @@ _BEHIND = {
     Cause.CONCURRENCY_LIMIT: Code.CONCURRENCY_LIMIT,
 }
 _STOP_EVERYONE = (Code.NEGOTIATOR_DOWN, Code.COLLECTOR_DOWN, Code.NO_MACHINES)
+_ENDINGS = {
+    JobChange.LEFT: (Cause.FINISHED, "left the queue"),
+    JobChange.HELD: (Cause.HELD, "was put on hold"),
+    JobChange.EVICTED: (Cause.UNKNOWN, "went back to the queue"),
+}
 _CLAIMS = (
     "A holder's schedd may reuse each claim for its next job, until the machine's CLAIM_WORKLIFE "
     "is over; --events shows whether it does."
@@ -61,6 +66,11 @@ class LogAnswers:
     def about_job(self) -> Iterator[Answer]:
         job, sightings = self._witness.job, self._witness.sightings
         assert job and sightings
+        ending = _ending(job.id, self._witness.events)
+        is_rejected = any(isinstance(each.event, Rejection) for each in sightings.latest.values())
+        if ending and not (ending.cause is Cause.UNKNOWN and is_rejected):
+            yield ending
+            return
         for submitter, sighting in sightings.latest.items():
             yield self._about_a_sighting(job.id, submitter, sighting)
         if sightings.latest:
@@ -177,6 +187,22 @@ class LogAnswers:
                 return [span.finding.text]
         findings = self._latest.findings if self._latest and self._latest.cycle.was_full else ()
         return [each.text for each in findings if each.code is Code.POOL_BUSY]
+
+
+def _ending(job: str, events: list[JobEvent]) -> Answer | None:
+    """For a job that the event log last shows as gone, held or evicted."""
+    changes = Counter(event.change for event in events)
+    is_on_several_schedds = changes[JobChange.SUBMITTED] > 1
+    if not events or events[-1].change not in _ENDINGS or is_on_several_schedds:
+        return None
+    last = events[-1]
+    cause, what = _ENDINGS[last.change]
+    moment = last.moment.replace(tzinfo=None)
+    text = f"Job {job} {what} at {stamp(moment)}"
+    if changes[JobChange.EVICTED]:
+        text += f", after {count(changes[JobChange.EVICTED], 'eviction')}"
+    lines = (f"{text}.", f"The event log says: {last.line}")
+    return Answer(subject=job, cause=cause, basis=Basis.OBSERVED, lines=lines, as_of=moment)
 
 
 def dated(span: Span) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
@@ -10,12 +11,14 @@ from typing import Any
 from negotop.engine.quotas import GroupTree
 from negotop.explain.quotas import Quotas
 from negotop.model.answers import ITEM, Answer
-from negotop.model.codes import Basis, Cause
+from negotop.model.codes import Basis, Cause, Verdict
 from negotop.model.names import ROOT, group_of
 from negotop.pool.analysis import Analyst
 from negotop.pool.classads import number as number_in
 from negotop.pool.jobs import Job, charged_name, is_running, is_waiting, waited
 from negotop.pool.slot_ads import charged_user, is_claimed
+from negotop.pool.state import Pool
+from negotop.pool.submitters import count_submitters
 from negotop.why import candidates
 from negotop.why.census_words import census_lines, nearest_in_words
 from negotop.why.gates import Faults, Gates
@@ -25,8 +28,10 @@ from negotop.why.remedies import proven
 from negotop.why.trial import Trial, key_of
 from negotop.words import agree, count, listing, number, ordinal, short, span
 
-_CAUSES_TOLD = 3
+_CAUSES_TOLD, _CULPRITS_TOLD = 3, 4
 _WITHOUT_A_CENSUS = (Cause.DEFERRED, Cause.NEXT_CYCLE)
+# With these, "every machine has room for it" would read as a contradiction.
+_GOES_WITHOUT_SAYING = (Cause.QUEUED, Cause.OVER_SHARE, Cause.NEVER_FITS, Cause.BUSY)
 
 
 class PoolAnswers:
@@ -39,12 +44,13 @@ class PoolAnswers:
         theirs = {group_of(name, groups) for name in submitters} - {ROOT}
         # What the others in a group start decides whether it is at its quota.
         others = (name for name, _ in self._pool.idle if group_of(name, groups) in theirs)
+        self._submitters = submitters
         self._followed = {*submitters, *others}
         self.remarks = self._pool.remarks
 
     @cached_property
     def _gates(self) -> Gates:
-        trial = Trial(self._pool, self._followed)
+        trial = Trial(_once_heard_of(self._pool, self._submitters), self._followed)
         self.remarks = trial.cycle.remarks
         return Gates(self._analyst, trial, self._faults)
 
@@ -69,7 +75,8 @@ class PoolAnswers:
         queue = self._pool.idle[job.submitter, job.schedd]
         place = gates.places[key_of(job)]
         lines = [f"Job {called} of {who} {waits}: {obstacle.summary}.", " ".join(obstacle.before)]
-        if cause not in _WITHOUT_A_CENSUS:
+        says_nothing = cause in _GOES_WITHOUT_SAYING and set(census.machines) == {Verdict.FITS}
+        if cause not in _WITHOUT_A_CENSUS and not says_nothing:
             lines += census_lines(self._analyst, census)
         lines += [
             " ".join(obstacle.after),
@@ -111,7 +118,8 @@ class PoolAnswers:
             by_cause.setdefault(gates.cause_of(job), []).append(job)
         causes = sorted(by_cause, key=lambda each: (each is Cause.NEXT_CYCLE, -len(by_cause[each])))
         for rank, cause in enumerate(causes):
-            lines.append(self._item(by_cause[cause], cause, is_group, rank < _CAUSES_TOLD))
+            for jobs in self._by_culprit(by_cause[cause], cause):
+                lines.append(self._item(jobs, cause, is_group, rank < _CAUSES_TOLD))
         changes = (
             change
             for cause in causes
@@ -167,6 +175,9 @@ class PoolAnswers:
         below: dict[str, list[str]] = {}
         for member in members:
             below.setdefault(group_of(member, scene.groups), []).append(member)
+        weight = sum(scene.groups[key].usage or 0 for key in below)
+        if is_in_cores and abs(weight - self._cores_of(members)) >= 1:
+            yield f"Its slots weigh {number(weight)} (SLOT_WEIGHT), and the quota counts that."
         idle = Counter(group_of(job.submitter, scene.groups) for job in waiting)
         parts = [
             f"{scene.groups[key].name} holds {self._cores_of(below[key]):,} of a quota of "
@@ -176,6 +187,17 @@ class PoolAnswers:
         ]
         if parts:
             yield f"Of its subgroups, {listing(parts, 4)}."
+
+    def _by_culprit(self, jobs: list[Job], cause: Cause) -> list[list[Job]]:
+        """Jobs that no machine takes may each fail another clause. The last list has the rest."""
+        if cause not in (Cause.NEVER_FITS, Cause.REFUSED):
+            return [jobs]
+        alike: dict[str | None, list[Job]] = {}
+        for job in jobs:
+            alike.setdefault(self._analyst.diagnose(job, in_detail=True).culprit, []).append(job)
+        lists = sorted(alike.values(), key=len, reverse=True)
+        rest = list(chain(*lists[_CULPRITS_TOLD:]))
+        return [*lists[:_CULPRITS_TOLD], rest] if rest else lists
 
     def _item(self, jobs: list[Job], cause: Cause, names_owner: bool, in_full: bool) -> str:
         job = jobs[0]
@@ -211,6 +233,17 @@ class PoolAnswers:
         if self._unseen(members):
             unseen = count(self._unseen(members), "more idle job")
             yield f"Its schedd counts {unseen} that negotop has no ad for, and cannot judge."
+
+
+def _once_heard_of(pool: Pool, submitters: Collection[str]) -> Pool:
+    """The pool once the schedds have told the collector of these submitters' new jobs."""
+    lacking = {key for key in pool.unheard if key[0] in submitters}
+    if not lacking:
+        return pool
+    fresh = count_submitters(pool.jobs, pool.slots, pool.submitters)
+    kept = [ad for ad in pool.submitters if (ad.name, ad.schedd) not in lacking]
+    added = [ad for ad in fresh if (ad.name, ad.schedd) in lacking]
+    return replace(pool, submitters=(*kept, *added))
 
 
 def is_of(job: Job, submitters: Collection[str]) -> bool:

@@ -76,7 +76,8 @@ class Gates:
             return Cause.NO_MACHINES
         if verdict is Verdict.EXCLUDED and self.barriers(job) == (BY_ITS_SCHEDD,):
             return Cause.SCHEDD_LIMIT
-        if verdict is Verdict.BUSY or 0 < self.analyst.fit(job).diagnosis.free < job.nodes:
+        is_short_of_nodes = self.analyst.fit(job).diagnosis.free < job.nodes
+        if verdict is Verdict.BUSY or (verdict is Verdict.FITS and is_short_of_nodes):
             return Cause.BUSY
         return MISFITS.get(verdict)
 

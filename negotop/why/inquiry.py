@@ -19,16 +19,17 @@ from negotop.model.names import cluster_of, group_of
 from negotop.pool.analysis import Analyst
 from negotop.pool.crosscheck import ABOUT_COUNTS
 from negotop.pool.jobs import Job, charged_name, is_waiting
+from negotop.pool.promises import promises
 from negotop.pool.slot_ads import charged_user, machine_of
 from negotop.pool.state import Pool
-from negotop.pool.submitters import count_submitters
 from negotop.why.from_log import LogAnswers, dated
 from negotop.why.from_pool import PoolAnswers, is_of
 from negotop.why.gates import Faults
-from negotop.why.queue_states import unmaterialized
+from negotop.why.queue_states import promised, unmaterialized
 from negotop.why.subjects import JobName, Names
+from negotop.why.trial import key_of
 from negotop.why.witness import Witness
-from negotop.words import listing, matches, stamp
+from negotop.words import agree, count, listing, matches, stamp
 
 _FAULTS = (Code.COLLECTOR_DOWN, Code.SCHEDD_ERROR, Code.TIME_LIMIT, Code.REMATCH_LOOP)
 _ONLY_IN_A_LOG = (Code.EVICTED, Code.CLAIMS_HELD, Code.UNKNOWN_GROUP, Code.POOL_SHRANK)
@@ -71,22 +72,14 @@ def _unknown(name: str, names: Names) -> NegotopError:
     return NegotopError(f"no submitter, group or machine is called {name}; {hint}")
 
 
-def _with_every_submitter(pool: Pool) -> Pool:
-    """A schedd tells the collector of new jobs within seconds, and may not have yet."""
-    counted = {(ad.name, ad.schedd) for ad in pool.submitters if ad.idle}
-    lacking = pool.idle.keys() - counted
-    if not lacking:
-        return pool
-    fresh = count_submitters(pool.jobs, pool.slots, pool.submitters)
-    kept = [ad for ad in pool.submitters if (ad.name, ad.schedd) not in lacking]
-    added = [ad for ad in fresh if (ad.name, ad.schedd) in lacking]
-    return changed(pool, submitters=(*kept, *added))
-
-
 class _Inquiry:
     def __init__(self, witness: Witness, pool: Pool) -> None:
         self._witness = witness
-        self._pool = _with_every_submitter(pool)
+        self._promises = promises(pool)
+        # A schedd does not offer a job that has its match.
+        matched = {key_of(job) for job, _ in self._promises}
+        rest = tuple(job for job in pool.jobs if key_of(job) not in matched)
+        self._pool = changed(pool, jobs=rest) if matched else pool
         self._groups = GroupTree(pool.config)
         self.remarks = pool.remarks
 
@@ -157,6 +150,10 @@ class _Inquiry:
         for job in self._pool.jobs:
             if job.schedd in schedds and cluster_of(job.id) == str(wanted.cluster):
                 clusters.setdefault(job.schedd, []).append(job)
+        for job, slot in self._promises:
+            if job.id == wanted.id and job.schedd in schedds:
+                yield PoolAnswers(self._analyst, (), {}).about_state(job, job.id, promised(slot))
+                return
         jobs = [job for siblings in clusters.values() for job in siblings if job.id == wanted.id]
         answers = PoolAnswers(self._analyst, {job.submitter for job in jobs}, self._faults)
         for job in jobs:
@@ -169,7 +166,11 @@ class _Inquiry:
     def _with_sighting(self, answer: Answer, job: Job) -> Answer:
         sightings = self._witness.sightings
         sighting = sightings.latest.get(job.submitter) if sightings else None
-        lines = [f"In the log it {sighting.in_words}."] if sighting and is_waiting(job) else []
+        lines = []
+        if sighting and is_waiting(job):
+            is_later = (seconds_after(sighting.explained.cycle, self._pool) or 0) < 0
+            when = "Later than this pool, in the log," if is_later else "In the log"
+            lines.append(f"{when} it {sighting.in_words}.")
         if answer.cause in (Cause.BUSY, Cause.FITS_IF_DRAINED):
             spans = self._witness.claims_held.by_importance()
             lines += [dated(span) for span in spans if span.finding.subject != job.submitter][:1]
@@ -182,6 +183,12 @@ class _Inquiry:
             state = unmaterialized(siblings, wanted.proc)
             if state:
                 return answers.about_state(siblings[0], wanted.id, state)
+        for name in filter(wanted.may_be_on, self._pool.schedds) if wanted.schedd else ():
+            if any(each.startswith(f"the jobs of {name} are missing") for each in self.remarks):
+                text = f"Job {wanted.id} cannot be looked up: its schedd, {name}, does not answer."
+                return answers.answer(
+                    subject=wanted.id, cause=Cause.UNKNOWN, basis=Basis.OBSERVED, lines=(text,)
+                )
         is_whole = not self._pool.unseen and not any("are missing" in each for each in self.remarks)
         if is_whole:
             text = "it has finished or was removed, if it ever existed. `condor_history` would tell"
@@ -211,7 +218,16 @@ class _Inquiry:
         answers = PoolAnswers(self._analyst, followed, self._faults)
         answer = answers.about_crowd(name, members, is_group)
         self.remarks = answers.remarks
-        return replace(answer, lines=(*answer.lines, *self._logged(name, answer)))
+        lines = (*answer.lines, *self._promised_to(members), *self._logged(name, answer))
+        return replace(answer, lines=lines)
+
+    def _promised_to(self, members: set[str]) -> Iterator[str]:
+        jobs = sum(job.submitter in members for job, _ in self._promises)
+        if jobs:
+            yield (
+                f"{count(jobs, 'more job')} {agree(jobs, 'have')} a match, and "
+                f"{agree(jobs, 'wait')} for the running job there to be evicted."
+            )
 
     def _logged(self, name: str, answer: Answer) -> Iterator[str]:
         tracker = self._witness.trackers.get(name)

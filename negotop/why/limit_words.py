@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from negotop.engine.concurrency import Full
 from negotop.explain.quotas import Quotas, cut_by_parent
+from negotop.explain.share_rules import TOO_LITTLE_ROOM
 from negotop.model.codes import Cause, Verdict
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
@@ -34,8 +35,10 @@ def _ceiling(gates: Gates, job: Job) -> str:
     census = gates.capped(job)
     if not census:
         account = gates.story(job).account
-        ceiling = gates.scene.weight((account and account.ceiling) or 0)
-        return f"The ceiling is {ceiling}, however idle the pool is. {_holding(gates, job)}"
+        most, usage = (account.ceiling or 0, account.usage or 0) if account else (0, 0)
+        text = f"The ceiling is {gates.scene.weight(most)}, however idle the pool is."
+        text += f" {_holding(gates, job)}"
+        return f"{text} {TOO_LITTLE_ROOM}" if usage < most else text
     caps = [
         objection.clause
         for verdict in (Verdict.REFUSED, Verdict.NEVER_FITS)

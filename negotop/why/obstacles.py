@@ -10,13 +10,13 @@ from negotop.explain.hold_rules import hold_in_words
 from negotop.model.codes import Basis, Cause, Hold
 from negotop.model.observed import Withheld
 from negotop.pool.classads import number as number_in
-from negotop.pool.jobs import Job, charged_name
+from negotop.pool.jobs import Job
 from negotop.pool.objections import opens_at
 from negotop.why import cycle_words
-from negotop.why.census_words import holders, holders_in_words
 from negotop.why.gates import Gates
 from negotop.why.limit_words import limit_in_words, share_in_words
-from negotop.words import clip, count, from_now, short, stamp
+from negotop.why.room_words import room_in_words
+from negotop.words import clip, from_now, stamp
 
 SUMMARIES = {
     Cause.COOLING_DOWN: "it is cooling down",
@@ -36,7 +36,7 @@ SUMMARIES = {
     Cause.BUSY: "the machines that suit it are busy",
     Cause.FITS_IF_DRAINED: "no machine has enough left for it",
     Cause.CONCURRENCY_LIMIT: "a concurrency limit is used up",
-    Cause.CEILING: "its owner may hold no more",
+    Cause.CEILING: "its owner's ceiling leaves no room for it",
     Cause.GROUP_QUOTA: "its group is at its quota",
     Cause.STARVED: "its group is allocated nothing",
     Cause.OVER_SHARE: "its owner has had its fair share, and the free slots go to others",
@@ -89,6 +89,10 @@ class Obstacles:
         hold = self._gates.hold_on(job)
         if cause in (Cause.EXCLUDED, Cause.SCHEDD_LIMIT) and not hold:
             summary = _HIDDEN
+        if cause is Cause.CONCURRENCY_LIMIT and any(
+            full.needed > full.most for full in self._trial.fate(job).full
+        ):
+            summary = "it needs more than a concurrency limit allows in all"
         arises_in_the_cycle = (
             cause is Cause.SCHEDD_LIMIT and hold and not self._analyst.holds.on(job)
         )
@@ -97,7 +101,7 @@ class Obstacles:
         obstacle = Obstacle(summary, basis, list(self._behind(job, cause)))
         if cause not in _LACKS_ROOM:
             return obstacle
-        after = list(self._about_the_room(job, cause))
+        after = list(room_in_words(self._gates, job, cause))
         return obstacle._replace(after=after, beyond=list(self._beyond_the_room(job)))
 
     def _behind(self, job: Job, cause: Cause) -> Iterator[str]:
@@ -111,6 +115,8 @@ class Obstacles:
                 yield f"It is deferred: it cannot be matched until {self._moment(moment)}."
             case Cause.SCHEDD_LIMIT | Cause.EXCLUDED:
                 yield from self._withholding(job)
+            case Cause.NEVER_FITS:
+                yield from self._hopeless(job)
             case Cause.NO_MACHINES:
                 yield "The collector has no slots: no startd is up, or none reaches it."
             case Cause.OFFLINE:
@@ -128,6 +134,14 @@ class Obstacles:
                 yield cycle_words.refused_claim_in_words(gates, job)
             case Cause.UNKNOWN:
                 yield cycle_words.puzzle_in_words(gates, job)
+
+    def _hopeless(self, job: Job) -> Iterator[str]:
+        too_wide = self._analyst.fit(job).diagnosis.reason
+        if too_wide:
+            yield f"{too_wide}."
+        latest = number_in(job.ad, "deferraltime") + number_in(job.ad, "deferralwindow")
+        if "deferraltime" in job.ad and latest < self._pool.now:
+            yield f"It has missed its deferral time: it had to start by {self._moment(latest)}."
 
     def _moment(self, seconds: float) -> str:
         if not 0 < seconds < 2**33:
@@ -155,43 +169,11 @@ class Obstacles:
             config = self._pool.schedds[job.schedd].config if is_the_schedds else self._pool.config
             if knob and config.text(knob):
                 yield f"{'That' if hold else knob} is `{clip(config.text(knob), 200)}`."
-
-    def _about_the_room(self, job: Job, cause: Cause) -> Iterator[str]:
-        census = self._analyst.census(job)
-        if job.nodes > 1:
-            free = census.fits.bit_count()
-            yield f"It needs {job.nodes:,} slots at once, and {free:,} would take it now."
-        cores = holders(census)
-        if cores:
-            who = holders_in_words(cores, charged_name(job.ad))
-            yield f"The machines that could run it are held by {who}."
-            yield from self._why_they_stay(job, cores.most_common(1)[0][0])
-        if cause is Cause.FITS_IF_DRAINED and self._has_smaller_rivals(job):
-            yield "Smaller jobs are waiting too, and may take any room that comes free."
+            if knob == "NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD":
+                yield "A machine that would shut down within that many seconds is not offered."
 
     def _beyond_the_room(self, job: Job) -> Iterator[str]:
         limit = self._gates.limit_on(job)
         if limit:
             yield f"Even with room it would wait, since {SUMMARIES[limit]}."
             yield limit_in_words(self._gates, job, limit)
-
-    def _has_smaller_rivals(self, job: Job) -> bool:
-        cores = number_in(job.ad, "requestcpus", 1)
-        others = (other for jobs in self._pool.idle.values() for other in jobs)
-        return any(number_in(other.ad, "requestcpus", 1) < cores for other in others)
-
-    def _why_they_stay(self, job: Job, holder: str) -> Iterator[str]:
-        if holder == charged_name(job.ad):
-            return
-        config = self._pool.config
-        if not config.flag("NEGOTIATOR_CONSIDER_PREEMPTION"):
-            yield "Preemption is off."
-        elif self._trial.fate(job).may_not_preempt and self._pool.has_config:
-            rule = clip(config.text("PREEMPTION_REQUIREMENTS"), 160)
-            yield f"PREEMPTION_REQUIREMENTS (`{rule}`) does not let it preempt them."
-        waiting = sum(len(jobs) for (name, _), jobs in self._pool.idle.items() if name == holder)
-        if waiting:
-            yield (
-                f"{short(holder)} has {count(waiting, 'more job')} waiting, and may reuse each "
-                "claim for them until the machine's CLAIM_WORKLIFE is over."
-            )

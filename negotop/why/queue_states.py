@@ -6,8 +6,9 @@ from typing import NamedTuple
 from negotop.model.codes import Basis, Cause
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.jobs import IDLE, Job, waited
+from negotop.pool.slot_ads import charged_user, name_of
 from negotop.pool.state import Pool
-from negotop.words import agree, clip, count, span
+from negotop.words import agree, clip, count, from_now, short, span
 
 HELD = "5"
 _OVER = {"3": "is being removed", "4": "has finished"}
@@ -63,11 +64,27 @@ def state_of(job: Job, pool: Pool) -> State:
         return State(Cause.HELD, Basis.OBSERVED, f"is held{lately}", [why])
     if status != IDLE:
         host = string(ad, "remotehost")
-        predicate = _RUNNING.get(status, "is not idle") + (f" on {host}" if host else "") + lately
+        early = number(ad, "deferraltime") - pool.now
+        if early > 0:
+            predicate = f"holds {host or 'a slot'}, and waits there for its DeferralTime"
+            return State(Cause.DEFERRED, Basis.INFERRED, f"{predicate}, {from_now(early)}", [])
+        predicate = _RUNNING.get(status, "is not idle") + (f" on {host}" if host else "")
+        if status == "2":  # the other two do not reset EnteredCurrentStatus
+            predicate += lately
         return State(Cause.RUNNING, Basis.OBSERVED, predicate, list(_throttles_of_a_dag(ad)))
     kind, starter = _STARTED_BY.get(ad.get("jobuniverse", ""), _ROUTED)
     predicate = f"is {kind}, so it needs no slot of this pool and the negotiator never sees it"
     return State(Cause.NOT_NEGOTIATED, Basis.INFERRED, predicate, [starter])
+
+
+def promised(slot: Ad) -> State:
+    victim, left = short(charged_user(slot) or "someone"), number(slot, "retirementtimeremaining")
+    if left > 0:
+        fate = f"may run for {span(left)} more (MaxJobRetirementTime), and is then evicted"
+    else:
+        fate = "is being evicted"
+    predicate = f"seems to have its match already: {name_of(slot)} is promised to its owner"
+    return State(Cause.BUSY, Basis.INFERRED, predicate, [f"The job of {victim} there {fate}."])
 
 
 def hold_reason(ad: Ad) -> str:

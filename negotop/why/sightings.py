@@ -27,12 +27,12 @@ class Sighting(NamedTuple):
     def in_words(self) -> str:
         """What follows "Job 1.0"."""
         event, at = self.event, clock(self.explained.cycle.start)
+        was = "was" if self.is_named else "seems to have been"
         if isinstance(event, Start):
             return f"started on {event.slot or 'a slot'} after the cycle at {at}{_VIA[event.via]}"
         if isinstance(event, Rejection):
             along = "" if self.is_named else f", along with job {event.job}"
-            return f'was rejected at {at} ("{event.reason}"){along}'
-        was = "was" if self.is_named else "seems to have been"
+            return f'{was} rejected at {at} ("{event.reason}"){along}'
         return f"{was} matched to {event.slot or 'a slot'} at {at}"
 
 
@@ -41,6 +41,7 @@ class Sightings:
         self._job = job
         self.latest: dict[str, Sighting] = {}  # by submitter
         self.lead: str | None = None  # a request of an earlier cluster that may stand for it
+        self._got_a_slot: set[str] = set()  # the submitters whose job of that id did
 
     def add(self, explained: Explained) -> None:
         made = self._look_at_matches(explained)
@@ -49,6 +50,7 @@ class Sightings:
             is_its_own = not self._job.schedd or start.submitter in self.latest
             if start.job == self._job.id and start.submitter and is_its_own:
                 self.latest[start.submitter] = Sighting(explained, start, True)
+                self._got_a_slot.add(start.submitter)
 
     def _is_of_its_schedd(self, cycle: Cycle, event: Match | Rejection) -> bool:
         return self._job.may_be_on(cycle.turns[event.turn].schedd_called or "")
@@ -61,8 +63,10 @@ class Sightings:
             if not match.job or not match.submitter:
                 continue
             is_it = _parts(match.job) == (self._job.cluster, self._job.proc - earlier)
-            if is_it and self._is_of_its_schedd(explained.cycle, match):
+            is_likely = not earlier or match.submitter not in self._got_a_slot
+            if is_it and is_likely and self._is_of_its_schedd(explained.cycle, match):
                 self.latest[match.submitter] = Sighting(explained, match, not earlier)
+                self._got_a_slot.add(match.submitter)
         return made
 
     def _look_at_rejections(self, explained: Explained, made: _Made) -> None:
@@ -73,8 +77,10 @@ class Sightings:
             left = range(first_left, first_left + (rejection.waiting or 1))
             if not self._is_of_its_schedd(explained.cycle, rejection):
                 continue
-            if cluster == job.cluster and job.proc in left:
-                is_named = rejection.job == job.id
+            is_named = rejection.job == job.id
+            # The ids in a request need not be consecutive, once some of its jobs have been matched.
+            is_likely = is_named or rejection.submitter not in self._got_a_slot
+            if cluster == job.cluster and job.proc in left and is_likely:
                 self.latest[rejection.submitter] = Sighting(explained, rejection, is_named)
             elif (cluster, proc) < (job.cluster, job.proc) and len(left) > 1:
                 self.lead = f"job {rejection.job} of {short(rejection.submitter)}"

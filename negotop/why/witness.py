@@ -6,6 +6,7 @@ from negotop.explain.spans import Spans
 from negotop.model.codes import Code, State
 from negotop.model.concluded import Explained, Finding
 from negotop.model.names import ROOT
+from negotop.model.observed import JobEvent
 from negotop.why.sightings import Sightings
 from negotop.why.subjects import JobName, Names
 from negotop.why.trails import Tracker
@@ -22,6 +23,7 @@ class Witness:
         self.trackers: dict[str, Tracker] = {}
         self.claims_held = Spans()  # while the job was rejected
         self.matches_by_machine: Counter[str] = Counter()
+        self.events: list[JobEvent] = []  # of the job, from an event log
         self._groups: set[str] = set()
         self._submitters: set[str] = set()
 

@@ -41,7 +41,8 @@ def _one_of_each(findings: Sequence[Finding]) -> Iterator[Paragraph]:
     for first, *others in by_code.values():
         text = first.text
         if others:
-            text += f" Also {listing([short(other.subject or '') for other in others])}."
+            names = listing([short(other.subject or "") for other in others])
+            text += f" (Findings of this kind for {names} too.)"
         yield paragraph(first)._replace(text=text)
 
 

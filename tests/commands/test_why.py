@@ -20,7 +20,7 @@ from tests.recorded import failure, negotop
         (
             "claim_refused",
             ["1.0"],
-            ["12 cycles in a row", "the claim or the start must be failing"],
+            ["12 cycles in a row", "the claim or the start may be failing"],
         ),
     ],
 )

@@ -10,7 +10,7 @@ from benchmarks.figures import Figure, cost_of
 from benchmarks.inputs import MONTH
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.sim.changes import apply_changes
-from negotop.sim.timeline import Setup
+from negotop.sim.setup import Setup
 from negotop.store.files import open_recording
 from tests.engine.pools import simulate
 from tests.recorded import NEGOTOP

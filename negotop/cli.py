@@ -20,9 +20,10 @@ _YOUNG_OBJECTS = 20_000
 COMMANDS = {
     "tail": "follow a log in the dashboard (the default)",
     "replay": "play a recording or finished logs in the dashboard",
-    "sim": "run the negotiation engine on a pool or a scenario, and ask what if",
+    "sim": "run or replay a pool in the negotiation engine, and ask what if",
     "report": "print the findings and a summary",
     "why": "say why a job, submitter or group waits, or a machine is idle",
+    "usage": "show who got what over a period, against what was due",
     "snapshot": "save a pool's state, for sim and --pool",
 }
 _EXAMPLES = """\
@@ -33,8 +34,9 @@ examples:
   negotop report NegotiatorLog* --since 22:00
   negotop why alice NegotiatorLog
   negotop why 1234.0 --pool cm.example.org
+  negotop usage --since 7d --by day
   negotop snapshot pool
-  negotop sim pool --cycles 1 --set GROUP_ACCEPT_SURPLUS=true
+  negotop sim pool --since 7d --set GROUP_ACCEPT_SURPLUS=true
   ssh cm tail -n 20000 -F /var/log/condor/NegotiatorLog | negotop -
 
 `negotop LOG...` is short for `negotop tail LOG...`.

@@ -1,6 +1,8 @@
 """Reaches the pool that the command line names, the same way for every command."""
 
+import time
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +15,8 @@ from negotop.output.progress import Progress
 if TYPE_CHECKING:
     from negotop.inputs.pools.survey import Survey
     from negotop.inputs.web import Web
+    from negotop.pool.classads import Ad
+    from negotop.pool.past_jobs import PastJobs
     from negotop.pool.state import Pool
 
 
@@ -56,6 +60,13 @@ class Pools:
             grouped=grouped,
             with_hold_reasons=with_hold_reasons,
         )
+
+    def past(self, reader: "PastJobs", since: datetime | None) -> tuple[list["Ad"], list[str]]:
+        """A live pool's history, back to a day before `since` so that priorities can be rebuilt."""
+        from negotop.inputs.pools.past import WEEK, ask_for_history
+
+        moment = since.timestamp() - 86400 if since else time.time() - WEEK
+        return ask_for_history(self.survey(grouped=False).directory, reader, moment)
 
     def now(
         self, grouped: bool = True, with_hold_reasons: bool = False, quietly: bool = False

@@ -61,9 +61,15 @@ def session_on_inputs(inputs: "Inputs", options: RecordOptions, follow: bool) ->
 
 
 def _experimenter(inputs: "Inputs") -> "Experimenter":
+    from negotop.commands.histories import with_history
     from negotop.pipeline.experiments import Experimenter
+    from negotop.sim.setup import Setup
 
-    return Experimenter.on_pool(lambda: inputs.pools.now(grouped=False, quietly=True))
+    def fetch() -> Setup:
+        pool = inputs.pools.now(grouped=False, quietly=True)
+        return with_history(Setup(pool), inputs.pools, quietly=True)
+
+    return Experimenter.fetching(fetch)
 
 
 def has_terminal() -> bool:

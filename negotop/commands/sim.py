@@ -1,48 +1,60 @@
 """negotop sim"""
 
+import sys
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
+from math import ceil
 from pathlib import Path
 
 from msgspec import Struct
 
 from negotop.commands.commentary import Commentary
+from negotop.commands.histories import add_history, period, with_history
 from negotop.commands.options import PoolOptions, add_json, add_negotiator, add_record
 from negotop.commands.pools import Pools
 from negotop.commands.recording import recorder_for
 from negotop.commands.screen import Session, has_terminal, show
-from negotop.errors import UsageError
-from negotop.explain.comparison import Scorer, compare
+from negotop.errors import NegotopError, UsageError
+from negotop.explain.comparison import core_hours, distance
 from negotop.explain.summary import Summariser
-from negotop.inputs.files import is_url
+from negotop.inputs.files import is_url, read_config
 from negotop.inputs.setups import load_setup, scenario_names
+from negotop.model.comparison_words import fidelity
 from negotop.model.concluded import Explained
 from negotop.moments import parse_duration
 from negotop.output.comparison import comparison_lines
 from negotop.output.jsonlines import to_json
+from negotop.output.layout import paragraph
 from negotop.output.progress import Progress
 from negotop.output.report import report_lines
-from negotop.pipeline.experiments import Experimenter
+from negotop.pipeline.experiments import SEEDS, Experimenter
 from negotop.pipeline.recorder import Recorder
 from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.sources.simulated import CountedRun, OpenRun
-from negotop.pool.state import Pool
-from negotop.sim.changes import apply_changes
-from negotop.sim.timeline import Setup
+from negotop.sim.changes import CONFIG, apply_changes
+from negotop.sim.setup import Setup
+from negotop.words import stamp
 
 _CHANGES = """\
 changes:
-  --set GROUP_QUOTA_DYNAMIC_group_bio=0.4    any knob
+  --set GROUP_QUOTA_DYNAMIC_group_bio=0.4    any knob, also START, RANK and DEFRAG_*
   --set factor:alice=100                     also floor:NAME and ceiling:NAME
-  --set machines=+20                         or -20, or the number wanted"""
+  --set machines=+20                         or -20, or the number wanted
+  --set 'machines:TotalGPUs > 0=+2'          the same for those that meet a constraint
+  --set drain=node03                         a host, or a constraint"""
 
 
 class Options(Struct, frozen=True, kw_only=True):
     target: str
     changes: list[str]
+    histories: list[str]
+    since: str | None
+    until: str | None
     cycles: int | None
+    seeds: int
     runtime: str | None
     seed: int | None
     negotiator: str | None
@@ -64,14 +76,32 @@ def configure(parser: ArgumentParser) -> None:
         help="what if; may be repeated",
     )
     parser.add_argument(
+        "--config",
+        action="append",
+        type=f"{CONFIG}={{}}".format,
+        dest="changes",
+        metavar="FILE",
+        help="what if this config file were deployed; may be repeated",
+    )
+    add_history(parser)
+    parser.add_argument("--since", metavar="TIME", help="replay the history from then, such as 7d")
+    parser.add_argument("--until", metavar="TIME", help="and to then; +8h runs the pool forward")
+    parser.add_argument(
         "--cycles", type=_positive, metavar="N", help="run N cycles without the dashboard"
     )
     parser.add_argument(
         "--runtime",
         metavar="TIME",
-        help="how long a snapshot's jobs are taken to run (default: 1h)",
+        help="how long jobs are taken to run, with no history (default: 1h)",
     )
     parser.add_argument("--seed", type=int, metavar="N", help="other random run times")
+    parser.add_argument(
+        "--seeds",
+        type=_positive,
+        default=SEEDS,
+        metavar="N",
+        help=f"runs each way, in a what-if over time (default: {SEEDS})",
+    )
     add_negotiator(parser)
     add_record(parser)
     add_json(parser)
@@ -84,45 +114,74 @@ def _positive(text: str) -> int:
 
 
 def run(options: Options) -> None:
-    if not options.cycles and not options.json and has_terminal():
+    has_period = options.since or options.until
+    wants_a_table = options.cycles or (has_period and options.changes)
+    if not wants_a_table and not options.json and has_terminal():
         show(session(options))
         return
-    baseline = _load(options)
-    changed = apply_changes(baseline, options.changes)
+    cycles = options.cycles or (None if has_period else 1)
+    baseline = _load(options, is_over_time=cycles != 1)
+    changed = apply_changes(baseline, options.changes, read_config)
     recorder = recorder_for(options.record, _identity(options))
     if options.json:
-        _run(changed, options, lambda explained: print(to_json(explained)), recorder)
+        _run(CountedRun(changed, cycles), lambda each: print(to_json(each)), recorder, shown=False)
     elif options.changes:
-        before, after = Scorer(), Scorer()
-        _run(changed, options, after.add, recorder)
-        _run(baseline, options, before.add, None)
-        print(*comparison_lines(compare(before, after), options.changes), sep="\n")
+        if recorder:
+            _run(CountedRun(changed, cycles), lambda _: None, recorder)
+        _compare(baseline, cycles, options)
     else:
-        summariser = Summariser()
-        _run(changed, options, summariser.add, recorder)
-        print(*report_lines(summariser.summary()), sep="\n")
+        _report(baseline, cycles, recorder)
+
+
+def _compare(baseline: Setup, cycles: int | None, options: Options) -> None:
+    with Progress() as progress:
+        watch = partial(progress.fraction, label="simulating")
+        experimenter = Experimenter(lambda: baseline)
+        comparison = experimenter.run(options.changes, cycles, watch, options.seeds)
+    print(*comparison_lines(comparison, options.changes), sep="\n")
+
+
+def _report(setup: Setup, cycles: int | None, recorder: Recorder | None) -> None:
+    source, summariser = CountedRun(setup, cycles, in_brief=not recorder), Summariser()
+    _run(source, summariser.add, recorder)
+    summary = summariser.summary()
+    if setup.history and setup.since is not None and summary.last:
+        span = (setup.since, summary.last.timestamp())
+        real = core_hours(setup.history.stints(), span)
+        error = distance(core_hours(source.stints, span), real)
+        if error is not None:
+            print(*paragraph(fidelity([error])), "", sep="\n")
+    print(*report_lines(summary), sep="\n")
 
 
 def session(options: Options) -> Session:
-    simulation = OpenRun(_shown(options.target), partial(_load, options), options.changes)
+    simulation = OpenRun(
+        _shown(options.target), partial(_load, options, is_over_time=True), options.changes
+    )
     return session_on(simulation, recorder_for(options.record, _identity(options)))
 
 
 def session_on(simulation: OpenRun, recorder: Recorder | None) -> Session:
+    setup = simulation.baseline
+    cycles = (
+        None if setup.until is None else ceil((setup.until - setup.begins) / setup.usual_interval)
+    )
     # A snapshot's first cycle is exact and the later ones rest on assumptions, so it waits there.
     return Session(
         simulation,
         recorder=recorder,
-        experimenter=Experimenter(lambda: simulation.baseline, simulation.changes),
-        paused=not simulation.baseline.workloads,
+        experimenter=Experimenter(lambda: simulation.baseline, simulation.changes, cycles),
+        paused=setup.is_snapshot,
     )
 
 
 def _run(
-    setup: Setup, options: Options, take: Callable[[Explained], object], recorder: Recorder | None
+    source: CountedRun,
+    take: Callable[[Explained], object],
+    recorder: Recorder | None,
+    shown: bool = True,
 ) -> None:
-    with Progress(shown=not options.json) as progress:
-        source = CountedRun(setup, options.cycles or 1)
+    with Progress(shown=shown or not sys.stdout.isatty()) as progress:
         Route(source, [Commentary(progress), each_cycle(take)], recorder).run()
 
 
@@ -133,6 +192,8 @@ def _identity(options: Options) -> str:
         words.append(f"--seed {options.seed}")
     if options.runtime is not None:
         words.append(f"--runtime {options.runtime}")
+    words += [f"--history {Path(name).name}" for name in options.histories]
+    words += [f"--since {options.since}"] if options.since else []
     words += [f"--set {change}" for change in options.changes]
     return " ".join(words)
 
@@ -145,15 +206,46 @@ def _shown(target: str) -> str:
     return shown(target)
 
 
-def _load(options: Options) -> Setup:
-    def fetch(name: str) -> Pool:
-        return Pools(PoolOptions(pool=name, negotiator=options.negotiator)).now(grouped=False)
-
+def _load(options: Options, is_over_time: bool) -> Setup:
+    pools = Pools(PoolOptions(pool=options.target, negotiator=options.negotiator))
     runtime = parse_duration(options.runtime) if options.runtime else None
     if options.runtime and not runtime:
         raise UsageError("--runtime must be a time such as 90s, 15m or 2h")
-    setup = load_setup(options.target, fetch)
-    if runtime and setup.workloads:
-        raise UsageError("--runtime is for snapshots; a scenario's workloads have their own")
+    setup = load_setup(options.target, lambda: pools.now(grouped=False))
+    if setup.workloads and (runtime or options.histories or options.since):
+        raise UsageError(
+            "--runtime, --history and --since are for a pool; a scenario has workloads"
+        )
     seed = setup.seed if options.seed is None else options.seed
-    return replace(setup, runtime=runtime or setup.runtime, seed=seed)
+    setup = replace(setup, runtime=runtime or setup.runtime, seed=seed)
+    is_asked_for = options.histories or options.since
+    if is_asked_for or (is_over_time and not setup.workloads and not runtime):
+        setup = with_history(
+            setup, pools, options.histories, options.since, _texts(options.changes)
+        )
+    return _with_period(setup, options)
+
+
+def _texts(changes: list[str]) -> Iterator[str]:
+    for change in changes:
+        name, _, value = change.partition("=")
+        file = read_config(value, None) if name == CONFIG else None
+        yield file[1] if file else change
+
+
+def _with_period(setup: Setup, options: Options) -> Setup:
+    now, history = setup.pool.now, setup.history
+    moments = period(options.since, options.until, datetime.fromtimestamp(now))
+    since, until = (None if each is None else int(each.timestamp()) for each in moments)
+    if since is None and (until is None or until > now):
+        return replace(setup, until=until)
+    if not history or not history.begins or not history.ends:
+        raise UsageError("a replay needs the pool's job history; give it with --history")
+    first = min(job.queued for job in history.jobs)
+    since, until = since or first, until or history.ends
+    if until <= first or since >= history.ends:
+        ends = (stamp(datetime.fromtimestamp(each)) for each in (first, history.ends))
+        raise NegotopError(
+            f"there is no job to replay then; the history covers {' to '.join(ends)}"
+        )
+    return replace(setup, since=since, until=until)

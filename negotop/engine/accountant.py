@@ -6,14 +6,7 @@ from collections.abc import Container, Mapping
 from negotop.model.names import ROOT, group_of
 from negotop.model.observed import Account
 from negotop.pool.config import Config
-
-BEST_PRIORITY = 0.5
-
-
-def decayed(real_priority: float, usage: float, seconds: float, half_life: float) -> float:
-    """Real priority drifts toward usage, closing half the gap in each half-life."""
-    kept: float = 0.5 ** (seconds / half_life)
-    return max(BEST_PRIORITY, kept * real_priority + (1 - kept) * usage)
+from negotop.pool.priorities import BEST_PRIORITY
 
 
 class Accountant:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from negotop.pool import knobs, syntax
 from negotop.pool.classads import Ad, string
 from negotop.pool.config import Config
+from negotop.pool.slot_ads import copies
 
 
 def wanted_limits(job: Ad) -> str:
@@ -50,11 +51,11 @@ class ConcurrencyLimits:
         for slot in slots:
             for name in ("concurrencylimits", "preemptingconcurrencylimits"):
                 if name in slot:
-                    self.take(string(slot, name) or "")
+                    self.take(string(slot, name) or "", copies(slot))
         self._before = self._in_use.copy()
 
-    def take(self, limits: str) -> None:
-        self._in_use.update(dict(parse_limits(limits)))
+    def take(self, limits: str, times: int = 1) -> None:
+        self._in_use.update({name: each * times for name, each in parse_limits(limits)})
 
     def allow(self, limits: str) -> bool:
         for name, amount in parse_limits(limits):

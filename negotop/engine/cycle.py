@@ -16,6 +16,7 @@ from negotop.model.codes import Hold, Origin
 from negotop.model.observed import Account, Cycle, Group, Withheld
 from negotop.pool import caveats, knobs
 from negotop.pool.holds import hold_on_submitter
+from negotop.pool.slot_ads import copies
 from negotop.pool.state import Pool
 
 _UNKNOWN_ROTATION = (
@@ -58,7 +59,7 @@ def negotiate(
     cycle = Cycle(
         start=datetime.fromtimestamp(pool.now),
         origin=Origin.ENGINE,
-        slots=len(state.slots.visible),
+        slots=sum(map(copies, state.slots.visible)),
         weight=state.slots.quota_total if groups else state.slots.total_weight,
         submitter_ads=len(listed),
         turns=tuple(state.turns),

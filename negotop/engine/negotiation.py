@@ -15,7 +15,7 @@ from negotop.model.names import ROOT
 from negotop.model.observed import Match, Rejection, Turn
 from negotop.pool import syntax
 from negotop.pool.classads import Ad
-from negotop.pool.jobs import Job
+from negotop.pool.jobs import Job, in_batches
 from negotop.pool.state import Pool
 
 _HOLDERS_USAGE = ("remoteuserresourcesinuse", "remotegroupresourcesinuse")
@@ -49,8 +49,9 @@ class Negotiation:
 
     def _offerings(self, pool: Pool) -> dict[str, Offering]:
         waiting: dict[str, list[Ad]] = {name: [] for name in pool.schedds}
-        for (_, name), jobs in pool.idle.items():
-            waiting[name] += [job.ad for job in jobs]
+        batches = {queue: list(in_batches(jobs)) for queue, jobs in pool.idle.items()}
+        for (_, name), runs in batches.items():
+            waiting[name] += [run[0].ad for run in runs]
         job_names: set[str] = set().union(*(ad for ads in waiting.values() for ad in ads))
         slots = trimming.telling(self.slots.visible, self.policy)
         looked_up = autoclusters.names_looked_up(slots, self.policy, job_names)
@@ -61,8 +62,8 @@ class Negotiation:
             significant = autoclusters.significant_on(schedd.config, asked, waiting[name])
             kinds = Autoclusters(significant & job_names, looked_up)
             offerings[name] = Offering(schedd, kinds, self.policy.job_constraint, pool.now)
-        for (submitter, name), jobs in pool.idle.items():
-            offerings[name].enqueue(submitter, jobs)
+        for (submitter, name), runs in batches.items():
+            offerings[name].enqueue(submitter, runs)
         return offerings
 
     def about_submitter(self, name: str, serving: str | None) -> Ad:

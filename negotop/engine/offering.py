@@ -39,12 +39,12 @@ class Offering:
         self._uploading: dict[str, int] = {}
         self._untried: dict[str, list[tuple[Hold, Request]]] = {}
 
-    def enqueue(self, submitter: str, jobs: list[Job]) -> None:
+    def enqueue(self, submitter: str, batches: list[list[Job]]) -> None:
         queue = self.queues[submitter] = Queue()
-        for job in jobs:
-            queue.add(job, self._autoclusters.of(job.ad), self._hold_on(job))
+        for jobs in batches:
+            queue.add(jobs, self._autoclusters.of(jobs[0].ad), self._hold_on(jobs[0]))
         uploading = self.schedd.load.uploading
-        users = {user_of(job.ad) for job in jobs} if uploading else ()
+        users = {user_of(jobs[0].ad) for jobs in batches} if uploading else ()
         self._uploading[submitter] = sum(uploading[user] for user in users)
 
     def _hold_on(self, job: Job) -> Hold | None:

@@ -38,11 +38,12 @@ class Queue:
     def __init__(self) -> None:
         self._runs: list[tuple[_Kind, deque[Job]]] = []
 
-    def add(self, job: Job, autocluster: int, hold: Hold | None) -> None:
+    def add(self, alike: list[Job], autocluster: int, hold: Hold | None) -> None:
+        job = alike[0]
         kind = (autocluster, hold, job.ad.get("jobprio"))
         if not self._runs or self._runs[-1][0] != kind:
             self._runs.append((_Kind(*kind), deque()))
-        self._runs[-1][1].extend([job] * job.nodes)
+        self._runs[-1][1].extend(alike * job.nodes)  # a parallel job is in no batch
 
     def __len__(self) -> int:
         return sum(len(jobs) for _, jobs in self._runs)

@@ -16,7 +16,14 @@ from negotop.pool.addresses import can_talk, ip_versions
 from negotop.pool.classads import Ad, number
 from negotop.pool.masks import mask_of, masks_by, members
 from negotop.pool.schedds import Schedd
-from negotop.pool.slot_ads import charged_user, holder, is_claimed, is_partitionable, is_suspended
+from negotop.pool.slot_ads import (
+    charged_user,
+    copies,
+    holder,
+    is_claimed,
+    is_partitionable,
+    is_suspended,
+)
 from negotop.pool.state import Pool
 from negotop.pool.table import SlotTable
 
@@ -43,7 +50,7 @@ class Slots:
         for slot, weight in zip(self.visible, weights, strict=True):
             user = self.charged(slot)
             if user:
-                accountant.charge(user, weight)
+                accountant.charge(user, weight * copies(slot))
             if trimmer.keeps(slot):
                 ads.append(slot)
                 self.weights.append(weight)
@@ -69,12 +76,12 @@ class Slots:
         slots = self.visible
         in_the_pool = list(map(self.weigh.in_the_pool, slots, weights))
         counted = trimming.counted(slots, pool, self._policy)
-        self.total_weight = sum(in_the_pool[n] for n in counted)
+        self.total_weight = sum(in_the_pool[n] * copies(slots[n]) for n in counted)
         # A full partitionable slot makes this 0.
         self.smallest_weight = min(in_the_pool, default=float("inf"))
         self.quota_total = self.total_weight
         if not self._policy.use_weights:
-            self.quota_total = sum(_cores_or_one(slots[n]) for n in counted)
+            self.quota_total = sum(_cores_or_one(slots[n]) * copies(slots[n]) for n in counted)
 
     def charged(self, slot: Ad) -> str | None:
         """Whose usage the slot counts in."""

@@ -14,7 +14,7 @@ from negotop.pool.analysis import Analyst
 from negotop.pool.classads import Ad, flag, number
 from negotop.pool.draining import drain_in_words
 from negotop.pool.inventory import Unit
-from negotop.pool.jobs import jobs_in, waited
+from negotop.pool.jobs import cores_of, jobs_in, waited
 from negotop.pool.masks import members
 from negotop.pool.slot_ads import (
     broken_by,
@@ -64,13 +64,15 @@ def _use(amounts: Iterable[tuple[Idle | None, float]]) -> Use:
 
 def _backlogs(pool: Pool) -> dict[str, Backlog]:
     counts: defaultdict[str, int] = defaultdict(int)
+    cores: defaultdict[str, float] = defaultdict(float)
     waits: defaultdict[str, list[float]] = defaultdict(list)
     for (submitter, _), jobs in pool.idle.items():
         counts[submitter] += sum(map(jobs_in, jobs))
+        cores[submitter] += sum(jobs_in(job) * cores_of(job) for job in jobs)
         known = (waited(job, pool.now) for job in jobs)
         waits[submitter] += [seconds for seconds in known if seconds is not None]
     return {
-        name: Backlog(jobs=jobs, longest=max(waits[name], default=None))
+        name: Backlog(jobs=jobs, longest=max(waits[name], default=None), cores=cores[name])
         for name, jobs in counts.items()
     }
 

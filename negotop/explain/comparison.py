@@ -1,71 +1,164 @@
-"""Two simulated runs side by side: who gains and who loses."""
+"""Simulated runs side by side: who gains and who loses."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
 
-from negotop.model.codes import Cause
-from negotop.model.concluded import Explained, Standing
-from negotop.model.names import WHOLE_POOL
-from negotop.model.summaries import Comparison, Contrast, Tally
+from msgspec.structs import replace
+
+from negotop.explain.ledger import Ledger, Period
+from negotop.explain.usage import Reckoning
+from negotop.model.codes import Code, Level
+from negotop.model.comparison import Comparison, Contrast, Tally
+from negotop.model.concluded import Explained, Finding
+from negotop.model.dues import lineage
+from negotop.model.names import ROOT, WHOLE_POOL
+from negotop.model.usage import HOUR, Stint
+
+_WarningKey = tuple[Code, str | None, str]
 
 
-class Scorer:
-    """Adds up one run."""
+class Score(NamedTuple):
+    """One run."""
 
-    def __init__(self) -> None:
-        self.standings: dict[str, Standing] = {}
-        self.remarks: dict[str, None] = {}
-        self.cycles = 0
-        self._matched: Counter[str] = Counter()
-        self._usage: defaultdict[str, float] = defaultdict(float)
-        self._last: dict[str, Standing] = {}
+    cycles: int
+    since: float
+    until: float | None  # None for a single cycle
+    tallies: dict[str, Tally]
+    groups: dict[str, str | None]  # each submitter's
+    warnings: dict[_WarningKey, Finding]
+    remarks: list[str]
 
-    def add(self, explained: Explained) -> None:
-        self.cycles += 1
-        self._last = {standing.name: standing for standing in explained.standings}
-        self.standings |= self._last
-        self.remarks |= dict.fromkeys(explained.cycle.remarks)
-        for standing in explained.standings:
-            self._matched[standing.name] += standing.matched or 0
-            self._usage[standing.name] += standing.usage or 0
 
-    def tally(self, name: str) -> Tally:
-        if name not in self.standings:
-            return Tally(outcome="absent")
-        last = self._last.get(name)
-        return Tally(
-            matched=self._matched[name],
-            usage=self._usage[name] / self.cycles,
-            waiting=(last.waiting or 0) if last else 0,
-            outcome=last.cause.label if last else Cause.RUNNING.label,
+def score(
+    samples: Sequence[Explained], cycles: int, period: Period | None, stints: Iterable[Stint]
+) -> Score:
+    """`samples` are some of its cycles, the last among them."""
+    last = samples[-1]
+    assert last.cycle.start and last.cycle.capacity
+    tallies = {
+        each.name: Tally(
+            quota=each.entitled if each.is_group else None,
+            outcome=each.cause.label,
+            matched=each.matched or 0,
+            usage=each.usage or 0,
+            waiting=each.waiting or 0,
         )
+        for each in last.standings
+    }
+    members = [tallies[each.name] for each in last.submitters]
+    tallies[WHOLE_POOL] = Tally(
+        outcome="",
+        matched=sum(each.matched for each in members),
+        usage=sum(each.usage for each in members),
+        waiting=sum(each.waiting for each in members),
+    )
+    groups = {each.name: each.group for each in last.submitters}
+    if period:
+        reckoning = Reckoning(Ledger([period], stints), (each.name for each in last.groups), None)
+        core_hours = last.cycle.capacity.cores.total * (period[1] - period[0]) / HOUR
+        for use in [reckoning.use(WHOLE_POOL, 0), *reckoning.uses(0)]:
+            tallies[use.name] = replace(
+                tallies.get(use.name, Tally()),
+                used=use.used or 0,
+                busy=(use.used or 0) / core_hours if core_hours else None,
+                wait_median=use.wait_median,
+                wait_90=use.wait_90,
+                evicted=use.evicted or 0,
+                lost=use.lost or 0,
+                curve=tuple(reckoning.running.get(use.name, ())),
+            )
+            if not use.is_group:
+                groups[use.name] = use.group
+    findings = (each for sample in samples for each in sample.findings)
+    return Score(
+        cycles=cycles,
+        since=period[0] if period else last.cycle.start.timestamp(),
+        until=period[1] if period else None,
+        tallies=tallies,
+        groups=groups,
+        warnings={_key(each): each for each in findings if _is_a_warning(each)},
+        remarks=list(dict.fromkeys(each for sample in samples for each in sample.cycle.remarks)),
+    )
 
-    def total(self) -> Tally:
-        tallies = [self.tally(name) for name, each in self.standings.items() if not each.is_group]
-        return Tally(
-            matched=sum(tally.matched for tally in tallies),
-            usage=sum(tally.usage for tally in tallies),
-            waiting=sum(tally.waiting for tally in tallies),
-        )
+
+def _is_a_warning(finding: Finding) -> bool:
+    return finding.level is not Level.INFO or finding.code is Code.QUOTA_RESCALED
 
 
-def compare(before: Scorer, after: Scorer) -> Comparison:
-    """The whole pool, then each group that anyone is in, with its submitters under it."""
+def _key(finding: Finding) -> _WarningKey:
+    """Quotas that add up to another sum are another warning."""
+    is_rescaling = finding.code is Code.QUOTA_RESCALED
+    return finding.code, finding.subject, str(finding.figures.get("excess")) if is_rescaling else ""
+
+
+def core_hours(stints: Iterable[Stint], period: Period) -> Counter[str]:
+    used: Counter[str] = Counter()
+    for stint in stints:
+        seconds = min(stint.end, period[1]) - max(stint.start, period[0])
+        if seconds > 0:
+            used.update({stint.submitter: stint.cores * seconds / HOUR})
+    return used
+
+
+def distance(simulated: Mapping[str, float], real: Mapping[str, float]) -> float | None:
+    """The core-hours too many or too few, over all submitters, as a part of the real total."""
+    total = sum(real.values())
+    apart = (abs(simulated.get(name, 0) - real.get(name, 0)) for name in {*simulated, *real})
+    return sum(apart) / total if total else None
+
+
+def compare(
+    before: Sequence[Score], after: Sequence[Score], real: Mapping[str, float] | None
+) -> Comparison:
+    """`real` are the core-hours that each submitter really had, for a replay."""
+    used = ({name: each.tallies[name].used for name in each.groups} for each in before)
+    errors = [distance(each, real) for each in used] if real else []
+    first = after[0]
+    return Comparison(
+        cycles=first.cycles,
+        since=datetime.fromtimestamp(first.since),
+        until=None if first.until is None else datetime.fromtimestamp(first.until),
+        rows=list(_rows(before, after)),
+        errors=[each for each in errors if each is not None],
+        brought=_only_in(after, before),
+        ended=_only_in(before, after),
+        remarks=first.remarks,
+    )
+
+
+def _only_in(runs: Sequence[Score], others: Sequence[Score]) -> list[Finding]:
+    """The warnings of most of these runs that none of the others has."""
+    counts = Counter(key for each in runs for key in each.warnings)
+    findings = {key: finding for each in runs for key, finding in each.warnings.items()}
+    elsewhere = {key for each in others for key in each.warnings}
+    return [
+        findings[key] for key, n in counts.items() if 2 * n > len(runs) and key not in elsewhere
+    ]
+
+
+def _rows(before: Sequence[Score], after: Sequence[Score]) -> Iterator[Contrast]:
+    """The whole pool, then each group that has anyone or a new quota, with its members."""
 
     def contrast(name: str, depth: int, is_group: bool) -> Contrast:
-        old, new = before.tally(name), after.tally(name)
+        old, new = (
+            tuple(run.tallies.get(name, Tally()) for run in side) for side in (before, after)
+        )
         return Contrast(name=name, depth=depth, is_group=is_group, before=old, after=new)
 
-    everyone = before.standings | after.standings
+    runs = [*before, *after]
+    group_of = {name: group for run in runs for name, group in run.groups.items()}
     members: dict[str, list[str]] = {}
-    for name, standing in sorted(everyone.items()):
-        if not standing.is_group:
-            members.setdefault(standing.group or "", []).append(name)
+    for name, group in sorted(group_of.items()):
+        members.setdefault((group or "").lower(), []).append(name)
+    inhabited = {key for group in members for key in lineage(group)}
+    groups = {name for run in runs for name in run.tallies} - {WHOLE_POOL, *group_of}
 
-    old, new = before.total(), after.total()
-    rows = [Contrast(name=WHOLE_POOL, depth=0, is_group=True, before=old, after=new)]
-    for group, names in sorted(members.items()):
-        if group:
-            rows.append(contrast(group, 0, is_group=True))
-        depth = 1 if group else 0
-        rows += [contrast(name, depth, is_group=False) for name in names]
-    return Comparison(cycles=after.cycles, rows=rows, remarks=list(after.remarks))
+    yield contrast(WHOLE_POOL, 0, is_group=True)
+    for group in sorted(groups, key=lambda name: (name == ROOT, name.lower().split("."))):
+        row = contrast(group, group.count("."), is_group=True)
+        if group.lower() in inhabited or (row.shift("quota").is_real and group != ROOT):
+            yield row
+        yield from (contrast(name, row.depth + 1, False) for name in members.get(group.lower(), ()))
+    yield from (contrast(name, 0, is_group=False) for name in members.get("", ()))

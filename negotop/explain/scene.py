@@ -112,6 +112,11 @@ class Scene:
     def switched_off(self, knob: str) -> bool:
         return self.cycle.settings.get(knob, "").lower() in ("false", "no", "f", "0")
 
+    @property
+    def is_unexamined(self) -> bool:
+        """A simulated cycle that was not held against its pool."""
+        return self.cycle.origin is Origin.ENGINE and self.cycle.capacity is None
+
     def weight(self, amount: float) -> str:
         unweighted = self.switched_off("NEGOTIATOR_USE_SLOT_WEIGHTS")
         return count(amount, "slot" if unweighted else "core")

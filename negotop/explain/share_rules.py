@@ -150,7 +150,7 @@ def no_match(scene: Scene, story: Story) -> Iterator[Finding]:
     if story.causes[0] is not Cause.NO_MATCH:
         return
     rejection = story.largest
-    if not rejection:
+    if not rejection or scene.is_unexamined:
         return
     text = f"No slot matched {short(story.name)}'s job {rejection.job}"
     if rejection.waiting and rejection.waiting > 1:

@@ -24,6 +24,8 @@ def claim_reuse(scene: Scene) -> Iterator[Finding]:
     if not reused:
         return
     waiting = [story for story in scene.stories.values() if story.causes[0] in _KEPT_OUT]
+    if scene.is_unexamined:  # such a job may fit nowhere
+        waiting = [story for story in waiting if story.causes[0] is not Cause.NO_MATCH]
     for submitter, starts in reused.items():
         holder = scene.stories.get(submitter)
         others = [short(each.name) for each in waiting if _comes_before(each, holder)]

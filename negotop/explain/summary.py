@@ -1,6 +1,7 @@
 """Adds up any number of cycles for a report, keeping only totals."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
 from operator import attrgetter
 
@@ -9,7 +10,9 @@ from negotop.model.capacity import Capacity
 from negotop.model.clock import steady
 from negotop.model.codes import Origin, State
 from negotop.model.concluded import Explained, Standing
-from negotop.model.summaries import SubmitterTotals, Summary
+from negotop.model.names import ROOT
+from negotop.model.sampling import group_samples
+from negotop.model.summaries import GroupTotals, SubmitterTotals, Summary
 
 
 class Summariser:
@@ -25,6 +28,9 @@ class Summariser:
         self._rejected: Counter[str] = Counter()
         self._started: Counter[str | None] = Counter()
         self._latest: dict[str, Standing] = {}
+        self._groups: dict[str, Standing] = {}
+        self._sums: Counter[tuple[str, str]] = Counter()  # by group and figure
+        self._counts: Counter[tuple[str, str]] = Counter()
         self._spans = Spans()
         self._capacity: Capacity | None = None
         self._capacity_at: datetime | None = None
@@ -47,10 +53,32 @@ class Summariser:
         for standing in explained.submitters:
             self._latest[standing.name] = standing
             self._matched[standing.name] += standing.matched or 0
+        if cycle.groups:
+            self._add_groups(explained)
         if cycle.capacity:
             self._capacity, self._capacity_at = cycle.capacity, cycle.start
         self._spans.add(cycle.start, explained.findings)
         self._remarks |= dict.fromkeys(cycle.remarks)
+
+    def _add_groups(self, explained: Explained) -> None:
+        self._groups |= {standing.name: standing for standing in explained.groups}
+        for name, sample in group_samples(explained).items():
+            self._matched[name] += sample.matched or 0
+            known = {(name, each): getattr(sample, each) for each in ("held", "due")}
+            known = {key: value for key, value in known.items() if value is not None}
+            self._sums.update(known)
+            self._counts.update(known.keys())
+
+    def _group_totals(self) -> Iterator[GroupTotals]:
+        """Of those that held or wanted anything."""
+        for name in sorted(self._groups, key=lambda name: (name == ROOT, name.lower().split("."))):
+            keys = ((name, "held"), (name, "due"))
+            held, due = (
+                self._sums[key] / self._counts[key] if self._counts[key] else None for key in keys
+            )
+            latest = self._groups[name]
+            if held or due or self._matched[name] or latest.waiting:
+                yield GroupTotals(latest=latest, matches=self._matched[name], held=held, due=due)
 
     def summary(self) -> Summary:
         names = sorted(self._latest, key=lambda name: (-self._matched[name], name))
@@ -63,6 +91,7 @@ class Summariser:
             rejections=self._rejections,
             starts=self._starts,
             submitters=[self._totals_of(name) for name in names],
+            groups=list(self._group_totals()),
             spans=self._spans.by_importance(),
             remarks=list(self._remarks),
             capacity=self._capacity,

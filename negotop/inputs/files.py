@@ -109,3 +109,9 @@ def read_chunks(path: Path, most: int) -> Iterator[str]:
 
 def read_text(path: Path) -> str:
     return "".join(read_chunks(path, limits.SMALL_FILE))
+
+
+def read_config(name: str, includer: str | None) -> tuple[str, str] | None:
+    """A config file's name and text, if there is one. An included one is beside its includer."""
+    path = Path(includer).parent / name if includer else Path(name).expanduser()
+    return (str(path), read_text(path)) if path.exists() else None

@@ -121,7 +121,8 @@ def _open_files(named: list[LogFile], reach: Reach) -> Log:
 
 
 def _fastest_reader() -> type[Reader]:
-    from negotop.inputs.parallel import ParallelReader, cores
+    from negotop.inputs.parallel import ParallelReader
+    from negotop.inputs.workers import cores
 
     return ParallelReader if cores() > 1 else Reader
 

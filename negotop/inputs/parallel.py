@@ -4,19 +4,16 @@ It is cut where cycles begin, so they are the same.
 """
 
 import gc
-import multiprocessing
-import os
-import signal
 from collections import deque
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
-from threading import Thread
 
 import msgspec
 from msgspec.structs import replace
 
 from negotop import limits
 from negotop.errors import NegotopError
+from negotop.inputs.workers import Workers, cores
 from negotop.log.builder import negotiator_of
 from negotop.log.header import Calendar
 from negotop.log.reader import Reader
@@ -37,12 +34,6 @@ class _Reply(msgspec.Struct):
     recognised: bool
 
 
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 class ParallelReader(Reader):
     """What cannot be cut into whole cycles, at the end or in a log with no banners, it reads
     itself.
@@ -56,10 +47,8 @@ class ParallelReader(Reader):
         self._alone = False
         self._size = min(cores(), _MOST_WORKERS)
         self._replies: deque[tuple[str, Future[bytes]]] = deque()
-        os.environ["PYTHONSAFEPATH"] = "1"  # or a worker would import from the current folder
         _keep_freed_memory()
-        fresh = multiprocessing.get_context("spawn")
-        self._workers = ProcessPoolExecutor(self._size, fresh, initializer=_begin_work)
+        self._workers = Workers(self._size, _begin_work)
 
     def feed(self, text: str) -> list[Cycle]:
         if self._alone:
@@ -81,7 +70,7 @@ class ParallelReader(Reader):
         return cycles
 
     def close(self) -> None:
-        self._workers.shutdown(cancel_futures=True)
+        self._workers.close()
 
     def _go_on_alone(self) -> list[Cycle]:
         cycles = []
@@ -115,20 +104,11 @@ class ParallelReader(Reader):
 def _begin_work() -> None:
     _keep_freed_memory()
     gc.disable()  # nothing here forms a loop
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to deal with
-    Thread(target=_end_with_the_parent, daemon=True).start()
 
 
 def _keep_freed_memory() -> None:
     """Once a block this large is freed, glibc stops handing each batch's back to the kernel."""
     bytes(8 * limits.MB)
-
-
-def _end_with_the_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)
 
 
 def _read(batch: str, calendar: Calendar) -> bytes:

@@ -59,6 +59,7 @@ class Backlog(Record, frozen=True, kw_only=True):
 
     jobs: int
     longest: float | None  # seconds that the oldest has waited
+    cores: float | None = None  # that they ask for
 
 
 class Capacity(Record, frozen=True, kw_only=True):

@@ -1,9 +1,13 @@
 """The few figures of a cycle that are wanted over long periods."""
 
 from datetime import datetime
+from math import log2
 
+from negotop.model.codes import Cause
 from negotop.model.concluded import Explained
 from negotop.model.record import Record
+
+_CLASSES = 8  # to a doubling
 
 
 class Point(Record, frozen=True, kw_only=True):
@@ -25,6 +29,14 @@ class Sample(Record, frozen=True, kw_only=True):
     usage: float | None = None
     entitled: float | None = None
     waiting: int | None = None
+    group: str | None = None
+    # These three are cores, as the cycle began.
+    held: float | None = None
+    wanted: float | None = None
+    due: float | None = None
+    short: Cause | None = None  # why it held less than its due, if it did
+    evicted: int = 0
+    waits: tuple[int | None, ...] | None = None  # the class of each job that started
 
 
 class Integral(Record, frozen=True, kw_only=True):
@@ -46,7 +58,14 @@ class Totals(Record, frozen=True, kw_only=True):
     matched: int | None = None
     usage: Integral = Integral()
     entitled: Integral = Integral()
-    waiting: Integral = Integral()
+    group: str | None = None
+    held: Integral = Integral()
+    wanted: Integral = Integral()
+    due: Integral = Integral()
+    short: dict[Cause, float] = {}  # seconds
+    evicted: int = 0
+    starts: int | None = None
+    waits: dict[int, int] = {}  # jobs, by class
 
 
 def point_of(explained: Explained) -> Point:
@@ -62,15 +81,10 @@ def point_of(explained: Explained) -> Point:
     )
 
 
-def samples_of(explained: Explained) -> dict[str, Sample]:
-    return {
-        standing.name: Sample(
-            is_group=standing.is_group,
-            priority=standing.priority,
-            matched=standing.matched,
-            usage=standing.usage,
-            entitled=standing.entitled,
-            waiting=standing.waiting,
-        )
-        for standing in explained.standings
-    }
+def wait_class(seconds: float | None) -> int | None:
+    """Waits are counted in classes, each 9% wider than the last."""
+    return None if seconds is None else round(_CLASSES * log2(1 + max(0, seconds)))
+
+
+def wait_of_class(number: int) -> float:
+    return float(2 ** (number / _CLASSES) - 1)

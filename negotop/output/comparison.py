@@ -2,30 +2,57 @@
 
 from collections.abc import Iterator, Sequence
 
-from negotop.model.summaries import Comparison, Contrast
+from negotop.model.comparison import Comparison, Contrast
+from negotop.model.comparison_words import (
+    TITLES,
+    conclusions,
+    extent,
+    fidelity,
+    figures,
+    shown_fields,
+)
+from negotop.model.concluded import Finding
 from negotop.output.layout import notes, paragraph, table
-from negotop.words import change, count, short
+from negotop.words import MARKS, short
+
+_WARNINGS_SHOWN = 5
 
 
 def comparison_lines(comparison: Comparison, changes: Sequence[str]) -> Iterator[str]:
-    cycles = count(comparison.cycles, "cycle")
-    yield from paragraph(f"SIMULATED, {cycles}: before → after {', '.join(changes)}")
+    yield from paragraph(f"SIMULATED, {extent(comparison)}: before → after {', '.join(changes)}")
+    if comparison.errors:
+        yield from paragraph(fidelity(comparison.errors))
     yield ""
-    usage = "in use" if comparison.cycles == 1 else "mean in use"
-    titles = ["", "matches", usage, "waiting", "outcome"]
-    yield from table([titles, *map(_cells, comparison.rows)], "<>>><")
-    if not comparison.differs:
+    fields = shown_fields(comparison)
+    rows = [["", *(TITLES[field] for field in fields)]]
+    rows += [_cells(row, fields) for row in comparison.rows]
+    if comparison.until is None:
+        outcomes = ["outcome", *map(_outcome, comparison.rows)]
+        rows = [[*row, outcome] for row, outcome in zip(rows, outcomes, strict=True)]
+    yield from table(rows, f"<{'>' * len(fields)}<"[: len(rows[0])])
+    text = " ".join(conclusions(comparison))
+    if text:
         yield ""
-        yield "The change makes no difference to this pool."
+        yield from paragraph(text)
+    yield from _warnings("The change brings:", comparison.brought)
+    yield from _warnings("The change ends:", comparison.ended)
     yield from notes(comparison.remarks)
 
 
-def _cells(row: Contrast) -> list[str]:
-    before, after = row.before, row.after
-    return [
-        "  " * row.depth + short(row.name),
-        change(before.matched, after.matched),
-        change(before.usage, after.usage),
-        change(before.waiting, after.waiting),
-        " → ".join(dict.fromkeys([before.outcome, after.outcome])),
-    ]
+def _cells(row: Contrast, fields: list[str]) -> list[str]:
+    cells = (" → ".join(filter(None, figures(row, field))) for field in fields)
+    return ["  " * row.depth + short(row.name), *cells]
+
+
+def _outcome(row: Contrast) -> str:
+    return " → ".join(dict.fromkeys([row.before[0].outcome, row.after[0].outcome]))
+
+
+def _warnings(heading: str, findings: Sequence[Finding]) -> Iterator[str]:
+    if findings:
+        yield ""
+        yield heading
+    for finding in findings[:_WARNINGS_SHOWN]:
+        yield from paragraph(finding.text, f"{MARKS[finding.level]} ", "  ")
+    if len(findings) > _WARNINGS_SHOWN:
+        yield f"And {len(findings) - _WARNINGS_SHOWN:,} more."

@@ -39,6 +39,9 @@ def report_lines(summary: Summary) -> Iterator[str]:
     if summary.capacity:
         yield ""
         yield from _capacity(summary.capacity, summary.capacity_at)
+    if summary.groups:
+        yield ""
+        yield from _groups(summary)
     if summary.submitters:
         yield ""
         yield from _submitters(summary)
@@ -131,6 +134,16 @@ def _capacity(capacity: Capacity, moment: datetime | None) -> Iterator[str]:
     rows.append(row("in all", (use.total for use in uses.values())))
     yield from paragraph(f"{capacity.busy_in_words}. {capacity.idle_in_words()}")
     yield from table(rows, "<" + ">" * len(uses))
+
+
+def _groups(summary: Summary) -> Iterator[str]:
+    rows = [["group", "quota", "mean held", "mean due", "matches", "waiting", "last outcome"]]
+    for totals in summary.groups:
+        latest = totals.latest
+        figures = map(number, (latest.entitled, totals.held, totals.due, totals.matches))
+        jobs = waiting(latest.waiting, latest.waiting_exact)
+        rows.append([latest.name, *figures, jobs, latest.cause.label])
+    return table(rows, "<>>>>><")
 
 
 def _submitters(summary: Summary) -> Iterator[str]:

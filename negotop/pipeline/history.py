@@ -7,13 +7,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from itertools import pairwise
 from threading import RLock
 
 from msgspec.structs import replace
 
 from negotop import limits
+from negotop.explain.recorded_usage import recorded_uses
+from negotop.model.codes import Origin
 from negotop.model.concluded import Explained
-from negotop.model.series import Point, Sample, Totals, point_of, samples_of
+from negotop.model.sampling import samples_of
+from negotop.model.series import Point, Sample, Totals, point_of
+from negotop.model.usage import Use
 from negotop.pipeline.explaining import explain_stored
 from negotop.pipeline.messages import Status, Update
 from negotop.store.database import Unavailable
@@ -145,9 +150,37 @@ class History:
                 return samples_of(self.at(position)).get(name)
         return self._store.sample(position, name)
 
-    def totals(self, name: str) -> Totals | None:
-        """Over all the settled cycles."""
-        return self._store.totals().get(name)
+    def totals(
+        self, since: datetime | None = None, until: datetime | None = None
+    ) -> dict[str, Totals]:
+        """Over the settled cycles."""
+        return self._store.totals(since, until)
+
+    @property
+    def extent(self) -> tuple[datetime, datetime] | None:
+        """When the first and the last settled cycle began, if their log has dates."""
+        with self.lock:
+            places = range(self._stored)
+            starts = [
+                next(filter(None, (self.point(n).start for n in each)), None)
+                for each in (places, places[::-1])
+            ]
+        first, last = starts
+        return (first, last) if first and last and first < last and first.year > 1 else None
+
+    @property
+    def is_simulated(self) -> bool:
+        return bool(len(self)) and self.at(0).cycle.origin is Origin.ENGINE
+
+    def uses(self, slices: int) -> list[list[Use]]:
+        """Who got what in each of that many equal parts of the time, or fewer if cycles are few."""
+        extent = self.extent
+        if not extent:
+            return []
+        first, last = extent
+        slices = max(1, min(slices, self._stored // 2))
+        edges = [first + (last - first) * n / slices for n in range(slices + 1)]
+        return [recorded_uses(self.totals(*each), *each) for each in pairwise(edges)]
 
     def find(self, moment: datetime) -> int:
         """The position of the last cycle that began by then, or of the first if none did."""

@@ -241,9 +241,13 @@ class JsonAds:
             raise NegotopError(f"{source} sent a bad ad: {error}") from None
 
     def _pair(self, name: str, value: Any) -> tuple[str, str]:
-        key = (name, type(value), _expression(value) if isinstance(value, list | dict) else value)
+        key = (
+            name,
+            type(value),
+            json_expression(value) if isinstance(value, list | dict) else value,
+        )
         if key not in self._known:
-            text = _expression(value)
+            text = json_expression(value)
             problem = classads.fault(text) if _NAME.fullmatch(name) else "this is no attribute name"
             if problem:
                 raise ValueError(f"{clip(name, 40)}: {problem}")
@@ -252,17 +256,17 @@ class JsonAds:
         return self._known[key]
 
 
-def _expression(value: Any) -> str:
+def json_expression(value: Any) -> str:
     if isinstance(value, str):
         text = value.encode(errors="backslashreplace").decode()  # JSON allows half a character
         is_expression = text.startswith("/Expr(") and text.endswith(")/")
         return text[6:-2] if is_expression else syntax.quote(text)
     if isinstance(value, list):
-        return "{ " + ",".join(map(_expression, value)) + " }"
+        return "{ " + ",".join(map(json_expression, value)) + " }"
     if isinstance(value, dict):
         return (
             "[ "
-            + "; ".join(f"{name} = {_expression(member)}" for name, member in value.items())
+            + "; ".join(f"{name} = {json_expression(member)}" for name, member in value.items())
             + " ]"
         )
     if isinstance(value, float) and not math.isfinite(value):

@@ -1,6 +1,7 @@
 """What a pool uses that negotop does not follow. Whatever is said of the pool names these."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from negotop.errors import suggest
 from negotop.model import versions
@@ -30,7 +31,7 @@ _UNCOUNTED = ("owner.jobsidle", "owner.jobsheld")
 
 
 def caveats(pool: Pool) -> list[str]:
-    found = [*_of_the_negotiator(pool.config)]
+    found = list(_of_a_config(pool.config))
     for schedd in pool.schedds.values():
         found += _of_a_schedd(schedd, pool.config.version)
     policy = map(pool.config.text, (*knobs.POLICY_EXPRESSIONS, *knobs.SLOT_EXPRESSIONS))
@@ -63,6 +64,12 @@ def unmodelled(config: Config, defaults: Mapping[str, str]) -> Iterator[str]:
     for knob, default in defaults.items():
         if config.differs(knob, default):
             yield f"{knob} is in use but not modelled, {_MAY_DIFFER}"
+
+
+@lru_cache(maxsize=4)
+def _of_a_config(config: Config) -> tuple[str, ...]:
+    """A long run asks in every cycle."""
+    return tuple(_of_the_negotiator(config))
 
 
 def _of_the_negotiator(config: Config) -> Iterator[str]:

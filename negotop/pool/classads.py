@@ -43,6 +43,14 @@ def load() -> Any:
     return classad2
 
 
+def is_a_knob(name: str) -> bool:
+    """Whether HTCondor's own table of defaults has it."""
+    load()
+    import htcondor2
+
+    return name in htcondor2.param
+
+
 def fault(text: str) -> str | None:
     """What is wrong with an expression, if anything."""
     if "\0" in text:

@@ -43,7 +43,13 @@ class Config:
     @classmethod
     def parse(cls, text: str, source: str) -> "Config":
         config = cls()
-        for number, name, value in _assignments(text, source):
+        for number, name, value in statements(text, source):
+            if not name:
+                hint = "; negotop follows no directives here: save `condor_config_val -dump`"
+                raise NegotopError(
+                    f"{source}:{number}: expected `NAME = value`, found `{clip(value, 40)}`"
+                    + hint * bool(_DIRECTIVE.match(value))
+                )
             config._assign(name, value, f"{source}:{number}")
         return config
 
@@ -58,6 +64,12 @@ class Config:
             config._assign(knob, value, origin)
             for prefix in self._prefixes:
                 config.settings.pop(f"{prefix}.{knob}", None)
+        return config
+
+    def with_line(self, name: str, value: str, origin: str) -> "Config":
+        """As if a file had gone on with it, so a setting with a prefix still wins."""
+        config = Config(self.settings, self._prefixes)
+        config._assign(name, value, origin)
         return config
 
     @cached_property
@@ -185,7 +197,8 @@ class Config:
         return self.text(knob).replace(",", " ").split()
 
 
-def _assignments(text: str, source: str) -> Iterator[tuple[int, str, str]]:
+def statements(text: str, source: str) -> Iterator[tuple[int, str | None, str]]:
+    """Each with its line's number. One that is no assignment has no name."""
     lines = enumerate(text.split("\n"), 1)
     for number, line in lines:
         pieces = [line.strip()]
@@ -199,12 +212,9 @@ def _assignments(text: str, source: str) -> Iterator[tuple[int, str, str]]:
         line = "".join(pieces)
         found = _ASSIGNMENT.fullmatch(line)
         if not found:
-            hint = "; negotop follows no directives: save `condor_config_val -dump`" * bool(
-                _DIRECTIVE.match(line)
-            )
-            raise NegotopError(
-                f"{source}:{number}: expected `NAME = value`, found `{clip(line, 40)}`{hint}"
-            )
+            if line.strip():
+                yield number, None, line
+            continue
         name, sign, value = found.groups()
         if sign == "@=":
             body = []

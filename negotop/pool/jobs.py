@@ -1,5 +1,8 @@
 """How to read a job's ad."""
 
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from negotop import limits
@@ -8,9 +11,9 @@ from negotop.pool.classads import Ad, evaluated_string, flag, number, string
 
 # A schedd writes these two attributes as plain numbers, so they are compared as text.
 IDLE = "1"
-_RUNNING = ("2", "6", "7")  # also sending its output, or suspended: it has a shadow
+RUNNING = ("2", "6", "7")  # also sending its output, or suspended: it has a shadow
 _PARALLEL_UNIVERSES = ("8", "11")
-_UNMATCHED_UNIVERSES = ("7", "9", "12")  # scheduler, grid and local jobs need no negotiator
+UNMATCHED_UNIVERSES = ("7", "9", "12")  # scheduler, grid and local jobs need no negotiator
 _ORDER = ("prejobprio1", "prejobprio2", "jobprio", "postjobprio1", "postjobprio2")
 
 
@@ -19,6 +22,7 @@ class Job(NamedTuple):
     submitter: str
     schedd: str
     ad: Ad
+    batch: int = 0  # unless 0, jobs of one batch differ in nothing that a cycle looks at
 
     @property
     def parallel(self) -> bool:
@@ -36,9 +40,13 @@ def schedd_named_by(ad: Ad) -> str:
     return (string(ad, "globaljobid") or "").partition("#")[0]
 
 
+def is_parallel(ad: Ad) -> bool:
+    return ad.get("jobuniverse") in _PARALLEL_UNIVERSES or flag(ad, "wantparallelscheduling")
+
+
 def job_from(ad: Ad, schedd: str, domain: str | None = None) -> Job:
     """`domain` is the schedd's ACCOUNTING_DOMAIN, if that is known."""
-    if ad.get("jobuniverse") in _PARALLEL_UNIVERSES or flag(ad, "wantparallelscheduling"):
+    if is_parallel(ad):
         submitter = string(ad, "scheduler") or DEDICATED + schedd
     else:
         submitter = charged_name(ad, domain)
@@ -73,9 +81,13 @@ def jobs_in(job: Job) -> int:
     return int(number(job.ad, "jobcount", 1)) if "lastprocid" in job.ad else 1
 
 
+def cores_of(job: Job) -> float:
+    return number(job.ad, "requestcpus", 1) * job.nodes
+
+
 def is_waiting(job: Job) -> bool:
     ad = job.ad
-    if ad.get("jobstatus", IDLE) != IDLE or ad.get("jobuniverse") in _UNMATCHED_UNIVERSES:
+    if ad.get("jobstatus", IDLE) != IDLE or ad.get("jobuniverse") in UNMATCHED_UNIVERSES:
         return False
     return ad.get("managed") != '"External"'  # the job router runs a copy of such a job
 
@@ -83,13 +95,22 @@ def is_waiting(job: Job) -> bool:
 def is_running(job: Job) -> bool:
     """On a slot."""
     ad = job.ad
-    return ad.get("jobstatus") in _RUNNING and ad.get("jobuniverse") not in _UNMATCHED_UNIVERSES
+    return ad.get("jobstatus") in RUNNING and ad.get("jobuniverse") not in UNMATCHED_UNIVERSES
 
 
 def waited(job: Job, now: int) -> float | None:
     """Since it was submitted, released or evicted."""
     since = number(job.ad, "enteredcurrentstatus") or number(job.ad, "qdate")
     return max(0, now - since) if since and now else None
+
+
+def in_batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
+    """The runs of neighbours that are known to be alike."""
+    for batch, run in groupby(jobs, attrgetter("batch")):
+        if batch:
+            yield list(run)
+        else:
+            yield from ([job] for job in run)
 
 
 def offer_order(job: Job) -> tuple[float, ...]:

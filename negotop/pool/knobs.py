@@ -63,6 +63,7 @@ OF_A_SCHEDD = {
     "ADD_SIGNIFICANT_ATTRIBUTES": "",
     "CLAIM_PARTITIONABLE_LEFTOVERS": "$(NEGOTIATOR_USE_SLOT_WEIGHTS)",
     "UNUSED_CLAIM_TIMEOUT": "600",
+    "SCHEDD_INTERVAL": "300",
 }
 # Each daemon reads its own copy.
 OF_BOTH = {
@@ -71,7 +72,20 @@ OF_BOTH = {
     "REMOVE_SIGNIFICANT_ATTRIBUTES": "CpusUsage,DiskUsage,GPUsUsage,MemoryUsage,ResidentSetSize",
 }
 OF_A_STARTD = {"CLAIM_WORKLIFE": "1200"}
-DEFAULTS = OF_THE_NEGOTIATOR | OF_A_SCHEDD | OF_BOTH | OF_A_STARTD
+# A slot's ad shows these, so they count only in a what-if, which sets that attribute.
+SHOWN_BY_A_SLOT = ("START", "RANK", "MAXJOBRETIREMENTTIME")
+OF_DEFRAG = {
+    "DEFRAG_INTERVAL": "600",
+    "DEFRAG_DRAINING_MACHINES_PER_HOUR": "0",
+    "DEFRAG_MAX_CONCURRENT_DRAINING": "-1",
+    "DEFRAG_MAX_WHOLE_MACHINES": "-1",
+    "DEFRAG_WHOLE_MACHINE_EXPR": "Cpus == TotalSlotCpus",
+    "DEFRAG_CANCEL_REQUIREMENTS": "$(DEFRAG_WHOLE_MACHINE_EXPR)",
+    "DEFRAG_REQUIREMENTS": "",
+    "DEFRAG_RANK": "-ExpectedMachineGracefulDrainingBadput",
+    "DEFRAG_DRAINING_SCHEDULE": "graceful",
+}
+DEFAULTS = OF_THE_NEGOTIATOR | OF_A_SCHEDD | OF_BOTH | OF_A_STARTD | OF_DEFRAG
 
 # Each is followed by a group's name. The longer of two that begin alike comes first.
 GROUP_PREFIXES = (
@@ -96,6 +110,9 @@ UNMODELLED = {
 }
 UNMODELLED_OF_A_SCHEDD = {"SCHEDD_USES_STARTD_FOR_LOCAL_UNIVERSE": "false"}
 UNMODELLED_OVER_TIME = {"ENABLE_CLAIMABLE_PARTITIONABLE_SLOTS": "false"}
+# A config file may set these for the machines, and the simulated ones take no notice.
+UNMODELLED_OF_A_STARTD = ("PREEMPT", "SUSPEND", "WANT_HOLD", "NUM_CPUS", "MEMORY", "NUM_SLOTS")
+UNMODELLED_OF_DEFRAG = {"DEFRAG_DRAINING_START_EXPR": "false"}
 # The engine never runs into these, so only a lower value takes the real negotiator further from it.
 UNMODELLED_BOUNDS = {
     "NEGOTIATOR_MAX_TIME_PER_SUBMITTER": 60,
@@ -104,7 +121,13 @@ UNMODELLED_BOUNDS = {
     "NEGOTIATOR_MAX_TIME_PER_CYCLE": 1200,
     "NEGOTIATOR_RESOURCE_REQUEST_LIST_SIZE": 200,
 }
-ALL_UNMODELLED = (*UNMODELLED, *UNMODELLED_OF_A_SCHEDD, *UNMODELLED_OVER_TIME, *UNMODELLED_BOUNDS)
+ALL_UNMODELLED = (
+    *UNMODELLED,
+    *UNMODELLED_OF_A_SCHEDD,
+    *UNMODELLED_OVER_TIME,
+    *UNMODELLED_OF_DEFRAG,
+    *UNMODELLED_BOUNDS,
+)
 
 # A knob whose name begins so is taken for the negotiator's, unless it is one of the harmless.
 FAMILIES = ("NEGOTIATOR_", "GROUP_", "PREEMPTION_", "ACCOUNTANT_")
@@ -145,6 +168,12 @@ SLOT_EXPRESSIONS = (
     "NEGOTIATOR_SLOT_CONSTRAINT",
     "NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT",
     "GROUP_DYNAMIC_MACH_CONSTRAINT",
+)
+DEFRAG_EXPRESSIONS = (
+    "DEFRAG_WHOLE_MACHINE_EXPR",
+    "DEFRAG_CANCEL_REQUIREMENTS",
+    "DEFRAG_REQUIREMENTS",
+    "DEFRAG_RANK",
 )
 
 _LIMIT = re.compile(rf"[\w.]+_LIMIT|{LIMIT_SET_PREFIX}[\w.]+")

@@ -6,6 +6,12 @@ from functools import lru_cache
 from negotop.pool import cards
 from negotop.pool.classads import Ad, flag, number, string
 
+COPIES = "negotop_copies"  # in a simulation, one ad may stand for like slots that no job can get
+
+
+def copies(slot: Ad) -> int:
+    return int(slot[COPIES]) if COPIES in slot else 1
+
 
 def name_of(slot: Ad) -> str:
     return string(slot, "name") or ""

@@ -39,6 +39,10 @@ class Pool:
     def negotiator_trouble(self) -> str | None:
         return next((each for each in self.remarks if each in (NO_NEGOTIATOR, SILENT)), None)
 
+    def know_idle(self, queues: Mapping[tuple[str, str], list[Job]]) -> None:
+        """Spares the sorting, for one that has kept its queues in order."""
+        vars(self)["idle"] = {key: list(queues[key]) for key in sorted(queues) if queues[key]}
+
     @cached_property
     def unheard(self) -> set[tuple[str, str]]:
         """The queues of `idle` that no submitter ad counts. The negotiator gives them no turn."""

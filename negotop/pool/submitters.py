@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
-from types import MappingProxyType
 from typing import NamedTuple
 
 from negotop.model.names import DEDICATED, schedd_of
@@ -23,7 +22,7 @@ class SubmitterAd(NamedTuple):
     weighted: float = 0.0  # idle plus running, in slot weight
     heard: int = 0
     address: str = ""
-    ad: Ad = MappingProxyType({})
+    ad: Ad = {}
     job_priorities: range | None = None  # those that it offers, with USE_GLOBAL_JOB_PRIOS
 
     @property

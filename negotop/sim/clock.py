@@ -2,17 +2,18 @@
 
 import heapq
 from collections.abc import Callable
-from itertools import count
 
 
 class Clock:
     def __init__(self, now: int) -> None:
         self.now = now
         self._due: list[tuple[int, int, Callable[[], None]]] = []
-        self._sequence = count()  # things due at the same second happen in the order they were set
+        self._set = 0  # things due at the same second happen in the order they were set
 
     def after(self, seconds: float, action: Callable[[], None]) -> None:
-        heapq.heappush(self._due, (self.now + round(seconds), next(self._sequence), action))
+        """An action is a method or a partial of one, so that a copied world has its own."""
+        self._set += 1
+        heapq.heappush(self._due, (self.now + max(0, round(seconds)), self._set, action))
 
     def run_until(self, deadline: Callable[[], int]) -> None:
         """The deadline is asked anew after each action, since an action may bring it forward."""

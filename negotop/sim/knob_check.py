@@ -37,7 +37,7 @@ class KnobCheck:
         if name in knobs.ALL_UNMODELLED:
             return False
         near = suggest(
-            knob, [*knobs.DEFAULTS, *knobs.ALL_UNMODELLED, *self._of_limits, *self._of_groups]
+            knob, [*knobs.DEFAULTS, *knobs.ALL_UNMODELLED, *self._of_limits, *self.of_groups]
         )
         if knobs.is_limit(name):
             raise NegotopError(f"{where}: no job names this concurrency limit{near}")
@@ -45,14 +45,14 @@ class KnobCheck:
 
     def _require_group(self, knob: str, group: str, where: str) -> None:
         if group.lower() not in self._groups:
-            near = suggest(knob, [*knobs.DEFAULTS, *self._of_groups])
+            near = suggest(knob, [*knobs.DEFAULTS, *self.of_groups])
             raise NegotopError(f"{where}: {group} is not in GROUP_NAMES{near}")
 
     def _is_a_macro(self, name: str) -> bool:
         return any(f"$({name}" in each.text.upper() for each in self._config.settings.values())
 
     @cached_property
-    def _of_groups(self) -> list[str]:
+    def of_groups(self) -> list[str]:
         return [prefix + name for prefix in knobs.GROUP_PREFIXES for name in self._groups.values()]
 
     @cached_property

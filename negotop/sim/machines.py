@@ -1,173 +1,158 @@
-"""The startds: slots are claimed, carved, run jobs and are released."""
+"""The startds: slots are claimed, carved, run jobs, are released and are drained."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
-from math import ceil
 
-from negotop.engine import consumption
-from negotop.pool import cards, classads, syntax
+from negotop.engine.policy import Policy
+from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, number
+from negotop.pool.config import Config
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.slot_ads import (
-    amount,
     children_by_parent,
     is_claimed,
+    is_draining,
     is_dynamic,
     is_partitionable,
+    machine_of,
     name_of,
     parent_name,
-    resources,
 )
-
-_QUANTA = {"cpus": 1, "memory": 128, "disk": 1024}
-_ROLLED_UP = ("name", "state", "currentrank", "retirementtimeremaining")
-_OF_A_CLAIM = frozenset(
-    [
-        "remoteuser",
-        "remoteowner",
-        "accountinggroup",
-        "concurrencylimits",
-        "globaljobid",
-        "jobstart",
-        "totaljobruntime",
-        "retirementtimeremaining",
-        "preemptinguser",
-        "preemptingaccountinggroup",
-        "preemptingowner",
-        "preemptingrank",
-    ]
-)
-
-
-def unclaimed(slot: Ad) -> dict[str, str]:
-    idle = {
-        name: text
-        for name, text in slot.items()
-        if name not in _OF_A_CLAIM and not name.startswith("child")
-    }
-    return idle | {"state": '"Unclaimed"', "activity": '"Idle"', "currentrank": "0.0"}
+from negotop.sim import carving, closing
+from negotop.sim.folding import Folding
 
 
 class Machines:
-    def __init__(self, slots: Iterable[Ad]) -> None:
-        self.slots = {name_of(slot): _with_a_running_clock(slot) for slot in slots}
+    def __init__(self, slots: Sequence[Ad], config: Config, now: int) -> None:
+        policy = Policy.of(config)
+        self.slots: dict[str, Ad] = {}
+        self.of_machine: dict[str, dict[str, None]] = {}  # the names of each startd's slots
+        self._folding = Folding(slots, config)
+        self._shows_retirement = policy.preemption
+        self._lists_children = policy.pslot_preemption or _reads_children(slots, policy)
+        self._retires_at: dict[str, float] = {}
+        self._retiring: dict[str, None] = {}  # whose ads show retirement time left
+        self._usual = closing.usual_policy(slots)
+        self._resuming: dict[str, Ad | None] = {}  # drains that end once the machine is empty
+        for slot in slots:
+            name = name_of(slot)
+            self._put(name, _with_a_running_clock(slot))
+            if is_claimed(slot):
+                self._retire(name, now + number(slot, "retirementtimeremaining"), now)
 
     def accepts(self, name: str, job: Ad, now: int) -> bool:
         """The startd checks a claim for itself, without what the negotiator added to the ads."""
         slot = self.slots.get(name)
-        if slot is None or not classads.fit(job, slot, now):
+        if slot is None:
             return False
-        sizes = self._sizes(slot, job, now) if is_partitionable(slot) else {}
-        return all(0 <= size <= number(slot, resource) for resource, size in sizes.items())
+        sizes = carving.sizes_for(slot, job, now) if is_partitionable(slot) else {}
+        has_room = all(0 <= size <= number(slot, resource) for resource, size in sizes.items())
+        return has_room and classads.fit(job, slot, now)
 
     def claim(self, name: str, job: Job, now: int) -> str:
         """Returns the claimed slot's name: a new dynamic one, if this slot is partitionable."""
-        parent = self.slots[name]
-        if is_partitionable(parent):
-            sizes = self._sizes(parent, job.ad, now)
-            cards_taken, cards_left = cards.divided(parent, job.ad, sizes, now)
-            left = {key: amount(number(parent, key) - size) for key, size in sizes.items()}
-            self.slots[name] = {**parent, **left, **cards_left}
+        slot = self.slots[name]
+        if is_partitionable(slot):
             prefix, _, host = name.partition("@")
             names = (f"{prefix}_{number}@{host}" for number in count(1))
-            name = next(free for free in names if free not in self.slots)
-            child = unclaimed(parent) | {key: amount(size) for key, size in sizes.items()}
-            child |= {"name": syntax.quote(name), "slottype": '"Dynamic"', "dynamicslot": "true"}
-            self.slots[name] = {**child, **cards_taken, "partitionableslot": "false"}
-        self.occupy(name, job, now)
+            own = next(free for free in names if free not in self.slots)
+            slot, left = carving.carved(slot, job.ad, own, now)
+            self._put(name, left)
+            name = own
+        self._put(name, carving.claimed(slot, job, now))
+        self._retires_at[name] = now
         return name
 
-    def occupy(self, name: str, job: Job, now: int) -> None:
-        slot = unclaimed(self.slots[name])
-        rank = classads.as_number(classads.evaluate("MY.Rank", slot, job.ad, now)) or 0.0
-        slot |= {
-            "state": '"Claimed"',
-            "activity": '"Busy"',
-            "currentrank": repr(rank),
-            "jobstart": str(now),
-        }
-        slot |= {"remoteuser": job.ad["user"], "remoteowner": job.ad["user"]}
-        slot["globaljobid"] = syntax.quote(f"{job.schedd}#{job.id}")
-        if "accountinggroup" in job.ad:
-            slot["accountinggroup"] = syntax.quote(charged_name(job.ad))
-        limits = job.ad.get("concurrencylimits", "")
-        if syntax.is_literal(limits):
-            slot["concurrencylimits"] = limits.lower()
-        self.slots[name] = slot
+    def activate(self, name: str, job: Job, start: int, now: int) -> None:
+        slot = {**self.slots[name], "activity": '"Busy"', "jobstart": str(start)}
+        self._put(name, slot)
+        self._retire(name, start + retirement_of(slot, job.ad, now), now)
+
+    def deactivate(self, name: str) -> None:
+        self._put(name, {**self.slots[name], "activity": '"Idle"'})
+        self._retires_at[name] = 0
 
     def promise(self, name: str, job: Job) -> None:
         """Show the newcomer as the holder while the running job retires."""
-        self.slots[name] = {
-            **self.slots[name],
-            "preemptinguser": syntax.quote(charged_name(job.ad)),
-        }
+        newcomer = syntax.quote(charged_name(job.ad))
+        self._put(name, {**self.slots[name], "preemptinguser": newcomer})
 
     def release(self, name: str) -> None:
         slot, home = self.slots[name], parent_name(name)
-        parent = self.slots.get(home)
-        if parent and is_dynamic(slot):
-            del self.slots[name]
-            returned = {
-                key: number(parent, key) + number(slot, key)
-                for key in resources(parent)
-                if key in parent
-            }
-            sizes = {key: amount(size) for key, size in returned.items()}
-            self.slots[home] = {**parent, **sizes, **cards.pooled(parent, [slot])}
+        machine = machine_of(slot)
+        self._retires_at.pop(name, None)
+        self._retiring.pop(name, None)
+        if home in self.slots and is_dynamic(slot):
+            del self.slots[name], self.of_machine[machine][name]
+            self._folding.remove(name)
+            self._put(home, carving.returned(self.slots[home], slot))
         else:
-            self.slots[name] = unclaimed(slot)
+            self._put(name, carving.unclaimed(slot))
+        if machine in self._resuming and not self.claimed_on(machine):
+            self.reopen(machine)
 
     def retirement_left(self, name: str, now: int) -> float:
-        slot = self.slots[name]
-        return max(
-            0.0,
-            number(slot, "maxjobretirementtime", now=now) - (now - number(slot, "jobstart", now)),
-        )
+        return max(0.0, self._retires_at.get(name, 0) - now)
 
-    def ads(self, now: int) -> tuple[Ad, ...]:
+    def claimed_on(self, machine: str) -> list[str]:
+        return [name for name in self.of_machine[machine] if is_claimed(self.slots[name])]
+
+    def close(self, machine: str, reason: str) -> None:
+        """It takes no new job until it is empty or is reopened."""
+        first = self.slots[next(iter(self.of_machine[machine]))]
+        self._resuming[machine] = None if is_draining(first) else closing.policy_of(first)
+        for name in self.of_machine[machine]:
+            self._put(name, closing.closed(self.slots[name], reason))
+        if not self.claimed_on(machine):
+            self.reopen(machine)
+
+    def reopen(self, machine: str) -> None:
+        policy = self._resuming.pop(machine) or self._usual
+        for name in self.of_machine[machine]:
+            self._put(name, closing.reopened(self.slots[name], policy))
+
+    def ads(self, now: int, folded: bool = False) -> tuple[Ad, ...]:
         """What the collector would hold."""
-        ads = dict(self.slots)
-        for name, slot in self.slots.items():
-            if is_claimed(slot) and "jobstart" in slot:
-                ads[name] = {
-                    **slot,
-                    "totaljobruntime": amount(now - number(slot, "jobstart")),
-                    "retirementtimeremaining": amount(self.retirement_left(name, now)),
-                }
-        children = children_by_parent(ads.values())
-        for name, slot in ads.items():
-            if is_partitionable(slot):
-                ads[name] = {**slot, **_rolled_up(slot, children.get(name, []))}
-        return tuple(ads.values())
+        for name in list(self._retiring):
+            left = round(self.retirement_left(name, now))
+            self._put(name, {**self.slots[name], "retirementtimeremaining": str(left)})
+            if not left:
+                del self._retiring[name]
+        if self._lists_children:
+            children = children_by_parent(self.slots.values())
+            for name in [name for name, slot in self.slots.items() if is_partitionable(slot)]:
+                self._put(name, carving.rolled_up(self.slots[name], children.get(name, [])))
+        return self._folding.ads() if folded else tuple(self.slots.values())
 
-    @staticmethod
-    def _sizes(parent: Ad, job: Ad, now: int) -> dict[str, float]:
-        if consumption.has_policy(parent):
-            return consumption.consumed(job, parent, now)
-        sizes: dict[str, float] = {}
-        for name in resources(parent):
-            asked = (
-                classads.as_number(classads.evaluate(f"MY.Request{name}", job, parent, now)) or 0
-            )
-            sizes[name] = _rounded_up(asked, _QUANTA.get(name), left=number(parent, name))
-        return {name: size for name, size in sizes.items() if name in parent}
+    def _put(self, name: str, slot: Ad) -> None:
+        if name not in self.slots:
+            self.of_machine.setdefault(machine_of(slot), {})[name] = None
+        self.slots[name] = slot
+        self._folding.put(name, slot)
+
+    def _retire(self, name: str, moment: float, now: int) -> None:
+        self._retires_at[name] = moment
+        if self._shows_retirement and (moment > now or self._lists_children):
+            self._retiring[name] = None
+
+
+def retirement_of(slot: Ad, job: Ad, now: int) -> float:
+    """How long the machine lets that job run before evicting it. A job may ask for less."""
+    if slot.get("maxjobretirementtime", "0") == "0":
+        return 0
+    allowed = classads.as_number(classads.evaluate("MY.MaxJobRetirementTime", slot, job, now)) or 0
+    return min(allowed, number(job, "maxjobretirementtime", allowed))
 
 
 def _with_a_running_clock(slot: Ad) -> Ad:
-    return {**slot, "mycurrenttime": "CurrentTime"} if "mycurrenttime" in slot else slot
+    running = {"mycurrenttime": "CurrentTime"} if "mycurrenttime" in slot else {}
+    if "jobstart" in slot:
+        running["totaljobruntime"] = carving.JOBS_AGE
+    if "childname" in slot:
+        slot = carving.without_children(slot)
+    return {**slot, **running} if running else slot
 
 
-def _rounded_up(asked: float, step: int | None, left: float) -> float:
-    """To a whole number of steps, but not past what is left."""
-    if not step:
-        return asked
-    rounded = max(1, ceil(asked / step)) * step
-    return min(rounded, max(asked, 1, left))
-
-
-def _rolled_up(parent: Ad, children: list[Ad]) -> dict[str, str]:
-    lists = {
-        f"child{name}": syntax.list_of(child.get(name, "undefined") for child in children)
-        for name in (*_ROLLED_UP, *resources(parent))
-    }
-    return lists | {"numdynamicslots": str(len(children))}
+def _reads_children(slots: Iterable[Ad], policy: Policy) -> bool:
+    texts = {slot.get(name, "") for slot in slots for name in ("start", "rank", "requirements")}
+    return any("child" in text.lower() for text in (*texts, *policy.expressions))

@@ -27,7 +27,7 @@ from negotop.sim.scenario_file import (
     read_scenario_file,
     require_distinct,
 )
-from negotop.sim.timeline import Setup
+from negotop.sim.setup import Setup
 from negotop.sim.workload import SCHEDD, Workload
 
 DOMAIN = "example.org"

@@ -1,14 +1,30 @@
-"""Jobs that arrive as time goes on."""
+"""A scenario's jobs, and what the simulation notes in any job's ad."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
+from negotop.pool import syntax
 from negotop.pool.classads import Ad
 from negotop.pool.jobs import Job, job_from
-from negotop.sim.schedd import RUNTIME
 
 SCHEDD = "ap.example.org"
+RUNTIME = "negotop_runtime"
+LEAD = "negotop_lead"  # seconds from a claim to the start
+REMOVED_AT = "negotop_removed_at"  # as it really was, before it had run
+
+
+def queued_job(ad: Ad, schedd: str, cluster: int, proc: int, now: int, runtime: float) -> Job:
+    own = {
+        "clusterid": str(cluster),
+        "procid": str(proc),
+        "globaljobid": syntax.quote(f"{schedd}#{cluster}.{proc}#{now}"),
+        "jobstatus": "1",
+        "qdate": str(now),
+        "enteredcurrentstatus": str(now),
+        RUNTIME: str(round(runtime)),
+    }
+    return job_from({**ad, **own}, schedd)
 
 
 @dataclass(frozen=True)
@@ -24,11 +40,4 @@ class Workload:
 
     def jobs(self, cluster: int, now: int, random: Random) -> Iterator[Job]:
         for proc in range(self.count):
-            own = {
-                "clusterid": str(cluster),
-                "procid": str(proc),
-                "globaljobid": f'"{SCHEDD}#{cluster}.{proc}#{now}"',
-                "qdate": str(now),
-                RUNTIME: str(round(random.uniform(*self.runtime))),
-            }
-            yield job_from({**self.ad, **own}, SCHEDD)
+            yield queued_job(self.ad, SCHEDD, cluster, proc, now, random.uniform(*self.runtime))

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from negotop.model.concluded import Explained, Memory
 from negotop.model.observed import Cycle
-from negotop.model.series import Point, Sample, Totals, point_of, samples_of
+from negotop.model.sampling import samples_of
+from negotop.model.series import Point, Sample, Totals, point_of
 from negotop.store import codec, index, series
 from negotop.store.database import APPLICATION, Database
 from negotop.store.index import Index

@@ -14,7 +14,7 @@ from negotop.pool import classads, syntax
 from negotop.pool.analysis import FORBIDDING
 from negotop.pool.classads import number
 from negotop.pool.failures import Failure
-from negotop.pool.jobs import Job
+from negotop.pool.jobs import Job, cores_of
 from negotop.pool.objections import objections, shortages
 from negotop.pool.slot_ads import amount
 from negotop.why.gates import Gates
@@ -39,7 +39,7 @@ def _knob(name: str, value: object) -> Candidate:
 
 def to_the_pool(gates: Gates, job: Job, cause: Cause, ahead: list[Job]) -> Iterator[Candidate]:
     """`ahead` are all the jobs that must start for the asker to be content, this one included."""
-    cores = sum(number(each.ad, "requestcpus", 1) * each.nodes for each in ahead)
+    cores = sum(map(cores_of, ahead))
     match cause:
         case Cause.SCHEDD_LIMIT | Cause.EXCLUDED:
             yield from _lifting(gates, job)

@@ -11,7 +11,7 @@ from negotop.model.names import SEVERAL_USERS
 from negotop.pool.jobs import Job
 from negotop.pool.state import Pool
 from negotop.sim.changes import apply_changes
-from negotop.sim.timeline import Setup
+from negotop.sim.setup import Setup
 from negotop.why.candidates import Candidate
 from negotop.why.trial import Trial, key_of
 from negotop.words import count, listing, short

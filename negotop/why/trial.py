@@ -13,12 +13,12 @@ from negotop.pool import classads
 from negotop.pool.classads import Ad, flag, number
 from negotop.pool.jobs import Job
 from negotop.pool.schedd_policy import ScheddPolicy
-from negotop.pool.slot_ads import is_partitionable, name_of, parent_name
+from negotop.pool.slot_ads import is_claimed, is_partitionable, name_of
 from negotop.pool.state import Pool
+from negotop.sim.claims import Claims, Run
 from negotop.sim.clock import Clock
 from negotop.sim.machines import Machines
-from negotop.sim.schedd import Schedds
-from negotop.sim.timeline import ASSUMED_RUNTIME
+from negotop.sim.queues import Queues, queue_of
 
 
 def key_of(job: Job) -> JobKey:
@@ -43,18 +43,20 @@ class Trial:
     def starts(self) -> dict[JobKey, str]:
         """The slot of each job that would start: by its match, or on what a match leaves over."""
         names = {name for each in self._assignments for name in (each.slot, *each.evicts)}
-        machines = Machines(self._slots[name] for name in names if name in self._slots)
-        schedds = Schedds(self.pool, machines, Clock(self.pool.now), ASSUMED_RUNTIME, Random(0))
-        schedds.accept(self._assignments)
-        waiting = set(map(key_of, schedds.idle()))
+        pool = self.pool
+        slots = [self._slots[name] for name in sorted(names) if name in self._slots]
+        queues = Queues()
+        for queue in {queue_of(each.job) for each in self._assignments}:
+            queues.idle[queue] = list(pool.idle[queue])
+        machines = Machines(slots, pool.config, pool.now)
+        claims = Claims(pool, machines, queues, Clock(pool.now), Random(0))
+        for slot in slots:
+            if is_claimed(slot) and not is_partitionable(slot):
+                claims.adopt(Run(("", ""), pool.now, None, [name_of(slot)]), 1, is_counted=True)
+        claims.accept(self._assignments)
+        waiting = set(map(key_of, queues))
         matched = {key_of(each.job): each.slot for each in self._assignments}
-        slots = {(start.submitter, start.job): start.slot or "" for start in schedds.starts}
-        starts = {}
-        for job in (job for jobs in self.pool.idle.values() for job in jobs):
-            key = key_of(job)
-            if key not in waiting:
-                starts[key] = matched.get(key) or parent_name(slots[job.submitter, job.id])
-        return starts
+        return {key: slot for key, slot in (matched | claims.placed).items() if key not in waiting}
 
     @cached_property
     def refused_claims(self) -> dict[JobKey, Ad]:

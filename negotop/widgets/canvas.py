@@ -36,6 +36,7 @@ class Canvas(ScrollView):
         "cursor",
         "badge",
         "mark",
+        "crossing",
     }
     room, origin = 0, Offset()  # the width and the scroll offset, as of the last drawing
 
@@ -56,7 +57,7 @@ class Canvas(ScrollView):
         if name not in self._tones:
             style = self.get_component_rich_style(name) if name else self.rich_style
             # Only these paint a background, so that the others can lie on the cursor.
-            painted = name in ("", "cursor", "badge", "mark")
+            painted = name in ("", "cursor", "badge", "mark", "crossing")
             self._tones[name] = style if painted else Style(color=style.color, bold=style.bold)
         return self._tones[name]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from negotop.widgets.canvas import Ink, Line
 from negotop.words import number
 
-_BLOCKS = " ▁▂▃▄▅▆▇█"
+BLOCKS = " ▁▂▃▄▅▆▇█"
 
 
 def sparkline(values: Sequence[float | None], width: int) -> str:
@@ -13,7 +13,7 @@ def sparkline(values: Sequence[float | None], width: int) -> str:
     values = values[-width:]
     top = max(filter(None, values), default=1)
     return "".join(
-        "·" if v is None else _BLOCKS[1 + min(6, max(0, int(v / top * 6 + 0.99)))] for v in values
+        "·" if v is None else BLOCKS[1 + min(6, max(0, int(v / top * 6 + 0.99)))] for v in values
     ).rjust(width)
 
 
@@ -63,6 +63,6 @@ def plot(
     lines = [[Ink(title, "strong"), Ink(f"  now {number(values[-1])}", "dim")]]
     for level in reversed(range(height)):
         gap = " " if level else "·"
-        row = "".join(gap if e is None else _BLOCKS[min(8, max(0, e - 8 * level))] for e in eighths)
+        row = "".join(gap if e is None else BLOCKS[min(8, max(0, e - 8 * level))] for e in eighths)
         lines.append([Ink(f"{labels.get(level, ''):>{margin}} │", "dim"), Ink(row, "accent")])
     return lines

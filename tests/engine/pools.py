@@ -7,7 +7,7 @@ from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.sources.simulated import CountedRun
 from negotop.sim.changes import apply_changes
 from negotop.sim.scenario import parse_scenario
-from negotop.sim.timeline import Setup
+from negotop.sim.setup import Setup
 
 
 def case(folder):

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from negotop.engine.accountant import decayed
 from negotop.inputs.setups import shipped_setup
+from negotop.pool.priorities import decayed
 from tests.engine.pools import simulate, standing
 from tests.recorded import read
 

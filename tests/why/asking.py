@@ -8,8 +8,8 @@ from negotop.why.witness import Witness
 
 def pool_of(scenario, cycles=1):
     """As the last of that many cycles finds it."""
-    *_, (_, pool) = run(parse_scenario(scenario, "pool.toml"), cycles)
-    return pool
+    *_, last = run(parse_scenario(scenario, "pool.toml"), cycles)
+    return last.pool
 
 
 def ask(name, pool):

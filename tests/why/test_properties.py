@@ -11,7 +11,8 @@ from negotop.pool.analysis import Analyst
 from negotop.pool.classads import number
 from negotop.pool.slot_ads import is_claimed, machine_of
 from negotop.sim.changes import apply_changes
-from negotop.sim.timeline import Setup, run
+from negotop.sim.setup import Setup
+from negotop.sim.timeline import run
 from tests.damage import RANDOM
 from tests.engine.test_invariants import scenario
 from tests.why.asking import ask, pool_of
@@ -43,7 +44,7 @@ def random_pool(random):
 
 def started(pool):
     """By the simulator's own route, which `why` does not take."""
-    cycle, _ = next(run(Setup(pool, runtime=10**9)))
+    cycle = next(run(Setup(pool, runtime=10**9))).cycle
     return {(start.submitter, start.job) for start in cycle.starts}
 
 

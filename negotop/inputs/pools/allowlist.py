@@ -20,8 +20,7 @@ SLOT = _names(
     childstate childcurrentrank childretirementtimeremaining negotiatorrequirements preemptingrank
     daemonshutdown daemonshutdownfast remotescheddname workingcm wantmatching wantadrevaluate
     ghostmultiplier draining drainreason globaljobid lastheardfrom slotbrokenreason backfillslot
-    expectedmachinegracefuldrainingcompletion withinresourcelimits totalslotcpus
-    totalslotmemory totalslotgpus
+    expectedmachinegracefuldrainingcompletion withinresourcelimits lastdrainstarttime
     """
 )
 JOB = _names(
@@ -29,6 +28,8 @@ JOB = _names(
     clusterid procid globaljobid servertime qdate jobstatus jobuniverse owner user accountinggroup
     scheduler maxhosts requirements rank concurrencylimits flockto jobprio prejobprio1 prejobprio2
     postjobprio1 postjobprio2 jobcooldownexpiration managed wantparallelscheduling projectname
+    jobstartdate joblaststartdate jobcurrentstartdate remotewallclocktime lastremotewallclocktime
+    numshadowstarts lastholdreasoncode remotepool acctgroup maxjobretirementtime
     transferringinput autoclusterattrs holdreasoncode enteredcurrentstatus remotehost deferraltime
     jobmaterializenextprocid jobmaterializelimit jobmaterializemaxidle jobmaterializepaused
     totalsubmitprocs dag_nodesready dag_nodesqueued dag_jobsidle dagman_maxjobs dagman_maxidle

@@ -66,6 +66,11 @@ class Collector:
             ask(whom, QUICK if grouped else BULK, ask="jobs", daemon=_text(schedd), **terms)
         )
 
+    def history(self, schedd: Ad, projection: Sequence[str], since: int, most: int) -> list[Ad]:
+        terms = {"projection": projection, "since": since, "most": most}
+        whom = f"the schedd {string(schedd, 'name')}"
+        return self._ads(ask(whom, BULK, ask="history", daemon=_text(schedd), **terms))
+
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
         reply = ask(
             "the negotiator",

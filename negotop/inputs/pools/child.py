@@ -42,6 +42,12 @@ def answer(request: dict[str, Any]) -> str:
                     request["constraint"], request["projection"], opts=options
                 )
             )
+        case "history":
+            far_enough = classad2.ExprTree(f"EnteredCurrentStatus < {request['since']}")
+            schedd = htcondor2.Schedd(daemon)
+            return as_json(
+                schedd.history("true", request["projection"], request["most"], far_enough)
+            )
         case "limited users":
             schedd = htcondor2.Schedd(daemon)
             terms = ("MaxJobsRunning =!= undefined", ["User", "Name", "MaxJobsRunning"])

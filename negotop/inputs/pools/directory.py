@@ -27,6 +27,9 @@ class Directory(Protocol):
         self, schedd: Ad, projection: Sequence[str], constraint: str, grouped: bool
     ) -> list[Ad]: ...
 
+    def history(self, schedd: Ad, projection: Sequence[str], since: int, most: int) -> list[Ad]:
+        """The last jobs that have left its queue since then."""
+
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
         """All that the accountant knows, of idle submitters too.
 

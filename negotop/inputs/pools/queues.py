@@ -17,6 +17,7 @@ from negotop.pool.config import Config
 
 AT_ONCE = 4
 IDLE, NOT_IDLE = "JobStatus == 1", "JobStatus != 1"
+_MOST_PAST_JOBS = 10_000  # from each; a schedd gives no more by default
 _HIDDEN = '"<REDACTED>"'
 Answer = TypeVar("Answer")
 
@@ -73,6 +74,18 @@ class Queues:
             jobs += [{**job, **_identity(ad, schedd)} for ad, job in zip(ads, kept, strict=True)]
         return jobs
 
+    def history(self, names: set[str], since: int) -> list[Ad]:
+        def ask(schedd: Ad) -> list[Ad]:
+            return self._directory.history(schedd, sorted(names), since, _MOST_PAST_JOBS)
+
+        jobs: list[Ad] = []
+        for schedd, ads in self._ask_each(ask, "the history of {} is missing"):
+            if len(ads) in (_MOST_PAST_JOBS, self._most_jobs):
+                remark = f"{schedd} gave only its last {len(ads):,} jobs; its history file has more"
+                self.remarks[remark] = None
+            jobs += [{**job, **_identity(job, schedd)} for job in allowlist.only(ads, names)]
+        return jobs
+
     def _note_restrictions(self, schedd: str, jobs: list[Ad]) -> None:
         if len(jobs) == self._most_jobs:
             remark = f"RESTD_MAX_JOBS = {len(jobs)} cut the queue of {schedd} short"
@@ -80,14 +93,16 @@ class Queues:
         if any(_HIDDEN in job.values() for job in jobs):
             self.remarks["RESTD_HIDE_JOB_ATTRS hides attributes that matching reads"] = None
 
-    def _ask_each(self, ask: Callable[[Ad], Answer]) -> Iterator[tuple[str, Answer]]:
+    def _ask_each(
+        self, ask: Callable[[Ad], Answer], loss: str = "the jobs of {} are missing"
+    ) -> Iterator[tuple[str, Answer]]:
         with ThreadPoolExecutor(AT_ONCE) as workers:
             replies = {name: workers.submit(ask, ad) for name, ad in self._schedds.items()}
         for name, reply in replies.items():
             try:
                 yield name, reply.result()
             except NegotopError as error:
-                self.failures.append(f"the jobs of {name} are missing: {error}")
+                self.failures.append(f"{loss.format(name)}: {error}")
                 del self._schedds[name]
 
 

@@ -40,6 +40,11 @@ class Restd:
         route = f"jobs/{quote(string(schedd, 'name') or '', safe='@')}"
         return self._ads(route, sorted({*projection, "procid"}), constraint=constraint)
 
+    def history(self, schedd: Ad, projection: Sequence[str], since: int, most: int) -> list[Ad]:
+        """Its own RESTD_MAX_JOBS is the only bound that it takes."""
+        route = f"history/{quote(string(schedd, 'name') or '', safe='@')}"
+        return self._ads(route, projection, constraint=f"EnteredCurrentStatus >= {since}")[:most]
+
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
         """Only the collector's copies can be had, of those who had jobs in the last cycle."""
         ads = self.ads(Query("accounting"))[0]

@@ -16,7 +16,9 @@ _OF_THE_NEGOTIATOR = {
     *knobs.OF_THE_NEGOTIATOR,
     *knobs.OF_BOTH,
     *knobs.OF_A_STARTD,
+    *knobs.OF_DEFRAG,
     *knobs.UNMODELLED,
+    *knobs.UNMODELLED_OF_DEFRAG,
     *knobs.UNMODELLED_BOUNDS,
     "FULL_HOSTNAME",
 }

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 
 from negotop.errors import NEARLY, nearest_word
 from negotop.inputs.pools import allowlist
-from negotop.pool import knobs, syntax
+from negotop.pool import classads, knobs, syntax
 from negotop.pool.classads import Ad, string
 from negotop.pool.config import Config
 from negotop.pool.slot_ads import resources
 
 _SIGNIFICANT = ("SIGNIFICANT_ATTRIBUTES", "ADD_SIGNIFICANT_ATTRIBUTES")
+_DECIDING = ("requirements", "start", "rank", "maxjobretirementtime", "machineresources")
 
 
 class Wanted:
@@ -17,7 +18,7 @@ class Wanted:
         self.of_slots = {*allowlist.SLOT}
         self.of_slots |= _of_resources(slots, "", "totalslot", "child", "consumption", "available")
         self.of_jobs = {*allowlist.JOB, *_of_resources(slots, "request", "require")}
-        policy = (*knobs.POLICY_EXPRESSIONS, *knobs.SLOT_EXPRESSIONS)
+        policy = (*knobs.POLICY_EXPRESSIONS, *knobs.SLOT_EXPRESSIONS, *knobs.DEFRAG_EXPRESSIONS)
         self._add_named_by_slots(map(negotiator.text, policy))
         self.of_jobs |= _own_names([negotiator.text("NEGOTIATOR_JOB_CONSTRAINT")])
         self.of_submitters = _own_names([negotiator.text("NEGOTIATOR_SUBMITTER_CONSTRAINT")])
@@ -93,3 +94,11 @@ def _of_resources(slots: list[Ad], *prefixes: str) -> set[str]:
     kinds = {slot.get("machineresources"): slot for slot in slots}.values()
     names = {name for slot in [{}, *kinds] for name in resources(slot)}
     return {prefix + name for name in names for prefix in prefixes}
+
+
+def read_of_jobs(config: Config, schedds: Iterable[Config], slots: Iterable[Ad]) -> set[str]:
+    """The job attributes that decide a match in this pool, besides those that always do."""
+    kinds = list({tuple(map(slot.get, _DECIDING)): slot for slot in slots}.values())
+    wanted = Wanted(config, schedds, kinds)
+    wanted.add_named_by([classads.needed_by(slot, _DECIDING) for slot in kinds], [])
+    return wanted.of_jobs - allowlist.JOB

@@ -1,6 +1,8 @@
 """The engine as a source."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
+from itertools import islice
+from math import inf
 from pathlib import Path
 from threading import Event, Thread
 
@@ -8,31 +10,51 @@ from msgspec.structs import replace
 
 from negotop.errors import NegotopError
 from negotop.explain.examination import examine
+from negotop.inputs.files import read_config
 from negotop.inputs.watching import changes_to
 from negotop.model.observed import Cycle
+from negotop.model.usage import Stint
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
 from negotop.pool.analysis import Analyst
 from negotop.sim.changes import apply_changes
-from negotop.sim.timeline import Setup, run
+from negotop.sim.setup import Setup
+from negotop.sim.timeline import SAMPLES, Step, run
 
 _AHEAD = 3  # cycles
 _POLL = 0.05  # seconds
+_SMALL = 2000  # ads
+_SAMPLED = (
+    f"on a pool this large, only {SAMPLES} of the cycles are held against the machines, so a "
+    "finding about jobs that fit nowhere may have held in more; --json holds every cycle"
+)
 
 
-def _simulate(setup: Setup, cycles: int | None) -> Iterator[Cycle]:
-    for cycle, pool in run(setup, cycles):
-        yield examine(cycle, Analyst(pool))
+def examined(step: Step) -> Cycle:
+    return examine(step.cycle, Analyst(step.pool)) if step.pool else step.cycle
+
+
+def _simulate(setup: Setup) -> Iterator[Cycle]:
+    return map(examined, run(setup))
 
 
 class CountedRun(Source):
-    def __init__(self, setup: Setup, cycles: int) -> None:
+    """For a number of cycles, or to the end of the setup's period."""
+
+    def __init__(self, setup: Setup, cycles: int | None, in_brief: bool = False) -> None:
+        """`in_brief`: on a large pool, only a few cycles are held against the machines."""
         self.status = Status(mode=Mode.SIMULATED, source="simulating", behind=True)
-        self._setup = setup
-        self._cycles = cycles
+        self.stints: list[Stint] = []  # of a replay, to hold against the real ones
+        self._is_a_replay = setup.since is not None
+        self._steps = run(setup, cycles, _SMALL if in_brief else inf)
 
     def batches(self, requests: Requests) -> Generator[Batch, None, None]:
-        for made, cycle in enumerate(_simulate(self._setup, self._cycles), 1):
-            yield Batch(status=replace(self.status, loading=made / self._cycles), settled=[cycle])
+        for step in self._steps:
+            if self._is_a_replay:
+                self.stints += step.stints
+            cycle = examined(step)
+            if not step.pool:
+                cycle = replace(cycle, remarks=(*cycle.remarks, _SAMPLED))
+            yield Batch(status=replace(self.status, loading=step.done), settled=[cycle])
             if requests.stop.is_set():
                 return
         yield Batch(status=replace(self.status, behind=False, ended=True))
@@ -54,7 +76,7 @@ class OpenRun(Source):
     def _start_over(self) -> None:
         self._files_changed.clear()
         self.baseline = self._load()
-        self._cycles = _simulate(apply_changes(self.baseline, self.changes), None)
+        self._cycles = _simulate(apply_changes(self.baseline, self.changes, read_config))
         self.status = Status(
             mode=Mode.SIMULATED,
             source=" ".join([self._name, *(f"--set {change}" for change in self.changes)]),
@@ -82,7 +104,9 @@ class OpenRun(Source):
             return Batch(status=self.status, settled=[first], afresh=True)
         if self._made <= requests.wanted + _AHEAD and not self.status.problem:
             self._made += 1
-            return Batch(status=self.status, settled=[next(self._cycles)])
+            cycles = list(islice(self._cycles, 1))
+            self.status = replace(self.status, ended=not cycles)
+            return Batch(status=self.status, settled=cycles)
         requests.stop.wait(_POLL)
         return Batch(status=self.status)
 

@@ -33,6 +33,7 @@ from negotop.widgets.screens.help import HOW_TO_GET_PRIORITIES, Help
 from negotop.widgets.screens.machines import Machines
 from negotop.widgets.screens.overlay import copy_from
 from negotop.widgets.screens.rawlog import RawLog
+from negotop.widgets.screens.usage import UsageScreen
 from negotop.widgets.submitters import Submitters
 from negotop.widgets.table import Table
 from negotop.widgets.why import explanation, findings_for
@@ -93,6 +94,7 @@ class Dashboard(Screen[None]):
         Binding(
             "m", "machines", "machines", tooltip="the machines, and why each idle core is idle"
         ),
+        Binding("u", "usage", "usage", tooltip="who got what so far, against what was due"),
         Binding("l", "log", "log", tooltip="the log's own lines for the chosen row"),
         Binding("e", "evidence", "the lines behind the first finding in the Why pane", show=False),
         Binding("f", "findings", "all the findings of this cycle", show=False),
@@ -373,6 +375,9 @@ class Dashboard(Screen[None]):
             self.app.push_screen(Machines(self))
         else:
             self._say("A log says nothing of the machines. Start with --pool to see them.")
+
+    def action_usage(self) -> None:
+        self.app.push_screen(UsageScreen(self.history))
 
     def action_log(self) -> None:
         if self.explained and self.chosen:

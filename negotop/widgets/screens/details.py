@@ -149,7 +149,7 @@ class Details(Overlay):
             self._history.sample(n, self._chosen.name) for n in range(first, self._position + 1)
         ]
         self.app.call_from_thread(self._plots.show, samples)
-        totals = self._history.totals(self._chosen.name)
+        totals = self._history.totals().get(self._chosen.name)
         if totals:
             self.app.call_from_thread(self._add_totals, totals)
 

@@ -1,5 +1,6 @@
 """Edit a change, and see the pool with and without it side by side."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from textual.app import ComposeResult
@@ -9,63 +10,82 @@ from textual.widgets import Footer, Input
 from textual.worker import get_current_worker
 
 from negotop.errors import NegotopError
-from negotop.model.summaries import Contrast
+from negotop.model.comparison import Comparison, Contrast
+from negotop.model.comparison_words import (
+    TITLES,
+    conclusions,
+    extent,
+    fidelity,
+    figures,
+    shown_fields,
+)
 from negotop.pipeline.experiments import Experimenter
-from negotop.widgets.canvas import Ink
+from negotop.widgets.canvas import Ink, Line
+from negotop.widgets.duet import Duet
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
-from negotop.words import MARKS, count, number, short
+from negotop.words import MARKS, short
 
 _HOW = (
-    "Type changes, separated by ; and press enter. KNOB=VALUE sets any knob. factor:NAME=N, "
-    "floor:NAME=N and ceiling:NAME=N change a submitter; machines=+10 changes the pool's size."
+    "Type changes, separated by ; and press enter. KNOB=VALUE sets any knob, and config=FILE many. "
+    "factor:NAME=N, floor:NAME=N and ceiling:NAME=N change a submitter; machines=+10 and "
+    "drain=HOST change the pool. With more than 1 cycle it is run over time."
 )
+_MORE_IS_BETTER = ("quota", "matched", "usage", "used")
+_SPARE = {"wait_90": 1, "evicted": 2, "lost": 4, "quota": 3}
 
 
-def _after(row: Contrast, field: str) -> Ink:
-    old, new = (getattr(tally, field) for tally in (row.before, row.after))
-    if number(old) == number(new):
-        return Ink(f"{number(new)}  ", "dim")
-    arrow = "▲" if new > old else "▼"
-    is_better = new < old if field == "waiting" else new > old
-    return Ink(f"{number(new)} {arrow}", "good" if is_better else "warning")
+class _Abandoned(Exception):
+    pass
 
 
-def _pair(title: str, field: str, spare: int) -> list[Column[Contrast]]:
-    def gain(row: Contrast) -> float:
-        return float(getattr(row.after, field) - getattr(row.before, field))
+def _cell(field: str, row: Contrast) -> Line:
+    old, new = figures(row, field)
+    if new is None:
+        return [Ink(old)]
+    is_better = (_gain(field, row) > 0) == (field in _MORE_IS_BETTER)
+    return [Ink(f"{old} → ", "dim"), Ink(new, "good" if is_better else "warning")]
 
-    return [
-        Column(
-            title,
-            8,
-            lambda row: number(getattr(row.before, field)),
-            right=True,
-            spare=spare,
-            grow=3,
-        ),
-        Column("after  ", 8, lambda row: _after(row, field), gain, right=True, spare=spare),
-    ]
+
+def _gain(field: str, row: Contrast) -> float:
+    before, after, _ = row.shift(field)
+    return (after or 0) - (before or 0)
 
 
 def _name(row: Contrast) -> Ink:
     return Ink("  " * row.depth + short(row.name), "strong" if row.is_group else "")
 
 
-_COLUMNS: list[Column[Contrast]] = [
-    Column("name", 20, _name, grow=14),
-    *_pair("matches", "matched", 0),
-    *_pair("in use", "usage", 0),
-    *_pair("waiting", "waiting", 0),
-    Column("outcome", 17, lambda row: row.before.outcome, spare=2),
-    Column(
-        "after",
-        17,
-        lambda r: Ink(r.after.outcome, "dim" if r.after.outcome == r.before.outcome else "strong"),
-        spare=1,
-    ),
-]
+def _outcome(row: Contrast) -> Line:
+    old, new = row.before[0].outcome, row.after[0].outcome
+    return [Ink(old)] if old == new else [Ink(f"{old} → ", "dim"), Ink(new, "strong")]
+
+
+_NAME: Column[Contrast] = Column("name", 19, _name, grow=14)
+
+
+def _columns(comparison: Comparison) -> Iterator[Column[Contrast]]:
+    yield _NAME
+    for field in shown_fields(comparison):
+        cell, gain = partial(_cell, field), partial(_gain, field)
+        widths = (sum(len(ink.text) for ink in cell(row)) for row in comparison.rows)
+        width = 1 + max(len(TITLES[field]), *widths)
+        yield Column(TITLES[field], width, cell, gain, True, 2, _SPARE.get(field, 0))
+    if comparison.until is None:
+        yield Column("outcome", 17, _outcome, grow=20, spare=2)
+
+
+def _notes(comparison: Comparison) -> Iterator[Paragraph]:
+    sentences = [fidelity(comparison.errors)] if comparison.errors else []
+    sentences += conclusions(comparison)
+    if sentences:
+        yield Paragraph(" ".join(sentences))
+    for word, findings in (("Brings", comparison.brought), ("Ends", comparison.ended)):
+        for finding in findings:
+            lead = Ink(f"{MARKS[finding.level]} ", "warning" if word == "Brings" else "good")
+            yield Paragraph(f"{word}: {finding.text}", lead=lead)
+    yield from (Paragraph(f"Note: {remark}.", "dim") for remark in comparison.remarks)
 
 
 class WhatIf(Overlay):
@@ -79,48 +99,71 @@ class WhatIf(Overlay):
             "GROUP_ACCEPT_SURPLUS=true; factor:alice=100",
             id="changes",
         )
-        self._cycles = Input(str(cycles), restrict=r"[0-9]{0,5}", id="cycles")
-        self._table = Table(_COLUMNS, key=lambda row: row.name, id="comparison")
+        self._cycles = Input(
+            str(experimenter.cycles or cycles), restrict=r"[0-9]{0,5}", id="cycles"
+        )
+        self._table = Table([_NAME], key=lambda row: row.name, id="comparison")
+        self._duet = Duet("after", "before")
+        self._comparison: Comparison | None = None
 
     def compose(self) -> ComposeResult:
         yield Horizontal(self._changes, self._cycles, id="question")
         yield self._table
+        yield self._duet
         yield Prose([Paragraph(_HOW, "dim")], id="notes")
         yield Footer()
 
     def fill(self) -> None:
-        self._changes.border_title, self._cycles.border_title = (
-            Content("What if"),
-            Content("cycles"),
-        )
+        self._changes.border_title = Content("What if")
+        self._cycles.border_title = Content("cycles")
         self._table.set_title("SIMULATED")
+        self._table.add_class("-driver")
+        self._duet.display = False
         if self._changes.value:
             self.on_input_submitted()
 
     def on_input_submitted(self) -> None:
         changes = [change.strip() for change in self._changes.value.split(";") if change.strip()]
-        self.query_one(Prose).show([Paragraph("Negotiating…", "dim")])
-        self.run_worker(
-            partial(self._run, changes, max(1, int(self._cycles.value or 1))),
-            thread=True,
-            exclusive=True,
-        )
+        self._say("Negotiating…")
+        cycles = max(1, int(self._cycles.value or 1))
+        self.run_worker(partial(self._run, changes, cycles), thread=True, exclusive=True)
+
+    def on_table_moved(self) -> None:
+        row, comparison = self._table.current, self._comparison
+        self._duet.display = bool(row and comparison and comparison.until)
+        if row and comparison and comparison.until:
+            before, after = row.curves()
+            self._duet.set_title(f"Running cores of {short(row.name)}")
+            self._duet.show(after, before, comparison.since, comparison.until)
+
+    def _say(self, text: str) -> None:
+        self.query_one(Prose).show([Paragraph(text, "dim")])
 
     def _run(self, changes: list[str], cycles: int) -> None:
         worker = get_current_worker()
-        try:
-            comparison = self._experiment(changes, cycles, lambda: worker.is_cancelled)
-            rows = comparison.rows
-            notes = [Paragraph(f"Note: {remark}.", "dim") for remark in comparison.remarks]
-            notes = notes or [Paragraph(_HOW, "dim")]
-            if not comparison.differs:
-                notes.insert(0, Paragraph("The change makes no difference to this pool."))
-        except NegotopError as error:
-            rows, notes = [], [Paragraph(str(error), "fault", Ink(f"{MARKS['fault']} ", "fault"))]
-        if not worker.is_cancelled:
-            self.app.call_from_thread(self._show, rows, notes, cycles)
 
-    def _show(self, rows: list[Contrast], notes: list[Paragraph], cycles: int) -> None:
-        self._table.set_title(f"SIMULATED: before and after, over {count(cycles, 'cycle')}")
-        self._table.show(rows)
+        def watch(done: float) -> None:
+            if worker.is_cancelled:
+                raise _Abandoned
+            self.app.call_from_thread(self._say, f"Negotiating… {done:.0%}")
+
+        try:
+            comparison = self._experiment(changes, cycles, watch)
+            notes = list(_notes(comparison)) or [Paragraph(_HOW, "dim")]
+        except _Abandoned:
+            return
+        except NegotopError as error:
+            comparison = None
+            notes = [Paragraph(str(error), "fault", Ink(f"{MARKS['fault']} ", "fault"))]
+        if not worker.is_cancelled:
+            self.app.call_from_thread(self._show, comparison, notes)
+
+    def _show(self, comparison: Comparison | None, notes: list[Paragraph]) -> None:
+        self._comparison = comparison
+        if comparison:
+            self._table.set_title(f"SIMULATED: before → after, {extent(comparison)}")
+            self._table.show(comparison.rows, columns=list(_columns(comparison)))
+        else:
+            self._table.show([])
         self.query_one(Prose).show(notes)
+        self.on_table_moved()

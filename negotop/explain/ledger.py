@@ -1,0 +1,101 @@
+"""Lays jobs' waits and runs out over time, by submitter."""
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+from math import ceil
+
+from negotop.model.usage import Stint
+
+Period = tuple[float, float]
+_SHORTEST_STEP = 300  # seconds
+_MOST_STEPS = 1500
+
+
+class _Level:
+    """Cores over time, as core-seconds in each step."""
+
+    def __init__(self, edges: list[float]) -> None:
+        self._edges = edges
+        self._rises = array("d", bytes(8 * len(edges)))  # from the start of each step on
+        self._parts = array("d", bytes(8 * len(edges)))  # within the step before
+
+    def add(self, start: float, end: float, cores: float) -> None:
+        edges = self._edges
+        start, end = max(start, edges[0]), min(end, edges[-1])
+        if start < end:
+            self._step(start, cores)
+            self._step(end, -cores)
+
+    def _step(self, moment: float, cores: float) -> None:
+        following = bisect_right(self._edges, moment)
+        if following < len(self._edges):
+            self._rises[following] += cores
+            self._parts[following] += cores * (self._edges[following] - moment)
+
+    def means(self) -> list[float]:
+        widths = (end - start for start, end in pairwise(self._edges))
+        steps = zip(accumulate(self._rises), self._parts[1:], widths, strict=False)
+        return [max(0.0, level + part / width) for level, part, width in steps]
+
+
+@dataclass
+class Counts:
+    """Of one submitter in one period."""
+
+    starts: int = 0
+    waits: "array[float]" = field(default_factory=lambda: array("f"))
+    evicted: int = 0
+    lost: float = 0.0  # core-seconds
+
+
+class Ledger:
+    def __init__(self, periods: Sequence[Period], stints: Iterable[Stint]) -> None:
+        """The periods follow on from each other."""
+        self.periods = periods
+        self.edges = [periods[0][0]]
+        self.steps: list[range] = []  # of each period
+        width = max(_SHORTEST_STEP, (periods[-1][1] - periods[0][0]) / _MOST_STEPS)
+        for since, until in periods:
+            steps = ceil((until - since) / width)
+            self.steps.append(range(len(self.edges) - 1, len(self.edges) - 1 + steps))
+            self.edges += [since + (until - since) * n / steps for n in range(1, steps + 1)]
+        self._ends = [until for _, until in periods]
+        self._levels: dict[str, tuple[_Level, _Level]] = {}
+        self.counts: list[dict[str, Counts]] = [{} for _ in periods]
+        for stint in stints:
+            self._add(stint)
+        # These two are the mean cores in each step, by submitter.
+        self.running = {name: running.means() for name, (running, _) in self._levels.items()}
+        self.waiting = {name: waiting.means() for name, (_, waiting) in self._levels.items()}
+
+    def width(self, step: int) -> float:
+        return self.edges[step + 1] - self.edges[step]
+
+    def _add(self, stint: Stint) -> None:
+        name, cores, queued, start, end, evicted = stint
+        since, until = self.edges[0], self.edges[-1]
+        if end < since or (start if queued is None else queued) >= until:
+            return
+        if name not in self._levels:
+            self._levels[name] = (_Level(self.edges), _Level(self.edges))
+        running, waiting = self._levels[name]
+        running.add(start, end, cores)
+        if stint.ran and since <= start < until:
+            self._counts(name, start).starts += 1
+        if evicted and since <= end < until:
+            counts = self._counts(name, end)
+            counts.evicted += 1
+            counts.lost += cores * (end - start)
+        if queued is not None and start >= since:
+            waiting.add(queued, start, cores)
+            # Or a policy that starts none of a group's jobs would seem to shorten its waits.
+            self._counts(name, start).waits.append(min(start, until) - queued)
+
+    def _counts(self, name: str, moment: float) -> Counts:
+        counts = self.counts[min(bisect_right(self._ends, moment), len(self._ends) - 1)]
+        if name not in counts:
+            counts[name] = Counts()
+        return counts[name]

@@ -1,0 +1,26 @@
+"""Asks a live pool's schedds for a bounded part of their job history."""
+
+from negotop.inputs.pools import allowlist
+from negotop.inputs.pools.directory import LOCATION, Directory, Query
+from negotop.inputs.pools.queues import Queues
+from negotop.pool.classads import Ad
+from negotop.pool.past_jobs import PastJobs
+
+WEEK = 7 * 86400
+_ROUNDS = 2  # each makes a schedd read its history again
+
+
+def ask_for_history(
+    directory: Directory, reader: PastJobs, since: float
+) -> tuple[list[Ad], list[str]]:
+    """The ads of the jobs that have left the queues since then, and what is missing from them."""
+    [schedds] = directory.ads(Query("schedd", LOCATION))
+    queues = Queues(directory, schedds)
+    ads: list[Ad] = []
+    for _ in range(_ROUNDS):
+        asked = {name for name in reader.names if not allowlist.is_private(name)}
+        ads = queues.history(asked, int(since))
+        has_learnt = [reader.learn(ad) for ad in ads]
+        if not any(has_learnt):
+            break
+    return ads, [*queues.failures, *queues.remarks]

@@ -1,0 +1,80 @@
+"""A what-if in words, the same on the screen and in text."""
+
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from negotop.model.comparison import Comparison, Contrast
+from negotop.words import count, number, span, stamp
+
+TITLES = {
+    "quota": "quota",
+    "matched": "matches",
+    "usage": "in use",
+    "waiting": "waiting",
+    "used": "core-hours",
+    "wait_median": "median wait",
+    "wait_90": "90% wait",
+    "evicted": "evicted",
+    "lost": "hours lost",
+}
+_FAR_OFF = 0.2
+
+
+def figures(row: Contrast, field: str) -> tuple[str, str | None]:
+    """Before, and after if that is a difference."""
+    before, after, is_real = row.shift(field)
+    show = span if field.startswith("wait_") else number
+    old, new = ("-" if value is None else show(value) for value in (before, after))
+    if before is None and after is None:
+        return "", None
+    return old, new if is_real and old != new else None
+
+
+def shown_fields(comparison: Comparison) -> list[str]:
+    """Not those in which nobody has anything."""
+    optional = ("quota", "evicted", "lost")
+    return [
+        field
+        for field in comparison.fields
+        if field not in optional or any(any(row.shift(field)[:2]) for row in comparison.rows)
+    ]
+
+
+def extent(comparison: Comparison) -> str:
+    if comparison.until is None:
+        return count(comparison.cycles, "cycle")
+    return f"{stamp(comparison.since)} to {stamp(comparison.until)}"
+
+
+def fidelity(errors: Sequence[float]) -> str:
+    text = (
+        f"Replayed unchanged, the submitters' core-hours come within {median(errors):.0%} of what "
+        "really happened"
+    )
+    if len(errors) > 1:
+        text += f" ({min(errors):.0%} to {max(errors):.0%} in {len(errors)} runs)"
+    if median(errors) > _FAR_OFF:
+        return f"{text}. That is far off: the pool or its policy was not as it is now."
+    return f"{text}."
+
+
+def conclusions(comparison: Comparison) -> Iterator[str]:
+    rows, fields = comparison.rows, [each for each in comparison.fields if each != "quota"]
+    differs = any(figures(row, field)[1] for row in rows for field in fields)
+    if comparison.until is None:
+        if not differs and all(row.before[0].outcome == row.after[0].outcome for row in rows):
+            yield "The change makes no difference to this cycle."
+        return
+    before, after, is_real = rows[0].shift("busy")
+    if before is not None and after is not None:
+        changes = is_real and f"{before:.0%}" != f"{after:.0%}"
+        yield f"The pool would be {after:.0%} busy{f', from {before:.0%}' if changes else ''}."
+    if comparison.runs == 1:
+        yield "One run each way cannot tell a difference from chance."
+    elif differs:
+        yield (
+            f"Each figure is the median of {comparison.runs} runs. It is shown to change only if "
+            "no run with the change comes within the range of those without."
+        )
+    else:
+        yield f"The change makes no difference beyond the scatter of {comparison.runs} runs."

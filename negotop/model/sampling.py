@@ -1,0 +1,135 @@
+"""Takes from a cycle the figures that are added up over time."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from negotop.model.capacity import Capacity
+from negotop.model.codes import Cause
+from negotop.model.concluded import Explained, Standing
+from negotop.model.dues import Demand, is_short, lineage, shared_out
+from negotop.model.names import WHOLE_POOL
+from negotop.model.observed import Cycle
+from negotop.model.series import Sample, wait_class
+
+_ON_THEIR_WAY = (Cause.SERVED, Cause.FILLED, Cause.RUNNING)
+
+
+def samples_of(explained: Explained) -> dict[str, Sample]:
+    cycle = explained.cycle
+    submitters = _of_submitters(explained)
+    capacity = cycle.capacity
+    whole = Sample(
+        is_group=True,
+        held=capacity.cores.running if capacity else None,
+        entitled=capacity.cores.total if capacity else cycle.weight,
+    )
+    return {WHOLE_POOL: whole, **_of_groups(explained, submitters), **submitters}
+
+
+def group_samples(explained: Explained) -> dict[str, Sample]:
+    """The same for the groups alone, which without a pool is far less work."""
+    return _of_groups(explained, _of_submitters(explained) if explained.cycle.capacity else {})
+
+
+def _plain(standing: Standing) -> Sample:
+    return Sample(
+        is_group=standing.is_group,
+        group=standing.group,
+        priority=standing.priority,
+        matched=standing.matched,
+        usage=standing.usage,
+        entitled=standing.entitled,
+        waiting=standing.waiting,
+    )
+
+
+def _with_due(sample: Sample, due: float | None, cause: Cause) -> Sample:
+    if due is None or sample.held is None or not is_short(sample.held, due):
+        return replace(sample, due=due)
+    return replace(sample, due=due, short=Cause.NEXT_CYCLE if cause in _ON_THEIR_WAY else cause)
+
+
+def _of_submitters(explained: Explained) -> dict[str, Sample]:
+    cycle, capacity = explained.cycle, explained.cycle.capacity
+    evicted = Counter(match.preempted for match in cycle.matches if match.preempted)
+    waits: defaultdict[str | None, list[int | None]] = defaultdict(list)
+    for start in cycle.starts or ():
+        waits[start.submitter].append(wait_class(start.start_wait))
+    at_the_start = {turn.submitter: turn.usage for turn in reversed(cycle.turns)}
+    samples = {}
+    for standing in explained.submitters:
+        name = standing.name
+        held = standing.running if capacity else at_the_start.get(name)
+        backlog = capacity.backlogs.get(name) if capacity else None
+        # Where only the number of waiting jobs is known, each is taken to want one core.
+        waiting = (backlog.cores or backlog.jobs) if backlog else (standing.waiting or 0)
+        samples[name] = replace(
+            _plain(standing),
+            held=held,
+            wanted=None if held is None else held + waiting,
+            evicted=evicted[name],
+            waits=None if cycle.starts is None else tuple(waits[name]),
+        )
+    dues = dict(_dues(explained, capacity, samples) if capacity else _logged_dues(samples))
+    return {
+        each.name: _with_due(samples[each.name], dues.get(each.name), each.cause)
+        for each in explained.submitters
+    }
+
+
+def _logged_dues(samples: dict[str, Sample]) -> Iterator[tuple[str, float]]:
+    for name, sample in samples.items():
+        if sample.entitled is not None and sample.wanted is not None:
+            yield name, min(sample.entitled, sample.wanted)
+
+
+def _dues(
+    explained: Explained, capacity: Capacity, samples: dict[str, Sample]
+) -> Iterator[tuple[str, float]]:
+    cycle = explained.cycle
+    rooms: dict[str | None, float | None] = {None: capacity.cores.total}
+    rooms |= {group.name: _in_cores(group.quota, cycle) for group in cycle.groups}
+    ceilings = {each.name: each.ceiling for each in cycle.accounts if (each.ceiling or 0) > 0}
+    demands: defaultdict[str | None, dict[str, Demand]] = defaultdict(dict)
+    for name, sample in samples.items():
+        wanted = sample.wanted or 0
+        cores = min(wanted, ceilings.get(name) or wanted)
+        demands[sample.group][name] = Demand(cores, max(sample.priority or 1, 0.5))
+    for group, own in demands.items():
+        room = rooms.get(group)
+        if room is not None:
+            yield from shared_out(room, own).items()
+
+
+def _in_cores(weight: float | None, cycle: Cycle) -> float | None:
+    if weight is None or not cycle.capacity or not cycle.weight:
+        return weight
+    return weight * cycle.capacity.cores.total / cycle.weight
+
+
+def _of_groups(explained: Explained, submitters: dict[str, Sample]) -> dict[str, Sample]:
+    cycle = explained.cycle
+    held: Counter[str] = Counter()
+    wanted: Counter[str] = Counter()
+    figures = [(each.group, each.held, each.wanted) for each in submitters.values()]
+    if not cycle.capacity:
+        figures = [(each.name, each.usage, each.requested) for each in cycle.groups]
+    for group, holds, wants in figures:
+        for key in lineage((group or "").lower()):
+            held.update({} if holds is None else {key: holds})
+            wanted.update({} if wants is None else {key: wants})
+    worst_off = {
+        key: each.cause
+        for each in sorted(explained.submitters, key=lambda each: each.waiting or 0)
+        for key in lineage((each.group or "").lower())
+    }
+    samples = {}
+    for standing in explained.groups:
+        key, nothing = standing.name.lower(), 0 if cycle.capacity else None
+        quota, wants = _in_cores(standing.entitled, cycle), wanted.get(key, nothing)
+        sample = replace(_plain(standing), held=held.get(key, nothing), wanted=wants)
+        due = None if quota is None or wants is None else min(quota, wants)
+        samples[standing.name] = _with_due(sample, due, worst_off.get(key, standing.cause))
+    return samples

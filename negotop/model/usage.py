@@ -1,0 +1,83 @@
+"""Who got what over a period."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from negotop.model.codes import Cause
+from negotop.model.names import ROOT
+from negotop.model.record import Record
+from negotop.words import span
+
+HOUR = 3600
+
+
+class Stint(NamedTuple):
+    """One wait of a job, and the run that ended it. Times are seconds since the epoch."""
+
+    submitter: str
+    cores: float
+    queued: float | None  # None if it is not known when the job began to wait
+    start: float
+    end: float  # the same as `start` if the job never ran
+    evicted: bool = False
+
+    @property
+    def ran(self) -> bool:
+        return self.end > self.start
+
+
+class Quota(NamedTuple):
+    name: str
+    own: float  # for the group's own submitters
+    whole: float  # with its subgroups
+
+
+class Use(Record, frozen=True, kw_only=True):
+    """Of one submitter, or one group with its subgroups. Amounts are core-hours."""
+
+    name: str
+    is_group: bool = False
+    group: str | None = None  # a submitter's group, or a group's parent
+    since: datetime
+    until: datetime
+    used: float | None = None
+    due: float | None = None  # what its quota or share allowed of what it wanted
+    wanted: float | None = None
+    starts: int | None = None
+    wait_median: float | None = None  # seconds
+    wait_90: float | None = None
+    evicted: int | None = None
+    lost: float | None = None
+    short: dict[Cause, float] | None = None  # hours below its due
+    covered: float = 1.0  # the part of the period that the input covers
+
+    @property
+    def hours(self) -> float:
+        return (self.until - self.since).total_seconds() / HOUR
+
+    @property
+    def depth(self) -> int:
+        """How many groups it is shown under."""
+        if not self.group or (self.is_group and self.group == ROOT):
+            return 0
+        return self.group.count(".") + 1
+
+    @property
+    def short_in_words(self) -> str:
+        """Such as "3 h busy, 20 min draining"."""
+        parts = [
+            f"{span(hours * HOUR)} {cause.label}" for cause, hours in (self.short or {}).items()
+        ]
+        return ", ".join(parts[:2]) + ", …" * (len(parts) > 2)
+
+    def mean(self, field: str) -> float | None:
+        """An amount as cores, over the time that is covered."""
+        amount: float | None = getattr(self, field)
+        return amount / (self.hours * self.covered) if amount is not None and self.covered else None
+
+
+class Usage(Record, frozen=True, kw_only=True):
+    periods: list[list[Use]]  # in each, a group comes before its subgroups and its submitters
+    size: float | None  # of the pool, in cores
+    simulated: bool = False
+    remarks: list[str] = []

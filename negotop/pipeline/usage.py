@@ -1,0 +1,115 @@
+"""Who got what over a period: from a job history, from recorded cycles, or from both."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import accumulate, pairwise
+
+from negotop.engine.accountant import Accountant
+from negotop.engine.cycle import negotiate
+from negotop.engine.quotas import GroupTree
+from negotop.errors import UsageError
+from negotop.explain.ledger import Ledger
+from negotop.explain.recorded_usage import joined, recorded_uses
+from negotop.explain.usage import Reckoning, Terms
+from negotop.model.names import ROOT, WHOLE_POOL
+from negotop.model.series import Totals
+from negotop.model.usage import Quota, Usage, Use
+from negotop.pool import priorities
+from negotop.pool.classads import number, string
+from negotop.pool.history import History
+from negotop.pool.state import Pool
+from negotop.sim.carving import emptied
+
+Period = tuple[datetime, datetime]
+TotalsOf = Callable[[datetime, datetime], Mapping[str, Totals]]
+STEPS = {"hour": timedelta(hours=1), "day": timedelta(days=1), "week": timedelta(weeks=1)}
+_MOST_PERIODS = 10_000
+_AS_NOW = "what was due is reckoned on the pool's present size and policy"
+_BY_WEIGHT = "quotas are in slot weight, and are scaled to cores here"
+_NO_POLICY = "what was due is not known without the pool's config; add --pool"
+_NO_POOL = (
+    "cycles that were read without --pool show a submitter only while it has idle jobs, and "
+    "only at D_FULLDEBUG; --history gives every job"
+)
+
+
+def periods(since: datetime, until: datetime, by: str | None) -> list[Period]:
+    """Cut at the top of each hour, at midnight, or at midnight before a Monday."""
+    if not by:
+        return [(since, until)]
+    step = STEPS[by]
+    if (until - since) / step > _MOST_PERIODS:
+        raise UsageError(f"that is over {_MOST_PERIODS:,} {by}s; give --since, or a longer --by")
+    edge = datetime.min + (since - datetime.min) // step * step + step
+    edges = [since]
+    while edge < until:
+        # An hour that the clocks skipped is no period.
+        if edge.timestamp() > edges[-1].timestamp():
+            edges.append(edge)
+        edge += step
+    return list(pairwise([*edges, until]))
+
+
+def usage_of(
+    spans: Sequence[Period], history: History | None, pool: Pool | None, totals: TotalsOf | None
+) -> Usage:
+    remarks: list[str] = []
+    size = None
+    rows: list[list[Use]] = [[] for _ in spans]
+    if totals:
+        sums = [totals(*span) for span in spans]
+        rows = [recorded_uses(each, *span) for each, span in zip(sums, spans, strict=True)]
+        wholes = [each[WHOLE_POOL] for each in sums if WHOLE_POOL in each]
+        size = max((each.entitled.mean or 0 for each in wholes), default=0) or None
+        if not history and wholes and not any(each.held.seconds for each in wholes):
+            remarks.append(_NO_POOL)
+    if history:
+        terms = None
+        if pool and pool.has_config:
+            terms = terms_of(pool, history, spans[0][0].timestamp(), remarks)
+            size = terms.size
+        remarks += history.remarks
+        if not totals:
+            remarks.append(_AS_NOW if terms else _NO_POLICY)
+        from_jobs = _from_jobs(spans, history, terms)
+        rows = [joined(*both) for both in zip(from_jobs, rows, strict=True)]
+    return Usage(periods=rows, size=size, remarks=remarks)
+
+
+def terms_of(pool: Pool, history: History, since: float, remarks: list[str]) -> Terms:
+    slots = tuple(emptied(list(pool.slots)))
+    size = sum(number(slot, "cpus", 1) for slot in slots)
+    tree = GroupTree(pool.config)
+    quotas = {}
+    if tree.active:
+        weight = negotiate(replace(pool, slots=slots, jobs=(), submitters=())).cycle.weight or 1
+        tree.divide(weight)
+        scale = size / weight
+        if abs(weight - size) >= 1:
+            remarks.append(_BY_WEIGHT)
+        for key, node in tree.named.items():
+            whole = node.quota if key == ROOT else node.subtree_quota
+            quotas[key] = Quota(node.name, node.quota * scale, whole * scale)
+    half_life = pool.config.number("PRIORITY_HALFLIFE", least=1)
+    return Terms(
+        size=size,
+        quotas=quotas,
+        accounts=Accountant(pool.accounts, pool.config, tree.named).account,
+        half_life=half_life,
+        priorities=priorities.rebuilt(history.stints(), since, half_life),
+    )
+
+
+def _from_jobs(spans: Sequence[Period], history: History, terms: Terms | None) -> list[list[Use]]:
+    seconds = [(since.timestamp(), until.timestamp()) for since, until in spans]
+    groups = [each.name for each in terms.quotas.values()] if terms else _named_groups(history)
+    reckoning = Reckoning(Ledger(seconds, history.stints()), groups, terms)
+    return [reckoning.uses(place, history.covered(*span)) for place, span in enumerate(seconds)]
+
+
+def _named_groups(history: History) -> Iterator[str]:
+    """With no config, the groups are those that the jobs name."""
+    ads = {id(job.ad): job.ad for job in history.jobs}.values()
+    for name in sorted(set(filter(None, (string(ad, "acctgroup") for ad in ads)))):
+        yield from accumulate(name.split("."), "{}.{}".format)

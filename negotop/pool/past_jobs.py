@@ -1,0 +1,216 @@
+"""Makes a PastJob of a job's ad, from a history or from the queue."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from math import ceil, log10
+
+from negotop.errors import NegotopError
+from negotop.pool import classads, syntax
+from negotop.pool.classads import Ad, number, string
+from negotop.pool.history import PastJob, Run
+from negotop.pool.jobs import (
+    RUNNING,
+    UNMATCHED_UNIVERSES,
+    charged_name,
+    is_parallel,
+    schedd_named_by,
+)
+from negotop.pool.slot_ads import amount
+
+OF_ITS_LIFE = frozenset(
+    """
+    clusterid procid globaljobid qdate jobstatus lastjobstatus enteredcurrentstatus completiondate
+    jobstartdate joblaststartdate jobcurrentstartdate firstjobmatchdate remotewallclocktime
+    lastremotewallclocktime numshadowstarts lastholdreasoncode deferraltime remotehost
+    lastremotehost remotepool lastremotepool managed cpusprovisioned memoryprovisioned
+    diskprovisioned
+    """.split()  # noqa: SIM905
+)
+OF_ITS_OWNER = frozenset(
+    """
+    owner user accountinggroup acctgroup jobuniverse wantparallelscheduling maxhosts requestcpus
+    """.split()  # noqa: SIM905
+)
+FOR_MATCHING = frozenset(
+    """
+    requirements rank requestmemory requestdisk requestgpus concurrencylimits scheduler jobprio
+    prejobprio1 prejobprio2 postjobprio1 postjobprio2 projectname maxjobretirementtime
+    jobmaterializelimit jobmaterializemaxidle
+    """.split()  # noqa: SIM905
+)
+_REMOVED, _COMPLETED, _HELD = "3", "4", "5"
+_SPOOLING = "16"  # a hold that lasts for seconds
+_RESOURCES = ("cpus", "memory", "disk")
+_LONGEST_LEAD = 120  # seconds; after a longer time, the first match cannot have led to the start
+_MOST_RUNS = 100  # more are merged into this many
+_LATEST = 2**33
+
+
+class PastJobs:
+    def __init__(self, wanted: Iterable[str] | None, left_out: Counter[str]) -> None:
+        """`wanted` are the attributes that the pool's expressions read. None keeps no ads."""
+        self._roots = OF_ITS_OWNER if wanted is None else OF_ITS_OWNER.union(FOR_MATCHING, wanted)
+        self.names = set(OF_ITS_LIFE | self._roots)  # grows with what the jobs' expressions name
+        self._kept = tuple(sorted(self._roots - OF_ITS_LIFE))
+        self._left_out = left_out
+        self._kinds: dict[tuple[str | None, ...], tuple[Ad, str]] = {}
+        self._checked: set[str] = set()
+        self._numbers: dict[int, int] = {}
+
+    def learn(self, ad: Ad) -> bool:
+        """Whether its expressions name attributes that were not being read."""
+        unknown = set()
+        for name in self._kept:
+            text = ad.get(name)
+            if text is None or text.isdecimal() or text in self._checked:
+                continue
+            problem = classads.fault(text)
+            if problem:
+                raise NegotopError(f"{name}: {problem}")
+            self._checked.add(text)
+            unknown |= {each for scope, each in syntax.references(text) if scope != "target"}
+        unknown -= self.names
+        if unknown:
+            self.names |= unknown
+            self._kept += tuple(sorted(unknown))
+        return bool(unknown)
+
+    def of(self, ads: Iterable[Ad], now: int | None = None) -> Iterator[PastJob]:
+        """`now` is when a queue was read. The ads of a history need none."""
+        for ad in ads:
+            if ad.get("jobuniverse") in UNMATCHED_UNIVERSES or ad.get("managed") == '"External"':
+                continue
+            queued = _time(ad, "qdate")
+            left = _left(ad, now)
+            if not queued or not left or not ("user" in ad or "owner" in ad):
+                self._left_out["with no owner or no dates"] += 1
+            elif "lastremotepool" in ad or "remotepool" in ad:
+                self._left_out["that flocked to another pool"] += 1
+            else:
+                yield self._job(ad, queued, max(queued, left))
+
+    def _job(self, ad: Ad, queued: int, left: int) -> PastJob:
+        kind, submitter = self._kind(ad)
+        status = ad.get("jobstatus")
+        start, evicted = _runs(ad, left)
+        match = _time(ad, "firstjobmatchdate")
+        lead = start - match if start and match and not evicted else -1
+        slot = string(ad, "remotehost") or string(ad, "lastremotehost")
+        cores = number(ad, "cpusprovisioned") or number(kind, "requestcpus", 1)
+        if is_parallel(kind):
+            cores *= number(kind, "maxhosts", 1)
+        if "deferraltime" in ad:
+            queued = min(max(queued, _time(ad, "deferraltime")), start or left)
+        return PastJob(
+            schedd=sys.intern(schedd_named_by(ad)),
+            cluster=self._shared(int(number(ad, "clusterid"))),
+            proc=self._shared(int(number(ad, "procid"))),
+            submitter=submitter,
+            ad=kind,
+            cores=self._shared(max(1, ceil(cores))),
+            queued=self._shared(queued),
+            left=left,
+            start=start,
+            slot=slot and sys.intern(slot),
+            lead=lead if 0 <= lead <= _LONGEST_LEAD else None,
+            evicted=evicted,
+            is_over=status in (_REMOVED, _COMPLETED),
+            was_held=_was_held(ad),
+        )
+
+    def _shared(self, value: int) -> int:
+        return self._numbers.setdefault(value, value)
+
+    def _kind(self, ad: Ad) -> tuple[Ad, str]:
+        """The ad that like jobs share, and their submitter."""
+        sizes = {f"request{name}": _request(ad, name) for name in _RESOURCES}
+        own = {**ad, **{name: text for name, text in sizes.items() if text}}
+        needed = classads.needed_by(own, self._roots & own.keys())
+        key = tuple(map(needed.get, self._kept))
+        if key not in self._kinds:
+            kind = {name: sys.intern(needed[name]) for name in self._kept if name in needed}
+            if "numjobstarts" in kind:
+                kind["numjobstarts"] = "0"
+            kind.setdefault("user", kind.get("owner", '""'))
+            kind.setdefault("requirements", "true")
+            self._kinds[key] = (kind, sys.intern(charged_name(kind)))
+        return self._kinds[key]
+
+
+def _request(ad: Ad, resource: str) -> str | None:
+    """In place of an expression, which reads usage that has grown since the job was matched."""
+    text = ad.get(f"request{resource}")
+    if text is None or text.isdecimal():
+        return None
+    asked, given = number(ad, f"request{resource}", -1), number(ad, f"{resource}provisioned", -1)
+    known = [each for each in (asked, given) if each > 0]
+    if not known:
+        return None
+    if resource != "disk":
+        return amount(min(known))
+    step = 10 ** int(log10(max(1, min(known))))  # or hardly two jobs would be alike
+    return amount(ceil(min(known) / step) * step)
+
+
+def _time(ad: Ad, name: str) -> int:
+    text = ad.get(name, "0")
+    moment = int(text) if text.isdecimal() and len(text) < 19 else int(number(ad, name))
+    return moment if 0 < moment < _LATEST else 0
+
+
+def _left(ad: Ad, now: int | None) -> int:
+    if now is not None and ad.get("jobstatus") not in (_REMOVED, _COMPLETED):
+        return now
+    return _time(ad, "completiondate") or _time(ad, "enteredcurrentstatus")
+
+
+def _was_held(ad: Ad) -> bool:
+    if _HELD in (ad.get("jobstatus"), ad.get("lastjobstatus")):
+        return True
+    return ad.get("lastholdreasoncode", _SPOOLING) != _SPOOLING
+
+
+def _runs(ad: Ad, left: int) -> tuple[int | None, tuple[Run, ...]]:
+    """The start of the run that it ended with or is in, and the runs that were cut short."""
+    status = ad.get("jobstatus")
+    is_running = status in RUNNING
+    latest = _time(ad, "jobcurrentstartdate")
+    if not latest:
+        latest = _time(ad, "enteredcurrentstatus" if is_running else "jobstartdate")
+    if not latest:
+        return None, ()
+    latest = min(latest, left)
+    runs = int(number(ad, "numshadowstarts", 1))
+    seconds = number(ad, "remotewallclocktime")
+    ended_running = status == _COMPLETED or (
+        status == _REMOVED and ad.get("lastjobstatus", "2") in RUNNING
+    )
+    if is_running:  # the present run is not in the total yet
+        return latest, _earlier(ad, runs - 1, seconds, latest)
+    if ended_running:
+        return latest, _earlier(ad, runs - 1, seconds - (left - latest), latest)
+    length = min(number(ad, "lastremotewallclocktime", seconds / max(1, runs)), left - latest)
+    last = Run(latest, latest + round(length))
+    return None, (*_earlier(ad, runs - 1, seconds - length, latest), last)
+
+
+def _earlier(ad: Ad, runs: int, seconds: float, latest: int) -> tuple[Run, ...]:
+    """An ad dates only the first start and the one before the latest, and none of the ends."""
+    first = _time(ad, "jobstartdate")
+    if runs < 1 or seconds < 1 or not 0 < first < latest:
+        return ()
+    runs = min(runs, _MOST_RUNS)
+    previous = _time(ad, "joblaststartdate")
+    if not first < previous < latest:
+        previous = latest - (latest - first) // runs
+    starts = [first + (previous - first) * n // max(1, runs - 1) for n in range(runs)]
+    gaps = [(start, following - start) for start, following in pairwise([*starts, latest])]
+    # No run can outlast the gap to the next, so the narrow gaps are filled first.
+    found: list[Run] = []
+    for start, gap in sorted(gaps, key=lambda each: each[1]):
+        length = min(gap, round(seconds / (runs - len(found))))
+        found.append(Run(start, start + length))
+        seconds -= length
+    return tuple(sorted(found))

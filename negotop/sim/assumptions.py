@@ -1,0 +1,91 @@
+"""What a run over time has to assume. Whatever is said of the run names these."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from math import inf
+
+from negotop.pool import caveats, knobs
+from negotop.pool.classads import string
+from negotop.pool.history import History
+from negotop.pool.slot_ads import is_draining, machine_of
+from negotop.sim.closing import WHAT_IF
+from negotop.sim.defrag import is_by_defrag, runs_defrag
+from negotop.sim.setup import Setup
+from negotop.sim.submissions import RECENT
+from negotop.words import agree, count, listing, span, stamp
+
+_SETTLED = 3  # half-lives, after which earlier usage hardly counts
+_SLIGHT = 0.05  # of a period
+
+
+def assumptions(setup: Setup, moved: int, requeued: int) -> Iterator[str]:
+    pool = setup.pool
+    for schedd in pool.schedds.values():
+        yield from caveats.unmodelled(schedd.config, knobs.UNMODELLED_OVER_TIME)
+    if runs_defrag(pool.config):
+        yield from caveats.unmodelled(pool.config, knobs.UNMODELLED_OF_DEFRAG)
+    if setup.workloads:
+        return
+    if setup.history:
+        yield from setup.history.remarks
+    if setup.history and setup.since is not None:
+        yield from _of_a_replay(setup, setup.history, setup.since)
+        yield from _of_running_jobs(moved, requeued)
+    else:
+        yield from _of_a_snapshot(setup)
+    worklife = pool.config.number("CLAIM_WORKLIFE", least=-inf)
+    lasts = span(worklife) if worklife >= 0 else "any time"
+    yield f"each machine is assumed to let a claim be reused for {lasts} (CLAIM_WORKLIFE)"
+
+
+def _of_a_snapshot(setup: Setup) -> Iterator[str]:
+    history = setup.history
+    if history and any(job.runtime for job in history.jobs):
+        recent = min(RECENT, setup.pool.now - min(job.queued for job in history.jobs))
+        yield f"run times are drawn from the history, and arrivals from its last {span(recent)}"
+    else:
+        yield (
+            f"each job is assumed to run for {span(setup.runtime)} (--runtime), and none to "
+            "arrive; --history gives real ones"
+        )
+    drains = (slot for slot in setup.pool.slots if is_draining(slot) and not is_by_defrag(slot))
+    if any(string(slot, "drainreason") != WHAT_IF for slot in drains):
+        yield "a machine that is draining stays out of use, unless condor_defrag drains it"
+
+
+def _of_a_replay(setup: Setup, history: History, since: int) -> Iterator[str]:
+    until = setup.until or setup.pool.now
+    assert history.begins and history.ends
+    if history.covered(since, until) < 1 - _SLIGHT:
+        first, last = (
+            stamp(datetime.fromtimestamp(each)) for each in (history.begins, history.ends)
+        )
+        yield f"the history covers only {first} to {last}, so jobs may be missing"
+    reach = since - min(job.queued for job in history.jobs)
+    half_life = setup.pool.config.number("PRIORITY_HALFLIFE", least=1)
+    if reach < _SETTLED * half_life:
+        before = f"the {span(reach)} of history before the start" if reach > 0 else "no usage"
+        yield f"priorities begin from {before}, and PRIORITY_HALFLIFE is {span(half_life)}"
+
+    jobs = [job for job in history.jobs if job.left > since and job.queued <= until]
+    present = set(map(machine_of, setup.pool.slots))
+    ran = (job.slot for job in jobs if job.slot and job.start and job.start <= until)
+    gone = sorted({slot.partition("@")[2] or slot for slot in ran} - present)
+    if gone:
+        yield (
+            f"{count(len(gone), 'machine')} that ran jobs then {agree(len(gone), 'are')} not in "
+            f"this pool ({listing(gone, 2)}), so the replay has less room"
+        )
+    unknown = sum(job.runtime is None for job in jobs)
+    if unknown:
+        yield f"{count(unknown, 'job')} never finished, so run times are drawn from like jobs"
+    held = sum(job.was_held for job in jobs)
+    if held:
+        yield f"jobs that were ever held ({held:,}) arrive when they really last started"
+
+
+def _of_running_jobs(moved: int, requeued: int) -> Iterator[str]:
+    if moved:
+        yield f"of the jobs that were running at the start, {moved:,} had to go on another machine"
+    if requeued:
+        yield f"of the jobs that were running at the start, {requeued:,} had no room and wait again"

@@ -1,0 +1,229 @@
+"""What is in the pool when a run begins: a snapshot's jobs, or those of a moment in the history."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from random import Random
+
+from msgspec import structs
+
+from negotop.engine.accountant import Accountant
+from negotop.engine.quotas import GroupTree
+from negotop.model.observed import Account
+from negotop.pool import priorities
+from negotop.pool.classads import Ad, number, string
+from negotop.pool.config import SCHEDD
+from negotop.pool.history import History, PastJob
+from negotop.pool.jobs import Job, is_running, schedd_named_by
+from negotop.pool.schedds import Load, Schedd
+from negotop.pool.slot_ads import (
+    charged_user,
+    is_claimed,
+    is_draining,
+    is_partitionable,
+    is_working,
+    parent_name,
+)
+from negotop.pool.state import Pool
+from negotop.sim import carving, closing
+from negotop.sim.claims import Claims, Run
+from negotop.sim.machines import Machines
+from negotop.sim.queues import Queues, is_from_a_factory, queue_of
+from negotop.sim.setup import Setup
+from negotop.sim.submissions import Submissions
+from negotop.sim.workload import RUNTIME, queued_job
+
+_CHANGEOVER = 5  # seconds; a job that began so soon after another on its slot reused the claim
+_OF_ONE_JOB = {"procid", "globaljobid", "enteredcurrentstatus", "servertime", RUNTIME}
+
+
+def empty_pool(setup: Setup) -> Pool:
+    """For a replay: the pool's machines and policy at its beginning, with no job yet."""
+    pool, history, since = setup.pool, setup.history, setup.begins
+    assert history
+    usual = closing.usual_policy(pool.slots)
+    slots = tuple(_in_service(slot, usual) for slot in carving.emptied(list(pool.slots)))
+    schedds = with_every_schedd(pool, history)
+    return replace(
+        pool,
+        slots=slots,
+        jobs=(),
+        submitters=(),
+        schedds={name: replace(schedd, load=Load()) for name, schedd in schedds.items()},
+        accounts=_accounts_at(since, pool, history),
+        now=since,
+        unseen={},
+    )
+
+
+def with_every_schedd(pool: Pool, history: History) -> dict[str, Schedd]:
+    """One that only the history names gets the pool's own config."""
+    names = sorted({job.schedd for job in history.jobs} - pool.schedds.keys())
+    return {**pool.schedds, **{name: Schedd(name, pool.config.seen_by(SCHEDD)) for name in names}}
+
+
+def _in_service(slot: Ad, usual: Ad) -> Ad:
+    if is_draining(slot) and string(slot, "drainreason") != closing.WHAT_IF:
+        return closing.reopened(slot, usual)
+    return slot
+
+
+def _accounts_at(moment: int, pool: Pool, history: History) -> dict[str, Account]:
+    half_life = pool.config.number("PRIORITY_HALFLIFE", least=1)
+    real = priorities.rebuilt(history.stints(), moment, half_life)
+    accountant = Accountant(pool.accounts, pool.config, GroupTree(pool.config).named)
+    accounts = {}
+    for name in sorted({*real, *pool.accounts}):
+        account = accountant.account(name)
+        priority = real.get(name, priorities.BEST_PRIORITY) * (account.factor or 1)
+        accounts[name] = structs.replace(account, priority=priority)
+    return accounts
+
+
+@dataclass
+class Beginning:
+    machines: Machines
+    queues: Queues
+    claims: Claims
+    submissions: Submissions
+    now: int
+    moved: int = 0  # running jobs whose own machine is not in the pool, or has no room
+    requeued: int = 0  # and those for which no other had room
+
+    def from_snapshot(self, pool: Pool, random: Random) -> None:
+        for job in (job for jobs in pool.idle.values() for job in jobs):
+            kind = {name: text for name, text in job.ad.items() if name not in _OF_ONE_JOB}
+            timed = self._timed(job, 0, random)
+            self.queues.adopt(self.submissions.batched(timed, kind), is_idle=True)
+        running = {job.ad.get("globaljobid", job.id): job for job in pool.jobs if is_running(job)}
+        schedd_of = dict([*((ad.name, ad.schedd) for ad in pool.submitters), *pool.idle])
+        for name, slot in list(self.machines.slots.items()):
+            user = charged_user(slot)
+            if user and is_claimed(slot) and not is_partitionable(slot):
+                queue = (user, schedd_named_by(slot) or schedd_of.get(user, ""))
+                key = slot.get("globaljobid", "")
+                own = running.pop(key) if key in running else None
+                self._adopt_slot(name, slot, Run(queue, self.now, own, [name]), random)
+        self.queues.submit(self._unmade(pool, random))
+
+    def _timed(self, job: Job, age: float, random: Random) -> Job:
+        runtime = self.submissions.runtimes.draw(job.submitter, job.schedd, job.ad, age, random)
+        return job._replace(ad={**job.ad, RUNTIME: str(round(runtime))})
+
+    def _adopt_slot(self, name: str, slot: Ad, run: Run, random: Random) -> None:
+        age = max(1, self.now - number(slot, "jobstart", self.now))
+        submitter, schedd = run.queue
+        ad = run.job.ad if run.job else {"requestcpus": slot.get("cpus", "1")}
+        runtime = self.submissions.runtimes.draw(submitter, schedd, ad, age, random)
+        if run.job:
+            run.job = run.job._replace(ad={**ad, RUNTIME: str(round(runtime))})
+            run.queue = run.queue if run.job.parallel else queue_of(run.job)
+            self.queues.adopt(run.job, is_idle=False)
+        run.claimed = int(self.now - number(slot, "totalclaimruntime", age))
+        run.start = int(self.now - age) if is_working(slot) else self.now
+        self.claims.adopt(run, runtime - age, is_counted=True)
+
+    def _unmade(self, pool: Pool, random: Random) -> Iterator[Job]:
+        """What each job factory has yet to make is taken to be like the last that it made."""
+        made = filter(is_from_a_factory, pool.jobs)
+        for last in {(job.schedd, job.ad["clusterid"]): job for job in made}.values():
+            if number(last.ad, "jobmaterializepaused"):
+                continue
+            cluster, queued = (int(number(last.ad, name)) for name in ("clusterid", "qdate"))
+            total = int(number(last.ad, "totalsubmitprocs"))
+            for proc in range(int(number(last.ad, "jobmaterializenextprocid", total)), total):
+                job = queued_job(last.ad, last.schedd, cluster, proc, queued, 0)
+                yield self.submissions.batched(self._timed(job, 0, random), last.id)
+
+    def from_history(self, history: History, until: int) -> None:
+        since, arrivals, running = self.now, [], []
+        submitted = _factories_submitted(history)
+        for job in history.jobs:
+            queued = submitted.get((job.schedd, job.cluster), job.queued)
+            if job.was_held:  # when it was released is not known
+                queued = job.left if job.start is None else job.start
+            if job.left <= since or queued > until or (job.was_held and job.start is None):
+                continue
+            start = _running_since(job, since)
+            if start is not None:
+                running.append((start, job))
+            elif queued <= since:
+                waiting_since = max([queued, *(end for _, end in job.evicted if end <= since)])
+                arrivals.append((waiting_since, job))
+            else:
+                arrivals.append((queued, job))
+        self._place(running, _claim_beginnings(history, since))
+        early = [(moment, job) for moment, job in arrivals if moment <= since]
+        early.sort(key=lambda each: (each[1].schedd, each[1].cluster, each[1].proc))
+        self.submissions.submit_waiting(early)
+        self.submissions.schedule_replay(each for each in arrivals if each[0] > since)
+
+    def _place(self, running: list[tuple[int, PastJob]], claims: dict[str | None, int]) -> None:
+        """Each on its own machine. The rest go wherever there is then room, the largest first."""
+        homeless = []
+        for start, past in sorted(running, key=lambda each: each[0]):
+            job = self.submissions.job_of(past, past.queued, self.now - start)
+            home = past.slot if past.slot in self.machines.slots else parent_name(past.slot or "")
+            is_its_run = start == past.start and not job.parallel
+            claimed = min(start, claims.get(past.slot, start))
+            if not (is_its_run and self._put(job, [home], start, claimed)):
+                homeless.append((start, job, is_its_run))
+        homeless.sort(key=lambda each: -number(each[1].ad, "requestcpus", 1))
+        for start, job, was_home_known in homeless:
+            slots = self.machines.slots
+            roomy = [name for name, slot in slots.items() if slot.get("cpus") != "0"]
+            if self._put(job, roomy, start, start):
+                self.moved += was_home_known
+            else:
+                self.requeued += 1
+                self.queues.adopt(job, is_idle=True)
+
+    def _put(self, job: Job, names: list[str], start: int, claimed: int) -> bool:
+        machines, run = self.machines, Run(queue_of(job), claimed, job, start=start)
+        for name in names:
+            while len(run.slots) < job.nodes and self._has_room(name, job):
+                run.slots.append(machines.claim(name, job, start))
+                machines.activate(run.slots[-1], job, start, self.now)
+        if len(run.slots) < job.nodes:
+            for name in run.slots:
+                machines.release(name)
+            return False
+        self.queues.adopt(job, is_idle=False)
+        self.claims.adopt(run, start + number(job.ad, RUNTIME) - self.now, is_counted=False)
+        return True
+
+    def _has_room(self, name: str, job: Job) -> bool:
+        slot = self.machines.slots.get(name)
+        if slot is None or is_claimed(slot):
+            return False
+        return self.machines.accepts(name, job.ad, self.now)
+
+
+def _running_since(job: PastJob, moment: int) -> int | None:
+    if job.start is not None and job.start <= moment:
+        return job.start
+    return next((start for start, end in job.evicted if start <= moment < end), None)
+
+
+def _factories_submitted(history: History) -> dict[tuple[str, int], int]:
+    """A factory's jobs were all wanted when its first was made."""
+    first: dict[tuple[str, int], int] = {}
+    for job in history.jobs:
+        if is_from_a_factory(job):
+            key = (job.schedd, job.cluster)
+            first[key] = min(job.queued, first.get(key, job.queued))
+    return first
+
+
+def _claim_beginnings(history: History, moment: int) -> dict[str | None, int]:
+    """By slot: when the claim began that it had at that moment."""
+    started = (job for job in history.jobs if job.slot and job.start and job.start <= moment)
+    beginnings: dict[str | None, int] = {}
+    last: dict[str | None, PastJob] = {}
+    for job in sorted(started, key=lambda job: job.start or 0):
+        assert job.start
+        before = last.get(job.slot)
+        follows = before and before.submitter == job.submitter
+        if not (before and follows and abs(job.start - before.left) <= _CHANGEOVER):
+            beginnings[job.slot] = job.start
+        last[job.slot] = job
+    return beginnings

@@ -1,0 +1,133 @@
+"""A slot's ad as it is claimed, carved and given back."""
+
+from collections.abc import Iterable
+from math import ceil
+
+from negotop.engine import consumption
+from negotop.pool import cards, classads, syntax
+from negotop.pool.classads import Ad, number
+from negotop.pool.jobs import Job, charged_name
+from negotop.pool.slot_ads import (
+    amount,
+    children_by_parent,
+    is_dynamic,
+    is_partitionable,
+    name_of,
+    refilled,
+    resources,
+)
+
+_QUANTA = {"cpus": 1, "memory": 128, "disk": 1024}
+_ROLLED_UP = ("name", "state", "currentrank", "retirementtimeremaining")
+_OF_A_CLAIM = (
+    "remoteuser",
+    "remoteowner",
+    "accountinggroup",
+    "concurrencylimits",
+    "globaljobid",
+    "jobstart",
+    "totaljobruntime",
+    "totalclaimruntime",
+    "retirementtimeremaining",
+    "preemptinguser",
+    "preemptingaccountinggroup",
+    "preemptingowner",
+    "preemptingrank",
+)
+JOBS_AGE = "CurrentTime - JobStart"
+
+
+def unclaimed(slot: Ad) -> dict[str, str]:
+    idle = {**slot, "state": '"Unclaimed"', "activity": '"Idle"', "currentrank": "0.0"}
+    for name in _OF_A_CLAIM:
+        idle.pop(name, None)
+    return idle
+
+
+def without_children(slot: Ad) -> Ad:
+    """Without a partitionable slot's lists of its dynamic ones."""
+    return {name: text for name, text in slot.items() if not name.startswith("child")}
+
+
+def emptied(slots: list[Ad]) -> Iterable[Ad]:
+    """The slots as they would be with no job on them."""
+    children = children_by_parent(slots)
+    for slot in slots:
+        if is_partitionable(slot):
+            whole = refilled(slot, children.get(name_of(slot), []))
+            yield unclaimed(without_children(slot)) | whole | {"numdynamicslots": "0"}
+        elif not is_dynamic(slot):
+            yield unclaimed(slot)
+
+
+def claimed(slot: Ad, job: Job, now: int) -> Ad:
+    ad = unclaimed(slot)
+    rank = classads.as_number(classads.evaluate("MY.Rank", ad, job.ad, now)) or 0.0
+    ad |= {
+        "state": '"Claimed"',
+        "currentrank": repr(rank),
+        "remoteuser": job.ad["user"],
+        "remoteowner": job.ad["user"],
+        "globaljobid": syntax.quote(f"{job.schedd}#{job.id}"),
+        "jobstart": str(now),
+        "totaljobruntime": JOBS_AGE,
+    }
+    if "accountinggroup" in job.ad:
+        ad["accountinggroup"] = syntax.quote(charged_name(job.ad))
+    limits = job.ad.get("concurrencylimits", "")
+    if syntax.is_literal(limits):
+        ad["concurrencylimits"] = limits.lower()
+    return ad
+
+
+def sizes_for(parent: Ad, job: Ad, now: int) -> dict[str, float]:
+    """Of the dynamic slot that the job would get."""
+    if consumption.has_policy(parent):
+        return consumption.consumed(job, parent, now)
+    names = (name for name in resources(parent) if name in parent)
+    return {name: _rounded_up(_asked(job, name, parent, now), name, parent) for name in names}
+
+
+def _asked(job: Ad, resource: str, parent: Ad, now: int) -> float:
+    text = job.get(f"request{resource}", "0")
+    if text.isdecimal():
+        return number(job, f"request{resource}")
+    return classads.as_number(classads.evaluate(f"MY.Request{resource}", job, parent, now)) or 0
+
+
+def _rounded_up(asked: float, resource: str, parent: Ad) -> float:
+    """To a whole number of steps, but not past what is left."""
+    step = _QUANTA.get(resource)
+    if not step:
+        return asked
+    rounded = max(1, ceil(asked / step)) * step
+    return min(rounded, max(asked, 1, number(parent, resource)))
+
+
+def carved(parent: Ad, job: Ad, name: str, now: int) -> tuple[Ad, Ad]:
+    """The dynamic slot of that name, and what is left of its parent."""
+    sizes = sizes_for(parent, job, now)
+    cards_taken, cards_left = cards.divided(parent, job, sizes, now)
+    left = {key: amount(number(parent, key) - size) for key, size in sizes.items()}
+    child = {**parent, **{key: amount(size) for key, size in sizes.items()}, **cards_taken}
+    child |= {"name": syntax.quote(name), "slottype": '"Dynamic"'}
+    child |= {"dynamicslot": "true", "partitionableslot": "false"}
+    return child, {**parent, **left, **cards_left, **_counted(parent, 1)}
+
+
+def returned(parent: Ad, child: Ad) -> Ad:
+    names = (name for name in resources(parent) if name in parent)
+    sizes = {name: amount(number(parent, name) + number(child, name)) for name in names}
+    return {**parent, **sizes, **cards.pooled(parent, [child]), **_counted(parent, -1)}
+
+
+def _counted(parent: Ad, more: int) -> Ad:
+    return {"numdynamicslots": amount(max(0, number(parent, "numdynamicslots") + more))}
+
+
+def rolled_up(parent: Ad, children: list[Ad]) -> Ad:
+    lists = {
+        f"child{name}": syntax.list_of(child.get(name, "undefined") for child in children)
+        for name in (*_ROLLED_UP, *resources(parent))
+    }
+    return {**parent, **lists}

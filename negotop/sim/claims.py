@@ -1,0 +1,296 @@
+"""The schedds' claims: a match becomes one, and runs as many jobs as it can."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from math import inf
+from random import Random
+
+from negotop.engine.concurrency import wanted_limits
+from negotop.engine.negotiation import Assignment
+from negotop.model.codes import Via
+from negotop.model.observed import Start
+from negotop.model.usage import Stint
+from negotop.pool.classads import number
+from negotop.pool.jobs import Job, charged_name, cores_of
+from negotop.pool.slot_ads import is_partitionable
+from negotop.pool.state import Pool
+from negotop.sim.access_point import AccessPoint
+from negotop.sim.clock import Clock
+from negotop.sim.machines import Machines
+from negotop.sim.queues import QueueName, Queues, queue_of
+from negotop.sim.workload import LEAD, RUNTIME
+
+_USUAL_LEAD = 2  # seconds to claim a slot and begin a job there
+_HEARD_WITHIN = 3  # seconds; a startd gathers its changes before it tells the collector
+
+
+@dataclass(eq=False)
+class Run:
+    """A job on the slots that it holds. One from a snapshot may be known only by its slot."""
+
+    queue: QueueName
+    claimed: int
+    job: Job | None
+    slots: list[str] = field(default_factory=list)
+    cores: int = 0  # while its schedd counts it as running
+    start: int | None = None
+
+
+class Claims:
+    def __init__(
+        self, pool: Pool, machines: Machines, queues: Queues, clock: Clock, random: Random
+    ) -> None:
+        self._machines, self._queues, self._clock, self._random = machines, queues, clock, random
+        worklife = pool.config.number("CLAIM_WORKLIFE", least=-inf)
+        self._worklife = worklife if worklife >= 0 else inf
+        self.points = {name: AccessPoint(schedd) for name, schedd in pool.schedds.items()}
+        self._runs: dict[str, Run] = {}  # by slot
+        # Parallel jobs that are short of nodes, by schedd and id.
+        self._gathering: dict[tuple[str, str], Run] = {}
+        self._promised: dict[str, Job] = {}  # by slot
+        self.placed: dict[tuple[str, str], str] = {}  # the slots of the jobs that `accept` began
+        self.starts: list[Start] = []
+        self.stints: list[Stint] = []  # of the runs that have ended
+
+    def adopt(self, run: Run, seconds_left: float, is_counted: bool) -> None:
+        """One that is under way. `is_counted`: its schedd's load has it already."""
+        self._runs.update(dict.fromkeys(run.slots, run))
+        self._count(run, in_its_load=not is_counted)
+        self._clock.after(max(1, seconds_left), partial(self._finish, run))
+
+    def accept(self, assignments: list[Assignment]) -> None:
+        """Matched jobs are set aside first, so that leftovers go only to jobs with no match."""
+        self.placed = {}
+        for assignment in assignments:
+            if not assignment.job.parallel:
+                self._queues.take(assignment.job)
+        now = self._clock.now
+        for assignment in assignments:
+            victims = [
+                name for name in assignment.evicts or [assignment.slot] if name in self._runs
+            ]
+            wait = max((self._machines.retirement_left(name, now) for name in victims), default=0)
+            if not wait:
+                self._claim(assignment, victims, now)
+                continue
+            for name in victims:
+                self._machines.promise(name, assignment.job)
+                self._promised[name] = assignment.job
+            self._await(assignment, victims, now)
+
+    def vacate(self, slot: str) -> None:
+        self._evict(slot)
+        self._machines.release(slot)
+
+    def remove(self, job: Job) -> None:
+        """As condor_rm would, whether it waits or runs."""
+        now = self._clock.now
+        if self._queues.take(job):
+            self._queues.forget(job)
+            self.stints.append(_wait(job, now))
+            return
+        for run in list(self._runs.values()):
+            if run.job and (run.job.schedd, run.job.id) == (job.schedd, job.id):
+                self._finish(run)
+
+    def still_wanted(self, job: Job) -> Job:
+        """A parallel job, less the nodes that it has."""
+        run = self._gathering.get((job.schedd, job.id))
+        if not run:
+            return job
+        return job._replace(ad={**job.ad, "maxhosts": str(job.nodes - len(run.slots))})
+
+    def unfinished(self) -> Iterator[Stint]:
+        """Of the jobs that are running or waiting now."""
+        now = self._clock.now
+        for run in dict.fromkeys(self._runs.values()):
+            if run.start is not None:
+                yield _stint(run, now, evicted=False)
+        for job in (*self._queues, *self._queues.unmade(), *self._promised.values()):
+            yield _wait(job, now)
+
+    def _await(self, assignment: Assignment, victims: list[str], matched: int) -> None:
+        """The slot changes hands when its job has ended or its retirement is over."""
+        now = self._clock.now
+        left = [name for name in victims if self._promised.get(name) is assignment.job]
+        wait = max((self._machines.retirement_left(name, now) for name in left), default=0)
+        if wait >= 1:
+            again = partial(self._await, assignment, victims, matched)
+            self._clock.after(min(wait, 2 * _HEARD_WITHIN), again)
+        else:
+            self._claim(assignment, left, matched)
+
+    def _claim(self, assignment: Assignment, victims: list[str], matched: int) -> None:
+        job, slot, evicts = assignment
+        for name in victims:
+            self._evict(name)
+            if evicts and name in self._machines.slots:
+                self._machines.release(name)
+        if slot in self._runs or not self._can_start(job, slot):
+            if not job.parallel:
+                self._queues.put_back(job)
+            if not evicts and victims:
+                self._machines.release(slot)
+        elif job.parallel:
+            self._gather(job, slot, matched)
+        else:
+            parent = self._machines.slots[slot]
+            self._begin(job, slot, Via.MATCH, matched)
+            has_leftovers = is_partitionable(parent) and "consumptioncpus" not in parent
+            if has_leftovers and self.points[job.schedd].takes_leftovers:
+                for other in iter(partial(self._next_job, queue_of(job), slot, job), None):
+                    self._begin(other, slot, Via.LEFTOVERS, None)
+
+    def _can_start(self, job: Job, slot: str) -> bool:
+        point, now = self.points[job.schedd], self._clock.now
+        if not point.may_start(job, now):
+            return False
+        return self._machines.accepts(slot, point.policy.request_ad(job), now)
+
+    def _begin(self, job: Job, slot: str, via: Via, matched: int | None) -> None:
+        self.placed[job.schedd, job.id] = slot
+        now = self._clock.now
+        run = Run(queue_of(job), now, job, [self._machines.claim(slot, job, now)])
+        self._runs[run.slots[0]] = run
+        self._count(run)
+        lead = number(job.ad, LEAD, _USUAL_LEAD) * self._random.uniform(0.5, 1.5)
+        self._clock.after(lead, partial(self._start, run, job, via, matched))
+
+    def _start(self, run: Run, job: Job, via: Via, matched: int | None) -> None:
+        if not run.cores:  # it was evicted or removed before it began
+            return
+        now = run.start = self._clock.now
+        for slot in run.slots:
+            self._machines.activate(slot, job, now, now)
+        queued = _waiting_since(job) or now
+        start = Start(
+            job=job.id,
+            submitter=job.submitter,
+            slot=run.slots[0],
+            via=via,
+            match_wait=None if matched is None else matched - queued,
+            start_wait=now - queued,
+        )
+        self.starts.append(start)
+        self._clock.after(max(1, number(job.ad, RUNTIME)), partial(self._finish, run))
+
+    def _count(self, run: Run, in_its_load: bool = True) -> None:
+        cores = sum(number(self._machines.slots[name], "cpus", 1) for name in run.slots)
+        run.cores = max(1, round(cores))
+        point = self.points.get(run.queue[1])
+        if point:
+            point.count(run.queue[0], run.cores, 1, run.job.ad if run.job and in_its_load else None)
+
+    def _end(self, run: Run, evicted: bool) -> None:
+        if run.start is not None:
+            self.stints.append(_stint(run, self._clock.now, evicted))
+        point = self.points.get(run.queue[1])
+        if point and run.cores:
+            point.count(run.queue[0], run.cores, -1, run.job.ad if run.job else {})
+        run.cores, run.start = 0, None
+
+    def _evict(self, slot: str) -> None:
+        """Its job goes back to the queue, to begin again from nothing."""
+        self._promised.pop(slot, None)
+        run = self._runs.pop(slot, None)
+        if not run:
+            return
+        is_under_way = run.cores > 0
+        self._end(run, evicted=True)
+        for other in run.slots:
+            if self._runs.get(other) is run:
+                del self._runs[other]
+                self._machines.release(other)
+        job = run.job
+        if job and not self._gathering.pop((job.schedd, job.id), None) and is_under_way:
+            again = {**job.ad, "enteredcurrentstatus": str(self._clock.now), "jobstatus": "1"}
+            self._queues.put_back(job._replace(ad=again, batch=0))
+
+    def _gather(self, node: Job, slot: str, matched: int) -> None:
+        """Each claim stays idle until the job has all its nodes, or its schedd's patience ends."""
+        key, now = (node.schedd, node.id), self._clock.now
+        job = next((job for job in self._queues.idle[queue_of(node)] if job.id == node.id), None)
+        if not job:
+            return
+        if key not in self._gathering:
+            self._gathering[key] = Run(queue_of(job), now, job)
+            patience = self.points[job.schedd].patience
+            self._clock.after(patience, partial(self._give_up, self._gathering[key], key))
+        run = self._gathering[key]
+        run.slots.append(self._machines.claim(slot, job, now))
+        self._runs[run.slots[-1]] = run
+        if len(run.slots) == job.nodes:
+            del self._gathering[key]
+            self._queues.take(job)
+            self.placed[key] = slot
+            self._count(run)
+            self._start(run, job, Via.MATCH, matched)
+
+    def _give_up(self, run: Run, key: tuple[str, str]) -> None:
+        if self._gathering.get(key) is run:
+            del self._gathering[key]
+            self._let_go(run)
+
+    def _finish(self, run: Run) -> None:
+        """Claim reuse knows nothing of shares, quotas or ceilings."""
+        if not run.cores:  # it was evicted
+            return
+        self._end(run, evicted=False)
+        if run.job:
+            self._queues.forget(run.job)
+        slot, now = run.slots[0], self._clock.now
+        has_expired = now - run.claimed >= self._worklife
+        may_reuse = not (has_expired or slot in self._promised or (run.job and run.job.parallel))
+        job = self._next_job(run.queue, slot, run.job) if may_reuse else None
+        if job:
+            following = self._runs[slot] = Run(run.queue, run.claimed, job, [slot])
+            self._machines.claim(slot, job, now)
+            self._count(following)
+            self._start(following, job, Via.REUSED_CLAIM, None)
+            return
+        for name in run.slots:
+            self._machines.deactivate(name)
+        # The daemons are about as slow to give a slot up as they were to take it.
+        lag = _HEARD_WITHIN + (number(run.job.ad, LEAD) if run.job else 0)
+        self._clock.after(lag, partial(self._let_go, run))
+
+    def _let_go(self, run: Run) -> None:
+        for slot in run.slots:
+            if self._runs.get(slot) is run and slot not in self._promised:
+                del self._runs[slot]
+                self._machines.release(slot)
+
+    def _next_job(self, queue: QueueName, slot: str, after: Job | None) -> Job | None:
+        """The submitter's first idle job that fits, and has the same concurrency limits."""
+        ad = self._machines.slots[slot]
+        limits = wanted_limits(after.ad if after else ad)
+        if is_partitionable(ad) and (limits or number(ad, "cpus") <= 0):
+            return None
+        misfit = None
+        for job in self._queues.idle.get(queue, []):
+            if job.batch and job.batch == misfit:
+                continue
+            if wanted_limits(job.ad) == limits and self._can_start(job, slot):
+                self._queues.take(job)
+                return job
+            misfit = job.batch
+        return None
+
+
+def _owner(job: Job) -> str:
+    return charged_name(job.ad) if job.parallel else job.submitter
+
+
+def _waiting_since(job: Job) -> float | None:
+    return number(job.ad, "enteredcurrentstatus") or number(job.ad, "qdate") or None
+
+
+def _wait(job: Job, end: int) -> Stint:
+    return Stint(_owner(job), cores_of(job), _waiting_since(job), end, end)
+
+
+def _stint(run: Run, end: int, evicted: bool) -> Stint:
+    assert run.start is not None
+    owner, queued = (_owner(run.job), _waiting_since(run.job)) if run.job else (run.queue[0], None)
+    return Stint(owner, run.cores, queued and min(queued, run.start), run.start, end, evicted)

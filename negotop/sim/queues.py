@@ -1,0 +1,111 @@
+"""The jobs that wait, and those that a job factory has yet to make."""
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from math import inf
+
+from negotop.pool.classads import number
+from negotop.pool.history import PastJob
+from negotop.pool.jobs import Job, offer_order
+
+QueueName = tuple[str, str]  # the submitter and the schedd
+_LIMITS = ("jobmaterializemaxidle", "jobmaterializelimit")
+
+
+@dataclass
+class _Factory:
+    most_idle: float
+    most: float
+    unmade: deque[Job] = field(default_factory=deque)
+    idle: int = 0
+    live: int = 0
+
+
+def queue_of(job: Job) -> QueueName:
+    return job.submitter, job.schedd
+
+
+def is_from_a_factory(job: Job | PastJob) -> bool:
+    return _LIMITS[0] in job.ad or _LIMITS[1] in job.ad
+
+
+class Queues:
+    def __init__(self) -> None:
+        self.idle: dict[QueueName, list[Job]] = {}  # each in the order of its offer
+        self._factories: dict[tuple[str, str], _Factory] = {}
+
+    def __len__(self) -> int:
+        return sum(map(len, self.idle.values()))
+
+    def __iter__(self) -> Iterator[Job]:
+        return chain.from_iterable(self.idle.values())
+
+    def unmade(self) -> Iterator[Job]:
+        return chain.from_iterable(each.unmade for each in self._factories.values())
+
+    def submit(self, jobs: Iterable[Job]) -> None:
+        """New jobs, which a factory lets into the queue only as its limits allow."""
+        for job in jobs:
+            factory = self._factory(job)
+            if factory:
+                factory.unmade.append(job)
+                self._make(factory)
+            else:
+                self._insert(job)
+
+    def adopt(self, job: Job, is_idle: bool) -> None:
+        """One that is in the queue when the run begins."""
+        factory = self._factory(job)
+        if factory:
+            factory.live += 1
+        if is_idle:
+            self.put_back(job)
+
+    def put_back(self, job: Job) -> None:
+        self._insert(job)
+        self._tell_its_factory(job, idle=1)
+
+    def take(self, job: Job) -> bool:
+        """Whether it was waiting."""
+        jobs = self.idle.get(queue_of(job), [])
+        for place, other in enumerate(jobs):
+            if other.id == job.id:
+                del jobs[place]
+                self._tell_its_factory(job, idle=-1)
+                return True
+        return False
+
+    def forget(self, job: Job) -> None:
+        """It has left the queue."""
+        self._tell_its_factory(job, live=-1)
+
+    def _insert(self, job: Job) -> None:
+        jobs = self.idle.setdefault(queue_of(job), [])
+        order = offer_order(job)
+        is_last = not jobs or offer_order(jobs[-1]) <= order
+        jobs.insert(len(jobs) if is_last else bisect_right(jobs, order, key=offer_order), job)
+
+    def _factory(self, job: Job) -> _Factory | None:
+        if not is_from_a_factory(job):
+            return None
+        key = (job.schedd, job.ad["clusterid"])
+        if key not in self._factories:
+            most_idle, most = (number(job.ad, name, inf) for name in _LIMITS)
+            self._factories[key] = _Factory(most_idle, most)
+        return self._factories[key]
+
+    def _tell_its_factory(self, job: Job, idle: int = 0, live: int = 0) -> None:
+        factory = self._factory(job)
+        if factory:
+            factory.idle += idle
+            factory.live += live
+            self._make(factory)
+
+    def _make(self, factory: _Factory) -> None:
+        while factory.unmade and factory.idle < factory.most_idle and factory.live < factory.most:
+            self._insert(factory.unmade.popleft())
+            factory.idle += 1
+            factory.live += 1

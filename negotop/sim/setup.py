@@ -1,0 +1,46 @@
+"""Everything that a run depends on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from negotop.pool.classads import Ad
+from negotop.pool.history import History
+from negotop.pool.state import Pool
+from negotop.sim.workload import Workload
+
+ASSUMED_RUNTIME = 3600
+
+
+@dataclass(frozen=True)
+class Setup:
+    pool: Pool
+    workloads: tuple[Workload, ...] = ()
+    seed: int = 0
+    runtime: float = ASSUMED_RUNTIME  # of a job, where no history shows one like it
+    about: str = ""
+    history: History | None = None
+    since: int | None = None  # from when the history is replayed; else the pool runs forward
+    until: int | None = None
+
+    @property
+    def is_snapshot(self) -> bool:
+        """Whether its first cycle is the pool's own next one."""
+        return not self.workloads and self.since is None
+
+    @property
+    def begins(self) -> int:
+        return self.pool.now if self.since is None else self.since
+
+    @property
+    def usual_interval(self) -> int:
+        """Seconds from one cycle to the next, if no submission calls one sooner."""
+        config = self.pool.config
+        interval = config.number("NEGOTIATOR_INTERVAL", least=1)
+        return round(max(interval, config.number("NEGOTIATOR_CYCLE_DELAY")))
+
+    def job_ads(self) -> Iterator[Ad]:
+        """Of every kind of job that a run may have."""
+        yield from (job.ad for job in self.pool.jobs)
+        yield from (workload.ad for workload in self.workloads)
+        if self.history:
+            yield from {id(job.ad): job.ad for job in self.history.jobs}.values()

@@ -1,0 +1,141 @@
+"""The jobs that arrive in a run: a scenario's, a history's, or ones drawn from a history."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from random import Random
+
+from negotop import limits
+from negotop.errors import NegotopError
+from negotop.pool.classads import Ad
+from negotop.pool.history import History, PastJob
+from negotop.pool.jobs import Job
+from negotop.sim.clock import Clock
+from negotop.sim.queues import Queues
+from negotop.sim.runtimes import Runtimes
+from negotop.sim.setup import Setup
+from negotop.sim.workload import LEAD, REMOVED_AT, queued_job
+
+RECENT = 7 * 86400  # seconds of history from which arrivals are drawn
+# Real run times differ from one run of a day to the next, so any seed but 0 varies them this much.
+_VARIES = 0.1
+_WORKLOAD = "negotop_workload"
+_OWN = ("procid", "globaljobid")
+
+
+class Submissions:
+    def __init__(
+        self, setup: Setup, queues: Queues, clock: Clock, announce: Callable[[list[Job]], None]
+    ) -> None:
+        """`announce` puts new jobs in the queue."""
+        self._setup, self._queues, self._clock, self._announce = setup, queues, clock, announce
+        self.runtimes = Runtimes(setup.history, setup.runtime)
+        clusters = [int(job.id.partition(".")[0]) for job in setup.pool.jobs]
+        clusters += [job.cluster for job in setup.history.jobs] if setup.history else []
+        self._cluster = max(clusters, default=0)
+        self._batch = 0
+        self._batch_of: tuple[object, ...] = ()
+        self._tells_jobs_apart = _reads_ids(setup)
+
+    def schedule_workloads(self) -> None:
+        for number, workload in enumerate(self._setup.workloads):
+            # Each has its own random numbers, so that a what-if run gets the same jobs.
+            random = Random(f"{self._setup.seed}-{number}")
+            self._clock.after(workload.at, partial(self._submit_workload, number, random))
+
+    def submit_waiting(self, jobs: Iterable[tuple[int, PastJob]]) -> None:
+        """Each with the time since which it has waited."""
+        for _, alike in groupby(jobs, key=lambda each: each[1].schedd):
+            self._submit([self.job_of(past, moment) for moment, past in alike])
+
+    def schedule_replay(self, jobs: Iterable[tuple[int, PastJob]]) -> None:
+        together: defaultdict[tuple[int, str, int], list[PastJob]] = defaultdict(list)
+        for moment, job in jobs:
+            together[moment, job.schedd, job.cluster].append(job)
+        for (moment, _, _), batch in sorted(together.items()):
+            batch.sort(key=lambda job: job.proc)
+            self._clock.after(moment - self._clock.now, partial(self._submit_past, batch))
+
+    def schedule_draws(self, history: History) -> None:
+        """Each submitter goes on submitting its recent clusters, at random, at its recent rate."""
+        now = self._clock.now
+        clusters: defaultdict[str, defaultdict[tuple[str, int], list[PastJob]]]
+        clusters = defaultdict(partial(defaultdict, list))
+        recent = [job for job in history.jobs if now - RECENT <= job.queued <= now]
+        for job in recent:
+            clusters[job.submitter][job.schedd, job.cluster].append(job)
+        first = min((job.queued for job in recent), default=now)
+        for name, own in sorted(clusters.items()):
+            gap = max(1, now - first) / len(own)
+            self._draw_later(list(own.values()), gap, Random(f"{self._setup.seed}-{name}"))
+
+    def job_of(self, past: PastJob, now: int, age: float = 0) -> Job:
+        """The same job, whatever the policy."""
+        random = Random(f"{self._setup.seed}-{past.schedd}-{past.id}")
+        job = self._copy(past, past.cluster, now, age, random)
+        if past.is_over and past.start is None:
+            job = job._replace(ad={**job.ad, REMOVED_AT: str(past.left)})
+        return job
+
+    def batched(self, job: Job, kind: object) -> Job:
+        """With the batch of the job before it, if that is of the same cluster and `kind`."""
+        if self._tells_jobs_apart or job.parallel:
+            return job
+        batch_of = (job.schedd, job.ad["clusterid"], job.ad.get("qdate"), kind)
+        if batch_of != self._batch_of:
+            self._batch, self._batch_of = self._batch + 1, batch_of
+        return job._replace(batch=self._batch)
+
+    def _copy(self, past: PastJob, cluster: int, now: int, age: float, random: Random) -> Job:
+        ad: Ad = {**past.ad, "clusterid": str(past.cluster)}
+        runtime: float | None = past.runtime
+        if runtime is None:
+            seen = max(age, 0 if past.start is None else past.left - past.start)
+            runtime = self.runtimes.draw(past.submitter, past.schedd, ad, seen, random)
+        elif self._setup.seed:
+            runtime = age + (runtime - age) * random.uniform(1 - _VARIES, 1 + _VARIES)
+        lead = self.runtimes.lead(random) if past.lead is None else past.lead
+        ad = ad if lead is None else {**ad, LEAD: str(lead)}
+        return self.batched(queued_job(ad, past.schedd, cluster, past.proc, now, runtime), past.ad)
+
+    def _submit_past(self, batch: list[PastJob]) -> None:
+        self._submit([self.job_of(past, self._clock.now) for past in batch])
+
+    def _draw_later(self, clusters: list[list[PastJob]], gap: float, random: Random) -> None:
+        draw = partial(self._draw, clusters, gap, random)
+        self._clock.after(random.expovariate(1 / gap), draw)
+
+    def _draw(self, clusters: list[list[PastJob]], gap: float, random: Random) -> None:
+        self._cluster += 1
+        jobs = sorted(random.choice(clusters), key=lambda job: job.proc)
+        self._submit([self._copy(job, self._cluster, self._clock.now, 0, random) for job in jobs])
+        self._draw_later(clusters, gap, random)
+
+    def _submit_workload(self, number: int, random: Random) -> None:
+        workload, clock = self._setup.workloads[number], self._clock
+        self._cluster += 1
+        marked = replace(workload, ad={**workload.ad, _WORKLOAD: str(number)})
+        jobs = list(marked.jobs(self._cluster, clock.now, random))
+        queue = self._queues.idle.get((jobs[0].submitter, jobs[0].schedd), [])
+        if sum(job.ad.get(_WORKLOAD) == str(number) for job in queue) < workload.max_idle:
+            self._submit([self.batched(job, number) for job in jobs])
+        if workload.every and clock.now + workload.every - self._setup.begins <= workload.until:
+            clock.after(workload.every, partial(self._submit_workload, number, random))
+
+    def _submit(self, jobs: list[Job]) -> None:
+        if len(self._queues) + len(jobs) > limits.SIMULATED_ADS:
+            hint = "; give the workloads a max_idle" if self._setup.workloads else ""
+            raise NegotopError(f"over {limits.SIMULATED_ADS:,} jobs are waiting{hint}")
+        self._announce(jobs)
+
+
+def _reads_ids(setup: Setup) -> bool:
+    """Whether any expression could tell two jobs of one batch apart."""
+    pool = setup.pool
+    configs = [pool.config, *(schedd.config for schedd in pool.schedds.values())]
+    texts = {setting.text for config in configs for setting in config.settings.values()}
+    for ad in (*pool.slots, *setup.job_ads()):
+        texts.update(ad.get(name, "") for name in ("requirements", "start", "rank"))
+    return any(name in text.lower() for text in texts for name in _OWN)

@@ -1,0 +1,180 @@
+"""A pool that changes in place from cycle to cycle. A deep copy has a future of its own."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from random import Random
+
+from msgspec import structs
+
+from negotop.engine.cycle import negotiate
+from negotop.engine.rounds import Rotation
+from negotop.model import versions
+from negotop.model.names import DEDICATED
+from negotop.model.observed import Account, Cycle
+from negotop.model.usage import Stint
+from negotop.pool.classads import number
+from negotop.pool.jobs import Job
+from negotop.pool.priorities import BEST_PRIORITY, decayed
+from negotop.pool.state import Pool
+from negotop.sim.adverts import Adverts
+from negotop.sim.assumptions import assumptions
+from negotop.sim.beginnings import Beginning, empty_pool, with_every_schedd
+from negotop.sim.claims import Claims
+from negotop.sim.clock import Clock
+from negotop.sim.defrag import Defrag, Drains, runs_defrag
+from negotop.sim.machines import Machines
+from negotop.sim.queues import Queues
+from negotop.sim.setup import Setup
+from negotop.sim.submissions import Submissions
+from negotop.sim.workload import REMOVED_AT
+
+_LEAST_GAPS = ("NEGOTIATOR_CYCLE_DELAY", "NEGOTIATOR_MIN_INTERVAL")
+
+
+class World:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        pool = self._first = _first_pool(setup)
+        config = pool.config
+        self._interval = setup.usual_interval
+        self._soonest = max(1, *map(config.number, _LEAST_GAPS))
+        self._half_life = config.number("PRIORITY_HALFLIFE", least=1)
+        self._accounts = dict(pool.accounts)
+        self._rotation: Rotation | None = None if setup.is_snapshot else {}
+        self._last_cycle = self._next_cycle = pool.now
+        self.cycles = 0
+
+        clock = self._clock = Clock(pool.now)
+        self._random = Random(f"{setup.seed}-timing")
+        self._machines = Machines(pool.slots, config, pool.now)
+        self._queues = Queues()
+        self._claims = Claims(pool, self._machines, self._queues, clock, self._random)
+        self._adverts = Adverts(pool.submitters, self._claims.points, self._queues, clock)
+        self._submissions = Submissions(setup, self._queues, clock, self._announce)
+        self._remarks = self._begin()
+
+    @property
+    def now(self) -> int:
+        return self._clock.now
+
+    @property
+    def size(self) -> int:
+        """How many ads it has."""
+        return len(self._machines.slots) + len(self._queues)
+
+    @property
+    def has_ended(self) -> bool:
+        return self._setup.until is not None and self.now > self._setup.until
+
+    @property
+    def is_at_its_end(self) -> bool:
+        """Whether the coming cycle may be the last."""
+        until = self._setup.until
+        return until is not None and self.now + self._interval > until
+
+    def cycle(self, whole: bool = True) -> tuple[Cycle, Pool]:
+        """Runs a cycle and goes on to the start of the next. A cycle itself takes no time.
+
+        Returns the pool as the cycle found it, which unless `whole` is fit only for the engine.
+        """
+        is_exact = self._setup.is_snapshot and not self.cycles
+        pool = self._setup.pool if is_exact else self._pool(whole)
+        decision = negotiate(pool, self._rotation)
+        self._rotation = decision.rotation
+        self._last_cycle = self.now
+        self._next_cycle = self.now + round(self._gap())
+        self.cycles += 1
+        self._claims.starts = []
+        self._claims.accept(decision.assignments)
+        self._clock.run_until(lambda: self._next_cycle)
+        cycle = decision.cycle
+        self._age(cycle.accounts)
+        remarks = (*cycle.remarks, *self._remarks)
+        return structs.replace(cycle, starts=tuple(self._claims.starts), remarks=remarks), pool
+
+    def ended_stints(self) -> list[Stint]:
+        """Since this was last asked."""
+        stints, self._claims.stints = self._claims.stints, []
+        return stints
+
+    def open_stints(self) -> Iterator[Stint]:
+        return self._claims.unfinished()
+
+    def _begin(self) -> tuple[str, ...]:
+        """Returns what had to be assumed."""
+        setup, pool, clock = self._setup, self._first, self._clock
+        beginning = Beginning(
+            self._machines, self._queues, self._claims, self._submissions, self.now
+        )
+        if setup.history and setup.since is not None:
+            beginning.from_history(setup.history, setup.until or setup.pool.now)
+        else:
+            beginning.from_snapshot(pool, Random(setup.seed))
+        if setup.history and setup.is_snapshot:
+            self._submissions.schedule_draws(setup.history)
+        self._submissions.schedule_workloads()
+        drains = Drains(self._machines, self._claims, clock)
+        drains.adopt()
+        if runs_defrag(pool.config):
+            Defrag(
+                pool.config, self._machines, drains, clock, Random(f"{setup.seed}-defrag")
+            ).start()
+        clock.run_until(lambda: pool.now)
+        self._adverts.start(self._random, afresh=not setup.is_snapshot)
+        return tuple(assumptions(setup, beginning.moved, beginning.requeued))
+
+    def _gap(self) -> float:
+        """In a replay it is not known just when the real cycles fell."""
+        if self._setup.since is not None and not self.cycles:
+            return self._random.uniform(min(self._interval, self._soonest), self._interval)
+        return self._interval
+
+    def _pool(self, whole: bool) -> Pool:
+        idle = dict(self._queues.idle)
+        for queue in [queue for queue in idle if queue[0].startswith(DEDICATED)]:
+            idle[queue] = list(map(self._claims.still_wanted, idle[queue]))
+        pool = replace(
+            self._first,
+            slots=self._machines.ads(self.now, folded=not whole),
+            jobs=tuple(job for jobs in idle.values() for job in jobs) if whole else (),
+            submitters=self._adverts.ads(),
+            schedds={name: point.as_it_is() for name, point in self._claims.points.items()},
+            accounts=dict(self._accounts),
+            now=self.now,
+        )
+        pool.know_idle(idle)
+        return pool
+
+    def _age(self, charged: tuple[Account, ...]) -> None:
+        """The accountant hears of ended claims only in a cycle, so it charges what was left."""
+        seconds, latest = self.now - self._last_cycle, {each.name: each for each in charged}
+        for name, account in (self._accounts | latest).items():
+            usage = (account.usage or 0) if name in latest else 0.0
+            real = (account.priority or 0) / (account.factor or 1)
+            if account.factor and (name in latest or real > BEST_PRIORITY or account.usage):
+                priority = decayed(real, usage, seconds, self._half_life) * account.factor
+                self._accounts[name] = structs.replace(account, priority=priority, usage=usage)
+
+    def _announce(self, jobs: list[Job]) -> None:
+        """A submission sends the schedd's ads and calls a cycle, though no sooner than allowed."""
+        schedd = jobs[0].schedd
+        version = self._first.schedds[schedd].config.version
+        had_idle = any(each for (_, name), each in self._queues.idle.items() if name == schedd)
+        self._queues.submit(jobs)
+        for job in (job for job in jobs if REMOVED_AT in job.ad):
+            self._clock.after(
+                number(job.ad, REMOVED_AT) - self.now, partial(self._claims.remove, job)
+            )
+        if self.cycles and not (had_idle and version >= versions.FEWER_RESCHEDULES):
+            self._adverts.send(schedd)
+            soonest = max(self.now, self._last_cycle + round(self._soonest))
+            self._next_cycle = min(self._next_cycle, soonest)
+
+
+def _first_pool(setup: Setup) -> Pool:
+    if setup.since is not None:
+        return empty_pool(setup)
+    if setup.history:
+        return replace(setup.pool, schedds=with_every_schedd(setup.pool, setup.history))
+    return setup.pool

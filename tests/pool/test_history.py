@@ -1,0 +1,149 @@
+"""A real schedd's history, in each form in which people have it."""
+
+import gzip
+import json
+import re
+
+import pytest
+from hypothesis import given
+
+from negotop.errors import NegotopError
+from negotop.inputs.histories import Gathering, with_rotations
+from negotop.pool import classads
+from negotop.pool.history_text import history_ads
+from negotop.pool.past_jobs import PastJobs
+from tests.damage import RANDOM
+from tests.sim.running import truth
+
+
+@pytest.fixture(scope="module")
+def records(days):
+    """Among them are jobs that were evicted."""
+    return re.findall(r"(?ms).*?^\*\*\*[^\n]*\n", (days / "preempt-1/history").read_text())[100:160]
+
+
+def read(*paths, wanted=()):
+    gathering = Gathering(wanted, lambda text: None)
+    for path in with_rotations(list(map(str, paths))):
+        gathering.read(path)
+    return gathering.finish(None)
+
+
+def written(folder, text, name="history"):
+    (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return folder / name
+
+
+def long_form(records):
+    """As condor_history -long prints them: the newest first, and each sorted."""
+    ads = (sorted(record.splitlines()[:-1], key=str.lower) for record in reversed(records))
+    return "".join("\n".join(lines) + "\n\n" for lines in ads)
+
+
+def objects(records):
+    parse = classads.load().parseOne
+    return [json.loads(parse(record.rpartition("***")[0]).printJson()) for record in records]
+
+
+FORMS = {
+    "long": long_form,
+    "json": lambda records: json.dumps(objects(records), indent=2),
+    "jsonl": lambda records: "\n".join(map(json.dumps, objects(records))),
+    "gzip": lambda records: gzip.compress("".join(records).encode()),
+    "windows": lambda records: "\ufeff" + long_form(records).replace("\n", "\r\n"),
+    "twice": lambda records: "".join(records) * 2,
+    "indented": lambda records: re.sub(r"(?m)^", "  ", long_form(records)),
+    "no last line break": lambda records: long_form(records).rstrip(),
+    "lower case": lambda records: re.sub(
+        r"(?m)^\w+", lambda name: name[0].lower(), "".join(records)
+    ),
+}
+
+
+def by_id(history):
+    return sorted(history.jobs, key=lambda job: (job.cluster, job.proc))
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_gives_the_same_jobs(records, tmp_path, form):
+    plain = by_id(read(written(tmp_path, "".join(records), "plain")))
+    assert len(plain) == 60
+    assert by_id(read(written(tmp_path, FORMS[form](records)))) == plain
+
+
+def test_rotations_beside_it_are_read_too(records, tmp_path):
+    written(tmp_path, "".join(records[:20]), "history.20261201T100000")
+    written(tmp_path, gzip.compress("".join(records[20:40]).encode()), "history.20261201T110000.gz")
+    written(tmp_path, "not one", "history.notes")
+    assert len(read(written(tmp_path, "".join(records[40:]))).jobs) == 60
+
+
+@given(RANDOM)
+def test_where_the_text_is_cut_does_not_matter(records, random):
+    text = FORMS[random.choice(["long", "json", "twice"])](records[:3])
+    cuts = sorted(random.sample(range(len(text)), 30))
+    pieces = [text[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
+    ads = [list(history_ads(each, "h", PastJobs((), {}))) for each in (pieces, [text])]
+    assert ads[0] == ads[1] and len(ads[0]) >= 3
+
+
+def test_only_what_matching_reads_is_kept(records, tmp_path):
+    own = 'Site = Home\nHome = "x"\nQueue = "short"\nOther = 1\nRequirements = Site == "x" && '
+    text = "".join(records).replace("Requirements = ", own)
+    jobs = read(written(tmp_path, text), wanted=["queue"]).jobs
+    assert {"site", "home", "queue", "requestmemory"} <= jobs[0].ad.keys()
+    assert jobs[0].ad.keys().isdisjoint({"other", "cmd", "environment", "lastpublicclaimid"})
+    assert len({id(job.ad) for job in jobs}) <= 4
+
+
+def test_the_runs_of_a_job_are_the_real_ones(days):
+    real = truth(days / "preempt-1")["jobs"]
+    for job in read(days / "preempt-1/history").jobs:
+        *lost, (start, end) = real[job.id]["runs"]
+        assert abs(job.start - start) < 120 and abs(job.left - end) < 120
+        seconds = sum(end - start for start, end in lost)
+        assert sum(end - start for start, end in job.evicted) == pytest.approx(seconds, abs=400)
+    assert sum(len(job["runs"]) > 2 for job in real.values()) > 10
+
+
+def only(folder, *lines):
+    ad = ['User = "a@x"', "ClusterId = 7", "ProcId = 0", "QDate = 1000", *lines]
+    return read(written(folder, "\n".join(ad)))
+
+
+def test_a_job_that_was_removed_while_it_waited(tmp_path):
+    [job] = only(tmp_path, "JobStatus = 3", "LastJobStatus = 1", "EnteredCurrentStatus = 1500").jobs
+    [stint] = job.stints()
+    assert (job.runtime, stint.ran, stint.start - stint.queued) == (None, False, 500)
+
+
+def test_time_on_hold_is_no_wait(tmp_path):
+    ran = ["JobStatus = 4", "JobCurrentStartDate = 9000", "CompletionDate = 9100"]
+    [job] = only(tmp_path, *ran, "LastHoldReasonCode = 1").jobs
+    assert [stint.queued for stint in job.stints()] == [None]
+
+
+def test_a_request_that_reads_the_jobs_usage(tmp_path):
+    asks = ["RequestMemory = MemoryUsage * 2", "MemoryUsage = 4000", "MemoryProvisioned = 1024"]
+    [job] = only(tmp_path, "JobStatus = 4", "CompletionDate = 2000", *asks).jobs
+    assert job.ad["requestmemory"] == "1024" and "memoryusage" not in job.ad
+
+
+def test_jobs_that_took_no_slot_here_are_left_out(tmp_path):
+    assert only(tmp_path, "CompletionDate = 2000", "JobUniverse = 7").jobs == []
+    flocked = only(tmp_path, "CompletionDate = 2000", 'LastRemotePool = "cm2"')
+    assert flocked.jobs == [] and "1 job that flocked" in flocked.remarks[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (" ID     OWNER   SUBMITTED\n 1.0   alice   12/1 08:00\n", "holds no job ads"),
+        ('[{"ClusterId": 1}, {"Cluster', "in job number 2, the JSON is damaged or cut short"),
+        ("ClusterId = 1\nRequirements = (1 +\n", "in job number 1, requirements"),
+        ("ClusterId = 1\n".encode("utf-16"), "UTF-16"),
+    ],
+)
+def test_bad_input(tmp_path, text, message):
+    with pytest.raises(NegotopError, match=message):
+        read(written(tmp_path, text))

@@ -1,0 +1,124 @@
+"""Real days, replayed from their job history and held against what the daemons did."""
+
+import re
+import shutil
+from dataclasses import replace
+from statistics import mean
+
+import pytest
+
+from negotop.explain.comparison import core_hours, distance
+from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.pipeline.experiments import Experimenter
+from negotop.pool.slot_ads import is_claimed, machine_of
+from negotop.sim.changes import apply_changes
+from negotop.sim.timeline import run
+from tests.recorded import failure, json_of, negotop
+from tests.sim.running import HOUR, real_core_hours, replay_of, truth, with_its_history
+
+
+def error_of(setup, day):
+    began = truth(day)["began"]
+    stints = (stint for step in run(setup, small=0) for stint in step.stints)
+    simulated = core_hours(stints, (began + 2 * HOUR, began + 7 * HOUR))
+    return distance(simulated, real_core_hours(day, 2, 7))
+
+
+@pytest.mark.parametrize(
+    ("day", "most"), [("preempt-1", 0.04), ("scarce-1", 0.1), ("defrag-1", 0.16)]
+)
+def test_a_replay_tracks_the_real_day(days, day, most):
+    assert error_of(replay_of(days / day, 2, 7), days / day) < most
+
+
+def test_and_the_real_day_under_another_policy(days):
+    changed = days / "scarce-1-licences"
+    setup = replay_of(days / "scarce-1", 0, 7)
+    with_it = error_of(apply_changes(setup, truth(changed)["set"]), changed)
+    assert with_it < 0.1 and with_it < error_of(setup, changed)
+
+
+@pytest.mark.parametrize("day", ["preempt-1", "scarce-1", "defrag-1"])
+def test_it_begins_with_the_real_jobs_and_priorities(days, day):
+    real = load_snapshot(days / day / "hour-04")
+    pool = next(run(replace(replay_of(days / day, 4, 5), since=real.now))).pool
+
+    def placed(pool):
+        return {
+            (slot["globaljobid"].split("#")[1].strip('"'), machine_of(slot))
+            for slot in pool.slots
+            if is_claimed(slot) and "globaljobid" in slot
+        }
+
+    assert len(placed(pool) & placed(real)) >= 0.8 * len(placed(real))
+    waiting = [{job.id for jobs in each.idle.values() for job in jobs} for each in (pool, real)]
+    assert len(waiting[0] ^ waiting[1]) <= 4
+    for name in filter(real.accounts.__contains__, pool.accounts):
+        if "@" in name:
+            assert pool.accounts[name].priority == pytest.approx(real.accounts[name].priority, 0.3)
+
+
+def test_machines_that_have_left_are_named(days):
+    setup = apply_changes(replay_of(days / "scarce-1", 4, 5), ["machines:node01=0"])
+    remarks = " ".join(next(run(setup)).cycle.remarks)
+    assert "1 machine that ran jobs then is not in this pool (node01.example.org)" in remarks
+    assert "of the jobs that were running at the start" in remarks
+
+
+def test_a_history_that_is_too_short_is_named(days, tmp_path):
+    day = days / "scarce-1"
+    records = re.findall(r"(?ms).*?^\*\*\*[^\n]*\n", (day / "history").read_text())
+    (tmp_path / "history").write_text("".join(records[400:]))
+    words = ["sim", day / "hour-08", "--history", tmp_path / "history", "--since", "09:00"]
+    [cycle] = json_of(*words, "--cycles", 1)
+    assert any("the history covers only 2026-12-01 1" in remark for remark in cycle["remarks"])
+
+
+def test_a_snapshot_runs_forward_with_run_times_and_arrivals_from_its_history(days):
+    setup = with_its_history(days / "scarce-1")
+    steps = list(run(replace(setup, until=setup.pool.now + 6 * HOUR), small=0))
+    ended = [stint for step in steps[:-1] for stint in step.stints if stint.ran]
+    for name, minutes in (("alice", 50), ("erin", 15)):  # the medians of the lab's day
+        own = [stint.end - stint.start for stint in ended if stint.submitter.startswith(name)]
+        assert 0.7 < mean(own) / 60 / minutes < 1.6
+    arrived = [stint for stint in ended if (stint.queued or 0) > setup.pool.now]
+    assert 150 < len(arrived) < 900  # the real pool had 700 in eight hours
+
+
+def test_a_snapshot_may_hold_its_history(days, tmp_path):
+    pool = shutil.copytree(days / "scarce-1/hour-08", tmp_path / "pool")
+    assert "needs the pool's job history" in failure("sim", pool, "--since", "15:00", status=2)
+    shutil.copy(days / "scarce-1/history", pool / "history.ads")
+    cycles = json_of("sim", pool, "--since", "15:00", "--until", "15:30")
+    assert (cycles[0]["start"], cycles[-1]["start"][:15]) == (
+        "2026-12-01T15:00:00",
+        "2026-12-01T15:2",
+    )
+    assert "the history covers" in failure("sim", pool, "--since", "2026-12-02", "--json")
+
+
+def compared(days, *changes):
+    setup = replay_of(days / "preempt-1", 3, 6)
+    return Experimenter(lambda: setup).run(changes, None, lambda done: None)
+
+
+def test_a_what_if_shows_the_difference_that_a_change_makes(days):
+    comparison = compared(days, "PREEMPTION_REQUIREMENTS=False")
+    before, after, is_real = comparison.rows[0].shift("evicted")
+    assert before > 30 and after == 0 and is_real
+    assert len(comparison.errors) == 5 and max(comparison.errors) < 0.1
+
+
+def test_and_none_that_is_only_scatter(days):
+    comparison = compared(days, "NEGOTIATOR_INTERVAL=61")
+    shifts = [row.shift(field) for row in comparison.rows for field in ("used", "wait_median")]
+    assert any(shift.before != shift.after for shift in shifts)
+    assert not any(shift.is_real for shift in shifts)
+
+
+def test_a_what_if_first_says_how_close_the_replay_is(days):
+    words = ["sim", "hour-08", "--history", "history", "--since", "12:00", "--until", "14:00"]
+    said = negotop(*words, "--set", "MATLAB_LIMIT=12", "--seeds", 3, cwd=days / "scarce-1").stdout
+    assert said.startswith("SIMULATED") and "Replayed unchanged" in said.splitlines()[1]
+    assert re.search(r"(?m)^bob +[\d.]+ → [\d.]+ ", said)
+    assert negotop(*words, cwd=days / "scarce-1").stdout.startswith("Replayed unchanged")

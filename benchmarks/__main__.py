@@ -12,7 +12,9 @@ ALL = {
     "what-if": commands.what_if,
     "long-sim": commands.long_simulation,
     "report": commands.report,
-    "series": commands.series,
+    "usage": commands.usage,
+    "history": commands.history,
+    "busy-day": commands.busy_day,
     "growth": growth.ten_times_the_input,
     "first-screen": screen.first_screen,
     "line": screen.line_to_screen,
@@ -24,7 +26,7 @@ ALL = {
 
 def main():
     parser = argparse.ArgumentParser(
-        prog="python -m benchmarks", description="Needs lnav, and 6 GB of disk."
+        prog="python -m benchmarks", description="Needs lnav, and 10 GB of disk."
     )
     parser.add_argument(
         "names", nargs="*", metavar="NAME", help=f"any of {', '.join(ALL)} (default: all)"

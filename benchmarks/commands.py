@@ -3,15 +3,13 @@
 import json
 import os
 import time
-from contextlib import closing
+from pathlib import Path
 from statistics import median, median_low
 
 from benchmarks.figures import Figure, cost_of
-from benchmarks.inputs import MONTH
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.sim.changes import apply_changes
 from negotop.sim.setup import Setup
-from negotop.store.files import open_recording
 from tests.engine.pools import simulate
 from tests.recorded import NEGOTOP
 
@@ -75,15 +73,39 @@ def long_simulation(inputs):
     yield Figure("sim, large pool, 100 cycles, memory", long.megabytes, "MB", 120)
 
 
-def series(inputs):
-    times = []
-    with closing(open_recording(inputs.month())) as recording:
-        for _ in range(RUNS):
-            began = time.perf_counter()
-            totals = recording.totals()
-            times.append(time.perf_counter() - began)
-    assert {each.cycles for each in totals.values()} == {MONTH}
-    yield Figure(f"totals of {len(totals)} submitters over a month", median(times), "s", 2)
+def usage(inputs):
+    command = [*NEGOTOP, "usage", inputs.month()]
+    seconds = median(cost_of(*command).wall for _ in range(RUNS))
+    yield Figure("usage, a month's recording of 200 submitters", seconds, "s", 2)
+
+
+def history(inputs):
+    """Read as for a replay, which keeps the most of each job."""
+    paths = inputs.history(100_000), inputs.history(1_000_000)
+    sim = [*NEGOTOP, "sim", inputs.folder / "defrag-1/hour-08", "--cycles", 1, "--history"]
+    small, large = (cost_of(*sim, path) for path in paths)
+    yield Figure("a history of 100,000 jobs", small.wall, "s")
+    yield Figure("a history of 1,000,000 jobs", large.wall, "s", 11 * small.wall)
+    yield Figure("a history of 1,000,000 jobs, memory", large.megabytes, "MB", 500)
+    added_up = cost_of(*NEGOTOP, "usage", "--history", paths[1])
+    yield Figure("usage of those 1,000,000 jobs", added_up.wall, "s")
+    yield Figure("usage of those 1,000,000 jobs, memory", added_up.megabytes, "MB", 500)
+
+
+def busy_day(inputs):
+    command = ["sim", Path(__file__).with_name("data") / "busy-day.toml", "--cycles"]
+    old = os.environ | {"PYTHONPATH": str(inputs.first_release()), "PYTHONSAFEPATH": "1"}
+    pairs = [
+        (cost_of(*NEGOTOP, *command, 240, env=old), cost_of(*NEGOTOP, *command, 240))
+        for _ in range(3)
+    ]
+    theirs, ours = map(median_low, zip(*pairs, strict=True))
+    yield Figure("0.1.0, 240 cycles of a busy day, CPU", theirs.cpu, "s")
+    yield Figure("sim, the same, CPU", ours.cpu, "s", theirs.cpu / 5)
+    yield Figure("sim, the same, memory", ours.megabytes, "MB", 250)
+    whole = cost_of(*NEGOTOP, *command, 1440)
+    yield Figure("sim, the whole day", whole.wall, "s")
+    yield Figure("sim, the whole day, memory", whole.megabytes, "MB", 250)
 
 
 def report(inputs):

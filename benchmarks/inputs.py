@@ -4,21 +4,25 @@ The long logs repeat the real cycle of the large pool.
 """
 
 import re
+import subprocess
 from contextlib import closing
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from negotop.model.observed import Account, Cycle
+from negotop.model.capacity import Backlog, Capacity, Use
+from negotop.model.observed import Account, Cycle, Start
 from negotop.pipeline.explaining import Explaining
 from negotop.store.files import create_recording
 from negotop.store.recording import LOG, pack
 from tests.log import writing
-from tests.recorded import unpack
+from tests.recorded import DATA, unpack
 
 FIRST = datetime(2026, 1, 5)
 SUBMITTERS, MATCHES_EACH = 2000, 10
+FIRST_RELEASE = "cd337ec"
 MONTH = 30 * 24 * 60  # cycles
+_CHANGING = re.compile(r"(\b179\d{7}\b|(?<=\nClusterId = )\d+)")  # times and ids
 
 
 def stamp(number):
@@ -73,15 +77,29 @@ class Inputs:
         return path
 
     def month(self):
-        """A recording in which 200 submitters each hold some cores."""
+        """A recording in which 200 submitters hold some cores, start jobs, and want more."""
         path = self.folder / "submitters.negotop"
         if path.exists():
             return path
+        names = [f"user{n:03}@example.org" for n in range(200)]
         accounts = tuple(
-            Account(name=f"user{n:03}@example.org", usage=1 + n, entitled=100, idle=n)
-            for n in range(200)
+            Account(name=name, priority=500 + n, usage=1 + n, idle=n)
+            for n, name in enumerate(names)
         )
-        cycle = Cycle(start=FIRST, accounts=accounts)
+        capacity = Capacity(
+            age=0,
+            cores=Use(running=sum(each.usage for each in accounts)),
+            gpus=Use(),
+            memory=Use(),
+            running={each.name: each.usage for each in accounts},
+            backlogs={name: Backlog(jobs=200, longest=60, cores=200) for name in names},
+        )
+        starts = tuple(
+            Start(job="1.0", submitter=name, slot=None, via=None, match_wait=None, start_wait=5**n)
+            for name in names
+            for n in range(5)
+        )
+        cycle = Cycle(start=FIRST, accounts=accounts, capacity=capacity, starts=starts)
         packed = pack(Explaining().next(cycle))
         with closing(create_recording(path, LOG)) as recording:
             for hour in range(MONTH // 60):
@@ -90,6 +108,29 @@ class Inputs:
                     [packed._replace(mark=packed.mark._replace(start=s)) for s in starts]
                 )
         return path
+
+    def history(self, jobs):
+        """A real day's history over and over, each time ten minutes on and with new ids."""
+        path = self.folder / f"history-{jobs}"
+        if path.exists():
+            return path
+        day = (unpack(DATA / "days.tar.xz", self.folder) / "defrag-1/history").read_text()
+        records = re.findall(r"(?ms).*?^\*\*\*[^\n]*\n", day)
+        with path.open("w") as file:
+            for number in range(-(-jobs // len(records))):
+                pieces = _CHANGING.split("".join(records[: jobs - number * len(records)]))
+                pieces[1::2] = (str(int(each) + 600 * number) for each in pieces[1::2])
+                file.writelines(pieces)
+        return path
+
+    def first_release(self):
+        """Its source, from the git history."""
+        folder = self.folder / FIRST_RELEASE
+        folder.mkdir(exist_ok=True)
+        archive = ["git", "archive", FIRST_RELEASE, "negotop"]
+        packed = subprocess.run(archive, check=True, capture_output=True).stdout
+        subprocess.run(["tar", "-x", "-C", folder], input=packed, check=True)
+        return folder
 
     def cycles_in(self, megabytes, wide=False):
         return -(-megabytes * 10**6 // len((self.wide_cycle if wide else self.cycle)(0)))

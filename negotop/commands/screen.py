@@ -67,7 +67,7 @@ def _experimenter(inputs: "Inputs") -> "Experimenter":
 
     def fetch() -> Setup:
         pool = inputs.pools.now(grouped=False, quietly=True)
-        return with_history(Setup(pool), inputs.pools, quietly=True)
+        return with_history(Setup(pool), inputs.pools, quietly=True).trimmed()
 
     return Experimenter.fetching(fetch)
 

@@ -223,7 +223,7 @@ def _load(options: Options, is_over_time: bool) -> Setup:
         setup = with_history(
             setup, pools, options.histories, options.since, _texts(options.changes)
         )
-    return _with_period(setup, options)
+    return _with_period(setup, options).trimmed()
 
 
 def _texts(changes: list[str]) -> Iterator[str]:

@@ -13,12 +13,16 @@ from negotop.words import count
 
 class Options(PoolOptions, frozen=True, kw_only=True):
     folder: str
+    no_history: bool
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="must not exist yet")
     parser.add_argument(
         "--pool", metavar="POOL", help="a collector or a restd (default: the local pool)"
+    )
+    parser.add_argument(
+        "--no-history", action="store_true", help="do not save the last week's finished jobs"
     )
     add_negotiator(parser)
 
@@ -34,8 +38,9 @@ def run(options: Options) -> None:
     survey = pools.survey(grouped=False)
     with Progress() as progress:
         survey.progress = progress.say
-        dumps = save_snapshot(survey, Path(options.folder))
-    for remark in dumps.remarks:
+        dumps, past, lacks = save_snapshot(survey, Path(options.folder), not options.no_history)
+    for remark in (*dumps.remarks, *lacks):
         complain(remark)
     slots, jobs = count(len(dumps.slots), "slot"), count(len(dumps.jobs), "job")
-    print(f"Saved {slots} and {jobs} in {options.folder}")
+    history = f", with {count(past, 'finished job')}" if past else ""
+    print(f"Saved {slots} and {jobs} in {options.folder}{history}")

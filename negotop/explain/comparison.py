@@ -139,7 +139,7 @@ def _only_in(runs: Sequence[Score], others: Sequence[Score]) -> list[Finding]:
 
 
 def _rows(before: Sequence[Score], after: Sequence[Score]) -> Iterator[Contrast]:
-    """The whole pool, then each group that has anyone or a new quota, with its members."""
+    """The whole pool, then each group that has anyone or is new, with its members."""
 
     def contrast(name: str, depth: int, is_group: bool) -> Contrast:
         old, new = (
@@ -158,7 +158,8 @@ def _rows(before: Sequence[Score], after: Sequence[Score]) -> Iterator[Contrast]
     yield contrast(WHOLE_POOL, 0, is_group=True)
     for group in sorted(groups, key=lambda name: (name == ROOT, name.lower().split("."))):
         row = contrast(group, group.count("."), is_group=True)
-        if group.lower() in inhabited or (row.shift("quota").is_real and group != ROOT):
+        is_new_or_gone = None in row.shift("quota")
+        if group.lower() in inhabited or (is_new_or_gone and group != ROOT):
             yield row
         yield from (contrast(name, row.depth + 1, False) for name in members.get(group.lower(), ()))
     yield from (contrast(name, 0, is_group=False) for name in members.get("", ()))

@@ -7,6 +7,9 @@ from typing import NamedTuple
 from negotop.model.concluded import Finding
 from negotop.model.record import Record
 
+# Real runs of one day differ by about this much even where simulated ones agree.
+LEAST_SCATTER = 0.05
+
 
 class Tally(Record, frozen=True, kw_only=True):
     """One submitter or group in one run."""
@@ -32,7 +35,7 @@ class Shift(NamedTuple):
 
     before: float | None
     after: float | None
-    is_real: bool  # no run with the change came within the range of those without
+    is_real: bool  # the difference is more than the scatter between runs
 
 
 class Contrast(Record, frozen=True, kw_only=True):
@@ -49,7 +52,12 @@ class Contrast(Record, frozen=True, kw_only=True):
         )
         if not old or not new:
             return Shift(median(old) if old else None, median(new) if new else None, old != new)
-        return Shift(median(old), median(new), max(old) < min(new) or max(new) < min(old))
+        before, after = median(old), median(new)
+        scatter = max(max(old) - min(old), max(new) - min(new))
+        if len(self.before) > 1 and field != "quota":
+            scatter = max(scatter, LEAST_SCATTER * max(before, after))
+        is_apart = max(old) < min(new) or max(new) < min(old)
+        return Shift(before, after, is_apart and abs(after - before) > scatter)
 
     def curves(self) -> tuple[list[float], list[float]]:
         """The mean of the runs, before and after."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from negotop.model.comparison import Comparison, Contrast
+from negotop.model.comparison import LEAST_SCATTER, Comparison, Contrast
 from negotop.words import count, number, span, stamp
 
 TITLES = {
@@ -17,6 +17,7 @@ TITLES = {
     "evicted": "evicted",
     "lost": "hours lost",
 }
+_OFTEN_EMPTY = ("quota", "evicted", "lost")
 _FAR_OFF = 0.2
 
 
@@ -31,13 +32,15 @@ def figures(row: Contrast, field: str) -> tuple[str, str | None]:
 
 
 def shown_fields(comparison: Comparison) -> list[str]:
-    """Not those in which nobody has anything."""
-    optional = ("quota", "evicted", "lost")
-    return [
-        field
-        for field in comparison.fields
-        if field not in optional or any(any(row.shift(field)[:2]) for row in comparison.rows)
-    ]
+    """Not those that would say nothing."""
+
+    def is_telling(field: str) -> bool:
+        shifts = [row.shift(field) for row in comparison.rows]
+        if field == "quota" and comparison.until is None:
+            return any(shift.is_real for shift in shifts)
+        return field not in _OFTEN_EMPTY or any(shift.before or shift.after for shift in shifts)
+
+    return list(filter(is_telling, comparison.fields))
 
 
 def extent(comparison: Comparison) -> str:
@@ -73,8 +76,8 @@ def conclusions(comparison: Comparison) -> Iterator[str]:
         yield "One run each way cannot tell a difference from chance."
     elif differs:
         yield (
-            f"Each figure is the median of {comparison.runs} runs. It is shown to change only if "
-            "no run with the change comes within the range of those without."
+            f"Each figure is the median of {comparison.runs} runs. It is shown to change only by "
+            f"more than those runs differ among themselves, and more than {LEAST_SCATTER:.0%}."
         )
     else:
         yield f"The change makes no difference beyond the scatter of {comparison.runs} runs."

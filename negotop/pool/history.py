@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -93,6 +93,11 @@ class History:
 
     def stints(self) -> Iterator[Stint]:
         return (stint for job in self.jobs for stint in job.stints())
+
+    def between(self, since: float, until: float) -> "History":
+        """With only the jobs that were in the queue at some time in that period."""
+        jobs = [job for job in self.jobs if job.left >= since and job.queued <= until]
+        return replace(self, jobs=jobs or self.jobs)
 
     def covered(self, since: float, until: float) -> float:
         if self.begins is None or self.ends is None or until <= since:

@@ -5,8 +5,10 @@ It takes a schedd's history file, and the output of condor_history with -long, -
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, compress
+from operator import itemgetter
+from typing import TypeVar
 
 from negotop import limits
 from negotop.errors import NegotopError
@@ -17,6 +19,9 @@ from negotop.pool.past_jobs import PastJobs
 
 _BETWEEN_ADS = re.compile(r"\n(?:\*\*\*[^\n]*|[ \t]*)(?=\n)")
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
+_OPENING = itemgetter(slice(12))
+_MOST_REMEMBERED = 20_000
+Value = TypeVar("Value")
 
 
 def history_ads(chunks: Iterable[str], source: str, jobs: PastJobs) -> Iterator[Ad]:
@@ -51,21 +56,54 @@ def _learns_from(ad: Ad, jobs: PastJobs) -> bool:
 
 
 def _from_long_form(chunks: Iterable[str], jobs: PastJobs) -> Iterator[Ad]:
-    wanted = _pattern(jobs.names)
+    picker = _Picker(jobs.names)
     for record in _records(chunks):
-        ad = _picked(wanted, record)
+        ad = picker.pick(record)
         while _learns_from(ad, jobs):
-            wanted = _pattern(jobs.names)
-            ad = _picked(wanted, record)
+            picker = _Picker(jobs.names)
+            ad = picker.pick(record)
         if "clusterid" in ad or "qdate" in ad:
             yield ad
 
 
-def _picked(wanted: re.Pattern[str], record: str) -> Ad:
-    return {
-        name.lower(): syntax.from_long_form(text) if "\\" in text else text
-        for name, text in wanted.findall(record)
-    }
+class _Picker:
+    """Most lines are ruled out by how they open, and most of the rest have been seen before."""
+
+    def __init__(self, names: set[str]) -> None:
+        self._names = names
+        self._may_be_wanted = _Remembered(self._judge_opening).__getitem__
+        self._attribute = _Remembered(self._parse).__getitem__
+
+    def pick(self, record: str) -> Ad:
+        lines = record.split("\n")
+        likely = compress(lines, map(self._may_be_wanted, map(_OPENING, lines)))
+        return dict(filter(None, map(self._attribute, likely)))
+
+    def _judge_opening(self, opening: str) -> bool:
+        stem, equals, _ = opening.lower().partition("=")
+        if equals:
+            return stem.strip() in self._names
+        return any(name.startswith(stem.strip()) for name in self._names)
+
+    def _parse(self, line: str) -> tuple[str, str] | None:
+        spelt, _, value = line.partition("=")
+        name, text = spelt.strip().lower(), value.strip()
+        if name not in self._names or not text:
+            return None
+        return name, syntax.from_long_form(text) if "\\" in text else text
+
+
+class _Remembered(dict[str, Value]):
+    """A hit runs no Python code, which counts at a hundred lines to a job."""
+
+    def __init__(self, work: Callable[[str], Value]) -> None:
+        self._work = work
+
+    def __missing__(self, text: str) -> Value:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        value = self[text] = self._work(text)
+        return value
 
 
 def _records(chunks: Iterable[str]) -> Iterator[str]:
@@ -77,20 +115,6 @@ def _records(chunks: Iterable[str]) -> Iterator[str]:
         if len(unfinished) > limits.LINE:
             raise _Damage(f"the ad is longer than {limits.LINE // limits.MB} MB")
     yield unfinished
-
-
-def _pattern(names: Iterable[str]) -> re.Pattern[str]:
-    return re.compile(rf"\n[ \t]*+({_tree(sorted(names))})[ \t]*=[ \t]*(.*\S)")
-
-
-def _tree(names: list[str]) -> str:
-    """Names that begin alike are tried together, which halves the time of a plain list."""
-    branches = []
-    for letter, alike in groupby(names, key=lambda name: name[:1]):
-        either_case = f"[{re.escape(letter + letter.upper())}]" if letter else ""
-        rests = [name[1:] for name in alike]
-        branches.append(either_case + _tree(rests) if letter else "")
-    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
 
 
 def _from_json(chunks: Iterable[str], jobs: PastJobs) -> Iterator[Ad]:

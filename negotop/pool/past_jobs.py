@@ -45,6 +45,7 @@ _SPOOLING = "16"  # a hold that lasts for seconds
 _RESOURCES = ("cpus", "memory", "disk")
 _LONGEST_LEAD = 120  # seconds; after a longer time, the first match cannot have led to the start
 _MOST_RUNS = 100  # more are merged into this many
+_MOST_REMEMBERED = 20_000
 _LATEST = 2**33
 
 
@@ -56,14 +57,17 @@ class PastJobs:
         self._kept = tuple(sorted(self._roots - OF_ITS_LIFE))
         self._left_out = left_out
         self._kinds: dict[tuple[str | None, ...], tuple[Ad, str]] = {}
+        self._by_texts: dict[tuple[str | None, ...], tuple[Ad, str]] = {}  # as they were written
         self._checked: set[str] = set()
         self._numbers: dict[int, int] = {}
 
     def learn(self, ad: Ad) -> bool:
         """Whether its expressions name attributes that were not being read."""
+        texts = tuple(map(ad.get, self._kept))
+        if texts in self._by_texts:
+            return False
         unknown = set()
-        for name in self._kept:
-            text = ad.get(name)
+        for name, text in zip(self._kept, texts, strict=True):
             if text is None or text.isdecimal() or text in self._checked:
                 continue
             problem = classads.fault(text)
@@ -125,6 +129,14 @@ class PastJobs:
 
     def _kind(self, ad: Ad) -> tuple[Ad, str]:
         """The ad that like jobs share, and their submitter."""
+        texts = tuple(map(ad.get, self._kept))
+        if texts not in self._by_texts:
+            if len(self._by_texts) > _MOST_REMEMBERED:
+                self._by_texts.clear()
+            self._by_texts[texts] = self._new_kind(ad)
+        return self._by_texts[texts]
+
+    def _new_kind(self, ad: Ad) -> tuple[Ad, str]:
         sizes = {f"request{name}": _request(ad, name) for name in _RESOURCES}
         own = {**ad, **{name: text for name, text in sizes.items() if text}}
         needed = classads.needed_by(own, self._roots & own.keys())

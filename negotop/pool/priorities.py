@@ -17,9 +17,14 @@ def decayed(real_priority: float, usage: float, seconds: float, half_life: float
 def rebuilt(stints: Iterable[Stint], moment: float, half_life: float) -> dict[str, float]:
     """Each submitter's real priority at that moment, had it run nothing but these."""
     totals: defaultdict[str, float] = defaultdict(float)
-    for stint in stints:
-        if stint.start < moment:
-            ended = 0.5 ** (max(0, moment - stint.end) / half_life)
-            began = 0.5 ** ((moment - stint.start) / half_life)
-            totals[stint.submitter] += stint.cores * (ended - began)
-    return {name: max(BEST_PRIORITY, total) for name, total in totals.items()}
+    newcomers: dict[str, float] = {}  # what is left of the priority that each began with
+    for name, cores, _, start, end, _ in stints:
+        if start < min(end, moment):
+            ended = 0.5 ** (max(0, moment - end) / half_life)
+            began = 0.5 ** ((moment - start) / half_life)
+            totals[name] += cores * (ended - began)
+            newcomers[name] = min(began, newcomers.get(name, 1))
+    return {
+        name: max(BEST_PRIORITY, total + BEST_PRIORITY * newcomers[name])
+        for name, total in totals.items()
+    }

@@ -10,8 +10,7 @@ from negotop.pool.history import History
 from negotop.pool.slot_ads import is_draining, machine_of
 from negotop.sim.closing import WHAT_IF
 from negotop.sim.defrag import is_by_defrag, runs_defrag
-from negotop.sim.setup import Setup
-from negotop.sim.submissions import RECENT
+from negotop.sim.setup import RECENT, Setup
 from negotop.words import agree, count, listing, span, stamp
 
 _SETTLED = 3  # half-lives, after which earlier usage hardly counts

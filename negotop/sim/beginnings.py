@@ -162,7 +162,7 @@ class Beginning:
         homeless = []
         for start, past in sorted(running, key=lambda each: each[0]):
             job = self.submissions.job_of(past, past.queued, self.now - start)
-            home = past.slot if past.slot in self.machines.slots else parent_name(past.slot or "")
+            home = parent_name(past.slot or "")
             is_its_run = start == past.start and not job.parallel
             claimed = min(start, claims.get(past.slot, start))
             if not (is_its_run and self._put(job, [home], start, claimed)):

@@ -126,7 +126,7 @@ def _slots_of(kind: Machines, host: str, slots: int) -> Iterator[dict[str, str]]
         yield _SLOT | {
             "cpus": str(kind.cpus // slots),
             "memory": str(memory // slots),
-            "partitionableslot": str(kind.partitionable),
+            "partitionableslot": str(kind.partitionable).lower(),
             "name": quote(f"slot{number}@{host}"),
             "machine": quote(host),
             "slotid": str(number),

@@ -1,7 +1,7 @@
 """Everything that a run depends on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from negotop.pool.classads import Ad
 from negotop.pool.history import History
@@ -9,6 +9,8 @@ from negotop.pool.state import Pool
 from negotop.sim.workload import Workload
 
 ASSUMED_RUNTIME = 3600
+RECENT = 7 * 86400  # seconds of history from which arrivals are drawn
+_FORGOTTEN = 7  # half-lives
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,14 @@ class Setup:
         config = self.pool.config
         interval = config.number("NEGOTIATOR_INTERVAL", least=1)
         return round(max(interval, config.number("NEGOTIATOR_CYCLE_DELAY")))
+
+    def trimmed(self) -> "Setup":
+        """Without the part of a long history that bears on neither priorities nor run times."""
+        if not self.history:
+            return self
+        half_life = self.pool.config.number("PRIORITY_HALFLIFE", least=1)
+        first = self.begins - max(RECENT, _FORGOTTEN * half_life)
+        return replace(self, history=self.history.between(first, max(self.until or 0, self.begins)))
 
     def job_ads(self) -> Iterator[Ad]:
         """Of every kind of job that a run may have."""

@@ -15,10 +15,9 @@ from negotop.pool.jobs import Job
 from negotop.sim.clock import Clock
 from negotop.sim.queues import Queues
 from negotop.sim.runtimes import Runtimes
-from negotop.sim.setup import Setup
+from negotop.sim.setup import RECENT, Setup
 from negotop.sim.workload import LEAD, REMOVED_AT, queued_job
 
-RECENT = 7 * 86400  # seconds of history from which arrivals are drawn
 # Real run times differ from one run of a day to the next, so any seed but 0 varies them this much.
 _VARIES = 0.1
 _WORKLOAD = "negotop_workload"

@@ -51,8 +51,8 @@ async def test_the_demo_is_labelled_and_answers_what_if(size):
         await screen.press("<", "w", *"GROUP_ACEPT_SURPLUS=true", "enter")
         await screen.sees("GROUP_ACCEPT_SURPLUS?")
         await screen.press("ctrl+u", *"machines=+5", "enter")
-        await screen.sees("▲")
-        assert "before and after" in screen.text()
+        await screen.sees("143 → 147")
+        assert "SIMULATED: before → after" in screen.text()
 
 
 async def test_a_snapshot_is_read_again_when_it_changes(cases, tmp_path):

@@ -151,7 +151,7 @@ def test_gpu_cards_go_to_jobs_and_come_back(sites):
     assert started(cycles[:1]) == [f"{any_card[0]}.0"]
     assert len(started(cycles)) == good[1] + 1
 
-    [grown] = simulate(apply_changes(setup, ["machines=+1"]), 2)[:1]
+    [grown] = simulate(apply_changes(replace(setup, runtime=10**7), ["machines=+1"]), 2)[:1]
     assert [job[0] for job in started([grown])].count(good[0]) == 2
 
 
@@ -182,6 +182,6 @@ def test_a_cool_down_ends(sites):
 def test_draining_machines_start_nothing(sites):
     setup, _ = case(sites / "draining-1")
     cycles = simulate(replace(setup, runtime=60), 3)
-    assert started(cycles) == [] and "draining" in cycles[0].cycle.remarks[-1]
+    assert started(cycles) == [] and "stays out of use" in " ".join(cycles[0].cycle.remarks)
     with pytest.raises(UsageError, match="every machine is draining"):
         apply_changes(setup, ["machines=+1"])

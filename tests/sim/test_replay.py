@@ -55,7 +55,7 @@ def test_it_begins_with_the_real_jobs_and_priorities(days, day):
     assert len(waiting[0] ^ waiting[1]) <= 4
     for name in filter(real.accounts.__contains__, pool.accounts):
         if "@" in name:
-            assert pool.accounts[name].priority == pytest.approx(real.accounts[name].priority, 0.3)
+            assert pool.accounts[name].priority == pytest.approx(real.accounts[name].priority, 0.2)
 
 
 def test_machines_that_have_left_are_named(days):

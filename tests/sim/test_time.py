@@ -1,6 +1,7 @@
 """Each thing that happens between cycles, on the smallest pool that shows it."""
 
 import copy
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -76,7 +77,7 @@ def test_a_job_may_ask_for_less_retirement():
 
 def test_a_snapshots_running_job_goes_back_to_the_queue(tickets):
     setup = Setup(load_snapshot(tickets / "rank/pool"), runtime=600)
-    stints = stints_of(setup, 90)
+    stints = stints_of(replace(setup, until=setup.pool.now + 3000))
     bobs = [stint for stint in stints if stint.submitter == "bob"]
     assert [stint.evicted for stint in bobs] == [True, True, False, False]
     assert all(stint.end - stint.start == 600 for stint in bobs[2:])

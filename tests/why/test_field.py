@@ -14,9 +14,10 @@ from tests.why.asking import ask
 def test_a_situation(field, name):
     case = json.loads((field / name / "case.json").read_text())
     done = negotop(*case["command"], cwd=field / name)
-    assert done.returncode == 0, done.stderr
-    assert [pattern for pattern in case["must"] if not re.search(pattern, done.stdout)] == []
-    assert [pattern for pattern in case["must_not"] if re.search(pattern, done.stdout)] == []
+    assert done.returncode == (2 if name == "what_if_misspelt_attribute" else 0), done.stderr
+    said = done.stdout + done.stderr
+    assert [pattern for pattern in case["must"] if not re.search(pattern, said)] == []
+    assert [pattern for pattern in case["must_not"] if re.search(pattern, said)] == []
 
 
 @pytest.mark.parametrize(

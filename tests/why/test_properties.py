@@ -9,7 +9,7 @@ from negotop.explain.examination import examine
 from negotop.pool import classads
 from negotop.pool.analysis import Analyst
 from negotop.pool.classads import number
-from negotop.pool.slot_ads import is_claimed, machine_of
+from negotop.pool.slot_ads import is_working, machine_of
 from negotop.sim.changes import apply_changes
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
@@ -100,6 +100,6 @@ def test_every_core_gpu_and_megabyte_is_counted_once(random):
         (capacity.memory, "memory"),
     ):
         assert use.total == sum(number(slot, name) for slot in pool.slots)
-        assert use.running == sum(number(slot, name) for slot in pool.slots if is_claimed(slot))
+        assert use.running == sum(number(slot, name) for slot in pool.slots if is_working(slot))
         assert all(amount > 0 for amount in use.idle.values())
     assert sum(capacity.running.values()) == capacity.cores.running

@@ -3,6 +3,7 @@
 from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import LOCATION, Directory, Query
 from negotop.inputs.pools.queues import Queues
+from negotop.pool import classads
 from negotop.pool.classads import Ad
 from negotop.pool.past_jobs import PastJobs
 
@@ -14,6 +15,7 @@ def ask_for_history(
     directory: Directory, reader: PastJobs, since: float
 ) -> tuple[list[Ad], list[str]]:
     """The ads of the jobs that have left the queues since then, and what is missing from them."""
+    classads.load()
     [schedds] = directory.ads(Query("schedd", LOCATION))
     queues = Queues(directory, schedds)
     ads: list[Ad] = []

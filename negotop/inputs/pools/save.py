@@ -3,28 +3,43 @@
 import os
 import shutil
 import tempfile
+import time
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from negotop import __version__
 from negotop.errors import NegotopError
+from negotop.inputs.histories import IN_A_SNAPSHOT
+from negotop.inputs.pools.past import WEEK, ask_for_history
 from negotop.inputs.pools.snapshot import FORMAT, MADE_BY, NOTES, schedd_file
 from negotop.inputs.pools.survey import Survey
+from negotop.inputs.pools.wanted import read_of_jobs
 from negotop.pool.addresses import without_address
 from negotop.pool.ads import write_ads
+from negotop.pool.classads import Ad
 from negotop.pool.config import Config
 from negotop.pool.dumps import Dumps
+from negotop.pool.past_jobs import PastJobs
 
 
-def save_snapshot(survey: Survey, folder: Path) -> Dumps:
+class Saved(NamedTuple):
+    dumps: Dumps
+    past_jobs: int
+    history_lacks: list[str]
+
+
+def save_snapshot(survey: Survey, folder: Path, with_history: bool = False) -> Saved:
     """The folder is readable by its owner alone, since it names users and hosts."""
     _refuse_to_overwrite(folder)
     try:
         draft = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", dir=folder.parent))
         try:
             dumps = survey.take().dumps
+            past, lacks = _history(survey, dumps) if with_history else ([], [])
             survey.progress("writing")
-            for name, lines in _files(dumps, survey.directory.spelling).items():
+            for name, lines in _files(dumps, past, survey.directory.spelling).items():
                 with (draft / name).open("w", encoding="utf-8", errors="backslashreplace") as file:
                     file.writelines(lines)
                     file.flush()
@@ -35,7 +50,13 @@ def save_snapshot(survey: Survey, folder: Path) -> Dumps:
             shutil.rmtree(draft, ignore_errors=True)
     except OSError as error:
         raise NegotopError(f"cannot write {folder}: {error.strerror}") from None
-    return dumps
+    return Saved(dumps, len(past), lacks)
+
+
+def _history(survey: Survey, dumps: Dumps) -> tuple[list[Ad], list[str]]:
+    survey.progress("asking the schedds for their history")
+    wanted = read_of_jobs(dumps.config or Config(), dumps.schedd_configs.values(), dumps.slots)
+    return ask_for_history(survey.directory, PastJobs(wanted, Counter()), time.time() - WEEK)
 
 
 def _refuse_to_overwrite(folder: Path) -> None:
@@ -43,7 +64,7 @@ def _refuse_to_overwrite(folder: Path) -> None:
         raise NegotopError(f"{folder} already exists, and is left alone")
 
 
-def _files(dumps: Dumps, spelling: dict[str, str]) -> dict[str, Iterable[str]]:
+def _files(dumps: Dumps, past: list[Ad], spelling: dict[str, str]) -> dict[str, Iterable[str]]:
     submitters = (without_address(ad, "scheddipaddr") for ad in dumps.submitters or [])
     files: dict[str, Iterable[str]] = {
         "slots.ads": write_ads(dumps.slots, spelling),
@@ -56,6 +77,8 @@ def _files(dumps: Dumps, spelling: dict[str, str]) -> dict[str, Iterable[str]]:
             *(f"missing: {remark}\n" for remark in dumps.remarks),
         ],
     }
+    if past:
+        files[f"{IN_A_SNAPSHOT}.ads"] = write_ads(past, spelling)
     if dumps.accounts is not None:
         files["userprio.ads"] = write_ads(dumps.accounts, spelling)
     if dumps.config is not None:

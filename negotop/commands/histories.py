@@ -3,7 +3,7 @@
 import re
 from argparse import ArgumentParser
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
 from negotop.commands.pools import Pools
@@ -12,12 +12,14 @@ from negotop.inputs.histories import Gathering, in_snapshot, with_rotations
 from negotop.inputs.pools.allowlist import is_private
 from negotop.inputs.pools.wanted import read_of_jobs
 from negotop.moments import nearest, parse_moment
-from negotop.output.progress import Progress
+from negotop.output.progress import Progress, complain
+from negotop.pool.classads import Ad
 from negotop.pool.history import History
 from negotop.pool.state import Pool
 from negotop.sim.setup import Setup
 
 _DAY = timedelta(days=1)
+_WORD = re.compile(r"[a-z_]\w*", re.ASCII)
 
 
 def add_history(parser: ArgumentParser) -> None:
@@ -31,47 +33,59 @@ def add_history(parser: ArgumentParser) -> None:
     )
 
 
-def gather(
-    names: Sequence[str],
-    pools: Pools,
-    pool: Pool | None,
-    wanted: Iterable[str] | None,
-    since: str | None,
-    quietly: bool = False,
-) -> History | None:
-    """From the named files; else from the snapshot, or from the schedds of a live pool."""
-    with Progress(shown=not quietly) as progress:
-        gathering = Gathering(wanted, progress.say)
-        saved = in_snapshot(pools.folder) if pools.folder else None
-        if names or saved:
-            for path in with_rotations(names or [str(saved)]):
-                gathering.read(path)
-        elif pools.folder:
-            return None
-        elif pool:
-            progress.say("asking the schedds for their history")
-            first, _ = period(since, None, datetime.now())
-            gathering.add(*pools.past(gathering.reader, first))
-        history = gathering.finish(pool)
-    if not history.jobs and names:
-        raise NegotopError(f"there is no job that ran on this pool's slots in {', '.join(names)}")
-    return history if history.jobs else None
+@dataclass
+class Past:
+    """The history in the named files; else a snapshot's own, or what a live pool's schedds give."""
 
+    pools: Pools
+    names: Sequence[str] = ()
+    since: str | None = None
+    quietly: bool = False
 
-def with_history(
-    setup: Setup,
-    pools: Pools,
-    names: Sequence[str] = (),
-    since: str | None = None,
-    changes: Iterable[str] = (),
-    quietly: bool = False,
-) -> Setup:
-    """`changes` are texts that may name job attributes which the pool does not read yet."""
-    pool = setup.pool
-    wanted = read_of_jobs(pool.config, [each.config for each in pool.schedds.values()], pool.slots)
-    words = {word for text in changes for word in re.findall(r"[a-z_]\w*", text.lower(), re.ASCII)}
-    wanted |= {word for word in words if not is_private(word)}
-    return replace(setup, history=gather(names, pools, pool, wanted, since, quietly))
+    def for_usage(self, pool: Pool | None) -> History | None:
+        return self._finished(self._gather(None), pool)
+
+    def setup(self, changes: Iterable[str] = (), with_history: bool = True) -> Setup:
+        """`changes` are texts that may name attributes which the pool itself does not read."""
+        words = {word for text in changes for word in _WORD.findall(text.lower())}
+        words = {word for word in words if not is_private(word)}
+        gathered: list[Gathering] = []
+
+        def other_jobs(wanted: set[str]) -> list[Ad]:
+            if with_history:
+                gathered.append(self._gather(wanted | words))
+            kinds = (ad for each in gathered for ad in each.reader.kinds)
+            return [*kinds, {word: word for word in words}]
+
+        pool = self.pools.now(grouped=False, quietly=self.quietly, other_jobs=other_jobs)
+        if self.pools.folder:
+            schedds = [each.config for each in pool.schedds.values()]
+            other_jobs(read_of_jobs(pool.config, schedds, pool.slots))
+        return Setup(pool, history=self._finished(gathered[0], pool) if gathered else None)
+
+    def _gather(self, wanted: set[str] | None) -> Gathering:
+        folder = self.pools.folder
+        saved = in_snapshot(folder) if folder else None
+        with Progress(shown=not self.quietly) as progress:
+            gathering = Gathering(wanted, progress.say)
+            if self.names or saved:
+                for path in with_rotations(self.names or [str(saved)]):
+                    gathering.read(path)
+            elif not folder:
+                progress.say("asking the schedds for their history")
+                first, _ = period(self.since, None, datetime.now())
+                gathering.add(*self.pools.past(gathering.reader, first))
+        return gathering
+
+    def _finished(self, gathering: Gathering, pool: Pool | None) -> History | None:
+        if gathering.has_jobs:
+            return gathering.finish(pool)
+        if self.names:
+            raise NegotopError(f"no job that took a slot is in {', '.join(self.names)}")
+        if not self.quietly:
+            for remark in gathering.remarks:
+                complain(remark)
+        return None
 
 
 def period(

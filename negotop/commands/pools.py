@@ -13,7 +13,7 @@ from negotop.inputs.pools.local import Local, find_local
 from negotop.output.progress import Progress
 
 if TYPE_CHECKING:
-    from negotop.inputs.pools.survey import Survey
+    from negotop.inputs.pools.survey import OtherJobs, Survey
     from negotop.inputs.web import Web
     from negotop.pool.classads import Ad
     from negotop.pool.past_jobs import PastJobs
@@ -69,13 +69,19 @@ class Pools:
         return ask_for_history(self.survey(grouped=False).directory, reader, moment)
 
     def now(
-        self, grouped: bool = True, with_hold_reasons: bool = False, quietly: bool = False
+        self,
+        grouped: bool = True,
+        with_hold_reasons: bool = False,
+        quietly: bool = False,
+        other_jobs: "OtherJobs" = lambda _: (),
     ) -> "Pool":
+        """`other_jobs` is asked only for a live pool, which sends just the attributes in use."""
         from negotop.inputs.pools.snapshot import load_snapshot
 
         if self.folder:
             return load_snapshot(self.folder, self._options.negotiator)
         survey = self.survey(grouped, with_hold_reasons)
+        survey.other_jobs = other_jobs
         with Progress(shown=not quietly) as progress:
             survey.progress = progress.say
             return survey.pool()

@@ -61,15 +61,10 @@ def session_on_inputs(inputs: "Inputs", options: RecordOptions, follow: bool) ->
 
 
 def _experimenter(inputs: "Inputs") -> "Experimenter":
-    from negotop.commands.histories import with_history
+    from negotop.commands.histories import Past
     from negotop.pipeline.experiments import Experimenter
-    from negotop.sim.setup import Setup
 
-    def fetch() -> Setup:
-        pool = inputs.pools.now(grouped=False, quietly=True)
-        return with_history(Setup(pool), inputs.pools, quietly=True).trimmed()
-
-    return Experimenter.fetching(fetch)
+    return Experimenter.fetching(lambda: Past(inputs.pools, quietly=True).setup().trimmed())
 
 
 def has_terminal() -> bool:

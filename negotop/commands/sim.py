@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from negotop.commands.commentary import Commentary
-from negotop.commands.histories import add_history, period, with_history
+from negotop.commands.histories import Past, add_history, period
 from negotop.commands.options import PoolOptions, add_json, add_negotiator, add_record
 from negotop.commands.pools import Pools
 from negotop.commands.recording import recorder_for
@@ -211,18 +211,15 @@ def _load(options: Options, is_over_time: bool) -> Setup:
     runtime = parse_duration(options.runtime) if options.runtime else None
     if options.runtime and not runtime:
         raise UsageError("--runtime must be a time such as 90s, 15m or 2h")
-    setup = load_setup(options.target, lambda: pools.now(grouped=False))
+    past = Past(pools, options.histories, options.since)
+    with_history = bool(options.histories or options.since) or (is_over_time and not runtime)
+    setup = load_setup(options.target, partial(past.setup, _texts(options.changes), with_history))
     if setup.workloads and (runtime or options.histories or options.since):
         raise UsageError(
             "--runtime, --history and --since are for a pool; a scenario has workloads"
         )
     seed = setup.seed if options.seed is None else options.seed
     setup = replace(setup, runtime=runtime or setup.runtime, seed=seed)
-    is_asked_for = options.histories or options.since
-    if is_asked_for or (is_over_time and not setup.workloads and not runtime):
-        setup = with_history(
-            setup, pools, options.histories, options.since, _texts(options.changes)
-        )
     return _with_period(setup, options).trimmed()
 
 

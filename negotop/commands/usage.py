@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from negotop.commands.commentary import Commentary
-from negotop.commands.histories import add_history, gather, period
+from negotop.commands.histories import Past, add_history, period
 from negotop.commands.inputs import Inputs
 from negotop.commands.options import InputOptions, add_companions, add_period
 from negotop.errors import NegotopError, UsageError
@@ -26,8 +26,6 @@ from negotop.pool.history import History
 from negotop.pool.state import Pool
 from negotop.store.recording import Recording
 from negotop.words import stamp
-
-_OF_A_LIVE_POOL = "7d"
 
 
 class Options(InputOptions, frozen=True, kw_only=True):
@@ -129,7 +127,7 @@ def _pool(inputs: Inputs, options: Options) -> Pool | None:
 
 
 def _history(inputs: Inputs, options: Options, pool: Pool | None) -> History:
-    history = gather(options.histories, inputs.pools, pool, None, options.since or _OF_A_LIVE_POOL)
+    history = Past(inputs.pools, options.histories, options.since).for_usage(pool)
     if not history:
         raise NegotopError("that pool has no job history; give one with --history")
     events = inputs.event_log(follow=False)

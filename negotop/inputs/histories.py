@@ -85,6 +85,14 @@ class Gathering:
         self._progress = progress
         self.reader = PastJobs(wanted, self._history.left_out)
 
+    @property
+    def has_jobs(self) -> bool:
+        return bool(self._history.jobs)
+
+    @property
+    def remarks(self) -> list[str]:
+        return self._history.remarks
+
     def read(self, path: Path) -> None:
         self.add(history_ads(_pieces(path), str(path), self.reader))
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from negotop.errors import NegotopError, suggest
 from negotop.inputs.files import read_text
 from negotop.pool import classads
-from negotop.pool.state import Pool
 from negotop.sim.scenario import parse_scenario
 from negotop.sim.setup import Setup
 
@@ -25,11 +24,11 @@ def shipped_setup(name: str) -> Setup:
     return parse_scenario((_SCENARIOS / f"{name}.toml").read_text("utf-8"), name)
 
 
-def load_setup(name: str, read_pool: Callable[[], Pool]) -> Setup:
+def load_setup(name: str, read_pool: Callable[[], Setup]) -> Setup:
     classads.load()
     path = Path(name)
     if path.is_dir():
-        return Setup(read_pool())
+        return read_pool()
     if path.exists() or path.suffix.lower() == ".toml":
         return parse_scenario(read_text(path), name)
     shipped = name.lower().replace("_", "-")
@@ -40,4 +39,4 @@ def load_setup(name: str, read_pool: Callable[[], Pool]) -> Setup:
         raise NegotopError(
             f"there is no scenario or folder {name}{near} (For a collector, write {name}:9618.)"
         )
-    return Setup(read_pool())
+    return read_pool()

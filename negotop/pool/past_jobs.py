@@ -61,6 +61,11 @@ class PastJobs:
         self._checked: set[str] = set()
         self._numbers: dict[int, int] = {}
 
+    @property
+    def kinds(self) -> list[Ad]:
+        """An ad for each kind of job so far."""
+        return [ad for ad, _ in self._kinds.values()]
+
     def learn(self, ad: Ad) -> bool:
         """Whether its expressions name attributes that were not being read."""
         texts = tuple(map(ad.get, self._kept))

@@ -89,8 +89,7 @@ def sizes_for(parent: Ad, job: Ad, now: int) -> dict[str, float]:
 
 
 def _asked(job: Ad, resource: str, parent: Ad, now: int) -> float:
-    text = job.get(f"request{resource}", "0")
-    if text.isdecimal():
+    if job.get(f"request{resource}", "0").isdecimal():
         return number(job, f"request{resource}")
     return classads.as_number(classads.evaluate(f"MY.Request{resource}", job, parent, now)) or 0
 

@@ -1,6 +1,6 @@
 """The jobs that wait, and those that a job factory has yet to make."""
 
-from bisect import bisect_right
+from bisect import insort
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from math import inf
 
 from negotop.pool.classads import number
 from negotop.pool.history import PastJob
-from negotop.pool.jobs import Job, offer_order
+from negotop.pool.jobs import Job, in_batches, offer_order
 
 QueueName = tuple[str, str]  # the submitter and the schedd
 _LIMITS = ("jobmaterializemaxidle", "jobmaterializelimit")
@@ -48,13 +48,13 @@ class Queues:
 
     def submit(self, jobs: Iterable[Job]) -> None:
         """New jobs, which a factory lets into the queue only as its limits allow."""
-        for job in jobs:
-            factory = self._factory(job)
+        for batch in in_batches(jobs):
+            factory = self._factory(batch[0])
             if factory:
-                factory.unmade.append(job)
+                factory.unmade += batch
                 self._make(factory)
             else:
-                self._insert(job)
+                self._insert(*batch)
 
     def adopt(self, job: Job, is_idle: bool) -> None:
         """One that is in the queue when the run begins."""
@@ -82,11 +82,14 @@ class Queues:
         """It has left the queue."""
         self._tell_its_factory(job, live=-1)
 
-    def _insert(self, job: Job) -> None:
-        jobs = self.idle.setdefault(queue_of(job), [])
-        order = offer_order(job)
-        is_last = not jobs or offer_order(jobs[-1]) <= order
-        jobs.insert(len(jobs) if is_last else bisect_right(jobs, order, key=offer_order), job)
+    def _insert(self, first: Job, *following: Job) -> None:
+        jobs = self.idle.setdefault(queue_of(first), [])
+        order = offer_order(first)
+        if not jobs or offer_order(jobs[-1]) <= order:
+            jobs += (first, *following)
+        else:
+            for job in (first, *following):
+                insort(jobs, job, key=offer_order)
 
     def _factory(self, job: Job) -> _Factory | None:
         if not is_from_a_factory(job):

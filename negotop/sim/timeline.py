@@ -10,7 +10,7 @@ from negotop.pool.state import Pool
 from negotop.sim.setup import Setup
 from negotop.sim.world import World
 
-SAMPLES = 12
+SAMPLES = 8
 
 
 class Step(NamedTuple):

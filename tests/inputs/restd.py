@@ -14,6 +14,7 @@ DUMPS = {
     "schedd": "schedds.ads",
     "accounting": "userprio.ads",
     "jobs": "jobs.ads",
+    "history": "history.ads",
 }
 LONGEST_REQUEST = 4094  # gunicorn's
 
@@ -49,6 +50,8 @@ class Restd(Quiet):
 
     def ads(self, kind, terms):
         ads = [{"name": "cm.example.org"}]
+        if kind == "history" and not (Path(self.directory) / DUMPS[kind]).exists():
+            return []
         if kind != "negotiator":
             ads = self.chosen(Path(self.directory) / DUMPS[kind], terms["constraint"])
         if kind == "jobs" and self.config.text("RESTD_MAX_JOBS"):

@@ -4,14 +4,12 @@ import json
 from collections import Counter
 from dataclasses import replace
 
-from negotop.commands.histories import with_history
+from negotop.commands.histories import Past
 from negotop.commands.options import PoolOptions
 from negotop.commands.pools import Pools
 from negotop.inputs.files import read_config
-from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.sim.changes import apply_changes
 from negotop.sim.scenario import parse_scenario
-from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
 
 HOUR = 3600
@@ -68,7 +66,7 @@ def real_core_hours(day, first, last):
 
 def with_its_history(day, pool="hour-08", history="history"):
     pools = Pools(PoolOptions(pool=str(day / pool)))
-    return with_history(Setup(load_snapshot(day / pool)), pools, [str(day / history)])
+    return Past(pools, [str(day / history)]).setup()
 
 
 def replay_of(day, first, last):

@@ -21,6 +21,7 @@ SLOT = _names(
     daemonshutdown daemonshutdownfast remotescheddname workingcm wantmatching wantadrevaluate
     ghostmultiplier draining drainreason globaljobid lastheardfrom slotbrokenreason backfillslot
     expectedmachinegracefuldrainingcompletion withinresourcelimits lastdrainstarttime
+    arch opsys condorversion filesystemdomain hasfiletransfer totalcpus totalmemory totalgpus
     """
 )
 JOB = _names(

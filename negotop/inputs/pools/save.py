@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,6 @@ from negotop.inputs.histories import IN_A_SNAPSHOT
 from negotop.inputs.pools.past import WEEK, ask_for_history
 from negotop.inputs.pools.snapshot import FORMAT, MADE_BY, NOTES, schedd_file
 from negotop.inputs.pools.survey import Survey
-from negotop.inputs.pools.wanted import read_of_jobs
 from negotop.pool.addresses import without_address
 from negotop.pool.ads import write_ads
 from negotop.pool.classads import Ad
@@ -33,11 +33,19 @@ class Saved(NamedTuple):
 def save_snapshot(survey: Survey, folder: Path, with_history: bool = False) -> Saved:
     """The folder is readable by its owner alone, since it names users and hosts."""
     _refuse_to_overwrite(folder)
+    past: list[Ad] = []
+    lacks: list[str] = []
+
+    def ask(wanted: set[str]) -> list[Ad]:
+        survey.progress("asking the schedds for their history")
+        reader = PastJobs(wanted, Counter())
+        past[:], lacks[:] = ask_for_history(survey.directory, reader, time.time() - WEEK)
+        return past
+
     try:
         draft = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", dir=folder.parent))
         try:
-            dumps = survey.take().dumps
-            past, lacks = _history(survey, dumps) if with_history else ([], [])
+            dumps = (replace(survey, other_jobs=ask) if with_history else survey).take().dumps
             survey.progress("writing")
             for name, lines in _files(dumps, past, survey.directory.spelling).items():
                 with (draft / name).open("w", encoding="utf-8", errors="backslashreplace") as file:
@@ -51,12 +59,6 @@ def save_snapshot(survey: Survey, folder: Path, with_history: bool = False) -> S
     except OSError as error:
         raise NegotopError(f"cannot write {folder}: {error.strerror}") from None
     return Saved(dumps, len(past), lacks)
-
-
-def _history(survey: Survey, dumps: Dumps) -> tuple[list[Ad], list[str]]:
-    survey.progress("asking the schedds for their history")
-    wanted = read_of_jobs(dumps.config or Config(), dumps.schedd_configs.values(), dumps.slots)
-    return ask_for_history(survey.directory, PastJobs(wanted, Counter()), time.time() - WEEK)
 
 
 def _refuse_to_overwrite(folder: Path) -> None:

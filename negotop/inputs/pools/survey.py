@@ -12,7 +12,7 @@ from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import LOCATION, Directory, Query, choose_negotiator
 from negotop.inputs.pools.queues import AT_ONCE, IDLE, NOT_IDLE, Queues
 from negotop.inputs.pools.settings import negotiators_config
-from negotop.inputs.pools.wanted import Wanted
+from negotop.inputs.pools.wanted import Wanted, read_of_jobs
 from negotop.pool import cards
 from negotop.pool.addresses import without_address
 from negotop.pool.assemble import assemble
@@ -28,6 +28,7 @@ _ROUNDS = 8
 _QUIET = 300  # seconds; a negotiator publishes its accounts after every cycle
 _OF_A_SUBMITTER = {*allowlist.SUBMITTER, "scheddipaddr"}
 _OF_A_SCHEDD = {*allowlist.SCHEDD, *map(str.lower, LOCATION)}
+OtherJobs = Callable[[set[str]], Iterable[Ad]]
 
 
 class _Asked(NamedTuple):
@@ -48,6 +49,8 @@ class Survey:
     host: str | None = None  # where the negotiator is expected, if the pool has several
     grouped: bool = False  # idle jobs alone, and one ad for like ones: not enough to negotiate
     with_hold_reasons: bool = False  # they may hold paths, so no snapshot has them
+    # Given the job attributes that the pool reads, the ads of other jobs that it must be fit for.
+    other_jobs: OtherJobs = lambda _: ()
     progress: Callable[[str], object] = lambda _: None
 
     def pool(self) -> Pool:
@@ -151,6 +154,8 @@ class Survey:
         """Each answer may name more attributes, so ask until none does."""
         samples = self._sample(kinds)
         wanted.add_expressions_of(samples)
+        read = read_of_jobs(dumps.config or Config(), dumps.schedd_configs.values(), samples)
+        wanted.add_named_by([], list(self.other_jobs(read)))
         dumps.slots = allowlist.only(samples, wanted.of_slots)
         asked_of_slots: set[str] = set()
         asked_of_jobs: set[str] = set()

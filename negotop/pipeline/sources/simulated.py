@@ -22,7 +22,7 @@ from negotop.sim.timeline import SAMPLES, Step, run
 
 _AHEAD = 3  # cycles
 _POLL = 0.05  # seconds
-_SMALL = 2000  # ads
+_SMALL = 1000  # ads
 _SAMPLED = (
     f"on a pool this large, only {SAMPLES} of the cycles are held against the machines, so a "
     "finding about jobs that fit nowhere may have held in more; --json holds every cycle"

@@ -34,6 +34,11 @@ def number(value: float | None) -> str:
     return f"{value:.3g}"
 
 
+def tenths(value: float | None) -> str:
+    """For amounts such as core-hours, of which a hundredth says nothing."""
+    return number(None if value is None else round(value, 1))
+
+
 def percent(share: float | None) -> str:
     return UNKNOWN if share is None else f"{share:.1%}"
 

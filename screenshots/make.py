@@ -52,13 +52,24 @@ async def simulated():
         await screen.loaded()
         await screen.choose("alice")
         save(screen, "small")
-    async with dashboard("sim", "hour-04", size=(132, 20)) as screen:
+
+
+async def over_time():
+    history = ["hour-08", "--history", "history", "--since", "09:00"]
+    async with dashboard("sim", *history, size=WIDE) as screen:
         await screen.loaded()
         await screen.press("w")
-        await screen.type("machines=+2")
+        await screen.type("GROUP_ACCEPT_SURPLUS=false")
         await screen.press("enter")
-        await screen.sees("whole pool")
+        await screen.sees("Replayed unchanged")
+        await screen.press("tab", "tab", *"jjjj")
         save(screen, "what-if")
+    negotop("sim", *history, "--record", "replay.negotop")
+    async with dashboard("replay", "replay.negotop", size=(132, 26)) as screen:
+        await screen.loaded()
+        await screen.press("u")
+        await screen.sees("Cores of")
+        save(screen, "usage")
 
 
 async def main():
@@ -67,6 +78,7 @@ async def main():
         with chdir(day):
             await replayed()
             await simulated()
+            await over_time()
 
 
 if __name__ == "__main__":

@@ -39,12 +39,16 @@ COMMANDS = sorted(
 
 
 @pytest.fixture
-def desk(logs, cases, tmp_path, monkeypatch):
+def desk(logs, cases, days, tmp_path, monkeypatch):
     """A folder with the files that the manual names."""
     shutil.copytree(logs / "busy_default", tmp_path, dirs_exist_ok=True)
     shutil.copytree(cases / "groups-1/pool", tmp_path / "pool")
     shutil.copy(logs / "cycle_delay/NegotiatorLog", tmp_path / "NegotiatorLog.old")
     shutil.copy(logs / "claim_reuse/EventLog", tmp_path)
+    shutil.copytree(days / "scarce-1/hour-08", tmp_path / "saved")
+    shutil.copy(days / "scarce-1/history", tmp_path / "saved/history.ads")
+    shutil.copy(days / "scarce-1/history", tmp_path)
+    (tmp_path / "50-policy.conf").write_text("use ROLE : CentralManager\nMATLAB_LIMIT = 12\n")
     (tmp_path / "scenario.toml").write_text(blocks("toml")[0])
     monkeypatch.chdir(tmp_path)
     return tmp_path
@@ -70,9 +74,11 @@ def test_a_command(desk, command):
         return
     if "night.negotop" in getattr(options, "inputs", ()):
         negotop("report", "NegotiatorLog", "--record", "night.negotop")
-    if words[:1] in (["report"], ["why"]) or getattr(options, "cycles", None):
+    is_compared = getattr(options, "changes", None) and (options.since or options.until)
+    if words[:1] in (["report"], ["why"], ["usage"]) or is_compared or "--cycles" in words:
         done = negotop(*words)
-        assert (done.returncode, done.stderr) == (0, "") and done.stdout
+        assert done.returncode == 0 and done.stdout
+        assert not done.stderr or "--csv" in words  # which leaves the notes to stderr
         return
     with terminal(*words) as screen:
         screen.sees("whole pool")
@@ -83,7 +89,8 @@ def test_a_command(desk, command):
 @pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.partition("\n")[0])
 def test_a_transcript(logs, days, block):
     command, _, output = block.partition("\n")
-    folder = days / "defrag-1" if "hour-04" in command else logs / "oversubscribed"
+    day = "preempt-1" if "RETIREMENT" in command else "defrag-1"
+    folder = days / day if "hour-0" in command else logs / "oversubscribed"
     said = negotop(*shlex.split(command)[2:], cwd=folder).stdout
     assert re.sub(AGE, "", said) == re.sub(AGE, "", output)
 

@@ -27,7 +27,7 @@ def recorded_uses(totals: Mapping[str, Totals], since: datetime, until: datetime
     rows = []
     for name, each in totals.items():
         own = members[name.lower()]
-        if name == WHOLE_POOL or not (each.wanted.total or each.held.total or own):
+        if name == WHOLE_POOL or not (each.wanted.total or each.held.total or each.starts):
             continue
         waits: Counter[int] = Counter()
         for member in own:

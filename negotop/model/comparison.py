@@ -53,7 +53,7 @@ class Contrast(Record, frozen=True, kw_only=True):
         if not old or not new:
             return Shift(median(old) if old else None, median(new) if new else None, old != new)
         before, after = median(old), median(new)
-        scatter = max(max(old) - min(old), max(new) - min(new))
+        scatter = (max(old) - min(old) + max(new) - min(new)) / 2
         if len(self.before) > 1 and field != "quota":
             scatter = max(scatter, LEAST_SCATTER * max(before, after))
         is_apart = max(old) < min(new) or max(new) < min(old)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from negotop.model.comparison import LEAST_SCATTER, Comparison, Contrast
-from negotop.words import count, number, span, stamp
+from negotop.words import count, span, stamp, tenths
 
 TITLES = {
     "quota": "quota",
@@ -24,7 +24,7 @@ _FAR_OFF = 0.2
 def figures(row: Contrast, field: str) -> tuple[str, str | None]:
     """Before, and after if that is a difference."""
     before, after, is_real = row.shift(field)
-    show = span if field.startswith("wait_") else number
+    show = span if field.startswith("wait_") else tenths
     old, new = ("-" if value is None else show(value) for value in (before, after))
     if before is None and after is None:
         return "", None
@@ -54,8 +54,9 @@ def fidelity(errors: Sequence[float]) -> str:
         f"Replayed unchanged, the submitters' core-hours come within {median(errors):.0%} of what "
         "really happened"
     )
-    if len(errors) > 1:
-        text += f" ({min(errors):.0%} to {max(errors):.0%} in {len(errors)} runs)"
+    least, most = f"{min(errors):.0%}", f"{max(errors):.0%}"
+    if least != most:
+        text += f" ({least} to {most} in {len(errors)} runs)"
     if median(errors) > _FAR_OFF:
         return f"{text}. That is far off: the pool or its policy was not as it is now."
     return f"{text}."
@@ -70,14 +71,16 @@ def conclusions(comparison: Comparison) -> Iterator[str]:
         return
     before, after, is_real = rows[0].shift("busy")
     if before is not None and after is not None:
-        changes = is_real and f"{before:.0%}" != f"{after:.0%}"
-        yield f"The pool would be {after:.0%} busy{f', from {before:.0%}' if changes else ''}."
+        if is_real and f"{before:.0%}" != f"{after:.0%}":
+            yield f"The pool would go from {before:.0%} busy to {after:.0%}."
+        else:
+            yield f"The pool would stay about {before:.0%} busy."
     if comparison.runs == 1:
         yield "One run each way cannot tell a difference from chance."
     elif differs:
         yield (
-            f"Each figure is the median of {comparison.runs} runs. It is shown to change only by "
-            f"more than those runs differ among themselves, and more than {LEAST_SCATTER:.0%}."
+            f"Each figure is the median of {comparison.runs} runs. One with no arrow moved by less "
+            f"than those runs differ among themselves, or by less than {LEAST_SCATTER:.0%}."
         )
     else:
         yield f"The change makes no difference beyond the scatter of {comparison.runs} runs."

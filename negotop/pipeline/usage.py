@@ -12,6 +12,7 @@ from negotop.errors import UsageError
 from negotop.explain.ledger import Ledger
 from negotop.explain.recorded_usage import joined, recorded_uses
 from negotop.explain.usage import Reckoning, Terms
+from negotop.model.codes import Cause
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.series import Totals
 from negotop.model.usage import Quota, Usage, Use
@@ -28,6 +29,7 @@ _MOST_PERIODS = 10_000
 _AS_NOW = "what was due is reckoned on the pool's present size and policy"
 _BY_WEIGHT = "quotas are in slot weight, and are scaled to cores here"
 _NO_POLICY = "what was due is not known without the pool's config; add --pool"
+_NO_CAUSES = "a history shows only whether the pool was full; a recording gives the other causes"
 _NO_POOL = (
     "cycles that were read without --pool show a submitter only while it has idle jobs, and "
     "only at D_FULLDEBUG; --history gives every job"
@@ -74,6 +76,8 @@ def usage_of(
             remarks.append(_AS_NOW if terms else _NO_POLICY)
         from_jobs = _from_jobs(spans, history, terms)
         rows = [joined(*both) for both in zip(from_jobs, rows, strict=True)]
+        if not totals and any(Cause.UNKNOWN in (row.short or {}) for each in rows for row in each):
+            remarks.append(_NO_CAUSES)
     return Usage(periods=rows, size=size, remarks=remarks)
 
 

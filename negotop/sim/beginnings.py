@@ -12,6 +12,7 @@ from negotop.model.observed import Account
 from negotop.pool import priorities
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.config import SCHEDD
+from negotop.pool.crosscheck import ABOUT_COUNTS
 from negotop.pool.history import History, PastJob
 from negotop.pool.jobs import Job, is_running, schedd_named_by
 from negotop.pool.schedds import Load, Schedd
@@ -52,6 +53,7 @@ def empty_pool(setup: Setup) -> Pool:
         accounts=_accounts_at(since, pool, history),
         now=since,
         unseen={},
+        remarks=tuple(each for each in pool.remarks if not each.startswith(ABOUT_COUNTS)),
     )
 
 

@@ -11,6 +11,7 @@ from negotop.words import number
 
 Values = Sequence[float | None]
 _LINE = "─"
+_NEARLY = 0.97
 
 
 class Duet(Canvas):
@@ -58,7 +59,7 @@ class Duet(Canvas):
 def _cell(level: int, solid: float | None, line: float | None) -> Ink:
     """The heights are in rows."""
     if line and level < line <= level + 1:
-        is_covered = (solid or 0) >= level + 1
+        is_covered = (solid or 0) >= min(line * _NEARLY, level + 0.5)
         return Ink(_LINE, "crossing" if is_covered else "warning")
     if solid is None:
         return Ink(" " if level else "·", "dim")

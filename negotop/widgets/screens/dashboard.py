@@ -95,12 +95,12 @@ class Dashboard(Screen[None]):
             "m", "machines", "machines", tooltip="the machines, and why each idle core is idle"
         ),
         Binding("u", "usage", "usage", tooltip="who got what so far, against what was due"),
-        Binding("l", "log", "log", tooltip="the log's own lines for the chosen row"),
-        Binding("e", "evidence", "the lines behind the first finding in the Why pane", show=False),
-        Binding("f", "findings", "all the findings of this cycle", show=False),
         Binding(
             "w", "what_if", "what if", tooltip="try a change in the engine (needs sim or --pool)"
         ),
+        Binding("l", "log", "log", tooltip="the log's own lines for the chosen row"),
+        Binding("e", "evidence", "the lines behind the first finding in the Why pane", show=False),
+        Binding("f", "findings", "all the findings of this cycle", show=False),
         Binding("c", "copy", "copy the pane in focus", show=False),
         Binding("y", "copy_why", "copy the Why pane, for a ticket", show=False),
         Binding("T", "app.toggle_dark", "light or dark", show=False),

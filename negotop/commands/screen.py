@@ -64,7 +64,8 @@ def _experimenter(inputs: "Inputs") -> "Experimenter":
     from negotop.commands.histories import Past
     from negotop.pipeline.experiments import Experimenter
 
-    return Experimenter.fetching(lambda: Past(inputs.pools, quietly=True).setup().trimmed())
+    past = Past(inputs.pools, quietly=True)
+    return Experimenter.fetching(lambda over_time: past.setup(with_history=over_time).trimmed())
 
 
 def has_terminal() -> bool:

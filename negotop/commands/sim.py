@@ -136,7 +136,7 @@ def run(options: Options) -> None:
 def _compare(baseline: Setup, cycles: int | None, options: Options) -> None:
     with Progress() as progress:
         watch = partial(progress.fraction, label="simulating")
-        experimenter = Experimenter(lambda: baseline)
+        experimenter = Experimenter(lambda _: baseline)
         comparison = experimenter.run(options.changes, cycles, watch, options.seeds)
     print(*comparison_lines(comparison, options.changes), sep="\n")
 
@@ -170,7 +170,7 @@ def session_on(simulation: OpenRun, recorder: Recorder | None) -> Session:
     return Session(
         simulation,
         recorder=recorder,
-        experimenter=Experimenter(lambda: simulation.baseline, simulation.changes, cycles),
+        experimenter=Experimenter(lambda _: simulation.baseline, simulation.changes, cycles),
         paused=setup.is_snapshot,
     )
 

@@ -53,7 +53,7 @@ class Use(Record, frozen=True, kw_only=True):
 
     @property
     def hours(self) -> float:
-        return (self.until - self.since).total_seconds() / HOUR
+        return (self.until.timestamp() - self.since.timestamp()) / HOUR
 
     @property
     def depth(self) -> int:

@@ -30,25 +30,25 @@ _POLL = 0.1  # seconds
 
 @dataclass(frozen=True)
 class Experimenter:
-    baseline: Callable[[], Setup]
+    baseline: Callable[[bool], Setup]  # is told whether the run is over time
     changes: Sequence[str] = ()  # to begin with
     cycles: int | None = None  # the same, if the setup has a period
 
     @classmethod
-    def fetching(cls, fetch: Callable[[], Setup]) -> "Experimenter":
+    def fetching(cls, fetch: Callable[[bool], Setup]) -> "Experimenter":
         """The pool beside a log is fetched when it is asked about, and kept for a few minutes."""
 
         @lru_cache(maxsize=1)
-        def setup_for(period: float) -> Setup:
-            return fetch()
+        def setup_for(period: float, is_over_time: bool) -> Setup:
+            return fetch(is_over_time)
 
-        return cls(lambda: setup_for(time.monotonic() // _KEPT))
+        return cls(lambda is_over_time: setup_for(time.monotonic() // _KEPT, is_over_time))
 
     def run(
         self, changes: Sequence[str], cycles: int | None, watch: Watch, seeds: int = SEEDS
     ) -> Comparison:
         """With no `cycles`, to the end of the setup's period."""
-        setup = self.baseline()
+        setup = self.baseline(cycles != 1)
         sides = (setup, apply_changes(setup, changes, read_config))
         if cycles == 1:
             before, after = ([_score(side, cycles, watch)] for side in sides)

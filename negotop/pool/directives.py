@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from negotop import limits
 from negotop.errors import NegotopError
+from negotop.pool import knobs
 from negotop.pool.config import Config, statements
 from negotop.words import clip
 
@@ -82,7 +83,7 @@ class ConfigFile:
             elif not all(each.is_open for each in branches):
                 continue
             elif name:
-                self._assign(Line(name.upper(), value, origin))
+                self._assign(Line(name, value, origin))
             else:
                 yield origin, value
         if branches:
@@ -118,6 +119,10 @@ class ConfigFile:
             raise NegotopError(f"{origin}: `{clip(text, 40)}` is neither true nor false") from None
 
     def _assign(self, line: Line) -> None:
+        if re.search(r"\s#", line.value) and knobs.is_modelled(line.name.upper()):
+            self.remarks.append(
+                f"{line.origin}: to HTCondor, a # after a value is part of the value"
+            )
         self.lines.append(line)
         self.config = self.config.with_line(*line)
 

@@ -62,11 +62,9 @@ class Claims:
     def accept(self, assignments: list[Assignment]) -> None:
         """Matched jobs are set aside first, so that leftovers go only to jobs with no match."""
         self.placed = {}
-        for assignment in assignments:
-            if not assignment.job.parallel:
-                self._queues.take(assignment.job)
+        taken = list(map(self._set_aside, assignments))
         now = self._clock.now
-        for assignment in assignments:
+        for assignment in taken:
             victims = [
                 name for name in assignment.evicts or [assignment.slot] if name in self._runs
             ]
@@ -107,8 +105,14 @@ class Claims:
         for run in dict.fromkeys(self._runs.values()):
             if run.start is not None:
                 yield _stint(run, now, evicted=False)
-        for job in (*self._queues, *self._queues.unmade(), *self._promised.values()):
+        promised = {id(job): job for job in self._promised.values() if not job.parallel}
+        for job in (*self._queues, *self._queues.unmade(), *promised.values()):
             yield _wait(job, now)
+
+    def _set_aside(self, assignment: Assignment) -> Assignment:
+        """A parallel job stays in the queue until it has all its nodes."""
+        own = None if assignment.job.parallel else self._queues.take(assignment.job)
+        return assignment._replace(job=own) if own else assignment
 
     def _await(self, assignment: Assignment, victims: list[str], matched: int) -> None:
         """The slot changes hands when its job has ended or its retirement is over."""

@@ -44,6 +44,8 @@ def with_file(setup: Setup, name: str, read: Reader) -> Pool:
     file = ConfigFile(_as_each_slot_has_them(pool.config), read)
     if not file.add(name):
         raise NegotopError(f"there is no config file {name}")
+    if not file.lines:
+        file.remarks.append(f"{name} sets no knob")
     check = KnobCheck(file.config, setup.job_ads())
     for line in file.lines:
         _require_no_slip(line.name, line.origin, check, pool.config)
@@ -65,7 +67,7 @@ def _is_a_slots(knob: str) -> bool:
 
 def _require_no_slip(knob: str, origin: str, check: KnobCheck, before: Config) -> None:
     """A file has many knobs that have nothing to do with negotiation."""
-    name = without_kind(knob)
+    name = without_kind(knob.upper())
     if name.startswith(knobs.GROUP_PREFIXES) and name not in knobs.DEFAULTS:
         if name not in before.knobs:
             check.is_modelled(knob, f"{origin}: {knob}")

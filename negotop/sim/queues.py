@@ -68,15 +68,15 @@ class Queues:
         self._insert(job)
         self._tell_its_factory(job, idle=1)
 
-    def take(self, job: Job) -> bool:
-        """Whether it was waiting."""
+    def take(self, job: Job) -> Job | None:
+        """Its own copy of the job, which has the run time, if the job was waiting."""
         jobs = self.idle.get(queue_of(job), [])
         for place, other in enumerate(jobs):
             if other.id == job.id:
                 del jobs[place]
                 self._tell_its_factory(job, idle=-1)
-                return True
-        return False
+                return other
+        return None
 
     def forget(self, job: Job) -> None:
         """It has left the queue."""

@@ -151,7 +151,7 @@ def test_gpu_cards_go_to_jobs_and_come_back(sites):
     assert started(cycles[:1]) == [f"{any_card[0]}.0"]
     assert len(started(cycles)) == good[1] + 1
 
-    [grown] = simulate(apply_changes(replace(setup, runtime=10**7), ["machines=+1"]), 2)[:1]
+    [grown] = simulate(apply_changes(setup, ["machines=+1"]), 2)[:1]
     assert [job[0] for job in started([grown])].count(good[0]) == 2
 
 

@@ -153,7 +153,7 @@ def test_a_file_with_branches_templates_and_includes(tmp_path):
     [
         ("include command : touch RAN", "50.conf:1: negotop runs no command"),
         ("include : touch RAN |", "50.conf:1: negotop runs no command"),
-        ("\nGROUP_QUOTA_group_aa = 2", "50.conf:2: GROUP_QUOTA_GROUP_AA: GROUP_AA is not in"),
+        ("\nGROUP_QUOTA_group_aa = 2", "50.conf:2: GROUP_QUOTA_group_aa: group_aa is not in"),
         ("GROUP_ACCEPT_SURPLSU = true", "did you mean GROUP_ACCEPT_SURPLUS?"),
         ("if true", "has no `endif`"),
         ("endif", "has no `if`"),
@@ -167,6 +167,15 @@ def test_a_fault_in_a_file_is_named_and_nothing_is_run(tmp_path, monkeypatch, te
     with pytest.raises(NegotopError, match=re.escape(message)):
         laid_over(text, tmp_path)
     assert not (tmp_path / "RAN").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "remark"),
+    [("GROUP_NAMES = group_a # ours", "is part of the value"), ("# soon", "sets no knob")],
+)
+def test_what_is_likely_not_meant_is_named(tmp_path, text, remark):
+    [said] = laid_over(text, tmp_path).remarks
+    assert remark in said
 
 
 def test_the_warnings_that_a_change_brings_and_ends():

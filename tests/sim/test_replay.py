@@ -38,8 +38,11 @@ def test_and_the_real_day_under_another_policy(days):
     assert with_it < 0.1 and with_it < error_of(setup, changed)
 
 
-@pytest.mark.parametrize("day", ["preempt-1", "scarce-1", "defrag-1"])
-def test_it_begins_with_the_real_jobs_and_priorities(days, day):
+@pytest.mark.parametrize(
+    ("day", "at_home"), [("preempt-1", 0.5), ("scarce-1", 0.9), ("defrag-1", 0.9)]
+)
+def test_it_begins_with_the_real_jobs_and_priorities(days, day, at_home):
+    """An ad does not say where a run was that ended in an eviction, nor just when."""
     real = load_snapshot(days / day / "hour-04")
     pool = next(run(replace(replay_of(days / day, 4, 5), since=real.now))).pool
 
@@ -50,9 +53,10 @@ def test_it_begins_with_the_real_jobs_and_priorities(days, day):
             if is_claimed(slot) and "globaljobid" in slot
         }
 
-    assert len(placed(pool) & placed(real)) >= 0.8 * len(placed(real))
+    assert len(placed(pool) & placed(real)) >= at_home * len(placed(real))
+    assert len(dict(placed(pool)).keys() & dict(placed(real))) >= 0.75 * len(placed(real))
     waiting = [{job.id for jobs in each.idle.values() for job in jobs} for each in (pool, real)]
-    assert len(waiting[0] ^ waiting[1]) <= 4
+    assert len(waiting[0] ^ waiting[1]) <= 0.15 * len(waiting[1]) + 2
     for name in filter(real.accounts.__contains__, pool.accounts):
         if "@" in name:
             assert pool.accounts[name].priority == pytest.approx(real.accounts[name].priority, 0.2)
@@ -99,7 +103,7 @@ def test_a_snapshot_may_hold_its_history(days, tmp_path):
 
 def compared(days, *changes):
     setup = replay_of(days / "preempt-1", 3, 6)
-    return Experimenter(lambda: setup).run(changes, None, lambda done: None)
+    return Experimenter(lambda _: setup).run(changes, None, lambda done: None)
 
 
 def test_a_what_if_shows_the_difference_that_a_change_makes(days):

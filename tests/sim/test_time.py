@@ -80,7 +80,15 @@ def test_a_snapshots_running_job_goes_back_to_the_queue(tickets):
     stints = stints_of(replace(setup, until=setup.pool.now + 3000))
     bobs = [stint for stint in stints if stint.submitter == "bob"]
     assert [stint.evicted for stint in bobs] == [True, True, False, False]
-    assert all(stint.end - stint.start == 600 for stint in bobs[2:])
+    assert {stint.end - stint.start for stint in stints if stint.submitter == "alice"} == {600}
+
+
+def test_the_jobs_of_a_snapshots_first_cycle_run_their_time(field):
+    setup = Setup(load_snapshot(field / "one_start_per_cycle/pool"), runtime=600)
+    stints = [
+        each for each in stints_of(replace(setup, until=setup.begins + 999)) if each.start > 0
+    ]
+    assert stints[0].start < 5 and stints[0].end - stints[0].start == 600
 
 
 @pytest.mark.parametrize(

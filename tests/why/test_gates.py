@@ -5,18 +5,11 @@ import pytest
 from negotop.errors import NegotopError
 from negotop.inputs.pools.snapshot import load_snapshot
 from tests.recorded import failure, json_of, negotop
+from tests.sim.running import jobs, machines
 from tests.snapshots import Snapshot
 from tests.why.asking import ask, pool_of, text_of
 
 FOUR_SLOTS = "[[machines]]\ncpus = 4\npartitionable = false\n"
-
-
-def jobs(submitter, count=1, more=""):
-    return f"[[workloads]]\nsubmitter = '{submitter}'\ncount = {count}\n{more}\n"
-
-
-def machines(more, count=1):
-    return f"[[machines]]\ncount = {count}\n{more}\n"
 
 
 def test_each_machine_is_in_one_class_by_its_own_start():

@@ -85,6 +85,8 @@ def _reckon(options: Options) -> Usage:
     if options.histories or not options.inputs:
         pool = _pool(inputs, options)
         history = _history(inputs, options, pool)
+    if history and cycles and cycles.is_simulated:
+        raise UsageError("that recording is of a simulation, and cannot be added to a real history")
     ends = list(cycles.extent or ()) if cycles else []
     if history and history.begins and history.ends:
         ends += map(datetime.fromtimestamp, (history.begins, history.ends))

@@ -1,20 +1,20 @@
 """Simulated runs side by side: who gains and who loses."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from negotop.explain.ledger import Ledger, Period
+from negotop.explain.ledger import Ledger
 from negotop.explain.usage import Reckoning
 from negotop.model.codes import Code, Level
-from negotop.model.comparison import Comparison, Contrast, Tally
+from negotop.model.comparison import NOT_MODELLED, Comparison, Contrast, Tally
 from negotop.model.concluded import Explained, Finding
 from negotop.model.dues import lineage
 from negotop.model.names import ROOT, WHOLE_POOL
-from negotop.model.usage import HOUR, Stint
+from negotop.model.usage import HOUR, Period, Stint
 
 _WarningKey = tuple[Code, str | None, str]
 
@@ -110,9 +110,12 @@ def distance(simulated: Mapping[str, float], real: Mapping[str, float]) -> float
 
 
 def compare(
-    before: Sequence[Score], after: Sequence[Score], real: Mapping[str, float] | None
+    before: Sequence[Score],
+    after: Sequence[Score],
+    real: Mapping[str, float] | None,
+    about: Collection[str],
 ) -> Comparison:
-    """`real` are the core-hours that each submitter really had, for a replay."""
+    """`real` are the real core-hours, in a replay. `about` are the remarks on the change."""
     used = ({name: each.tallies[name].used for name in each.groups} for each in before)
     errors = [distance(each, real) for each in used] if real else []
     first = after[0]
@@ -124,7 +127,11 @@ def compare(
         errors=[each for each in errors if each is not None],
         brought=_only_in(after, before),
         ended=_only_in(before, after),
-        remarks=first.remarks,
+        is_partial=any(NOT_MODELLED in each for each in about),
+        remarks=[
+            each if each in (*about, *before[0].remarks) else f"with the change, {each}"
+            for each in first.remarks
+        ],
     )
 
 

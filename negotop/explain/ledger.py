@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from math import ceil
 
-from negotop.model.usage import Stint
+from negotop.model.usage import Period, Stint
 
-Period = tuple[float, float]
 _SHORTEST_STEP = 300  # seconds
 _MOST_STEPS = 1500
 
@@ -23,8 +22,6 @@ class _Level:
         self._parts = array("d", bytes(8 * len(edges)))  # within the step before
 
     def add(self, start: float, end: float, cores: float) -> None:
-        edges = self._edges
-        start, end = max(start, edges[0]), min(end, edges[-1])
         if start < end:
             self._step(start, cores)
             self._step(end, -cores)
@@ -52,8 +49,13 @@ class Counts:
 
 
 class Ledger:
-    def __init__(self, periods: Sequence[Period], stints: Iterable[Stint]) -> None:
-        """The periods follow on from each other."""
+    def __init__(
+        self, periods: Sequence[Period], stints: Iterable[Stint], known: Sequence[Period] = ()
+    ) -> None:
+        """The periods follow on from each other. If any times are `known`, only they count."""
+        since, until = periods[0][0], periods[-1][1]
+        self._known = [(max(since, first), min(until, last)) for first, last in known]
+        self._known = self._known or [(since, until)]
         self.periods = periods
         self.edges = [periods[0][0]]
         self.steps: list[range] = []  # of each period
@@ -75,24 +77,29 @@ class Ledger:
         return self.edges[step + 1] - self.edges[step]
 
     def _add(self, stint: Stint) -> None:
+        for since, until in self._known:
+            began = stint.start if stint.queued is None else stint.queued
+            if since < until and stint.end >= since and began < until:
+                self._add_within(stint, since, until)
+
+    def _add_within(self, stint: Stint, since: float, until: float) -> None:
         name, cores, queued, start, end, evicted = stint
-        since, until = self.edges[0], self.edges[-1]
-        if end < since or (start if queued is None else queued) >= until:
-            return
         if name not in self._levels:
             self._levels[name] = (_Level(self.edges), _Level(self.edges))
         running, waiting = self._levels[name]
-        running.add(start, end, cores)
+        running.add(max(start, since), min(end, until), cores)
         if stint.ran and since <= start < until:
             self._counts(name, start).starts += 1
         if evicted and since <= end < until:
             counts = self._counts(name, end)
             counts.evicted += 1
             counts.lost += cores * (end - start)
-        if queued is not None and start >= since:
-            waiting.add(queued, start, cores)
-            # Or a policy that starts none of a group's jobs would seem to shorten its waits.
-            self._counts(name, start).waits.append(min(start, until) - queued)
+        if queued is None or start < since:
+            return
+        waiting.add(max(queued, since), min(start, until), cores)
+        # One that still waits counts too, or starving a group would seem to shorten its waits.
+        if start < until or until == self._known[-1][1]:
+            self._counts(name, min(start, until)).waits.append(min(start, until) - queued)
 
     def _counts(self, name: str, moment: float) -> Counts:
         counts = self.counts[min(bisect_right(self._ends, moment), len(self._ends) - 1)]

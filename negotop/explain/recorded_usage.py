@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from negotop.explain.usage import in_order
 from negotop.model.dues import lineage
-from negotop.model.names import WHOLE_POOL
+from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.series import Integral, Totals, wait_of_class
 from negotop.model.usage import HOUR, Use
 
@@ -38,7 +38,7 @@ def recorded_uses(totals: Mapping[str, Totals], since: datetime, until: datetime
         row = Use(
             name=name,
             is_group=each.is_group,
-            group=each.group,
+            group=None if each.is_group and each.group == ROOT else each.group,
             since=since,
             until=until,
             used=_hours(each.held),

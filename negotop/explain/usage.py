@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
 from math import inf
@@ -23,10 +23,12 @@ class Terms:
     """The policy against which use is measured."""
 
     size: float  # cores
+    weight: float  # the same in slot weight, as the quotas are
     quotas: Mapping[str, Quota]  # by lower-cased name; none if the pool has no groups
     accounts: Callable[[str], Account]
     half_life: float
-    priorities: Mapping[str, float] = field(default_factory=dict)  # real ones, at the beginning
+    priorities: Mapping[str, float]  # the real ones, at the beginning
+    weights: Mapping[str, float]  # of one core, by submitter
 
 
 def in_order(rows: Iterable[Use]) -> list[Use]:
@@ -104,30 +106,40 @@ class Reckoning:
         return {name: _sum([levels[each] for each in own]) for name, own in self._members.items()}
 
     def _dues(self, terms: Terms) -> dict[str, list[float]]:
+        """Reckoned in slot weight, and given in cores."""
+        weights = {name: terms.weights.get(name, 1.0) for name in self._group_of}
+        weighed = {
+            name: [cores * each for cores in self._wanted[name]] for name, each in weights.items()
+        }
+        weighed = self._added_up(weighed)
         dues = {
-            quota.name: [min(quota.whole, cores) for cores in self._wanted[quota.name]]
+            quota.name: [
+                cores * quota.whole / weight if weight > quota.whole else cores
+                for cores, weight in zip(self._wanted[quota.name], weighed[quota.name], strict=True)
+            ]
             for quota in terms.quotas.values()
-            if quota.name in self._wanted
+            if quota.name in weighed
         }
         by_group: defaultdict[str, list[str]] = defaultdict(list)
         for name, key in self._group_of.items():
             by_group[key].append(name)
         for key, names in by_group.items():
-            room = terms.quotas[key].own if key in terms.quotas else terms.size
-            demands = zip(*(self._demands(name, terms) for name in names), strict=True)
-            steps = [shared_out(room, dict(zip(names, each, strict=True))) for each in demands]
-            dues |= {name: [step[name] for step in steps] for name in names}
+            room = terms.quotas[key].own if key in terms.quotas else terms.weight
+            each_step = zip(
+                *(self._demands(name, weighed[name], terms) for name in names), strict=True
+            )
+            steps = [shared_out(room, dict(zip(names, each, strict=True))) for each in each_step]
+            dues |= {name: [step[name] / weights[name] for step in steps] for name in names}
         return dues
 
-    def _demands(self, name: str, terms: Terms) -> Iterator[Demand]:
+    def _demands(self, name: str, wanted: list[float], terms: Terms) -> Iterator[Demand]:
         """In each step. Its priority follows what it really used."""
         account, real = terms.accounts(name), terms.priorities.get(name, BEST_PRIORITY)
         most = inf if account.ceiling is None or account.ceiling < 0 else account.ceiling
-        for step, (held, wanted) in enumerate(
-            zip(self.running[name], self._wanted[name], strict=True)
-        ):
-            yield Demand(min(wanted, most), real * (account.factor or 1))
-            real = decayed(real, held, self._ledger.width(step), terms.half_life)
+        for step, cores in enumerate(self.running[name]):
+            yield Demand(min(wanted[step], most), real * (account.factor or 1))
+            charged = cores * terms.weights.get(name, 1)
+            real = decayed(real, charged, self._ledger.width(step), terms.half_life)
 
     def _short(self, name: str, steps: range) -> dict[Cause, float]:
         """Jobs' own records show only whether the pool was full at the time."""

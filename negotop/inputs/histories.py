@@ -14,11 +14,12 @@ from negotop.pool.history import History, PastJob, Run
 from negotop.pool.history_text import history_ads
 from negotop.pool.past_jobs import PastJobs
 from negotop.pool.state import Pool
-from negotop.words import listing
+from negotop.words import listing, span
 
 IN_A_SNAPSHOT = "history"
 _ROTATED = re.compile(r"\.(\d{8}T\d{6}|old|\d{1,3})(\.gz|\.bz2|\.xz)?")
 _OPENING = re.compile(r"\s*(?:\[|\{|\*\*\* |-- |[A-Za-z_]\w* = )")
+_MOMENTS = 600  # seconds
 _PIECE = 1 << 18
 _TOLD_EVERY = 5000  # jobs
 
@@ -106,7 +107,7 @@ class Gathering:
             self._add_queues(pool)
         else:
             history.remarks.append("jobs that are still in the queue are not counted; add --pool")
-        history.close()
+        history.close(has_the_queue=pool is not None)
         return history
 
     def _add_queues(self, pool: Pool) -> None:
@@ -117,6 +118,11 @@ class Gathering:
             history.remarks.append(
                 f"there is no history of {listing(without)}, so only the jobs that are still in "
                 "the queue there are counted"
+            )
+        if history.ends and history.ends > pool.now + _MOMENTS > _MOMENTS:
+            history.remarks.append(
+                f"the pool is {span(history.ends - pool.now)} older than the history's end, so "
+                "the jobs that were in the queue at that end are missing"
             )
         for job in pool.jobs:
             while self.reader.learn(job.ad):

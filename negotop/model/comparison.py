@@ -9,6 +9,7 @@ from negotop.model.record import Record
 
 # Real runs of one day differ by about this much even where simulated ones agree.
 LEAST_SCATTER = 0.05
+NOT_MODELLED = "not modelled"
 
 
 class Tally(Record, frozen=True, kw_only=True):
@@ -76,6 +77,7 @@ class Comparison(Record, frozen=True, kw_only=True):
     errors: list[float] = []  # in a replay, of each unchanged run against what really happened
     brought: list[Finding] = []  # warnings and faults
     ended: list[Finding] = []
+    is_partial: bool = False  # some of the change is not modelled
     remarks: list[str] = []
 
     @property

@@ -50,24 +50,26 @@ def extent(comparison: Comparison) -> str:
 
 
 def fidelity(errors: Sequence[float]) -> str:
-    text = (
-        f"Replayed unchanged, the submitters' core-hours come within {median(errors):.0%} of what "
-        "really happened"
-    )
+    error = median(errors)
+    text = f"Replayed unchanged, the submitters' core-hours are {error:.0%} from the real ones"
     least, most = f"{min(errors):.0%}", f"{max(errors):.0%}"
     if least != most:
         text += f" ({least} to {most} in {len(errors)} runs)"
-    if median(errors) > _FAR_OFF:
-        return f"{text}. That is far off: the pool or its policy was not as it is now."
+    if error > _FAR_OFF:
+        return (
+            f"{text}. That is far off, so do not rely on the rest: the history may lack jobs, or "
+            "the pool or its policy may have been otherwise."
+        )
     return f"{text}."
 
 
 def conclusions(comparison: Comparison) -> Iterator[str]:
     rows, fields = comparison.rows, [each for each in comparison.fields if each != "quota"]
+    change = "The part of the change that is modelled" if comparison.is_partial else "The change"
     differs = any(figures(row, field)[1] for row in rows for field in fields)
     if comparison.until is None:
         if not differs and all(row.before[0].outcome == row.after[0].outcome for row in rows):
-            yield "The change makes no difference to this cycle."
+            yield f"{change} makes no difference to this cycle."
         return
     before, after, is_real = rows[0].shift("busy")
     if before is not None and after is not None:
@@ -83,4 +85,4 @@ def conclusions(comparison: Comparison) -> Iterator[str]:
             f"than those runs differ among themselves, or by less than {LEAST_SCATTER:.0%}."
         )
     else:
-        yield f"The change makes no difference beyond the scatter of {comparison.runs} runs."
+        yield f"{change} makes no difference beyond the scatter of {comparison.runs} runs."

@@ -9,7 +9,7 @@ _SHORT = 0.9  # of what is due
 
 
 class Demand(NamedTuple):
-    cores: float  # running and waiting, up to any ceiling
+    cores: float  # or slot weight: running and waiting, up to any ceiling
     priority: float
 
 

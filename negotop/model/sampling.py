@@ -13,7 +13,10 @@ from negotop.model.names import WHOLE_POOL
 from negotop.model.observed import Cycle
 from negotop.model.series import Sample, wait_class
 
-_ON_THEIR_WAY = (Cause.SERVED, Cause.FILLED, Cause.RUNNING)
+# What these outcomes of a cycle mean, as a cause of holding too little.
+_AS_A_CAUSE = dict.fromkeys((Cause.SERVED, Cause.FILLED, Cause.RUNNING), Cause.NEXT_CYCLE)
+_AS_A_CAUSE |= dict.fromkeys((Cause.NO_MATCH, Cause.NO_REASON, Cause.UNDER_QUOTA), Cause.UNKNOWN)
+_ALIKE = 0.05
 
 
 def samples_of(explained: Explained) -> dict[str, Sample]:
@@ -48,7 +51,7 @@ def _plain(standing: Standing) -> Sample:
 def _with_due(sample: Sample, due: float | None, cause: Cause) -> Sample:
     if due is None or sample.held is None or not is_short(sample.held, due):
         return replace(sample, due=due)
-    return replace(sample, due=due, short=Cause.NEXT_CYCLE if cause in _ON_THEIR_WAY else cause)
+    return replace(sample, due=due, short=_AS_A_CAUSE.get(cause, cause))
 
 
 def _of_submitters(explained: Explained) -> dict[str, Sample]:
@@ -90,7 +93,11 @@ def _dues(
 ) -> Iterator[tuple[str, float]]:
     cycle = explained.cycle
     rooms: dict[str | None, float | None] = {None: capacity.cores.total}
-    rooms |= {group.name: _in_cores(group.quota, cycle) for group in cycle.groups}
+    held: defaultdict[str | None, float] = defaultdict(float)
+    for sample in samples.values():
+        held[sample.group] += sample.held or 0
+    for each in cycle.groups:
+        rooms[each.name] = _in_cores(each.quota, cycle, held[each.name], each.usage)
     ceilings = {each.name: each.ceiling for each in cycle.accounts if (each.ceiling or 0) > 0}
     demands: defaultdict[str | None, dict[str, Demand]] = defaultdict(dict)
     for name, sample in samples.items():
@@ -103,10 +110,16 @@ def _dues(
             yield from shared_out(room, own).items()
 
 
-def _in_cores(weight: float | None, cycle: Cycle) -> float | None:
-    if weight is None or not cycle.capacity or not cycle.weight:
-        return weight
-    return weight * cycle.capacity.cores.total / cycle.weight
+def _in_cores(
+    quota: float | None, cycle: Cycle, held: float | None, charged: float | None
+) -> float | None:
+    """Where slots weigh other than their cores, a group's own jobs show what a core weighs."""
+    cores = cycle.capacity.cores.total if cycle.capacity else None
+    if quota is None or not cores or not cycle.weight:
+        return quota
+    if held and charged and abs(cycle.weight - cores) > _ALIKE * cores:
+        return quota * held / charged
+    return quota * cores / cycle.weight
 
 
 def _of_groups(explained: Explained, submitters: dict[str, Sample]) -> dict[str, Sample]:
@@ -120,6 +133,10 @@ def _of_groups(explained: Explained, submitters: dict[str, Sample]) -> dict[str,
         for key in lineage((group or "").lower()):
             held.update({} if holds is None else {key: holds})
             wanted.update({} if wants is None else {key: wants})
+    charged: defaultdict[str, float] = defaultdict(float)
+    for each in cycle.groups if cycle.capacity else ():
+        for key in lineage(each.name.lower()):
+            charged[key] += each.usage or 0
     worst_off = {
         key: each.cause
         for each in sorted(explained.submitters, key=lambda each: each.waiting or 0)
@@ -128,7 +145,8 @@ def _of_groups(explained: Explained, submitters: dict[str, Sample]) -> dict[str,
     samples = {}
     for standing in explained.groups:
         key, nothing = standing.name.lower(), 0 if cycle.capacity else None
-        quota, wants = _in_cores(standing.entitled, cycle), wanted.get(key, nothing)
+        quota = _in_cores(standing.entitled, cycle, held.get(key), charged[key])
+        wants = wanted.get(key, nothing)
         sample = replace(_plain(standing), held=held.get(key, nothing), wanted=wants)
         due = None if quota is None or wants is None else min(quota, wants)
         samples[standing.name] = _with_due(sample, due, worst_off.get(key, standing.cause))

@@ -4,11 +4,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from negotop.model.codes import Cause
-from negotop.model.names import ROOT
 from negotop.model.record import Record
 from negotop.words import span
 
 HOUR = 3600
+Period = tuple[float, float]  # in seconds since the epoch
 
 
 class Stint(NamedTuple):
@@ -58,9 +58,7 @@ class Use(Record, frozen=True, kw_only=True):
     @property
     def depth(self) -> int:
         """How many groups it is shown under."""
-        if not self.group or (self.is_group and self.group == ROOT):
-            return 0
-        return self.group.count(".") + 1
+        return self.group.count(".") + 1 if self.group else 0
 
     @property
     def short_in_words(self) -> str:

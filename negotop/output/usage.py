@@ -74,7 +74,7 @@ def _bar(used: float | None, due: float | None) -> str:
     return filled.ljust(_BAR, "░") + "+" * (used > due * 1.05)
 
 
-def _record(row: Use) -> dict[str, Any]:
+def _record(row: Use, simulated: bool) -> dict[str, Any]:
     short = row.short and {cause: round(hours, 4) for cause, hours in row.short.items()}
     figures = {name: getattr(row, name) for name in _FIGURES}
     return {
@@ -86,24 +86,37 @@ def _record(row: Use) -> dict[str, Any]:
         **{name: value and round(value, 4) for name, value in figures.items()},
         "short": short,
         "covered": round(row.covered, 4),
+        "simulated": simulated,
     }
 
 
 def usage_json(usage: Usage) -> Iterator[str]:
     for rows in usage.periods:
-        yield from (json.dumps(_record(row), separators=(",", ":")) for row in rows)
+        yield from (
+            json.dumps(_record(row, usage.simulated), separators=(",", ":")) for row in rows
+        )
 
 
 def usage_csv(usage: Usage) -> str:
     """With a column of hours for each cause in `short`. Unknown is an empty cell."""
     rows = [row for rows in usage.periods for row in rows]
     causes = sorted({cause for row in rows for cause in row.short or ()})
-    titles = ["name", "is_group", "group", "since", "until", *_FIGURES, "short", "covered"]
+    titles = [
+        "name",
+        "is_group",
+        "group",
+        "since",
+        "until",
+        *_FIGURES,
+        "short",
+        "covered",
+        "simulated",
+    ]
     text = io.StringIO()
     writer = csv.DictWriter(text, [*titles, *(f"short_{cause}" for cause in causes)])
     writer.writeheader()
     for row in rows:
-        record = _record(row)
+        record = _record(row, usage.simulated)
         hours = record["short"]
         record |= {name: record[name].replace("T", " ") for name in ("since", "until")}
         record |= {name: _as_text(record[name] or "") for name in ("name", "group")}

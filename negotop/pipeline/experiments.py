@@ -50,16 +50,17 @@ class Experimenter:
         """With no `cycles`, to the end of the setup's period."""
         setup = self.baseline(cycles != 1)
         sides = (setup, apply_changes(setup, changes, read_config))
+        about = [each for each in sides[1].pool.remarks if each not in setup.pool.remarks]
         if cycles == 1:
             before, after = ([_score(side, cycles, watch)] for side in sides)
-            return compare(before, after, None)
+            return compare(before, after, None, about)
         scores = _on_all_cores(
             [replace(side, until=_end(setup, cycles)) for side in sides], seeds, watch
         )
         first, real = scores[0], None
         if setup.history and setup.since is not None and first.until:
             real = core_hours(setup.history.stints(), (first.since, first.until))
-        return compare(scores[:seeds], scores[seeds:], real)
+        return compare(scores[:seeds], scores[seeds:], real, about)
 
 
 def _end(setup: Setup, cycles: int | None) -> int | None:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 from negotop.engine.accountant import Accountant
 from negotop.engine.cycle import negotiate
 from negotop.engine.quotas import GroupTree
-from negotop.errors import UsageError
+from negotop.errors import NegotopError, UsageError
 from negotop.explain.ledger import Ledger
 from negotop.explain.recorded_usage import joined, recorded_uses
 from negotop.explain.usage import Reckoning, Terms
@@ -16,7 +16,6 @@ from negotop.model.codes import Cause
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.series import Totals
 from negotop.model.usage import Quota, Usage, Use
-from negotop.pool import priorities
 from negotop.pool.classads import number, string
 from negotop.pool.history import History
 from negotop.pool.state import Pool
@@ -27,12 +26,13 @@ TotalsOf = Callable[[datetime, datetime], Mapping[str, Totals]]
 STEPS = {"hour": timedelta(hours=1), "day": timedelta(days=1), "week": timedelta(weeks=1)}
 _MOST_PERIODS = 10_000
 _AS_NOW = "what was due is reckoned on the pool's present size and policy"
-_BY_WEIGHT = "quotas are in slot weight, and are scaled to cores here"
 _NO_POLICY = "what was due is not known without the pool's config; add --pool"
-_NO_CAUSES = "a history shows only whether the pool was full; a recording gives the other causes"
+_NO_CAUSES = (
+    "a history shows only whether the pool was full; a recording made with the pool says more"
+)
 _NO_POOL = (
-    "cycles that were read without --pool show a submitter only while it has idle jobs, and "
-    "only at D_FULLDEBUG; --history gives every job"
+    "without the pool, a log gives a submitter's use only at D_FULLDEBUG and while it has idle "
+    "jobs; --history gives every job"
 )
 
 
@@ -56,59 +56,52 @@ def periods(since: datetime, until: datetime, by: str | None) -> list[Period]:
 def usage_of(
     spans: Sequence[Period], history: History | None, pool: Pool | None, totals: TotalsOf | None
 ) -> Usage:
-    remarks: list[str] = []
-    size = None
-    rows: list[list[Use]] = [[] for _ in spans]
-    if totals:
-        sums = [totals(*span) for span in spans]
-        rows = [recorded_uses(each, *span) for each, span in zip(sums, spans, strict=True)]
-        wholes = [each[WHOLE_POOL] for each in sums if WHOLE_POOL in each]
-        size = max((each.entitled.mean or 0 for each in wholes), default=0) or None
-        if not history and wholes and not any(each.held.seconds for each in wholes):
-            remarks.append(_NO_POOL)
-    if history:
-        terms = None
-        if pool and pool.has_config:
-            terms = terms_of(pool, history, spans[0][0].timestamp(), remarks)
-            size = terms.size
-        remarks += history.remarks
-        if not totals:
-            remarks.append(_AS_NOW if terms else _NO_POLICY)
-        from_jobs = _from_jobs(spans, history, terms)
-        rows = [joined(*both) for both in zip(from_jobs, rows, strict=True)]
-        if not totals and any(Cause.UNKNOWN in (row.short or {}) for each in rows for row in each):
-            remarks.append(_NO_CAUSES)
-    return Usage(periods=rows, size=size, remarks=remarks)
+    sums = [totals(*span) for span in spans] if totals else []
+    wholes = [each[WHOLE_POOL] for each in sums if WHOLE_POOL in each]
+    had_the_pool = any(each.held.seconds for each in wholes)
+    recorded = [recorded_uses(each, *span) for each, span in zip(sums, spans, strict=False)]
+    size = max((each.entitled.mean or 0 for each in wholes), default=0) or None
+    if not history:
+        if wholes and not had_the_pool and not any(recorded):
+            raise NegotopError(f"these cycles do not show what anyone held: {_NO_POOL}")
+        return Usage(periods=recorded, size=size, remarks=[] if had_the_pool else [_NO_POOL])
+
+    terms = _terms(pool, history, spans[0][0].timestamp()) if pool and pool.has_config else None
+    rows = _from_jobs(spans, history, terms)
+    remarks = list(history.remarks)
+    if had_the_pool or (recorded and not terms):
+        rows = [joined(*both) for both in zip(rows, recorded, strict=True)]
+    else:
+        remarks.append(_AS_NOW if terms else _NO_POLICY)
+    if not had_the_pool and any(Cause.UNKNOWN in (row.short or {}) for row in chain(*rows)):
+        remarks.append(_NO_CAUSES)
+    return Usage(periods=rows, size=terms.size if terms else size, remarks=remarks)
 
 
-def terms_of(pool: Pool, history: History, since: float, remarks: list[str]) -> Terms:
-    slots = tuple(emptied(list(pool.slots)))
-    size = sum(number(slot, "cpus", 1) for slot in slots)
+def _terms(pool: Pool, history: History, since: float) -> Terms:
+    weight = negotiate(replace(pool, jobs=(), submitters=())).cycle.weight or 0
     tree = GroupTree(pool.config)
-    quotas = {}
-    if tree.active:
-        weight = negotiate(replace(pool, slots=slots, jobs=(), submitters=())).cycle.weight or 1
-        tree.divide(weight)
-        scale = size / weight
-        if abs(weight - size) >= 1:
-            remarks.append(_BY_WEIGHT)
-        for key, node in tree.named.items():
-            whole = node.quota if key == ROOT else node.subtree_quota
-            quotas[key] = Quota(node.name, node.quota * scale, whole * scale)
+    tree.divide(weight)
+    quotas = {
+        key: Quota(node.name, node.quota, node.quota if key == ROOT else node.subtree_quota)
+        for key, node in tree.named.items()
+    }
     half_life = pool.config.number("PRIORITY_HALFLIFE", least=1)
     return Terms(
-        size=size,
-        quotas=quotas,
+        size=sum(number(slot, "cpus", 1) for slot in emptied(list(pool.slots))),
+        weight=weight,
+        quotas=quotas if tree.active else {},
         accounts=Accountant(pool.accounts, pool.config, tree.named).account,
         half_life=half_life,
-        priorities=priorities.rebuilt(history.stints(), since, half_life),
+        priorities=history.priorities(since, half_life),
+        weights=history.weights(),
     )
 
 
 def _from_jobs(spans: Sequence[Period], history: History, terms: Terms | None) -> list[list[Use]]:
     seconds = [(since.timestamp(), until.timestamp()) for since, until in spans]
     groups = [each.name for each in terms.quotas.values()] if terms else _named_groups(history)
-    reckoning = Reckoning(Ledger(seconds, history.stints()), groups, terms)
+    reckoning = Reckoning(Ledger(seconds, history.stints(), history.known), groups, terms)
     return [reckoning.uses(place, history.covered(*span)) for place, span in enumerate(seconds)]
 
 

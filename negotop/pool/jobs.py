@@ -14,6 +14,7 @@ IDLE = "1"
 RUNNING = ("2", "6", "7")  # also sending its output, or suspended: it has a shadow
 _PARALLEL_UNIVERSES = ("8", "11")
 UNMATCHED_UNIVERSES = ("7", "9", "12")  # scheduler, grid and local jobs need no negotiator
+FACTORY_LIMITS = ("jobmaterializemaxidle", "jobmaterializelimit")
 _ORDER = ("prejobprio1", "prejobprio2", "jobprio", "postjobprio1", "postjobprio2")
 
 
@@ -42,6 +43,10 @@ def schedd_named_by(ad: Ad) -> str:
 
 def is_parallel(ad: Ad) -> bool:
     return ad.get("jobuniverse") in _PARALLEL_UNIVERSES or flag(ad, "wantparallelscheduling")
+
+
+def is_from_a_factory(ad: Ad) -> bool:
+    return FACTORY_LIMITS[0] in ad or FACTORY_LIMITS[1] in ad
 
 
 def job_from(ad: Ad, schedd: str, domain: str | None = None) -> Job:

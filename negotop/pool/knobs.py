@@ -110,8 +110,6 @@ UNMODELLED = {
 }
 UNMODELLED_OF_A_SCHEDD = {"SCHEDD_USES_STARTD_FOR_LOCAL_UNIVERSE": "false"}
 UNMODELLED_OVER_TIME = {"ENABLE_CLAIMABLE_PARTITIONABLE_SLOTS": "false"}
-# A config file may set these for the machines, and the simulated ones take no notice.
-UNMODELLED_OF_A_STARTD = ("PREEMPT", "SUSPEND", "WANT_HOLD", "NUM_CPUS", "MEMORY", "NUM_SLOTS")
 UNMODELLED_OF_DEFRAG = {"DEFRAG_DRAINING_START_EXPR": "false"}
 # The engine never runs into these, so only a lower value takes the real negotiator further from it.
 UNMODELLED_BOUNDS = {

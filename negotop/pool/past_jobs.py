@@ -25,19 +25,19 @@ OF_ITS_LIFE = frozenset(
     jobstartdate joblaststartdate jobcurrentstartdate firstjobmatchdate remotewallclocktime
     lastremotewallclocktime numshadowstarts lastholdreasoncode deferraltime remotehost
     lastremotehost remotepool lastremotepool managed cpusprovisioned memoryprovisioned
-    diskprovisioned
+    diskprovisioned machineattrcpus0 machineattrslotweight0 jobmaterializedate numjobcompletions
     """.split()  # noqa: SIM905
 )
 OF_ITS_OWNER = frozenset(
     """
     owner user accountinggroup acctgroup jobuniverse wantparallelscheduling maxhosts requestcpus
+    jobmaterializelimit jobmaterializemaxidle
     """.split()  # noqa: SIM905
 )
 FOR_MATCHING = frozenset(
     """
     requirements rank requestmemory requestdisk requestgpus concurrencylimits scheduler jobprio
     prejobprio1 prejobprio2 postjobprio1 postjobprio2 projectname maxjobretirementtime
-    jobmaterializelimit jobmaterializemaxidle
     """.split()  # noqa: SIM905
 )
 _REMOVED, _COMPLETED, _HELD = "3", "4", "5"
@@ -60,6 +60,7 @@ class PastJobs:
         self._by_texts: dict[tuple[str | None, ...], tuple[Ad, str]] = {}  # as they were written
         self._checked: set[str] = set()
         self._numbers: dict[int, int] = {}
+        self._weights: dict[float, float] = {}
 
     @property
     def kinds(self) -> list[Ad]:
@@ -107,9 +108,12 @@ class PastJobs:
         match = _time(ad, "firstjobmatchdate")
         lead = start - match if start and match and not evicted else -1
         slot = string(ad, "remotehost") or string(ad, "lastremotehost")
-        cores = number(ad, "cpusprovisioned") or number(kind, "requestcpus", 1)
-        if is_parallel(kind):
-            cores *= number(kind, "maxhosts", 1)
+        given = number(ad, "cpusprovisioned") or number(ad, "machineattrcpus0")
+        cores = max(1, ceil(given or number(kind, "requestcpus", 1)))
+        nodes = max(1, int(number(kind, "maxhosts"))) if is_parallel(kind) else 1
+        weight = number(ad, "machineattrslotweight0", cores) * nodes
+        completions = int(number(ad, "numjobcompletions")) - (status == _COMPLETED)
+        queued = min(max(queued, _time(ad, "jobmaterializedate")), left)
         if "deferraltime" in ad:
             queued = min(max(queued, _time(ad, "deferraltime")), start or left)
         return PastJob(
@@ -118,13 +122,15 @@ class PastJobs:
             proc=self._shared(int(number(ad, "procid"))),
             submitter=submitter,
             ad=kind,
-            cores=self._shared(max(1, ceil(cores))),
+            cores=cores * nodes,
+            weight=self._weights.setdefault(weight, weight),
             queued=self._shared(queued),
             left=left,
             start=start,
             slot=slot and sys.intern(slot),
             lead=lead if 0 <= lead <= _LONGEST_LEAD else None,
             evicted=evicted,
+            completed=max(0, completions),
             is_over=status in (_REMOVED, _COMPLETED),
             was_held=_was_held(ad),
         )

@@ -14,7 +14,7 @@ from negotop.pool.classads import Ad, number, string
 from negotop.pool.config import SCHEDD
 from negotop.pool.crosscheck import ABOUT_COUNTS
 from negotop.pool.history import History, PastJob
-from negotop.pool.jobs import Job, is_running, schedd_named_by
+from negotop.pool.jobs import Job, is_from_a_factory, is_running, schedd_named_by
 from negotop.pool.schedds import Load, Schedd
 from negotop.pool.slot_ads import (
     charged_user,
@@ -28,7 +28,7 @@ from negotop.pool.state import Pool
 from negotop.sim import carving, closing
 from negotop.sim.claims import Claims, Run
 from negotop.sim.machines import Machines
-from negotop.sim.queues import Queues, is_from_a_factory, queue_of
+from negotop.sim.queues import Queues, queue_of
 from negotop.sim.setup import Setup
 from negotop.sim.submissions import Submissions
 from negotop.sim.workload import RUNTIME, queued_job
@@ -71,7 +71,7 @@ def _in_service(slot: Ad, usual: Ad) -> Ad:
 
 def _accounts_at(moment: int, pool: Pool, history: History) -> dict[str, Account]:
     half_life = pool.config.number("PRIORITY_HALFLIFE", least=1)
-    real = priorities.rebuilt(history.stints(), moment, half_life)
+    real = history.priorities(moment, half_life)
     accountant = Accountant(pool.accounts, pool.config, GroupTree(pool.config).named)
     accounts = {}
     for name in sorted({*real, *pool.accounts}):
@@ -126,7 +126,7 @@ class Beginning:
 
     def _unmade(self, pool: Pool, random: Random) -> Iterator[Job]:
         """What each job factory has yet to make is taken to be like the last that it made."""
-        made = filter(is_from_a_factory, pool.jobs)
+        made = (job for job in pool.jobs if is_from_a_factory(job.ad))
         for last in {(job.schedd, job.ad["clusterid"]): job for job in made}.values():
             if number(last.ad, "jobmaterializepaused"):
                 continue
@@ -153,7 +153,7 @@ class Beginning:
                 arrivals.append((waiting_since, job))
             else:
                 arrivals.append((queued, job))
-        self._place(running, _claim_beginnings(history, since))
+        self._place(running, claim_beginnings(history, since))
         early = [(moment, job) for moment, job in arrivals if moment <= since]
         early.sort(key=lambda each: (each[1].schedd, each[1].cluster, each[1].proc))
         self.submissions.submit_waiting(early)
@@ -167,22 +167,24 @@ class Beginning:
             home = parent_name(past.slot or "")
             is_its_run = start == past.start and not job.parallel
             claimed = min(start, claims.get(past.slot, start))
-            if not (is_its_run and self._put(job, [home], start, claimed)):
+            if not (is_its_run and self._put(job, [home], start, claimed, as_it_was=True)):
                 homeless.append((start, job, is_its_run))
         homeless.sort(key=lambda each: -number(each[1].ad, "requestcpus", 1))
         for start, job, was_home_known in homeless:
             slots = self.machines.slots
             roomy = [name for name, slot in slots.items() if slot.get("cpus") != "0"]
-            if self._put(job, roomy, start, start):
+            ways = (False,) if was_home_known else (False, True)
+            if any(self._put(job, roomy, start, start, as_it_was) for as_it_was in ways):
                 self.moved += was_home_known
             else:
                 self.requeued += 1
                 self.queues.adopt(job, is_idle=True)
 
-    def _put(self, job: Job, names: list[str], start: int, claimed: int) -> bool:
+    def _put(self, job: Job, names: list[str], start: int, claimed: int, as_it_was: bool) -> bool:
+        """`as_it_was`: it did run, so a START or a drain that would refuse it now has no say."""
         machines, run = self.machines, Run(queue_of(job), claimed, job, start=start)
         for name in names:
-            while len(run.slots) < job.nodes and self._has_room(name, job):
+            while len(run.slots) < job.nodes and self._has_room(name, job, as_it_was):
                 run.slots.append(machines.claim(name, job, start))
                 machines.activate(run.slots[-1], job, start, self.now)
         if len(run.slots) < job.nodes:
@@ -193,10 +195,13 @@ class Beginning:
         self.claims.adopt(run, start + number(job.ad, RUNTIME) - self.now, is_counted=False)
         return True
 
-    def _has_room(self, name: str, job: Job) -> bool:
+    def _has_room(self, name: str, job: Job, as_it_was: bool) -> bool:
         slot = self.machines.slots.get(name)
         if slot is None or is_claimed(slot):
             return False
+        if as_it_was:
+            sizes = carving.sizes_for(slot, job.ad, self.now)
+            return all(size <= number(slot, resource) for resource, size in sizes.items())
         return self.machines.accepts(name, job.ad, self.now)
 
 
@@ -210,13 +215,13 @@ def _factories_submitted(history: History) -> dict[tuple[str, int], int]:
     """A factory's jobs were all wanted when its first was made."""
     first: dict[tuple[str, int], int] = {}
     for job in history.jobs:
-        if is_from_a_factory(job):
+        if is_from_a_factory(job.ad):
             key = (job.schedd, job.cluster)
             first[key] = min(job.queued, first.get(key, job.queued))
     return first
 
 
-def _claim_beginnings(history: History, moment: int) -> dict[str | None, int]:
+def claim_beginnings(history: History, moment: int) -> dict[str | None, int]:
     """By slot: when the claim began that it had at that moment."""
     started = (job for job in history.jobs if job.slot and job.start and job.start <= moment)
     beginnings: dict[str | None, int] = {}

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from negotop.errors import NEARLY, NegotopError, UsageError, nearest_word
 from negotop.model import versions
+from negotop.model.comparison import NOT_MODELLED
 from negotop.pool import classads, knobs
 from negotop.pool.config import Config
 from negotop.pool.directives import ConfigFile, Reader
@@ -14,9 +15,11 @@ from negotop.sim.knob_check import KnobCheck, without_kind
 from negotop.sim.machine_changes import ITS_OWN, with_policy
 from negotop.sim.name_check import EXPRESSIONS, NameCheck
 from negotop.sim.setup import Setup
+from negotop.words import listing
 
 _ORIGIN = "--set"
-_STARTD = "STARTD"
+_MOST_NAMED = 8
+_STARTD, _LIST = "STARTD", "STARTD_ATTRS"
 
 
 def with_knobs(setup: Setup, values: Mapping[str, str]) -> Pool:
@@ -27,7 +30,7 @@ def with_knobs(setup: Setup, values: Mapping[str, str]) -> Pool:
     remarks = []
     for knob in values:
         try:
-            modelled = _is_a_slots(knob) or check.is_modelled(knob, f"{_ORIGIN} {knob}")
+            modelled = _is_a_slots(knob, config) or check.is_modelled(knob, f"{_ORIGIN} {knob}")
         except NegotopError as error:
             if without_kind(knob.upper()) not in pool.config.knobs:
                 raise UsageError(str(error)) from None
@@ -47,8 +50,13 @@ def with_file(setup: Setup, name: str, read: Reader) -> Pool:
     if not file.lines:
         file.remarks.append(f"{name} sets no knob")
     check = KnobCheck(file.config, setup.job_ads())
-    for line in file.lines:
+    ignored = [line for line in file.lines if not _is_modelled(line.name, check, file.config)]
+    for line in ignored:
         _require_no_slip(line.name, line.origin, check, pool.config)
+    names = [line.name for line in ignored if _differs(line.name, pool.config, file.config)]
+    if names:
+        listed = listing(list(dict.fromkeys(names)), _MOST_NAMED)
+        file.remarks.append(f"{listed}: set by {name}, but {NOT_MODELLED}")
     schedds = dict(pool.schedds)
     for line in file.lines:
         for key, schedd in schedds.items():
@@ -57,12 +65,23 @@ def with_file(setup: Setup, name: str, read: Reader) -> Pool:
     return _settled(setup, changed, [line.name for line in file.lines], file.remarks)
 
 
+def _differs(knob: str, before: Config, after: Config) -> bool:
+    return before.text(knob) != after.text(knob)
+
+
 def _as_each_slot_has_them(config: Config) -> Config:
     return config.changed(dict.fromkeys(knobs.SHOWN_BY_A_SLOT, ITS_OWN), _ORIGIN)
 
 
-def _is_a_slots(knob: str) -> bool:
-    return knob.upper().removeprefix(f"{_STARTD}.") in knobs.SHOWN_BY_A_SLOT
+def _is_a_slots(knob: str, config: Config) -> bool:
+    own = (*knobs.SHOWN_BY_A_SLOT, _LIST, *map(str.upper, config.seen_by(_STARTD).names(_LIST)))
+    return knob.upper().removeprefix(f"{_STARTD}.") in own
+
+
+def _is_modelled(knob: str, check: KnobCheck, config: Config) -> bool:
+    with suppress(NegotopError):
+        return _is_a_slots(knob, config) or check.is_modelled(knob, knob)
+    return False
 
 
 def _require_no_slip(knob: str, origin: str, check: KnobCheck, before: Config) -> None:
@@ -72,9 +91,6 @@ def _require_no_slip(knob: str, origin: str, check: KnobCheck, before: Config) -
         if name not in before.knobs:
             check.is_modelled(knob, f"{origin}: {knob}")
         return
-    with suppress(NegotopError):
-        check.is_modelled(knob, origin)
-        return
     near = nearest_word(name, [*knobs.DEFAULTS, *check.of_groups], (1 + NEARLY) / 2)
     if near and name not in before.knobs and not classads.is_a_knob(name):
         raise UsageError(f"{origin}: HTCondor has no knob {knob}; did you mean {near}?")
@@ -82,20 +98,22 @@ def _require_no_slip(knob: str, origin: str, check: KnobCheck, before: Config) -
 
 def _settled(setup: Setup, pool: Pool, names: Iterable[str], remarks: list[str]) -> Pool:
     """With the changes made on the machines, and what should be said of them."""
-    before, check = setup.pool.config, NameCheck(setup)
-    on_slots = pool.config.seen_by(_STARTD)
-    policy = {}
+    before, on_slots = setup.pool.config, pool.config.seen_by(_STARTD)
+    names = [without_kind(name.upper()).removeprefix(f"{_STARTD}.") for name in names]
+    advertised = (name for name in on_slots.names(_LIST) if name.upper() in names)
+    policy = {name.lower(): on_slots.expression(name) or "undefined" for name in advertised}
+    check = NameCheck(setup, also=policy)
     for knob in knobs.SHOWN_BY_A_SLOT:
         if on_slots.text(knob) != ITS_OWN:
             policy[knob.lower()] = on_slots.expression(knob) or str(knob == "START")
     for knob in EXPRESSIONS:
         if knob in knobs.SHOWN_BY_A_SLOT:
             remarks += check.remarks_on(policy.get(knob.lower(), "true"), knob, ITS_OWN)
-        elif pool.config.text(knob) != before.text(knob):
+        elif _differs(knob, before, pool.config):
             text = pool.config.expression(knob) or "true"
             remarks += check.remarks_on(text, knob, before.text(knob))
-    for knob in dict.fromkeys(map(without_kind, names)):
-        if pool.config.text(knob) != before.text(knob):
+    for knob in dict.fromkeys(names):
+        if _differs(knob, before, pool.config):
             remarks += _limits_of(knob, pool)
     pool = with_policy(pool, policy) if policy else pool
     return replace(pool, remarks=(*pool.remarks, *remarks))
@@ -114,5 +132,3 @@ def _limits_of(knob: str, pool: Pool) -> Iterator[str]:
         name.replace("_DYNAMIC", "", 1)
     ):
         yield f"{knob} is overridden by the group's static quota; set that to nothing"
-    elif name in knobs.UNMODELLED_OF_A_STARTD:
-        yield f"{knob} is not modelled, so changing it changes nothing here"

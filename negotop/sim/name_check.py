@@ -1,6 +1,6 @@
 """Finds an attribute in a changed expression that no ad has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from negotop.errors import NEARLY, UsageError, nearest_word
@@ -34,7 +34,9 @@ EXPRESSIONS = (
 
 
 class NameCheck:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, also: Iterable[str] = ()) -> None:
+        """`also` are names that the change itself gives the slots."""
+        self._also = set(also)
         self._setup = setup
 
     def remarks_on(self, text: str, where: str, old: str = "") -> Iterator[str]:
@@ -53,6 +55,6 @@ class NameCheck:
     @cached_property
     def _known(self) -> dict[str, str]:
         pool = self._setup.pool
-        names: set[str] = set().union(*pool.slots, *self._setup.job_ads())
+        names: set[str] = self._also.union(*pool.slots, *self._setup.job_ads())
         known = {name: pool.spelling.get(name, name) for name in names}
         return known | {name.lower(): name for name in _WELL_KNOWN}

@@ -8,11 +8,9 @@ from itertools import chain
 from math import inf
 
 from negotop.pool.classads import number
-from negotop.pool.history import PastJob
-from negotop.pool.jobs import Job, in_batches, offer_order
+from negotop.pool.jobs import FACTORY_LIMITS, Job, in_batches, is_from_a_factory, offer_order
 
 QueueName = tuple[str, str]  # the submitter and the schedd
-_LIMITS = ("jobmaterializemaxidle", "jobmaterializelimit")
 
 
 @dataclass
@@ -26,10 +24,6 @@ class _Factory:
 
 def queue_of(job: Job) -> QueueName:
     return job.submitter, job.schedd
-
-
-def is_from_a_factory(job: Job | PastJob) -> bool:
-    return _LIMITS[0] in job.ad or _LIMITS[1] in job.ad
 
 
 class Queues:
@@ -92,11 +86,11 @@ class Queues:
                 insort(jobs, job, key=offer_order)
 
     def _factory(self, job: Job) -> _Factory | None:
-        if not is_from_a_factory(job):
+        if not is_from_a_factory(job.ad):
             return None
         key = (job.schedd, job.ad["clusterid"])
         if key not in self._factories:
-            most_idle, most = (number(job.ad, name, inf) for name in _LIMITS)
+            most_idle, most = (number(job.ad, name, inf) for name in FACTORY_LIMITS)
             self._factories[key] = _Factory(most_idle, most)
         return self._factories[key]
 

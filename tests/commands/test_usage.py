@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import shutil
 from collections import Counter
 from statistics import median
@@ -126,10 +127,59 @@ def test_a_recording_gives_the_use_and_the_cause(recorded):
     assert negotop("usage", path).stdout.startswith("SIMULATED")
 
 
-def test_a_history_beside_a_log(days):
-    alone = by_name(usage(days / "defrag-1"))["group_astro"]
-    both = by_name(usage(days / "defrag-1", "NegotiatorLog"))["group_astro"]
-    assert both["used"] == alone["used"] and both["due"] == pytest.approx(alone["due"], rel=0.05)
+def test_a_history_beside_cycles_that_give_the_dues(days):
+    day = days / "defrag-1"
+    alone = by_name(usage(day))["group_astro"]
+    both = by_name(json_of("usage", "NegotiatorLog", "history", *PERIOD, cwd=day))["group_astro"]
+    assert both["due"] == pytest.approx(alone["due"], rel=0.05)
+    assert both["lost"] is not None and "no-match" not in both["short"]
+
+
+def test_a_simulation_is_marked_and_is_not_mixed_with_real_jobs(days, recorded):
+    path, _ = recorded
+    assert {row["simulated"] for row in json_of("usage", path)} == {True}
+    assert "of a simulation" in failure("usage", path, days / "defrag-1/history", status=2)
+
+
+def test_a_log_that_shows_nobodys_use_is_not_taken_for_an_idle_pool(logs):
+    assert "do not show what anyone held" in failure("usage", logs / "claim_reuse/NegotiatorLog")
+
+
+def without(day, folder, first, last):
+    """The day's history, less the jobs that ended between those hours."""
+    began = truth(day)["began"]
+    records = re.findall(r"(?ms).*?^\*\*\*[^\n]*\n", (day / "history").read_text())
+    ends = (int(re.search(r"CompletionDate = (\d+)", record)[1]) - began for record in records)
+    kept = (each for each, end in zip(records, ends, strict=True) if not first <= end / HOUR < last)
+    (folder / "history").write_text("".join(kept))
+    return ["usage", day / "hour-08", "--history", folder / "history", *PERIOD]
+
+
+def test_nothing_is_due_for_the_time_before_a_history_begins(days, tmp_path):
+    astro = by_name(json_of(*without(days / "defrag-1", tmp_path, 0, 5)))["group_astro"]
+    real = real_core_hours(days / "defrag-1", 5, 7)
+    assert astro["covered"] == pytest.approx(0.4, abs=0.02)
+    assert astro["due"] == pytest.approx(40 * 2, rel=0.05)
+    assert astro["used"] == pytest.approx(sum(real[name] for name in real if "astro" in name), 0.05)
+
+
+def test_a_missing_rotation_is_noticed(days, tmp_path):
+    words = without(days / "defrag-1", tmp_path, 3, 5)
+    assert json_of(*words)[0]["covered"] == pytest.approx(0.6, abs=0.03)
+    assert "as when a rotation is missing" in " ".join(negotop(*words).stdout.split())
+
+
+def test_a_quota_buys_fewer_cores_that_weigh_more(days, tmp_path):
+    text = (days / "defrag-1/history").read_text()
+    heavy = re.sub(r"(?<=MachineAttrSlotWeight0 = )\d+", lambda each: str(4 * int(each[0])), text)
+    (tmp_path / "history").write_text(heavy)
+    rows = json_of("usage", days / "defrag-1/hour-08", tmp_path / "history", *PERIOD)
+    assert by_name(rows)["group_astro"]["due"] == pytest.approx(40 * 5 / 4, rel=0.2)
+
+
+def test_a_job_that_still_waits_counts_with_its_wait_so_far():
+    [counts] = Ledger([(0, 1000)], [Stint("a", 1, 400, 5000, 6000)]).counts
+    assert (counts["a"].starts, list(counts["a"].waits)) == (0, [600])
 
 
 def test_a_log_gives_its_groups_use(days):

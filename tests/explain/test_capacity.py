@@ -21,6 +21,12 @@ def idle_after(scenario):
         ("", jobs("ann", 9, "at = 30\nmemory = 1000"), {"next-cycle": 2, "stranded": 4}),
         ("", jobs("ann", 1, "at = 30\nmemory = 4000"), {"stranded": 6}),
         ("", jobs("ann", 1, "at = 30\nmemory = 500\ncpus = 8"), {"fragmented": 6}),
+        (
+            "",
+            jobs("ann", 1, "at = 30\nmemory = 4000")
+            + jobs("di", 1, "at = 30\nmemory = 5\ncpus = 8"),
+            {"fragmented": 6},
+        ),
         ("", jobs("ann", 1, "at = 30\ncpus = 9"), {"unwanted": 6}),
         ("", jobs("cy", 1, "at = 30"), {"reserved": 6}),
         (GROUP, jobs("g.ann", 3, "at = 30\nmemory = 500"), {"held-back": 3, "unwanted": 3}),

@@ -123,6 +123,19 @@ def test_time_on_hold_is_no_wait(tmp_path):
     assert [stint.queued for stint in job.stints()] == [None]
 
 
+def test_a_factorys_job_waits_from_when_it_was_made(tmp_path):
+    ran = ["JobStatus = 4", "JobCurrentStartDate = 9000", "CompletionDate = 9100"]
+    [job] = only(tmp_path, *ran, "JobMaterializeDate = 8990").jobs
+    assert job.queued == 8990
+
+
+def test_a_job_that_is_run_again_after_it_ends_well_loses_nothing(tmp_path):
+    dates = ["JobStartDate = 2000", "JobCurrentStartDate = 2200", "CompletionDate = 2300"]
+    counts = ["NumShadowStarts = 2", "NumJobCompletions = 2", "RemoteWallClockTime = 200"]
+    [job] = only(tmp_path, "JobStatus = 4", *dates, *counts).jobs
+    assert job.runtime == 200 and [stint.evicted for stint in job.stints()] == [False, False]
+
+
 def test_a_request_that_reads_the_jobs_usage(tmp_path):
     asks = ["RequestMemory = MemoryUsage * 2", "MemoryUsage = 4000", "MemoryProvisioned = 1024"]
     [job] = only(tmp_path, "JobStatus = 4", "CompletionDate = 2000", *asks).jobs

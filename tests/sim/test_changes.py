@@ -145,7 +145,22 @@ def test_a_file_with_branches_templates_and_includes(tmp_path):
     assert pool.config.number("GROUP_QUOTA_group_b") == 3
     assert not pool.config.flag("NEGOTIATOR_CONSIDER_PREEMPTION")
     assert {slot["start"] for slot in pool.slots} == {"True"}
-    assert pool.remarks == ("`use FEATURE : StaticSlots` is not modelled, and is left out here",)
+    template, knob = pool.remarks
+    assert template == "`use FEATURE : StaticSlots` is not modelled, and is left out here"
+    assert knob.startswith("ALLOW_WRITE: set by") and knob.endswith("but not modelled")
+
+
+def test_a_file_may_give_the_slots_an_attribute(tmp_path):
+    pool = laid_over("IsBig = true\nSTARTD_ATTRS = $(STARTD_ATTRS) IsBig\nSTART = IsBig", tmp_path)
+    [step] = run(Setup(pool), 1)
+    assert pool.remarks == () and {slot["isbig"] for slot in step.pool.slots} == {"true"}
+
+
+def test_a_change_that_is_not_modelled_is_not_said_to_make_no_difference(tmp_path):
+    (tmp_path / "50.conf").write_text("SYSTEM_PERIODIC_HOLD = true")
+    said = negotop("sim", "demo", "--cycles", 1, "--config", tmp_path / "50.conf").stdout
+    assert "The part of the change that is modelled makes no difference" in said
+    assert "Note: SYSTEM_PERIODIC_HOLD: set by" in said
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import re
 import shutil
 from dataclasses import replace
+from random import Random
 from statistics import mean
 
 import pytest
@@ -10,11 +11,14 @@ import pytest
 from negotop.explain.comparison import core_hours, distance
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.pipeline.experiments import Experimenter
-from negotop.pool.slot_ads import is_claimed, machine_of
+from negotop.pool.classads import number
+from negotop.pool.slot_ads import is_claimed, machine_of, name_of
+from negotop.sim.beginnings import claim_beginnings
 from negotop.sim.changes import apply_changes
+from negotop.sim.runtimes import Runtimes
 from negotop.sim.timeline import run
 from tests.recorded import failure, json_of, negotop
-from tests.sim.running import HOUR, real_core_hours, replay_of, truth, with_its_history
+from tests.sim.running import HOUR, real_core_hours, replay_of, stints_of, truth, with_its_history
 
 
 def error_of(setup, day):
@@ -56,10 +60,42 @@ def test_it_begins_with_the_real_jobs_and_priorities(days, day, at_home):
     assert len(placed(pool) & placed(real)) >= at_home * len(placed(real))
     assert len(dict(placed(pool)).keys() & dict(placed(real))) >= 0.75 * len(placed(real))
     waiting = [{job.id for jobs in each.idle.values() for job in jobs} for each in (pool, real)]
-    assert len(waiting[0] ^ waiting[1]) <= 0.15 * len(waiting[1]) + 2
+    assert len(waiting[0]) == pytest.approx(len(waiting[1]), abs=3)
     for name in filter(real.accounts.__contains__, pool.accounts):
         if "@" in name:
             assert pool.accounts[name].priority == pytest.approx(real.accounts[name].priority, 0.2)
+
+
+@pytest.mark.parametrize("changes", [["START=false"], ["drain=true", "MAXJOBRETIREMENTTIME=86400"]])
+def test_a_change_that_refuses_new_jobs_lets_the_running_ones_finish(days, changes):
+    setup = replay_of(days / "scarce-1", 4, 7)
+    running = [
+        job for job in setup.history.jobs if job.start and job.start <= setup.since < job.left
+    ]
+    stints = stints_of(apply_changes(setup, changes))
+    assert len(stints) == len(running) > 20 and not any(stint.evicted for stint in stints)
+
+
+def test_a_claim_is_as_old_as_it_really_was(days):
+    real = load_snapshot(days / "scarce-1/hour-04")
+    history = with_its_history(days / "scarce-1").history
+    began = claim_beginnings(history, real.now)
+    reused = [
+        slot
+        for slot in real.slots
+        if number(slot, "totalclaimruntime") > number(slot, "totaljobruntime", 10**9) + 200
+    ]
+    assert reused
+    for slot in reused:
+        age = number(slot, "mycurrenttime") - began[name_of(slot)]
+        assert age == pytest.approx(number(slot, "totalclaimruntime"), abs=90)
+
+
+def test_a_run_time_is_drawn_from_the_jobs_that_ran_at_least_as_long(days):
+    runtimes, random = Runtimes(with_its_history(days / "scarce-1").history, 1), Random(1)
+    for age in (0, 1500, 10**6):
+        drawn = [runtimes.draw("erin@example.org", "", {}, age, random) for _ in range(50)]
+        assert min(drawn) > age and len(set(drawn)) > 3
 
 
 def test_machines_that_have_left_are_named(days):

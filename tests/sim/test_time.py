@@ -161,6 +161,20 @@ def test_defrag_gives_a_machine_back_once_it_is_whole_enough():
     assert 0 < minutes[1] < 0.7 * minutes[0]
 
 
+def test_defrag_drains_the_machine_that_would_lose_least():
+    slots = "".join(
+        machines(f"cpus = {cores}\nattributes = {{ MaxJobRetirementTime = 9999 }}")
+        for cores in (8, 2, 4)
+    )
+    text = config(DEFRAG_DRAINING_MACHINES_PER_HOUR=1) + slots + jobs("ann", 14, "runtime = '2h'")
+    assert next(filter(None, drains_of(text, 80))) == {'"node02.example.org"'}
+
+
+def test_a_machine_that_has_drained_goes_back_into_use_by_itself():
+    text = crowded(DEFRAG_DRAINING_MACHINES_PER_HOUR=1, DEFRAG_CANCEL_REQUIREMENTS="false")
+    assert first_start(stints_of(setup_of(text), 100), "bo")
+
+
 def test_a_quick_drain_evicts_at_once():
     text = crowded(DEFRAG_DRAINING_MACHINES_PER_HOUR=1, DEFRAG_DRAINING_SCHEDULE="quick")
     assert any(stint.evicted for stint in stints_of(setup_of(text), 80))

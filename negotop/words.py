@@ -34,9 +34,9 @@ def number(value: float | None) -> str:
     return f"{value:.3g}"
 
 
-def tenths(value: float | None) -> str:
-    """For amounts such as core-hours, of which a hundredth says nothing."""
-    return number(None if value is None else round(value, 1))
+def roughly(value: float | None) -> str:
+    """For amounts such as core-hours, of which a thousandth says nothing."""
+    return number(None if value is None else round(value, 1 if value >= 1 else 2))
 
 
 def percent(share: float | None) -> str:

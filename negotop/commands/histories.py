@@ -14,7 +14,7 @@ from negotop.inputs.pools.wanted import read_of_jobs
 from negotop.moments import nearest, parse_moment
 from negotop.output.progress import Progress, complain
 from negotop.pool.classads import Ad
-from negotop.pool.history import History
+from negotop.pool.history import JobHistory
 from negotop.pool.state import Pool
 from negotop.sim.setup import Setup
 
@@ -42,7 +42,7 @@ class Past:
     since: str | None = None
     quietly: bool = False
 
-    def for_usage(self, pool: Pool | None) -> History | None:
+    def for_usage(self, pool: Pool | None) -> JobHistory | None:
         return self._finished(self._gather(None), pool)
 
     def setup(self, changes: Iterable[str] = (), with_history: bool = True) -> Setup:
@@ -77,7 +77,7 @@ class Past:
                 gathering.add(*self.pools.past(gathering.reader, first))
         return gathering
 
-    def _finished(self, gathering: Gathering, pool: Pool | None) -> History | None:
+    def _finished(self, gathering: Gathering, pool: Pool | None) -> JobHistory | None:
         if gathering.has_jobs:
             return gathering.finish(pool)
         if self.names:

@@ -2,29 +2,23 @@
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from datetime import datetime
+from collections.abc import Callable
 from functools import partial
 from math import ceil
 from pathlib import Path
 
-from msgspec import Struct
-
 from negotop.commands.commentary import Commentary
-from negotop.commands.histories import Past, add_history, period
-from negotop.commands.options import PoolOptions, add_json, add_negotiator, add_record
-from negotop.commands.pools import Pools
+from negotop.commands.histories import add_history
+from negotop.commands.options import add_json, add_negotiator, add_record
 from negotop.commands.recording import recorder_for
 from negotop.commands.screen import Session, has_terminal, show
-from negotop.errors import NegotopError, UsageError
+from negotop.commands.setups import SetupOptions, baseline_of
 from negotop.explain.comparison import core_hours, distance
 from negotop.explain.summary import Summariser
 from negotop.inputs.files import is_url, read_config
-from negotop.inputs.setups import load_setup, scenario_names
+from negotop.inputs.setups import scenario_names
 from negotop.model.comparison_words import fidelity
 from negotop.model.concluded import Explained
-from negotop.moments import parse_duration
 from negotop.output.comparison import comparison_lines
 from negotop.output.jsonlines import to_json
 from negotop.output.layout import paragraph
@@ -36,7 +30,6 @@ from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.sources.simulated import CountedRun, OpenRun
 from negotop.sim.changes import CONFIG, apply_changes
 from negotop.sim.setup import Setup
-from negotop.words import stamp
 
 _CHANGES = """\
 changes:
@@ -47,17 +40,9 @@ changes:
   --set drain=node03                         a host, or a constraint"""
 
 
-class Options(Struct, frozen=True, kw_only=True):
-    target: str
-    changes: list[str]
-    histories: list[str]
-    since: str | None
-    until: str | None
+class Options(SetupOptions, frozen=True, kw_only=True):
     cycles: int | None
     seeds: int
-    runtime: str | None
-    seed: int | None
-    negotiator: str | None
     record: str | None
     json: bool
 
@@ -120,17 +105,28 @@ def run(options: Options) -> None:
         show(session(options))
         return
     cycles = options.cycles or (None if has_period else 1)
-    baseline = _load(options, is_over_time=cycles != 1)
-    changed = apply_changes(baseline, options.changes, read_config)
-    recorder = recorder_for(options.record, _identity(options))
+    baseline = baseline_of(options, is_over_time=cycles != 1)
+    if options.json or (options.changes and options.record):
+        _follow(apply_changes(baseline, options.changes, read_config), cycles, options)
     if options.json:
-        _run(CountedRun(changed, cycles), lambda each: print(to_json(each)), recorder, shown=False)
-    elif options.changes:
-        if recorder:
-            _run(CountedRun(changed, cycles), lambda _: None, recorder)
+        return
+    if options.changes:
         _compare(baseline, cycles, options)
     else:
-        _report(baseline, cycles, recorder)
+        _report(baseline, cycles, recorder_for(options.record, _identity(options)))
+
+
+def _follow(setup: Setup, cycles: int | None, options: Options) -> None:
+    """One run with every cycle explained, for --json or --record."""
+
+    def take(explained: Explained) -> None:
+        if options.json:
+            print(to_json(explained))
+
+    recorder = recorder_for(options.record, _identity(options))
+    _run(
+        CountedRun(setup, cycles), take, recorder, shown=not (options.json and sys.stdout.isatty())
+    )
 
 
 def _compare(baseline: Setup, cycles: int | None, options: Options) -> None:
@@ -156,7 +152,7 @@ def _report(setup: Setup, cycles: int | None, recorder: Recorder | None) -> None
 
 def session(options: Options) -> Session:
     simulation = OpenRun(
-        _shown(options.target), partial(_load, options, is_over_time=True), options.changes
+        _shown(options.target), partial(baseline_of, options, is_over_time=True), options.changes
     )
     return session_on(simulation, recorder_for(options.record, _identity(options)))
 
@@ -181,7 +177,7 @@ def _run(
     recorder: Recorder | None,
     shown: bool = True,
 ) -> None:
-    with Progress(shown=shown or not sys.stdout.isatty()) as progress:
+    with Progress(shown=shown) as progress:
         Route(source, [Commentary(progress), each_cycle(take)], recorder).run()
 
 
@@ -204,45 +200,3 @@ def _shown(target: str) -> str:
     from negotop.inputs.web import shown
 
     return shown(target)
-
-
-def _load(options: Options, is_over_time: bool) -> Setup:
-    pools = Pools(PoolOptions(pool=options.target, negotiator=options.negotiator))
-    runtime = parse_duration(options.runtime) if options.runtime else None
-    if options.runtime and not runtime:
-        raise UsageError("--runtime must be a time such as 90s, 15m or 2h")
-    past = Past(pools, options.histories, options.since)
-    with_history = bool(options.histories or options.since) or (is_over_time and not runtime)
-    setup = load_setup(options.target, partial(past.setup, _texts(options.changes), with_history))
-    if setup.workloads and (runtime or options.histories or options.since):
-        raise UsageError(
-            "--runtime, --history and --since are for a pool; a scenario has workloads"
-        )
-    seed = setup.seed if options.seed is None else options.seed
-    setup = replace(setup, runtime=runtime or setup.runtime, seed=seed)
-    return _with_period(setup, options).trimmed()
-
-
-def _texts(changes: list[str]) -> Iterator[str]:
-    for change in changes:
-        name, _, value = change.partition("=")
-        file = read_config(value, None) if name == CONFIG else None
-        yield file[1] if file else change
-
-
-def _with_period(setup: Setup, options: Options) -> Setup:
-    now, history = setup.pool.now, setup.history
-    moments = period(options.since, options.until, datetime.fromtimestamp(now))
-    since, until = (None if each is None else int(each.timestamp()) for each in moments)
-    if since is None and (until is None or until > now):
-        return replace(setup, until=until)
-    if not history or not history.begins or not history.ends:
-        raise UsageError("a replay needs the pool's job history; give it with --history")
-    first = min(job.queued for job in history.jobs)
-    since, until = since or first, until or history.ends
-    if until <= first or since >= history.ends:
-        ends = (stamp(datetime.fromtimestamp(each)) for each in (first, history.ends))
-        raise NegotopError(
-            f"there is no job to replay then; the history covers {' to '.join(ends)}"
-        )
-    return replace(setup, since=since, until=until)

@@ -18,11 +18,11 @@ from negotop.model.names import WHOLE_POOL
 from negotop.model.usage import Usage
 from negotop.output.progress import Progress, complain
 from negotop.output.usage import usage_csv, usage_json, usage_lines
-from negotop.pipeline.history import History as Cycles
+from negotop.pipeline.history import History
 from negotop.pipeline.messages import Mode, Status
 from negotop.pipeline.route import Route
 from negotop.pipeline.usage import STEPS, periods, usage_of
-from negotop.pool.history import History
+from negotop.pool.history import JobHistory
 from negotop.pool.state import Pool
 from negotop.store.recording import Recording
 from negotop.words import stamp
@@ -104,15 +104,15 @@ def _reckon(options: Options) -> Usage:
     return replace(usage, simulated=bool(cycles and cycles.is_simulated))
 
 
-def _cycles(inputs: Inputs, options: Options) -> Cycles:
+def _cycles(inputs: Inputs, options: Options) -> History:
     recording = inputs.recording
     status = Status(mode=Mode.REPLAY, source="")
     has_the_figures = (
         isinstance(recording, Recording) and len(recording) and recording.sample(0, WHOLE_POOL)
     )
     if isinstance(recording, Recording) and has_the_figures:
-        return Cycles(status, lambda: recording)
-    cycles = Cycles.temporary(status, most_bytes=inf)
+        return History(status, lambda: recording)
+    cycles = History.temporary(status, most_bytes=inf)
     with Progress() as progress:
         source = inputs.source(None, follow=False)
         Route(source, [Commentary(progress, tells_alarms=False), cycles.take]).run()
@@ -128,7 +128,7 @@ def _pool(inputs: Inputs, options: Options) -> Pool | None:
     return None
 
 
-def _history(inputs: Inputs, options: Options, pool: Pool | None) -> History:
+def _history(inputs: Inputs, options: Options, pool: Pool | None) -> JobHistory:
     history = Past(inputs.pools, options.histories, options.since).for_usage(pool)
     if not history:
         raise NegotopError("that pool has no job history; give one with --history")

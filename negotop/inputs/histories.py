@@ -10,7 +10,7 @@ from negotop.inputs.job_events import EventLog
 from negotop.model.codes import JobChange
 from negotop.pool import classads
 from negotop.pool.classads import Ad
-from negotop.pool.history import History, PastJob, Run
+from negotop.pool.history import JobHistory, PastJob, Run
 from negotop.pool.history_text import history_ads
 from negotop.pool.past_jobs import PastJobs
 from negotop.pool.state import Pool
@@ -49,7 +49,7 @@ def is_history(path: Path) -> bool:
     return _OPENING.match(next(read_pieces(path), "")) is not None
 
 
-def date_evictions(history: History, log: EventLog | None) -> None:
+def date_evictions(history: JobHistory, log: EventLog | None) -> None:
     """A job's ad says only how long its evicted runs took in all. The event log has their times."""
     jobs: dict[str, list[PastJob]] = {}
     for job in history.jobs:
@@ -82,7 +82,7 @@ class Gathering:
     def __init__(self, wanted: Iterable[str] | None, progress: Callable[[str], object]) -> None:
         """`wanted` are the job attributes that the pool's expressions read; None keeps no ads."""
         classads.load()
-        self._history = History()
+        self._history = JobHistory()
         self._progress = progress
         self.reader = PastJobs(wanted, self._history.left_out)
 
@@ -101,7 +101,7 @@ class Gathering:
         self._history.add(self._counted(self.reader.of(ads)))
         self._history.remarks += remarks
 
-    def finish(self, pool: Pool | None) -> History:
+    def finish(self, pool: Pool | None) -> JobHistory:
         history = self._history
         if pool:
             self._add_queues(pool)

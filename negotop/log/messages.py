@@ -158,7 +158,7 @@ _NOISE = r"Got |Getting |Send|Socket|Trying|Attempt|match|Notif|\d+ seconds so"
 def scanner(width: int) -> re.Pattern[str]:
     """Finds every line worth a look, and stops at its message.
 
-    Nine tenths of a log are requests with a plain answer on the next lines. Where they stand
+    Nine roughly of a log are requests with a plain answer on the next lines. Where they stand
     exactly as the daemon writes them after a header of this width, they are taken whole, which is
     several times quicker.
     """

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from negotop.model.comparison import LEAST_SCATTER, Comparison, Contrast
-from negotop.words import count, span, stamp, tenths
+from negotop.words import count, roughly, span, stamp
 
 TITLES = {
     "quota": "quota",
@@ -24,7 +24,7 @@ _FAR_OFF = 0.2
 def figures(row: Contrast, field: str) -> tuple[str, str | None]:
     """Before, and after if that is a difference."""
     before, after, is_real = row.shift(field)
-    show = span if field.startswith("wait_") else tenths
+    show = span if field.startswith("wait_") else roughly
     old, new = ("-" if value is None else show(value) for value in (before, after))
     if before is None and after is None:
         return "", None
@@ -67,6 +67,8 @@ def conclusions(comparison: Comparison) -> Iterator[str]:
     rows, fields = comparison.rows, [each for each in comparison.fields if each != "quota"]
     change = "The part of the change that is modelled" if comparison.is_partial else "The change"
     differs = any(figures(row, field)[1] for row in rows for field in fields)
+    if differs and comparison.is_partial:
+        yield "Part of the change is not modelled, as a note says."
     if comparison.until is None:
         if not differs and all(row.before[0].outcome == row.after[0].outcome for row in rows):
             yield f"{change} makes no difference to this cycle."

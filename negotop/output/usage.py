@@ -8,7 +8,7 @@ from typing import Any
 
 from negotop.model.usage import Usage, Use
 from negotop.output.layout import notes, paragraph, table
-from negotop.words import UNKNOWN, number, printable, short, span, tenths
+from negotop.words import UNKNOWN, number, printable, roughly, short, span
 
 _FIGURES = ("used", "due", "wanted", "starts", "wait_median", "wait_90", "evicted", "lost")
 _BAR = 10
@@ -50,16 +50,16 @@ def _cells(row: Use, size: float | None, covered: float) -> dict[str, str]:
     is_partial = row.covered < covered * _WHOLE
     return {
         "": "  " * row.depth + short(row.name),
-        "used": tenths(row.used),
+        "used": roughly(row.used),
         "of pool": f"{mean / size:.0%}" if size and mean is not None else UNKNOWN,
-        "due": tenths(row.due),
+        "due": roughly(row.due),
         "used / due": _bar(row.used, row.due),
-        "wanted": tenths(row.wanted),
+        "wanted": roughly(row.wanted),
         "starts": number(row.starts),
         "wait": span(row.wait_median),
         "90% wait": span(row.wait_90),
         "evicted": number(row.evicted) if row.evicted else "",
-        "lost": tenths(row.lost) if row.lost else "",
+        "lost": roughly(row.lost) if row.lost else "",
         "covered": f"{row.covered:.0%}" if is_partial else "",
         "below due": row.short_in_words,
     }

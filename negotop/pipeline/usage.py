@@ -17,7 +17,7 @@ from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.series import Totals
 from negotop.model.usage import Quota, Usage, Use
 from negotop.pool.classads import number, string
-from negotop.pool.history import History
+from negotop.pool.history import JobHistory
 from negotop.pool.state import Pool
 from negotop.sim.carving import emptied
 
@@ -54,7 +54,7 @@ def periods(since: datetime, until: datetime, by: str | None) -> list[Period]:
 
 
 def usage_of(
-    spans: Sequence[Period], history: History | None, pool: Pool | None, totals: TotalsOf | None
+    spans: Sequence[Period], history: JobHistory | None, pool: Pool | None, totals: TotalsOf | None
 ) -> Usage:
     sums = [totals(*span) for span in spans] if totals else []
     wholes = [each[WHOLE_POOL] for each in sums if WHOLE_POOL in each]
@@ -78,7 +78,7 @@ def usage_of(
     return Usage(periods=rows, size=terms.size if terms else size, remarks=remarks)
 
 
-def _terms(pool: Pool, history: History, since: float) -> Terms:
+def _terms(pool: Pool, history: JobHistory, since: float) -> Terms:
     weight = negotiate(replace(pool, jobs=(), submitters=())).cycle.weight or 0
     tree = GroupTree(pool.config)
     tree.divide(weight)
@@ -98,14 +98,16 @@ def _terms(pool: Pool, history: History, since: float) -> Terms:
     )
 
 
-def _from_jobs(spans: Sequence[Period], history: History, terms: Terms | None) -> list[list[Use]]:
+def _from_jobs(
+    spans: Sequence[Period], history: JobHistory, terms: Terms | None
+) -> list[list[Use]]:
     seconds = [(since.timestamp(), until.timestamp()) for since, until in spans]
     groups = [each.name for each in terms.quotas.values()] if terms else _named_groups(history)
     reckoning = Reckoning(Ledger(seconds, history.stints(), history.known), groups, terms)
     return [reckoning.uses(place, history.covered(*span)) for place, span in enumerate(seconds)]
 
 
-def _named_groups(history: History) -> Iterator[str]:
+def _named_groups(history: JobHistory) -> Iterator[str]:
     """With no config, the groups are those that the jobs name."""
     ads = {id(job.ad): job.ad for job in history.jobs}.values()
     for name in sorted(set(filter(None, (string(ad, "acctgroup") for ad in ads)))):

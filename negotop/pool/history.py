@@ -67,7 +67,7 @@ class PastJob(Struct, gc=False, kw_only=True):
 
 
 @dataclass
-class History:
+class JobHistory:
     jobs: list[PastJob] = field(default_factory=list)
     # It may have been cut short before the first of its jobs left the queue.
     begins: int | None = None
@@ -135,7 +135,7 @@ class History:
     def stints(self) -> Iterator[Stint]:
         return (stint for job in self.jobs for stint in job.stints())
 
-    def between(self, since: float, until: float) -> "History":
+    def between(self, since: float, until: float) -> "JobHistory":
         """With only the jobs that were in the queue at some time in that period."""
         jobs = [job for job in self.jobs if job.left >= since and job.queued <= until]
         return replace(self, jobs=jobs or self.jobs)

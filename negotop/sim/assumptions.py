@@ -6,7 +6,7 @@ from math import inf
 
 from negotop.pool import caveats, knobs
 from negotop.pool.classads import string
-from negotop.pool.history import History
+from negotop.pool.history import JobHistory
 from negotop.pool.slot_ads import is_draining, machine_of
 from negotop.sim.closing import WHAT_IF
 from negotop.sim.defrag import is_by_defrag, runs_defrag
@@ -52,7 +52,7 @@ def _of_a_snapshot(setup: Setup) -> Iterator[str]:
         yield "a machine that is draining stays out of use, unless condor_defrag drains it"
 
 
-def _of_a_replay(setup: Setup, history: History, since: int) -> Iterator[str]:
+def _of_a_replay(setup: Setup, history: JobHistory, since: int) -> Iterator[str]:
     until = setup.until or setup.pool.now
     assert history.begins and history.ends
     if history.covered(since, until) < 1 - _SLIGHT:

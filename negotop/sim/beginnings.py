@@ -13,7 +13,7 @@ from negotop.pool import priorities
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.config import SCHEDD
 from negotop.pool.crosscheck import ABOUT_COUNTS
-from negotop.pool.history import History, PastJob
+from negotop.pool.history import JobHistory, PastJob
 from negotop.pool.jobs import Job, is_from_a_factory, is_running, schedd_named_by
 from negotop.pool.schedds import Load, Schedd
 from negotop.pool.slot_ads import (
@@ -57,7 +57,7 @@ def empty_pool(setup: Setup) -> Pool:
     )
 
 
-def with_every_schedd(pool: Pool, history: History) -> dict[str, Schedd]:
+def with_every_schedd(pool: Pool, history: JobHistory) -> dict[str, Schedd]:
     """One that only the history names gets the pool's own config."""
     names = sorted({job.schedd for job in history.jobs} - pool.schedds.keys())
     return {**pool.schedds, **{name: Schedd(name, pool.config.seen_by(SCHEDD)) for name in names}}
@@ -69,7 +69,7 @@ def _in_service(slot: Ad, usual: Ad) -> Ad:
     return slot
 
 
-def _accounts_at(moment: int, pool: Pool, history: History) -> dict[str, Account]:
+def _accounts_at(moment: int, pool: Pool, history: JobHistory) -> dict[str, Account]:
     half_life = pool.config.number("PRIORITY_HALFLIFE", least=1)
     real = history.priorities(moment, half_life)
     accountant = Accountant(pool.accounts, pool.config, GroupTree(pool.config).named)
@@ -136,7 +136,7 @@ class Beginning:
                 job = queued_job(last.ad, last.schedd, cluster, proc, queued, 0)
                 yield self.submissions.batched(self._timed(job, 0, random), last.id)
 
-    def from_history(self, history: History, until: int) -> None:
+    def from_history(self, history: JobHistory, until: int) -> None:
         since, arrivals, running = self.now, [], []
         submitted = _factories_submitted(history)
         for job in history.jobs:
@@ -211,7 +211,7 @@ def _running_since(job: PastJob, moment: int) -> int | None:
     return next((start for start, end in job.evicted if start <= moment < end), None)
 
 
-def _factories_submitted(history: History) -> dict[tuple[str, int], int]:
+def _factories_submitted(history: JobHistory) -> dict[tuple[str, int], int]:
     """A factory's jobs were all wanted when its first was made."""
     first: dict[tuple[str, int], int] = {}
     for job in history.jobs:
@@ -221,7 +221,7 @@ def _factories_submitted(history: History) -> dict[tuple[str, int], int]:
     return first
 
 
-def claim_beginnings(history: History, moment: int) -> dict[str | None, int]:
+def claim_beginnings(history: JobHistory, moment: int) -> dict[str | None, int]:
     """By slot: when the claim began that it had at that moment."""
     started = (job for job in history.jobs if job.slot and job.start and job.start <= moment)
     beginnings: dict[str | None, int] = {}

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from random import Random
 
 from negotop.pool.classads import Ad, number
-from negotop.pool.history import History
+from negotop.pool.history import JobHistory
 
 _ENOUGH = 5  # jobs to draw from
 
@@ -18,7 +18,7 @@ def _likenesses(submitter: str, schedd: str, cluster: int, ad: Ad) -> tuple[Hash
 
 
 class Runtimes:
-    def __init__(self, history: History | None, assumed: float) -> None:
+    def __init__(self, history: JobHistory | None, assumed: float) -> None:
         self._assumed = assumed
         self._known: defaultdict[Hashable, list[int]] = defaultdict(list)
         self._leads: list[int] = []

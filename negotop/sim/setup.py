@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from negotop.pool.classads import Ad
-from negotop.pool.history import History
+from negotop.pool.history import JobHistory
 from negotop.pool.state import Pool
 from negotop.sim.workload import Workload
 
@@ -20,7 +20,7 @@ class Setup:
     seed: int = 0
     runtime: float = ASSUMED_RUNTIME  # of a job, where no history shows one like it
     about: str = ""
-    history: History | None = None
+    history: JobHistory | None = None
     since: int | None = None  # from when the history is replayed; else the pool runs forward
     until: int | None = None
 

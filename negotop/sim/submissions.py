@@ -10,7 +10,7 @@ from random import Random
 from negotop import limits
 from negotop.errors import NegotopError
 from negotop.pool.classads import Ad
-from negotop.pool.history import History, PastJob
+from negotop.pool.history import JobHistory, PastJob
 from negotop.pool.jobs import Job
 from negotop.sim.clock import Clock
 from negotop.sim.queues import Queues
@@ -57,7 +57,7 @@ class Submissions:
             batch.sort(key=lambda job: job.proc)
             self._clock.after(moment - self._clock.now, partial(self._submit_past, batch))
 
-    def schedule_draws(self, history: History) -> None:
+    def schedule_draws(self, history: JobHistory) -> None:
         """Each submitter goes on submitting its recent clusters, at random, at its recent rate."""
         now = self._clock.now
         clusters: defaultdict[str, defaultdict[tuple[str, int], list[PastJob]]]

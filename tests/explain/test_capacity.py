@@ -23,8 +23,7 @@ def idle_after(scenario):
         ("", jobs("ann", 1, "at = 30\nmemory = 500\ncpus = 8"), {"fragmented": 6}),
         (
             "",
-            jobs("ann", 1, "at = 30\nmemory = 4000")
-            + jobs("di", 1, "at = 30\nmemory = 5\ncpus = 8"),
+            jobs("ann", 1, "at = 30\nmemory = 4000") + jobs("di", 1, "at=30\nmemory=5\ncpus=8"),
             {"fragmented": 6},
         ),
         ("", jobs("ann", 1, "at = 30\ncpus = 9"), {"unwanted": 6}),

@@ -17,8 +17,19 @@ from negotop.sim.beginnings import claim_beginnings
 from negotop.sim.changes import apply_changes
 from negotop.sim.runtimes import Runtimes
 from negotop.sim.timeline import run
+from tests.pool.test_history import read
 from tests.recorded import failure, json_of, negotop
-from tests.sim.running import HOUR, real_core_hours, replay_of, stints_of, truth, with_its_history
+from tests.sim.running import (
+    HOUR,
+    jobs,
+    machines,
+    real_core_hours,
+    replay_of,
+    setup_of,
+    stints_of,
+    truth,
+    with_its_history,
+)
 
 
 def error_of(setup, day):
@@ -89,6 +100,23 @@ def test_a_claim_is_as_old_as_it_really_was(days):
     for slot in reused:
         age = number(slot, "mycurrenttime") - began[name_of(slot)]
         assert age == pytest.approx(number(slot, "totalclaimruntime"), abs=90)
+
+
+@pytest.mark.parametrize(("first_start", "via"), [(0, "match"), (900, "reused claim")])
+def test_so_its_worklife_ends_when_it_really_would(tmp_path, first_start, via):
+    setup = setup_of(machines("cpus = 1\npartitionable = false") + jobs("ann"))
+    now = setup.pool.now
+    runs = [(first_start, 1000), (1000, 1500), (1600, 1700)]
+    records = (
+        f'User = "ann@example.org"\nClusterId = 1\nProcId = {proc}\nJobStatus = 4\nQDate = {now}\n'
+        f"JobCurrentStartDate = {now + start}\nCompletionDate = {now + end}\n"
+        'LastRemoteHost = "slot1@node01.example.org"\n\n'
+        for proc, (start, end) in enumerate(runs)
+    )
+    (tmp_path / "history").write_text("".join(records))
+    history = read(tmp_path / "history")
+    replay = replace(setup, workloads=(), history=history, since=now + 1200, until=now + 1700)
+    assert [start.via for step in run(replay) for start in step.cycle.starts] == [via]
 
 
 def test_a_run_time_is_drawn_from_the_jobs_that_ran_at_least_as_long(days):

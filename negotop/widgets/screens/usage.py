@@ -13,7 +13,7 @@ from negotop.widgets.charts import usage_bar
 from negotop.widgets.duet import Duet
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
-from negotop.words import number, short, span, stamp, tenths
+from negotop.words import number, roughly, short, span, stamp
 
 _SLICES = 60
 _BAR = 8
@@ -39,10 +39,10 @@ def _percent(part: float | None) -> str:
 
 _COLUMNS: list[Column[Use]] = [
     Column("name", 19, _name, lambda row: row.name, grow=12),
-    _figure("used", "used", tenths, 0),
-    _figure("due", "due", tenths, 0),
+    _figure("used", "used", roughly, 0),
+    _figure("due", "due", roughly, 0),
     Column("", _BAR + 1, lambda row: usage_bar(row.used, row.due, _BAR)),
-    _figure("wanted", "wanted", tenths, 2),
+    _figure("wanted", "wanted", roughly, 2),
     _figure("starts", "starts", number, 5),
     _figure("wait", "wait_median", span, 3),
     _figure("90% wait", "wait_90", span, 6),

@@ -1,0 +1,72 @@
+"""Loads what `sim` is to run: its pool or scenario, its history and its period."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+
+from msgspec import Struct
+
+from negotop.commands.histories import Past, period
+from negotop.commands.options import PoolOptions
+from negotop.commands.pools import Pools
+from negotop.errors import NegotopError, UsageError
+from negotop.inputs.files import read_config
+from negotop.inputs.setups import load_setup
+from negotop.moments import parse_duration
+from negotop.sim.changes import CONFIG
+from negotop.sim.setup import Setup
+from negotop.words import stamp
+
+
+class SetupOptions(Struct, frozen=True, kw_only=True):
+    target: str
+    changes: list[str]
+    histories: list[str]
+    since: str | None
+    until: str | None
+    runtime: str | None
+    seed: int | None
+    negotiator: str | None
+
+
+def baseline_of(options: SetupOptions, is_over_time: bool) -> Setup:
+    pools = Pools(PoolOptions(pool=options.target, negotiator=options.negotiator))
+    runtime = parse_duration(options.runtime) if options.runtime else None
+    if options.runtime and not runtime:
+        raise UsageError("--runtime must be a time such as 90s, 15m or 2h")
+    past = Past(pools, options.histories, options.since)
+    with_history = bool(options.histories or options.since) or (is_over_time and not runtime)
+    setup = load_setup(options.target, partial(past.setup, _texts(options.changes), with_history))
+    if setup.workloads and (runtime or options.histories or options.since):
+        raise UsageError(
+            "--runtime, --history and --since are for a pool; a scenario has workloads"
+        )
+    seed = setup.seed if options.seed is None else options.seed
+    setup = replace(setup, runtime=runtime or setup.runtime, seed=seed)
+    return _with_period(setup, options).trimmed()
+
+
+def _texts(changes: list[str]) -> Iterator[str]:
+    for change in changes:
+        name, _, value = change.partition("=")
+        file = read_config(value, None) if name == CONFIG else None
+        yield file[1] if file else change
+
+
+def _with_period(setup: Setup, options: SetupOptions) -> Setup:
+    now, history = setup.pool.now, setup.history
+    moments = period(options.since, options.until, datetime.fromtimestamp(now))
+    since, until = (None if each is None else int(each.timestamp()) for each in moments)
+    if since is None and (until is None or until > now):
+        return replace(setup, until=until)
+    if not history or not history.begins or not history.ends:
+        raise UsageError("a replay needs the pool's job history; give it with --history")
+    first = min(job.queued for job in history.jobs)
+    since, until = since or first, until or history.ends
+    if until <= first or since >= history.ends:
+        ends = (stamp(datetime.fromtimestamp(each)) for each in (first, history.ends))
+        raise NegotopError(
+            f"there is no job to replay then; the history covers {' to '.join(ends)}"
+        )
+    return replace(setup, since=since, until=until)

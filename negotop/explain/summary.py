@@ -72,13 +72,15 @@ class Summariser:
     def _group_totals(self) -> Iterator[GroupTotals]:
         """Of those that held or wanted anything."""
         for name in sorted(self._groups, key=lambda name: (name == ROOT, name.lower().split("."))):
-            keys = ((name, "held"), (name, "due"))
-            held, due = (
-                self._sums[key] / self._counts[key] if self._counts[key] else None for key in keys
-            )
+            held, due = self._mean(name, "held"), self._mean(name, "due")
             latest = self._groups[name]
             if held or due or self._matched[name] or latest.waiting:
                 yield GroupTotals(latest=latest, matches=self._matched[name], held=held, due=due)
+
+    def _mean(self, group: str, figure: str) -> float | None:
+        """One from a few cycles would pass for that of the whole time."""
+        cycles = self._counts[group, figure]
+        return self._sums[group, figure] / cycles if 2 * cycles > self._states.total() else None
 
     def summary(self) -> Summary:
         names = sorted(self._latest, key=lambda name: (-self._matched[name], name))

@@ -18,7 +18,7 @@ class SubmitterTotals(Record, frozen=True, kw_only=True):
 class GroupTotals(Record, frozen=True, kw_only=True):
     latest: Standing
     matches: int
-    held: float | None  # the mean over the cycles that show it
+    held: float | None  # the mean, if most cycles show it
     due: float | None
 
 

@@ -190,6 +190,14 @@ def test_a_log_gives_its_groups_use(days):
         assert rows[group]["used"] == pytest.approx(used, rel=0.05)
 
 
+def test_report_has_a_table_of_the_groups(days):
+    said = negotop("report", "NegotiatorLog", *PERIOD, cwd=days / "defrag-1").stdout
+    quota, held, due = map(float, re.search(r"(?m)^group_astro +(.*)", said)[1].split()[:3])
+    real = real_core_hours(days / "defrag-1", 2, 7)
+    assert quota == pytest.approx(40, abs=1) and due == pytest.approx(40, abs=1)
+    assert held == pytest.approx(sum(real[name] for name in real if "astro" in name) / 5, 0.05)
+
+
 def test_a_recording_of_the_first_format(tmp_path):
     rows = json_of("usage", shutil.copy(DATA / "format-1.negotop", tmp_path))
     assert any(row["used"] for row in rows)

@@ -58,7 +58,7 @@ class Past:
             return [*kinds, {word: word for word in words}]
 
         pool = self.pools.now(grouped=False, quietly=self.quietly, other_jobs=other_jobs)
-        if self.pools.folder:
+        if self.pools.folder and with_history:
             schedds = [each.config for each in pool.schedds.values()]
             other_jobs(read_of_jobs(pool.config, schedds, pool.slots))
         return Setup(pool, history=self._finished(gathered[0], pool) if gathered else None)

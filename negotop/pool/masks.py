@@ -34,11 +34,12 @@ def lowest(mask: int) -> int:
 
 def members(mask: int) -> Iterator[int]:
     """The slots in a mask, lowest first."""
-    if mask.bit_count() < 16:
-        while mask:
-            yield lowest(mask)
-            mask &= mask - 1
-        return
+    # Writing a long mask out is dear, and a caller often wants only the first few.
+    for _ in range(16 if mask.bit_count() <= 16 else 2):
+        if not mask:
+            return
+        yield lowest(mask)
+        mask &= mask - 1
     bits = bin(mask)[:1:-1]
     slot = bits.find("1")
     while slot >= 0:

@@ -11,6 +11,7 @@ from negotop.pool.state import Pool
 from negotop.words import agree, clip, count, from_now, short, span
 
 HELD = "5"
+_DAG_STARTS_WITHIN = 15  # seconds
 _OVER = {"3": "is being removed", "4": "has finished"}
 _RUNNING = {"2": "is running", "6": "is sending its output", "7": "is suspended"}
 _HOLD_CODES = {
@@ -71,7 +72,9 @@ def state_of(job: Job, pool: Pool) -> State:
         predicate = _RUNNING.get(status, "is not idle") + (f" on {host}" if host else "")
         if status == "2":  # the other two do not reset EnteredCurrentStatus
             predicate += lately
-        return State(Cause.RUNNING, Basis.OBSERVED, predicate, list(_throttles_of_a_dag(ad)))
+        return State(
+            Cause.RUNNING, Basis.OBSERVED, predicate, list(_throttles_of_a_dag(ad, pool.now))
+        )
     kind, starter = _STARTED_BY.get(ad.get("jobuniverse", ""), _ROUTED)
     predicate = f"is {kind}, so it needs no slot of this pool and the negotiator never sees it"
     return State(Cause.NOT_NEGOTIATED, Basis.INFERRED, predicate, [starter])
@@ -95,13 +98,21 @@ def hold_reason(ad: Ad) -> str:
     return f"{meaning} (`condor_q -hold` has the whole of it)"
 
 
-def _throttles_of_a_dag(ad: Ad) -> Iterator[str]:
+def _throttles_of_a_dag(ad: Ad, now: int) -> Iterator[str]:
+    """DAGMan's figures can be minutes old, and its first are from before it submits anything."""
     ready = int(number(ad, "dag_nodesready"))
     if not ready:
         return
     queued, idle = number(ad, "dag_nodesqueued"), number(ad, "dag_jobsidle")
     most_jobs, most_idle = number(ad, "dagman_maxjobs"), number(ad, "dagman_maxidle")
-    text = f"It is a DAG, and {count(ready, 'node')} {agree(ready, 'are')} ready but not submitted"
+    reported = number(ad, "dag_adupdatetime", now)
+    if not queued and reported - number(ad, "enteredcurrentstatus") < _DAG_STARTS_WITHIN:
+        yield "It is a DAG, and has not reported on its nodes since it began."
+        return
+    text = (
+        f"It is a DAG. By its report of {span(max(0, now - reported))} ago, "
+        f"{count(ready, 'node')} {agree(ready, 'are')} ready but not submitted"
+    )
     if 0 < most_jobs <= queued:
         yield f"{text}: it may have {most_jobs:g} queued (-maxjobs, DAGMAN_MAX_JOBS_SUBMITTED)."
     elif 0 < most_idle <= idle:

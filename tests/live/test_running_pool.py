@@ -17,6 +17,11 @@ def shown_priorities(screen):
     return {standing.name: standing.priority for standing in standings if standing.priority}
 
 
+def priorities_in(cycle):
+    """A submitter has none until its first cycle."""
+    return [each["priority"] for each in cycle["submitters"] if each["priority"]]
+
+
 def agrees_with_userprio(pool, priorities):
     """Priorities move in every cycle, so this holds only between two."""
     ads = read_ads(pool.run("condor_userprio", "-long", "-modular", "-allusers", check=False))
@@ -56,14 +61,12 @@ def test_a_machine_with_no_log(busy_pool, monkeypatch):
         [*NEGOTOP, "report", "--follow", "--json", "--pool", COLLECTOR], stdout=subprocess.PIPE
     ) as run:
         try:
-            cycle = next(cycle for cycle in map(json.loads, run.stdout) if cycle["submitters"])
+            cycle = next(filter(priorities_in, map(json.loads, run.stdout)))
         finally:
             run.terminate()
     assert (cycle["origin"], cycle["matches"]) == ("collector", None)
-    assert (
-        cycle["submitters"][0]["priority"] >= 500
-        and "need the NegotiatorLog" in cycle["remarks"][0]
-    )
+    assert min(priorities_in(cycle)) >= 500
+    assert "need the NegotiatorLog" in cycle["remarks"][0]
 
     text = "executable = /bin/true\nrequest_cpus = 99\nqueue 3\n"
     last_job = busy_pool.run("condor_submit", "-terse", "-", user="judy", text=text).split()[-1]

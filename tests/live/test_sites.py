@@ -51,8 +51,9 @@ def test_groups_take_turns_at_the_odd_slots_as_the_real_ones_do(pool, tmp_path):
 
     ours, rotation, served = load_snapshot(tmp_path / "ours"), {}, set()
     for number, real in enumerate(read(pool.log("NegotiatorLog"))[:6]):
-        cycle, _, rotation = negotiate(replace(ours, now=ours.now + number), rotation)
-        given = [match.submitter for match in cycle.matches]
+        decision = negotiate(replace(ours, now=ours.now + number), rotation)
+        rotation = decision.rotation
+        given = [match.submitter for match in decision.cycle.matches]
         assert given == [match.submitter for match in real.matches]
         served.add(tuple(given))
     assert len(served) > 1

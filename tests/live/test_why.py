@@ -145,7 +145,7 @@ def test_a_match_that_the_machine_will_not_honour(pool):
 
 
 def test_a_job_factory_a_hold_and_a_dag(pool):
-    start(pool, **static_slots(1))
+    start(pool, **static_slots(1), DAGMAN_QUEUE_UPDATE_INTERVAL=5)
     pool.run("condor_submit", "-", user="alice", text=f"{SLEEP}max_idle = 2\nqueue 9\n")
     settle(pool, "1", 1)
     wait_for("the factory", lambda: pool.run("condor_q", "-allusers", "1.2", "-af", "ProcId"))

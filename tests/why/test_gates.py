@@ -4,6 +4,7 @@ import pytest
 
 from negotop.errors import NegotopError
 from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.why.queue_states import state_of
 from tests.recorded import failure, json_of, negotop
 from tests.sim.running import jobs, machines
 from tests.snapshots import Snapshot
@@ -166,3 +167,22 @@ def test_a_period_chooses_the_cycles(logs, field):
 def test_the_answer_says_what_it_rests_on_and_how_old_that_is(field):
     last = negotop("why", "1.2", field / "user_cap_why/pool").stdout.partition("\n\n")[0]
     assert "(Simulated on the pool as of 2026-12-31 18:18:56, " in last and last.endswith("ago.)")
+
+
+@pytest.mark.parametrize(
+    ("reported", "queued", "said"),
+    [(0, 0, "has not reported on its nodes"), (40, 2, "of 20 s ago, 3 nodes are ready")],
+)
+def test_a_dag_s_figures_show_their_age(reported, queued, said):
+    pool = pool_of(machines("cpus = 2") + jobs("ann"))
+    began = pool.now - 60
+    figures = {
+        "jobstatus": 2,
+        "enteredcurrentstatus": began,
+        "dag_adupdatetime": began + reported,
+        "dag_nodesready": 3,
+        "dag_nodesqueued": queued,
+    }
+    [job] = pool.jobs
+    dagman = job._replace(ad={name: str(figure) for name, figure in figures.items()})
+    assert said in state_of(dagman, pool).details[0]

@@ -35,6 +35,7 @@ JOB = _names(
     transferringinput autoclusterattrs holdreasoncode enteredcurrentstatus remotehost deferraltime
     jobmaterializenextprocid jobmaterializelimit jobmaterializemaxidle jobmaterializepaused
     totalsubmitprocs dag_nodesready dag_nodesqueued dag_jobsidle dagman_maxjobs dagman_maxidle
+    dag_adupdatetime
     """
 )
 UNIQUE_TO_A_JOB = frozenset({"procid", "globaljobid", "servertime"})

@@ -76,6 +76,8 @@ class Queues:
 
     def history(self, names: set[str], since: int) -> list[Ad]:
         def ask(schedd: Ad) -> list[Ad]:
+            # A history may rightly take minutes, so a quick question finds a hung schedd first.
+            self._directory.jobs(schedd, ["clusterid"], "false", grouped=True)
             return self._directory.history(schedd, sorted(names), since, _MOST_PAST_JOBS)
 
         jobs: list[Ad] = []

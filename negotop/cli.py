@@ -11,18 +11,17 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn
 
-from negotop import __version__
+from negotop import __version__, limits
 from negotop.errors import NegotopError, UsageError, suggest
 from negotop.output.progress import complain
 
-# A pool is millions of small objects, so Python's 700 costs time. Many more would cost memory.
-_YOUNG_OBJECTS = 20_000
 COMMANDS = {
     "tail": "follow a log in the dashboard (the default)",
     "replay": "play a recording or finished logs in the dashboard",
     "sim": "run or replay a pool in the negotiation engine, and ask what if",
     "report": "print the findings and a summary",
     "why": "say why a job, submitter or group waits, or a machine is idle",
+    "when": "say when waiting jobs should start",
     "usage": "show who got what over a period, against what was due",
     "snapshot": "save a pool's state, for sim and --pool",
 }
@@ -34,6 +33,7 @@ examples:
   negotop report NegotiatorLog* --since 22:00
   negotop why alice NegotiatorLog
   negotop why 1234.0 --pool cm.example.org
+  negotop when 1234.0
   negotop usage --since 7d --by day
   negotop snapshot pool
   negotop sim pool --since 7d --set GROUP_ACCEPT_SURPLUS=true
@@ -94,7 +94,7 @@ def _terminate(signum: int, _: object) -> NoReturn:
 
 def main(words: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, _terminate)
-    gc.set_threshold(_YOUNG_OBJECTS)
+    gc.set_threshold(limits.YOUNG_OBJECTS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

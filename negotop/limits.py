@@ -16,3 +16,6 @@ HISTORY = 2048 * MB  # on disk, for the dashboard to step back through
 UNRECORDED = 64 * MB  # of packed cycles, kept in memory while a recording's disk is full
 SWEEPS = 100_000  # over the groups in one cycle: allocation rounds times round-robin steps
 SIMULATED_ADS = 1_000_000
+
+# Before garbage is collected. A pool is millions of small objects, so Python's 700 costs time.
+YOUNG_OBJECTS = 20_000

@@ -47,6 +47,17 @@ class Past:
 
     def setup(self, changes: Iterable[str] = (), with_history: bool = True) -> Setup:
         """`changes` are texts that may name attributes which the pool itself does not read."""
+        pool, gathering = self._pool(changes, with_history)
+        return Setup(pool, history=self._finished(gathering, pool) if gathering else None)
+
+    def for_forecast(self, changes: Iterable[str] = ()) -> Setup:
+        """With no history, the jobs in the queue stand in for one."""
+        pool, gathering = self._pool(changes, with_history=True)
+        assert gathering
+        history = self._finished(gathering, pool) or gathering.finish(pool)
+        return Setup(pool, history=history).trimmed()
+
+    def _pool(self, changes: Iterable[str], with_history: bool) -> tuple[Pool, Gathering | None]:
         words = {word for text in changes for word in _WORD.findall(text.lower())}
         words = {word for word in words if not is_private(word)}
         gathered: list[Gathering] = []
@@ -61,7 +72,7 @@ class Past:
         if self.pools.folder and with_history:
             schedds = [each.config for each in pool.schedds.values()]
             other_jobs(read_of_jobs(pool.config, schedds, pool.slots))
-        return Setup(pool, history=self._finished(gathered[0], pool) if gathered else None)
+        return pool, gathered[0] if gathered else None
 
     def _gather(self, wanted: set[str] | None) -> Gathering:
         folder = self.pools.folder

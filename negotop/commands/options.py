@@ -51,3 +51,22 @@ def add_record(parser: ArgumentParser) -> None:
 
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print each cycle as a line of JSON")
+
+
+def add_changes(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        dest="changes",
+        metavar="CHANGE",
+        help="what if; may be repeated",
+    )
+    parser.add_argument(
+        "--config",
+        action="append",
+        type="config={}".format,
+        dest="changes",
+        metavar="FILE",
+        help="what if this config file were deployed; may be repeated",
+    )

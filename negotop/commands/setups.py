@@ -37,7 +37,7 @@ def baseline_of(options: SetupOptions, is_over_time: bool) -> Setup:
         raise UsageError("--runtime must be a time such as 90s, 15m or 2h")
     past = Past(pools, options.histories, options.since)
     with_history = bool(options.histories or options.since) or (is_over_time and not runtime)
-    setup = load_setup(options.target, partial(past.setup, _texts(options.changes), with_history))
+    setup = load_setup(options.target, partial(past.setup, texts_of(options.changes), with_history))
     if setup.workloads and (runtime or options.histories or options.since):
         raise UsageError(
             "--runtime, --history and --since are for a pool; a scenario has workloads"
@@ -47,7 +47,8 @@ def baseline_of(options: SetupOptions, is_over_time: bool) -> Setup:
     return _with_period(setup, options).trimmed()
 
 
-def _texts(changes: list[str]) -> Iterator[str]:
+def texts_of(changes: list[str]) -> Iterator[str]:
+    """In which attributes may be named."""
     for change in changes:
         name, _, value = change.partition("=")
         file = read_config(value, None) if name == CONFIG else None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from negotop.commands.commentary import Commentary
 from negotop.commands.histories import add_history
-from negotop.commands.options import add_json, add_negotiator, add_record
+from negotop.commands.options import add_changes, add_json, add_negotiator, add_record
 from negotop.commands.recording import recorder_for
 from negotop.commands.screen import Session, has_terminal, show
 from negotop.commands.setups import SetupOptions, baseline_of
@@ -28,7 +28,7 @@ from negotop.pipeline.experiments import SEEDS, Experimenter
 from negotop.pipeline.recorder import Recorder
 from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.sources.simulated import CountedRun, OpenRun
-from negotop.sim.changes import CONFIG, apply_changes
+from negotop.sim.changes import apply_changes
 from negotop.sim.setup import Setup
 
 _CHANGES = """\
@@ -52,22 +52,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "target", nargs="?", default="demo", metavar="POOL|SCENARIO", help="default: demo"
     )
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        dest="changes",
-        metavar="CHANGE",
-        help="what if; may be repeated",
-    )
-    parser.add_argument(
-        "--config",
-        action="append",
-        type=f"{CONFIG}={{}}".format,
-        dest="changes",
-        metavar="FILE",
-        help="what if this config file were deployed; may be repeated",
-    )
+    add_changes(parser)
     add_history(parser)
     parser.add_argument("--since", metavar="TIME", help="replay the history from then, such as 7d")
     parser.add_argument("--until", metavar="TIME", help="and to then; +8h runs the pool forward")

@@ -7,6 +7,7 @@ from negotop.engine.concurrency import Full
 from negotop.engine.negotiation import Negotiation
 from negotop.model.codes import Hold
 from negotop.pool.classads import string
+from negotop.pool.jobs import Job
 
 JobKey = tuple[str, str]  # the schedd and the id
 
@@ -19,6 +20,10 @@ class Fate(NamedTuple):
     @property
     def may_not_preempt(self) -> bool:
         return (self.rejection or "").startswith("PREEMPTION_REQUIREMENTS")
+
+
+def key_of(job: Job) -> JobKey:
+    return job.schedd, job.id
 
 
 def fates_of(state: Negotiation, submitters: Container[str]) -> dict[JobKey, Fate]:

@@ -2,10 +2,12 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
-from negotop.words import printable
+from negotop.words import printable, span, stamp
 
 WIDTH = 100
+_OLD = 120  # seconds
 
 
 def paragraph(text: str, first: str = "", rest: str = "") -> Iterator[str]:
@@ -35,3 +37,9 @@ def notes(remarks: Sequence[str]) -> Iterator[str]:
         yield ""
     for remark in remarks:
         yield from paragraph(remark, "Note: ", "      ")
+
+
+def as_of(moment: datetime | None, now: datetime) -> str:
+    """Old data shows its age."""
+    age = (now - moment).total_seconds() if moment and moment.year > 1 else 0
+    return f"{stamp(moment)}, {span(age)} ago" if age > _OLD else stamp(moment)

@@ -7,8 +7,7 @@ from datetime import datetime
 from negotop.model.answers import ITEM, Answer
 from negotop.model.codes import Basis
 from negotop.output.jsonlines import iso_time
-from negotop.output.layout import paragraph
-from negotop.words import span, stamp
+from negotop.output.layout import as_of, paragraph
 
 _SOURCES = {
     (Basis.OBSERVED, False): "Observed in the log, up to",
@@ -18,7 +17,6 @@ _SOURCES = {
     (Basis.INFERRED, True): "Inferred from the pool as of",
     (Basis.SIMULATED, True): "Simulated on the pool as of",
 }
-_OLD = 120  # seconds
 
 
 def answer_lines(answer: Answer, now: datetime) -> Iterator[str]:
@@ -30,10 +28,7 @@ def answer_lines(answer: Answer, now: datetime) -> Iterator[str]:
 
 
 def _provenance(answer: Answer, now: datetime) -> str:
-    text = f"{_SOURCES[answer.basis, answer.from_pool]} {stamp(answer.as_of)}"
-    if answer.as_of and answer.as_of.year > 1 and (now - answer.as_of).total_seconds() > _OLD:
-        text += f", {span((now - answer.as_of).total_seconds())} ago"
-    return f"({text}.)"
+    return f"({_SOURCES[answer.basis, answer.from_pool]} {as_of(answer.as_of, now)}.)"
 
 
 def answer_json(answer: Answer, remarks: Sequence[str]) -> str:

@@ -149,6 +149,12 @@ class JobHistory:
             return [(self.begins, self.ends)]
         return [(self.begins, self.hole[0]), (self.hole[1], self.ends)]
 
+    def shows_arrivals_since(self, earliest: int) -> int:
+        """Of the jobs that came before a history was cut short, it has only the slow ones."""
+        has_any = self.begins != self.ends
+        first = self.begins if has_any else min((job.queued for job in self.jobs), default=None)
+        return max(earliest, first or earliest)
+
     def covered(self, since: float, until: float) -> float:
         seconds = sum(max(0, min(until, last) - max(since, first)) for first, last in self.known)
         return seconds / (until - since) if until > since else 0.0

@@ -49,6 +49,17 @@ def is_from_a_factory(ad: Ad) -> bool:
     return FACTORY_LIMITS[0] in ad or FACTORY_LIMITS[1] in ad
 
 
+def yet_to_make(jobs: Iterable[Job]) -> Iterator[tuple[Job, Job]]:
+    """The last job that each factory made, with each that is to come, which has the same ad."""
+    made = (job for job in jobs if is_from_a_factory(job.ad))
+    for last in {(job.schedd, job.ad["clusterid"]): job for job in made}.values():
+        if number(last.ad, "jobmaterializepaused"):
+            continue
+        total = int(number(last.ad, "totalsubmitprocs"))
+        for proc in range(int(number(last.ad, "jobmaterializenextprocid", total)), total):
+            yield last, last._replace(id=f"{last.ad['clusterid']}.{proc}")
+
+
 def job_from(ad: Ad, schedd: str, domain: str | None = None) -> Job:
     """`domain` is the schedd's ACCOUNTING_DOMAIN, if that is known."""
     if is_parallel(ad):

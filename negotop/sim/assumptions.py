@@ -1,5 +1,6 @@
 """What a run over time has to assume. Whatever is said of the run names these."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from math import inf
@@ -11,9 +12,10 @@ from negotop.pool.slot_ads import is_draining, machine_of
 from negotop.sim.closing import WHAT_IF
 from negotop.sim.defrag import is_by_defrag, runs_defrag
 from negotop.sim.setup import RECENT, Setup
-from negotop.words import agree, count, listing, span, stamp
+from negotop.words import agree, count, listing, short, span, stamp
 
 _SETTLED = 3  # half-lives, after which earlier usage hardly counts
+_FEW = 10  # jobs
 _SLIGHT = 0.05  # of a period
 
 
@@ -25,13 +27,17 @@ def assumptions(setup: Setup, moved: int, requeued: int) -> Iterator[str]:
         yield from caveats.unmodelled(pool.config, knobs.UNMODELLED_OF_DEFRAG)
     if setup.workloads:
         return
-    if setup.history:
+    if setup.history and (setup.knows_run_times or not setup.is_forecast):
         yield from setup.history.remarks
+    if setup.is_forecast:
+        yield from _of_a_forecast(setup)
+        return
     if setup.history and setup.since is not None:
         yield from _of_a_replay(setup, setup.history, setup.since)
         yield from _of_running_jobs(moved, requeued)
     else:
         yield from _of_a_snapshot(setup)
+        yield from _of_drains(setup)
     worklife = pool.config.number("CLAIM_WORKLIFE", least=-inf)
     lasts = span(worklife) if worklife >= 0 else "any time"
     yield f"each machine is assumed to let a claim be reused for {lasts} (CLAIM_WORKLIFE)"
@@ -39,14 +45,30 @@ def assumptions(setup: Setup, moved: int, requeued: int) -> Iterator[str]:
 
 def _of_a_snapshot(setup: Setup) -> Iterator[str]:
     history = setup.history
-    if history and any(job.runtime for job in history.jobs):
-        recent = min(RECENT, setup.pool.now - min(job.queued for job in history.jobs))
+    if history and setup.knows_run_times:
+        recent = setup.pool.now - history.shows_arrivals_since(setup.pool.now - RECENT)
         yield f"run times are drawn from the history, and arrivals from its last {span(recent)}"
     else:
         yield (
             f"each job is assumed to run for {span(setup.runtime)} (--runtime), and none to "
             "arrive; --history gives real ones"
         )
+
+
+def _of_a_forecast(setup: Setup) -> Iterator[str]:
+    past = setup.history.jobs if setup.history else []
+    finished = Counter(job.submitter for job in past if job.runtime)
+    present = {job.submitter for job in setup.pool.jobs if not job.parallel}
+    little = sorted(short(name) for name in present if finished[name] < _FEW)
+    if little and finished:
+        yield (
+            f"the history has fewer than {_FEW} finished jobs of {listing(little)}, so their run "
+            "times are guesses and the ranges are wider"
+        )
+    yield from _of_drains(setup)
+
+
+def _of_drains(setup: Setup) -> Iterator[str]:
     drains = (slot for slot in setup.pool.slots if is_draining(slot) and not is_by_defrag(slot))
     if any(string(slot, "drainreason") != WHAT_IF for slot in drains):
         yield "a machine that is draining stays out of use, unless condor_defrag drains it"

@@ -7,6 +7,7 @@ from random import Random
 from msgspec import structs
 
 from negotop.engine.accountant import Accountant
+from negotop.engine.negotiation import Assignment
 from negotop.engine.quotas import GroupTree
 from negotop.model.observed import Account
 from negotop.pool import priorities
@@ -14,7 +15,8 @@ from negotop.pool.classads import Ad, number, string
 from negotop.pool.config import SCHEDD
 from negotop.pool.crosscheck import ABOUT_COUNTS
 from negotop.pool.history import JobHistory, PastJob
-from negotop.pool.jobs import Job, is_from_a_factory, is_running, schedd_named_by
+from negotop.pool.jobs import Job, is_from_a_factory, is_running, schedd_named_by, yet_to_make
+from negotop.pool.promises import promises
 from negotop.pool.schedds import Load, Schedd
 from negotop.pool.slot_ads import (
     charged_user,
@@ -22,6 +24,7 @@ from negotop.pool.slot_ads import (
     is_draining,
     is_partitionable,
     is_working,
+    name_of,
     parent_name,
 )
 from negotop.pool.state import Pool
@@ -107,6 +110,10 @@ class Beginning:
                 self._adopt_slot(name, slot, Run(queue, self.now, own, [name]), random)
         self.queues.submit(self._unmade(pool, random))
 
+    def keep_promises(self, pool: Pool) -> None:
+        """To the jobs that have their match already, and wait for another to be evicted."""
+        self.claims.accept([Assignment(job, name_of(slot), ()) for job, slot in promises(pool)])
+
     def _timed(self, job: Job, age: float, random: Random) -> Job:
         runtime = self.submissions.runtimes.draw(job.submitter, job.schedd, job.ad, age, random)
         return job._replace(ad={**job.ad, RUNTIME: str(round(runtime))})
@@ -125,16 +132,10 @@ class Beginning:
         self.claims.adopt(run, runtime - age, is_counted=True)
 
     def _unmade(self, pool: Pool, random: Random) -> Iterator[Job]:
-        """What each job factory has yet to make is taken to be like the last that it made."""
-        made = (job for job in pool.jobs if is_from_a_factory(job.ad))
-        for last in {(job.schedd, job.ad["clusterid"]): job for job in made}.values():
-            if number(last.ad, "jobmaterializepaused"):
-                continue
-            cluster, queued = (int(number(last.ad, name)) for name in ("clusterid", "qdate"))
-            total = int(number(last.ad, "totalsubmitprocs"))
-            for proc in range(int(number(last.ad, "jobmaterializenextprocid", total)), total):
-                job = queued_job(last.ad, last.schedd, cluster, proc, queued, 0)
-                yield self.submissions.batched(self._timed(job, 0, random), last.id)
+        for last, unmade in yet_to_make(pool.jobs):
+            cluster, proc = map(int, unmade.id.split("."))
+            job = queued_job(last.ad, last.schedd, cluster, proc, int(number(last.ad, "qdate")), 0)
+            yield self.submissions.batched(self._timed(job, 0, random), last.id)
 
     def from_history(self, history: JobHistory, until: int) -> None:
         since, arrivals, running = self.now, [], []

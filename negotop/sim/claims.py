@@ -19,6 +19,7 @@ from negotop.sim.access_point import AccessPoint
 from negotop.sim.clock import Clock
 from negotop.sim.machines import Machines
 from negotop.sim.queues import QueueName, Queues, queue_of
+from negotop.sim.watchlist import Watchlist
 from negotop.sim.workload import LEAD, RUNTIME
 
 _USUAL_LEAD = 2  # seconds to claim a slot and begin a job there
@@ -52,6 +53,7 @@ class Claims:
         self.placed: dict[tuple[str, str], str] = {}  # the slots of the jobs that `accept` began
         self.starts: list[Start] = []
         self.stints: list[Stint] = []  # of the runs that have ended
+        self.watchlist = Watchlist()
 
     def adopt(self, run: Run, seconds_left: float, is_counted: bool) -> None:
         """One that is under way. `is_counted`: its schedd's load has it already."""
@@ -98,6 +100,12 @@ class Claims:
         if not run:
             return job
         return job._replace(ad={**job.ad, "maxhosts": str(job.nodes - len(run.slots))})
+
+    def under_way(self) -> Iterator[tuple[Job, int]]:
+        """The jobs that hold a slot, each with its start; one that is about to begin has now."""
+        for run in self._runs.values():
+            if run.job and run.cores:
+                yield run.job, self._clock.now if run.start is None else run.start
 
     def unfinished(self) -> Iterator[Stint]:
         """Of the jobs that are running or waiting now."""
@@ -177,6 +185,7 @@ class Claims:
             start_wait=now - queued,
         )
         self.starts.append(start)
+        self.watchlist.note_start(job, now)
         self._clock.after(max(1, number(job.ad, RUNTIME)), partial(self._finish, run))
 
     def _count(self, run: Run, in_its_load: bool = True) -> None:
@@ -209,7 +218,7 @@ class Claims:
         job = run.job
         if job and not self._gathering.pop((job.schedd, job.id), None) and is_under_way:
             again = {**job.ad, "enteredcurrentstatus": str(self._clock.now), "jobstatus": "1"}
-            self._queues.put_back(job._replace(ad=again, batch=0))
+            self._queues.put_back(job._replace(ad=again))
 
     def _gather(self, node: Job, slot: str, matched: int) -> None:
         """Each claim stays idle until the job has all its nodes, or its schedd's patience ends."""
@@ -243,6 +252,7 @@ class Claims:
         self._end(run, evicted=False)
         if run.job:
             self._queues.forget(run.job)
+            self.watchlist.note_end(run.job, self._clock.now)
         slot, now = run.slots[0], self._clock.now
         has_expired = now - run.claimed >= self._worklife
         may_reuse = not (has_expired or slot in self._promised or (run.job and run.job.parallel))

@@ -34,6 +34,7 @@ class Machines:
         self._retiring: dict[str, None] = {}  # whose ads show retirement time left
         self._usual = closing.usual_policy(slots)
         self._resuming: dict[str, Ad | None] = {}  # drains that end once the machine is empty
+        self.openings = 0  # how often a slot or a machine has come free
         for slot in slots:
             name = name_of(slot)
             self._put(name, _with_a_running_clock(slot))
@@ -80,6 +81,7 @@ class Machines:
     def release(self, name: str) -> None:
         slot, home = self.slots[name], parent_name(name)
         machine = machine_of(slot)
+        self.openings += 1
         self._retires_at.pop(name, None)
         self._retiring.pop(name, None)
         if home in self.slots and is_dynamic(slot):
@@ -108,6 +110,7 @@ class Machines:
 
     def reopen(self, machine: str) -> None:
         policy = self._resuming.pop(machine) or self._usual
+        self.openings += 1
         for name in self.of_machine[machine]:
             self._put(name, closing.reopened(self.slots[name], policy))
 

@@ -23,11 +23,16 @@ class Setup:
     history: JobHistory | None = None
     since: int | None = None  # from when the history is replayed; else the pool runs forward
     until: int | None = None
+    is_forecast: bool = False  # so each seed also varies what the history leaves in doubt
 
     @property
     def is_snapshot(self) -> bool:
         """Whether its first cycle is the pool's own next one."""
         return not self.workloads and self.since is None
+
+    @property
+    def knows_run_times(self) -> bool:
+        return self.history is not None and any(job.runtime for job in self.history.jobs)
 
     @property
     def begins(self) -> int:

@@ -9,19 +9,21 @@ from random import Random
 
 from negotop import limits
 from negotop.errors import NegotopError
+from negotop.pool import knobs
 from negotop.pool.classads import Ad
 from negotop.pool.history import JobHistory, PastJob
 from negotop.pool.jobs import Job
+from negotop.sim.arrivals import Habit, habits
 from negotop.sim.clock import Clock
 from negotop.sim.queues import Queues
 from negotop.sim.runtimes import Runtimes
-from negotop.sim.setup import RECENT, Setup
+from negotop.sim.setup import Setup
 from negotop.sim.workload import LEAD, REMOVED_AT, queued_job
 
 # Real run times differ from one run of a day to the next, so any seed but 0 varies them this much.
 _VARIES = 0.1
 _WORKLOAD = "negotop_workload"
-_OWN = ("procid", "globaljobid")
+_OWN = ("procid", "globaljobid", "enteredcurrentstatus")
 
 
 class Submissions:
@@ -30,7 +32,7 @@ class Submissions:
     ) -> None:
         """`announce` puts new jobs in the queue."""
         self._setup, self._queues, self._clock, self._announce = setup, queues, clock, announce
-        self.runtimes = Runtimes(setup.history, setup.runtime)
+        self.runtimes = Runtimes(setup)
         clusters = [int(job.id.partition(".")[0]) for job in setup.pool.jobs]
         clusters += [job.cluster for job in setup.history.jobs] if setup.history else []
         self._cluster = max(clusters, default=0)
@@ -58,17 +60,10 @@ class Submissions:
             self._clock.after(moment - self._clock.now, partial(self._submit_past, batch))
 
     def schedule_draws(self, history: JobHistory) -> None:
-        """Each submitter goes on submitting its recent clusters, at random, at its recent rate."""
-        now = self._clock.now
-        clusters: defaultdict[str, defaultdict[tuple[str, int], list[PastJob]]]
-        clusters = defaultdict(partial(defaultdict, list))
-        recent = [job for job in history.jobs if now - RECENT <= job.queued <= now]
-        for job in recent:
-            clusters[job.submitter][job.schedd, job.cluster].append(job)
-        first = min((job.queued for job in recent), default=now)
-        for name, own in sorted(clusters.items()):
-            gap = max(1, now - first) / len(own)
-            self._draw_later(list(own.values()), gap, Random(f"{self._setup.seed}-{name}"))
+        for name, usual in habits(history, self._clock.now):
+            random = Random(f"{self._setup.seed}-{name}")
+            habit = usual.doubted(random) if self._setup.is_forecast else usual
+            self._draw_at(self._clock.now + habit.first_wait(random), habit, random)
 
     def job_of(self, past: PastJob, now: int, age: float = 0) -> Job:
         """The same job, whatever the policy."""
@@ -102,15 +97,17 @@ class Submissions:
     def _submit_past(self, batch: list[PastJob]) -> None:
         self._submit([self.job_of(past, self._clock.now) for past in batch])
 
-    def _draw_later(self, clusters: list[list[PastJob]], gap: float, random: Random) -> None:
-        draw = partial(self._draw, clusters, gap, random)
-        self._clock.after(random.expovariate(1 / gap), draw)
+    def _draw_at(self, moment: float, habit: Habit, random: Random) -> None:
+        """The moment keeps its fraction, since gaps may be shorter than the clock's second."""
+        self._clock.after(moment - self._clock.now, partial(self._draw, moment, habit, random))
 
-    def _draw(self, clusters: list[list[PastJob]], gap: float, random: Random) -> None:
+    def _draw(self, moment: float, habit: Habit, random: Random) -> None:
         self._cluster += 1
-        jobs = sorted(random.choice(clusters), key=lambda job: job.proc)
-        self._submit([self._copy(job, self._cluster, self._clock.now, 0, random) for job in jobs])
-        self._draw_later(clusters, gap, random)
+        jobs = sorted(random.choice(habit.clusters), key=lambda job: job.proc)
+        now = self._clock.now
+        if len(self._queues) + len(jobs) <= limits.SIMULATED_ADS:
+            self._submit([self._copy(job, self._cluster, now, 0, random) for job in jobs])
+        self._draw_at(moment + habit.next_gap(random), habit, random)
 
     def _submit_workload(self, number: int, random: Random) -> None:
         workload, clock = self._setup.workloads[number], self._clock
@@ -134,7 +131,7 @@ def _reads_ids(setup: Setup) -> bool:
     """Whether any expression could tell two jobs of one batch apart."""
     pool = setup.pool
     configs = [pool.config, *(schedd.config for schedd in pool.schedds.values())]
-    texts = {setting.text for config in configs for setting in config.settings.values()}
+    texts = {config.text(knob) for config in configs for knob in knobs.DEFAULTS}
     for ad in (*pool.slots, *setup.job_ads()):
         texts.update(ad.get(name, "") for name in ("requirements", "start", "rank"))
     return any(name in text.lower() for text in texts for name in _OWN)

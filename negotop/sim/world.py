@@ -24,16 +24,18 @@ from negotop.sim.claims import Claims
 from negotop.sim.clock import Clock
 from negotop.sim.defrag import Defrag, Drains, runs_defrag
 from negotop.sim.machines import Machines
-from negotop.sim.queues import Queues
+from negotop.sim.queues import Queues, queue_of
 from negotop.sim.setup import Setup
 from negotop.sim.submissions import Submissions
+from negotop.sim.watchlist import Watchlist
 from negotop.sim.workload import REMOVED_AT
 
+_LONGEST_LULL = 0.05  # of the time that has passed
 _LEAST_GAPS = ("NEGOTIATOR_CYCLE_DELAY", "NEGOTIATOR_MIN_INTERVAL")
 
 
 class World:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, watchlist: Watchlist | None = None) -> None:
         self._setup = setup
         pool = self._first = _first_pool(setup)
         config = pool.config
@@ -43,6 +45,7 @@ class World:
         self._accounts = dict(pool.accounts)
         self._rotation: Rotation | None = None if setup.is_snapshot else {}
         self._last_cycle = self._next_cycle = pool.now
+        self._announced = 0
         self.cycles = 0
 
         clock = self._clock = Clock(pool.now)
@@ -50,6 +53,7 @@ class World:
         self._machines = Machines(pool.slots, config, pool.now)
         self._queues = Queues()
         self._claims = Claims(pool, self._machines, self._queues, clock, self._random)
+        self._claims.watchlist = watchlist or Watchlist()
         self._adverts = Adverts(pool.submitters, self._claims.points, self._queues, clock)
         self._submissions = Submissions(setup, self._queues, clock, self._announce)
         self._remarks = self._begin()
@@ -78,7 +82,7 @@ class World:
 
         Returns the pool as the cycle found it, which unless `whole` is fit only for the engine.
         """
-        is_exact = self._setup.is_snapshot and not self.cycles
+        is_exact = self._setup.is_snapshot and not (self.cycles or self._setup.is_forecast)
         pool = self._setup.pool if is_exact else self._pool(whole)
         decision = negotiate(pool, self._rotation)
         self._rotation = decision.rotation
@@ -87,7 +91,10 @@ class World:
         self.cycles += 1
         self._claims.starts = []
         self._claims.accept(decision.assignments)
+        changes = self._changes
         self._clock.run_until(lambda: self._next_cycle)
+        if self._setup.is_forecast and not decision.assignments:
+            self._wait_for_a_change(changes)
         cycle = decision.cycle
         self._age(cycle.accounts)
         remarks = (*cycle.remarks, *self._remarks)
@@ -100,6 +107,28 @@ class World:
 
     def open_stints(self) -> Iterator[Stint]:
         return self._claims.unfinished()
+
+    def waiting(self) -> Iterator[list[Job]]:
+        """Each queue in its order, with what its job factories have yet to make."""
+        queues = {name: list(jobs) for name, jobs in self._queues.idle.items()}
+        for job in self._queues.unmade():
+            queues.setdefault(queue_of(job), []).append(job)
+        yield from queues.values()
+
+    def under_way(self) -> Iterator[tuple[Job, int]]:
+        return self._claims.under_way()
+
+    @property
+    def _changes(self) -> int:
+        """Grows with whatever may let a cycle match what the last one could not."""
+        return self._machines.openings + self._announced
+
+    def _wait_for_a_change(self, changes: int) -> None:
+        """Leaves out cycles that would match nothing, though not many: time alone may tell."""
+        latest = self._last_cycle + (self.now - self._first.now) * _LONGEST_LULL
+        while self._changes == changes and self.now + self._interval <= latest:
+            self._next_cycle = self.now + self._interval
+            self._clock.run_until(lambda: self._next_cycle)
 
     def _begin(self) -> tuple[str, ...]:
         """Returns what had to be assumed."""
@@ -122,6 +151,10 @@ class World:
             ).start()
         clock.run_until(lambda: pool.now)
         self._adverts.start(self._random, afresh=not setup.is_snapshot)
+        if setup.is_forecast:
+            beginning.keep_promises(pool)
+            self._next_cycle += self._random.randrange(self._interval)
+            clock.run_until(lambda: self._next_cycle)
         return tuple(assumptions(setup, beginning.moved, beginning.requeued))
 
     def _gap(self) -> float:
@@ -162,6 +195,7 @@ class World:
         version = self._first.schedds[schedd].config.version
         had_idle = any(each for (_, name), each in self._queues.idle.items() if name == schedd)
         self._queues.submit(jobs)
+        self._announced += 1
         for job in (job for job in jobs if REMOVED_AT in job.ad):
             self._clock.after(
                 number(job.ad, REMOVED_AT) - self.now, partial(self._claims.remove, job)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from negotop.engine.fates import key_of
 from negotop.model.names import SEVERAL_USERS
 from negotop.pool.jobs import Job
 from negotop.pool.objections import refusals
 from negotop.pool.slot_ads import name_of
 from negotop.pool.table import SlotTable
 from negotop.why.gates import Gates
-from negotop.why.trial import key_of
 from negotop.words import agree, clip, count, listing, number, short
 
 

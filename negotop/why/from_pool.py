@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
+from negotop.engine.fates import key_of
 from negotop.engine.quotas import GroupTree
 from negotop.explain.quotas import Quotas
 from negotop.model.answers import ITEM, Answer
@@ -25,7 +26,7 @@ from negotop.why.gates import Faults, Gates
 from negotop.why.obstacles import Obstacles
 from negotop.why.queue_states import State, hold_reason, state_of
 from negotop.why.remedies import proven
-from negotop.why.trial import Trial, key_of
+from negotop.why.trial import Trial
 from negotop.words import agree, count, listing, number, ordinal, short, span
 
 _CAUSES_TOLD, _CULPRITS_TOLD = 3, 4
@@ -49,7 +50,7 @@ class PoolAnswers:
         self.remarks = self._pool.remarks
 
     @cached_property
-    def _gates(self) -> Gates:
+    def gates(self) -> Gates:
         trial = Trial(_once_heard_of(self._pool, self._submitters), self._followed)
         self.remarks = trial.cycle.remarks
         return Gates(self._analyst, trial, self._faults)
@@ -66,7 +67,7 @@ class PoolAnswers:
     def about_job(self, job: Job, called: str) -> Answer:
         if not is_waiting(job):
             return self.about_state(job, called, state_of(job, self._pool))
-        gates, who = self._gates, short(charged_name(job.ad))
+        gates, who = self.gates, short(charged_name(job.ad))
         cause = gates.cause_of(job)
         obstacle = Obstacles(gates).of(job, cause)
         census = self._analyst.census(job)
@@ -112,7 +113,7 @@ class PoolAnswers:
                 subject=name, cause=cause, basis=Basis.INFERRED, lines=tuple(lines), jobs={}
             )
 
-        gates = self._gates
+        gates = self.gates
         by_cause: dict[Cause, list[Job]] = {}
         for job in waiting:
             by_cause.setdefault(gates.cause_of(job), []).append(job)
@@ -161,7 +162,7 @@ class PoolAnswers:
     def _about_the_group(
         self, name: str, members: Collection[str], waiting: list[Job]
     ) -> Iterator[str]:
-        scene = self._gates.scene
+        scene = self.gates.scene
         group = scene.groups[name.lower()]
         text = Quotas(scene).origin(group)
         is_in_cores = not scene.switched_off("NEGOTIATOR_USE_SLOT_WEIGHTS")
@@ -204,7 +205,7 @@ class PoolAnswers:
         example = f"{job.id} of {short(job.submitter)}" if names_owner else job.id
         if cause is Cause.NEXT_CYCLE:
             return f"{ITEM}{count(len(jobs), 'job')} would start in the next cycle."
-        obstacle = Obstacles(self._gates).of(job, cause)
+        obstacle = Obstacles(self.gates).of(job, cause)
         which = f"Job {example}" if len(jobs) == 1 else f"{len(jobs):,} jobs, such as {example}"
         sentences = [f"{ITEM}{which}: {obstacle.summary}."]
         if in_full:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 
+from negotop.engine.fates import key_of
 from negotop.explain.outcomes import HOLDS, MISFITS, Outcomes
 from negotop.explain.scene import Scene, Story
 from negotop.model.codes import Cause, Hold, Verdict
@@ -12,7 +13,7 @@ from negotop.pool.analysis import BY_ITS_SCHEDD, Analyst, Fit
 from negotop.pool.census import Census
 from negotop.pool.jobs import Job
 from negotop.pool.slot_ads import name_of
-from negotop.why.trial import Trial, key_of
+from negotop.why.trial import Trial
 
 # What a log or the pool's daemons show to be wrong, by cause and submitter. None is everyone.
 Faults = Mapping[tuple[Cause, str | None], Finding]

@@ -1,13 +1,13 @@
 """Answers a question from the pool if there is one, with what the log adds; else from the log."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace as changed
 from functools import cached_property
 
 from msgspec.structs import replace
 
 from negotop.engine.cycle import negotiate
-from negotop.engine.quotas import GroupTree
+from negotop.engine.fates import key_of
 from negotop.errors import NegotopError
 from negotop.explain.cycle_rules import absent, stopped
 from negotop.explain.examination import FRESH, examine, is_of_its_time, seconds_after
@@ -15,19 +15,18 @@ from negotop.explain.machine_words import machine_lines
 from negotop.model.answers import Answer
 from negotop.model.codes import Basis, Cause, Code, Idle, Level
 from negotop.model.concluded import Finding
-from negotop.model.names import cluster_of, group_of
+from negotop.model.names import cluster_of
 from negotop.pool.analysis import Analyst
 from negotop.pool.crosscheck import ABOUT_COUNTS
-from negotop.pool.jobs import Job, charged_name, is_waiting
+from negotop.pool.jobs import Job, is_waiting
 from negotop.pool.promises import promises
-from negotop.pool.slot_ads import charged_user, machine_of
 from negotop.pool.state import Pool
+from negotop.why.crowds import members_of, names_in
 from negotop.why.from_log import LogAnswers, dated
 from negotop.why.from_pool import PoolAnswers, is_of
 from negotop.why.gates import Faults
 from negotop.why.queue_states import promised, unmaterialized
 from negotop.why.subjects import JobName, Names
-from negotop.why.trial import key_of
 from negotop.why.witness import Witness
 from negotop.words import agree, count, listing, matches, stamp
 
@@ -39,7 +38,7 @@ def answer(witness: Witness, pool: Pool | None) -> tuple[list[Answer], list[str]
     """The answers, and what was assumed for them."""
     if pool is None:
         return list(_from_the_log(witness)), []
-    inquiry = _Inquiry(witness, pool)
+    inquiry = Inquiry(witness, pool)
     answers = list(inquiry.answers())
     # Submitter ads always lag a little, which bears only on who would get what.
     is_touched = any(
@@ -61,26 +60,25 @@ def _from_the_log(witness: Witness) -> Iterator[Answer]:
     if not meant:
         stranger = None if names.near(witness.name) else log.about_a_stranger()
         if not stranger:
-            raise _unknown(witness.name, names)
+            raise unknown_name(witness.name, names)
         yield stranger
 
 
-def _unknown(name: str, names: Names) -> NegotopError:
+def unknown_name(name: str, names: Names) -> NegotopError:
     near = names.near(name)
     known = listing(sorted([*names.groups, *names.submitters]), 5) or "none"
     hint = f"did you mean {' or '.join(near)}?" if near else f"there are {known}"
     return NegotopError(f"no submitter, group or machine is called {name}; {hint}")
 
 
-class _Inquiry:
+class Inquiry:
     def __init__(self, witness: Witness, pool: Pool) -> None:
         self._witness = witness
-        self._promises = promises(pool)
+        self.promises = promises(pool)
         # A schedd does not offer a job that has its match.
-        matched = {key_of(job) for job, _ in self._promises}
+        matched = {key_of(job) for job, _ in self.promises}
         rest = tuple(job for job in pool.jobs if key_of(job) not in matched)
         self._pool = changed(pool, jobs=rest) if matched else pool
-        self._groups = GroupTree(pool.config)
         self.remarks = pool.remarks
 
     @cached_property
@@ -115,12 +113,12 @@ class _Inquiry:
         if self._witness.job:
             yield from self._about_job(self._witness.job)
             return
-        names = self._names()
+        names = names_in(self._pool, self._witness.name)
         meant = names.meant_by(self._witness.name)
         if not meant:
             logged = self._witness.names.meant_by(self._witness.name)
             if not logged:
-                raise _unknown(self._witness.name, names)
+                raise unknown_name(self._witness.name, names)
             yield from _from_the_log(self._witness)
         for name in meant:
             if name in names.groups or name in names.submitters:
@@ -128,16 +126,8 @@ class _Inquiry:
             else:
                 yield self._about_machine(name)
 
-    def _names(self) -> Names:
-        pool = self._pool
-        submitters = {job.submitter for job in pool.jobs} | {ad.name for ad in pool.submitters}
-        submitters |= {charged_name(job.ad) for job in pool.jobs if job.parallel}
-        submitters |= set(filter(None, map(charged_user, pool.slots)))
-        wanted = self._witness.name.lower()
-        if not any(wanted in name.lower() for name in submitters):  # one that has no jobs now
-            submitters |= {name for name in pool.accounts if "@" in name}
-        groups = [node.name for node in self._groups.nodes] if self._groups.active else []
-        return Names(groups, submitters, set(map(machine_of, pool.slots)))
+    def about(self, submitters: Collection[str]) -> PoolAnswers:
+        return PoolAnswers(self._analyst, submitters, self._faults)
 
     def _about_job(self, wanted: JobName) -> Iterator[Answer]:
         schedds = [name for name in self._pool.schedds if wanted.may_be_on(name)]
@@ -150,12 +140,12 @@ class _Inquiry:
         for job in self._pool.jobs:
             if job.schedd in schedds and cluster_of(job.id) == str(wanted.cluster):
                 clusters.setdefault(job.schedd, []).append(job)
-        for job, slot in self._promises:
+        for job, slot in self.promises:
             if job.id == wanted.id and job.schedd in schedds:
-                yield PoolAnswers(self._analyst, (), {}).about_state(job, job.id, promised(slot))
+                yield self.about(()).about_state(job, job.id, promised(slot))
                 return
         jobs = [job for siblings in clusters.values() for job in siblings if job.id == wanted.id]
-        answers = PoolAnswers(self._analyst, {job.submitter for job in jobs}, self._faults)
+        answers = self.about({job.submitter for job in jobs})
         for job in jobs:
             called = f"{job.schedd}#{job.id}" if len(jobs) > 1 or wanted.schedd else job.id
             yield self._with_sighting(answers.about_job(job, called), job)
@@ -207,22 +197,16 @@ class _Inquiry:
         )
 
     def _about_crowd(self, name: str, names: Names) -> Answer:
-        is_group = name in names.groups
-        members = {name}
-        if is_group:
-            prefix, named = f"{name.lower()}.", self._groups.named
-            members = {
-                each for each in names.submitters if f"{group_of(each, named)}.".startswith(prefix)
-            }
+        members = members_of(name, names, self._pool)
         followed = members | {job.submitter for job in self._pool.jobs if is_of(job, members)}
-        answers = PoolAnswers(self._analyst, followed, self._faults)
-        answer = answers.about_crowd(name, members, is_group)
+        answers = self.about(followed)
+        answer = answers.about_crowd(name, members, is_group=name in names.groups)
         self.remarks = answers.remarks
         lines = (*answer.lines, *self._promised_to(members), *self._logged(name, answer))
         return replace(answer, lines=lines)
 
     def _promised_to(self, members: set[str]) -> Iterator[str]:
-        jobs = sum(job.submitter in members for job, _ in self._promises)
+        jobs = sum(job.submitter in members for job, _ in self.promises)
         if jobs:
             yield (
                 f"{count(jobs, 'more job')} {agree(jobs, 'have')} a match, and "
@@ -250,7 +234,7 @@ class _Inquiry:
         cause = next((each.cause for each in machine.idle if each.cores), None)
         lines = machine_lines(machine)
         down = self._faults.get((Cause.NEGOTIATOR_DOWN, None))
-        return PoolAnswers(self._analyst, (), self._faults).answer(
+        return self.about(()).answer(
             subject=name,
             cause=cause or Cause.RUNNING,
             basis=Basis.SIMULATED if cause in (Idle.NEXT_CYCLE, Idle.HELD_BACK) else Basis.INFERRED,

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import islice
 
+from negotop.engine.fates import key_of
 from negotop.errors import NegotopError
 from negotop.model.answers import Remedy
 from negotop.model.names import SEVERAL_USERS
@@ -13,7 +14,7 @@ from negotop.pool.state import Pool
 from negotop.sim.changes import apply_changes
 from negotop.sim.setup import Setup
 from negotop.why.candidates import Candidate
-from negotop.why.trial import Trial, key_of
+from negotop.why.trial import Trial
 from negotop.words import count, listing, short
 
 _OFFERED = 2

@@ -6,7 +6,7 @@ from functools import cached_property
 from random import Random
 
 from negotop.engine.cycle import negotiate
-from negotop.engine.fates import Fate, JobKey
+from negotop.engine.fates import Fate, JobKey, key_of
 from negotop.engine.negotiation import Assignment
 from negotop.model.observed import Match
 from negotop.pool import classads
@@ -19,10 +19,6 @@ from negotop.sim.claims import Claims, Run
 from negotop.sim.clock import Clock
 from negotop.sim.machines import Machines
 from negotop.sim.queues import Queues, queue_of
-
-
-def key_of(job: Job) -> JobKey:
-    return job.schedd, job.id
 
 
 class Trial:

@@ -98,6 +98,7 @@ def test_a_snapshot_holds_no_secrets_and_names_a_dead_schedd(busy_pool, tmp_path
     assert json_of("sim", COLLECTOR)[0]["origin"] == "engine"
 
     shutil.rmtree(folder)
+    busy_pool.stop("negotiator")  # or it might hang on the schedd too, for minutes
     [schedd] = busy_pool.daemons["schedd"]
     schedd.send_signal(signal.SIGSTOP)
     try:
@@ -105,7 +106,8 @@ def test_a_snapshot_holds_no_secrets_and_names_a_dead_schedd(busy_pool, tmp_path
     finally:
         schedd.send_signal(signal.SIGCONT)
     assert done.returncode == 0 and "the jobs of cm.example.org are missing" in done.stderr
-    assert "the jobs of cm.example.org are missing" in json_of("sim", folder)[0]["remarks"][0]
+    remarks = json_of("sim", folder)[0]["remarks"]
+    assert any("the jobs of cm.example.org are missing" in each for each in remarks)
 
 
 def test_two_negotiators_are_told_apart(busy_pool, tmp_path):

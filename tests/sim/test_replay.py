@@ -120,7 +120,7 @@ def test_so_its_worklife_ends_when_it_really_would(tmp_path, first_start, via):
 
 
 def test_a_run_time_is_drawn_from_the_jobs_that_ran_at_least_as_long(days):
-    runtimes, random = Runtimes(with_its_history(days / "scarce-1").history, 1), Random(1)
+    runtimes, random = Runtimes(with_its_history(days / "scarce-1")), Random(1)
     for age in (0, 1500, 10**6):
         drawn = [runtimes.draw("erin@example.org", "", {}, age, random) for _ in range(50)]
         assert min(drawn) > age and len(set(drawn)) > 3

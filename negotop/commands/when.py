@@ -1,0 +1,120 @@
+"""negotop when"""
+
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+
+from negotop.commands.histories import Past, add_history
+from negotop.commands.options import PoolOptions, add_changes, add_negotiator
+from negotop.commands.pools import Pools
+from negotop.commands.setups import texts_of
+from negotop.errors import NegotopError, UsageError
+from negotop.inputs.files import read_config
+from negotop.model.forecast import Forecast
+from negotop.model.forecast_words import NO_HISTORY
+from negotop.moments import parse_duration
+from negotop.output.layout import notes, paragraph
+from negotop.output.progress import Progress, complain
+from negotop.output.when import job_lines, provenance, queue_lines, wait_json
+from negotop.output.why import answer_lines
+from negotop.pipeline.forecasts import forecast
+from negotop.pipeline.runs import part_of
+from negotop.pool.state import Pool
+from negotop.sim.changes import apply_changes
+from negotop.why.inquiry import answer
+from negotop.why.subjects import JobName
+from negotop.why.witness import Witness
+
+
+class Options(PoolOptions, frozen=True, kw_only=True):
+    name: str | None
+    histories: list[str]
+    horizon: str | None
+    changes: list[str]
+    json: bool
+
+    @property
+    def is_about_a_job(self) -> bool:
+        return JobName.parse((self.name or "").strip()) is not None
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "name",
+        nargs="?",
+        metavar="NAME",
+        help="a job (12.3 or ap2#12.3), submitter or group (default: every waiting job)",
+    )
+    parser.add_argument(
+        "--pool", metavar="POOL", help="a snapshot, collector or restd (default: the local pool)"
+    )
+    add_history(parser)
+    parser.add_argument(
+        "--horizon",
+        metavar="TIME",
+        help="simulate this far (default: 24h, at each queue's pace after the first hours)",
+    )
+    add_changes(parser)
+    add_negotiator(parser)
+    parser.add_argument("--json", action="store_true", help="print each job as a line of JSON")
+
+
+def run(options: Options) -> None:
+    horizon = parse_duration(options.horizon) if options.horizon else None
+    if options.horizon is not None and not horizon:
+        raise UsageError("--horizon must be a time such as 90m, 8h or 3d")
+    pools = Pools(options)
+    if not options.pool and not pools.local.installed:
+        raise NegotopError("this machine has no HTCondor config; name the pool with --pool POOL")
+    setup = Past(pools, options.histories).for_forecast(texts_of(options.changes))
+    sides = [apply_changes(setup, options.changes, read_config)]
+    if options.changes and not options.json:
+        sides.insert(0, setup)
+    with Progress() as progress:
+        watch = partial(progress.fraction, label="running the pool forward")
+        forecasts = [
+            forecast(
+                side, options.name, horizon, part_of(watch, n / len(sides), (n + 1) / len(sides))
+            )
+            for n, side in enumerate(sides)
+        ]
+    if options.json:
+        _print_json(forecasts[0], options)
+    elif options.is_about_a_job and not any(each.waits for each in forecasts):
+        print(*_its_state(options, setup.pool), sep="\n")
+    else:
+        print(*_lines(forecasts, options), sep="\n")
+
+
+def _print_json(result: Forecast, options: Options) -> None:
+    for wait in result.waits:
+        print(wait_json(wait))
+    if options.is_about_a_job and not result.waits:
+        complain(f"job {options.name} is not waiting for a match")
+    if result.runs and not result.has_history:
+        complain(NO_HISTORY)
+    for remark in result.remarks:
+        complain(remark)
+
+
+def _its_state(options: Options, pool: Pool) -> Iterator[str]:
+    answers, remarks = answer(Witness(options.name or ""), pool)
+    for each in answers:
+        yield from answer_lines(each, datetime.now())
+    yield from notes(remarks)
+
+
+def _lines(forecasts: list[Forecast], options: Options) -> Iterator[str]:
+    headings = ["As things are:", f"With {', '.join(options.changes)}:"]
+    for heading, result in zip(headings, forecasts, strict=False):
+        if options.changes:
+            yield from paragraph(heading)
+        if options.is_about_a_job:
+            yield from job_lines(result)
+        else:
+            yield from queue_lines(result, is_of_everyone=options.name is None)
+        if options.changes:
+            yield ""
+    yield from provenance(max(reversed(forecasts), key=lambda each: each.runs > 0), datetime.now())
+    yield from notes(list(dict.fromkeys(each for side in forecasts for each in side.remarks)))

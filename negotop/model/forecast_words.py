@@ -1,0 +1,92 @@
+"""A forecast in words, the same on the screen and in text."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from negotop.model.forecast import Forecast, Range, Wait
+from negotop.words import agree, count, sentence, span
+
+NO_HISTORY = "with no history of finished jobs, run times are guesses and ranges are wide"
+_MINUTE = 60
+
+
+def _time(seconds: float) -> str:
+    """No forecast is good to the second."""
+    minutes = max(1, round(seconds / _MINUTE))
+    return f"{minutes} min" if minutes < 100 else span(seconds)
+
+
+def in_brief(times: Range) -> str:
+    """Such as "30 min (20 to 55)"."""
+    early, likely, late = (None if each is None else _time(each) for each in times)
+    if early is None:
+        return "not in sight"
+    if likely is None:
+        return f"{early} or much later"
+    if early == late:
+        return likely
+    unit = f" {likely.split()[-1]}"
+    if late is None:
+        return f"{likely} ({early} to much later)"
+    if early.endswith(unit) and late.endswith(unit):
+        return f"{likely} ({early.removesuffix(unit)} to {late.removesuffix(unit)})"
+    return f"{likely} ({early} to {late})"
+
+
+def should(verb: str, times: Range, forecast: Forecast) -> str:
+    """Follows a subject: "should start in about 30 min (20 to 55), around 14:35"."""
+    known = span(min(forecast.horizon, forecast.reach or forecast.horizon))
+    if times.early is None:
+        return f"is unlikely to {verb} in the next {known}, and no later time can be given"
+    if times.likely is None:
+        return f"may {verb} in {_time(times.early)}, but will probably take over {known}"
+    moment = forecast.as_of + timedelta(seconds=times.likely)
+    day = "" if moment.date() == forecast.as_of.date() else f"{moment:%A} "
+    return f"should {verb} in about {in_brief(times)}, around {day}{moment:%H:%M}"
+
+
+def first_and_last(waits: Sequence[Wait]) -> tuple[Range, Range]:
+    starts = sorted((each.start for each in waits), key=lambda each: each.order)
+    return starts[0], starts[-1]
+
+
+def outlook(forecast: Forecast) -> Iterator[str]:
+    """Of a submitter or a group."""
+    hopeful = forecast.hopeful
+    if hopeful:
+        first, last = first_and_last(hopeful)
+        jobs = f"{len(hopeful):,} waiting jobs" + (
+            " that can start" if len(hopeful) < len(forecast.waits) else ""
+        )
+        if len(hopeful) == 1:
+            yield f"Job {hopeful[0].job} {should('start', first, forecast)}."
+        elif first.early is None:
+            yield f"Each of the {jobs} {should('start', first, forecast)}."
+        else:
+            yield f"Of the {jobs}, the first {should('start', first, forecast)}."
+            yield f"The last {should('start', last, forecast)}."
+    has_a_last = not hopeful or first_and_last(hopeful)[1].early is not None
+    if forecast.last_end and has_a_last:
+        which = "" if len(hopeful) == len(forecast.waits) else " that can run"
+        yield f"The last job{which} {should('end', forecast.last_end, forecast)}."
+
+
+def the_hopeless(forecast: Forecast) -> Iterator[str]:
+    by_reason: dict[str, list[Wait]] = {}
+    for wait in (each for each in forecast.waits if each.is_hopeless):
+        by_reason.setdefault(wait.reason, []).append(wait)
+    for reason, waits in by_reason.items():
+        jobs = f"{count(len(waits), 'job')} {agree(len(waits), 'get')} no time"
+        yield f"{jobs}, such as {waits[0].job}: {reason}."
+
+
+def method(forecast: Forecast) -> str:
+    """How far it can be trusted."""
+    text = f"A range holds four in five of {forecast.runs} simulated runs."
+    times = [each for wait in forecast.waits for each in wait.start]
+    latest = max(filter(None, [*times, *(forecast.last_end or ())]), default=0)
+    if forecast.reach and latest > forecast.reach:
+        text += f" Past {span(forecast.reach)}, each queue is taken to keep its pace."
+    if not forecast.has_history:
+        text += f" {sentence(NO_HISTORY)}"
+    return text

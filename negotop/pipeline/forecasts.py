@@ -1,0 +1,80 @@
+"""When jobs would start: the pool is run forward many times."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import datetime
+from functools import partial
+from math import inf
+from statistics import mean, median
+
+from msgspec.structs import replace
+
+from negotop.model.forecast import Forecast, Range
+from negotop.pipeline.runs import Runs, Watch, part_of
+from negotop.pool.state import Pool
+from negotop.sim.future import Future, Question, future_of
+from negotop.sim.setup import Setup
+from negotop.why.waits import asked_about
+
+_HORIZON = 24 * 3600
+_MOST_CYCLES = 170  # of a run, unless a horizon is given
+_LEAST_RUNS, _MOST_RUNS = 10, 40
+# Cycles of a small pool, in all the runs. Counting these, not seconds, gives one answer everywhere.
+_EFFORT_FOR_ONE, _EFFORT_FOR_MANY = 1500, 3600
+_ADS_A_UNIT = 2500  # each adds the cost of one such cycle
+
+
+def ads_in(pool: Pool) -> int:
+    return len(pool.slots) + len(pool.jobs)
+
+
+def forecast(setup: Setup, name: str | None, horizon: float | None, watch: Watch) -> Forecast:
+    """`name` is of a job, a submitter or a group. A `horizon` is simulated to its end."""
+    asked = asked_about(name, setup.pool)
+    bare = Forecast(
+        as_of=datetime.fromtimestamp(setup.pool.now),
+        horizon=horizon or _HORIZON,
+        waits=asked.waits,
+        has_history=setup.knows_run_times,
+        remarks=list(setup.pool.remarks),
+    )
+    to_start = {(each.schedd, each.job) for each in bare.hopeful}
+    if not to_start and not asked.to_end:
+        return bare
+    question = Question(to_start, asked.to_end, bare.horizon, inf if horizon else _MOST_CYCLES)
+    return _with_times(bare, _futures(setup, question, watch), bool(asked.to_end))
+
+
+def _futures(setup: Setup, question: Question, watch: Watch) -> list[Future]:
+    """Where runs are short, there are more of them."""
+    work = partial(future_of, question=question)
+    is_for_one = len(question.to_start) == 1 and not question.to_end
+    effort = _EFFORT_FOR_ONE if is_for_one else _EFFORT_FOR_MANY
+    cycles = effort / (1 + ads_in(setup.pool) / _ADS_A_UNIT)
+    share = _LEAST_RUNS / _runs_for(cycles, _MOST_CYCLES)
+    with closing(Runs(setup)) as runs:
+        [first] = runs.make(work, [()], range(_LEAST_RUNS), part_of(watch, 0, share))
+        wanted = _runs_for(cycles, mean(each.cycles for each in first))
+        [more] = runs.make(work, [()], range(_LEAST_RUNS, wanted), part_of(watch, share, 1))
+    return first + more
+
+
+def _runs_for(cycles: float, each: float) -> int:
+    return max(_LEAST_RUNS, min(_MOST_RUNS, 2 * int(cycles / each / 2)))
+
+
+def _with_times(bare: Forecast, futures: Sequence[Future], has_an_end: bool) -> Forecast:
+    waits = []
+    for wait in bare.waits:
+        starts = (each.starts.get((wait.schedd, wait.job), inf) for each in futures)
+        waits.append(replace(wait, start=Range.of(starts, bare.horizon)))
+    reaches = [each.reach for each in futures if each.reach < bare.horizon]
+    ends = Range.of((each.last_end for each in futures), bare.horizon)
+    return replace(
+        bare,
+        waits=waits,
+        runs=len(futures),
+        reach=median(reaches) if reaches else None,
+        last_end=ends if has_an_end else None,
+        remarks=list(futures[0].remarks),
+    )

@@ -1,0 +1,85 @@
+"""Many runs of one setup, with changes and seeds of their own, on all cores."""
+
+import gc
+from collections.abc import Callable, Sequence
+from concurrent.futures import wait
+from concurrent.futures.process import BrokenProcessPool
+from ctypes import c_double
+from dataclasses import replace
+from functools import lru_cache
+from typing import TypeVar
+
+from negotop import limits
+from negotop.errors import NegotopError
+from negotop.inputs.files import read_config
+from negotop.inputs.workers import FRESH, Workers, cores
+from negotop.sim.changes import apply_changes
+from negotop.sim.setup import Setup
+
+Result = TypeVar("Result")
+Watch = Callable[[float], object]  # is told the part that is done, and may raise to stop it
+Work = Callable[[Setup, Watch], Result]
+_POLL = 0.1  # seconds
+
+
+class Runs:
+    def __init__(self, setup: Setup) -> None:
+        self._seed = setup.seed
+        self._done = FRESH.RawValue(c_double)  # in runs. It has no lock, being only for show
+        self._workers = Workers(cores(), _begin, setup, self._done)
+
+    def close(self) -> None:
+        self._workers.close()
+
+    def make(
+        self, work: Work[Result], sides: Sequence[Sequence[str]], seeds: range, watch: Watch
+    ) -> list[list[Result]]:
+        """For each side, which is some changes, a result for each seed."""
+        self._done.value = 0
+        try:
+            runs = [
+                [self._workers.submit(_run, work, tuple(side), self._seed + n) for n in seeds]
+                for side in sides
+            ]
+            pending = {run for own in runs for run in own}
+            while pending:
+                finished, pending = wait(pending, _POLL)
+                for each in finished:
+                    each.result()
+                watch(self._done.value / (len(sides) * len(seeds)))
+        except BrokenProcessPool:
+            raise NegotopError("a run has died; the machine may be out of memory") from None
+        return [[run.result() for run in own] for own in runs]
+
+
+def part_of(watch: Watch, first: float, last: float) -> Watch:
+    """For a step that takes the whole from `first` to `last`."""
+    return lambda done: watch(first + (last - first) * done)
+
+
+_given: list[tuple[Setup, c_double]] = []  # in a worker
+
+
+def _begin(setup: Setup, done: c_double) -> None:
+    _given.append((setup, done))
+    gc.freeze()
+    gc.set_threshold(limits.YOUNG_OBJECTS)
+
+
+@lru_cache(maxsize=1)
+def _changed(changes: tuple[str, ...]) -> Setup:
+    return apply_changes(_given[0][0], changes, read_config)
+
+
+def _run(work: Work[Result], changes: tuple[str, ...], seed: int) -> Result:
+    [(_, done)] = _given
+    told = 0.0
+
+    def watch(part: float) -> None:
+        nonlocal told
+        done.value += part - told
+        told = part
+
+    result = work(replace(_changed(changes), seed=seed), watch)
+    watch(1)
+    return result

@@ -15,6 +15,7 @@ ALL = {
     "usage": commands.usage,
     "history": commands.history,
     "busy-day": commands.busy_day,
+    "when": commands.when,
     "growth": growth.ten_times_the_input,
     "first-screen": screen.first_screen,
     "line": screen.line_to_screen,

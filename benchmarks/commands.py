@@ -11,7 +11,7 @@ from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.sim.changes import apply_changes
 from negotop.sim.setup import Setup
 from tests.engine.pools import simulate
-from tests.recorded import NEGOTOP
+from tests.recorded import DATA, NEGOTOP, unpack
 
 RUNS = 5
 OVER_ITS_SHARE = "2631.0"
@@ -106,6 +106,25 @@ def busy_day(inputs):
     whole = cost_of(*NEGOTOP, *command, 1440)
     yield Figure("sim, the whole day", whole.wall, "s")
     yield Figure("sim, the whole day, memory", whole.megabytes, "MB", 250)
+
+
+def when(inputs):
+    """Each job is the last in its queue, which is the dearest to ask about."""
+    days = unpack(DATA / "days.tar.xz", inputs.folder)
+    medians = []
+    for day in (days / name for name in ("defrag-1", "preempt-1", "scarce-1")):
+        pool = ["--pool", day / "hour-08", "--history", day / "history"]
+        for queue in load_snapshot(day / "hour-08").idle.values():
+            command = [*NEGOTOP, "when", queue[-1].id, *pool]
+            medians.append(median(cost_of(*command).wall for _ in range(3)))
+    yield Figure("when JOB, a lab day's pool", median(medians), "s")
+    yield Figure(f"when JOB, the slowest of those {len(medians)} jobs", max(medians), "s", 5)
+    busy = inputs.busy_pool()
+    last = max(load_snapshot(busy).idle.values(), key=len)[-1]
+    command = [*NEGOTOP, "when", last.id, "--pool", busy, "--horizon", "2h"]
+    cost = median_low(cost_of(*command) for _ in range(3))
+    yield Figure("when JOB, the busy day's pool, two hours ahead", cost.wall, "s", 30)
+    yield Figure("when JOB, the same, memory", cost.megabytes, "MB")
 
 
 def report(inputs):

@@ -17,6 +17,8 @@ from negotop.store.files import create_recording
 from negotop.store.recording import LOG, pack
 from tests.log import writing
 from tests.recorded import DATA, unpack
+from tests.sim.running import setup_of
+from tests.sim.saving import save
 
 FIRST = datetime(2026, 1, 5)
 SUBMITTERS, MATCHES_EACH = 2000, 10
@@ -122,6 +124,14 @@ class Inputs:
                 pieces[1::2] = (str(int(each) + 600 * number) for each in pieces[1::2])
                 file.writelines(pieces)
         return path
+
+    def busy_pool(self):
+        """The busy day after four hours, as a snapshot with its history."""
+        folder = self.folder / "busy-pool"
+        if not folder.exists():
+            scenario = (Path(__file__).with_name("data") / "busy-day.toml").read_text()
+            save(setup_of(scenario), 240, folder)
+        return folder
 
     def first_release(self):
         """Its source, from the git history."""

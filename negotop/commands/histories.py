@@ -42,6 +42,11 @@ class Past:
     since: str | None = None
     quietly: bool = False
 
+    @property
+    def may_exist(self) -> bool:
+        folder = self.pools.folder
+        return bool(self.names or not folder or in_snapshot(folder))
+
     def for_usage(self, pool: Pool | None) -> JobHistory | None:
         return self._finished(self._gather(None), pool)
 

@@ -13,10 +13,12 @@ from negotop.commands.options import add_changes, add_json, add_negotiator, add_
 from negotop.commands.recording import recorder_for
 from negotop.commands.screen import Session, has_terminal, show
 from negotop.commands.setups import SetupOptions, baseline_of
+from negotop.errors import UsageError
 from negotop.explain.comparison import core_hours, distance
 from negotop.explain.summary import Summariser
 from negotop.inputs.files import is_url, read_config
 from negotop.inputs.setups import scenario_names
+from negotop.model.aims import parse_aim
 from negotop.model.comparison_words import fidelity
 from negotop.model.concluded import Explained
 from negotop.output.comparison import comparison_lines
@@ -24,9 +26,11 @@ from negotop.output.jsonlines import to_json
 from negotop.output.layout import paragraph
 from negotop.output.progress import Progress
 from negotop.output.report import report_lines
+from negotop.output.search import search_json, search_lines
 from negotop.pipeline.experiments import SEEDS, Experimenter
 from negotop.pipeline.recorder import Recorder
 from negotop.pipeline.route import Route, each_cycle
+from negotop.pipeline.searches import Terms, search
 from negotop.pipeline.sources.simulated import CountedRun, OpenRun
 from negotop.sim.changes import apply_changes
 from negotop.sim.setup import Setup
@@ -37,10 +41,18 @@ changes:
   --set factor:alice=100                     also floor:NAME and ceiling:NAME
   --set machines=+20                         or -20, or the number wanted
   --set 'machines:TotalGPUs > 0=+2'          the same for those that meet a constraint
-  --set drain=node03                         a host, or a constraint"""
+  --set drain=node03                         a host, or a constraint
+
+aims, in quotes:
+  'running:group_bio>=24'                    mean cores; each takes >= or <=
+  'share:alice>=30%'                         of the pool
+  'wait:bob<=20m'                            the median
+  'busy>=90%'                                the whole pool"""
 
 
 class Options(SetupOptions, frozen=True, kw_only=True):
+    span: str | None
+    aim: str | None
     cycles: int | None
     seeds: int
     record: str | None
@@ -53,6 +65,10 @@ def configure(parser: ArgumentParser) -> None:
         "target", nargs="?", default="demo", metavar="POOL|SCENARIO", help="default: demo"
     )
     add_changes(parser)
+    parser.add_argument(
+        "--try", dest="span", metavar="KNOB=LOW..HIGH", help="show the outcome across these values"
+    )
+    parser.add_argument("--aim", metavar="AIM", help="and find the least change that meets this")
     add_history(parser)
     parser.add_argument("--since", metavar="TIME", help="replay the history from then, such as 7d")
     parser.add_argument("--until", metavar="TIME", help="and to then; +8h runs the pool forward")
@@ -84,6 +100,9 @@ def _positive(text: str) -> int:
 
 
 def run(options: Options) -> None:
+    if options.span is not None or options.aim is not None:
+        _search(options)
+        return
     has_period = options.since or options.until
     wants_a_table = options.cycles or (has_period and options.changes)
     if not wants_a_table and not options.json and has_terminal():
@@ -120,6 +139,24 @@ def _compare(baseline: Setup, cycles: int | None, options: Options) -> None:
         experimenter = Experimenter(lambda _: baseline)
         comparison = experimenter.run(options.changes, cycles, watch, options.seeds)
     print(*comparison_lines(comparison, options.changes), sep="\n")
+
+
+def _search(options: Options) -> None:
+    if options.span is None:
+        raise UsageError("--aim needs a setting to turn: add --try KNOB=LOW..HIGH")
+    if options.record:
+        raise UsageError("--try makes many runs, so it cannot --record; use --set for one")
+    aim = None if options.aim is None else parse_aim(options.aim)
+    baseline = baseline_of(options, is_over_time=True)
+    if not options.cycles:
+        baseline = baseline.with_a_period()
+    with Progress() as progress:
+        watch = partial(progress.fraction, label="trying values")
+        terms = Terms(options.span, aim, options.changes, options.cycles, options.seeds)
+        result = search(baseline, terms, watch)
+    print(
+        *(search_json(result) if options.json else search_lines(result, options.changes)), sep="\n"
+    )
 
 
 def _report(setup: Setup, cycles: int | None, recorder: Recorder | None) -> None:

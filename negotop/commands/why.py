@@ -6,8 +6,11 @@ from datetime import datetime
 from pathlib import Path
 
 from negotop.commands.commentary import Commentary
+from negotop.commands.endings import with_forecasts
+from negotop.commands.histories import Past, add_history
 from negotop.commands.inputs import Inputs
-from negotop.commands.options import InputOptions, add_companions, add_period
+from negotop.commands.options import InputOptions, PoolOptions, add_companions, add_period
+from negotop.commands.pools import Pools
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.output.layout import notes
@@ -24,6 +27,8 @@ class Options(InputOptions, frozen=True, kw_only=True):
     name: str
     since: str | None
     until: str | None
+    histories: list[str]
+    no_forecast: bool
     json: bool
 
 
@@ -39,6 +44,10 @@ def configure(parser: ArgumentParser) -> None:
     )
     add_period(parser)
     add_companions(parser)
+    add_history(parser)
+    parser.add_argument(
+        "--no-forecast", action="store_true", help="do not say when, even with a history at hand"
+    )
     parser.add_argument("--json", action="store_true", help="print each answer as a line of JSON")
 
 
@@ -55,6 +64,13 @@ def run(options: Options) -> None:
     if has_log or not pool:
         _read(inputs, window, witness)
     answers, remarks = answer(witness, pool)
+    if options.histories and not pool:
+        raise UsageError("--history gives a forecast, which needs the pool as it is; add --pool")
+    if pool and not options.no_forecast:
+        named = PoolOptions(pool=str(snapshot), negotiator=options.negotiator)
+        past = Past(Pools(named) if snapshot else inputs.pools, options.histories)
+        answers, more = with_forecasts(answers, pool, past)
+        remarks = list(dict.fromkeys([*remarks, *more]))
 
     if options.json:
         print(*(answer_json(each, remarks) for each in answers), sep="\n")

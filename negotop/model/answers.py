@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from negotop.model.codes import Basis, Cause, Verdict
+from negotop.model.forecast import Forecast
 from negotop.model.record import Record
 
 ITEM = "- "  # begins a line that is one of a list
@@ -25,3 +26,4 @@ class Answer(Record, frozen=True, kw_only=True):
     remedies: tuple[Remedy, ...] = ()
     from_pool: bool = False  # else it rests on the log alone
     as_of: datetime | None = None
+    forecast: Forecast | None = None

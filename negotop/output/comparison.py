@@ -23,6 +23,11 @@ def comparison_lines(comparison: Comparison, changes: Sequence[str]) -> Iterator
     if comparison.errors:
         yield from paragraph(fidelity(comparison.errors))
     yield ""
+    yield from contrast_lines(comparison)
+    yield from notes(comparison.remarks)
+
+
+def contrast_lines(comparison: Comparison) -> Iterator[str]:
     fields = shown_fields(comparison)
     rows = [["", *(TITLES[field] for field in fields)]]
     rows += [_cells(row, fields) for row in comparison.rows]
@@ -36,7 +41,6 @@ def comparison_lines(comparison: Comparison, changes: Sequence[str]) -> Iterator
         yield from paragraph(text)
     yield from _warnings("The change brings:", comparison.brought)
     yield from _warnings("The change ends:", comparison.ended)
-    yield from notes(comparison.remarks)
 
 
 def _cells(row: Contrast, fields: list[str]) -> list[str]:

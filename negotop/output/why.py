@@ -6,6 +6,7 @@ from datetime import datetime
 
 from negotop.model.answers import ITEM, Answer
 from negotop.model.codes import Basis
+from negotop.model.forecast_words import method, outlook, should
 from negotop.output.jsonlines import iso_time
 from negotop.output.layout import as_of, paragraph
 
@@ -24,7 +25,19 @@ def answer_lines(answer: Answer, now: datetime) -> Iterator[str]:
         yield from paragraph(line, rest=" " * len(ITEM) * line.startswith(ITEM))
     for remedy in answer.remedies:
         yield from paragraph(remedy.effect)
+    yield from paragraph(_forecast_in_words(answer))
     yield _provenance(answer, now)
+
+
+def _forecast_in_words(answer: Answer) -> str:
+    forecast = answer.forecast
+    if not forecast:
+        return ""
+    if answer.jobs is None:
+        sentences = [f"It {should('start', forecast.waits[0].start, forecast)}."]
+    else:
+        sentences = list(outlook(forecast))
+    return " ".join([*sentences, method(forecast)])
 
 
 def _provenance(answer: Answer, now: datetime) -> str:
@@ -35,7 +48,7 @@ def answer_json(answer: Answer, remarks: Sequence[str]) -> str:
     record = {
         "subject": answer.subject,
         "cause": answer.cause,
-        "text": "\n".join(answer.lines),
+        "text": "\n".join(filter(None, [*answer.lines, _forecast_in_words(answer)])),
         "basis": answer.basis,
         "machines": answer.machines,
         "jobs": answer.jobs,

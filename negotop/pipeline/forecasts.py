@@ -9,9 +9,13 @@ from statistics import mean, median
 
 from msgspec.structs import replace
 
+from negotop.errors import NegotopError
+from negotop.inputs.files import read_config
 from negotop.model.forecast import Forecast, Range
+from negotop.pipeline.experiments import Experimenter
 from negotop.pipeline.runs import Runs, Watch, part_of
 from negotop.pool.state import Pool
+from negotop.sim.changes import apply_changes
 from negotop.sim.future import Future, Question, future_of
 from negotop.sim.setup import Setup
 from negotop.why.waits import asked_about
@@ -43,6 +47,16 @@ def forecast(setup: Setup, name: str | None, horizon: float | None, watch: Watch
         return bare
     question = Question(to_start, asked.to_end, bare.horizon, inf if horizon else _MOST_CYCLES)
     return _with_times(bare, _futures(setup, question, watch), bool(asked.to_end))
+
+
+def forecast_with(experimenter: Experimenter, name: str, watch: Watch) -> Forecast | None:
+    """For the dashboard. A scenario or a replay has no present to look ahead from."""
+    setup = experimenter.baseline(True)
+    if not setup.is_snapshot:
+        return None
+    if not setup.knows_run_times:
+        raise NegotopError("it needs a history of finished jobs; `negotop when` guesses without")
+    return forecast(apply_changes(setup, experimenter.changes, read_config), name, None, watch)
 
 
 def _futures(setup: Setup, question: Question, watch: Watch) -> list[Future]:

@@ -22,6 +22,10 @@ Work = Callable[[Setup, Watch], Result]
 _POLL = 0.1  # seconds
 
 
+class Abandoned(Exception):
+    """For a watch to raise when the result is no longer wanted."""
+
+
 class Runs:
     def __init__(self, setup: Setup) -> None:
         self._seed = setup.seed

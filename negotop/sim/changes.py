@@ -12,6 +12,7 @@ from msgspec import structs
 from negotop.engine.accountant import Accountant
 from negotop.engine.quotas import GroupTree
 from negotop.errors import UsageError, suggest
+from negotop.model.observed import Account
 from negotop.pool import classads
 from negotop.pool.directives import Reader
 from negotop.pool.jobs import charged_name
@@ -22,50 +23,51 @@ from negotop.sim.name_check import NameCheck
 from negotop.sim.setup import Setup
 from negotop.words import short
 
-CONFIG, _DRAIN, _MACHINES = "config", "drain", "machines"
+CONFIG, _DRAIN, MACHINES = "config", "drain", "machines"
 _FORMS = "KNOB=VALUE, factor:NAME=N, floor:NAME=N, ceiling:NAME=N, machines=N or drain=HOST"
 _LEAST = {"factor": 1, "floor": 0, "ceiling": -1}
+ACCOUNT_FIELDS = tuple(_LEAST)
 
 
 def apply_changes(
     setup: Setup, changes: Sequence[str], read: Reader = lambda name, includer: None
 ) -> Setup:
     """Files go first, then knobs, then the rest in their order."""
-    pairs = list(map(_split, changes))
+    pairs = list(map(split, changes))
     for name, value in pairs:
         if name.lower() == CONFIG:
             setup = replace(setup, pool=with_file(setup, value, read))
-    knobs = {name: value for name, value in pairs if _kind(name) is None}
+    knobs = {name: value for name, value in pairs if kind_of(name) is None}
     if knobs:
         setup = replace(setup, pool=with_knobs(setup, knobs))
     for name, value in pairs:
-        if _kind(name) not in (None, CONFIG):
+        if kind_of(name) not in (None, CONFIG):
             setup = replace(setup, pool=_with_other(setup, name, value))
     return setup
 
 
-def _split(change: str) -> tuple[str, str]:
+def split(change: str) -> tuple[str, str]:
     """A constraint on machines may have an = of its own."""
-    has_constraint = re.match(rf"(?i)\s*{_MACHINES}\s*:", change)
+    has_constraint = re.match(rf"(?i)\s*{MACHINES}\s*:", change)
     name, equals, value = change.rpartition("=") if has_constraint else change.partition("=")
     if not equals or not name.strip():
         raise UsageError(f"`{change}` is not a change; write {_FORMS}")
     return name.strip(), value.strip()
 
 
-def _kind(name: str) -> str | None:
+def kind_of(name: str) -> str | None:
     """None for a knob."""
     kind = name.partition(":")[0].strip().lower()
-    return kind if ":" in name or kind in (CONFIG, _DRAIN, _MACHINES) else None
+    return kind if ":" in name or kind in (CONFIG, _DRAIN, MACHINES) else None
 
 
 def _with_other(setup: Setup, name: str, value: str) -> Pool:
-    kind, pool = _kind(name), setup.pool
-    if kind not in (_DRAIN, _MACHINES):
+    kind, pool = kind_of(name), setup.pool
+    if kind not in (_DRAIN, MACHINES):
         return _with_account(setup, name, value)
     choice = value if kind == _DRAIN else name.partition(":")[2].strip()
     if choice and not is_a_host(pool, choice) and not classads.fault(choice):
-        remarks = NameCheck(setup).remarks_on(choice, f"the choice of {_MACHINES}")
+        remarks = NameCheck(setup).remarks_on(choice, f"the choice of {MACHINES}")
         pool = replace(pool, remarks=(*pool.remarks, *remarks))
     return with_drains(pool, choice) if kind == _DRAIN else with_machines(pool, choice, value)
 
@@ -75,25 +77,32 @@ def _with_account(setup: Setup, change: str, value: str) -> Pool:
     field, _, who = (part.strip() for part in change.partition(":"))
     field = field.lower()
     if field not in _LEAST:
-        hint = suggest(field, [*_LEAST, _MACHINES]) or f"; write {_FORMS}"
+        hint = suggest(field, [*_LEAST, MACHINES]) or f"; write {_FORMS}"
         raise UsageError(f"`{change}` is not a change{hint}")
     if (
         not re.fullmatch(r"-?\d{1,15}(\.\d+)?(e\d)?", value, re.ASCII)
         or float(value) < _LEAST[field]
     ):
         raise UsageError(f"{change} must be a number, {_LEAST[field]} or more")
-    names = {ad.name for ad in pool.submitters} | {
-        charged_name(workload.ad) for workload in setup.workloads
-    }
-    names |= {name for name in pool.accounts if "@" in name}
-    names |= {job.submitter for job in setup.history.jobs} if setup.history else set()
-    accountant = Accountant(pool.accounts, pool.config, GroupTree(pool.config).named)
-    account = accountant.account(_submitter_called(who, names))
+    account = account_of(setup, who)
     changed = structs.replace(account, **{field: float(value)})
     if field == "factor":
         real = (account.priority or 0) / (account.factor or 1)
         changed = structs.replace(changed, priority=real * float(value))
     return replace(pool, accounts={**pool.accounts, account.name: changed})
+
+
+def every_submitter(setup: Setup) -> set[str]:
+    names = {ad.name for ad in setup.pool.submitters}
+    names |= {charged_name(workload.ad) for workload in setup.workloads}
+    names |= {name for name in setup.pool.accounts if "@" in name}
+    return names | {job.submitter for job in setup.history.jobs} if setup.history else names
+
+
+def account_of(setup: Setup, who: str) -> Account:
+    pool = setup.pool
+    accountant = Accountant(pool.accounts, pool.config, GroupTree(pool.config).named)
+    return accountant.account(_submitter_called(who, every_submitter(setup)))
 
 
 def _submitter_called(who: str, names: set[str]) -> str:

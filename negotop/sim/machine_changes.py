@@ -60,9 +60,13 @@ def with_drains(pool: Pool, choice: str) -> Pool:
     return replace(pool, slots=tuple(slots))
 
 
+def machines_chosen(pool: Pool, choice: str | None) -> _Hosts:
+    return _chosen(pool, choice) if choice else _hosts(pool)
+
+
 def with_machines(pool: Pool, choice: str | None, value: str) -> Pool:
     """More are empty copies of the chosen ones, in turn. Fewer loses the last of them."""
-    machines = _chosen(pool, choice) if choice else _hosts(pool)
+    machines = machines_chosen(pool, choice)
     if not re.fullmatch(r"[-+]?\d{1,9}", value, re.ASCII):
         raise UsageError(f"machines must be a number such as {len(machines)}, +10 or -10")
     wanted = int(value) + len(machines) * (value[0] in "+-")

@@ -10,6 +10,7 @@ from negotop.sim.workload import Workload
 
 ASSUMED_RUNTIME = 3600
 RECENT = 7 * 86400  # seconds of history from which arrivals are drawn
+_USUAL_RUN, _USUAL_REPLAY = 4 * 3600, 86400  # seconds
 _FORGOTTEN = 7  # half-lives
 
 
@@ -44,6 +45,15 @@ class Setup:
         config = self.pool.config
         interval = config.number("NEGOTIATOR_INTERVAL", least=1)
         return round(max(interval, config.number("NEGOTIATOR_CYCLE_DELAY")))
+
+    def with_a_period(self) -> "Setup":
+        """If it has none: the last day of its history, or else the next hours."""
+        if self.until is not None:
+            return self
+        if not (self.knows_run_times and self.history and self.history.ends):
+            return replace(self, until=self.begins + _USUAL_RUN)
+        first, last = min(job.queued for job in self.history.jobs), self.history.ends
+        return replace(self, since=max(first, last - _USUAL_REPLAY), until=last)
 
     def trimmed(self) -> "Setup":
         """Without the part of a long history that bears on neither priorities nor run times."""

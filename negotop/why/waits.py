@@ -18,7 +18,7 @@ from negotop.why.subjects import JobName
 from negotop.why.witness import Witness
 
 # No job's end and no cycle mends these. Someone has to, and no run can know when.
-_HOPELESS = (
+HOPELESS = (
     Cause.NEVER_FITS,
     Cause.REFUSED,
     Cause.NO_MACHINES,
@@ -84,7 +84,7 @@ def _waits(pool: Pool, is_wanted: Callable[[Job], bool]) -> Iterator[Wait]:
             place=places.get(key_of(job)),
             cause=cause,
             reason=reason,
-            is_hopeless=cause in _HOPELESS,
+            is_hopeless=cause in HOPELESS,
         )
 
     for job in wanted:
@@ -96,7 +96,7 @@ def _waits(pool: Pool, is_wanted: Callable[[Job], bool]) -> Iterator[Wait]:
     for last, job in unmade:
         is_judged = key_of(last) in places and key_of(last) not in promised
         like = gates.cause_of(last) if is_judged else None
-        if like in _HOPELESS:
+        if like in HOPELESS:
             yield wait(job, like, SUMMARIES[like])
         else:
             yield wait(job, Cause.NOT_MATERIALIZED, _UNMADE)

@@ -143,6 +143,9 @@ class Table(Canvas, Generic[Row], can_focus=True):
             self._reveal()
             self.post_message(self.Moved())
 
+    def move_to(self, row: Row) -> None:
+        self.action_move(self.rows.index(row) - self._cursor)
+
     def _reveal(self) -> None:
         top = min(max(self.scroll_offset.y, self._cursor - self.size.height + 2), self._cursor)
         if top != self.scroll_offset.y:

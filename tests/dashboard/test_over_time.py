@@ -1,6 +1,10 @@
-"""The two screens that show a period: usage, and a what-if."""
+"""The screens that show a period: usage, a what-if, and the forecast among the details."""
 
+from tests.commands.test_try import LICENSED
+from tests.commands.test_when import STEADY
 from tests.driving import SIZES, dashboard
+from tests.sim.running import setup_of
+from tests.sim.saving import save
 
 
 @SIZES
@@ -30,3 +34,28 @@ async def test_w_replays_the_history_before_and_after(days, size):
         await screen.sees("Replayed unchanged")
         [bob] = [line for line in screen.text().splitlines() if " bob " in line]
         assert "→" in bob and "█ after  ─ before" in screen.text()
+
+
+@SIZES
+async def test_w_finds_the_least_change(tmp_path, size):
+    (tmp_path / "pool.toml").write_text(LICENSED)
+    async with dashboard("sim", tmp_path / "pool.toml", size=size) as screen:
+        await screen.loaded()
+        await screen.press("w")
+        await screen.type("MATLAB_LIMIT=5..7; aim running:bo>=5.5")
+        await screen.press("tab", "backspace", *"20", "enter")
+        await screen.sees("would meet the aim is MATLAB_LIMIT = 6")
+        assert "5 of 5 runs" in screen.text() and "Today → 6" in screen.text()
+
+
+async def test_details_say_when_while_the_keys_still_work(tmp_path):
+    pool = save(setup_of(STEADY), 62, tmp_path / "pool")
+    async with dashboard("sim", pool, size=(80, 24)) as screen:
+        await screen.loaded()
+        await screen.choose("ann")
+        await screen.press("enter")
+        await screen.sees("When: running the pool forward")
+        await screen.press("escape")
+        await screen.sees("Submitters")
+        await screen.press("enter")
+        await screen.sees("the first should start in about")

@@ -361,9 +361,8 @@ class Dashboard(Screen[None]):
 
     def action_details(self) -> None:
         if self.explained and self.chosen and self.chosen.name != WHOLE_POOL:
-            self.app.push_screen(
-                Details(self.history, self.playback.position, self.explained, self.chosen)
-            )
+            shown = (self.playback.position, self.explained, self.chosen)
+            self.app.push_screen(Details(self.history, *shown, self._experimenter))
         else:
             self.action_findings()
 

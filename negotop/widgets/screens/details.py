@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.strip import Strip
@@ -20,6 +21,9 @@ from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
 from negotop.widgets.why import explanation
 from negotop.words import UNKNOWN, clock, count, listing, matches, number, percent, short
+
+if TYPE_CHECKING:
+    from negotop.pipeline.experiments import Experimenter
 
 _PLOTTED = 120  # cycles
 _STOPS = {
@@ -113,14 +117,22 @@ class Details(Overlay):
     AUTO_FOCUS = "#turns"
 
     def __init__(
-        self, history: History, position: int, explained: Explained, chosen: Standing
+        self,
+        history: History,
+        position: int,
+        explained: Explained,
+        chosen: Standing,
+        experimenter: "Experimenter | None",
     ) -> None:
         super().__init__()
         self._history = history
         self._position = position
         self._explained = explained
         self._chosen = chosen
+        self._experimenter = experimenter
         self._plots = Plots()
+        self._outlook: list[Paragraph] = []
+        self._totals: list[Paragraph] = []
 
     def compose(self) -> ComposeResult:
         yield self._plots
@@ -143,6 +155,19 @@ class Details(Overlay):
         plotted = count(self._position + 1 - first, "cycle")
         self._plots.set_title(f"{self._chosen.name}, over {plotted}")
         self.run_worker(partial(self._load, first), thread=True, exit_on_error=False)
+        if self._experimenter and self._chosen.waiting:
+            work = partial(self._forecast, self._experimenter)
+            self.run_worker(work, thread=True, exit_on_error=False)
+
+    def _forecast(self, experimenter: "Experimenter") -> None:
+        from negotop.widgets.outlook import tell_outlook  # with the engine, which is slow to load
+
+        show = partial(self.app.call_from_thread, self._show_outlook)
+        tell_outlook(experimenter, self._chosen.name, show)
+
+    def _show_outlook(self, paragraph: Paragraph) -> None:
+        self._outlook = [paragraph]
+        self.query_one(Prose).show(self._story())
 
     def _load(self, first: int) -> None:
         samples = [
@@ -159,10 +184,12 @@ class Details(Overlay):
             figures.append(f"{number(totals.usage.mean)} in use on average")
         if figures:
             text = f"In all {count(totals.cycles, 'cycle')} that name it: {', '.join(figures)}."
-            self.query_one(Prose).show([*self._story(), Paragraph(text, "dim")])
+            self._totals = [Paragraph(text, "dim")]
+            self.query_one(Prose).show(self._story())
 
     def _story(self) -> list[Paragraph]:
-        return [*explanation(self._explained, self._chosen, self._history.status), *self._clauses()]
+        why = explanation(self._explained, self._chosen, self._history.status)
+        return [*self._outlook, *why, *self._clauses(), *self._totals]
 
     def _clauses(self) -> Iterator[Paragraph]:
         for diagnosis in self._explained.cycle.diagnoses:

@@ -19,25 +19,26 @@ from negotop.model.comparison_words import (
     figures,
     shown_fields,
 )
+from negotop.model.search import Attempt, Search
 from negotop.pipeline.experiments import Experimenter
+from negotop.pipeline.runs import Abandoned
+from negotop.pipeline.searches import search_with
 from negotop.widgets.canvas import Ink, Line
 from negotop.widgets.duet import Duet
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
+from negotop.widgets.search import attempt_columns, findings_of
 from negotop.widgets.table import Column, Table
 from negotop.words import MARKS, short
 
 _HOW = (
     "Type changes, separated by ; and press enter. KNOB=VALUE sets any knob, and config=FILE many. "
     "factor:NAME=N, floor:NAME=N and ceiling:NAME=N change a submitter; machines=+10 and "
-    "drain=HOST change the pool. With more than 1 cycle it is run over time."
+    "drain=HOST change the pool. With more than 1 cycle it is run over time. "
+    "KNOB=4..16; aim wait:NAME<=20m finds the least change that meets the aim."
 )
 _MORE_IS_BETTER = ("quota", "matched", "usage", "used")
 _SPARE = {"wait_90": 1, "evicted": 2, "lost": 4, "quota": 3}
-
-
-class _Abandoned(Exception):
-    pass
 
 
 def _cell(field: str, row: Contrast) -> Line:
@@ -93,7 +94,7 @@ class WhatIf(Overlay):
 
     def __init__(self, experimenter: Experimenter, cycles: int) -> None:
         super().__init__()
-        self._experiment = experimenter.run
+        self._experimenter = experimenter
         self._changes = Input(
             "; ".join(experimenter.changes),
             "GROUP_ACCEPT_SURPLUS=true; factor:alice=100",
@@ -103,11 +104,13 @@ class WhatIf(Overlay):
             str(experimenter.cycles or cycles), restrict=r"[0-9]{0,5}", id="cycles"
         )
         self._table = Table([_NAME], key=lambda row: row.name, id="comparison")
+        self._attempts: Table[Attempt] = Table([], key=lambda row: row.label, id="attempts")
         self._duet = Duet("after", "before")
         self._comparison: Comparison | None = None
 
     def compose(self) -> ComposeResult:
         yield Horizontal(self._changes, self._cycles, id="question")
+        yield self._attempts
         yield self._table
         yield self._duet
         yield Prose([Paragraph(_HOW, "dim")], id="notes")
@@ -118,7 +121,7 @@ class WhatIf(Overlay):
         self._cycles.border_title = Content("cycles")
         self._table.set_title("SIMULATED")
         self._table.add_class("-driver")
-        self._duet.display = False
+        self._attempts.display = self._duet.display = False
         if self._changes.value:
             self.on_input_submitted()
 
@@ -130,7 +133,8 @@ class WhatIf(Overlay):
 
     def on_table_moved(self) -> None:
         row, comparison = self._table.current, self._comparison
-        self._duet.display = bool(row and comparison and comparison.until)
+        has_curves = bool(row and comparison and comparison.until)
+        self._duet.display = has_curves and not self._attempts.display
         if row and comparison and comparison.until:
             before, after = row.curves()
             self._duet.set_title(f"Running cores of {short(row.name)}")
@@ -144,26 +148,48 @@ class WhatIf(Overlay):
 
         def watch(done: float) -> None:
             if worker.is_cancelled:
-                raise _Abandoned
+                raise Abandoned
             self.app.call_from_thread(self._say, f"Negotiating… {done:.0%}")
 
         try:
-            comparison = self._experiment(changes, cycles, watch)
-            notes = list(_notes(comparison)) or [Paragraph(_HOW, "dim")]
-        except _Abandoned:
+            search = search_with(self._experimenter, changes, cycles, watch)
+            if search:
+                show = partial(self._show_search, search)
+            else:
+                show = partial(self._show, self._experimenter.run(changes, cycles, watch))
+        except Abandoned:
             return
         except NegotopError as error:
-            comparison = None
-            notes = [Paragraph(str(error), "fault", Ink(f"{MARKS['fault']} ", "fault"))]
+            show = partial(self._show_error, error)
         if not worker.is_cancelled:
-            self.app.call_from_thread(self._show, comparison, notes)
+            self.app.call_from_thread(show)
 
-    def _show(self, comparison: Comparison | None, notes: list[Paragraph]) -> None:
+    def _show(self, comparison: Comparison) -> None:
+        self._attempts.display, self._table.display = False, True
         self._comparison = comparison
-        if comparison:
-            self._table.set_title(f"SIMULATED: before → after, {extent(comparison)}")
-            self._table.show(comparison.rows, columns=list(_columns(comparison)))
-        else:
-            self._table.show([])
-        self.query_one(Prose).show(notes)
+        self._table.set_title(f"SIMULATED: before → after, {extent(comparison)}")
+        self._table.show(comparison.rows, columns=list(_columns(comparison)))
+        self.query_one(Prose).show(list(_notes(comparison)) or [Paragraph(_HOW, "dim")])
+        self.on_table_moved()
+
+    def _show_search(self, search: Search) -> None:
+        comparison, best = search.comparison, search.best
+        self._show(comparison)
+        self._attempts.display, self._table.display = True, search.needs_a_change
+        self._duet.display = False
+        aim = f", so that {search.aim.in_words}" if search.aim else ""
+        self._attempts.set_title(f"SIMULATED: {search.setting}{aim}")
+        self._attempts.show(search.attempts, columns=list(attempt_columns(search)))
+        if best:
+            self._table.set_title(f"Today → {best.label}, {extent(comparison)}")
+            self.call_after_refresh(self._attempts.move_to, best)
+        trust = [fidelity(comparison.errors)] if comparison.errors else []
+        trust += [f"Note: {remark}." for remark in comparison.remarks]
+        self.query_one(Prose).show([*findings_of(search), *(Paragraph(t, "dim") for t in trust)])
+
+    def _show_error(self, error: NegotopError) -> None:
+        self._attempts.display, self._table.display = False, True
+        self._table.show([])
+        lead = Ink(f"{MARKS['fault']} ", "fault")
+        self.query_one(Prose).show([Paragraph(str(error), "fault", lead)])
         self.on_table_moved()

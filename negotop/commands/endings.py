@@ -1,0 +1,54 @@
+"""Ends the answers of `why` with a forecast, when a history is at hand."""
+
+from functools import partial
+
+from msgspec.structs import replace
+
+from negotop.commands.histories import Past
+from negotop.errors import NegotopError
+from negotop.model.answers import Answer
+from negotop.model.codes import Cause
+from negotop.output.progress import Progress
+from negotop.pipeline.forecasts import ads_in, forecast
+from negotop.pool.state import Pool
+from negotop.why.waits import HOPELESS
+
+_MOST_ADS = 10_000  # beyond these a forecast takes too long to make unasked
+_TOO_LARGE = "on a pool this large, a forecast of the start takes a while; `negotop when` makes one"
+
+
+def with_forecasts(answers: list[Answer], pool: Pool, past: Past) -> tuple[list[Answer], list[str]]:
+    """With any remarks on them."""
+    if not past.may_exist or not any(map(_may_start, answers)):
+        return answers, []
+    if ads_in(pool) > _MOST_ADS and not past.names:
+        return answers, [_TOO_LARGE]
+    try:
+        return _forecasts_added(answers, past)
+    except NegotopError as error:
+        if past.names:
+            raise
+        return answers, [f"there is no forecast: {error}"]
+
+
+def _may_start(answer: Answer) -> bool:
+    """Only an answer about waiting jobs has judged the machines."""
+    causes = answer.jobs or [answer.cause]
+    is_waiting = answer.machines is not None or answer.cause is Cause.NOT_MATERIALIZED
+    return answer.from_pool and is_waiting and any(cause not in HOPELESS for cause in causes)
+
+
+def _forecasts_added(answers: list[Answer], past: Past) -> tuple[list[Answer], list[str]]:
+    setup = past.for_forecast()
+    if not setup.knows_run_times:
+        return answers, []
+    ended, remarks = [], []
+    with Progress() as progress:
+        watch = partial(progress.fraction, label="running the pool forward")
+        for answer in answers:
+            result = forecast(setup, answer.subject, None, watch) if _may_start(answer) else None
+            if result and result.hopeful:
+                answer = replace(answer, forecast=result)
+                remarks += result.remarks
+            ended.append(answer)
+    return ended, remarks

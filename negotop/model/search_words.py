@@ -1,0 +1,98 @@
+"""A search for a setting in words, the same on the screen and in text."""
+
+from collections.abc import Callable, Iterator
+
+from negotop.model.aims import Aim, Measure
+from negotop.model.comparison import LEAST_SCATTER
+from negotop.model.search import Attempt, Search
+from negotop.words import listing, roughly, short
+
+_MOST_NAMES = 4
+_TITLES = {Measure.RUNNING: "cores", Measure.SHARE: "share", Measure.WAIT: "median wait"}
+Cell = Callable[[Attempt], str]
+
+
+def columns(search: Search) -> dict[str, Cell]:
+    """Of the table of values, by title."""
+    show, runs = search.measure.show, search.comparison.runs
+    cells: dict[str, Cell] = {"value": lambda each: each.label + " (today)" * each.is_today}
+    if search.aim:
+        cells[_TITLES.get(search.measure, "pool busy")] = lambda each: show(each.figure)
+        cells["range"] = lambda each: _range(each, search.measure)
+        cells["meets it"] = lambda each: f"{each.runs_meeting} of {runs} runs"
+    cells.setdefault("pool busy", lambda each: f"{each.busy:.0%}")
+    for name in [] if search.aim else _most_moved(search.attempts):
+        cells[short(name)] = _cores_of(name)
+    return cells
+
+
+def _range(attempt: Attempt, measure: Measure) -> str:
+    ends = (min(attempt.figures, default=None), max(attempt.figures, default=None))
+    return " to ".join(dict.fromkeys(map(measure.show, ends)))
+
+
+def _cores_of(name: str) -> Cell:
+    return lambda attempt: roughly(attempt.running.get(name, 0))
+
+
+def _most_moved(attempts: list[Attempt]) -> list[str]:
+    def movement(name: str) -> float:
+        cores = [each.running.get(name, 0) for each in attempts]
+        return max(cores) - min(cores)
+
+    names = sorted({name for each in attempts for name in each.running})
+    return sorted(sorted(names, key=movement, reverse=True)[:_MOST_NAMES])
+
+
+def verdict(search: Search) -> Iterator[str]:
+    aim, runs = search.aim, search.comparison.runs
+    if not aim:
+        yield f"Under each name are its mean cores, the median of {runs} runs. These moved most."
+    elif search.today.meets:
+        figure = aim.measure.show(search.today.figure)
+        yield f"The aim is met as things are, with {figure}, so no change is needed."
+    elif search.best:
+        yield from _found(search, search.best)
+    else:
+        yield from _not_found(search, aim)
+
+
+def _found(search: Search, best: Attempt) -> Iterator[str]:
+    show, runs = search.measure.show, search.comparison.runs
+    yield (
+        f"The least change that would meet the aim is {search.setting} = {best.label}: "
+        f"{show(best.figure)} instead of {show(search.today.figure)}."
+    )
+    if search.surest is not best:
+        surer = f"{search.surest.label} meets it" if search.surest else "no value meets it"
+        yield f"That is a near thing, met in {best.runs_meeting} of {runs} runs; {surer} in all."
+    here, today = search.attempts.index(best), search.attempts.index(search.today)
+    further = search.attempts[here:] if here > today else search.attempts[:here]
+    failing = [each.label for each in further if not each.meets]
+    if failing:
+        yield f"Going further does not always help: it is not met with {listing(failing)}."
+    if not search.today.is_in_range and abs(here - today) == 1:
+        yield "It is at the end of the range, so a smaller change may do too."
+
+
+def _not_found(search: Search, aim: Aim) -> Iterator[str]:
+    tried = [each for each in search.attempts if each.is_in_range]
+    yield f"No value from {tried[0].label} to {tried[-1].label} would meet the aim."
+    closest, today = search.closest, search.today
+    if not closest or closest.figure is None:
+        yield f"{short(aim.name)} has no job in that time, so it has no wait."
+    elif _is_better(closest, today, aim):
+        yield f"The closest is {closest.label}, with {aim.measure.show(closest.figure)}."
+    else:
+        yield (
+            f"{search.setting} is not what decides it: no value does better than today's "
+            f"{aim.measure.show(today.figure)} by more than the runs differ among themselves."
+        )
+
+
+def _is_better(attempt: Attempt, today: Attempt, aim: Aim) -> bool:
+    if today.figure is None:
+        return True
+    gain = aim.shortfall(today.figure) - aim.shortfall(attempt.figure)
+    ranges = [max(each.figures) - min(each.figures) for each in (attempt, today)]
+    return gain > max(sum(ranges) / 2, LEAST_SCATTER * today.figure)

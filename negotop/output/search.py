@@ -1,0 +1,51 @@
+"""The outcome of `sim --try`: as text, or as lines of JSON."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from negotop.model.comparison_words import extent, fidelity
+from negotop.model.search import Search
+from negotop.model.search_words import columns, verdict
+from negotop.output.comparison import contrast_lines
+from negotop.output.layout import notes, paragraph, table
+from negotop.words import printable
+
+
+def search_lines(search: Search, changes: Sequence[str]) -> Iterator[str]:
+    comparison = search.comparison
+    given = f", with {', '.join(changes)}" if changes else ""
+    yield from paragraph(f"SIMULATED, {extent(comparison)}: values of {search.setting}{given}")
+    if comparison.errors:
+        yield from paragraph(fidelity(comparison.errors))
+    if search.aim:
+        yield from paragraph(f"The aim: {search.aim.in_words}.")
+    yield ""
+    cells = columns(search)
+    rows = [[cell(each) for cell in cells.values()] for each in search.attempts]
+    yield from table([list(cells), *rows], "<".ljust(len(cells), ">"))
+    yield ""
+    yield from paragraph(" ".join(verdict(search)))
+    for sentence in search.hindrance:
+        yield from paragraph(sentence)
+    if search.needs_a_change:
+        yield from ("", "Who would gain, and who would pay:", "")
+        yield from contrast_lines(comparison)
+        yield ""
+        yield from map(printable, search.deployment)
+    yield from notes(comparison.remarks)
+
+
+def search_json(search: Search) -> Iterator[str]:
+    for attempt in (each for each in search.attempts if each.is_in_range):
+        value = attempt.value or 0
+        record = {
+            "value": int(value) if value == int(value) else value,
+            "figure": attempt.figure,
+            "low": min(attempt.figures, default=None),
+            "high": max(attempt.figures, default=None),
+            "meets": attempt.meets,
+            "best": attempt is search.best,
+            "today": attempt.is_today,
+            "running": attempt.running,
+        }
+        yield json.dumps(record, separators=(",", ":"))

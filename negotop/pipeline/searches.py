@@ -1,0 +1,192 @@
+"""Tries the values of one setting, to find the least change that meets an aim."""
+
+import re
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from math import inf
+from statistics import median
+from typing import NamedTuple
+
+from msgspec import structs
+
+from negotop.errors import UsageError
+from negotop.explain.comparison import Score, compare
+from negotop.inputs.files import read_config
+from negotop.model.aims import Aim, Measure, parse_aim
+from negotop.model.comparison import Tally
+from negotop.model.names import ROOT, WHOLE_POOL
+from negotop.model.search import Attempt, Search
+from negotop.model.usage import HOUR
+from negotop.pipeline.experiments import SEEDS, Experimenter, end_of, real_core_hours, scored
+from negotop.pipeline.runs import Runs, Watch, part_of
+from negotop.pipeline.sources.simulated import examined
+from negotop.sim.changes import apply_changes, every_submitter
+from negotop.sim.dial import Dial, deployment, is_a_range, parse_dial
+from negotop.sim.setup import Setup
+from negotop.sim.timeline import run
+from negotop.why import hindrance
+from negotop.why.crowds import names_in
+from negotop.why.inquiry import unknown_name
+from negotop.why.subjects import Names
+from negotop.words import listing
+
+_REFINEMENTS = 3
+_AIM = re.compile(r"(?i)^aim\b\s*[=:]?")
+_GRID = 0.75  # of the work
+
+
+class Terms(NamedTuple):
+    span: str  # KNOB=LOW..HIGH
+    aim: Aim | None
+    changes: Sequence[str]  # hold in every run, so they count as today's
+    cycles: int | None
+    seeds: int = SEEDS
+
+
+def search(baseline: Setup, terms: Terms, watch: Watch) -> Search:
+    span, aim, changes, cycles, seeds = terms
+    setup = apply_changes(replace(baseline, until=end_of(baseline, cycles)), changes, read_config)
+    dial = parse_dial(span, setup)
+    aim = aim and _with_its_name(aim, setup)
+    with closing(Runs(setup)) as runs:
+        trials = _Trials(runs, dial, aim, seeds)
+        trials.make([dial.today, *dial.grid()], part_of(watch, 0, _GRID if aim else 1))
+        for step in range(_REFINEMENTS):
+            ends = (_GRID + (1 - _GRID) * n / _REFINEMENTS for n in (step, step + 1))
+            trials.refine(part_of(watch, *ends))
+        closest, obstacles = trials.hindrance(part_of(watch, _GRID, 1))
+    best, today = trials.best(), trials.scores[dial.today]
+    value = best.value if best else None
+    changed = apply_changes(setup, [dial.change(dial.high if value is None else value)])
+    about = [each for each in changed.pool.remarks if each not in baseline.pool.remarks]
+    real = None if changes else real_core_hours(setup, today[0])
+    comparison = compare(today, trials.scores[dial.today if value is None else value], real, about)
+    remarks = list(dict.fromkeys([*comparison.remarks, *about]))
+    return Search(
+        setting=dial.name,
+        aim=aim,
+        attempts=trials.attempts,
+        best=best,
+        surest=trials.best(in_every_run=True),
+        closest=closest,
+        comparison=structs.replace(comparison, remarks=remarks),
+        deployment=() if value is None else deployment(dial, value, setup),
+        hindrance=obstacles,
+    )
+
+
+def _with_its_name(aim: Aim, setup: Setup) -> Aim:
+    if aim.measure is Measure.BUSY:
+        return aim
+    names = Names(names_in(setup.pool, aim.name).groups, every_submitter(setup), ())
+    meant = names.meant_by(aim.name)
+    if not meant:
+        raise UsageError(str(unknown_name(aim.name, names)))
+    if len(meant) > 1:
+        raise UsageError(f"{aim.name} is several submitters, {listing(meant, 5)}; name one")
+    return structs.replace(aim, name=meant[0])
+
+
+class _Trials:
+    def __init__(self, runs: Runs, dial: Dial, aim: Aim | None, seeds: int) -> None:
+        self._runs, self._dial, self._aim, self._seeds = runs, dial, aim, seeds
+        self.scores: dict[float | None, list[Score]] = {}
+        self.attempts: list[Attempt] = []
+
+    def make(self, values: Sequence[float | None], watch: Watch) -> None:
+        values = list(dict.fromkeys(values))
+        results = self._runs.make(scored, list(map(self._side, values)), range(self._seeds), watch)
+        self.scores.update(zip(values, results, strict=True))
+        in_order = sorted(self.scores, key=lambda value: -inf if value is None else value)
+        self.attempts = list(map(self._attempt, in_order))
+
+    def best(self, in_every_run: bool = False) -> Attempt | None:
+        meeting = (each for each in self.attempts if each.meets and each.is_in_range)
+        if in_every_run:
+            meeting = (each for each in meeting if each.runs_meeting == self._seeds)
+        return min(meeting, key=lambda each: self._dial.distance(each.value or 0), default=None)
+
+    def refine(self, watch: Watch) -> None:
+        """Half-way from the best to its neighbour on today's side, which fails."""
+        best = self.best()
+        if not best or best.is_today:
+            return
+        here = self.attempts.index(best)
+        is_above = any(each.is_today for each in self.attempts[:here])
+        neighbour = self.attempts[here - 1 if is_above else here + 1]
+        if neighbour.is_in_range:
+            middle = self._dial.between(best.value or 0, neighbour.value or 0)
+            if middle is not None:
+                self.make([middle], watch)
+
+    def hindrance(self, watch: Watch) -> tuple[Attempt | None, list[str]]:
+        """If the aim is not met: the value that comes closest, and what is in the way there."""
+        aim = self._aim
+        if not aim or any(each.meets for each in self.attempts):
+            return None, []
+        tried = (each for each in self.attempts if each.is_in_range)
+        closest = min(tried, key=lambda each: aim.shortfall(each.figure))
+        if not aim.wants_more:
+            return closest, []
+        work = partial(_hindrance, aim=aim)
+        [[sentences]] = self._runs.make(work, [self._side(closest.value)], range(1), watch)
+        return closest, sentences
+
+    def _side(self, value: float | None) -> list[str]:
+        return [] if value is None or value == self._dial.today else [self._dial.change(value)]
+
+    def _attempt(self, value: float | None) -> Attempt:
+        dial, aim, scores = self._dial, self._aim, self.scores[value]
+        hours = max(1, (scores[0].until or 0) - scores[0].since) / HOUR
+
+        def figures(measure: Measure, name: str) -> tuple[float, ...]:
+            each_run = (measure.of(each.tallies.get(name, Tally()), hours) for each in scores)
+            return tuple(figure for figure in each_run if figure is not None)
+
+        names = {name for each in scores for name in each.tallies} - {WHOLE_POOL, ROOT}
+        busy = figures(Measure.BUSY, WHOLE_POOL)
+        attempt = Attempt(
+            value=value,
+            label=dial.label(value),
+            is_today=value == dial.today,
+            is_in_range=value is not None and dial.low <= value <= dial.high,
+            figures=figures(aim.measure, aim.name) if aim else busy,
+            busy=median(busy),
+            running={name: median(figures(Measure.RUNNING, name)) for name in sorted(names)},
+        )
+        if not aim:
+            return attempt
+        meeting = sum(aim.shortfall(figure) <= 0 for figure in attempt.figures)
+        meets = aim.shortfall(attempt.figure) <= 0
+        return structs.replace(attempt, runs_meeting=meeting, meets=meets)
+
+
+def _hindrance(setup: Setup, watch: Watch, aim: Aim) -> list[str]:
+    samples = []
+    for step in run(setup, small=0):
+        watch(step.done or 0)
+        if step.pool:
+            samples.append(step)
+    if aim.measure is Measure.BUSY:
+        capacities = (examined(step).capacity for step in samples)
+        return list(hindrance.of_the_pool(list(filter(None, capacities))))
+    return list(hindrance.of_a_crowd(aim, [step.pool for step in samples if step.pool]))
+
+
+def search_with(
+    experimenter: Experimenter, typed: Sequence[str], cycles: int, watch: Watch
+) -> Search | None:
+    """For the dashboard, where a range and an aim are typed among the changes, if they are."""
+    spans = list(filter(is_a_range, typed))
+    aims = [each for each in typed if _AIM.match(each)]
+    if not spans and not aims:
+        return None
+    if len(spans) != 1 or len(aims) > 1:
+        raise UsageError("type one range, such as MATLAB_LIMIT=4..16, and at most one aim")
+    aim = parse_aim(_AIM.sub("", aims[0])) if aims else None
+    changes = [each for each in typed if each not in (*spans, *aims)]
+    setup = experimenter.baseline(True)
+    terms = Terms(spans[0], aim, changes, cycles if cycles > 1 else None)
+    return search(setup if terms.cycles else setup.with_a_period(), terms, watch)

@@ -1,0 +1,173 @@
+"""One setting that a search turns: its range, its value today, and how another is deployed."""
+
+import re
+import shlex
+from collections import Counter
+from dataclasses import dataclass
+from math import floor, inf, log10, sqrt
+
+from negotop.engine.cycle import negotiate
+from negotop.errors import NegotopError, UsageError
+from negotop.model.comparison import NOT_MODELLED
+from negotop.moments import parse_duration
+from negotop.pool import knobs
+from negotop.pool.classads import as_number, evaluate
+from negotop.pool.state import Pool
+from negotop.sim.changes import ACCOUNT_FIELDS, MACHINES, account_of, apply_changes, kind_of, split
+from negotop.sim.knob_check import without_kind
+from negotop.sim.machine_changes import machines_chosen
+from negotop.sim.setup import Setup
+from negotop.words import count
+
+_FORM = "write one like MATLAB_LIMIT=4..16, factor:alice=100..1000 or machines=+0..+20"
+_NUMBER = re.compile(r"[-+]?(\d{1,12}(\.\d+)?|\.\d+)(e\d)?", re.ASCII)
+_STEPS = 6
+_WIDE = 20  # a range whose ends are this many times apart is stepped through by ratios
+_DYNAMIC, _STATIC = "GROUP_QUOTA_DYNAMIC_", "GROUP_QUOTA_"
+_NONE_IS_NO_BOUND = ("CLAIM_WORKLIFE", "DEFRAG_MAX_")
+
+
+def is_a_range(change: str) -> bool:
+    return re.search(r"=\s*[-+]?[\d.]+\w*\s*\.\.\s*[-+]?[\d.]+\w*\s*$", change) is not None
+
+
+@dataclass(frozen=True)
+class Dial:
+    name: str  # as --set takes it
+    low: float
+    high: float
+    is_whole: bool
+    is_relative: bool  # a number of machines more or fewer
+    today: float | None  # infinity is no bound; None is no plain number
+
+    def label(self, value: float | None) -> str:
+        if value is None or value == inf:
+            return "not set" if value else "no plain number"
+        return f"{value:+.12g}" if self.is_relative else f"{value:.12g}"
+
+    def change(self, value: float) -> str:
+        return f"{self.name}={self.label(value)}"
+
+    def distance(self, value: float) -> float:
+        """From today's value, for ordering only."""
+        if self.today == inf:
+            return -value
+        return abs(value - (self.low if self.today is None else self.today))
+
+    def grid(self) -> list[float]:
+        low, high, parts = self.low, self.high, [n / _STEPS for n in range(1, _STEPS)]
+        if self.is_whole and high - low <= _STEPS + 2:
+            return list(range(int(low), int(high) + 1))
+        if self._is_wide:
+            inner = [low * (high / low) ** part for part in parts]
+        else:
+            inner = [low + (high - low) * part for part in parts]
+        return sorted({low, high, *map(self._rounded, inner)})
+
+    def between(self, one: float, other: float) -> float | None:
+        """A round value about half-way, if there is one."""
+        middle = self._rounded(sqrt(one * other) if self._is_wide else (one + other) / 2)
+        return middle if min(one, other) < middle < max(one, other) else None
+
+    @property
+    def _is_wide(self) -> bool:
+        return self.low > 0 and self.high / self.low >= _WIDE
+
+    def _rounded(self, value: float) -> float:
+        scale = value if self._is_wide else (self.high - self.low) / 2
+        digits = 1 - floor(log10(scale))
+        return round(value, min(0, digits) if self.is_whole else digits)
+
+
+def parse_dial(text: str, setup: Setup) -> Dial:
+    name, values = split(text) if "=" in text else (text, "")
+    ends = [end.strip() for end in values.split("..")]
+    if len(ends) != 2 or kind_of(name) not in (None, MACHINES, *ACCOUNT_FIELDS):
+        raise UsageError(f"`{text}` is not a range; {_FORM}")
+    low, high = sorted(_number(end, text) for end in ends)
+    if low == high:
+        raise UsageError(f"`{text}` has only one value; --set tries that")
+    is_relative = kind_of(name) == MACHINES and any(end[0] in "+-" for end in ends)
+    is_fraction = name.upper().startswith(_DYNAMIC) or any("." in end for end in ends)
+    is_whole = low.is_integer() and high.is_integer() and not is_fraction
+    dial = Dial(name, low, high, is_whole, is_relative, today=None)
+    for end in (low, high):
+        remarks = apply_changes(setup, [dial.change(end)]).pool.remarks
+        if any(NOT_MODELLED in each for each in remarks if each not in setup.pool.remarks):
+            raise UsageError(f"{name} is {NOT_MODELLED}, so trying its values would show nothing")
+    return Dial(name, low, high, is_whole, is_relative, 0 if is_relative else _today(name, setup))
+
+
+def _number(end: str, text: str) -> float:
+    value = float(end) if _NUMBER.fullmatch(end) else parse_duration(end)
+    if value is None:
+        raise UsageError(f"`{text}` is not a range of numbers; {_FORM}")
+    return value
+
+
+def _today(name: str, setup: Setup) -> float | None:
+    kind, whom = kind_of(name), name.partition(":")[2].strip()
+    if kind == MACHINES:
+        return len(machines_chosen(setup.pool, whom))
+    if kind:
+        value: float | None = getattr(account_of(setup, whom), kind)
+        is_unbounded = kind == "ceiling" and (value is None or value < 0)
+        return inf if is_unbounded else value or 0
+    return _knob_today(without_kind(name.upper()), setup.pool)
+
+
+def _knob_today(knob: str, pool: Pool) -> float | None:
+    if knob in knobs.SHOWN_BY_A_SLOT:
+        texts = [slot.get(knob.lower(), "0") for slot in pool.slots]
+    elif knob in knobs.OF_A_SCHEDD:
+        texts = [schedd.config.text(knob) for schedd in pool.schedds.values()]
+    else:
+        texts = []
+    [(text, _)] = Counter(texts or [pool.config.text(knob)]).most_common(1)
+    if not text:
+        return _when_unset(knob, pool)
+    value = evaluate(text, {}, {}, 0)
+    if isinstance(value, bool):
+        raise NegotopError(f"{knob} is true or false, not a number; --set tries the other")
+    figure = as_number(value)
+    return inf if figure and figure < 0 and knob.startswith(_NONE_IS_NO_BOUND) else figure
+
+
+def _when_unset(knob: str, pool: Pool) -> float | None:
+    if knobs.is_limit(knob):
+        return inf
+    if not knob.startswith(_STATIC):
+        return None
+    # The group has the other kind of quota, or none.
+    cycle, name = negotiate(pool).cycle, knob.removeprefix(_DYNAMIC).removeprefix(_STATIC)
+    quota = next((group.quota or 0 for group in cycle.groups if group.name.upper() == name), 0)
+    return None if knob.startswith(_DYNAMIC) and quota else round(quota)
+
+
+def deployment(dial: Dial, value: float, setup: Setup) -> list[str]:
+    """What to do, and then any line to copy."""
+    kind, whom = kind_of(dial.name), dial.name.partition(":")[2].strip()
+    if kind == MACHINES:
+        more = value - (dial.today or 0)
+        which = f" (`{whom}`)" if whom else ""
+        if more < 0:
+            return [f"To deploy it, take {count(-more, 'machine')}{which} out of the pool."]
+        return [f"To deploy it, add {count(more, 'machine')} like those that the pool has{which}."]
+    if kind:
+        submitter = shlex.quote(account_of(setup, whom).name)
+        return ["To deploy it, run:", f"condor_userprio -set{kind} {submitter} {dial.label(value)}"]
+    owner = _owner(without_kind(dial.name.upper()))
+    return [
+        f"To deploy it, put this in the config of {owner}, and run condor_reconfig there:",
+        f"{dial.name} = {dial.label(value)}",
+    ]
+
+
+def _owner(knob: str) -> str:
+    if knob in (*knobs.SHOWN_BY_A_SLOT, *knobs.OF_A_STARTD):
+        return "every execute machine"
+    if knob in knobs.OF_A_SCHEDD:
+        return "every access point"
+    return (
+        "the machine that runs condor_defrag" if knob in knobs.OF_DEFRAG else "the central manager"
+    )

@@ -1,0 +1,62 @@
+"""What keeps a simulated run from an aim, going by `why` at several moments of it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from negotop.model.aims import Aim, Measure
+from negotop.model.capacity import Capacity
+from negotop.model.codes import Cause, Idle
+from negotop.model.forecast import Wait
+from negotop.pool.state import Pool
+from negotop.why.crowds import names_in
+from negotop.why.inquiry import answer
+from negotop.why.waits import asked_about
+from negotop.why.witness import Witness
+from negotop.words import count, listing, roughly, short, stamp
+
+_SLIGHT = 0.05  # of the idle cores
+
+
+def of_the_pool(capacities: Sequence[Capacity]) -> Iterator[str]:
+    idle: Counter[Idle] = Counter()
+    for capacity in capacities:
+        idle.update(capacity.cores.idle)
+    causes = [
+        (cause, cores) for cause, cores in idle.most_common() if cores > _SLIGHT * idle.total()
+    ]
+    if causes:
+        parts = [f"{roughly(cores / len(capacities))} {cause.label}" for cause, cores in causes]
+        yield f"The idle cores would be, on average, {listing(parts, len(Idle))}."
+    if causes and causes[0][0] is Idle.UNWANTED:
+        yield "What stands in the way is a lack of work: no waiting job wants them."
+
+
+def of_a_crowd(aim: Aim, pools: Sequence[Pool]) -> Iterator[str]:
+    moments = [(pool, _stopped(aim.name, pool)) for pool in pools]
+    waiting = [(pool, waits) for pool, waits in moments if waits]
+    looks, idle = f"of the {len(pools)} moments that were looked at", len(pools) - len(waiting)
+    lacks_work = idle >= len(waiting) and aim.measure is not Measure.WAIT
+    if lacks_work:
+        yield (
+            f"What stands in the way is a lack of work: at {idle} {looks}, nothing kept a job of "
+            f"{short(aim.name)} waiting."
+        )
+    if not waiting:
+        return
+    foremost = [Counter(each.cause for each in waits).most_common(1)[0][0] for _, waits in waiting]
+    [(cause, times)] = Counter(foremost).most_common(1)
+    pool, waits = waiting[foremost.index(cause)]
+    wait = next(each for each in waits if each.cause is cause)
+    opening = f"At {count(times, 'other')}" if lacks_work else f"At {times} {looks}"
+    yield f"{opening}, the usual job of {short(aim.name)} would wait because {wait.reason}."
+    [example], _ = answer(Witness(f"{wait.schedd}#{wait.job}"), pool)
+    moment = stamp(datetime.fromtimestamp(pool.now))
+    yield f"In the simulated pool at {moment}, for example: {' '.join(example.lines)}"
+
+
+def _stopped(name: str, pool: Pool) -> list[Wait]:
+    names = names_in(pool, name)
+    if name not in (*names.groups, *names.submitters):  # it has had no job yet
+        return []
+    return [each for each in asked_about(name, pool).waits if each.cause is not Cause.NEXT_CYCLE]

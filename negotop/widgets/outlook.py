@@ -1,0 +1,42 @@
+"""When a submitter's or a group's waiting jobs should start, for the details screen."""
+
+from collections.abc import Callable
+
+from textual.worker import get_current_worker
+
+from negotop.errors import NegotopError
+from negotop.model.forecast_words import method, outlook, the_hopeless
+from negotop.pipeline.experiments import Experimenter
+from negotop.pipeline.forecasts import forecast_with
+from negotop.pipeline.runs import Abandoned
+from negotop.widgets.canvas import Ink
+from negotop.widgets.prose import Paragraph
+from negotop.words import stamp
+
+_LEAD = Ink("When: ", "accent")
+
+
+def tell_outlook(
+    experimenter: Experimenter, name: str, show: Callable[[Paragraph], object]
+) -> None:
+    """For a worker's thread. It stops when that is cancelled."""
+    worker = get_current_worker()
+
+    def watch(done: float) -> None:
+        if worker.is_cancelled:
+            raise Abandoned
+        show(Paragraph(f"running the pool forward… {done:.0%}", "dim", _LEAD))
+
+    try:
+        forecast = forecast_with(experimenter, name, watch)
+    except Abandoned:
+        return
+    except NegotopError as error:
+        show(Paragraph(f"there is no forecast: {error}.", "dim", _LEAD))
+        return
+    if forecast and forecast.waits:
+        text = " ".join([*outlook(forecast), *the_hopeless(forecast)])
+        basis = f"Times count from {stamp(forecast.as_of)}. {method(forecast)}"
+        show(Paragraph(f"{text} {basis}" if forecast.runs else text, lead=_LEAD))
+    elif forecast:
+        show(Paragraph(f"nothing waits in the pool as of {stamp(forecast.as_of)}.", "dim", _LEAD))

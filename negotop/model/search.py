@@ -20,6 +20,7 @@ class Attempt(Record, frozen=True, kw_only=True):
     meets: bool | None = None  # by the median
     busy: float
     running: dict[str, float]  # mean cores, by group and submitter
+    scatter: float  # the most that one of those differs between the runs
 
     @property
     def figure(self) -> float | None:

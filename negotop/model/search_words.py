@@ -48,6 +48,9 @@ def verdict(search: Search) -> Iterator[str]:
     aim, runs = search.aim, search.comparison.runs
     if not aim:
         yield f"Under each name are its mean cores, the median of {runs} runs. These moved most."
+        scatter = max(each.scatter for each in search.attempts)
+        if scatter:
+            yield f"Runs of one value differ by up to {roughly(scatter)}, so less may be chance."
     elif search.today.meets:
         figure = aim.measure.show(search.today.figure)
         yield f"The aim is met as things are, with {figure}, so no change is needed."

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from negotop.model.answers import ITEM
 from negotop.model.comparison_words import extent, fidelity
 from negotop.model.search import Search
 from negotop.model.search_words import columns, verdict
@@ -25,8 +26,8 @@ def search_lines(search: Search, changes: Sequence[str]) -> Iterator[str]:
     yield from table([list(cells), *rows], "<".ljust(len(cells), ">"))
     yield ""
     yield from paragraph(" ".join(verdict(search)))
-    for sentence in search.hindrance:
-        yield from paragraph(sentence)
+    for text in search.hindrance:
+        yield from paragraph(text, rest=" " * len(ITEM) * text.startswith(ITEM))
     if search.needs_a_change:
         yield from ("", "Who would gain, and who would pay:", "")
         yield from contrast_lines(comparison)

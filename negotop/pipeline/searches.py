@@ -146,6 +146,7 @@ class _Trials:
             return tuple(figure for figure in each_run if figure is not None)
 
         names = {name for each in scores for name in each.tallies} - {WHOLE_POOL, ROOT}
+        running = {name: figures(Measure.RUNNING, name) for name in sorted(names)}
         busy = figures(Measure.BUSY, WHOLE_POOL)
         attempt = Attempt(
             value=value,
@@ -154,7 +155,8 @@ class _Trials:
             is_in_range=value is not None and dial.low <= value <= dial.high,
             figures=figures(aim.measure, aim.name) if aim else busy,
             busy=median(busy),
-            running={name: median(figures(Measure.RUNNING, name)) for name in sorted(names)},
+            running={name: median(cores) for name, cores in running.items()},
+            scatter=max((max(cores) - min(cores) for cores in running.values()), default=0),
         )
         if not aim:
             return attempt

@@ -44,15 +44,27 @@ def of_a_crowd(aim: Aim, pools: Sequence[Pool]) -> Iterator[str]:
         )
     if not waiting:
         return
-    foremost = [Counter(each.cause for each in waits).most_common(1)[0][0] for _, waits in waiting]
-    [(cause, times)] = Counter(foremost).most_common(1)
-    pool, waits = waiting[foremost.index(cause)]
-    wait = next(each for each in waits if each.cause is cause)
+    foremost = [(pool, _foremost(waits)) for pool, waits in waiting]
+    [(cause, times)] = Counter(wait.cause for _, wait in foremost).most_common(1)
+    pool, wait = [each for each in foremost if each[1].cause is cause][times // 2]
     opening = f"At {count(times, 'other')}" if lacks_work else f"At {times} {looks}"
-    yield f"{opening}, the usual job of {short(aim.name)} would wait because {wait.reason}."
-    [example], _ = answer(Witness(f"{wait.schedd}#{wait.job}"), pool)
     moment = stamp(datetime.fromtimestamp(pool.now))
-    yield f"In the simulated pool at {moment}, for example: {' '.join(example.lines)}"
+    yield (
+        f"{opening}, this is what mostly stops a job of {short(aim.name)}: {wait.reason}. "
+        f"For example, in the simulated pool at {moment}:"
+    )
+    called = wait.job if len(pool.schedds) == 1 else f"{wait.schedd}#{wait.job}"
+    [example], _ = answer(Witness(called), pool)
+    yield from example.lines
+
+
+def _foremost(waits: list[Wait]) -> Wait:
+    """The largest job, of the cause that holds up the most cores."""
+    cores: Counter[Cause] = Counter()
+    for wait in waits:
+        cores.update({wait.cause: wait.cores})
+    [(cause, _)] = cores.most_common(1)
+    return max((each for each in waits if each.cause is cause), key=lambda each: each.cores)
 
 
 def _stopped(name: str, pool: Pool) -> list[Wait]:

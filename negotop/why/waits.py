@@ -7,7 +7,7 @@ from negotop.engine.fates import JobKey, key_of
 from negotop.errors import UsageError
 from negotop.model.codes import Cause
 from negotop.model.forecast import Wait
-from negotop.pool.jobs import Job, is_running, yet_to_make
+from negotop.pool.jobs import Job, cores_of, is_running, yet_to_make
 from negotop.pool.slot_ads import is_claimed
 from negotop.pool.state import Pool
 from negotop.why.crowds import members_of, names_in
@@ -81,6 +81,7 @@ def _waits(pool: Pool, is_wanted: Callable[[Job], bool]) -> Iterator[Wait]:
             job=job.id,
             schedd=job.schedd,
             submitter=job.submitter,
+            cores=cores_of(job),
             place=places.get(key_of(job)),
             cause=cause,
             reason=reason,

@@ -18,7 +18,8 @@ from tests.recorded import json_of, negotop, read, unpack
 from tests.terminal import terminal
 
 TOP = Path(__file__).parent.parent
-AGE = r", [\w. ]+ ago(?=\.\))"
+AGE = r",\s[\w.\s]+\sago(?=\.)"
+DAYS = {"RETIREMENT": "preempt-1", "MATLAB": "scarce-1"}
 PAGES = {
     page.name: page.read_text("utf-8")
     for page in [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
@@ -75,10 +76,15 @@ def test_a_command(desk, command):
     if "night.negotop" in getattr(options, "inputs", ()):
         negotop("report", "NegotiatorLog", "--record", "night.negotop")
     is_compared = getattr(options, "changes", None) and (options.since or options.until)
-    if words[:1] in (["report"], ["why"], ["usage"]) or is_compared or "--cycles" in words:
+    if (
+        words[:1] in (["report"], ["why"], ["when"], ["usage"])
+        or is_compared
+        or "--cycles" in words
+    ):
         done = negotop(*words)
         assert done.returncode == 0 and done.stdout
-        assert not done.stderr or "--csv" in words  # which leaves the notes to stderr
+        has_notes_apart = "--csv" in words or (words[0] == "when" and "--json" in words)
+        assert not done.stderr or has_notes_apart
         return
     with terminal(*words) as screen:
         screen.sees("whole pool")
@@ -89,7 +95,7 @@ def test_a_command(desk, command):
 @pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.partition("\n")[0])
 def test_a_transcript(logs, days, block):
     command, _, output = block.partition("\n")
-    day = "preempt-1" if "RETIREMENT" in command else "defrag-1"
+    day = next((name for knob, name in DAYS.items() if knob in command), "defrag-1")
     folder = days / day if "hour-0" in command else logs / "oversubscribed"
     said = negotop(*shlex.split(command)[2:], cwd=folder).stdout
     assert re.sub(AGE, "", said) == re.sub(AGE, "", output)

@@ -54,6 +54,7 @@ def verdict(search: Search) -> Iterator[str]:
     elif search.today.meets:
         figure = aim.measure.show(search.today.figure)
         yield f"The aim is met as things are, with {figure}, so no change is needed."
+        yield from _near_thing(search, search.today)
     elif search.best:
         yield from _found(search, search.best)
     else:
@@ -61,14 +62,12 @@ def verdict(search: Search) -> Iterator[str]:
 
 
 def _found(search: Search, best: Attempt) -> Iterator[str]:
-    show, runs = search.measure.show, search.comparison.runs
+    show = search.measure.show
     yield (
         f"The least change that would meet the aim is {search.setting} = {best.label}: "
         f"{show(best.figure)} instead of {show(search.today.figure)}."
     )
-    if search.surest is not best:
-        surer = f"{search.surest.label} meets it" if search.surest else "no value meets it"
-        yield f"That is a near thing, met in {best.runs_meeting} of {runs} runs; {surer} in all."
+    yield from _near_thing(search, best)
     here, today = search.attempts.index(best), search.attempts.index(search.today)
     further = search.attempts[here:] if here > today else search.attempts[:here]
     failing = [each.label for each in further if not each.meets]
@@ -76,6 +75,14 @@ def _found(search: Search, best: Attempt) -> Iterator[str]:
         yield f"Going further does not always help: it is not met with {listing(failing)}."
     if not search.today.is_in_range and abs(here - today) == 1:
         yield "It is at the end of the range, so a smaller change may do too."
+
+
+def _near_thing(search: Search, attempt: Attempt) -> Iterator[str]:
+    runs = search.comparison.runs
+    if attempt.runs_meeting != runs:
+        surer = search.surest.label if search.surest else "no value"
+        met = f"met in {attempt.runs_meeting} of {runs} runs"
+        yield f"That is a near thing, {met}; {surer} meets it in all."
 
 
 def _not_found(search: Search, aim: Aim) -> Iterator[str]:

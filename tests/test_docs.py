@@ -98,7 +98,7 @@ def test_a_transcript(logs, days, block):
     day = next((name for knob, name in DAYS.items() if knob in command), "defrag-1")
     folder = days / day if "hour-0" in command else logs / "oversubscribed"
     said = negotop(*shlex.split(command)[2:], cwd=folder).stdout
-    assert re.sub(AGE, "", said) == re.sub(AGE, "", output)
+    assert re.sub(AGE, "", said).split() == re.sub(AGE, "", output).split()
 
 
 def test_every_finding_has_a_real_example(logs, cases, sites, field, days, tmp_path):

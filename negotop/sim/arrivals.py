@@ -7,6 +7,9 @@ from itertools import pairwise
 from random import Random
 from statistics import mean
 
+from msgspec.structs import replace
+
+from negotop import limits
 from negotop.pool.history import JobHistory, PastJob
 from negotop.sim.setup import RECENT
 
@@ -56,7 +59,18 @@ def habits(history: JobHistory, now: int) -> Iterator[tuple[str, Habit]]:
         own = [*deviations[name], *[usual] * _WEIGHT_OF_THE_WIDER]
         gap = max(_SHORTEST_WINDOW, now - first) / len(clusters)
         unevenness = max(_LEAST_UNEVEN, mean(own))
-        yield name, Habit(list(clusters.values()), gap, unevenness, now - moments[name][-1])
+        yield (
+            name,
+            Habit(list(map(_whole, clusters.values())), gap, unevenness, now - moments[name][-1]),
+        )
+
+
+def _whole(cluster: list[PastJob]) -> list[PastJob]:
+    """In order. Its jobs are numbered from 0, so those that are not known are like the last."""
+    known = {job.proc: job for job in cluster}
+    last = min(max(known), limits.SIMULATED_ADS)
+    like = known[max(known)]
+    return [known.get(proc) or replace(like, proc=proc) for proc in range(last + 1)]
 
 
 def _deviations(moments: list[int]) -> list[float]:

@@ -103,7 +103,7 @@ class Submissions:
 
     def _draw(self, moment: float, habit: Habit, random: Random) -> None:
         self._cluster += 1
-        jobs = sorted(random.choice(habit.clusters), key=lambda job: job.proc)
+        jobs = random.choice(habit.clusters)
         now = self._clock.now
         if len(self._queues) + len(jobs) <= limits.SIMULATED_ADS:
             self._submit([self._copy(job, self._cluster, now, 0, random) for job in jobs])

@@ -89,7 +89,7 @@ def run(options: Options) -> None:
 
 def _print_json(result: Forecast, options: Options) -> None:
     for wait in result.waits:
-        print(wait_json(wait))
+        print(wait_json(wait, result.as_of))
     if options.is_about_a_job and not result.waits:
         complain(f"job {options.name} is not waiting for a match")
     if result.runs and not result.has_history:

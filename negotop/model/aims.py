@@ -31,6 +31,9 @@ class Measure(StrEnum):
             return span(figure)
         return roughly(figure) if self is Measure.RUNNING else f"{figure:.1%}"
 
+    def in_words(self, figure: float | None) -> str:
+        return self.show(figure) + " cores" * (self is Measure.RUNNING)
+
 
 class Aim(Record, frozen=True, kw_only=True):
     measure: Measure

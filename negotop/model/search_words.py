@@ -52,7 +52,7 @@ def verdict(search: Search) -> Iterator[str]:
         if scatter:
             yield f"Runs of one value differ by up to {roughly(scatter)}, so less may be chance."
     elif search.today.meets:
-        figure = aim.measure.show(search.today.figure)
+        figure = aim.measure.in_words(search.today.figure)
         yield f"The aim is met as things are, with {figure}, so no change is needed."
         yield from _near_thing(search, search.today)
     elif search.best:
@@ -62,7 +62,7 @@ def verdict(search: Search) -> Iterator[str]:
 
 
 def _found(search: Search, best: Attempt) -> Iterator[str]:
-    show = search.measure.show
+    show = search.measure.in_words
     yield (
         f"The least change that would meet the aim is {search.setting} = {best.label}: "
         f"{show(best.figure)} instead of {show(search.today.figure)}."
@@ -92,11 +92,11 @@ def _not_found(search: Search, aim: Aim) -> Iterator[str]:
     if not closest or closest.figure is None:
         yield f"{short(aim.name)} has no job in that time, so it has no wait."
     elif _is_better(closest, today, aim):
-        yield f"The closest is {closest.label}, with {aim.measure.show(closest.figure)}."
+        yield f"The closest is {closest.label}, with {aim.measure.in_words(closest.figure)}."
     else:
         yield (
             f"{search.setting} is not what decides it: no value does better than today's "
-            f"{aim.measure.show(today.figure)} by more than the runs differ among themselves."
+            f"{aim.measure.in_words(today.figure)} by more than the runs differ among themselves."
         )
 
 

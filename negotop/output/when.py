@@ -15,6 +15,7 @@ from negotop.model.forecast_words import (
     the_hopeless,
 )
 from negotop.model.names import cluster_of
+from negotop.output.jsonlines import iso_time
 from negotop.output.layout import as_of, paragraph, table
 from negotop.words import ordinal, short
 
@@ -74,7 +75,7 @@ def provenance(forecast: Forecast, now: datetime) -> Iterator[str]:
         yield f"(Inferred from the pool as of {when}.)"
 
 
-def wait_json(wait: Wait) -> str:
+def wait_json(wait: Wait, moment: datetime) -> str:
     record = {
         "job": wait.job,
         "schedd": wait.schedd,
@@ -82,5 +83,6 @@ def wait_json(wait: Wait) -> str:
         "place": wait.place,
         "cause": wait.cause,
         **wait.start._asdict(),
+        "as_of": iso_time(moment),
     }
     return json.dumps(record, separators=(",", ":"))

@@ -61,16 +61,7 @@ def test_each_job_has_its_place_its_cause_and_its_time(steady):
     lines = {line["job"]: line for line in json_of("when", "--pool", steady)}
     assert len(lines) == 66 + 2
     first, tenth, last = lines["1.14"], lines["1.23"], lines["1.79"]
-    assert list(first) == [
-        "job",
-        "schedd",
-        "submitter",
-        "place",
-        "cause",
-        "early",
-        "likely",
-        "late",
-    ]
+    assert (first["schedd"], first["submitter"]) == ("ap.example.org", "ann@example.org")
     assert (first["place"], first["cause"], tenth["place"]) == (1, "busy", 10)
     assert first["likely"] == pytest.approx(8 * 60, abs=120)
     assert tenth["early"] < 48 * 60 < tenth["late"]

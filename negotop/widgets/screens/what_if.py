@@ -164,8 +164,13 @@ class WhatIf(Overlay):
         if not worker.is_cancelled:
             self.app.call_from_thread(show)
 
+    def _lay_out(self, attempts: bool, table: bool) -> None:
+        self._attempts.display, self._table.display = attempts, table
+        self._duet.display = False
+        self.query_one(Prose).set_class(not table, "-roomy")
+
     def _show(self, comparison: Comparison) -> None:
-        self._attempts.display, self._table.display = False, True
+        self._lay_out(attempts=False, table=True)
         self._comparison = comparison
         self._table.set_title(f"SIMULATED: before → after, {extent(comparison)}")
         self._table.show(comparison.rows, columns=list(_columns(comparison)))
@@ -175,8 +180,7 @@ class WhatIf(Overlay):
     def _show_search(self, search: Search) -> None:
         comparison, best = search.comparison, search.best
         self._show(comparison)
-        self._attempts.display, self._table.display = True, search.needs_a_change
-        self._duet.display = False
+        self._lay_out(attempts=True, table=search.needs_a_change)
         aim = f", so that {search.aim.in_words}" if search.aim else ""
         self._attempts.set_title(f"SIMULATED: {search.setting}{aim}")
         self._attempts.show(search.attempts, columns=list(attempt_columns(search)))
@@ -188,7 +192,7 @@ class WhatIf(Overlay):
         self.query_one(Prose).show([*findings_of(search), *(Paragraph(t, "dim") for t in trust)])
 
     def _show_error(self, error: NegotopError) -> None:
-        self._attempts.display, self._table.display = False, True
+        self._lay_out(attempts=False, table=True)
         self._table.show([])
         lead = Ink(f"{MARKS['fault']} ", "fault")
         self.query_one(Prose).show([Paragraph(str(error), "fault", lead)])

@@ -51,8 +51,8 @@ aims, in quotes:
 
 
 class Options(SetupOptions, frozen=True, kw_only=True):
-    span: str | None
-    aim: str | None
+    spans: list[str]
+    aims: list[str]
     cycles: int | None
     seeds: int
     record: str | None
@@ -66,9 +66,21 @@ def configure(parser: ArgumentParser) -> None:
     )
     add_changes(parser)
     parser.add_argument(
-        "--try", dest="span", metavar="KNOB=LOW..HIGH", help="show the outcome across these values"
+        "--try",
+        action="append",
+        default=[],
+        dest="spans",
+        metavar="KNOB=LOW..HIGH",
+        help="show the outcome across these values",
     )
-    parser.add_argument("--aim", metavar="AIM", help="and find the least change that meets this")
+    parser.add_argument(
+        "--aim",
+        action="append",
+        default=[],
+        dest="aims",
+        metavar="AIM",
+        help="and find the least change that meets this",
+    )
     add_history(parser)
     parser.add_argument("--since", metavar="TIME", help="replay the history from then, such as 7d")
     parser.add_argument("--until", metavar="TIME", help="and to then; +8h runs the pool forward")
@@ -100,7 +112,7 @@ def _positive(text: str) -> int:
 
 
 def run(options: Options) -> None:
-    if options.span is not None or options.aim is not None:
+    if options.spans or options.aims:
         _search(options)
         return
     has_period = options.since or options.until
@@ -142,21 +154,21 @@ def _compare(baseline: Setup, cycles: int | None, options: Options) -> None:
 
 
 def _search(options: Options) -> None:
-    if options.span is None:
+    if len(options.spans) > 1 or len(options.aims) > 1:
+        raise UsageError("give one --try and one --aim; --set holds other knobs at a value")
+    if not options.spans:
         raise UsageError("--aim needs a setting to turn: add --try KNOB=LOW..HIGH")
     if options.record:
         raise UsageError("--try makes many runs, so it cannot --record; use --set for one")
-    aim = None if options.aim is None else parse_aim(options.aim)
+    aim = parse_aim(options.aims[0]) if options.aims else None
     baseline = baseline_of(options, is_over_time=True)
     if not options.cycles:
         baseline = baseline.with_a_period()
     with Progress() as progress:
         watch = partial(progress.fraction, label="trying values")
-        terms = Terms(options.span, aim, options.changes, options.cycles, options.seeds)
+        terms = Terms(options.spans[0], aim, options.changes, options.cycles, options.seeds)
         result = search(baseline, terms, watch)
-    print(
-        *(search_json(result) if options.json else search_lines(result, options.changes)), sep="\n"
-    )
+    print(*(search_json(result) if options.json else search_lines(result)), sep="\n")
 
 
 def _report(setup: Setup, cycles: int | None, recorder: Recorder | None) -> None:

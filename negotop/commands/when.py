@@ -11,6 +11,7 @@ from negotop.commands.pools import Pools
 from negotop.commands.setups import texts_of
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.files import read_config
+from negotop.model.codes import Cause
 from negotop.model.forecast import Forecast
 from negotop.model.forecast_words import NO_HISTORY
 from negotop.moments import parse_duration
@@ -20,11 +21,13 @@ from negotop.output.when import job_lines, provenance, queue_lines, wait_json
 from negotop.output.why import answer_lines
 from negotop.pipeline.forecasts import forecast
 from negotop.pipeline.runs import part_of
-from negotop.pool.state import Pool
 from negotop.sim.changes import apply_changes
+from negotop.sim.setup import Setup
 from negotop.why.inquiry import answer
 from negotop.why.subjects import JobName
+from negotop.why.waits import is_a_cluster
 from negotop.why.witness import Witness
+from negotop.words import short, stamp
 
 
 class Options(PoolOptions, frozen=True, kw_only=True):
@@ -36,7 +39,8 @@ class Options(PoolOptions, frozen=True, kw_only=True):
 
     @property
     def is_about_a_job(self) -> bool:
-        return JobName.parse((self.name or "").strip()) is not None
+        name = (self.name or "").strip()
+        return JobName.parse(name) is not None and not is_a_cluster(name)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -44,7 +48,7 @@ def configure(parser: ArgumentParser) -> None:
         "name",
         nargs="?",
         metavar="NAME",
-        help="a job (12.3 or ap2#12.3), submitter or group (default: every waiting job)",
+        help="a job (12.3 or ap2#12.3), cluster, submitter or group (default: every waiting job)",
     )
     parser.add_argument(
         "--pool", metavar="POOL", help="a snapshot, collector or restd (default: the local pool)"
@@ -82,7 +86,7 @@ def run(options: Options) -> None:
     if options.json:
         _print_json(forecasts[0], options)
     elif options.is_about_a_job and not any(each.waits for each in forecasts):
-        print(*_its_state(options, setup.pool), sep="\n")
+        print(*_its_state(options.name or "", setup), sep="\n")
     else:
         print(*_lines(forecasts, options), sep="\n")
 
@@ -98,11 +102,28 @@ def _print_json(result: Forecast, options: Options) -> None:
         complain(remark)
 
 
-def _its_state(options: Options, pool: Pool) -> Iterator[str]:
-    answers, remarks = answer(Witness(options.name or ""), pool)
+def _its_state(name: str, setup: Setup) -> Iterator[str]:
+    """Of a job that is not waiting."""
+    answers, remarks = answer(Witness(name), setup.pool)
+    ends = list(_ends(name, setup))
+    if ends and answers[0].cause in (Cause.FINISHED, Cause.UNKNOWN):
+        yield from ends
+        return
     for each in answers:
         yield from answer_lines(each, datetime.now())
     yield from notes(remarks)
+
+
+def _ends(name: str, setup: Setup) -> Iterator[str]:
+    wanted = JobName.parse(name.strip())
+    for job in setup.history.jobs if setup.history and wanted else ():
+        is_named = wanted and job.id == wanted.id and wanted.may_be_on(job.schedd)
+        if is_named and job.is_over and job.left <= setup.pool.now:
+            left = stamp(datetime.fromtimestamp(job.left))
+            owner = short(job.submitter)
+            yield from paragraph(
+                f"Job {job.id} of {owner} left the queue at {left}, by the history."
+            )
 
 
 def _lines(forecasts: list[Forecast], options: Options) -> Iterator[str]:

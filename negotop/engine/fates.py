@@ -18,6 +18,10 @@ class Fate(NamedTuple):
     full: tuple[Full, ...] = ()  # the concurrency limits that have no room for it
 
     @property
+    def is_over_a_whole_limit(self) -> bool:
+        return any(full.needed > full.most for full in self.full)
+
+    @property
     def may_not_preempt(self) -> bool:
         return (self.rejection or "").startswith("PREEMPTION_REQUIREMENTS")
 

@@ -65,6 +65,7 @@ def score(
                 busy=(use.used or 0) / core_hours if core_hours else None,
                 wait_median=use.wait_median,
                 wait_90=use.wait_90,
+                mostly_still_wait=reckoning.mostly_still_wait(use.name, 0),
                 evicted=use.evicted or 0,
                 lost=use.lost or 0,
                 curve=tuple(reckoning.running.get(use.name, ())),

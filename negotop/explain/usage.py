@@ -102,6 +102,12 @@ class Reckoning:
             covered=covered,
         )
 
+    def mostly_still_wait(self, name: str, place: int) -> bool:
+        """If so, the median wait is only a lower bound."""
+        own = self._ledger.counts[place]
+        counts = [own[member] for member in self._members[name] if member in own]
+        return sum(len(each.waits) - 2 * each.starts for each in counts) > 0
+
     def _added_up(self, levels: Mapping[str, list[float]]) -> dict[str, list[float]]:
         return {name: _sum([levels[each] for each in own]) for name, own in self._members.items()}
 

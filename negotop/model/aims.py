@@ -10,6 +10,7 @@ from negotop.model.record import Record
 from negotop.words import UNITS, count, roughly, short, span
 
 _AIM = re.compile(r"\s*([a-z]+)\s*(?::\s*(.+?)\s*)?([<>]=)\s*(\d{1,12}(?:\.\d+)?|\.\d+)\s*(\S*)\s*")
+_LONG = 10 * 3600  # seconds; a tenth of an hour is too coarse for less
 _FORMS = "'running:NAME>=6.5', 'share:NAME>=30%', 'wait:NAME<=20m' or 'busy>=90%', in quotes"
 
 
@@ -28,7 +29,7 @@ class Measure(StrEnum):
         if figure is None:
             return "-"
         if self is Measure.WAIT:
-            return span(figure)
+            return f"{figure / 60:.0f} min" if 120 <= figure < _LONG else span(figure)
         return roughly(figure) if self is Measure.RUNNING else f"{figure:.1%}"
 
     def in_words(self, figure: float | None) -> str:
@@ -46,6 +47,9 @@ class Aim(Record, frozen=True, kw_only=True):
         if figure is None:
             return float("inf")
         return self.figure - figure if self.at_least else figure - self.figure
+
+    def is_met_by(self, figure: float | None, is_a_lower_bound: bool) -> bool:
+        return self.shortfall(figure) <= 0 and (self.at_least or not is_a_lower_bound)
 
     @property
     def wants_more(self) -> bool:

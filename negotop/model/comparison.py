@@ -26,6 +26,7 @@ class Tally(Record, frozen=True, kw_only=True):
     busy: float | None = None  # the part of the pool that it held
     wait_median: float | None = None
     wait_90: float | None = None
+    mostly_still_wait: bool = False  # at the end, so their real waits are longer
     evicted: int = 0
     lost: float = 0.0
     curve: tuple[float, ...] = ()  # its running cores

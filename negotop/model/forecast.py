@@ -35,6 +35,7 @@ class Wait(Record, frozen=True, kw_only=True):
     job: str
     schedd: str
     submitter: str
+    owner: str  # the same, but for a parallel job
     cores: float
     place: int | None  # in its owner's queue on its schedd
     cause: Cause

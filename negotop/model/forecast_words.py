@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from negotop.model.forecast import Forecast, Range, Wait
-from negotop.words import agree, count, sentence, span
+from negotop.words import sentence, span
 
 NO_HISTORY = "with no history of finished jobs, run times are guesses and ranges are wide"
 _MINUTE = 60
@@ -22,12 +22,12 @@ def in_brief(times: Range) -> str:
     if early is None:
         return "not in sight"
     if likely is None:
-        return f"{early} or much later"
+        return f"{early} or later"
     if early == late:
         return likely
     unit = f" {likely.split()[-1]}"
     if late is None:
-        return f"{likely} ({early} to much later)"
+        return f"{likely} ({early} to unknown)"
     if early.endswith(unit) and late.endswith(unit):
         return f"{likely} ({early.removesuffix(unit)} to {late.removesuffix(unit)})"
     return f"{likely} ({early} to {late})"
@@ -37,12 +37,17 @@ def should(verb: str, times: Range, forecast: Forecast) -> str:
     """Follows a subject: "should start in about 30 min (20 to 55), around 14:35"."""
     known = span(min(forecast.horizon, forecast.reach or forecast.horizon))
     if times.early is None:
-        return f"is unlikely to {verb} in the next {known}, and no later time can be given"
+        limit = "which is as far as it was simulated"
+        return f"is unlikely to {verb} in the next {known}, {limit}"
     if times.likely is None:
         return f"may {verb} in {_time(times.early)}, but will probably take over {known}"
     moment = forecast.as_of + timedelta(seconds=times.likely)
     day = "" if moment.date() == forecast.as_of.date() else f"{moment:%A} "
-    return f"should {verb} in about {in_brief(times)}, around {day}{moment:%H:%M}"
+    around = f"around {day}{moment:%H:%M}"
+    if times.late is None:
+        soonest = f"hardly before {_time(times.early)}, and perhaps much later"
+        return f"should {verb} in about {_time(times.likely)}, {around}: {soonest}"
+    return f"should {verb} in about {in_brief(times)}, {around}"
 
 
 def first_and_last(waits: Sequence[Wait]) -> tuple[Range, Range]:
@@ -53,11 +58,11 @@ def first_and_last(waits: Sequence[Wait]) -> tuple[Range, Range]:
 def outlook(forecast: Forecast) -> Iterator[str]:
     """Of a submitter or a group."""
     hopeful = forecast.hopeful
+    yield from the_hopeless(forecast)
     if hopeful:
         first, last = first_and_last(hopeful)
-        jobs = f"{len(hopeful):,} waiting jobs" + (
-            " that can start" if len(hopeful) < len(forecast.waits) else ""
-        )
+        other = "other " * (len(hopeful) < len(forecast.waits))
+        jobs = f"{len(hopeful):,} {other}waiting jobs"
         if len(hopeful) == 1:
             yield f"Job {hopeful[0].job} {should('start', first, forecast)}."
         elif first.early is None:
@@ -65,9 +70,12 @@ def outlook(forecast: Forecast) -> Iterator[str]:
         else:
             yield f"Of the {jobs}, the first {should('start', first, forecast)}."
             yield f"The last {should('start', last, forecast)}."
+        if last.likely is None:
+            slowest = max(hopeful, key=lambda each: each.start.order)
+            yield f"Job {slowest.job} waits because {slowest.reason}."
     has_a_last = not hopeful or first_and_last(hopeful)[1].early is not None
     if forecast.last_end and has_a_last:
-        which = "" if len(hopeful) == len(forecast.waits) else " that can run"
+        which = "" if len(hopeful) == len(forecast.waits) else " that gets a time"
         yield f"The last job{which} {should('end', forecast.last_end, forecast)}."
 
 
@@ -76,8 +84,10 @@ def the_hopeless(forecast: Forecast) -> Iterator[str]:
     for wait in (each for each in forecast.waits if each.is_hopeless):
         by_reason.setdefault(wait.reason, []).append(wait)
     for reason, waits in by_reason.items():
-        jobs = f"{count(len(waits), 'job')} {agree(len(waits), 'get')} no time"
-        yield f"{jobs}, such as {waits[0].job}: {reason}."
+        if len(waits) == 1:
+            yield f"Job {waits[0].job} gets no time: {reason}."
+        else:
+            yield f"{len(waits):,} jobs get no time, such as {waits[0].job}: {reason}."
 
 
 def method(forecast: Forecast) -> str:

@@ -16,6 +16,7 @@ class Attempt(Record, frozen=True, kw_only=True):
     is_today: bool = False
     is_in_range: bool = True
     figures: tuple[float, ...]  # of the aim, else how busy the pool is; one from each run
+    is_a_lower_bound: bool = False  # a wait, where most jobs still wait at the end
     runs_meeting: int | None = None  # None with no aim
     meets: bool | None = None  # by the median
     busy: float
@@ -30,6 +31,7 @@ class Attempt(Record, frozen=True, kw_only=True):
 class Search(Record, frozen=True, kw_only=True):
     setting: str
     aim: Aim | None
+    given: Sequence[str]  # the changes that hold in every run
     attempts: list[Attempt]  # by value, with today's
     best: Attempt | None = None  # of those in the range that meet the aim, the nearest to today's
     surest: Attempt | None = None  # the same, of those that meet it in every run

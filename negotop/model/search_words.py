@@ -14,16 +14,26 @@ Cell = Callable[[Attempt], str]
 
 def columns(search: Search) -> dict[str, Cell]:
     """Of the table of values, by title."""
-    show, runs = search.measure.show, search.comparison.runs
+    runs = search.comparison.runs
     cells: dict[str, Cell] = {"value": lambda each: each.label + " (today)" * each.is_today}
     if search.aim:
-        cells[_TITLES.get(search.measure, "pool busy")] = lambda each: show(each.figure)
+        cells[_TITLES.get(search.measure, "pool busy")] = lambda each: (
+            _over(each) + search.measure.show(each.figure)
+        )
         cells["range"] = lambda each: _range(each, search.measure)
         cells["meets it"] = lambda each: f"{each.runs_meeting} of {runs} runs"
     cells.setdefault("pool busy", lambda each: f"{each.busy:.0%}")
     for name in [] if search.aim else _most_moved(search.attempts):
         cells[short(name)] = _cores_of(name)
     return cells
+
+
+def _over(attempt: Attempt) -> str:
+    return "over " * attempt.is_a_lower_bound
+
+
+def _told(attempt: Attempt, search: Search) -> str:
+    return _over(attempt) + search.measure.in_words(attempt.figure)
 
 
 def _range(attempt: Attempt, measure: Measure) -> str:
@@ -52,20 +62,22 @@ def verdict(search: Search) -> Iterator[str]:
         if scatter:
             yield f"Runs of one value differ by up to {roughly(scatter)}, so less may be chance."
     elif search.today.meets:
-        figure = aim.measure.in_words(search.today.figure)
-        yield f"The aim is met as things are, with {figure}, so no change is needed."
+        state = f"with {', '.join(search.given)} alone" if search.given else "as things are"
+        figure = _told(search.today, search)
+        yield f"The aim is met {state}, at {figure}, so {search.setting} needs no change."
         yield from _near_thing(search, search.today)
     elif search.best:
         yield from _found(search, search.best)
     else:
         yield from _not_found(search, aim)
+    if any(each.is_a_lower_bound for each in search.attempts):
+        yield 'Where a wait is "over" a time, most jobs would still be waiting at the end.'
 
 
 def _found(search: Search, best: Attempt) -> Iterator[str]:
-    show = search.measure.in_words
     yield (
         f"The least change that would meet the aim is {search.setting} = {best.label}: "
-        f"{show(best.figure)} instead of {show(search.today.figure)}."
+        f"{_told(best, search)} instead of {_told(search.today, search)}."
     )
     yield from _near_thing(search, best)
     here, today = search.attempts.index(best), search.attempts.index(search.today)
@@ -75,6 +87,12 @@ def _found(search: Search, best: Attempt) -> Iterator[str]:
         yield f"Going further does not always help: it is not met with {listing(failing)}."
     if not search.today.is_in_range and abs(here - today) == 1:
         yield "It is at the end of the range, so a smaller change may do too."
+
+
+def steps(search: Search) -> list[str]:
+    """To deploy the best. The last may be a line to copy."""
+    others = f"It holds only together with {', '.join(search.given)}."
+    return [others, *search.deployment] if search.given else list(search.deployment)
 
 
 def _near_thing(search: Search, attempt: Attempt) -> Iterator[str]:
@@ -92,11 +110,11 @@ def _not_found(search: Search, aim: Aim) -> Iterator[str]:
     if not closest or closest.figure is None:
         yield f"{short(aim.name)} has no job in that time, so it has no wait."
     elif _is_better(closest, today, aim):
-        yield f"The closest is {closest.label}, with {aim.measure.in_words(closest.figure)}."
+        yield f"The closest is {closest.label}, with {_told(closest, search)}."
     else:
         yield (
-            f"{search.setting} is not what decides it: no value does better than today's "
-            f"{aim.measure.in_words(today.figure)} by more than the runs differ among themselves."
+            f"In that range {search.setting} does not help: no value does better than today's "
+            f"{_told(today, search)} by more than the runs differ among themselves."
         )
 
 

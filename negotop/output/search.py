@@ -1,20 +1,20 @@
 """The outcome of `sim --try`: as text, or as lines of JSON."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from negotop.model.answers import ITEM
 from negotop.model.comparison_words import extent, fidelity
 from negotop.model.search import Search
-from negotop.model.search_words import columns, verdict
+from negotop.model.search_words import columns, steps, verdict
 from negotop.output.comparison import contrast_lines
 from negotop.output.layout import notes, paragraph, table
 from negotop.words import printable
 
 
-def search_lines(search: Search, changes: Sequence[str]) -> Iterator[str]:
+def search_lines(search: Search) -> Iterator[str]:
     comparison = search.comparison
-    given = f", with {', '.join(changes)}" if changes else ""
+    given = f", with {', '.join(search.given)}" if search.given else ""
     yield from paragraph(f"SIMULATED, {extent(comparison)}: values of {search.setting}{given}")
     if comparison.errors:
         yield from paragraph(fidelity(comparison.errors))
@@ -32,7 +32,7 @@ def search_lines(search: Search, changes: Sequence[str]) -> Iterator[str]:
         yield from ("", "Who would gain, and who would pay:", "")
         yield from contrast_lines(comparison)
         yield ""
-        yield from map(printable, search.deployment)
+        yield from map(printable, steps(search))
     yield from notes(comparison.remarks)
 
 

@@ -24,25 +24,23 @@ def job_lines(forecast: Forecast) -> Iterator[str]:
     """Several schedds may each have a job of that id."""
     for wait in forecast.waits:
         called = wait.job if len(forecast.waits) == 1 else f"{wait.schedd}#{wait.job}"
-        job = f"Job {called} of {short(wait.submitter)}"
+        job = f"Job {called} of {short(wait.owner)}"
         if wait.is_hopeless:
             yield from paragraph(f"{job} gets no time: {wait.reason}.")
             yield f"It cannot start while that lasts. `negotop why {wait.job}` says more."
             continue
         yield from paragraph(f"{job} {should('start', wait.start, forecast)}.")
-        place = f"It is {ordinal(wait.place)} in its owner's queue. " if wait.place else ""
+        place = f"It is {ordinal(wait.place)} in its queue. " if wait.place else ""
         yield from paragraph(f"{place}For now, {wait.reason}.")
 
 
 def queue_lines(forecast: Forecast, is_of_everyone: bool) -> Iterator[str]:
     if not forecast.waits:
-        yield "No job is waiting for a match."
+        yield "negotop sees no job that waits for a match. `negotop why` tells of any others."
     if len(forecast.hopeful) > 1 or (forecast.hopeful and is_of_everyone):
         yield from table(list(_rows(forecast.hopeful, is_of_everyone)), "<>>><")
         yield ""
-    if not is_of_everyone:
-        yield from paragraph(" ".join(outlook(forecast)))
-    for text in the_hopeless(forecast):
+    for text in the_hopeless(forecast) if is_of_everyone else [" ".join(outlook(forecast))]:
         yield from paragraph(text)
 
 
@@ -58,10 +56,10 @@ def _rows(waits: list[Wait], is_of_everyone: bool) -> Iterator[list[str]]:
 
 
 def _grouping(waits: list[Wait], is_of_everyone: bool) -> tuple[str, Callable[[Wait], str]]:
-    submitters = {each.submitter for each in waits}
+    submitters = {each.owner for each in waits}
     if is_of_everyone or len(submitters) > 1:
         show = short if len(set(map(short, submitters))) == len(submitters) else str
-        return "submitter", lambda wait: show(wait.submitter)
+        return "submitter", lambda wait: show(wait.owner)
     if len({each.schedd for each in waits}) > 1:
         return "cluster", lambda wait: f"{wait.schedd}#{cluster_of(wait.job)}"
     return "cluster", lambda wait: cluster_of(wait.job)

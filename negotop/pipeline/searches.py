@@ -22,7 +22,7 @@ from negotop.model.usage import HOUR
 from negotop.pipeline.experiments import SEEDS, Experimenter, end_of, real_core_hours, scored
 from negotop.pipeline.runs import Runs, Watch, part_of
 from negotop.pipeline.sources.simulated import examined
-from negotop.sim.changes import apply_changes, every_submitter
+from negotop.sim.changes import apply_changes, every_submitter, split
 from negotop.sim.dial import Dial, deployment, is_a_range, parse_dial
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
@@ -49,6 +49,8 @@ def search(baseline: Setup, terms: Terms, watch: Watch) -> Search:
     span, aim, changes, cycles, seeds = terms
     setup = apply_changes(replace(baseline, until=end_of(baseline, cycles)), changes, read_config)
     dial = parse_dial(span, setup)
+    if any(split(change)[0].lower() == dial.name.lower() for change in changes):
+        raise UsageError(f"{dial.name} is both set and tried; leave one out")
     aim = aim and _with_its_name(aim, setup)
     with closing(Runs(setup)) as runs:
         trials = _Trials(runs, dial, aim, seeds)
@@ -67,6 +69,7 @@ def search(baseline: Setup, terms: Terms, watch: Watch) -> Search:
     return Search(
         setting=dial.name,
         aim=aim,
+        given=changes,
         attempts=trials.attempts,
         best=best,
         surest=trials.best(in_every_run=True),
@@ -160,9 +163,19 @@ class _Trials:
         )
         if not aim:
             return attempt
-        meeting = sum(aim.shortfall(figure) <= 0 for figure in attempt.figures)
-        meets = aim.shortfall(attempt.figure) <= 0
-        return structs.replace(attempt, runs_meeting=meeting, meets=meets)
+        tallies = [each.tallies.get(aim.name, Tally()) for each in scores]
+        cut_short = [aim.measure is Measure.WAIT and each.mostly_still_wait for each in tallies]
+        in_runs = [
+            aim.is_met_by(aim.measure.of(tally, hours), is_cut_short)
+            for tally, is_cut_short in zip(tallies, cut_short, strict=True)
+        ]
+        is_a_lower_bound = 2 * sum(cut_short) > len(scores)
+        return structs.replace(
+            attempt,
+            is_a_lower_bound=is_a_lower_bound,
+            runs_meeting=sum(in_runs),
+            meets=aim.is_met_by(attempt.figure, is_a_lower_bound),
+        )
 
 
 def _hindrance(setup: Setup, watch: Watch, aim: Aim) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from math import floor, inf, log10, sqrt
 
 from negotop.engine.cycle import negotiate
+from negotop.engine.quotas import GroupTree
 from negotop.errors import NegotopError, UsageError
 from negotop.model.comparison import NOT_MODELLED
 from negotop.moments import parse_duration
@@ -17,10 +18,11 @@ from negotop.sim.changes import ACCOUNT_FIELDS, MACHINES, account_of, apply_chan
 from negotop.sim.knob_check import without_kind
 from negotop.sim.machine_changes import machines_chosen
 from negotop.sim.setup import Setup
-from negotop.words import count
+from negotop.words import count, host, listing
 
 _FORM = "write one like MATLAB_LIMIT=4..16, factor:alice=100..1000 or machines=+0..+20"
 _NUMBER = re.compile(r"[-+]?(\d{1,12}(\.\d+)?|\.\d+)(e\d)?", re.ASCII)
+_OF_A_TIME = re.compile(r"(?i)(time|life|interval|delay|timeout|threshold)\s*=")
 _STEPS = 6
 _WIDE = 20  # a range whose ends are this many times apart is stepped through by ratios
 _DYNAMIC, _STATIC = "GROUP_QUOTA_DYNAMIC_", "GROUP_QUOTA_"
@@ -92,14 +94,23 @@ def parse_dial(text: str, setup: Setup) -> Dial:
     is_whole = low.is_integer() and high.is_integer() and not is_fraction
     dial = Dial(name, low, high, is_whole, is_relative, today=None)
     for end in (low, high):
-        remarks = apply_changes(setup, [dial.change(end)]).pool.remarks
-        if any(NOT_MODELLED in each for each in remarks if each not in setup.pool.remarks):
-            raise UsageError(f"{name} is {NOT_MODELLED}, so trying its values would show nothing")
+        _require_an_effect(dial, end, setup)
     return Dial(name, low, high, is_whole, is_relative, 0 if is_relative else _today(name, setup))
 
 
+def _require_an_effect(dial: Dial, value: float, setup: Setup) -> None:
+    try:
+        pool = apply_changes(setup, [dial.change(value)]).pool
+        GroupTree(pool.config)
+    except NegotopError as error:
+        raise UsageError(str(error).replace("--set", "--try", 1)) from None
+    if any(NOT_MODELLED in each for each in pool.remarks if each not in setup.pool.remarks):
+        raise UsageError(f"{dial.name} is {NOT_MODELLED}, so trying its values would show nothing")
+
+
 def _number(end: str, text: str) -> float:
-    value = float(end) if _NUMBER.fullmatch(end) else parse_duration(end)
+    as_a_time = parse_duration(end) if _OF_A_TIME.search(text) else None
+    value = float(end) if _NUMBER.fullmatch(end) else as_a_time
     if value is None:
         raise UsageError(f"`{text}` is not a range of numbers; {_FORM}")
     return value
@@ -151,7 +162,8 @@ def deployment(dial: Dial, value: float, setup: Setup) -> list[str]:
         more = value - (dial.today or 0)
         which = f" (`{whom}`)" if whom else ""
         if more < 0:
-            return [f"To deploy it, take {count(-more, 'machine')}{which} out of the pool."]
+            last = list(machines_chosen(setup.pool, whom))[int(more) :]
+            return [f"To deploy it, take {listing(list(map(host, last)), 8)} out of the pool."]
         return [f"To deploy it, add {count(more, 'machine')} like those that the pool has{which}."]
     if kind:
         submitter = shlex.quote(account_of(setup, whom).name)

@@ -13,8 +13,9 @@ from negotop.why.crowds import names_in
 from negotop.why.inquiry import answer
 from negotop.why.waits import asked_about
 from negotop.why.witness import Witness
-from negotop.words import count, listing, roughly, short, stamp
+from negotop.words import listing, roughly, short, stamp
 
+_MOSTLY = 0.75  # of the moments
 _SLIGHT = 0.05  # of the idle cores
 
 
@@ -36,21 +37,23 @@ def of_a_crowd(aim: Aim, pools: Sequence[Pool]) -> Iterator[str]:
     moments = [(pool, _stopped(aim.name, pool)) for pool in pools]
     waiting = [(pool, waits) for pool, waits in moments if waits]
     looks, idle = f"of the {len(pools)} moments that were looked at", len(pools) - len(waiting)
-    lacks_work = idle >= len(waiting) and aim.measure is not Measure.WAIT
-    if lacks_work:
+    if idle >= _MOSTLY * len(pools) and aim.measure is not Measure.WAIT:
         yield (
             f"What stands in the way is a lack of work: at {idle} {looks}, nothing kept a job of "
             f"{short(aim.name)} waiting."
         )
+        return
+    if idle:
+        yield f"At {idle} {looks}, nothing kept a job of {short(aim.name)} waiting."
     if not waiting:
         return
     foremost = [(pool, _foremost(waits)) for pool, waits in waiting]
     [(cause, times)] = Counter(wait.cause for _, wait in foremost).most_common(1)
     pool, wait = [each for each in foremost if each[1].cause is cause][times // 2]
-    opening = f"At {count(times, 'other')}" if lacks_work else f"At {times} {looks}"
+    opening = f"At {times} of the others" if idle else f"At {times} {looks}"
     moment = stamp(datetime.fromtimestamp(pool.now))
     yield (
-        f"{opening}, this is what mostly stops a job of {short(aim.name)}: {wait.reason}. "
+        f"{opening}, a job of {short(aim.name)} would wait because {wait.reason}. "
         f"For example, in the simulated pool at {moment}:"
     )
     called = wait.job if len(pool.schedds) == 1 else f"{wait.schedd}#{wait.job}"

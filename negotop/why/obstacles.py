@@ -56,6 +56,7 @@ _SIMULATED = (
     Cause.REMATCH_LOOP,
     Cause.UNKNOWN,
 )
+OVER_A_WHOLE_LIMIT = "it needs more than a concurrency limit allows in all"
 _HIDDEN = "the machines that suit it are kept from it"
 KNOB_BEHIND: dict[Hold | None, str] = {
     Hold.START_VANILLA: "START_VANILLA_UNIVERSE",
@@ -63,7 +64,7 @@ KNOB_BEHIND: dict[Hold | None, str] = {
     Hold.JOB_CONSTRAINT: "NEGOTIATOR_JOB_CONSTRAINT",
     Hold.SUBMITTER_CONSTRAINT: "NEGOTIATOR_SUBMITTER_CONSTRAINT",
 }
-_LACKS_ROOM = (Cause.BUSY, Cause.FITS_IF_DRAINED, Cause.DRAINING)
+LACKS_ROOM = (Cause.BUSY, Cause.FITS_IF_DRAINED, Cause.DRAINING)
 
 
 class Obstacle(NamedTuple):
@@ -89,17 +90,15 @@ class Obstacles:
         hold = self._gates.hold_on(job)
         if cause in (Cause.EXCLUDED, Cause.SCHEDD_LIMIT) and not hold:
             summary = _HIDDEN
-        if cause is Cause.CONCURRENCY_LIMIT and any(
-            full.needed > full.most for full in self._trial.fate(job).full
-        ):
-            summary = "it needs more than a concurrency limit allows in all"
+        if cause is Cause.CONCURRENCY_LIMIT and self._trial.fate(job).is_over_a_whole_limit:
+            summary = OVER_A_WHOLE_LIMIT
         arises_in_the_cycle = (
             cause is Cause.SCHEDD_LIMIT and hold and not self._analyst.holds.on(job)
         )
         is_simulated = cause in _SIMULATED or arises_in_the_cycle
         basis = Basis.SIMULATED if is_simulated else Basis.INFERRED
         obstacle = Obstacle(summary, basis, list(self._behind(job, cause)))
-        if cause not in _LACKS_ROOM:
+        if cause not in LACKS_ROOM:
             return obstacle
         after = list(room_in_words(self._gates, job, cause))
         return obstacle._replace(after=after, beyond=list(self._beyond_the_room(job)))

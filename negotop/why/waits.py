@@ -1,21 +1,25 @@
 """The jobs that a forecast is asked about, each with what stops it now."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from negotop.engine.fates import JobKey, key_of
 from negotop.errors import UsageError
 from negotop.model.codes import Cause
 from negotop.model.forecast import Wait
-from negotop.pool.jobs import Job, cores_of, is_running, yet_to_make
+from negotop.model.names import cluster_of
+from negotop.pool.jobs import Job, charged_name, cores_of, is_running, yet_to_make
 from negotop.pool.slot_ads import is_claimed
 from negotop.pool.state import Pool
 from negotop.why.crowds import members_of, names_in
 from negotop.why.from_pool import is_of
+from negotop.why.gates import Gates
 from negotop.why.inquiry import Inquiry, unknown_name
-from negotop.why.obstacles import SUMMARIES
+from negotop.why.obstacles import KNOB_BEHIND, LACKS_ROOM, OVER_A_WHOLE_LIMIT, SUMMARIES
 from negotop.why.subjects import JobName
 from negotop.why.witness import Witness
+from negotop.words import span
 
 # No job's end and no cycle mends these. Someone has to, and no run can know when.
 HOPELESS = (
@@ -28,13 +32,22 @@ HOPELESS = (
     Cause.NEGOTIATOR_DOWN,
     Cause.REMATCH_LOOP,
 )
-_PROMISED = "it has its match, and waits for the job there to be evicted"
-_UNMADE = "its job factory has not made it yet"
+_SLOW = 300  # seconds between cycles
+
+
+class _State(NamedTuple):
+    cause: Cause
+    reason: str
+    is_hopeless: bool = False
+
+
+_PROMISED = _State(Cause.BUSY, "it has its match, and waits for the job there to be evicted")
+_UNMADE = _State(Cause.NOT_MATERIALIZED, "its job factory has not made it yet")
 
 
 class Asked(NamedTuple):
     waits: list[Wait]
-    to_end: set[JobKey]  # of a submitter or a group: all its jobs that run or can start
+    to_end: set[JobKey]  # of a cluster, submitter or group: all its jobs that run or can start
 
 
 def asked_about(name: str | None, pool: Pool) -> Asked:
@@ -42,17 +55,32 @@ def asked_about(name: str | None, pool: Pool) -> Asked:
     if name is None:
         return Asked(list(_waits(pool, lambda _: True)), set())
     one = JobName.parse(name.strip())
-    if one:
-        named = _waits(pool, lambda job: job.id == one.id and one.may_be_on(job.schedd))
-        return Asked(list(named), set())
-    members = _members(name.strip(), pool)
-    waits = list(_waits(pool, lambda job: is_of(job, members)))
+    if one and not is_a_cluster(name):
+        return Asked(list(_waits(pool, partial(_is_named, one))), set())
+    is_wanted = (
+        partial(_is_in_the_cluster, one)
+        if one
+        else partial(is_of, submitters=_members(name.strip(), pool))
+    )
+    waits = list(_waits(pool, is_wanted))
     here = {slot.get("globaljobid") for slot in pool.slots if is_claimed(slot)}
     running = (job for job in pool.jobs if is_running(job) and job.ad.get("globaljobid") in here)
-    to_end = {key_of(job) for job in running if is_of(job, members)}
+    to_end = {key_of(job) for job in running if is_wanted(job)}
     return Asked(
         waits, to_end | {(each.schedd, each.job) for each in waits if not each.is_hopeless}
     )
+
+
+def is_a_cluster(name: str) -> bool:
+    return name.strip().rpartition("#")[2].isdecimal() and name.count("#") < 2
+
+
+def _is_in_the_cluster(name: JobName, job: Job) -> bool:
+    return cluster_of(job.id) == str(name.cluster) and name.may_be_on(job.schedd)
+
+
+def _is_named(name: JobName, job: Job) -> bool:
+    return job.id == name.id and name.may_be_on(job.schedd)
 
 
 def _members(name: str, pool: Pool) -> set[str]:
@@ -76,28 +104,49 @@ def _waits(pool: Pool, is_wanted: Callable[[Job], bool]) -> Iterator[Wait]:
     gates = inquiry.about({job.submitter for job in (*wanted, *(job for _, job in unmade))}).gates
     places = {key_of(job): n for jobs in pool.idle.values() for n, job in enumerate(jobs, 1)}
 
-    def wait(job: Job, cause: Cause, reason: str) -> Wait:
+    states = _States(gates)
+
+    def wait(job: Job, state: _State) -> Wait:
         return Wait(
             job=job.id,
             schedd=job.schedd,
             submitter=job.submitter,
+            owner=charged_name(job.ad) if job.parallel else job.submitter,
             cores=cores_of(job),
             place=places.get(key_of(job)),
-            cause=cause,
-            reason=reason,
-            is_hopeless=cause in HOPELESS,
+            **state._asdict(),
         )
 
     for job in wanted:
-        if key_of(job) in promised:
-            yield wait(job, Cause.BUSY, _PROMISED)
-        else:
-            cause = gates.cause_of(job)
-            yield wait(job, cause, SUMMARIES[cause])
+        yield wait(job, _PROMISED if key_of(job) in promised else states.of(job))
     for last, job in unmade:
         is_judged = key_of(last) in places and key_of(last) not in promised
-        like = gates.cause_of(last) if is_judged else None
-        if like in HOPELESS:
-            yield wait(job, like, SUMMARIES[like])
-        else:
-            yield wait(job, Cause.NOT_MATERIALIZED, _UNMADE)
+        like = states.of(last) if is_judged else _UNMADE
+        yield wait(job, like if like.is_hopeless else _UNMADE)
+
+
+class _States:
+    def __init__(self, gates: Gates) -> None:
+        self._gates = gates
+        self._limits: dict[Hashable, Cause | None] = {}
+
+    def of(self, job: Job) -> _State:
+        gates = self._gates
+        cause = gates.cause_of(job)
+        if cause not in HOPELESS and gates.trial.fate(job).is_over_a_whole_limit:
+            return _State(Cause.CONCURRENCY_LIMIT, OVER_A_WHOLE_LIMIT, is_hopeless=True)
+        return _State(cause, SUMMARIES[cause] + self._more(job, cause), cause in HOPELESS)
+
+    def _more(self, job: Job, cause: Cause) -> str:
+        gates = self._gates
+        if cause is Cause.NEXT_CYCLE:
+            interval = gates.analyst.pool.config.number("NEGOTIATOR_INTERVAL")
+            return f", but cycles may be {span(interval)} apart" if interval > _SLOW else ""
+        if cause in LACKS_ROOM:
+            alike = (job.submitter, gates.analyst.fit(job), gates.trial.fate(job).full)
+            if alike not in self._limits:
+                self._limits[alike] = gates.limit_on(job)
+            limit = self._limits[alike]
+            return f", and {SUMMARIES[limit]}" if limit else ""
+        knob = KNOB_BEHIND.get(gates.hold_on(job))
+        return f" ({knob})" if knob and cause in (Cause.SCHEDD_LIMIT, Cause.EXCLUDED) else ""

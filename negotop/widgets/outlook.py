@@ -5,7 +5,7 @@ from collections.abc import Callable
 from textual.worker import get_current_worker
 
 from negotop.errors import NegotopError
-from negotop.model.forecast_words import method, outlook, the_hopeless
+from negotop.model.forecast_words import method, outlook
 from negotop.pipeline.experiments import Experimenter
 from negotop.pipeline.forecasts import forecast_with
 from negotop.pipeline.runs import Abandoned
@@ -35,7 +35,7 @@ def tell_outlook(
         show(Paragraph(f"there is no forecast: {error}.", "dim", _LEAD))
         return
     if forecast and forecast.waits:
-        text = " ".join([*outlook(forecast), *the_hopeless(forecast)])
+        text = " ".join(outlook(forecast))
         basis = f"Times count from {stamp(forecast.as_of)}. {method(forecast)}"
         show(Paragraph(f"{text} {basis}" if forecast.runs else text, lead=_LEAD))
     elif forecast:

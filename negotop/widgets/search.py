@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from negotop.model.search import Attempt, Search
-from negotop.model.search_words import Cell, columns, verdict
+from negotop.model.search_words import Cell, columns, steps, verdict
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph
 from negotop.widgets.table import Column
@@ -27,4 +27,4 @@ def findings_of(search: Search) -> Iterator[Paragraph]:
     yield Paragraph(" ".join(verdict(search)))
     yield from map(Paragraph, search.hindrance)
     if search.needs_a_change:
-        yield Paragraph(" ".join(search.deployment), "accent")
+        yield Paragraph(" ".join(steps(search)), "accent")

@@ -71,7 +71,7 @@ def test_the_wrong_knob_is_called_that_and_the_right_one_named(trying):
     words = trying(LICENSED, "factor:bo=1..1000", "running:bo>=6")
     text = said(words)
     assert "No value from 1 to 1000 would meet the aim" in text
-    assert "factor:bo is not what decides it" in text
+    assert "factor:bo does not help" in text
     assert "a concurrency limit is used up" in text and "MATLAB_LIMIT" in text
     assert "deploy" not in text and not any(line["best"] for line in json_of(*words))
 
@@ -84,7 +84,7 @@ def test_a_lack_of_work_is_named(trying, aim):
 
 def test_an_aim_that_is_met_needs_no_change(trying):
     text = said(trying(LICENSED, "MATLAB_LIMIT=4..6", "running:bo>=1"))
-    assert "no change is needed" in text and "deploy" not in text
+    assert "needs no change" in text and "deploy" not in text
 
 
 def test_with_no_aim_it_is_a_table(trying):
@@ -132,6 +132,8 @@ def test_each_setting_is_deployed_in_its_own_place(span, line):
         ("CLAIM_WORKLIFE=5..5", "only one value"),
         ("GROUP_QUOTA_DYNAMIC_c=0..1", "GROUP_QUOTA_DYNAMIC_c"),
         ("NEGOTIATOR_NUM_THREADS=1..4", "not modelled"),
+        ("GROUP_QUOTA_DYNAMIC_a=30..60", "--try.* is above 1"),
+        ("ceiling:bo=1h..2h", "not a range of numbers"),
         ("factor:bo=0..10", "1 or more"),
     ],
 )
@@ -159,3 +161,17 @@ def test_a_bad_aim(aim, message):
 def test_a_misspelt_name_is_found_before_any_run(trying):
     words = trying(LICENSED, "MATLAB_LIMIT=1..8", "running:anne>=1")
     assert "did you mean ann" in failure(*words, status=2)
+
+
+def test_a_wait_that_the_period_cuts_short_meets_no_aim(trying):
+    """Most of bo's jobs never start, and have waited only half an hour when the run ends."""
+    words = trying(LICENSED, "MATLAB_LIMIT=0..2", "wait:bo<=1h")
+    assert not any(line["meets"] for line in json_of(*words))
+    assert "over 30 min" in said(words)
+
+
+def test_what_is_set_beside_it_is_part_of_the_advice(trying):
+    words = trying(LICENSED, "MATLAB_LIMIT=2..4", "running:bo>=2.5")
+    assert "only together with machines=+1" in said([*words, "--set", "machines=+1"])
+    assert "both set and tried" in failure(*words, "--set", "matlab_limit=3", status=2)
+    assert "one --try and one --aim" in failure(*words, "--aim", "busy>=1%", status=2)

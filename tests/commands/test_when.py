@@ -77,8 +77,9 @@ def test_nothing_is_given_beyond_the_horizon(steady):
     assert "is unlikely to start in the next 30 min" in text
 
 
-def test_a_queue_has_an_end(steady):
-    text = said("when", "ann", "--pool", steady)
+@pytest.mark.parametrize("name", ["ann", "1"], ids=["submitter", "cluster"])
+def test_a_queue_has_an_end(steady, name):
+    text = said("when", name, "--pool", steady)
     hours = re.search(r"The last job should end in about ([\d.]+) h", text)[1]
     assert float(hours) == pytest.approx(5.6, rel=0.2)
 
@@ -89,8 +90,15 @@ def test_a_job_that_cannot_start_gets_its_cause_and_no_time(steady):
     assert "2 jobs get no time, such as 2.0" in said("when", "bo", "--pool", steady)
 
 
+def test_so_does_one_that_needs_more_than_a_whole_limit(tmp_path):
+    greedy = jobs("ann", 1, "attributes = { ConcurrencyLimits = '\"lic:3\"' }")
+    pool = save(setup_of(config(LIC_LIMIT=2) + machines() + greedy), 2, tmp_path / "pool")
+    assert "no time: it needs more than a concurrency limit" in said("when", "1.0", "--pool", pool)
+
+
 def test_a_job_that_is_not_waiting_gets_its_state(steady):
     assert said("when", "1.12", "--pool", steady).startswith("Job 1.12 of ann is running")
+    assert "Job 1.0 of ann left the queue at" in said("when", "1.0", "--pool", steady)
     assert "is in no queue" in said("when", "9.0", "--pool", steady)
 
 
@@ -143,8 +151,8 @@ def test_mistakes(steady, words, message):
     [
         ((1200, 1800, 3300), "30 min (20 to 55)"),
         ((3000, 7200, 10800), "2 h (50 min to 3 h)"),
-        ((600, 900, None), "15 min (10 min to much later)"),
-        ((600, None, None), "10 min or much later"),
+        ((600, 900, None), "15 min (10 min to unknown)"),
+        ((600, None, None), "10 min or later"),
         ((5, 20, 50), "1 min"),
     ],
 )

@@ -96,6 +96,16 @@ def test_so_does_one_that_needs_more_than_a_whole_limit(tmp_path):
     assert "no time: it needs more than a concurrency limit" in said("when", "1.0", "--pool", pool)
 
 
+def test_a_job_that_its_factory_has_yet_to_make_gets_a_time(tmp_path):
+    pool = save(setup_of(STEADY), 62, tmp_path / "pool")
+    factory = "JobMaterializeMaxIdle = 66\nJobMaterializeNextProcId = 80\nTotalSubmitProcs = 90\n"
+    ads = (pool / "jobs.ads").read_text().replace("ClusterId = 1\n", f"ClusterId = 1\n{factory}")
+    (pool / "jobs.ads").write_text(ads)
+    [line] = json_of("when", "1.89", "--pool", pool)
+    assert (line["cause"], line["place"]) == ("not-materialized", None)
+    assert line["likely"] == pytest.approx(378 * 60, rel=0.2)
+
+
 def test_a_job_that_is_not_waiting_gets_its_state(steady):
     assert said("when", "1.12", "--pool", steady).startswith("Job 1.12 of ann is running")
     assert "Job 1.0 of ann left the queue at" in said("when", "1.0", "--pool", steady)

@@ -1,11 +1,13 @@
 """One run of a forecast, and what it draws."""
 
 from dataclasses import replace
+from itertools import pairwise
 from math import inf
 from random import Random
 from statistics import median
 
 import pytest
+from msgspec import structs
 
 from negotop.commands.histories import Past
 from negotop.commands.options import PoolOptions
@@ -126,3 +128,19 @@ def test_a_job_that_has_its_match_starts_when_retirement_ends(tmp_path):
     setup = replace(setup, pool=replace(setup.pool, slots=({**setup.pool.slots[0], **promise},)))
     starts = [start_of("2.0", replace(setup, seed=seed))[0] for seed in range(8)]
     assert median(starts) == pytest.approx(300, abs=15) and max(starts) < 315
+
+
+def test_but_none_once_a_slot_is_free(tmp_path):
+    """Each job needs a cycle of its own, so any delay would add up."""
+    scenario = config(CLAIM_WORKLIFE=0) + machines("cpus = 1") + jobs("ann", 150, "runtime = '20m'")
+    setup = saved(scenario, 2000, tmp_path)
+    keys = [(SCHEDD, job.id) for job in setup.pool.jobs[:40]]
+    starts = future_of(setup, lambda _: None, Question(set(keys), set(), 24 * HOUR)).starts
+    gaps = [starts[later] - starts[earlier] for earlier, later in pairwise(keys)]
+    assert max(gaps) - min(gaps) <= 120
+
+
+def test_a_cluster_that_is_known_in_part_is_drawn_whole():
+    last = structs.replace(past(1, NOW - HOUR), proc=9)
+    [(_, habit)] = habits(history_of(last), NOW)
+    assert [job.proc for job in habit.clusters[0]] == list(range(10))

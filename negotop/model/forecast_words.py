@@ -35,12 +35,13 @@ def in_brief(times: Range) -> str:
 
 def should(verb: str, times: Range, forecast: Forecast) -> str:
     """Follows a subject: "should start in about 30 min (20 to 55), around 14:35"."""
-    known = span(min(forecast.horizon, forecast.reach or forecast.horizon))
+    known = min(forecast.horizon, forecast.reach or forecast.horizon)
     if times.early is None:
         limit = "which is as far as it was simulated"
-        return f"is unlikely to {verb} in the next {known}, {limit}"
+        return f"is unlikely to {verb} in the next {span(known)}, {limit}"
     if times.likely is None:
-        return f"may {verb} in {_time(times.early)}, but will probably take over {known}"
+        longer = f"over {span(known)}" if times.early < known else "much longer"
+        return f"may {verb} in {_time(times.early)}, but will probably take {longer}"
     moment = forecast.as_of + timedelta(seconds=times.likely)
     day = "" if moment.date() == forecast.as_of.date() else f"{moment:%A} "
     around = f"around {day}{moment:%H:%M}"

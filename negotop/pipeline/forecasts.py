@@ -21,10 +21,10 @@ from negotop.sim.setup import Setup
 from negotop.why.waits import asked_about
 
 _HORIZON = 24 * 3600
-_MOST_CYCLES = 170  # of a run, unless a horizon is given
+_MOST_CYCLES = 130  # of a run, unless a horizon is given
 _LEAST_RUNS, _MOST_RUNS = 10, 40
 # Cycles of a small pool, in all the runs. Counting these, not seconds, gives one answer everywhere.
-_EFFORT_FOR_ONE, _EFFORT_FOR_MANY = 1500, 3600
+_EFFORT_FOR_ONE, _EFFORT_FOR_MANY = 1300, 3600
 _ADS_A_UNIT = 2500  # each adds the cost of one such cycle
 
 

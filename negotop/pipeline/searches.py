@@ -23,7 +23,8 @@ from negotop.pipeline.experiments import SEEDS, Experimenter, end_of, real_core_
 from negotop.pipeline.runs import Runs, Watch, part_of
 from negotop.pipeline.sources.simulated import examined
 from negotop.sim.changes import apply_changes, every_submitter, split
-from negotop.sim.dial import Dial, deployment, is_a_range, parse_dial
+from negotop.sim.deployment import deployment
+from negotop.sim.dial import Dial, is_a_range, parse_dial
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
 from negotop.why import hindrance

@@ -1,7 +1,6 @@
-"""One setting that a search turns: its range, its value today, and how another is deployed."""
+"""One setting that a search turns: its range, and its value today."""
 
 import re
-import shlex
 from collections import Counter
 from dataclasses import dataclass
 from math import floor, inf, log10, sqrt
@@ -18,7 +17,6 @@ from negotop.sim.changes import ACCOUNT_FIELDS, MACHINES, account_of, apply_chan
 from negotop.sim.knob_check import without_kind
 from negotop.sim.machine_changes import machines_chosen
 from negotop.sim.setup import Setup
-from negotop.words import count, host, listing
 
 _FORM = "write one like MATLAB_LIMIT=4..16, factor:alice=100..1000 or machines=+0..+20"
 _NUMBER = re.compile(r"[-+]?(\d{1,12}(\.\d+)?|\.\d+)(e\d)?", re.ASCII)
@@ -153,33 +151,3 @@ def _when_unset(knob: str, pool: Pool) -> float | None:
     cycle, name = negotiate(pool).cycle, knob.removeprefix(_DYNAMIC).removeprefix(_STATIC)
     quota = next((group.quota or 0 for group in cycle.groups if group.name.upper() == name), 0)
     return None if knob.startswith(_DYNAMIC) and quota else round(quota)
-
-
-def deployment(dial: Dial, value: float, setup: Setup) -> list[str]:
-    """What to do, and then any line to copy."""
-    kind, whom = kind_of(dial.name), dial.name.partition(":")[2].strip()
-    if kind == MACHINES:
-        more = value - (dial.today or 0)
-        which = f" (`{whom}`)" if whom else ""
-        if more < 0:
-            last = list(machines_chosen(setup.pool, whom))[int(more) :]
-            return [f"To deploy it, take {listing(list(map(host, last)), 8)} out of the pool."]
-        return [f"To deploy it, add {count(more, 'machine')} like those that the pool has{which}."]
-    if kind:
-        submitter = shlex.quote(account_of(setup, whom).name)
-        return ["To deploy it, run:", f"condor_userprio -set{kind} {submitter} {dial.label(value)}"]
-    owner = _owner(without_kind(dial.name.upper()))
-    return [
-        f"To deploy it, put this in the config of {owner}, and run condor_reconfig there:",
-        f"{dial.name} = {dial.label(value)}",
-    ]
-
-
-def _owner(knob: str) -> str:
-    if knob in (*knobs.SHOWN_BY_A_SLOT, *knobs.OF_A_STARTD):
-        return "every execute machine"
-    if knob in knobs.OF_A_SCHEDD:
-        return "every access point"
-    return (
-        "the machine that runs condor_defrag" if knob in knobs.OF_DEFRAG else "the central manager"
-    )

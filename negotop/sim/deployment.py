@@ -1,0 +1,41 @@
+"""How the value that a search found is made real."""
+
+import shlex
+
+from negotop.pool import knobs
+from negotop.sim.changes import MACHINES, account_of, kind_of
+from negotop.sim.dial import Dial
+from negotop.sim.knob_check import without_kind
+from negotop.sim.machine_changes import machines_chosen
+from negotop.sim.setup import Setup
+from negotop.words import count, host, listing
+
+
+def deployment(dial: Dial, value: float, setup: Setup) -> list[str]:
+    """What to do, and then any line to copy."""
+    kind, whom = kind_of(dial.name), dial.name.partition(":")[2].strip()
+    if kind == MACHINES:
+        more = value - (dial.today or 0)
+        which = f" (`{whom}`)" if whom else ""
+        if more < 0:
+            last = list(machines_chosen(setup.pool, whom))[int(more) :]
+            return [f"To deploy it, take {listing(list(map(host, last)), 8)} out of the pool."]
+        return [f"To deploy it, add {count(more, 'machine')} like those that the pool has{which}."]
+    if kind:
+        submitter = shlex.quote(account_of(setup, whom).name)
+        return ["To deploy it, run:", f"condor_userprio -set{kind} {submitter} {dial.label(value)}"]
+    owner = _owner(without_kind(dial.name.upper()))
+    return [
+        f"To deploy it, put this in the config of {owner}, and run condor_reconfig there:",
+        f"{dial.name} = {dial.label(value)}",
+    ]
+
+
+def _owner(knob: str) -> str:
+    if knob in (*knobs.SHOWN_BY_A_SLOT, *knobs.OF_A_STARTD):
+        return "every execute machine"
+    if knob in knobs.OF_A_SCHEDD:
+        return "every access point"
+    return (
+        "the machine that runs condor_defrag" if knob in knobs.OF_DEFRAG else "the central manager"
+    )

@@ -75,7 +75,7 @@ def test_a_command(desk, command):
         return
     if "night.negotop" in getattr(options, "inputs", ()):
         negotop("report", "NegotiatorLog", "--record", "night.negotop")
-    is_compared = getattr(options, "changes", None) and (options.since or options.until)
+    is_compared = words[:1] == ["sim"] and options.changes and (options.since or options.until)
     if (
         words[:1] in (["report"], ["why"], ["when"], ["usage"])
         or is_compared

@@ -55,3 +55,9 @@ class Pool:
         for job in filter(is_waiting, self.jobs):
             queues.setdefault((job.submitter, job.schedd), []).append(job)
         return {key: sorted(queues[key], key=offer_order) for key in sorted(queues)}
+
+    @cached_property
+    def places(self) -> dict[tuple[str, str], int]:
+        """By schedd and id: each waiting job's place in its owner's queue there, from 1."""
+        queues = self.idle.values()
+        return {(job.schedd, job.id): n for jobs in queues for n, job in enumerate(jobs, 1)}

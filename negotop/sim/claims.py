@@ -7,6 +7,7 @@ from math import inf
 from random import Random
 
 from negotop.engine.concurrency import wanted_limits
+from negotop.engine.fates import key_of
 from negotop.engine.negotiation import Assignment
 from negotop.model.codes import Via
 from negotop.model.observed import Start
@@ -91,12 +92,12 @@ class Claims:
             self.stints.append(_wait(job, now))
             return
         for run in list(self._runs.values()):
-            if run.job and (run.job.schedd, run.job.id) == (job.schedd, job.id):
+            if run.job and key_of(run.job) == key_of(job):
                 self._finish(run)
 
     def still_wanted(self, job: Job) -> Job:
         """A parallel job, less the nodes that it has."""
-        run = self._gathering.get((job.schedd, job.id))
+        run = self._gathering.get(key_of(job))
         if not run:
             return job
         return job._replace(ad={**job.ad, "maxhosts": str(job.nodes - len(run.slots))})
@@ -161,7 +162,7 @@ class Claims:
         return self._machines.accepts(slot, point.policy.request_ad(job), now)
 
     def _begin(self, job: Job, slot: str, via: Via, matched: int | None) -> None:
-        self.placed[job.schedd, job.id] = slot
+        self.placed[key_of(job)] = slot
         now = self._clock.now
         run = Run(queue_of(job), now, job, [self._machines.claim(slot, job, now)])
         self._runs[run.slots[0]] = run
@@ -216,13 +217,13 @@ class Claims:
                 del self._runs[other]
                 self._machines.release(other)
         job = run.job
-        if job and not self._gathering.pop((job.schedd, job.id), None) and is_under_way:
+        if job and not self._gathering.pop(key_of(job), None) and is_under_way:
             again = {**job.ad, "enteredcurrentstatus": str(self._clock.now), "jobstatus": "1"}
             self._queues.put_back(job._replace(ad=again))
 
     def _gather(self, node: Job, slot: str, matched: int) -> None:
         """Each claim stays idle until the job has all its nodes, or its schedd's patience ends."""
-        key, now = (node.schedd, node.id), self._clock.now
+        key, now = key_of(node), self._clock.now
         job = next((job for job in self._queues.idle[queue_of(node)] if job.id == node.id), None)
         if not job:
             return

@@ -22,13 +22,17 @@ def deployment(dial: Dial, value: float, setup: Setup) -> list[str]:
             return [f"To deploy it, take {listing(list(map(host, last)), 8)} out of the pool."]
         return [f"To deploy it, add {count(more, 'machine')} like those that the pool has{which}."]
     if kind:
-        submitter = shlex.quote(account_of(setup, whom).name)
-        return ["To deploy it, run:", f"condor_userprio -set{kind} {submitter} {dial.label(value)}"]
+        command = userprio_command(kind, account_of(setup, whom).name, dial.label(value))
+        return ["To deploy it, run:", command]
     owner = _owner(without_kind(dial.name.upper()))
     return [
         f"To deploy it, put this in the config of {owner}, and run condor_reconfig there:",
         f"{dial.name} = {dial.label(value)}",
     ]
+
+
+def userprio_command(field: str, submitter: str, value: str) -> str:
+    return f"condor_userprio -set{field} {shlex.quote(submitter)} {value}"
 
 
 def _owner(knob: str) -> str:

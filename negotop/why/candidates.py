@@ -1,7 +1,6 @@
 """The changes that might get a job past what stops it. None is offered before it has been tried."""
 
 import re
-import shlex
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from math import ceil
@@ -17,6 +16,7 @@ from negotop.pool.failures import Failure
 from negotop.pool.jobs import Job, cores_of
 from negotop.pool.objections import objections, shortages
 from negotop.pool.slot_ads import amount
+from negotop.sim.deployment import userprio_command
 from negotop.why.gates import Gates
 from negotop.why.obstacles import KNOB_BEHIND
 from negotop.words import quantity, resource_name
@@ -61,7 +61,7 @@ def to_the_pool(gates: Gates, job: Job, cause: Cause, ahead: list[Job]) -> Itera
 
 
 def _account(field: str, submitter: str, value: int) -> Candidate:
-    command = f"condor_userprio -set{field} {shlex.quote(submitter)} {value}"
+    command = userprio_command(field, submitter, str(value))
     return Candidate(f"run `{command}`", f"{field}:{submitter}={value}")
 
 
@@ -109,7 +109,7 @@ def _resized(group: Group, quota: float, whole_pool: float | None = None) -> Ite
 
 def to_the_job(gates: Gates, job: Job, cause: Cause) -> Iterator[Candidate]:
     analyst, verdict = gates.analyst, gates.verdict(job)
-    if cause is Cause.QUEUED and gates.places[job.schedd, job.id] > 1:
+    if cause is Cause.QUEUED and gates.analyst.pool.places[job.schedd, job.id] > 1:
         queue = analyst.pool.idle[job.submitter, job.schedd]
         best = int(max(number(each.ad, "jobprio") for each in queue)) + 1
         yield Candidate(f"run `condor_prio -p {best} {job.id}`", edits={"jobprio": str(best)})

@@ -74,7 +74,7 @@ class PoolAnswers:
         seconds = waited(job, self._pool.now)
         waits = "is idle" if seconds is None else f"has waited {span(seconds)}"
         queue = self._pool.idle[job.submitter, job.schedd]
-        place = gates.places[key_of(job)]
+        place = self._pool.places[key_of(job)]
         lines = [f"Job {called} of {who} {waits}: {obstacle.summary}.", " ".join(obstacle.before)]
         says_nothing = cause in _GOES_WITHOUT_SAYING and set(census.machines) == {Verdict.FITS}
         if cause not in _WITHOUT_A_CENSUS and not says_nothing:

@@ -1,7 +1,6 @@
 """Walks a waiting job through the gates that it must pass, and stops at the first that is shut."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 from negotop.engine.fates import key_of
 from negotop.explain.outcomes import HOLDS, MISFITS, Outcomes
@@ -152,9 +151,3 @@ class Gates:
         if not story.causes:
             story.causes = self._outcomes.of_submitter(story, self._outcomes.reasons(story))
         return story
-
-    @cached_property
-    def places(self) -> dict[tuple[str, str], int]:
-        """Each job's place in its owner's queue on its schedd, from 1."""
-        queues = self.analyst.pool.idle.values()
-        return {key_of(job): place for jobs in queues for place, job in enumerate(jobs, 1)}

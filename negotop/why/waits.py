@@ -102,8 +102,6 @@ def _waits(pool: Pool, is_wanted: Callable[[Job], bool]) -> Iterator[Wait]:
     inquiry = Inquiry(Witness(""), pool)
     promised = {key_of(job) for job, _ in inquiry.promises}
     gates = inquiry.about({job.submitter for job in (*wanted, *(job for _, job in unmade))}).gates
-    places = {key_of(job): n for jobs in pool.idle.values() for n, job in enumerate(jobs, 1)}
-
     states = _States(gates)
 
     def wait(job: Job, state: _State) -> Wait:
@@ -113,14 +111,14 @@ def _waits(pool: Pool, is_wanted: Callable[[Job], bool]) -> Iterator[Wait]:
             submitter=job.submitter,
             owner=charged_name(job.ad) if job.parallel else job.submitter,
             cores=cores_of(job),
-            place=places.get(key_of(job)),
+            place=pool.places.get(key_of(job)),
             **state._asdict(),
         )
 
     for job in wanted:
         yield wait(job, _PROMISED if key_of(job) in promised else states.of(job))
     for last, job in unmade:
-        is_judged = key_of(last) in places and key_of(last) not in promised
+        is_judged = key_of(last) in pool.places and key_of(last) not in promised
         like = states.of(last) if is_judged else _UNMADE
         yield wait(job, like if like.is_hopeless else _UNMADE)
 

@@ -14,29 +14,28 @@ from negotop.widgets.prose import Paragraph
 from negotop.words import stamp
 
 _LEAD = Ink("When: ", "accent")
+Show = Callable[[list[Paragraph]], object]  # the forecast, and then what it rests on
 
 
-def tell_outlook(
-    experimenter: Experimenter, name: str, show: Callable[[Paragraph], object]
-) -> None:
+def tell_outlook(experimenter: Experimenter, name: str, show: Show) -> None:
     """For a worker's thread. It stops when that is cancelled."""
     worker = get_current_worker()
 
     def watch(done: float) -> None:
         if worker.is_cancelled:
             raise Abandoned
-        show(Paragraph(f"running the pool forward… {done:.0%}", "dim", _LEAD))
+        show([Paragraph(f"running the pool forward… {done:.0%}", "dim", _LEAD)])
 
     try:
         forecast = forecast_with(experimenter, name, watch)
     except Abandoned:
         return
     except NegotopError as error:
-        show(Paragraph(f"there is no forecast: {error}.", "dim", _LEAD))
+        show([Paragraph(f"there is no forecast: {error}.", "dim", _LEAD)])
         return
     if forecast and forecast.waits:
-        text = " ".join(outlook(forecast))
+        text = Paragraph(" ".join(outlook(forecast)), lead=_LEAD)
         basis = f"Times count from {stamp(forecast.as_of)}. {method(forecast)}"
-        show(Paragraph(f"{text} {basis}" if forecast.runs else text, lead=_LEAD))
+        show([text, Paragraph(basis, "dim")] if forecast.runs else [text])
     elif forecast:
-        show(Paragraph(f"nothing waits in the pool as of {stamp(forecast.as_of)}.", "dim", _LEAD))
+        show([Paragraph(f"nothing waits in the pool as of {stamp(forecast.as_of)}.", "dim", _LEAD)])

@@ -165,8 +165,8 @@ class Details(Overlay):
         show = partial(self.app.call_from_thread, self._show_outlook)
         tell_outlook(experimenter, self._chosen.name, show)
 
-    def _show_outlook(self, paragraph: Paragraph) -> None:
-        self._outlook = [paragraph]
+    def _show_outlook(self, paragraphs: list[Paragraph]) -> None:
+        self._outlook = paragraphs
         self.query_one(Prose).show(self._story())
 
     def _load(self, first: int) -> None:
@@ -189,7 +189,8 @@ class Details(Overlay):
 
     def _story(self) -> list[Paragraph]:
         why = explanation(self._explained, self._chosen, self._history.status)
-        return [*self._outlook, *why, *self._clauses(), *self._totals]
+        when, basis = self._outlook[:1], self._outlook[1:]
+        return [*when, *why, *self._clauses(), *basis, *self._totals]
 
     def _clauses(self) -> Iterator[Paragraph]:
         for diagnosis in self._explained.cycle.diagnoses:

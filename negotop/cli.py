@@ -24,6 +24,8 @@ COMMANDS = {
     "when": "say when waiting jobs should start",
     "usage": "show who got what over a period, against what was due",
     "snapshot": "save a pool's state, for sim and --pool",
+    "serve": "follow and record with no screen, and serve metrics for Prometheus",
+    "check": "give one line and an exit status, as Nagios and Icinga expect",
 }
 _EXAMPLES = """\
 examples:
@@ -37,6 +39,8 @@ examples:
   negotop usage --since 7d --by day
   negotop snapshot pool
   negotop sim pool --since 7d --set GROUP_ACCEPT_SURPLUS=true
+  negotop serve --record pool.negotop --keep 90d
+  negotop check
   ssh cm tail -n 20000 -F /var/log/condor/NegotiatorLog | negotop -
 
 `negotop LOG...` is short for `negotop tail LOG...`.
@@ -97,8 +101,10 @@ def main(words: Sequence[str] | None = None) -> int:
     gc.set_threshold(limits.YOUNG_OBJECTS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    words = sys.argv[1:] if words is None else words
+    fail = _fail_as_a_plugin if words and words[0] == "check" else _fail
     try:
-        command, options = parse(sys.argv[1:] if words is None else words)
+        command, options = parse(words)
         command.run(options)
         sys.stdout.flush()
         return 0
@@ -108,16 +114,17 @@ def main(words: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except NegotopError as error:
-        return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+        return fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except OSError as error:
-        _discard_output()
-        return _fail(f"{error.filename or 'the output'}: {error.strerror or error}", 1)
+        if not error.filename:
+            _discard_output()
+        return fail(f"{error.filename or 'the output'}: {error.strerror or error}", 1)
     except MemoryError:
-        return _fail("out of memory", 1)
+        return fail("out of memory", 1)
     except Exception as error:
         if os.environ.get("NEGOTOP_DEBUG"):
             raise
-        return _fail(
+        return fail(
             f"a bug in negotop ({type(error).__name__}: {error}); NEGOTOP_DEBUG=1 shows where", 1
         )
 
@@ -130,3 +137,11 @@ def _discard_output() -> None:
 def _fail(message: str, status: int) -> int:
     complain(message)
     return status
+
+
+def _fail_as_a_plugin(message: str, _: int) -> int:
+    """Monitoring reads standard output alone, and would take 1 and 2 for verdicts on the pool."""
+    from negotop.output.plugin import Verdict, unknown_line
+
+    print(unknown_line(message))
+    return Verdict.UNKNOWN

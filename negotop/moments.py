@@ -47,6 +47,12 @@ def epoch_seconds(logged: datetime | None) -> float | None:
     return logged.timestamp() if logged and 1970 < logged.year < 9999 else None
 
 
+def age_of(logged: datetime | None) -> float | None:
+    """In seconds, if the log is in this machine's zone."""
+    seconds = epoch_seconds(logged)
+    return None if seconds is None else datetime.now().timestamp() - seconds
+
+
 def nearest(moment: datetime | time | timedelta, to: datetime) -> datetime:
     """A time of day is taken on the day that puts it nearest to `to`, and a step from `to`."""
     if isinstance(moment, datetime):

@@ -38,6 +38,12 @@ def pytest_configure():
     time.tzset()
 
 
+@pytest.fixture(autouse=True)
+def own_state_folder(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
+    monkeypatch.delenv("STATE_DIRECTORY", raising=False)
+
+
 def unpacked(archive):
     @pytest.fixture(scope="session")
     def folder(tmp_path_factory):

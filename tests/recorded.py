@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import signal
 import subprocess
 import sys
 import tarfile
@@ -40,6 +41,11 @@ def negotop(*words, **options):
     return subprocess.run(
         [*NEGOTOP, *map(str, words)], capture_output=True, encoding="utf-8", timeout=120, **options
     )
+
+
+def heed_ctrl_c():
+    """A shell has its background jobs ignore SIGINT, and their children with them."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def json_of(*words, **options):

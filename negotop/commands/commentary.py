@@ -18,7 +18,9 @@ class Commentary:
             self._progress.fraction(status.loading, status.source)
         # At the end of a file the last cycle carries the alarm. A pipe's has gone ahead.
         is_untold = self._tells_alarms or (status.ended and not update.settled)
-        problem = status.problem or (status.alarm.text if status.alarm and is_untold else None)
+        problem = status.source_problem or (
+            status.alarm.text if status.alarm and is_untold else None
+        )
         if status.mode is Mode.LIVE:  # otherwise the end is near, and says what is missing
             problem = status.recording_problem or problem
         if problem and problem != self._problem and not status.failed:

@@ -1,5 +1,7 @@
 """Opens the logs and recordings that the command line names, the same way for every command."""
 
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +12,7 @@ from negotop.commands.recording import recorder_for
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.files import is_url
 from negotop.inputs.job_events import EventLog
+from negotop.inputs.logs import Log
 from negotop.inputs.negotiators import Wanted, of_one_negotiator
 from negotop.inputs.opening import Reach, open_log
 from negotop.output.progress import complain
@@ -21,7 +24,8 @@ from negotop.pipeline.sources.log import LogSource
 from negotop.pipeline.sources.recorded import RecordedSource
 from negotop.store.files import AnyRecording, is_recording, open_recording
 from negotop.store.merging import Merged
-from negotop.store.recording import LOG
+from negotop.store.recording import LOG, Recording
+from negotop.words import stamp
 
 
 class Inputs:
@@ -38,19 +42,22 @@ class Inputs:
 
     @cached_property
     def recording(self) -> AnyRecording | Merged | None:
+        if len(self.named) > 1 and self._recordings:
+            return Merged(self._recordings)
+        return next(iter(self._recordings), None)
+
+    @cached_property
+    def _recordings(self) -> list[AnyRecording]:
         names = [name for name in self.named if not is_url(name) and is_recording(Path(name))]
         if not names:
-            return None
+            return []
         if len(names) < len(self.named):
             raise UsageError(
                 "give recordings or logs, not both; `--record` can add logs to a recording"
             )
         recordings = {name: open_recording(Path(name)) for name in names}
         negotiators = {name: _negotiator_of(each) for name, each in recordings.items()}
-        chosen = of_one_negotiator(negotiators, self._wanted)
-        if len(names) == 1:
-            return recordings[names[0]]
-        return Merged([recordings[name] for name in chosen])
+        return [recordings[name] for name in of_one_negotiator(negotiators, self._wanted)]
 
     @property
     def asks_pool(self) -> bool:
@@ -65,35 +72,46 @@ class Inputs:
         return Wanted(name, self.asks_pool) if name else None
 
     def pool_source(self, follow: bool) -> PoolSource | None:
+        if follow:
+            return self._followed_pool()
+        try:
+            return self.pool_now()
+        except NegotopError as error:
+            if self._options.pool:
+                raise
+            complain(f"{error}; going by the log alone")
+            return None
+
+    def pool_now(self) -> PoolSource | None:
         if not self.asks_pool:
             return None
-        from negotop.inputs.pools.source import FixedPool, WatchedFolder
+        from negotop.inputs.pools.accounts import Accounts, shown_settings
+        from negotop.inputs.pools.source import AskedOnce, FixedPool
+
+        pool = self.pools.now()
+        if self._options.pool:
+            return FixedPool(pool)
+        reading, _ = Accounts(self.pools.survey(grouped=True)).read(shown_settings(pool.config))
+        return AskedOnce(pool, reading)
+
+    def _followed_pool(self) -> PoolSource | None:
+        if not self.asks_pool:
+            return None
+        from negotop.inputs.pools.source import WatchedFolder
         from negotop.inputs.pools.watcher import LivePool
 
-        if not follow:
-            return FixedPool(self.pools.now()) if self._options.pool else self._local_pool()
         if self.pools.folder:
             return WatchedFolder(self.pools.folder, self._options.negotiator)
         return LivePool(self.pools.survey(grouped=True))
 
-    def _local_pool(self) -> PoolSource | None:
-        from negotop.inputs.pools.accounts import Accounts, shown_settings
-        from negotop.inputs.pools.source import AskedOnce
-
-        try:
-            pool = self.pools.now()
-            reading, _ = Accounts(self.pools.survey(grouped=True)).read(shown_settings(pool.config))
-        except NegotopError as error:
-            complain(f"{error}; going by the log alone")
-            return None
-        return AskedOnce(pool, reading)
-
-    def recorder(self, name: str | None) -> Recorder | None:
+    def recorder(
+        self, name: str | None, keep: str | None, is_patient: bool = False
+    ) -> Recorder | None:
         if not name or self.recording is None:
-            return recorder_for(name, LOG)
+            return recorder_for(name, LOG, keep, is_patient)
         if Path(name).exists() and any(map(Path(name).samefile, self.named)):
             raise UsageError(f"{name} is being read, so it cannot be recorded to")
-        return recorder_for(name, self.recording.source)
+        return recorder_for(name, self.recording.source, keep)
 
     def source(
         self,
@@ -105,6 +123,7 @@ class Inputs:
     ) -> Source:
         """Opens everything now, so that a mistake is reported before any screen appears."""
         if self.recording is not None:
+            self._mention_pruning()
             return RecordedSource(self.recording, Enricher(pool, self._starts(follow)), follow)
         if not self.logs:
             return _without_a_log(pool)
@@ -112,17 +131,42 @@ class Inputs:
             follow=follow,
             history=not self.named or (follow and for_screen),
             back_to=recorded_until if follow else None,
-            negotiator=self._wanted,
         )
-        log = open_log(self.logs, reach, self.pools.web)
         return LogSource(
-            log,
+            self._open(reach),
             pool,
             self._starts(follow),
             follow=follow,
             with_recent=for_screen,
             is_current=follow or not self.named,
         )
+
+    def followed(self, reach: Reach) -> Source:
+        """The log as it grows, with its pool, which is left in peace until the log is open."""
+        if not self.logs:
+            return _without_a_log(self._followed_pool())
+        with ExitStack() as on_failure:
+            log = on_failure.enter_context(closing(self._open(reach)))
+            starts, pool = self._starts(follow=True), self._followed_pool()
+            on_failure.pop_all()
+        return LogSource(log, pool, starts, follow=True, with_recent=False, is_current=True)
+
+    def current(self, pool: PoolSource | None, reach: Reach) -> Source:
+        """The log up to now, which the negotiator should be writing to."""
+        log, starts = self._open(reach), self._starts(follow=False)
+        return LogSource(log, pool, starts, follow=False, with_recent=False, is_current=True)
+
+    def _open(self, reach: Reach) -> Log:
+        return open_log(self.logs, replace(reach, negotiator=self._wanted), self.pools.web)
+
+    def _mention_pruning(self) -> None:
+        for recording in self._recordings:
+            pruned = recording.pruned() if isinstance(recording, Recording) else None
+            if pruned:
+                complain(
+                    f"the cycles before {stamp(pruned[1])} were past --keep, and are left out; "
+                    f"`negotop usage {recording.name}` has their totals"
+                )
 
     def event_log(self, follow: bool) -> EventLog | None:
         name = self._options.events

@@ -18,6 +18,7 @@ class InputOptions(PoolOptions, frozen=True, kw_only=True):
 
 class RecordOptions(InputOptions, frozen=True, kw_only=True):
     record: str | None
+    keep: str | None
 
 
 def add_negotiator(parser: ArgumentParser) -> None:
@@ -46,6 +47,14 @@ def add_period(parser: ArgumentParser) -> None:
 def add_record(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--record", metavar="FILE", help="keep the cycles in a recording, or continue one"
+    )
+
+
+def add_keep(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--keep",
+        metavar="PERIOD",
+        help="such as 90d: older cycles keep only their totals (default: drop nothing)",
     )
 
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 
 from negotop.commands.inputs import Inputs
-from negotop.commands.options import RecordOptions, add_companions, add_record
+from negotop.commands.options import RecordOptions, add_companions, add_keep, add_record
 from negotop.commands.screen import Session, session_on_inputs, show
 
 Options = RecordOptions
@@ -15,6 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add_companions(parser)
     add_record(parser)
+    add_keep(parser)
 
 
 def run(options: Options) -> None:

@@ -6,7 +6,14 @@ from datetime import datetime
 
 from negotop.commands.commentary import Commentary
 from negotop.commands.inputs import Inputs
-from negotop.commands.options import RecordOptions, add_companions, add_json, add_period, add_record
+from negotop.commands.options import (
+    RecordOptions,
+    add_companions,
+    add_json,
+    add_keep,
+    add_period,
+    add_record,
+)
 from negotop.explain.summary import Summariser
 from negotop.model.concluded import Explained
 from negotop.output.jsonlines import to_json
@@ -31,6 +38,7 @@ def configure(parser: ArgumentParser) -> None:
     add_period(parser)
     add_companions(parser)
     add_record(parser)
+    add_keep(parser)
     add_json(parser)
 
 
@@ -47,7 +55,7 @@ def run(options: Options) -> None:
 
     window = Window(options.since, options.until, datetime.now(), options.follow)
     inputs = Inputs(options)
-    recorder = inputs.recorder(options.record)
+    recorder = inputs.recorder(options.record, options.keep)
     source = inputs.source(
         inputs.pool_source(options.follow),
         follow=options.follow,

@@ -49,10 +49,12 @@ class Session:
 
 def session_on_inputs(inputs: "Inputs", options: RecordOptions, follow: bool) -> Session:
     recording, pool = inputs.recording, inputs.pool_source(follow)
-    if isinstance(recording, Recording) and not (pool or options.events or options.record):
-        growth = Growth(recording)  # read in place, so that any time is reached at once
+    if isinstance(recording, Recording) and not (
+        pool or options.events or options.record or options.keep
+    ):
+        growth = Growth(recording, follow)  # read in place, so that any time is reached at once
         return Session(growth, history=History(growth.status, lambda: recording))
-    recorder = inputs.recorder(options.record)
+    recorder = inputs.recorder(options.record, options.keep)
     source = inputs.source(pool, follow=follow, for_screen=True)
     # A recording is no larger in the history than it is already, and must open whole.
     history = None if recording is None else History.temporary(source.status, most_bytes=inf)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 
 from negotop.commands.inputs import Inputs
-from negotop.commands.options import RecordOptions, add_companions, add_record
+from negotop.commands.options import RecordOptions, add_companions, add_keep, add_record
 from negotop.commands.recording import recorder_for
 from negotop.commands.screen import Session, session_on_inputs, show
 from negotop.errors import NegotopError
@@ -18,6 +18,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add_companions(parser)
     add_record(parser)
+    add_keep(parser)
 
 
 def run(options: Options) -> None:
@@ -32,7 +33,7 @@ def session(options: Options) -> Session:
         raise NegotopError(
             f"there is no log to add the snapshot to; `negotop sim {options.pool}` runs it"
         )
-    return session_on_inputs(inputs, options, follow=inputs.recording is None)
+    return session_on_inputs(inputs, options, follow=True)
 
 
 def _demo(options: Options) -> Session:
@@ -44,4 +45,4 @@ def _demo(options: Options) -> Session:
         demo = OpenRun("demo", lambda: shipped_setup("demo"), about=_NO_CONDOR)
     except NegotopError as error:
         raise NegotopError(f"there is no HTCondor here, and for the demo {error}") from None
-    return session_on(demo, recorder_for(options.record, "sim demo"))
+    return session_on(demo, recorder_for(options.record, "sim demo", options.keep))

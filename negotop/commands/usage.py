@@ -27,6 +27,8 @@ from negotop.pool.state import Pool
 from negotop.store.recording import Recording
 from negotop.words import stamp
 
+_WIDENED = "past its --keep the recording has whole hours only, so the period is widened to them"
+
 
 class Options(InputOptions, frozen=True, kw_only=True):
     histories: list[str]
@@ -100,7 +102,10 @@ def _reckon(options: Options) -> Usage:
         covered = f"{stamp(min(ends))} to {stamp(max(ends))}"
         raise NegotopError(f"there is nothing to add up in that period; the input covers {covered}")
     totals = cycles.totals if cycles else None
-    usage = usage_of(periods(since, until, options.by), history, pool, totals)
+    whole = cycles.widened(since, until) if cycles else (since, until)
+    usage = usage_of(periods(*whole, options.by), history, pool, totals)
+    if whole != (since, until):
+        usage = replace(usage, remarks=[*usage.remarks, _WIDENED])
     return replace(usage, simulated=bool(cycles and cycles.is_simulated))
 
 

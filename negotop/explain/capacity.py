@@ -6,10 +6,11 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from negotop.explain.counting import barred_jobs
 from negotop.explain.packing import Fate, Size
 from negotop.explain.prospects import Prospects
 from negotop.model.capacity import Backlog, Capacity, Machine, Portion, Use
-from negotop.model.codes import Idle
+from negotop.model.codes import Cause, Idle
 from negotop.pool.analysis import Analyst
 from negotop.pool.classads import Ad, flag, number
 from negotop.pool.draining import drain_in_words
@@ -49,7 +50,7 @@ def capacity_of(analyst: Analyst, prospects: Prospects, age: float) -> Capacity:
         memory=_use((each.cause, each.memory) for each in portions),
         short_of=tuple(sorted(stranded, key=stranded.__getitem__, reverse=True)),
         running=dict(running),
-        backlogs=_backlogs(analyst.pool),
+        backlogs=_backlogs(analyst.pool, barred_jobs(analyst)),
         machines=machines,
     )
 
@@ -62,7 +63,7 @@ def _use(amounts: Iterable[tuple[Idle | None, float]]) -> Use:
     return Use(running=totals[None], idle=idle)
 
 
-def _backlogs(pool: Pool) -> dict[str, Backlog]:
+def _backlogs(pool: Pool, barred: dict[str, dict[Cause, int]]) -> dict[str, Backlog]:
     counts: defaultdict[str, int] = defaultdict(int)
     cores: defaultdict[str, float] = defaultdict(float)
     waits: defaultdict[str, list[float]] = defaultdict(list)
@@ -72,7 +73,12 @@ def _backlogs(pool: Pool) -> dict[str, Backlog]:
         known = (waited(job, pool.now) for job in jobs)
         waits[submitter] += [seconds for seconds in known if seconds is not None]
     return {
-        name: Backlog(jobs=jobs, longest=max(waits[name], default=None), cores=cores[name])
+        name: Backlog(
+            jobs=jobs,
+            longest=max(waits[name], default=None),
+            cores=cores[name],
+            barred=barred.get(name, {}),
+        )
         for name, jobs in counts.items()
     }
 

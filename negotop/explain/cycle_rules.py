@@ -1,6 +1,6 @@
 """Findings about the cycles themselves: whether they run, when, and what they log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from negotop.explain.evidence import first_line, last_line
 from negotop.explain.scene import Scene
@@ -108,18 +108,44 @@ def long_interval(scene: Scene) -> Iterator[Finding]:
     )
 
 
-def stopped(latest: Cycle, silent_for: float) -> Finding | None:
+def patience_for(settings: Mapping[str, str]) -> float | None:
+    """After how many seconds cycles have surely stopped, if the knobs that pace them are known."""
+    knobs = [settings.get(f"NEGOTIATOR_{name}", "") for name in ("INTERVAL", "CYCLE_DELAY")]
+    if not all(map(str.isdecimal, knobs)):
+        return None
+    pause = max(map(int, knobs))
+    return min(max(USUAL_INTERVAL, 5 * pause), max(LONG, 2 * pause))
+
+
+def unrecorded(latest: Cycle, silent_for: float) -> Finding | None:
+    """For a recording that should be growing. It cannot show which of two things has stopped."""
+    if not stopped(latest, silent_for):
+        return None
+    return Finding(
+        code=Code.LOG_GAP,
+        text=(
+            f"The recording has no cycle since {stamp(latest.start)}. Either the negotiator's "
+            "cycles have stopped, or nothing is recording them; `negotop check` on the central "
+            "manager tells which."
+        ),
+        basis=Basis.OBSERVED,
+        level=Level.FAULT,
+    )
+
+
+def stopped(latest: Cycle, silent_for: float, patience: float | None = None) -> Finding | None:
     """For the current log: no cycle has come for much too long."""
     setting = latest.settings.get("NEGOTIATOR_INTERVAL", "")
     interval = int(setting) if setting.isdecimal() else None
-    if silent_for < max(LONG, 2 * (interval or 0)):
+    if silent_for < (patience or max(LONG, 2 * (interval or 0))):
         return None
+    usual = f"NEGOTIATOR_INTERVAL is {interval} s" if interval else "a minute apart is usual"
     return Finding(
         code=Code.NEGOTIATOR_DOWN,
         text=(
-            f"Cycles have stopped: none since {clock(latest.start)}, where a minute apart is "
-            "usual. Nothing new is matched meanwhile. If this is the current log, check that "
-            "condor_negotiator is running."
+            f"Cycles have stopped: none since {clock(latest.start)}, where {usual}. Nothing new "
+            "is matched meanwhile. If this is the current log, check that condor_negotiator is "
+            "running."
         ),
         basis=Basis.OBSERVED,
         level=Level.FAULT,

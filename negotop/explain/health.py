@@ -6,7 +6,10 @@ from typing import NamedTuple
 from negotop.explain.standings import pool_standing
 from negotop.model.codes import LEVELS, Level
 from negotop.model.concluded import Explained, Finding
-from negotop.words import count, number, sentence
+from negotop.model.monitoring import Checkup
+from negotop.words import count, number, sentence, span
+
+_WORTH_SAYING = 20  # seconds; a reading so far off may be of another cycle
 
 
 class Health(NamedTuple):
@@ -26,6 +29,31 @@ def health_of(explained: Explained, alarm: Finding | None) -> Health:
     if levels[Level.WARNING]:
         troubles.append(count(levels[Level.WARNING], "warning"))
     return Health(level, _load(explained), ", ".join(troubles) or "no warnings")
+
+
+def checkup_of(explained: Explained, alarm: Finding | None, age: float) -> Checkup:
+    """Once cycles have stopped, the last one no longer speaks for the present."""
+    if alarm:
+        return Checkup(troubles=(alarm,), cycle_age=age)
+    cycle, capacity = explained.cycle, explained.cycle.capacity
+    pool = pool_standing(explained)
+    figures = {
+        "cycle_duration": cycle.duration,
+        "matches": cycle.total_matches,
+        "rejections": cycle.total_rejections,
+        "waiting_jobs": (pool.waiting or 0) if capacity else pool.waiting,
+        "running_cores": pool.running,
+        "idle_cores": sum(capacity.cores.idle.values()) if capacity else None,
+    }
+    load = [_load(explained), capacity.idle_in_words() if capacity else ""]
+    if capacity and capacity.age >= _WORTH_SAYING:
+        load.append(f"The slots were read {span(capacity.age)} apart from the cycle.")
+    return Checkup(
+        troubles=tuple(each for each in explained.findings if each.level is not Level.INFO),
+        load=" ".join(filter(None, load)),
+        cycle_age=age,
+        figures=figures,
+    )
 
 
 def _load(explained: Explained) -> str:

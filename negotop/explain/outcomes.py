@@ -38,7 +38,7 @@ WANTS_ROOM = (
     Cause.NOT_REACHED,
     Cause.NO_MATCH,
 )
-_OF_THE_JOB = (*MISFITS.values(), Cause.CONCURRENCY_LIMIT)  # no share would get past these
+OF_THE_JOB = (*MISFITS.values(), Cause.CONCURRENCY_LIMIT)  # no share would get past these
 _PREEMPTION = "NEGOTIATOR_CONSIDER_PREEMPTION"
 _CIRCUMSTANCES = attrgetter("reason", "turn", "after")
 LONG_UNOFFERED = 360  # seconds; until SCHEDD_INTERVAL is over, a submitter ad may just be stale
@@ -176,7 +176,7 @@ class Outcomes:
         if not reasons:
             return held_back or _holds(story) or (self._without_a_reason(story),)
         accounted_for = sum(reason.jobs or 0 for reason in reasons) >= story.waiting
-        if accounted_for and all(reason.cause in _OF_THE_JOB for reason in reasons):
+        if accounted_for and all(reason.cause in OF_THE_JOB for reason in reasons):
             return (reasons[0].cause, *held_back)
         if not held_back and reasons[0].cause is Cause.BUSY and self.lost_out_by_share(story):
             return (Cause.OVER_SHARE, Cause.BUSY)

@@ -92,6 +92,15 @@ class Log:
             )
         return None
 
+    @property
+    def is_in_a_cycle(self) -> bool:
+        return self._reader.is_in_a_cycle
+
+    def reached(self) -> datetime | None:
+        """The time of the last line that has been read."""
+        stamp = last_stamp(self._ending)
+        return self._dates.calendar().read(stamp) if stamp else None
+
     def running(self) -> Cycle | None:
         cycle = self._reader.running()
         if not cycle:

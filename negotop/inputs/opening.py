@@ -18,7 +18,7 @@ from negotop.inputs.streams.pipe import PipeStream
 from negotop.inputs.streams.rotation import match_log_beside, rotated_beside
 from negotop.inputs.streams.stitching import in_order, stitch
 from negotop.inputs.streams.stream import Stream
-from negotop.inputs.streams.tail import FileStream
+from negotop.inputs.streams.tail import FileStream, Part
 from negotop.log.dates import DateOrder, is_whole_date, same_date
 from negotop.log.reader import Reader
 from negotop.model.clock import HOUR
@@ -36,6 +36,7 @@ class Reach:
     follow: bool = False
     history: bool = False  # all the rotated files and the MatchLog that lie beside those named
     back_to: datetime | None = None  # or just the rotated files since then
+    last_bytes: int | None = None  # of a log that is not followed, about that much of its end
     negotiator: Wanted | None = None
 
 
@@ -104,20 +105,36 @@ def _open_files(named: list[LogFile], reach: Reach) -> Log:
         rotated_matches = _since(rotated_matches, reach.back_to - HOUR)
     matches += rotated_matches
     logs = in_order([*logs, *rotated])
-    stream = FileStream(stitch(logs), reach.follow)
+    stream = FileStream(_parts(logs, reach), reach.follow)
     in_parallel = (
         not reach.follow and stream.size > WORTHWHILE and is_whole_date(logs[0].first_stamp or "?")
     )
     return Log(
         stream,
         dates,
-        matches=FileStream(stitch(in_order(matches)), reach.follow) if matches else None,
+        matches=FileStream(_parts(in_order(matches), reach), reach.follow) if matches else None,
         adds_cycles=matches_are_named or reach.history,
         must_agree=matches_are_named and not reach.follow,
         surveyed=True,
         reader_class=_fastest_reader() if in_parallel else Reader,
         last_time=lambda: max(filter(None, (file.end for file in logs[-2:])), default=None),
     )
+
+
+def _parts(files: list[LogFile], reach: Reach) -> list[Part]:
+    if reach.last_bytes is None:
+        return stitch(files)
+    room = reach.last_bytes
+    chosen: list[LogFile] = []
+    for file in reversed(files):
+        chosen.insert(0, file)
+        room -= file.status.st_size
+        if room <= 0 or file.is_packed:
+            break
+    first, *others = stitch(chosen)
+    if room < 0 and not chosen[0].is_packed:
+        first = first._replace(start=-room)
+    return [first, *others]
 
 
 def _fastest_reader() -> type[Reader]:

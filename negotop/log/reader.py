@@ -54,6 +54,10 @@ class Reader:
     def close(self) -> None:
         """A reader that works alone holds nothing open."""
 
+    @property
+    def is_in_a_cycle(self) -> bool:
+        return self._cycle is not None
+
     def running(self) -> Cycle | None:
         """The cycle under way, as far as it has got."""
         if not self._cycle:

@@ -202,11 +202,21 @@ class Cycle(Record, frozen=True, kw_only=True):
     def complete(self) -> bool:
         return self.state is State.FINISHED
 
+    def outdates(self, earlier: "Cycle | None") -> bool:
+        """A part of a cycle says less than the whole one before it. A MatchLog has only parts."""
+        return not earlier or self.state is not State.PARTIAL or earlier.state is State.PARTIAL
+
     @property
     def end(self) -> datetime | None:
         if self.start is None or self.duration is None:
             return None
         return self.start + timedelta(seconds=self.duration)
+
+    @property
+    def last_moment(self) -> datetime | None:
+        """Its end, or else its start. Its fold is set, so that its timestamp is true."""
+        moment = self.end or self.start
+        return moment.replace(fold=self.fold or 0) if moment else None
 
     @property
     def spins(self) -> int:

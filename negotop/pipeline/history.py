@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from negotop import limits
 from negotop.explain.recorded_usage import recorded_uses
+from negotop.model.clock import HOUR, hour_of
 from negotop.model.codes import Origin
 from negotop.model.concluded import Explained
 from negotop.model.sampling import samples_of
@@ -166,11 +167,12 @@ class History:
                 for each in (places, places[::-1])
             ]
         first, last = starts
+        first, _ = self._store.pruned() or (first, None)
         return (first, last) if first and last and first < last and first.year > 1 else None
 
     @property
     def is_simulated(self) -> bool:
-        return bool(len(self)) and self.at(0).cycle.origin is Origin.ENGINE
+        return bool(len(self)) and self.at(len(self) - 1).cycle.origin is Origin.ENGINE
 
     def uses(self, slices: int) -> list[list[Use]]:
         """Who got what in each of that many equal parts of the time, or fewer if cycles are few."""
@@ -179,8 +181,19 @@ class History:
             return []
         first, last = extent
         slices = max(1, min(slices, self._stored // 2))
+        pruned = self._store.pruned()
+        if pruned:
+            slices = max(1, min(slices, (last - first) // HOUR))
         edges = [first + (last - first) * n / slices for n in range(slices + 1)]
+        edges = sorted({_on_an_edge(edge, pruned) for edge in edges})
         return [recorded_uses(self.totals(*each), *each) for each in pairwise(edges)]
+
+    def widened(self, since: datetime, until: datetime) -> tuple[datetime, datetime]:
+        """The least period around this one that can be added up: pruned hours cannot be cut."""
+        pruned = self._store.pruned()
+        if _on_an_edge(until, pruned) != until:
+            until = hour_of(until) + HOUR
+        return _on_an_edge(since, pruned), until
 
     def find(self, moment: datetime) -> int:
         """The position of the last cycle that began by then, or of the first if none did."""
@@ -190,6 +203,12 @@ class History:
 
     def _start_at(self, position: int) -> datetime:
         return self.point(position).start or datetime.min
+
+
+def _on_an_edge(moment: datetime, pruned: tuple[datetime, datetime] | None) -> datetime:
+    if pruned and pruned[0] < moment < pruned[1]:
+        return max(pruned[0], hour_of(moment))
+    return moment
 
 
 def _matches_in(cycles: Sequence[Explained]) -> int:

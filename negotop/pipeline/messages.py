@@ -26,12 +26,17 @@ class Status(Record, frozen=True, kw_only=True):
     behind: bool = False  # more cycles are there to be read
     loading: float | None = None  # how much of the history has been, while that lasts
     problem: str | None = None
+    pool_problem: str | None = None
     recording_problem: str | None = None
     alarm: Finding | None = None  # about the present, and so in no cycle
     last_words: Finding | None = None  # the log ends with the negotiator's exit, however long ago
     about: str = ""
     ended: bool = False
     failed: bool = False  # the problem ended it, and the command will say so
+
+    @property
+    def source_problem(self) -> str | None:
+        return self.problem or self.pool_problem
 
 
 class Batch(Record, frozen=True, kw_only=True):

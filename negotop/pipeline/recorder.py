@@ -1,10 +1,10 @@
-"""Keeps cycles in a recording, and sits out a full disk."""
+"""Keeps cycles in a recording, and sits out a disk that is full or gone."""
 
 import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from threading import Lock
 
@@ -12,8 +12,8 @@ from negotop import limits
 from negotop.errors import NegotopError, UsageError
 from negotop.pipeline.explaining import Explaining
 from negotop.pipeline.messages import Update
-from negotop.store.database import Unavailable
-from negotop.store.files import create_recording, open_recording, open_to_continue, replacing
+from negotop.store.database import NoRoom, Unavailable
+from negotop.store.files import create_recording, open_to_continue, replacing
 from negotop.store.format_1 import Format1
 from negotop.store.index import Clash
 from negotop.store.recording import Packed, Recording, pack
@@ -24,60 +24,72 @@ _AT_ONCE = 20  # cycles in one transaction, so that a little room is of use
 
 
 class Recorder:
-    def __init__(self, path: Path, source: str, progress: Callable[[float], object]) -> None:
-        """Nothing is written before `open`. `progress` is told how far a migration has got."""
+    def __init__(
+        self,
+        path: Path,
+        source: str,
+        progress: Callable[[float], object],
+        keep: timedelta | None = None,
+        is_patient: bool = False,
+    ) -> None:
+        """Nothing is written before `open`. `progress` is told how far a migration has got.
+
+        `is_patient`: it waits for a disk that has no room even for a new recording.
+        """
         self.problem: str | None = None
-        self._path = path
+        self.path = path
         self._source = source
         self._progress = progress
+        self._keep = keep
+        self._is_patient = is_patient
         self._recording: Recording | None = None
+        self._is_open = False
         self._lock = Lock()
         self._waiting: deque[Packed] = deque()
         self._waiting_bytes = 0
         self._lost = 0
         self._after_loss = False
         self._not_before = 0.0
-        self._trouble: Unavailable | None = None
+        self._trouble: NegotopError | None = None
         self._restarted = False
         self.reaches: datetime | None = None  # the start of its newest cycle
         existing = open_to_continue(path, source)
-        self._exists = existing is not None
         if existing is not None:
             with closing(existing):
                 self.reaches = existing.mark(len(existing) - 1).moment if len(existing) else None
 
     def open(self) -> None:
-        if not self._exists:
-            self._recording = create_recording(self._path, self._source)
-            return
-        recording = open_recording(self._path)
-        if isinstance(recording, Format1):
-            self._migrate(recording)
-            recording = open_recording(self._path)
-        assert isinstance(recording, Recording)
-        self._recording = recording
+        try:
+            self._recording = self._opened()
+        except Unavailable as trouble:
+            if not self._is_patient:
+                raise
+            self._note_trouble(trouble)
+        self._is_open = True
 
     def take(self, update: Update) -> None:
         if update.afresh:
             self._restarted = True
-            self.problem = f"{self._path} keeps the run from before the files changed"
+            self.problem = f"{self.path} keeps the run from before the files changed"
         with self._lock:
-            if self._restarted or self._recording is None:
+            if self._restarted or not self._is_open:
                 return
             for explained in update.settled:
                 self._hold(pack(explained))
                 if time.monotonic() >= self._not_before and len(self._waiting) >= _AT_ONCE:
-                    self._write(self._recording)
+                    self._write()
             if time.monotonic() >= self._not_before:
-                self._write(self._recording)
+                self._write()
 
     def close(self) -> None:
+        was_open, self._is_open = self._is_open, False  # this cuts a long pruning short
         with self._lock:
-            recording, self._recording = self._recording, None
-            if recording is None:
+            if not was_open:
                 return
-            with closing(recording):
-                self._write(recording)
+            try:
+                self._write()
+            finally:
+                self._let_go()
         missing = self._lost + len(self._waiting)
         if missing:
             raise NegotopError(
@@ -87,11 +99,25 @@ class Recorder:
     def shortfall(self) -> str:
         """For when it is stopped before the source has given all that it has."""
         since = f"the cycles after {stamp(self.reaches)}" if self.reaches else "all the cycles"
-        return f"stopped early: {self._path} lacks {since}; the same command continues it"
+        return f"stopped early: {self.path} lacks {since}; the same command continues it"
+
+    def _opened(self) -> Recording:
+        recording = open_to_continue(self.path, self._source)
+        if recording is None:
+            return create_recording(self.path, self._source)
+        if isinstance(recording, Format1):
+            self._migrate(recording)
+            return self._opened()
+        return recording
+
+    def _let_go(self) -> None:
+        if self._recording is not None:
+            self._recording.close()
+            self._recording = None
 
     def _migrate(self, old: Format1) -> None:
         explaining = Explaining()
-        with replacing(self._path, self._source) as new, closing(old):
+        with replacing(self.path, self._source) as new, closing(old):
             old.refresh()
             for first in range(0, len(old), _AT_ONCE):
                 self._progress(first / len(old))
@@ -110,26 +136,49 @@ class Recorder:
         self._waiting.append(cycle)
         self._waiting_bytes += cycle.size
 
-    def _write(self, recording: Recording) -> None:
-        while self._waiting:
-            size = 1 if self.problem else min(_AT_ONCE, len(self._waiting))
-            try:
-                recording.append([self._waiting[place] for place in range(size)])
-            except Clash as clash:
-                self._waiting.clear()
-                raise UsageError(
-                    f"{self._path} and this input are not of one negotiator: {clash}; record to a "
-                    "new file"
-                ) from None
-            except Unavailable as trouble:
-                self._trouble = trouble
-                self.problem = f"recording waits until it can write again ({trouble})"
-                self._not_before = time.monotonic() + _RETRY
-                return
+    def _write(self) -> None:
+        if not self._waiting and not self.problem:
+            return
+        try:
+            if self._recording is None:
+                self._recording = self._opened()
+            self._prune(self._recording)  # first, since it may make the room that is lacking
+            self._append(self._recording)
+            self._prune(self._recording)
+        except Clash as clash:
+            self._waiting.clear()
+            raise UsageError(
+                f"{self.path} and this input are not of one negotiator: {clash}; record to a new "
+                "file"
+            ) from None
+        except NoRoom as trouble:
+            self._note_trouble(trouble)
+        except NegotopError as trouble:
+            self._note_trouble(trouble)
+            self._let_go()  # the file may have been moved, or its disk mounted again
+        else:
             self.problem = None
-            for _ in range(size):
-                self._note_stored(self._waiting.popleft())
 
-    def _note_stored(self, cycle: Packed) -> None:
-        self._waiting_bytes -= cycle.size
-        self.reaches = max(filter(None, (self.reaches, cycle.mark.moment)), default=None)
+    def _note_trouble(self, trouble: NegotopError) -> None:
+        self._trouble = trouble
+        self.problem = f"recording waits until it can write again ({trouble})"
+        self._not_before = time.monotonic() + _RETRY
+
+    def _append(self, recording: Recording) -> None:
+        size = 1 if self.problem else _AT_ONCE
+        while self._waiting:
+            cycles = [self._waiting[place] for place in range(min(size, len(self._waiting)))]
+            recording.append(cycles)
+            size = _AT_ONCE
+            for cycle in cycles:
+                self._waiting.popleft()
+                self._waiting_bytes -= cycle.size
+                self.reaches = max(filter(None, (self.reaches, cycle.mark.moment)), default=None)
+
+    def _prune(self, recording: Recording) -> None:
+        if not self._keep or not self.reaches:
+            return
+        # Neither one wrong date in a log nor an old log may cost the newest cycles their detail.
+        newest = min(self.reaches, datetime.now())
+        while self._is_open and recording.prune_an_hour(newest, self._keep):
+            pass

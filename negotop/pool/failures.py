@@ -87,7 +87,7 @@ class Failure:
         if not most:
             return f"no {name}{left}: {asks}"
         little = "little" if resource in ("memory", "disk") else "few"
-        who = "there is" if self.objection.machines == 1 else "the most on one is"
+        who = "that machine has" if self.objection.machines == 1 else "the most on one is"
         has = quantity(resource, most, False)
         if has == quantity(resource, asked, False):
             has = f"a little less ({name.title()} = {amount(most)})"

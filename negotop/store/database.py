@@ -29,7 +29,11 @@ _DAMAGE = (
 
 
 class Unavailable(NegotopError):
-    """The file is sound, but cannot be used just now: its disk is full, say."""
+    """The file is sound, but cannot be used just now."""
+
+
+class NoRoom(Unavailable):
+    """Its disk is full."""
 
 
 class Database:
@@ -88,7 +92,8 @@ class Database:
         try:
             yield
         except sqlite3.OperationalError as error:
-            raise Unavailable(f"{self.name}: {error}") from None
+            kind = NoRoom if error.sqlite_errorcode == sqlite3.SQLITE_FULL else Unavailable
+            raise kind(f"{self.name}: {error}") from None
         except _DAMAGE as error:
             raise NegotopError(f"{self.name} is damaged or not a recording: {error}") from None
 

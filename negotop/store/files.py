@@ -1,17 +1,19 @@
 """Opens, creates and replaces the files of recordings."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from negotop.errors import NegotopError
-from negotop.store.database import Database
+from negotop.store.database import Database, NoRoom
 from negotop.store.format_1 import Format1
 from negotop.store.recording import FORMAT, Recording, create
 
 AnyRecording = Recording | Format1
-_OWNER_ONLY = 0o600  # it holds all that its log does, which may be closed to other users
+OWNER_ONLY = 0o600  # it holds all that its log does, which may be closed to other users
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 def is_recording(path: Path) -> bool:
@@ -40,7 +42,7 @@ def open_recording(path: Path) -> AnyRecording:
 
 def open_to_continue(path: Path, source: str) -> AnyRecording | None:
     """The recording that is there, if one is."""
-    if not os.path.lexists(path):
+    if not os.path.lexists(path) or _is_blank(path):
         return None
     if not is_recording(path):
         raise NegotopError(f"{path} exists and is not a recording, so it is left alone")
@@ -51,11 +53,24 @@ def open_to_continue(path: Path, source: str) -> AnyRecording | None:
     return recording
 
 
+def _is_blank(path: Path) -> bool:
+    """As a kill leaves it, if it comes while the recording is being made."""
+    if path.is_symlink() or not path.is_file():
+        return False
+    if is_recording(path):
+        with suppress(NegotopError), closing(Database.at(path)) as database:
+            database.value("PRAGMA page_count")  # reading undoes a write that was cut short
+    return path.stat().st_size == 0
+
+
 def create_recording(path: Path, source: str) -> Recording:
     try:
-        path.touch(_OWNER_ONLY, exist_ok=False)
+        if _is_blank(path):
+            path.unlink()
+        path.touch(OWNER_ONLY, exist_ok=False)
     except OSError as error:
-        raise NegotopError(f"cannot create {path}: {error.strerror}") from None
+        kind = NoRoom if error.errno in _NO_ROOM else NegotopError
+        raise kind(f"cannot create {path}: {error.strerror}") from None
     with ExitStack() as on_failure:
         on_failure.callback(path.unlink)
         database = on_failure.enter_context(closing(Database.at(path)))

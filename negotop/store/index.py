@@ -3,6 +3,7 @@
 import calendar
 from collections.abc import Sequence
 from datetime import datetime
+from math import inf
 from typing import NamedTuple
 
 import msgspec
@@ -68,8 +69,9 @@ class Index:
         """The cycles that follow are one source's, in order."""
         self.cursor = Cursor(self._database.value("SELECT ifnull(max(id), 0) FROM marks"))
 
-    def ids(self) -> list[int]:
-        return [row[0] for row in self._database.rows("SELECT id FROM marks ORDER BY place, id")]
+    def ids(self, first_place: float = -inf) -> list[int]:
+        query = "SELECT id FROM marks WHERE place >= ? ORDER BY place, id"
+        return [row[0] for row in self._database.rows(query, first_place)]
 
     def last_ids(self, count: int) -> list[int]:
         query = "SELECT id FROM marks ORDER BY place DESC, id DESC LIMIT ?"

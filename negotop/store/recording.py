@@ -2,11 +2,13 @@
 
 from array import array
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
+from math import inf
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from negotop.model.clock import hour_of
 from negotop.model.concluded import Explained, Memory
 from negotop.model.observed import Cycle
 from negotop.model.sampling import samples_of
@@ -14,7 +16,8 @@ from negotop.model.series import Point, Sample, Totals, point_of
 from negotop.store import codec, index, series
 from negotop.store.database import APPLICATION, Database
 from negotop.store.index import Index
-from negotop.store.marks import Mark, mark_of, moment_of
+from negotop.store.marks import Mark, mark_of, moment_of, seconds_of
+from negotop.store.pruning import Pruned, Pruner, first_in_detail
 from negotop.store.series import Series
 
 FORMAT = 2
@@ -73,7 +76,7 @@ def create(database: Database, source: str) -> None:
 
 
 class Recording:
-    """Cycles by position, oldest first."""
+    """Cycles by position, oldest first, without those that were pruned before it was opened."""
 
     def __init__(self, database: Database) -> None:
         self.name = database.name
@@ -82,6 +85,8 @@ class Recording:
         self._database = database
         self._index = Index(database)
         self._series = Series(database)
+        self._pruner = Pruner(database)
+        self._first_place, _ = first_in_detail(database) or (-inf, None)
         self._ids = array("q")
         self._version: int | None = None
         self._index.begin()
@@ -101,8 +106,18 @@ class Recording:
                 self._reload()
 
     def _reload(self) -> None:
-        self._ids = array("q", self._index.ids())
-        self.total_matches = int(self._database.value("SELECT total(matches) FROM points"))
+        self._ids = array("q", self._index.ids(self._first_place))
+        query = "SELECT total(matches) FROM marks JOIN points USING (id) WHERE place >= ?"
+        self.total_matches = int(self._database.value(query, self._first_place))
+
+    def pruned(self) -> tuple[datetime, datetime] | None:
+        """From when until when it has only the totals of each hour."""
+        first = first_in_detail(self._database)
+        if not first:
+            return None
+        since = moment_of(self._database.value("SELECT min(start) FROM marks WHERE start >= 0"))
+        until = moment_of(first[1])
+        return (since, hour_of(until)) if since and until else None
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -114,8 +129,7 @@ class Recording:
     def cycle(self, position: int) -> Cycle:
         with self._database.guard():
             mark = self.mark(position)
-            query = "SELECT observed, text FROM cycles WHERE id = ?"
-            observed, text = self._database.row(query, self._ids[position])
+            observed, text = self._detail(position, "observed, text")
         with self._database.errors():
             cycle = codec.unpack_cycle(observed, text)
         return replace(cycle, fold=mark.fold, follows_break=position > 0 and mark.follows_break)
@@ -123,15 +137,20 @@ class Recording:
     def recalled(self, position: int) -> Memory:
         """What to explain the cycle with, when those before it have not been read."""
         with self._database.guard():
-            blob = self._database.value(
-                "SELECT recalled FROM cycles WHERE id = ?", self._ids[position]
-            )
+            [blob] = self._detail(position, "recalled")
             memory = codec.unpack(blob, Memory)
             if memory.start or position == 0:
                 return memory
             before = self.mark(position - 1)  # another run recorded it
         end = None if before.duration is None else moment_of(before.end)
         return replace(memory, start=before.moment, end=end)
+
+    def _detail(self, position: int, columns: str) -> Sequence[bytes]:
+        query = f"SELECT {columns} FROM cycles WHERE id = ?"
+        rows: list[Sequence[bytes]] = self._database.rows(query, self._ids[position])
+        if not rows:
+            raise Pruned("this cycle is past the recording's --keep, and only its totals are left")
+        return rows[0]
 
     def point(self, position: int) -> Point:
         query = """
@@ -175,6 +194,10 @@ class Recording:
         with self._database.guard():
             self._take_in(added)
 
+    def prune_an_hour(self, newest: datetime, keep: timedelta) -> bool:
+        """Returns whether one was that much older than `newest`."""
+        return self._pruner.prune_an_hour(seconds_of(newest) - keep.total_seconds())
+
     def _store(self, cycles: Sequence[Packed]) -> dict[int, Packed]:
         added = {}
         changed = set()
@@ -204,10 +227,10 @@ class Recording:
     def _renew_starts(self, offered: Packed) -> None:
         """A run's last cycle lacks the starts after it stopped, or holds those of later cycles."""
         number = self._index.last_of_a_run()
-        if number is None or not offered.mark.is_whole:
+        rows = self._database.rows("SELECT observed FROM cycles WHERE id = ?", number)
+        if not rows or not offered.mark.is_whole:
             return
-        blob = self._database.value("SELECT observed FROM cycles WHERE id = ?", number)
-        stored = codec.unpack(blob, Cycle)
+        stored = codec.unpack(rows[0][0], Cycle)
         fresh = codec.unpack(offered.observed, Cycle)
         explained = {start.key: start for start in stored.starts or () if start.via}
         starts = tuple(

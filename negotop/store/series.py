@@ -4,6 +4,7 @@ Each cycle has its samples, and each finished hour their totals, so a month is 7
 """
 
 from datetime import datetime
+from itertools import filterfalse
 from math import ceil, floor
 
 from negotop.model.series import Sample, Totals
@@ -55,12 +56,21 @@ class Series:
             if before is not None and first in changed:
                 hours.add(int(before // _HOUR))
         newest = database.value("SELECT max(start) FROM marks")
-        for hour in hours:
+        for hour in filterfalse(self._is_pruned, hours):
             database.rows("DELETE FROM hours WHERE hour = ?", hour)
             if hour < newest // _HOUR:
                 totals = Sums()
                 self._add_samples(totals, hour * _HOUR, (hour + 1) * _HOUR)
                 database.rows("INSERT INTO hours VALUES (?, ?)", hour, codec.pack(totals.result()))
+
+    def _is_pruned(self, hour: int) -> bool:
+        """Its totals are then all that is left of it, and must never be made again."""
+        query = """
+            SELECT EXISTS (SELECT 1 FROM hours WHERE hour = ?) AND EXISTS (
+                SELECT 1 FROM marks LEFT JOIN samples USING (id)
+                WHERE start >= ? AND start < ? AND samples.id IS NULL
+            )"""
+        return bool(self._database.value(query, hour, hour * _HOUR, (hour + 1) * _HOUR))
 
     def totals(self, since: datetime | None, until: datetime | None) -> dict[str, Totals]:
         """By name, over the cycles that began from `since` and before `until`."""
@@ -69,6 +79,9 @@ class Series:
         query = "SELECT hour, totals FROM hours WHERE hour >= ? AND hour < ? ORDER BY hour"
         totals = Sums()
         with self._database.errors():
+            first = self._database.value("SELECT min(start) FROM marks WHERE start >= 0")
+            if first is not None and begin <= first:
+                begin -= begin % _HOUR  # the first hour's totals may be all that is left of it
             for hour, blob in self._database.rows(query, ceil(begin / _HOUR), floor(end / _HOUR)):
                 self._add_samples(totals, begin, hour * _HOUR)
                 totals.add_totals(codec.unpack(blob, dict[str, Totals]))

@@ -141,9 +141,9 @@ class Header(Canvas):
         age = view.cycle.pool_age if view.cycle else None
         if status.recording_problem:
             return self._warning(status.recording_problem)
-        if status.problem:
+        if status.source_problem:
             stale = f"pool values are {span(age)} old: " if age is not None and age > 10 else ""
-            return self._warning(stale + status.problem)
+            return self._warning(stale + status.source_problem)
         if view.hint or not view.ends:
             return [Ink(clip(view.hint, self.size.width), "dim")]
         first, last = (point.start for point in view.ends)

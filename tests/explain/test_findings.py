@@ -117,8 +117,8 @@ def test_two_matches_running_are_no_loop():
 @pytest.mark.parametrize(
     ("machine", "job", "code", "words"),
     [
-        ("", "cpus = 9\nmemory = 1", "never-fits", "it asks for 9 cores, and there is 8"),
-        ("", "cpus = 4", "fits-if-drained", "it asks for 4 cores, and there is 2"),
+        ("", "cpus = 9\nmemory = 1", "never-fits", "it asks for 9 cores, and that machine has 8"),
+        ("", "cpus = 4", "fits-if-drained", "it asks for 4 cores, and that machine has 2"),
         (
             "attributes = { Start = 'TARGET.Owner != \"bo\"' }",
             "",

@@ -18,6 +18,7 @@ from tests.recorded import (
     NEGOTOP,
     append,
     failure,
+    heed_ctrl_c,
     json_of,
     negotop,
     read,
@@ -39,7 +40,7 @@ def night(tmp_path):
 def following(log, night, *more):
     command = [*NEGOTOP, "report", "--follow", log, *more, "--record", night]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
     ) as process:
         try:
             assert process.stdout.readline()
@@ -61,7 +62,7 @@ def test_a_cycle_that_waits_for_its_starts_is_kept_when_following_ends(logs, nig
     with following(log, night, "--events", events) as process:
         wait_until(lambda: len(stored(night)) == cycles - 1)
         process.send_signal(ending)
-        process.communicate()
+        process.communicate(timeout=60)
     assert len(stored(night)) == cycles
 
 

@@ -49,7 +49,7 @@ def test_a_misspelt_attribute_of_the_job():
 @pytest.mark.parametrize(("asked", "remedies"), [(17000, 1), (99000, 0)])
 def test_asking_for_less_is_offered_only_if_it_is_not_much_less(asked, remedies):
     answer = ask("1.0", pool_of(machines("memory = 16384") + jobs("ann", more=f"memory = {asked}")))
-    assert answer.cause == "never-fits" and "there is 16 GB" in text_of(answer)
+    assert answer.cause == "never-fits" and "that machine has 16 GB" in text_of(answer)
     assert len(answer.remedies) == remedies
 
 

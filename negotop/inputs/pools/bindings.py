@@ -5,6 +5,8 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from subprocess import PIPE
+from threading import Event
 from typing import Any
 
 from negotop.errors import NegotopError
@@ -18,18 +20,41 @@ QUICK = 15  # seconds
 BULK = 120
 
 
-def ask(whom: str, seconds: float, **request: Any) -> Any:
+_children: set[subprocess.Popen[bytes]] = set()
+_abandoned = Event()
+
+
+def abandon_questions() -> None:
+    """For a program that must end: those under way fail at once, and so do any later ones."""
+    _abandoned.set()
+    for child in list(_children):
+        child.kill()
+
+
+def _run(request: dict[str, Any], seconds: float) -> tuple[bytes, bytes]:
     # -P keeps the script's folder off the path, where its neighbours could shadow other modules.
     command = [sys.executable, "-P", str(Path(__file__).with_name("child.py"))]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE) as child:
+        _children.add(child)
+        try:
+            return child.communicate(json.dumps(request).encode(), seconds)
+        finally:
+            _children.discard(child)
+            child.kill()
+
+
+def ask(whom: str, seconds: float, **request: Any) -> Any:
     try:
-        done = subprocess.run(
-            command, input=json.dumps(request).encode(), capture_output=True, timeout=seconds
-        )
-        reply = json.loads(done.stdout.decode(errors="backslashreplace"), strict=False)
-    except subprocess.TimeoutExpired:
-        raise NegotopError(f"{whom} did not answer in {seconds:g} s") from None
-    except ValueError:
-        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        output, errors = _run(request, 0 if _abandoned.is_set() else seconds)
+        reply = json.loads(output.decode(errors="backslashreplace"), strict=False)
+    except OSError as error:
+        raise NegotopError(f"{whom} could not be asked: {error.strerror}") from None
+    except (subprocess.TimeoutExpired, ValueError) as error:
+        if _abandoned.is_set():
+            raise NegotopError("the pool did not answer in time") from None
+        if isinstance(error, subprocess.TimeoutExpired):
+            raise NegotopError(f"{whom} did not answer in {seconds:g} s") from None
+        said = errors.decode(errors="replace").strip().rpartition("\n")[2]
         raise NegotopError(
             f"{whom} could not be asked: {said or 'the HTCondor bindings crashed'}"
         ) from None

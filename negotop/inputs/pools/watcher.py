@@ -18,10 +18,11 @@ SURVEY_EVERY = 300  # seconds; knobs, and which attributes matter, seldom change
 REST = 20  # times as long as slots and jobs took to fetch, so that they take 5% of the time at most
 # The negotiator publishes its accounts just after it logs the end of a cycle.
 _RETRIES = (0.5, 1, 2)
+_TRUSTED = 600  # seconds without an answer, after which the last one would be recorded as a lie
 
 
 class LivePool:
-    """`reading` and `analyst` keep their last values through any failure."""
+    """`reading` and `analyst` keep their last values through a failure, but not for ever."""
 
     def __init__(self, survey: Survey) -> None:
         self.reading: Reading | None = None
@@ -37,6 +38,7 @@ class LivePool:
         self._is_reading = False
         self._is_surveying = True
         self._rests_until = 0.0
+        self._read_at = self._surveyed_at = 0.0
         with suppress(NegotopError):  # each question will report it
             classads.load()  # it changes the environment for a moment, so it goes before any thread
         for work in (self._read_when_asked, self._survey_now_and_then):
@@ -76,11 +78,14 @@ class LivePool:
                 self._problems.pop("reading", None)
             except NegotopError as error:
                 self._problems["reading"] = str(error)
+            if time.monotonic() - self._read_at > _TRUSTED:
+                self.reading = None
             self._is_reading = self._wanted.is_set()
 
     def _is_up_to_date(self) -> bool:
         reading, self.figures = self._accounts.read(self._settings)
-        self.reading = reading or self.reading
+        if reading:
+            self.reading, self._read_at = reading, time.monotonic()
         return not reading or reading.taken >= int(self._since)
 
     def _survey_now_and_then(self) -> None:
@@ -108,7 +113,10 @@ class LivePool:
             self.analyst = Analyst(assemble(surveyed.dumps, self.name))
         except NegotopError as error:
             self._problems["survey"] = str(error)
+            if time.monotonic() - self._surveyed_at > _TRUSTED:
+                self.analyst = None
             return None
+        self._surveyed_at = time.monotonic()
         config = surveyed.dumps.config
         self._settings = shown_settings(config) if config else {}
         self._problems["survey"] = next(iter(surveyed.failures), "")

@@ -17,6 +17,7 @@ class Part(NamedTuple):
     path: Path
     skip: int = 0  # characters that the part before has given already
     after_seam: bool = False
+    start: int = 0  # bytes that are not wanted
 
 
 class FileStream(Stream):
@@ -34,7 +35,7 @@ class FileStream(Stream):
                 if follow and part is parts[-1] and not packing_of(file.read(MAGIC)):
                     self._follower = Follower(part.path, file)
             self._files.append((part, file))
-            self.size += status.st_size
+            self.size += status.st_size - part.start
             self.written = max(self.written, status.st_mtime)
         self._decode = decoder().decode
         self._skip = 0
@@ -77,8 +78,8 @@ class FileStream(Stream):
                 self._decode, self._skip = decoder().decode, part.skip
             if len(self._files) > 1 or not self._follower:
                 before = self.done
-                for block in read_blocks(file, part.path, size=_PIECE):
-                    self.done = before + file.tell()
+                for block in read_blocks(file, part.path, part.start, _PIECE):
+                    self.done = before + file.tell() - part.start
                     yield self._text_of(block)
             self._close_first()
         if not self._follower:

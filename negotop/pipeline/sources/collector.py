@@ -6,9 +6,12 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
+from negotop.explain.cycle_rules import absent
 from negotop.explain.examination import examine
+from negotop.explain.timing import LONG
 from negotop.inputs.pools.published import cycle_from
 from negotop.inputs.pools.watcher import LivePool
+from negotop.model.concluded import Finding
 from negotop.model.observed import Cycle
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
 
@@ -21,6 +24,7 @@ class CollectorSource(Source):
         self.status = Status(mode=Mode.LIVE, source=pool.name)
         self._pool = pool
         self._asked = 0.0
+        self._began = time.time()
         self._latest: float | None = None
 
     def batches(self, requests: Requests) -> Generator[Batch, None, None]:
@@ -28,9 +32,21 @@ class CollectorSource(Source):
             while not requests.stop.is_set():
                 self._ask_when_due()
                 cycles = self._new_cycles()
-                status = replace(self.status, last_line=self._latest, problem=self._pool.problem)
+                status = replace(
+                    self.status,
+                    last_line=self._latest,
+                    pool_problem=self._pool.problem,
+                    alarm=self._alarm(),
+                )
                 yield Batch(status=status, settled=cycles)
                 requests.stop.wait(_POLL)
+
+    def _alarm(self) -> Finding | None:
+        """A negotiator that is only busy still publishes its accounts."""
+        analyst = self._pool.analyst
+        trouble = analyst.pool.negotiator_trouble if analyst else None
+        is_quiet = time.time() - (self._latest or self._began) > LONG
+        return absent(trouble) if trouble and is_quiet else None
 
     def _ask_when_due(self) -> None:
         pool = self._pool

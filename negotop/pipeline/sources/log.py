@@ -1,23 +1,21 @@
 """A log as a source."""
 
-import time
 from collections import deque
 from collections.abc import Generator
 from contextlib import ExitStack
 from datetime import datetime
 
-from negotop.explain.cycle_rules import absent, exited, stopped
+from negotop.explain.cycle_rules import exited
 from negotop.inputs.logs import Log
 from negotop.inputs.watching import pauses
-from negotop.model.concluded import Finding
 from negotop.model.observed import Cycle
 from negotop.moments import epoch_seconds
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
 from negotop.pipeline.sources.enricher import Enricher, PoolSource
 from negotop.pipeline.sources.job_starts import JobStarts
+from negotop.pipeline.sources.pulse import Pulse
 
 _SHOWN_WHILE_LOADING = 60  # cycles
-_RECENT = 3600  # seconds; a log that ended longer ago is a copy, and says nothing of the present
 _HEAD_START = 0.5  # seconds for the first screen to be drawn before the history competes with it
 
 
@@ -40,15 +38,13 @@ class LogSource(Source):
         self._pool = pool
         self._follow = follow
         self._with_recent = with_recent
-        self._is_current = is_current
+        self._pulse = Pulse(log, pool, follow, is_current)
         live_from = datetime.now().replace(microsecond=0) if follow else None
         self._enricher = Enricher(
             pool, starts, live_from, keeps_the_last=bool(log.stream.size) and not follow
         )
         self._preview: _Preview | None = None
         self._caught_up = False
-        self._latest: Cycle | None = None
-        self._latest_seen = 0.0
         self._has_news = False  # since the recent cycles were last given out
         self.status = self._status()
 
@@ -79,9 +75,7 @@ class LogSource(Source):
         log, enricher = self._log, self._enricher
         cycles = log.read()
         enricher.add(cycles, as_they_happen=self._caught_up or self._preview is not None)
-        if cycles:
-            self._latest = cycles[-1]
-            self._latest_seen = log.stream.written
+        self._pulse.note(cycles)
         if not log.at_end:
             self._has_news = True
             return self._while_behind(enricher.settle())
@@ -99,52 +93,34 @@ class LogSource(Source):
 
     def _while_behind(self, settled: list[Cycle]) -> Batch:
         if self._preview:
-            newest = self._preview.read(self._latest)
+            newest = self._preview.read(self._pulse.latest)
             return Batch(status=self._status(), settled=settled, recent=newest, far_ahead=True)
         # One of the cycles that have just settled was the running one.
         recent = () if self._with_recent and settled else None
         return Batch(status=self._status(), settled=settled, recent=recent)
 
     def _status(self) -> Status:
-        log, latest = self._log, self._latest
-        loading = alarm = None
+        log, latest = self._log, self._pulse.latest
+        loading = None
         if log.stream.size and not self._caught_up:
             loading = round(min(1.0, log.stream.done / log.stream.size), 2)
-        if self._caught_up and latest:
-            alarm = self._alarm(latest)
         return Status(
             mode=Mode.LIVE if self._follow else Mode.REPLAY,
             source=log.stream.name,
             last_line=self._last_line(),
             behind=not log.at_end if self._follow else not log.ended,
             loading=loading,
-            problem=log.problem or self._enricher.problem,
-            alarm=alarm,
+            problem=log.problem,
+            pool_problem=self._enricher.problem,
+            alarm=self._pulse.alarm() if self._caught_up else None,
             last_words=exited(latest) if latest and log.has_exited else None,
             ended=log.ended,
         )
 
-    def _alarm(self, latest: Cycle) -> Finding | None:
-        ended = epoch_seconds(latest.end or latest.start)
-        is_recent = ended is not None and 0 <= time.time() - ended <= _RECENT
-        if self._log.has_exited and (self._is_current or is_recent):
-            return exited(latest)
-        if not self._is_current:
-            return None
-        trouble = (
-            self._pool.analyst.pool.negotiator_trouble
-            if self._pool and self._pool.analyst
-            else None
-        )
-        if trouble and not self._follow:
-            return absent(trouble)
-        # Anyone who asks the negotiator a question makes it write, even if its cycles have stopped.
-        since = self._latest_seen if self._follow else ended
-        return stopped(latest, time.time() - since) if since else None
-
     def _last_line(self) -> float | None:
         if not self._follow:
-            return epoch_seconds(self._latest.start if self._latest else None)
+            latest = self._pulse.latest
+            return epoch_seconds(latest.start if latest else None)
         newest = self._preview.log if self._preview else self._log
         return newest.stream.written or None
 

@@ -1,31 +1,34 @@
 """Recordings as a source."""
 
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 
 from msgspec.structs import replace
 
+from negotop.errors import NegotopError
+from negotop.explain.cycle_rules import unrecorded
 from negotop.explain.offers import Recent
 from negotop.model.observed import Cycle
-from negotop.moments import epoch_seconds
+from negotop.moments import age_of, epoch_seconds
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
 from negotop.pipeline.sources.enricher import Enricher
 from negotop.store.files import AnyRecording
 from negotop.store.merging import Merged
+from negotop.store.pruning import Pruned
 from negotop.store.recording import LOG, Recording
 
 _POLL = 0.5  # seconds
 
 
-def _status_of(recording: AnyRecording | Merged) -> Status:
-    mode = Mode.REPLAY if recording.source == LOG else Mode.SIMULATED
-    return Status(mode=mode, source=recording.name)
+def _status_of(recording: AnyRecording | Merged, follow: bool) -> Status:
+    mode = Mode.LIVE if follow else Mode.REPLAY
+    return Status(mode=mode if recording.source == LOG else Mode.SIMULATED, source=recording.name)
 
 
 class RecordedSource(Source):
     def __init__(self, recording: AnyRecording | Merged, enricher: Enricher, follow: bool) -> None:
-        self.status = replace(_status_of(recording), behind=True)
+        self.status = replace(_status_of(recording, follow), behind=True)
         self._recording = recording
         self._enricher = enricher
         self._follow = follow
@@ -38,16 +41,19 @@ class RecordedSource(Source):
     def batches(self, requests: Requests) -> Generator[Batch, None, None]:
         recording, enricher = self._recording, self._enricher
         caught_up = replace(self.status, behind=False)
-        position = 0
+        position, newest = 0, None
         with closing(recording), closing(enricher):
             while not requests.stop.is_set():
                 if position < len(recording):
-                    enricher.add([self._with_new_starts(recording.cycle(position))])
+                    with suppress(Pruned):  # by its writer, since it was opened
+                        newest = self._with_new_starts(recording.cycle(position))
+                        enricher.add([newest])
                     position += 1
                     status = replace(self.status, loading=round(position / len(recording), 2))
                     yield Batch(status=status, settled=enricher.settle())
                 elif self._follow:
-                    yield Batch(status=caught_up, settled=enricher.settle(caught_up=True))
+                    status = _as_of(newest, caught_up)
+                    yield Batch(status=status, settled=enricher.settle(caught_up=True))
                     requests.stop.wait(_POLL)
                     recording.refresh()
                 else:
@@ -67,21 +73,34 @@ class RecordedSource(Source):
 
 
 class Growth(Source):
-    """For a history that reads a recording in place: says when another process may have added to
-    it.
-    """
+    """For a history that reads a recording in place: takes in what another process has added."""
 
-    def __init__(self, recording: Recording) -> None:
-        self.status = replace(_status_of(recording), ended=True)
+    def __init__(self, recording: Recording, follow: bool) -> None:
+        self.status = replace(_status_of(recording, follow), ended=True)
         self._recording = recording
+        self._newest: tuple[int, Cycle] | None = None  # with the length that it was read at
 
     def batches(self, requests: Requests) -> Generator[Batch, None, None]:
         while not requests.stop.is_set():
-            self._recording.refresh()
-            yield Batch(status=replace(self.status, last_line=self._written()))
+            try:
+                self._recording.refresh()
+                status = _as_of(self._newest_cycle(), self.status)
+            except NegotopError as error:  # its writer may hold it for long, on a slow disk
+                status = replace(self.status, problem=str(error))
+            yield Batch(status=status)
             requests.stop.wait(2 * _POLL)
 
-    def _written(self) -> float | None:
-        if self._recording.source != LOG or not len(self._recording):
-            return None
-        return epoch_seconds(self._recording.point(-1).start)
+    def _newest_cycle(self) -> Cycle | None:
+        length = len(self._recording)
+        if length and (not self._newest or self._newest[0] != length):
+            self._newest = (length, self._recording.cycle(length - 1))
+        return self._newest[1] if self._newest else None
+
+
+def _as_of(newest: Cycle | None, status: Status) -> Status:
+    """With the age of the newest cycle, and an alarm if more should have come."""
+    if not newest or status.mode is Mode.SIMULATED:
+        return status
+    age = age_of(newest.last_moment) if status.mode is Mode.LIVE else None
+    alarm = unrecorded(newest, age) if age else None
+    return replace(status, last_line=epoch_seconds(newest.last_moment), alarm=alarm)

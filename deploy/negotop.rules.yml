@@ -1,0 +1,80 @@
+# Prometheus alert rules. They expect the scrape job to be called negotop.
+groups:
+  - name: negotop
+    rules:
+      - alert: HTCondorNegotiatorDown
+        expr: negotop_findings{code="negotiator-down"} > 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: Negotiation cycles have stopped, so no job is being matched.
+          description: Check that condor_negotiator is running. The MasterLog says why it ended.
+
+      # A finding may skip a cycle or two, which must not start the wait again.
+      - alert: HTCondorPoolFault
+        expr: max_over_time(negotop_findings{level="fault", code!="negotiator-down"}[3m]) > 0
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: The pool has had the fault {{ $labels.code }} for ten minutes.
+          description: '`negotop check` or `journalctl -u negotop` gives the details.'
+
+      - alert: HTCondorPoolWarning
+        expr: max_over_time(negotop_findings{level="warning"}[5m]) > 0
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: The pool has had the warning {{ $labels.code }} for an hour.
+          description: '`negotop check` or `journalctl -u negotop` gives the details.'
+
+      # The other causes are ordinary: nobody wants the core, or a job is about to start on it.
+      - alert: HTCondorCoresWasted
+        expr: |
+          sum without (cause) (negotop_idle_cores{cause!~"unwanted|between-jobs|next-cycle"})
+            / negotop_pool_cores > 0.2
+          and sum without (cause) (negotop_waiting_jobs) > 0
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $value | humanizePercentage }} of the cores are idle while jobs wait.'
+          description: '`negotop report` says why, and so does negotop_idle_cores.'
+
+      - alert: HTCondorGroupBelowDue
+        expr: negotop_group_running_cores < negotop_group_due_cores / 2 and negotop_group_due_cores >= 2
+        for: 4h
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.group }} has held under half of what it is due for four hours.'
+          description: '`negotop why {{ $labels.group }}` gives the cause.'
+
+      - alert: NegotopPartDown
+        expr: negotop_part_up == 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: negotop cannot use its {{ $labels.part }}.
+          description: '`journalctl -u negotop` says why.'
+
+      - alert: NegotopSeesNoCycle
+        expr: negotop_ready unless negotop_cycle_age_seconds
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: negotop has seen no negotiation cycle, so it can warn of nothing.
+          description: Check that it follows the current NegotiatorLog.
+
+      - alert: NegotopDown
+        expr: up{job="negotop"} == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: negotop does not answer, so nothing watches the negotiator.
+          description: '`systemctl status negotop` says why.'

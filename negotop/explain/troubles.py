@@ -1,0 +1,64 @@
+"""When a warning or a fault begins, and when it is known to have cleared."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from negotop.model.codes import Cause, Code, Level, State
+from negotop.model.concluded import Explained, Finding
+from negotop.model.monitoring import Trouble
+from negotop.model.observed import Cycle
+
+_BARS = {Code.NEVER_FITS: Cause.NEVER_FITS, Code.REFUSED: Cause.REFUSED, Code.BROKEN: Cause.BROKEN}
+_NEED_THE_POOL = (*_BARS, Code.PARALLEL_OUTSIDE_GROUPS)
+
+
+class Change(NamedTuple):
+    trouble: Trouble
+    finding: Finding | None  # that it began with; None if it has cleared
+
+
+class Troubles:
+    def __init__(self, active: Iterable[Trouble], has_a_pool: bool) -> None:
+        self._active = dict.fromkeys(active)
+        self._has_a_pool = has_a_pool
+        self._last_state: State | None = None
+
+    @property
+    def active(self) -> tuple[Trouble, ...]:
+        return tuple(self._active)
+
+    def after(self, explained: Explained) -> list[Change]:
+        """The changes that a new cycle brings."""
+        found = dict(_troubles_in(explained.findings))
+        gone = [each for each in self._active if each not in found]
+        cleared = [each for each in gone if self._would_show(each, explained.cycle)]
+        for trouble in cleared:
+            del self._active[trouble]
+        self._last_state = explained.cycle.state
+        return [*(Change(each, None) for each in cleared), *self.begin(found.values())]
+
+    def begin(self, findings: Iterable[Finding]) -> list[Change]:
+        found = dict(_troubles_in(findings))
+        begun = [Change(each, found[each]) for each in found if each not in self._active]
+        self._active |= dict.fromkeys(found)
+        return begun
+
+    def _would_show(self, trouble: Trouble, cycle: Cycle) -> bool:
+        """Silence is no recovery: a cycle that was cut short, or lacks the pool, says little."""
+        if cycle.state is State.PARTIAL:
+            return self._last_state is State.PARTIAL and trouble.code is not Code.NEGOTIATOR_DOWN
+        if trouble.code in (Code.NEGOTIATOR_DOWN, Code.LOG_GAP, Code.LONG_INTERVAL):
+            return True
+        if cycle.state is State.ABORTED:
+            return False
+        if not cycle.capacity:
+            return not (self._has_a_pool and trouble.code in _NEED_THE_POOL)
+        # The job is still there, even if its owner's turn ended before it was tried.
+        backlog = cycle.capacity.backlogs.get(trouble.subject or "")
+        return not backlog or _BARS.get(trouble.code) not in backlog.barred
+
+
+def _troubles_in(findings: Iterable[Finding]) -> Iterator[tuple[Trouble, Finding]]:
+    for finding in findings:
+        if finding.level is not Level.INFO:
+            yield Trouble(code=finding.code, subject=finding.subject, level=finding.level), finding

@@ -1,0 +1,59 @@
+"""What a service knows of the pool and of itself."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from negotop.model.codes import Cause, Code, Level, State
+from negotop.model.concluded import Explained, Finding
+from negotop.model.record import Record
+
+
+class Part(StrEnum):
+    """What the service needs, and can do without for a while."""
+
+    LOG = "log"
+    POOL = "pool"
+    RECORDING = "recording"
+    STATE = "state"
+
+
+class Trouble(Record, frozen=True, kw_only=True):
+    """A warning or a fault that has begun and has not cleared."""
+
+    code: Code
+    subject: str | None
+    level: Level
+
+
+class Tally(Record, frozen=True, kw_only=True):
+    """What outlives a restart."""
+
+    start: datetime | None = None  # of the last cycle that it counts
+    fold: int | None = None
+    cycles: dict[State, int] = {}
+    matches: int = 0
+    preemptions: int = 0
+    rejections: dict[Cause, int] = {}
+    troubles: tuple[Trouble, ...] = ()
+
+
+class Vitals(Record, frozen=True, kw_only=True):
+    """All that the metrics show, as of one moment."""
+
+    parts: dict[Part, bool]  # whether each works
+    tally: Tally | None = None  # unknown until the log's history has been read
+    cycle_age: float | None = None  # seconds
+    latest: Explained | None = None  # unless it is too old to speak for the present
+    waiting: dict[Cause, int] | None = None
+    waiting_is_exact: bool = False
+    recording_bytes: int | None = None
+
+
+class Checkup(Record, frozen=True, kw_only=True):
+    """The pool's health just now, for a monitoring plug-in."""
+
+    troubles: tuple[Finding, ...]  # the gravest first
+    load: str = ""
+    cycle_age: float | None = None  # seconds
+    figures: dict[str, float | None] = {}
+    pool_problem: str | None = None

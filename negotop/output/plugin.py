@@ -1,0 +1,66 @@
+"""The one line of a monitoring plug-in, as Nagios and Icinga read it."""
+
+from enum import IntEnum
+
+from negotop.model.codes import Level
+from negotop.model.concluded import Finding
+from negotop.model.monitoring import Checkup
+from negotop.words import clip, listing, printable, span
+
+_LONGEST = 600  # characters; an old NRPE passes on 1 KB in all
+
+
+class Verdict(IntEnum):
+    OK = 0
+    WARNING = 1
+    CRITICAL = 2
+    UNKNOWN = 3
+
+
+def verdict_of(checkup: Checkup) -> Verdict:
+    levels = {finding.level for finding in checkup.troubles}
+    if Level.FAULT in levels:
+        return Verdict.CRITICAL
+    return Verdict.WARNING if levels else Verdict.OK
+
+
+def unknown_line(reason: str) -> str:
+    return _opening(Verdict.UNKNOWN, reason)
+
+
+def plugin_line(checkup: Checkup) -> str:
+    sentences = _about(checkup.troubles) if checkup.troubles else [checkup.load]
+    if checkup.cycle_age is not None:
+        sentences.append(f"Last cycle {span(round(checkup.cycle_age))} ago.")
+    if checkup.pool_problem:
+        sentences.append(f"From the log alone: {checkup.pool_problem}.")
+    return f"{_opening(verdict_of(checkup), ' '.join(sentences))} | {_performance_data(checkup)}"
+
+
+def _opening(verdict: Verdict, text: str) -> str:
+    """A bar in the text would begin the performance data."""
+    return f"NEGOTOP {verdict.name} - {clip(printable(text).replace('|', '¦'), _LONGEST)}"
+
+
+def _about(troubles: tuple[Finding, ...]) -> list[str]:
+    worst, *others = troubles
+    sentences = [f"{worst.code}: {worst.text}"]
+    if others:
+        codes = list(dict.fromkeys(finding.code.value for finding in others))
+        sentences.append(f"And {len(others)} more: {listing(codes)}.")
+    return sentences
+
+
+def _performance_data(checkup: Checkup) -> str:
+    levels = [finding.level for finding in checkup.troubles]
+    figures = {
+        "cycle_age": checkup.cycle_age,
+        **checkup.figures,
+        "faults": levels.count(Level.FAULT),
+        "warnings": levels.count(Level.WARNING),
+    }
+    return " ".join(
+        f"{name}={round(value)}{'s' if name.startswith('cycle_') else ''};;;0"
+        for name, value in figures.items()
+        if value is not None
+    )

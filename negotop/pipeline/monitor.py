@@ -1,0 +1,157 @@
+"""A subscriber for a service: it counts the cycles, and says what begins and what clears."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+from threading import Lock
+
+from msgspec.structs import replace
+
+from negotop.errors import NegotopError
+from negotop.explain.counting import rejections_by_cause, waiting_by_cause
+from negotop.explain.standings import pool_standing
+from negotop.explain.timing import LONG
+from negotop.explain.troubles import Change, Troubles
+from negotop.model.concluded import Explained
+from negotop.model.monitoring import Part, Tally, Vitals
+from negotop.moments import age_of
+from negotop.pipeline.bookmark import Bookmark
+from negotop.pipeline.messages import Status, Update
+from negotop.store.tallies import load_tally, save_tally
+from negotop.words import stamp
+
+_SAVE_EVERY = 1.0  # seconds; after a kill, what was not saved is counted again from the log
+_STUCK = 120  # seconds without an update, as on an NFS mount that hangs
+_WORKS_AGAIN = {
+    Part.LOG: "the log can be read again",
+    Part.POOL: "the pool answers again",
+    Part.RECORDING: "the recording can be written again",
+    Part.STATE: "the state file can be written again",
+}
+
+
+class Monitor:
+    """One thread gives it updates while others ask for its vitals."""
+
+    def __init__(
+        self,
+        state: Path,
+        recording: Path | None,
+        parts: Collection[Part],
+        say: Callable[[str], object],
+    ) -> None:
+        self._state = state
+        self._recording = recording
+        self._say = say
+        self._saved = load_tally(state)
+        self._tally = self._saved or Tally()
+        self._bookmark = Bookmark(self._tally.start, self._tally.fold)
+        self.reaches = self._tally.start  # where the run before left off
+        self._troubles = Troubles(self._tally.troubles, has_a_pool=Part.POOL in parts)
+        self._problems: dict[Part, str | None] = dict.fromkeys(parts)
+        self._is_first_run = self._saved is None
+        self._has_caught_up = False
+        self._latest: Explained | None = None
+        self._updated = self._got_a_cycle = time.monotonic()
+        self._next_save = 0.0
+        self._lock = Lock()
+
+    def take(self, update: Update) -> None:
+        with self._lock:
+            self._updated = time.monotonic()
+            for explained in update.settled:
+                self._take_cycle(explained)
+            self._take_status(update.status)
+            troubles = self._troubles.active
+            is_urgent = troubles != self._tally.troubles  # or a restart would say it again
+            self._tally = replace(self._tally, troubles=troubles)
+        if is_urgent or time.monotonic() >= self._next_save:
+            self.save()
+
+    def save(self) -> None:
+        tally = self._tally
+        if tally == self._saved or (self._is_first_run and not self._has_caught_up):
+            return
+        self._next_save = time.monotonic() + _SAVE_EVERY
+        try:
+            save_tally(tally, self._state)
+        except NegotopError as error:
+            self._note(Part.STATE, f"{error}; a restart may repeat what was said")
+        else:
+            self._saved = tally
+            self._note(Part.STATE, None)
+
+    def vitals(self) -> Vitals:
+        with self._lock:
+            tally, latest, has_caught_up = self._tally, self._latest, self._has_caught_up
+            parts = {part: not problem for part, problem in self._problems.items()}
+        if time.monotonic() - self._updated > _STUCK:
+            parts[Part.LOG] = False
+        vitals = Vitals(parts=parts, recording_bytes=self._recording_bytes())
+        if not has_caught_up:
+            return vitals
+        age = age_of(latest.cycle.last_moment) if latest else None
+        vitals = replace(vitals, tally=tally, cycle_age=None if age is None else max(0, age))
+        if not latest or not latest.cycle.complete or time.monotonic() - self._got_a_cycle > LONG:
+            return vitals
+        pool = pool_standing(latest)
+        if pool.waiting is None and not latest.cycle.capacity:
+            return replace(vitals, latest=latest)
+        waiting = waiting_by_cause(latest)
+        return replace(vitals, latest=latest, waiting=waiting, waiting_is_exact=pool.waiting_exact)
+
+    def _take_cycle(self, explained: Explained) -> None:
+        self._latest, self._got_a_cycle = explained, time.monotonic()
+        if not self._bookmark.is_new(explained.cycle):
+            return
+        self._tally = _with_cycle(self._tally, explained)
+        if self._has_caught_up or not self._is_first_run:  # troubles long past are no news
+            self._tell(self._troubles.after(explained), explained)
+
+    def _take_status(self, status: Status) -> None:
+        self._note(Part.LOG, status.problem)
+        self._note(Part.POOL, status.pool_problem)
+        self._note(Part.RECORDING, status.recording_problem)
+        if not status.behind and not self._has_caught_up:
+            self._has_caught_up = True
+            self._bookmark.reach_the_end()
+            if self._is_first_run and self._latest:
+                self._tell(self._troubles.after(self._latest), self._latest)
+        if status.alarm:
+            self._tell(self._troubles.begin([status.alarm]), None)
+
+    def _tell(self, changes: list[Change], explained: Explained | None) -> None:
+        when = f" (cycle {stamp(explained.cycle.start)})" if explained else ""
+        for trouble, finding in changes:
+            what = " ".join(filter(None, (trouble.code, trouble.subject)))
+            if finding:
+                self._say(f"{trouble.level} began: {what}{when}: {finding.text}")
+            else:
+                self._say(f"{trouble.level} cleared: {what}{when}")
+
+    def _note(self, part: Part, problem: str | None) -> None:
+        if part not in self._problems:
+            return
+        before, self._problems[part] = self._problems[part], problem
+        if bool(problem) != bool(before):
+            self._say(problem or _WORKS_AGAIN[part])
+
+    def _recording_bytes(self) -> int | None:
+        with suppress(OSError):
+            return self._recording.stat().st_size if self._recording else None
+        return None
+
+
+def _with_cycle(tally: Tally, explained: Explained) -> Tally:
+    cycle = explained.cycle
+    return replace(
+        tally,
+        start=cycle.start or tally.start,
+        fold=cycle.fold,
+        cycles=dict(Counter(tally.cycles) + Counter([cycle.state])),
+        matches=tally.matches + (cycle.total_matches or 0),
+        preemptions=tally.preemptions + sum(1 for match in cycle.matches if match.preempted),
+        rejections=dict(Counter(tally.rejections) + rejections_by_cause(explained)),
+    )

@@ -1,0 +1,193 @@
+"""The service says each thing once, and outlives whatever happens around it."""
+
+import os
+import resource
+import shutil
+import socket
+import time
+
+import pytest
+
+from tests.inputs.reading import saved
+from tests.log import writing
+from tests.log.writing import minutes
+from tests.recorded import append, failure, stored, wait_until
+from tests.service.serving import aborted, ago, healthy, serving, unexplained
+
+CYCLES = "cycles_total finished"
+
+
+def at(minute):
+    return f"03/17/26 10:{minute:02}:00"
+
+
+@pytest.fixture
+def log(tmp_path):
+    return saved(tmp_path, NegotiatorLog=healthy(at(0), "1.0"))[0]
+
+
+@pytest.fixture
+def night(tmp_path):
+    return tmp_path / "night.negotop"
+
+
+def test_it_says_what_begins_and_what_clears(log):
+    with serving(log) as service:
+        service.shows(CYCLES, 1)
+        append(log, unexplained(at(1)) + unexplained(at(2)))
+        assert service.shows(CYCLES, 3)["findings reasons-not-logged warning"] == 1
+        append(log, aborted(at(3)))
+        assert service.shows("cycles_total aborted", 1)["pool_status"] == 2
+        append(log, healthy(at(4)))
+        assert service.shows(CYCLES, 4)["pool_status"] == 0
+        assert service.stop() == 0
+    assert service.news() == [
+        "warning began: reasons-not-logged",
+        "fault began: collector-down",  # an aborted cycle cannot show that the warning is over
+        "warning cleared: reasons-not-logged",
+        "fault cleared: collector-down",
+    ]
+    assert "D_MATCH is off" in service.lines[1] and service.lines[-1] == "stopped"
+
+
+@pytest.mark.parametrize("records", [True, False], ids=["recording", "no recording"])
+def test_a_restart_repeats_nothing_and_misses_nothing(log, night, records):
+    words = [log, "--record", night] if records else [log]
+    append(log, aborted(at(1)) + healthy(at(2), "2.0") + unexplained(at(3)))
+    with serving(*words) as first:
+        first.shows(CYCLES, 3)
+        first.stop()
+    with serving(*words) as second:
+        assert second.shows("ready", 1)["findings reasons-not-logged warning"] == 1
+        second.stop()
+    append(log, healthy(at(4), "4.0"))
+    log.rename(log.with_suffix(".old"))
+    append(log, healthy(at(5), "5.0"))
+    with serving(*words) as third:
+        metrics = third.shows("ready", 1)
+        third.stop()
+    assert first.news() == ["warning began: reasons-not-logged"]
+    assert second.news() == []
+    assert third.news() == ["warning cleared: reasons-not-logged"]
+    assert (metrics[CYCLES], metrics["matches_total"]) == (5, 4)
+    assert not records or len(stored(night)) == 6
+
+
+def test_stopped_cycles_are_a_fault_until_the_next_cycle(log):
+    """Questions make the negotiator write, so a fresh file proves nothing."""
+    append(log, writing.lines("Getting state information from the accountant", at=at(20)))
+    with serving(log) as first:
+        first.shows("findings negotiator-down fault", 1)
+        first.stop()
+    with serving(log) as second:
+        second.shows("ready", 1)
+        append(log, healthy(at(21)) + healthy(at(22), "8.0"))
+        second.shows("pool_status", 0)
+        second.stop()
+    assert first.news() == ["fault began: negotiator-down"]
+    assert second.news()[0] == "fault cleared: negotiator-down"
+
+
+@pytest.mark.parametrize(("quiet", "status"), [(0, 0), (700, 2)])
+def test_a_long_cycle_is_no_fault_while_it_writes(log, quiet, status):
+    append(log, writing.lines(writing.STARTED, at=at(1)) + writing.lines(writing.turn(), at=at(20)))
+    os.utime(log, (time.time() - quiet,) * 2)
+    with serving(log) as service:
+        assert service.shows("ready", 1)["pool_status"] == status
+
+
+def test_a_log_that_is_missing_at_the_start_or_later(log):
+    text = log.read_text()
+    log.unlink()
+    with serving(log) as service:
+        assert CYCLES not in service.shows("part_up log", 0)
+        log.write_text(text)
+        service.shows(CYCLES, 1)
+        log.unlink()
+        service.shows("part_up log", 0)
+        log.write_text(healthy(at(1)))
+        assert service.shows(CYCLES, 2)["part_up log"] == 1
+    assert len(service.said("the log can be read again")) == 2
+
+
+def test_a_log_that_stops_the_reader_costs_no_cycle_and_doubles_none(log, night):
+    with serving(log, "--record", night) as service:
+        service.shows(CYCLES, 1)
+        good = log.read_text() + healthy(at(1), "2.0")
+        append(log, healthy(at(1), "2.0") + "x" * 18_000_000)
+        service.shows("part_up log", 0)
+        log.write_text(good + healthy(at(2), "3.0"))
+        assert service.shows(CYCLES, 3)["matches_total"] == 3
+        assert service.stop() == 0
+    assert [cycle.start.minute for cycle in stored(night)] == [0, 1, 2]
+
+
+def test_a_full_disk(log, night):
+    unlimited = resource.RLIM_INFINITY
+
+    def no_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, unlimited))
+
+    with serving(log, "--record", night, preexec_fn=no_room) as service:
+        append(log, minutes("10:01", 30))
+        metrics = service.shows(CYCLES, 31)
+        assert metrics["part_up recording"] == metrics["part_up state"] == 0
+        resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+        service.shows("part_up recording", 1)
+        service.shows("part_up state", 1)
+    assert len(stored(night)) == 31 and len(service.said("recording waits")) == 1
+
+
+def test_a_recording_whose_folder_goes_away(log, tmp_path):
+    night = tmp_path / "disk/night.negotop"
+    night.parent.mkdir()
+    with serving(log, "--record", night) as service:
+        service.shows(CYCLES, 1)
+        shutil.move(night.parent, tmp_path / "unmounted")
+        append(log, healthy(at(1), "2.0"))
+        service.shows("part_up recording", 0)
+        shutil.move(tmp_path / "unmounted", night.parent)
+        service.shows("part_up recording", 1)
+    assert len(stored(night)) == 2
+
+
+def test_a_recording_that_a_kill_left_empty(log, night):
+    night.touch(0o644)
+    with serving(log, "--record", night) as service:
+        service.shows(CYCLES, 1)
+    assert len(stored(night)) == 1 and night.stat().st_mode & 0o077 == 0
+
+
+def test_a_pool_that_does_not_answer_delays_neither_the_log_nor_the_end(log):
+    append(log, healthy(ago(600)))
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        with serving(log, "--pool", address) as service:
+            assert "pool_cores" not in service.shows(CYCLES, 2)
+            silent.close()
+            wait_until(lambda: service.said("did not answer"))
+            assert service.scrape()["part_up pool"] == 0
+            assert service.stop() == 0
+
+
+@pytest.mark.parametrize("listen", ["0", ":0"])
+def test_it_listens_on_this_machine_alone_unless_told(log, listen):
+    with serving(log, listen=listen) as service:
+        assert service.url.startswith("http://127.0.0.1:")
+        taken = service.url.split("/")[2]
+        assert "cannot listen" in failure("serve", log, "--listen", taken)
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "said"),
+    [
+        (["--listen", "host:port"], 2, "--listen takes"),
+        (["--keep", "90d"], 2, "needs --record"),
+        (["--record", "x.negotop", "--keep", "3m"], 2, "days or hours"),
+        (["--record", "x.negotop", "--keep", "90"], 2, "days or hours"),
+        (["--record", "NegotiatorLog"], 1, "left alone"),
+        (["nowhere/NegotiatorLog"], 1, "cannot read"),
+    ],
+)
+def test_a_mistake_is_not_waited_out(log, words, status, said):
+    assert said in failure("serve", "--listen", "0", log, *words, status=status, cwd=log.parent)

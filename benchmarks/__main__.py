@@ -3,7 +3,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, growth, screen
+from benchmarks import commands, growth, screen, service
 from benchmarks.inputs import Inputs
 
 ALL = {
@@ -22,6 +22,9 @@ ALL = {
     "keys": screen.keys,
     "idle": screen.idle,
     "month": screen.many_cycles,
+    "serve": service.month,
+    "serve-pool": service.with_the_pool,
+    "kills": service.kills,
 }
 
 

@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/negotop $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 test-live: .venv/installed-dev
 	CONDOR_LAB=23 $(BIN)/python -m tests.lab test

@@ -1,9 +1,12 @@
+import compileall
 import os
 import time
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import negotop
 from tests.recorded import DATA, unpack
 
 settings.register_profile(
@@ -29,6 +32,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure():
+    # Where Python may not save bytecode by itself, each process would compile it all again.
+    compileall.compile_dir(Path(negotop.__file__).parent, quiet=1)
     for name in list(os.environ):
         if name.upper().endswith("_PROXY") or name.startswith(
             ("NEGOTOP_", "CONDOR_CONFIG", "NO_COLOR")

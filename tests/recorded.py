@@ -19,6 +19,7 @@ from negotop.output.jsonlines import to_json
 from negotop.pipeline.explaining import Explaining
 from negotop.store.files import create_recording, open_recording
 from negotop.store.recording import LOG, pack
+from tests import forking
 
 DATA = Path(__file__).parent / "data"
 NEGOTOP = [sys.executable, "-m", "negotop"]
@@ -38,6 +39,8 @@ def unpack(archive, folder):
 
 
 def negotop(*words, **options):
+    if options.keys() <= {"input", "cwd"}:
+        return forking.run(list(map(str, words)), **options)
     return subprocess.run(
         [*NEGOTOP, *map(str, words)], capture_output=True, encoding="utf-8", timeout=120, **options
     )

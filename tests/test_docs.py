@@ -3,6 +3,8 @@
 import re
 import shlex
 import shutil
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,11 +17,19 @@ from negotop.inputs.setups import scenario_names
 from negotop.model.codes import Cause, Code, Idle, Verdict
 from negotop.pool import knobs
 from tests.recorded import json_of, negotop, read, unpack
+from tests.service.serving import serving
+from tests.sim.running import config, jobs, machines, setup_of
+from tests.sim.saving import save
 from tests.terminal import terminal
 
 TOP = Path(__file__).parent.parent
 AGE = r",\s[\w.\s]+\sago(?=\.)"
-DAYS = {"RETIREMENT": "preempt-1", "MATLAB": "scarce-1"}
+DAYS = {"RETIREMENT": "preempt-1", "MATLAB": "scarce-1", "why 13.5": "scarce-1"}
+SMALL = (
+    config(MATLAB_LIMIT=2)
+    + machines("cpus = 4")
+    + jobs("bob", 12, "runtime = '10m'\nattributes = { ConcurrencyLimits = '\"matlab\"' }")
+)
 PAGES = {
     page.name: page.read_text("utf-8")
     for page in [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
@@ -39,16 +49,22 @@ COMMANDS = sorted(
 )
 
 
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    setup = setup_of(SMALL)
+    an_hour_ago = replace(setup.pool, now=int(time.time()) - 3600)
+    return save(replace(setup, pool=an_hour_ago), 40, tmp_path_factory.mktemp("saved") / "saved")
+
+
 @pytest.fixture
-def desk(logs, cases, days, tmp_path, monkeypatch):
+def desk(logs, cases, saved, tmp_path, monkeypatch):
     """A folder with the files that the manual names."""
     shutil.copytree(logs / "busy_default", tmp_path, dirs_exist_ok=True)
     shutil.copytree(cases / "groups-1/pool", tmp_path / "pool")
     shutil.copy(logs / "cycle_delay/NegotiatorLog", tmp_path / "NegotiatorLog.old")
     shutil.copy(logs / "claim_reuse/EventLog", tmp_path)
-    shutil.copytree(days / "scarce-1/hour-08", tmp_path / "saved")
-    shutil.copy(days / "scarce-1/history", tmp_path / "saved/history.ads")
-    shutil.copy(days / "scarce-1/history", tmp_path)
+    shutil.copytree(saved, tmp_path / "saved")
+    shutil.copy(saved / "history.ads", tmp_path / "history")
     (tmp_path / "50-policy.conf").write_text("use ROLE : CentralManager\nMATLAB_LIMIT = 12\n")
     (tmp_path / "scenario.toml").write_text(blocks("toml")[0])
     monkeypatch.chdir(tmp_path)
@@ -75,6 +91,14 @@ def test_a_command(desk, command):
         return
     if "night.negotop" in getattr(options, "inputs", ()):
         negotop("report", "NegotiatorLog", "--record", "night.negotop")
+    if words[:1] == ["serve"]:
+        with serving("NegotiatorLog", *words[1:]) as service:
+            assert service.shows("ready", 1)["part_up recording"] == 1
+        return
+    if words[:1] == ["check"]:
+        done = negotop(*words)
+        assert done.stdout.startswith("NEGOTOP CRITICAL" if words[1:] else "NEGOTOP UNKNOWN")
+        return
     is_compared = words[:1] == ["sim"] and options.changes and (options.since or options.until)
     if (
         words[:1] in (["report"], ["why"], ["when"], ["usage"])
@@ -99,6 +123,17 @@ def test_a_transcript(logs, days, block):
     folder = days / day if "hour-0" in command else logs / "oversubscribed"
     said = negotop(*shlex.split(command)[2:], cwd=folder).stdout
     assert re.sub(AGE, "", said).split() == re.sub(AGE, "", output).split()
+
+
+def test_the_commands_in_the_table_of_tasks_can_be_typed():
+    table = PAGES["README.md"].partition("## Tasks")[2].partition("## What if")[0]
+    commands = re.findall(r"`negotop ([^`]+)`", table)
+    assert len(commands) > 5 and all(parse(shlex.split(each)) for each in commands)
+
+
+def test_the_health_line_is_the_screenshots():
+    picture = (TOP / "screenshots/dashboard.svg").read_text("utf-8").replace("&#160;", " ")
+    assert blocks("text")[0].removeprefix("✔ ").partition("  ")[0] in picture
 
 
 def test_every_finding_has_a_real_example(logs, cases, sites, field, days, tmp_path):
@@ -145,8 +180,8 @@ def test_every_finding_has_a_real_example(logs, cases, sites, field, days, tmp_p
     ("page", "names"),
     [
         ("findings.md", Code),
-        ("why.md", [*Idle, *Verdict]),
-        ("what-if.md", scenario_names()),
+        ("tickets.md", [*Idle, *Verdict]),
+        ("scenarios.md", scenario_names()),
         ("engine.md", knobs.ALL_UNMODELLED),
     ],
     ids=["findings", "machines", "scenarios", "unmodelled knobs"],
@@ -156,7 +191,7 @@ def test_lists_are_complete(page, names):
 
 
 def test_every_cause_is_listed():
-    text = PAGES["findings.md"] + PAGES["why.md"]
+    text = PAGES["findings.md"] + PAGES["tickets.md"]
     assert [cause for cause in Cause if f"`{cause}`" not in text] == []
 
 

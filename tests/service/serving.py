@@ -41,9 +41,11 @@ class Service:
         self.lines = []
         self._reader = Thread(target=self._read, daemon=True)
         self._reader.start()
-        wait_until(lambda: self.said("the metrics are at") or process.poll() is not None)
+        self._client = httpx.Client(trust_env=False, verify=False)  # it is plain HTTP
+
+    def wait_until_it_listens(self):
+        wait_until(lambda: self.said("the metrics are at") or self.process.poll() is not None)
         self.url = re.search(r"http://\S+/metrics", self.said("")[0])[0]
-        self._client = httpx.Client(trust_env=False, verify=False)
 
     def _read(self):
         for line in self.process.stderr:
@@ -89,10 +91,13 @@ class Service:
 def serving(*words, listen="0", **options):
     command = [*NEGOTOP, "serve", *map(str, words), "--listen", listen]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as process:
+        service = Service(process)
         try:
-            yield Service(process)
+            service.wait_until_it_listens()
+            yield service
         finally:
             process.kill()
+            service.stop()
 
 
 def by_label(metrics, name):

@@ -1,7 +1,9 @@
+import re
 import shutil
 import subprocess
 import time
 from collections import Counter
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +13,7 @@ from negotop.explain.counting import waiting_by_cause
 from negotop.explain.examination import examine
 from negotop.explain.troubles import Troubles
 from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.model.codes import Code
 from negotop.model.monitoring import Part, Vitals
 from negotop.output.metrics import Metrics
 from negotop.pipeline import monitor
@@ -50,6 +53,17 @@ def test_they_agree_with_report(groups):
     assert by_label(metrics, "submitter_running_cores") == running
     assert by_label(metrics, "group_due_cores")
     assert all(line.startswith(("#", "negotop_")) for line in groups.text.splitlines())
+
+
+def test_the_manual_lists_them_and_their_bound(groups):
+    manual = (Path(__file__).parents[2] / "docs/service.md").read_text("utf-8")
+    names = {series.partition(" ")[0] for series in groups.metrics}
+    alike = r"^submitter_(?!priority)", r"_(gpus|memory_bytes)$", r"^process_.*"
+    for pattern, listed in zip(alike, ("group_", "_cores", "process_*"), strict=True):
+        names = {re.sub(pattern, listed, name) for name in names}
+    assert [name for name in names if f"`{name}`" not in manual] == []
+    unnamed = [each for each in groups.metrics if not each.startswith(("group_", "submitter_"))]
+    assert len(unnamed) + len(Code) <= 170 and "11 × N + 170" in manual
 
 
 @pytest.mark.skipif(not shutil.which("promtool"), reason="needs Prometheus")

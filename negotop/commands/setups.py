@@ -64,7 +64,8 @@ def _with_period(setup: Setup, options: SetupOptions) -> Setup:
     if not history or not history.begins or not history.ends:
         raise UsageError("a replay needs the pool's job history; give it with --history")
     first = min(job.queued for job in history.jobs)
-    since, until = since or first, until or history.ends
+    # Before its first job a history says nothing, which is not to say that the pool was empty.
+    since, until = max(since or first, first), until or history.ends
     if until <= first or since >= history.ends:
         ends = (stamp(datetime.fromtimestamp(each)) for each in (first, history.ends))
         raise NegotopError(

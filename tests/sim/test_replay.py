@@ -190,3 +190,9 @@ def test_a_what_if_first_says_how_close_the_replay_is(days):
     assert said.startswith("SIMULATED") and "Replayed unchanged" in said.splitlines()[1]
     assert re.search(r"(?m)^bob +[\d.]+ → [\d.]+ ", said)
     assert negotop(*words, cwd=days / "scarce-1").stdout.startswith("Replayed unchanged")
+
+
+def test_a_replay_begins_no_earlier_than_its_history(days):
+    day = days / "scarce-1"
+    words = ["sim", day / "hour-08", "--history", day / "history", "--cycles", 1]
+    assert json_of(*words, "--since", "2026-11-24")[0]["start"].startswith("2026-12-01T08")

@@ -1,8 +1,10 @@
 import argparse
+import compileall
 import sys
 import tempfile
 from pathlib import Path
 
+import negotop
 from benchmarks import commands, growth, screen, service
 from benchmarks.inputs import Inputs
 
@@ -25,12 +27,13 @@ ALL = {
     "serve": service.month,
     "serve-pool": service.with_the_pool,
     "kills": service.kills,
+    "day": service.followed_day,
 }
 
 
 def main():
     parser = argparse.ArgumentParser(
-        prog="python -m benchmarks", description="Needs lnav, and 10 GB of disk."
+        prog="python -m benchmarks", description="Needs lnav and 10 GB of disk, and root for `day`."
     )
     parser.add_argument(
         "names", nargs="*", metavar="NAME", help=f"any of {', '.join(ALL)} (default: all)"
@@ -41,6 +44,7 @@ def main():
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - ALL.keys():
         parser.error(f"no benchmark is called {unknown.pop()}")
+    compileall.compile_dir(Path(negotop.__file__).parent, quiet=1)  # as pip does
     missed = 0
     with tempfile.TemporaryDirectory() as scratch:
         inputs = Inputs(arguments.keep or Path(scratch))

@@ -3,6 +3,7 @@
 The long logs repeat the real cycle of the large pool.
 """
 
+import compileall
 import re
 import subprocess
 from contextlib import closing
@@ -140,6 +141,7 @@ class Inputs:
         archive = ["git", "archive", FIRST_RELEASE, "negotop"]
         packed = subprocess.run(archive, check=True, capture_output=True).stdout
         subprocess.run(["tar", "-x", "-C", folder], input=packed, check=True)
+        compileall.compile_dir(folder, quiet=1)
         return folder
 
     def cycles_in(self, megabytes, wide=False):

@@ -1,17 +1,23 @@
 """`negotop serve`, fed the large pool's cycle through a log that rotates."""
 
+import os
 import random
+import shlex
+import shutil
 import sqlite3
+import subprocess
+import sys
 import time
 from contextlib import closing
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from statistics import median
 
 from benchmarks.figures import Figure, megabytes
 from benchmarks.inputs import FIRST, MONTH
 from negotop.store.files import open_recording
-from tests.recorded import append
+from tests.recorded import NEGOTOP, append, json_of
 from tests.service.serving import serving
+from tests.sim.running import HOUR, real_core_hours, truth
 
 DAY = 24 * 60  # cycles
 ROTATE_EVERY = 60
@@ -137,3 +143,24 @@ def kills(inputs):
     yield Figure(f"of {KILLS} kills at random, those within a write", in_a_write, "")
     yield Figure("of 7 more, those within a pruning", in_a_pruning, "")
     yield Figure(f"cycles lost or doubled, of {feed.written:,}", lost, "", 0)
+
+
+def followed_day(inputs):
+    """Needs root. The pool's clock runs 60 times as fast, so its slots are read that much less."""
+    day = inputs.folder / "followed-day"
+    shutil.rmtree(day, ignore_errors=True)
+    day.mkdir()
+    recording = day / "pool.negotop"
+    serve = shlex.join([*NEGOTOP, "serve", "--record", str(recording)])
+    lab = [sys.executable, "-m", "tests.lab", "day", "grid", "1", day, "--run", serve]
+    subprocess.run(lab, check=True, env=os.environ | {"CONDOR_LAB": "25", "TZ": "UTC"})
+    began = truth(day)["began"]
+    since, until = (f"{datetime.fromtimestamp(began + n * HOUR, UTC):%F %T}" for n in (0, 8))
+    rows = json_of("usage", recording, "--since", since, "--until", until)
+    used = {row["name"]: row["used"] for row in rows if not row["is_group"]}
+    real = real_core_hours(day, 0, 8)
+    errors = [abs(used.get(name, 0) - hours) for name, hours in real.items()]
+    yield Figure("a followed day: real core-hours", sum(real.values()), "h")
+    yield Figure("usage of its recording is off by", 100 * sum(errors) / sum(real.values()), "%", 5)
+    worst = max(error / hours for error, hours in zip(errors, real.values(), strict=True))
+    yield Figure("and for one submitter by at most", 100 * worst, "%")

@@ -41,6 +41,7 @@ def parse() -> argparse.Namespace:
     own.add_argument("--hours", type=int, default=8, help="of the pool's own time (default: 8)")
     own.add_argument("--speed", type=int, default=60, help="of its clock (default: 60)")
     own.add_argument("--work", type=Path, help="keep every daemon's log here")
+    own.add_argument("--run", metavar="COMMAND", help="beside the pool; it gets SIGTERM at the end")
     args = parser.parse_args()
     if os.geteuid():
         parser.error("the lab needs root")
@@ -92,10 +93,14 @@ def live(args: argparse.Namespace, work: Path) -> int:
 def day(args: argparse.Namespace, work: Path) -> int:
     world, pool = worlds.build(args.name, args.seed, args.hours), sandbox.Pool(args.work or work)
     world.config |= args.settings
-    warp = days.Warp(pool, args.speed)
+    warp = days.Warp(pool, args.speed, days.next_morning() if args.run else days.MORNING)
     days.start(pool, world, args.speed)
+    guest = beside(pool, f"exec {args.run}") if args.run else None
     days.play(pool, world, warp, args.out)
-    return 0
+    if guest is None:
+        return 0
+    guest.terminate()
+    return guest.wait()
 
 
 def main() -> int:

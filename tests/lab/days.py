@@ -12,7 +12,7 @@ from tests.lab.sandbox import DOMAIN, ROOT, Pool, wait_for
 from tests.lab.worlds import HOUR, Submission, World
 
 MORNING = 1796112000  # 2026-12-01 08:00 UTC: what the pool's clock reads at the start
-BEGAN = MORNING + HOUR // 4  # hour 0: the daemons are up by then
+WARM_UP = HOUR // 4  # until hour 0
 SETTINGS = {
     "EVENT_LOG": "$(LOG)/EventLog",
     "EVENT_LOG_MAX_SIZE": 0,
@@ -27,12 +27,18 @@ SETTINGS = {
 }
 
 
+def next_morning() -> int:
+    """negotop asks a pool only about cycles that begin after it does."""
+    day = 24 * HOUR
+    return MORNING + (int(time.time() - MORNING) // day + 1) * day
+
+
 class Warp:
     """Speeds up the clock of everything in the chroot, in this mount namespace only."""
 
-    def __init__(self, pool: Pool, speed: int) -> None:
-        self.speed, self.origin = speed, int(time.time())
-        defines = [f"-DSPEED={speed}", f"-DORIGIN={self.origin}LL", f"-DSHOWN={MORNING}LL"]
+    def __init__(self, pool: Pool, speed: int, morning: int) -> None:
+        self.speed, self.origin, self.morning = speed, int(time.time()), morning
+        defines = [f"-DSPEED={speed}", f"-DORIGIN={self.origin}LL", f"-DSHOWN={morning}LL"]
         source = Path(__file__).with_name("warp.c")
         subprocess.run(
             ["cc", "-O2", "-shared", "-fPIC", *defines, source, "-o", pool.work / "warp.so"],
@@ -45,7 +51,7 @@ class Warp:
         )
 
     def now(self) -> float:
-        return MORNING + (time.time() - self.origin) * self.speed
+        return self.morning + (time.time() - self.origin) * self.speed
 
     def wait_until(self, moment: float) -> None:
         time.sleep(max(0, moment - self.now()) / self.speed)
@@ -111,7 +117,7 @@ def play(pool: Pool, world: World, warp: Warp, out: Path) -> None:
     for at, submission in sorted(
         hours + [(s.at, s) for s in world.submissions], key=lambda step: step[0]
     ):
-        warp.wait_until(BEGAN + at)
+        warp.wait_until(warp.morning + WARM_UP + at)
         if submission:
             submit(pool, submission)
         else:
@@ -119,10 +125,10 @@ def play(pool: Pool, world: World, warp: Warp, out: Path) -> None:
     (out / "history").write_text(without_answers((pool.work / "spool/history").read_text()))
     for name in ("NegotiatorLog", "EventLog"):
         shutil.copy(pool.work / "log" / name, out / name)
-    (out / "expected.json").write_text(json.dumps(what_happened(out)) + "\n")
+    (out / "expected.json").write_text(json.dumps(what_happened(out, warp.morning)) + "\n")
 
 
-def what_happened(out: Path) -> dict[str, object]:
+def what_happened(out: Path, morning: int) -> dict[str, object]:
     """Every job of the day with its runs, from the event log. An unfinished one ends at null."""
     last = max(out.glob("hour-*"))
     ads = read_ads(re.sub(r"(?m)^\*\*\*.*", "", (out / "history").read_text()))
@@ -141,10 +147,10 @@ def what_happened(out: Path) -> dict[str, object]:
         (out / "EventLog").read_text(),
     )
     for code, cluster, proc, hour, minute, second in events:
-        moment = MORNING + (int(hour) - 8) % 24 * HOUR + int(minute) * 60 + int(second)
+        moment = morning + (int(hour) - 8) % 24 * HOUR + int(minute) * 60 + int(second)
         runs = jobs[f"{int(cluster)}.{int(proc)}"]["runs"]
         if code == "001":
             runs.append([moment, None])
         elif runs and runs[-1][1] is None:
             runs[-1][1] = moment
-    return {"began": BEGAN, "jobs": jobs}
+    return {"began": morning + WARM_UP, "jobs": jobs}

@@ -1,4 +1,4 @@
-"""Ends the answers of `why` with a forecast, when a history is at hand."""
+"""What a job history adds to the answers of `why`: how a job ended, or when it should start."""
 
 from functools import partial
 
@@ -8,13 +8,25 @@ from negotop.commands.histories import Past
 from negotop.errors import NegotopError
 from negotop.model.answers import Answer
 from negotop.model.codes import Cause
-from negotop.output.progress import Progress
+from negotop.output.progress import Progress, complain
 from negotop.pipeline.forecasts import ads_in, forecast
 from negotop.pool.state import Pool
+from negotop.why.departures import Departure, departures_of
+from negotop.why.subjects import JobName
 from negotop.why.waits import HOPELESS
 
 _MOST_ADS = 10_000  # beyond these a forecast takes too long to make unasked
 _TOO_LARGE = "on a pool this large, a forecast of the start takes a while; `negotop when` makes one"
+
+
+def look_up(past: Past, job: JobName) -> list[Departure]:
+    try:
+        return departures_of(job, past.ads())
+    except NegotopError as error:
+        if past.names:
+            raise
+        complain(f"{error}; going without the history")
+        return []
 
 
 def with_forecasts(answers: list[Answer], pool: Pool, past: Past) -> tuple[list[Answer], list[str]]:

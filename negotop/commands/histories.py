@@ -2,7 +2,7 @@
 
 import re
 from argparse import ArgumentParser
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
@@ -50,6 +50,11 @@ class Past:
     def for_usage(self, pool: Pool | None) -> JobHistory | None:
         return self._finished(self._gather(None), pool)
 
+    def ads(self) -> Iterator[Ad]:
+        """Of every job in it, even one that took no slot in this pool."""
+        with Progress(shown=not self.quietly) as progress:
+            yield from self._read(Gathering(None, progress.say), progress)
+
     def setup(self, changes: Iterable[str] = (), with_history: bool = True) -> Setup:
         """`changes` are texts that may name attributes which the pool itself does not read."""
         pool, gathering = self._pool(changes, with_history)
@@ -80,18 +85,24 @@ class Past:
         return pool, gathered[0] if gathered else None
 
     def _gather(self, wanted: set[str] | None) -> Gathering:
-        folder = self.pools.folder
-        saved = in_snapshot(folder) if folder else None
         with Progress(shown=not self.quietly) as progress:
             gathering = Gathering(wanted, progress.say)
-            if self.names or saved:
-                for path in with_rotations(self.names or [str(saved)]):
-                    gathering.read(path)
-            elif not folder:
-                progress.say("asking the schedds for their history")
-                first, _ = period(self.since, None, datetime.now())
-                gathering.add(*self.pools.past(gathering.reader, first))
+            gathering.add(self._read(gathering, progress))
         return gathering
+
+    def _read(self, gathering: Gathering, progress: Progress) -> Iterator[Ad]:
+        folder = self.pools.folder
+        saved = in_snapshot(folder) if folder else None
+        if self.names or saved:
+            progress.say("reading the history")
+            for path in with_rotations(self.names or [str(saved)]):
+                yield from gathering.ads_in(path)
+        elif not folder:
+            progress.say("asking the schedds for their history")
+            first, _ = period(self.since, None, datetime.now())
+            ads, remarks = self.pools.past(gathering.reader, first)
+            gathering.remarks.extend(remarks)
+            yield from ads
 
     def _finished(self, gathering: Gathering, pool: Pool | None) -> JobHistory | None:
         if gathering.has_jobs:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
 
+from negotop.commands.endings import look_up
 from negotop.commands.histories import Past, add_history
 from negotop.commands.options import PoolOptions, add_changes, add_negotiator
 from negotop.commands.pools import Pools
 from negotop.commands.setups import texts_of
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.files import read_config
-from negotop.model.codes import Cause
 from negotop.model.forecast import Forecast
 from negotop.model.forecast_words import NO_HISTORY
 from negotop.moments import parse_duration
@@ -21,13 +21,12 @@ from negotop.output.when import job_lines, provenance, queue_lines, wait_json
 from negotop.output.why import answer_lines
 from negotop.pipeline.forecasts import forecast
 from negotop.pipeline.runs import part_of
+from negotop.pool.state import Pool
 from negotop.sim.changes import apply_changes
-from negotop.sim.setup import Setup
 from negotop.why.inquiry import answer
 from negotop.why.subjects import JobName
 from negotop.why.waits import is_a_cluster
 from negotop.why.witness import Witness
-from negotop.words import short, stamp
 
 
 class Options(PoolOptions, frozen=True, kw_only=True):
@@ -71,7 +70,8 @@ def run(options: Options) -> None:
     pools = Pools(options)
     if not options.pool and not pools.local.installed:
         raise NegotopError("this machine has no HTCondor config; name the pool with --pool POOL")
-    setup = Past(pools, options.histories).for_forecast(texts_of(options.changes))
+    past = Past(pools, options.histories)
+    setup = past.for_forecast(texts_of(options.changes))
     sides = [apply_changes(setup, options.changes, read_config)]
     if options.changes and not options.json:
         sides.insert(0, setup)
@@ -86,7 +86,7 @@ def run(options: Options) -> None:
     if options.json:
         _print_json(forecasts[0], options)
     elif options.is_about_a_job and not any(each.waits for each in forecasts):
-        print(*_its_state(options.name or "", setup), sep="\n")
+        print(*_its_state(options.name or "", setup.pool, past), sep="\n")
     else:
         print(*_lines(forecasts, options), sep="\n")
 
@@ -102,28 +102,12 @@ def _print_json(result: Forecast, options: Options) -> None:
         complain(remark)
 
 
-def _its_state(name: str, setup: Setup) -> Iterator[str]:
+def _its_state(name: str, pool: Pool, past: Past) -> Iterator[str]:
     """Of a job that is not waiting."""
-    answers, remarks = answer(Witness(name), setup.pool)
-    ends = list(_ends(name, setup))
-    if ends and answers[0].cause in (Cause.FINISHED, Cause.UNKNOWN):
-        yield from ends
-        return
+    answers, remarks = answer(Witness(name), pool, partial(look_up, past))
     for each in answers:
         yield from answer_lines(each, datetime.now())
     yield from notes(remarks)
-
-
-def _ends(name: str, setup: Setup) -> Iterator[str]:
-    wanted = JobName.parse(name.strip())
-    for job in setup.history.jobs if setup.history and wanted else ():
-        is_named = wanted and job.id == wanted.id and wanted.may_be_on(job.schedd)
-        if is_named and job.is_over and job.left <= setup.pool.now:
-            left = stamp(datetime.fromtimestamp(job.left))
-            owner = short(job.submitter)
-            yield from paragraph(
-                f"Job {job.id} of {owner} left the queue at {left}, by the history."
-            )
 
 
 def _lines(forecasts: list[Forecast], options: Options) -> Iterator[str]:

@@ -3,10 +3,11 @@
 from argparse import ArgumentParser
 from contextlib import closing
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from negotop.commands.commentary import Commentary
-from negotop.commands.endings import with_forecasts
+from negotop.commands.endings import look_up, with_forecasts
 from negotop.commands.histories import Past, add_history
 from negotop.commands.inputs import Inputs
 from negotop.commands.options import InputOptions, PoolOptions, add_companions, add_period
@@ -63,12 +64,14 @@ def run(options: Options) -> None:
     witness = Witness(options.name)
     if has_log or not pool:
         _read(inputs, window, witness)
-    answers, remarks = answer(witness, pool)
+    pools = inputs.pools
+    if snapshot:
+        pools = Pools(PoolOptions(pool=str(snapshot), negotiator=options.negotiator))
+    past = Past(pools, options.histories)
+    answers, remarks = answer(witness, pool, partial(look_up, past))
     if options.histories and not pool:
         raise UsageError("--history gives a forecast, which needs the pool as it is; add --pool")
     if pool and not options.no_forecast:
-        named = PoolOptions(pool=str(snapshot), negotiator=options.negotiator)
-        past = Past(Pools(named) if snapshot else inputs.pools, options.histories)
         answers, more = with_forecasts(answers, pool, past)
         remarks = list(dict.fromkeys([*remarks, *more]))
 

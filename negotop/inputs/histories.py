@@ -94,12 +94,11 @@ class Gathering:
     def remarks(self) -> list[str]:
         return self._history.remarks
 
-    def read(self, path: Path) -> None:
-        self.add(history_ads(_pieces(path), str(path), self.reader))
+    def ads_in(self, path: Path) -> Iterator[Ad]:
+        return history_ads(_pieces(path), str(path), self.reader)
 
-    def add(self, ads: Iterable[Ad], remarks: Iterable[str] = ()) -> None:
+    def add(self, ads: Iterable[Ad]) -> None:
         self._history.add(self._counted(self.reader.of(ads)))
-        self._history.remarks += remarks
 
     def finish(self, pool: Pool | None) -> JobHistory:
         history = self._history

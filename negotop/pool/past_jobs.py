@@ -40,7 +40,7 @@ FOR_MATCHING = frozenset(
     prejobprio1 prejobprio2 postjobprio1 postjobprio2 projectname maxjobretirementtime
     """.split()  # noqa: SIM905
 )
-_REMOVED, _COMPLETED, _HELD = "3", "4", "5"
+REMOVED, _COMPLETED, _HELD = "3", "4", "5"
 _SPOOLING = "16"  # a hold that lasts for seconds
 _RESOURCES = ("cpus", "memory", "disk")
 _LONGEST_LEAD = 120  # seconds; after a longer time, the first match cannot have led to the start
@@ -131,7 +131,7 @@ class PastJobs:
             lead=lead if 0 <= lead <= _LONGEST_LEAD else None,
             evicted=evicted,
             completed=max(0, completions),
-            is_over=status in (_REMOVED, _COMPLETED),
+            is_over=status in (REMOVED, _COMPLETED),
             was_held=_was_held(ad),
         )
 
@@ -184,8 +184,13 @@ def _time(ad: Ad, name: str) -> int:
 
 
 def _left(ad: Ad, now: int | None) -> int:
-    if now is not None and ad.get("jobstatus") not in (_REMOVED, _COMPLETED):
+    if now is not None and ad.get("jobstatus") not in (REMOVED, _COMPLETED):
         return now
+    return left_at(ad)
+
+
+def left_at(ad: Ad) -> int:
+    """When a job that is over left the queue; 0 if its ad does not say."""
     return _time(ad, "completiondate") or _time(ad, "enteredcurrentstatus")
 
 
@@ -208,7 +213,7 @@ def _runs(ad: Ad, left: int) -> tuple[int | None, tuple[Run, ...]]:
     runs = int(number(ad, "numshadowstarts", 1))
     seconds = number(ad, "remotewallclocktime")
     ended_running = status == _COMPLETED or (
-        status == _REMOVED and ad.get("lastjobstatus", "2") in RUNNING
+        status == REMOVED and ad.get("lastjobstatus", "2") in RUNNING
     )
     if is_running:  # the present run is not in the total yet
         return latest, _earlier(ad, runs - 1, seconds, latest)

@@ -22,6 +22,7 @@ from negotop.pool.jobs import Job, is_waiting
 from negotop.pool.promises import promises
 from negotop.pool.state import Pool
 from negotop.why.crowds import members_of, names_in
+from negotop.why.departures import LookUp
 from negotop.why.from_log import LogAnswers, dated
 from negotop.why.from_pool import PoolAnswers, is_of
 from negotop.why.gates import Faults
@@ -34,11 +35,13 @@ _FAULTS = (Code.COLLECTOR_DOWN, Code.SCHEDD_ERROR, Code.TIME_LIMIT, Code.REMATCH
 _ONLY_IN_A_LOG = (Code.EVICTED, Code.CLAIMS_HELD, Code.UNKNOWN_GROUP, Code.POOL_SHRANK)
 
 
-def answer(witness: Witness, pool: Pool | None) -> tuple[list[Answer], list[str]]:
+def answer(
+    witness: Witness, pool: Pool | None, look_up: LookUp | None = None
+) -> tuple[list[Answer], list[str]]:
     """The answers, and what was assumed for them."""
     if pool is None:
         return list(_from_the_log(witness)), []
-    inquiry = Inquiry(witness, pool)
+    inquiry = Inquiry(witness, pool, look_up)
     answers = list(inquiry.answers())
     # Submitter ads always lag a little, which bears only on who would get what.
     is_touched = any(
@@ -72,8 +75,9 @@ def unknown_name(name: str, names: Names) -> NegotopError:
 
 
 class Inquiry:
-    def __init__(self, witness: Witness, pool: Pool) -> None:
+    def __init__(self, witness: Witness, pool: Pool, look_up: LookUp | None = None) -> None:
         self._witness = witness
+        self._look_up = look_up
         self.promises = promises(pool)
         # A schedd does not offer a job that has its match.
         matched = {key_of(job) for job, _ in self.promises}
@@ -132,6 +136,10 @@ class Inquiry:
     def _about_job(self, wanted: JobName) -> Iterator[Answer]:
         schedds = [name for name in self._pool.schedds if wanted.may_be_on(name)]
         if wanted.schedd and not schedds:
+            from_the_history = list(self._about_departures(wanted, self.about(())))
+            if from_the_history:
+                yield from from_the_history
+                return
             known = listing(sorted(self._pool.schedds), 5) or "none"
             raise NegotopError(
                 f"no schedd that has jobs is called {wanted.schedd}; there are {known}"
@@ -151,7 +159,7 @@ class Inquiry:
             yield self._with_sighting(answers.about_job(job, called), job)
         self.remarks = answers.remarks
         if not jobs:
-            yield self._about_an_absent_job(wanted, list(clusters.values()), answers)
+            yield from self._about_an_absent_job(wanted, list(clusters.values()), answers)
 
     def _with_sighting(self, answer: Answer, job: Job) -> Answer:
         sightings = self._witness.sightings
@@ -168,11 +176,29 @@ class Inquiry:
 
     def _about_an_absent_job(
         self, wanted: JobName, clusters: list[list[Job]], answers: PoolAnswers
-    ) -> Answer:
+    ) -> list[Answer]:
         for siblings in clusters:
             state = unmaterialized(siblings, wanted.proc)
             if state:
-                return answers.about_state(siblings[0], wanted.id, state)
+                return [answers.about_state(siblings[0], wanted.id, state)]
+        from_the_history = list(self._about_departures(wanted, answers))
+        return from_the_history or [self._about_an_untraced_job(wanted, clusters, answers)]
+
+    def _about_departures(self, wanted: JobName, answers: PoolAnswers) -> Iterator[Answer]:
+        departures = self._look_up(wanted) if self._look_up else []
+        # Another schedd may have a job of the same id, which this says nothing of.
+        schedds = {*self._pool.schedds, *(each.schedd for each in departures)}
+        for departure in departures:
+            names_its_schedd = departure.schedd and len(schedds) > 1
+            called = f"{departure.schedd}#{wanted.id}" if names_its_schedd else wanted.id
+            lines = (departure.in_words(called),)
+            yield answers.answer(
+                subject=called, cause=Cause.FINISHED, basis=Basis.OBSERVED, lines=lines
+            )
+
+    def _about_an_untraced_job(
+        self, wanted: JobName, clusters: list[list[Job]], answers: PoolAnswers
+    ) -> Answer:
         for name in filter(wanted.may_be_on, self._pool.schedds) if wanted.schedd else ():
             if any(each.startswith(f"the jobs of {name} are missing") for each in self.remarks):
                 text = f"Job {wanted.id} cannot be looked up: its schedd, {name}, does not answer."
@@ -181,10 +207,11 @@ class Inquiry:
                 )
         is_whole = not self._pool.unseen and not any("are missing" in each for each in self.remarks)
         if is_whole:
-            text = "it has finished or was removed, if it ever existed. `condor_history` would tell"
+            fate = "it has finished or was removed, if it ever existed"
         else:
-            text = "but the list of jobs is not whole, so it may still be waiting"
-        lines = [f"Job {wanted.id} is in no queue of the pool{':' if is_whole else ','} {text}."]
+            fate = "it may have ended, or still be waiting, since the list of jobs is not whole"
+        opening = f"Job {wanted.id} is in no queue of the pool: {fate}."
+        lines = [f"{opening} `condor_history` would tell."]
         sightings = self._witness.sightings
         seen = list(sightings.latest.values()) if sightings else []
         lines += [f"In the log it {sighting.in_words}." for sighting in seen]

@@ -108,8 +108,8 @@ def test_a_job_that_its_factory_has_yet_to_make_gets_a_time(tmp_path):
 
 def test_a_job_that_is_not_waiting_gets_its_state(steady):
     assert said("when", "1.12", "--pool", steady).startswith("Job 1.12 of ann is running")
-    assert "Job 1.0 of ann left the queue at" in said("when", "1.0", "--pool", steady)
-    assert "is in no queue" in said("when", "9.0", "--pool", steady)
+    assert "is in no queue: it finished at" in said("when", "1.0", "--pool", steady)
+    assert "if it ever existed" in said("when", "9.0", "--pool", steady)
 
 
 def test_with_no_history_it_says_so_and_the_range_widens(steady, tmp_path):

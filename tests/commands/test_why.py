@@ -1,7 +1,8 @@
 import pytest
 
 from tests.log.writing import cycle, matched, rejected, request, turn
-from tests.recorded import failure, negotop
+from tests.recorded import failure, json_of, negotop
+from tests.snapshots import Snapshot
 
 
 @pytest.mark.parametrize(
@@ -60,3 +61,42 @@ def test_a_job_of_a_snapshot(cases):
     assert "All 20 machines lack HasSingularity" in " ".join(
         negotop("why", "8.0", cases / "requirements-1/pool").stdout.split()
     )
+
+
+@pytest.fixture
+def stale(cases, tmp_path):
+    """A pool whose submitter ads count more idle jobs than its queue has."""
+    pool = Snapshot(cases / "pslot_preemption-1", tmp_path)
+    return pool.replace("submitters.ads", r"^IdleJobs = \d+", "IdleJobs = 99")
+
+
+def ended(schedd, *lines):
+    own = ['User = "ann@x"', "ClusterId = 90", "ProcId = 0", f'GlobalJobId = "{schedd}#90.0#1"']
+    return [*own, "QDate = 1796114000", "EnteredCurrentStatus = 1796114829", *lines, ""]
+
+
+@pytest.mark.parametrize(
+    ("lines", "end"),
+    [
+        (["JobStatus = 4"], "finished"),
+        (["JobStatus = 3"], "was removed"),
+        (["JobStatus = 4", "JobUniverse = 7"], "finished"),
+    ],
+)
+def test_a_job_that_the_history_has_is_not_said_to_wait(stale, lines, end):
+    stale.add("history.ads", *ended("ap9", *lines))
+    [answer] = json_of("why", "90.0", stale.folder, "--no-forecast")
+    assert (answer["cause"], answer["basis"]) == ("finished", "observed")
+    assert f"Job ap9#90.0 of ann is in no queue: it {end} at 2026-12-01 08:47:09" in answer["text"]
+
+
+def test_a_job_that_the_history_lacks_may_still_wait(stale):
+    stale.add("history.ads", *ended("ap9", "JobStatus = 4"))
+    [answer] = json_of("why", "90.1", stale.folder)
+    assert answer["cause"] == "unknown" and "still be waiting" in answer["text"]
+
+
+def test_a_finished_job_of_a_schedd_whose_queue_is_empty(stale):
+    stale.add("history.ads", *ended("ap8", "JobStatus = 3"), *ended("ap9", "JobStatus = 4"))
+    [answer] = json_of("why", "ap9#90.0", stale.folder)
+    assert "it finished" in answer["text"]

@@ -25,7 +25,7 @@ def records(days):
 def read(*paths, wanted=()):
     gathering = Gathering(wanted, lambda text: None)
     for path in with_rotations(list(map(str, paths))):
-        gathering.read(path)
+        gathering.add(gathering.ads_in(path))
     return gathering.finish(None)
 
 

@@ -1,24 +1,38 @@
 """Paragraphs and tables for a terminal or a ticket."""
 
+import shutil
+import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from negotop.model.answers import ITEM
 from negotop.words import printable, span, stamp
 
-WIDTH = 100
+_WIDTH = 100  # columns, in a pipe or a file
 _OLD = 120  # seconds
 
 
 def paragraph(text: str, first: str = "", rest: str = "") -> Iterator[str]:
     yield from textwrap.wrap(
         printable(text),
-        WIDTH,
+        _width(),
         initial_indent=first,
         subsequent_indent=rest,
         break_on_hyphens=False,
         break_long_words=False,
     )
+
+
+def paragraph_or_item(text: str) -> Iterator[str]:
+    indent = len(ITEM) if text.startswith(ITEM) else 0
+    return paragraph(text, rest=" " * indent)
+
+
+def _width() -> int:
+    if not sys.stdout.isatty():
+        return _WIDTH
+    return shutil.get_terminal_size(fallback=(_WIDTH, 0)).columns
 
 
 def table(rows: Sequence[Sequence[str]], alignment: str) -> Iterator[str]:

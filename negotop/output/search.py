@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterator
 
-from negotop.model.answers import ITEM
 from negotop.model.comparison_words import extent, fidelity
 from negotop.model.search import Search
 from negotop.model.search_words import columns, steps, verdict
 from negotop.output.comparison import contrast_lines
-from negotop.output.layout import notes, paragraph, table
+from negotop.output.layout import notes, paragraph, paragraph_or_item, table
 from negotop.words import printable
 
 
@@ -27,13 +26,23 @@ def search_lines(search: Search) -> Iterator[str]:
     yield ""
     yield from paragraph(" ".join(verdict(search)))
     for text in search.hindrance:
-        yield from paragraph(text, rest=" " * len(ITEM) * text.startswith(ITEM))
+        yield from paragraph_or_item(text)
     if search.needs_a_change:
         yield from ("", "Who would gain, and who would pay:", "")
         yield from contrast_lines(comparison)
         yield ""
-        yield from map(printable, steps(search))
+        yield from _step_lines(search)
     yield from notes(comparison.remarks)
+
+
+def _step_lines(search: Search) -> Iterator[str]:
+    is_to_copy = False
+    for step in steps(search):
+        if is_to_copy:
+            yield printable(step)
+        else:
+            yield from paragraph(step)
+        is_to_copy = step.endswith(":")
 
 
 def search_json(search: Search) -> Iterator[str]:

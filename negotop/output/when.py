@@ -27,7 +27,9 @@ def job_lines(forecast: Forecast) -> Iterator[str]:
         job = f"Job {called} of {short(wait.owner)}"
         if wait.is_hopeless:
             yield from paragraph(f"{job} gets no time: {wait.reason}.")
-            yield f"It cannot start while that lasts. `negotop why {wait.job}` says more."
+            yield from paragraph(
+                f"It cannot start while that lasts. `negotop why {wait.job}` says more."
+            )
             continue
         yield from paragraph(f"{job} {should('start', wait.start, forecast)}.")
         place = f"It is {ordinal(wait.place)} in its queue. " if wait.place else ""
@@ -36,7 +38,9 @@ def job_lines(forecast: Forecast) -> Iterator[str]:
 
 def queue_lines(forecast: Forecast, is_of_everyone: bool) -> Iterator[str]:
     if not forecast.waits:
-        yield "negotop sees no job that waits for a match. `negotop why` tells of any others."
+        yield from paragraph(
+            "negotop sees no job that waits for a match. `negotop why` tells of any others."
+        )
     if len(forecast.hopeful) > 1 or (forecast.hopeful and is_of_everyone):
         yield from table(list(_rows(forecast.hopeful, is_of_everyone)), "<>>><")
         yield ""
@@ -70,7 +74,7 @@ def provenance(forecast: Forecast, now: datetime) -> Iterator[str]:
     if forecast.runs:
         yield from paragraph(f"(Times count from {when}. {method(forecast)})")
     else:
-        yield f"(Inferred from the pool as of {when}.)"
+        yield from paragraph(f"(Inferred from the pool as of {when}.)")
 
 
 def wait_json(wait: Wait, moment: datetime) -> str:

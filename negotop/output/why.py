@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from negotop.model.answers import ITEM, Answer
+from negotop.model.answers import Answer
 from negotop.model.codes import Basis
 from negotop.model.forecast_words import method, outlook, should
 from negotop.output.jsonlines import iso_time
-from negotop.output.layout import as_of, paragraph
+from negotop.output.layout import as_of, paragraph, paragraph_or_item
 
 _SOURCES = {
     (Basis.OBSERVED, False): "Observed in the log, up to",
@@ -22,11 +22,11 @@ _SOURCES = {
 
 def answer_lines(answer: Answer, now: datetime) -> Iterator[str]:
     for line in answer.lines:
-        yield from paragraph(line, rest=" " * len(ITEM) * line.startswith(ITEM))
+        yield from paragraph_or_item(line)
     for remedy in answer.remedies:
         yield from paragraph(remedy.effect)
     yield from paragraph(_forecast_in_words(answer))
-    yield _provenance(answer, now)
+    yield from paragraph(_provenance(answer, now))
 
 
 def _forecast_in_words(answer: Answer) -> str:

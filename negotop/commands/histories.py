@@ -108,9 +108,10 @@ class Past:
         if gathering.has_jobs:
             return gathering.finish(pool)
         if self.names:
-            raise NegotopError(f"no job that took a slot is in {', '.join(self.names)}")
+            problem = f"no job that took a slot is in {', '.join(self.names)}"
+            raise NegotopError("; ".join([problem, *gathering.omissions]))
         if not self.quietly:
-            for remark in gathering.remarks:
+            for remark in (*gathering.remarks, *gathering.omissions):
                 complain(remark)
         return None
 

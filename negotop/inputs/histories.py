@@ -94,6 +94,10 @@ class Gathering:
     def remarks(self) -> list[str]:
         return self._history.remarks
 
+    @property
+    def omissions(self) -> list[str]:
+        return self._history.omissions()
+
     def ads_in(self, path: Path) -> Iterator[Ad]:
         return history_ads(_pieces(path), str(path), self.reader)
 

@@ -98,8 +98,13 @@ class JobHistory:
             self.begins = min(job.queued for job in self.jobs)
         if self.jobs and has_the_queue:
             self._look_for_a_hole()
-        for reason, jobs in self.left_out.items():
-            self.remarks.append(f"left out of the history: {count(jobs, 'job')} {reason}")
+        self.remarks += self.omissions()
+
+    def omissions(self) -> list[str]:
+        return [
+            f"left out of the history: {count(jobs, 'job')} {reason}"
+            for reason, jobs in self.left_out.items()
+        ]
 
     def _look_for_a_hole(self) -> None:
         """The jobs of a cluster are numbered from 0, so a gap shows that some are missing."""

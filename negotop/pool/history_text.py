@@ -15,12 +15,17 @@ from negotop.errors import NegotopError
 from negotop.pool import syntax
 from negotop.pool.ads import json_expression
 from negotop.pool.classads import Ad
-from negotop.pool.past_jobs import PastJobs
+from negotop.pool.past_jobs import OF_ITS_LIFE, OF_ITS_OWNER, PastJobs
+from negotop.words import clip
 
-_BETWEEN_ADS = re.compile(r"\n(?:\*\*\*[^\n]*|[ \t]*)(?=\n)")
+_BANNER = "***"  # begins the line after each ad of a schedd's own file
+_BETWEEN_ADS = re.compile(r"\n(?:(?=\*\*\*)|[ \t]*(?=\n))")
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 _OPENING = itemgetter(slice(12))
 _MOST_REMEMBERED = 20_000
+_RUN_TOGETHER = "with no blank line or *** line between one ad and the next"
+_IDS = ("clusterid", "procid")
+_COUNTS_AND_TIMES = OF_ITS_LIFE | OF_ITS_OWNER
 Value = TypeVar("Value")
 
 
@@ -31,21 +36,28 @@ def history_ads(chunks: Iterable[str], source: str, jobs: PastJobs) -> Iterator[
     is_json = opening.lstrip()[:1] in ("[", "{")
     read = _from_json if is_json else _from_long_form
     found = 0
+    left_out_before = jobs.left_out.total()
     try:
-        for ad in read(chain([opening], chunks), jobs):
+        for ad in filter(_is_a_job, read(chain([opening], chunks), jobs)):
             found += 1
             yield ad
     except _Damage as damage:
         raise NegotopError(f"{source}: in job number {found + 1:,}, {damage}") from None
-    if not found and opening.strip("[] \t\n"):
+    has_any = found or jobs.left_out.total() > left_out_before
+    if not has_any and opening.strip("[] \t\n"):
+        first_line = opening.strip().partition("\n")[0]
         raise NegotopError(
-            f"{source} holds no job ads; give a schedd's history file, or the output of "
-            "`condor_history -long`"
+            f'{source} holds no job ads, and begins "{clip(first_line, 40)}"; give a '
+            "schedd's history file, or the output of `condor_history -long`"
         )
 
 
 class _Damage(Exception):
     pass
+
+
+def _is_a_job(ad: Ad) -> bool:
+    return "clusterid" in ad or "qdate" in ad
 
 
 def _learns_from(ad: Ad, jobs: PastJobs) -> bool:
@@ -57,13 +69,34 @@ def _learns_from(ad: Ad, jobs: PastJobs) -> bool:
 
 def _from_long_form(chunks: Iterable[str], jobs: PastJobs) -> Iterator[Ad]:
     picker = _Picker(jobs.names)
+    previous: Ad = {}
     for record in _records(chunks):
-        ad = picker.pick(record)
+        attributes = picker.pick(record)
+        ad = dict(attributes)
         while _learns_from(ad, jobs):
             picker = _Picker(jobs.names)
-            ad = picker.pick(record)
-        if "clusterid" in ad or "qdate" in ad:
+            attributes = picker.pick(record)
+            ad = dict(attributes)
+        if record.startswith(_BANNER):
+            previous = {}
+        if not ad:
+            continue
+        if previous and previous.keys().isdisjoint(ad):  # whole ads all have an id
+            raise _Damage("or the one before it, a blank line cuts the ad in two; remove it")
+        previous = ad
+        if len(ad) < len(attributes) and _has_several_ids(attributes):
+            # A schedd that dies as it writes leaves this too, so the rest is still read.
+            jobs.left_out[_RUN_TOGETHER] += _jobs_among(attributes)
+        else:
             yield ad
+
+
+def _has_several_ids(attributes: list[tuple[str, str]]) -> bool:
+    return len({(name, text) for name, text in attributes if name in _IDS}) > len(_IDS)
+
+
+def _jobs_among(attributes: list[tuple[str, str]]) -> int:
+    return sum(name == "procid" for name, _ in attributes)
 
 
 class _Picker:
@@ -74,10 +107,10 @@ class _Picker:
         self._may_be_wanted = _Remembered(self._judge_opening).__getitem__
         self._attribute = _Remembered(self._parse).__getitem__
 
-    def pick(self, record: str) -> Ad:
+    def pick(self, record: str) -> list[tuple[str, str]]:
         lines = record.split("\n")
         likely = compress(lines, map(self._may_be_wanted, map(_OPENING, lines)))
-        return dict(filter(None, map(self._attribute, likely)))
+        return list(filter(None, map(self._attribute, likely)))
 
     def _judge_opening(self, opening: str) -> bool:
         stem, equals, _ = opening.lower().partition("=")
@@ -107,7 +140,7 @@ class _Remembered(dict[str, Value]):
 
 
 def _records(chunks: Iterable[str]) -> Iterator[str]:
-    """Each begins with a line break."""
+    """Each begins with a line break, or with the banner of the one before."""
     unfinished = "\n"
     for chunk in chunks:
         *records, unfinished = _BETWEEN_ADS.split(unfinished + chunk)
@@ -119,8 +152,13 @@ def _records(chunks: Iterable[str]) -> Iterator[str]:
 
 def _from_json(chunks: Iterable[str], jobs: PastJobs) -> Iterator[Ad]:
     def picked(record: dict[str, object]) -> Ad:
-        names = (name for name in record if name.lower() in jobs.names)
-        return {name.lower(): json_expression(record[name]) for name in names}
+        ad = {}
+        for spelt, value in record.items():
+            name = spelt.lower()
+            # A tool that makes a table of the jobs writes null for what only others have.
+            if name in jobs.names and value is not None:
+                ad[name] = _expression(name, value)
+        return ad
 
     for record in _objects(chunks):
         if not isinstance(record, dict):
@@ -128,8 +166,14 @@ def _from_json(chunks: Iterable[str], jobs: PastJobs) -> Iterator[Ad]:
         ad = picked(record)
         while _learns_from(ad, jobs):
             ad = picked(record)
-        if "clusterid" in ad or "qdate" in ad:
-            yield ad
+        yield ad
+
+
+def _expression(name: str, value: object) -> str:
+    """To JSON, 4 and 4.0 are the same."""
+    if isinstance(value, float) and value.is_integer() and name in _COUNTS_AND_TIMES:
+        return str(int(value))
+    return json_expression(value)
 
 
 def _objects(chunks: Iterable[str]) -> Iterator[object]:

@@ -42,6 +42,7 @@ FOR_MATCHING = frozenset(
 )
 REMOVED, _COMPLETED, _HELD = "3", "4", "5"
 _SPOOLING = "16"  # a hold that lasts for seconds
+_PLAIN_NUMBERS = {name.lower(): name for name in ("ClusterId", "ProcId", "JobStatus", "QDate")}
 _RESOURCES = ("cpus", "memory", "disk")
 _LONGEST_LEAD = 120  # seconds; after a longer time, the first match cannot have led to the start
 _MOST_RUNS = 100  # more are merged into this many
@@ -55,7 +56,7 @@ class PastJobs:
         self._roots = OF_ITS_OWNER if wanted is None else OF_ITS_OWNER.union(FOR_MATCHING, wanted)
         self.names = set(OF_ITS_LIFE | self._roots)  # grows with what the jobs' expressions name
         self._kept = tuple(sorted(self._roots - OF_ITS_LIFE))
-        self._left_out = left_out
+        self.left_out = left_out  # jobs, by the reason
         self._kinds: dict[tuple[str | None, ...], tuple[Ad, str]] = {}
         self._by_texts: dict[tuple[str | None, ...], tuple[Ad, str]] = {}  # as they were written
         self._checked: set[str] = set()
@@ -94,10 +95,13 @@ class PastJobs:
                 continue
             queued = _time(ad, "qdate")
             left = _left(ad, now)
-            if not queued or not left or not ("user" in ad or "owner" in ad):
-                self._left_out["with no owner or no dates"] += 1
+            misspelt = _misspelt_number(ad)
+            if misspelt:
+                self.left_out[misspelt] += 1
+            elif not queued or not left or not ("user" in ad or "owner" in ad):
+                self.left_out["with no owner or no dates"] += 1
             elif "lastremotepool" in ad or "remotepool" in ad:
-                self._left_out["that flocked to another pool"] += 1
+                self.left_out["that flocked to another pool"] += 1
             else:
                 yield self._job(ad, queued, max(queued, left))
 
@@ -160,6 +164,18 @@ class PastJobs:
             kind.setdefault("requirements", "true")
             self._kinds[key] = (kind, sys.intern(charged_name(kind)))
         return self._kinds[key]
+
+
+def _misspelt_number(ad: Ad) -> str | None:
+    """A reason to leave it out. A schedd writes these plainly, but an export may not."""
+    for name, spelt in _PLAIN_NUMBERS.items():
+        text = ad.get(name, "0")
+        if not text.isdecimal():
+            fault = "in quotes" if text.startswith('"') else "not a whole number"
+            return f"whose {spelt} is {fault}"
+    if len(ad.get("qdate", "")) > len(str(_LATEST)):
+        return "whose QDate is not in seconds"
+    return None
 
 
 def _request(ad: Ad, resource: str) -> str | None:

@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -13,6 +14,7 @@ from negotop.pool import classads
 from negotop.pool.history_text import history_ads
 from negotop.pool.past_jobs import PastJobs
 from tests.damage import RANDOM
+from tests.recorded import failure
 from tests.sim.running import truth
 
 
@@ -45,10 +47,20 @@ def objects(records):
     return [json.loads(parse(record.rpartition("***")[0]).printJson()) for record in records]
 
 
+def as_a_table(records):
+    """As pandas writes them: every job has every column, and whole numbers have a point."""
+    rows = objects(records)
+    rows[0]["LastHoldReasonCode"] = 16
+    blank = dict.fromkeys(name for row in rows for name in row)
+    pointed = ("ClusterId", "ProcId", "JobStatus", "JobUniverse", "QDate", "CompletionDate")
+    return json.dumps([blank | row | {name: float(row[name]) for name in pointed} for row in rows])
+
+
 FORMS = {
     "long": long_form,
     "json": lambda records: json.dumps(objects(records), indent=2),
     "jsonl": lambda records: "\n".join(map(json.dumps, objects(records))),
+    "table": as_a_table,
     "gzip": lambda records: gzip.compress("".join(records).encode()),
     "windows": lambda records: "\ufeff" + long_form(records).replace("\n", "\r\n"),
     "twice": lambda records: "".join(records) * 2,
@@ -83,7 +95,7 @@ def test_where_the_text_is_cut_does_not_matter(records, random):
     text = FORMS[random.choice(["long", "json", "twice"])](records[:3])
     cuts = sorted(random.sample(range(len(text)), 30))
     pieces = [text[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
-    ads = [list(history_ads(each, "h", PastJobs((), {}))) for each in (pieces, [text])]
+    ads = [list(history_ads(each, "h", PastJobs((), Counter()))) for each in (pieces, [text])]
     assert ads[0] == ads[1] and len(ads[0]) >= 3
 
 
@@ -148,10 +160,41 @@ def test_jobs_that_took_no_slot_here_are_left_out(tmp_path):
     assert flocked.jobs == [] and "1 job that flocked" in flocked.remarks[-1]
 
 
+def test_ads_that_run_together_are_left_out_and_counted(records, tmp_path):
+    unended = records[0].rpartition("***")[0]
+    history = read(written(tmp_path, "".join([unended, *records[1:5]])))
+    assert len(history.jobs) == 3 and "2 jobs with no blank line" in history.remarks[-1]
+
+
+def test_a_blank_line_in_an_ad(records, tmp_path):
+    for text in ("".join(records[:3]), long_form(records[:3])):
+        with pytest.raises(NegotopError, match="a blank line cuts the ad in two"):
+            read(written(tmp_path, text.replace("\nProcId", "\n\nProcId", 1)))
+
+
+def test_the_tail_of_a_history_may_begin_anywhere(records, tmp_path):
+    text = "".join(["LastHoldReasonCode = 1\n*** Offset = 0\n", *records[:3]])
+    assert len(read(written(tmp_path, text)).jobs) == 3
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('JobStatus = "4"', "whose JobStatus is in quotes"),
+        ("JobStatus = 4 # done", "whose JobStatus is not a whole number"),
+        ("QDate = 1796114829000", "whose QDate is not in seconds"),
+    ],
+)
+def test_a_number_that_an_export_has_respelt(tmp_path, line, cause):
+    assert only(tmp_path, "CompletionDate = 2000", line).jobs == []
+    assert f"1 job {cause}" in failure("usage", "--history", tmp_path / "history")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (" ID     OWNER   SUBMITTED\n 1.0   alice   12/1 08:00\n", "holds no job ads"),
+        ('```json\n[{"ClusterId": 1}]\n```', 'begins "```json"'),
         ('[{"ClusterId": 1}, {"Cluster', "in job number 2, the JSON is damaged or cut short"),
         ("ClusterId = 1\nRequirements = (1 +\n", "in job number 1, requirements"),
         ("ClusterId = 1\n".encode("utf-16"), "UTF-16"),

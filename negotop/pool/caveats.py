@@ -1,5 +1,6 @@
 """What a pool uses that negotop does not follow. Whatever is said of the pool names these."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
@@ -12,7 +13,7 @@ from negotop.pool.local_names import other_negotiators
 from negotop.pool.schedds import Schedd
 from negotop.pool.shutdown import shutdown_threshold
 from negotop.pool.state import Pool
-from negotop.words import count, listing
+from negotop.words import clip, count, listing
 
 _MAY_DIFFER = "so real decisions may differ"
 # Their answers depend on the machine that asks, on chance, or on text that cannot be seen before.
@@ -27,6 +28,7 @@ _INEXACT_FUNCTIONS = {
     "resourcesinusebyuser": "ResourcesInUseByUser",
     "resourcesinusebyusersgroup": "ResourcesInUseByUsersGroup",
 }
+_NOT_OF_A_NAME = re.compile("[#;\"'\u2018\u2019\u201c\u201d]")
 _UNCOUNTED = ("owner.jobsidle", "owner.jobsheld")
 
 
@@ -80,12 +82,26 @@ def _of_the_negotiator(config: Config) -> Iterator[str]:
         value = config.optional_number(knob)
         if value is not None and value < usual:
             yield f"{knob} is lowered to {value:g} and not modelled, {_MAY_DIFFER}"
+    yield from _slips(config)
     if shutdown_threshold(config) is None:
         yield f"NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD is no plain number here, {_MAY_DIFFER}"
     for knob in unknown_knobs(config):
         near = suggest(knob, [*knobs.DEFAULTS, *knobs.ALL_UNMODELLED], cutoff=0.9)
         hint = f" ({near.removeprefix('; ')})" if near else ""
         yield f"negotop does not know the knob {knob}{hint}, {_MAY_DIFFER}"
+
+
+def _slips(config: Config) -> Iterator[str]:
+    """HTCondor takes these as they stand, though they can hardly be meant."""
+    odd = [name for name in config.names("GROUP_NAMES") if _NOT_OF_A_NAME.search(name)]
+    if odd:
+        yield (
+            f"GROUP_NAMES has a group called `{clip(odd[0], 40)}`: to HTCondor, quotes, semicolons "
+            "and a # after a value are part of the value"
+        )
+    for knob in (*knobs.POLICY_EXPRESSIONS, *knobs.SLOT_EXPRESSIONS):
+        if syntax.unquote(config.text(knob)):
+            yield f"{knob} is in quotes, so to HTCondor it is text and not an expression"
 
 
 def unknown_knobs(config: Config) -> list[str]:

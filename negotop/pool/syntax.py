@@ -5,6 +5,7 @@ Nothing here evaluates anything.
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import pairwise
@@ -122,7 +123,16 @@ def fault(text: str) -> str | None:
             return "a quote is not closed"
         elif token in ("//", "/*") or (token in (";", "=") and not closers):
             return f"there is a stray {token}"
+        elif token == "#":
+            return "to HTCondor, a # after a value is part of the value"
+        elif not token[0].isascii():  # as from a web page or a word processor
+            return f"this is not a ClassAd expression: it has a stray {_character_name(token)}"
     return f"a {closers[-1]} is missing" if closers else None
+
+
+def _character_name(character: str) -> str:
+    """It may look just like the plain one that was meant."""
+    return f"{unicodedata.name(character, 'character').lower()} (U+{ord(character):04X})"
 
 
 @lru_cache(maxsize=1 << 16)

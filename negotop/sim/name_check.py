@@ -41,6 +41,8 @@ class NameCheck:
 
     def remarks_on(self, text: str, where: str, old: str = "") -> Iterator[str]:
         """Raises for a name that is nearly another. Those of the `old` expression stand."""
+        if syntax.unquote(text):
+            raise UsageError(f"{where}: in quotes it is text, not an expression; leave them out")
         names = {name for _, name in syntax.references(text)}
         names -= {name for _, name in syntax.references(old or "true")}
         for name in sorted(names.difference(map(str.lower, _WELL_KNOWN))):

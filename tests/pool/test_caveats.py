@@ -32,6 +32,8 @@ def test_a_real_config_with_only_modelled_knobs_gets_no_caveat(sites, name):
         ("NEGOTIATOR_POST_JOB_RANK = random(2)", "random() is in use"),
         ('PREEMPTION_RANK = ResourcesInUseByUser("a")', "ResourcesInUseByUser() is in use"),
         ("NEGOTIATOR_PRE_JOB_RANK = NegotiatorMatchExprSite", "NEGOTIATOR_MATCH_EXPRS"),
+        ('PREEMPTION_REQUIREMENTS = "RemoteUserPrio > 9"', "is in quotes"),
+        ('GROUP_NAMES = "a, b"', 'has a group called `"a`'),
         ("START_VANILLA_UNIVERSE = OWNER.JobsHeld < 9", "OWNER.JobsHeld"),
     ],
 )

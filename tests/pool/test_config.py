@@ -51,6 +51,9 @@ def test_a_config_never_runs_a_command(tmp_path):
     ("text", "message"),
     [
         ("\nA = twelve", "config:2: A: `twelve` is not a number"),
+        ("A = 12 # cores", "a # after a value is part of the value"),
+        ("A = 2\u00a0* 6", "a stray no-break space (U+00A0)"),
+        ("A = 14 \u2013 2", "a stray en dash (U+2013)"),
         ("A = $(B)\nB = $(A)", "refer to each other"),
         ("A = $ENV(HOME)", "does not expand $ENV("),
         ("A @=end\n1", "config:1: A has no closing @end"),
@@ -60,7 +63,7 @@ def test_a_config_never_runs_a_command(tmp_path):
         ),
         ("A = x\n" + "A = $(A)$(A)\n" * 40, "grows past 1 MB"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_mistakes_are_reported_by_line(text, message):
     with pytest.raises(NegotopError) as caught:

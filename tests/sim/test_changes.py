@@ -34,6 +34,11 @@ def test_start_reaches_every_machine_and_may_build_on_each_ones_own():
     assert set(winners('START=$(START) && Owner == "bo"')) == {("bo", "nod")}
 
 
+def test_an_expression_in_quotes_is_refused():
+    with pytest.raises(NegotopError, match="START: in quotes it is text"):
+        setup_of(TWO_KINDS, 'START="Cpus > 1"')
+
+
 def test_a_new_rank_preempts_the_jobs_that_it_does_not_prefer(days):
     pool = load_snapshot(days / "preempt-1/hour-04")
     [name] = [name for name, _ in pool.idle if name.startswith("alice")]

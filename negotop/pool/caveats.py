@@ -130,5 +130,5 @@ def _of_a_schedd(schedd: Schedd, negotiators: versions.Version) -> Iterator[str]
 def _too_early(config: Config, own: Mapping[str, str]) -> Iterator[str]:
     for knob, since in versions.KNOBS_SINCE.items():
         is_set = knob in own and knob in config.knobs
-        if is_set and config.version < since and config.differs(knob, Config().text(knob)):
+        if is_set and config.version < since and config.differs_from_default(knob):
             yield f"{knob} does nothing before HTCondor {since}, and this is {config.version}"

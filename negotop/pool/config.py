@@ -27,6 +27,12 @@ class Setting(NamedTuple):
     origin: str  # where it was written, for error messages
 
 
+def without_prefix(name: str, prefixes: tuple[str, ...] = (NEGOTIATOR, SCHEDD)) -> str:
+    """The knob that a name such as NEGOTIATOR.X sets."""
+    prefix, _, knob = name.partition(".")
+    return knob if knob and prefix.upper() in prefixes else name
+
+
 class Config:
     """Knobs by name, ignoring case, as one daemon would see them."""
 
@@ -60,7 +66,7 @@ class Config:
         """The new values win, whatever prefixes the old ones had."""
         config = Config(self.settings, self._prefixes)
         for name, value in values.items():
-            knob = self._without_prefix(name.upper())
+            knob = without_prefix(name.upper(), self._prefixes)
             config._assign(knob, value, origin)
             for prefix in self._prefixes:
                 config.settings.pop(f"{prefix}.{knob}", None)
@@ -75,7 +81,7 @@ class Config:
     @cached_property
     def knobs(self) -> set[str]:
         """The names that are set, without this daemon's prefixes."""
-        return set(map(self._without_prefix, self.settings))
+        return {without_prefix(name, self._prefixes) for name in self.settings}
 
     @cached_property
     def version(self) -> Version:
@@ -84,10 +90,6 @@ class Config:
         if not version:
             raise self.error("CONDOR_VERSION", f"`{clip(text, 40)}` is no version such as 25.0")
         return version
-
-    def _without_prefix(self, name: str) -> str:
-        prefix, dot, knob = name.partition(".")
-        return knob if dot and prefix in self._prefixes else name
 
     def _assign(self, name: str, value: str, origin: str) -> None:
         name = name.upper()
@@ -192,6 +194,9 @@ class Config:
         """Whether it is set to something else than the usual value, however that is spelt."""
         text = self.text(knob).lower()
         return bool(text) and _TRUTH.get(text, text) != _TRUTH.get(usual.lower(), usual.lower())
+
+    def differs_from_default(self, knob: str) -> bool:
+        return self.differs(knob, Config().text(knob))
 
     def names(self, knob: str) -> list[str]:
         return self.text(knob).replace(",", " ").split()

@@ -117,7 +117,7 @@ class ScheddReader:
         if not host or not machine or host.lower() == machine.lower():
             return config
         there = config.seen_by(SCHEDD)
-        policies = [knob for knob in _SITE_POLICIES if _is_changed(there, knob)]
+        policies = [knob for knob in _SITE_POLICIES if there.differs_from_default(knob)]
         if policies:
             self.remarks.append(
                 f"the config is that of {host}, so its {listing(policies)} is not applied to the "
@@ -131,10 +131,6 @@ def _unknown_limit(schedd: str) -> str:
         f"the MAX_JOBS_RUNNING of {schedd} is not known, so it is taken to have no limit; "
         "`condor_status -schedd -long > schedds.ads` gives it"
     )
-
-
-def _is_changed(config: Config, knob: str) -> bool:
-    return config.differs(knob, Config().text(knob))
 
 
 def _could_be_the_limit(config: Config | None, load: Load) -> bool:

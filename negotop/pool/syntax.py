@@ -152,6 +152,12 @@ def references(text: str) -> tuple[Reference, ...]:
     return tuple(found)
 
 
+def references_in(texts: Iterable[str]) -> set[Reference]:
+    # Most of an ad's values are numbers, which would crowd the expressions out of the cache.
+    expressions = (text for text in texts if text and not text.isdecimal())
+    return {each for text in expressions for each in references(text)}
+
+
 def rewritten(text: str, replacement: Callable[[str, str], str | None]) -> str:
     """The expression with other text in place of some references.
 

@@ -61,11 +61,16 @@ def kind_of(name: str) -> str | None:
     return kind if ":" in name or kind in (CONFIG, _DRAIN, MACHINES) else None
 
 
+def target_of(name: str) -> str:
+    """The submitter or the machines that follow the colon, if any do."""
+    return name.partition(":")[2].strip()
+
+
 def _with_other(setup: Setup, name: str, value: str) -> Pool:
     kind, pool = kind_of(name), setup.pool
     if kind not in (_DRAIN, MACHINES):
         return _with_account(setup, name, value)
-    choice = value if kind == _DRAIN else name.partition(":")[2].strip()
+    choice = value if kind == _DRAIN else target_of(name)
     if choice and not is_a_host(pool, choice) and not classads.fault(choice):
         remarks = NameCheck(setup).remarks_on(choice, f"the choice of {MACHINES}")
         pool = replace(pool, remarks=(*pool.remarks, *remarks))

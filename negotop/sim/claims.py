@@ -293,7 +293,8 @@ class Claims:
         return None
 
 
-def _owner(job: Job) -> str:
+def owner_of(job: Job) -> str:
+    """A parallel job waits under its scheduler's name, but runs under its owner's."""
     return charged_name(job.ad) if job.parallel else job.submitter
 
 
@@ -302,10 +303,11 @@ def _waiting_since(job: Job) -> float | None:
 
 
 def _wait(job: Job, end: int) -> Stint:
-    return Stint(_owner(job), cores_of(job), _waiting_since(job), end, end)
+    return Stint(owner_of(job), cores_of(job), _waiting_since(job), end, end)
 
 
 def _stint(run: Run, end: int, evicted: bool) -> Stint:
     assert run.start is not None
-    owner, queued = (_owner(run.job), _waiting_since(run.job)) if run.job else (run.queue[0], None)
+    owner = owner_of(run.job) if run.job else run.queue[0]
+    queued = _waiting_since(run.job) if run.job else None
     return Stint(owner, run.cores, queued and min(queued, run.start), run.start, end, evicted)

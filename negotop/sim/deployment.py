@@ -3,9 +3,9 @@
 import shlex
 
 from negotop.pool import knobs
-from negotop.sim.changes import MACHINES, account_of, kind_of
+from negotop.pool.config import without_prefix
+from negotop.sim.changes import MACHINES, account_of, kind_of, target_of
 from negotop.sim.dial import Dial
-from negotop.sim.knob_check import without_kind
 from negotop.sim.machine_changes import machines_chosen
 from negotop.sim.setup import Setup
 from negotop.words import count, host, listing
@@ -13,7 +13,7 @@ from negotop.words import count, host, listing
 
 def deployment(dial: Dial, value: float, setup: Setup) -> list[str]:
     """What to do, and then any line to copy."""
-    kind, whom = kind_of(dial.name), dial.name.partition(":")[2].strip()
+    kind, whom = kind_of(dial.name), target_of(dial.name)
     if kind == MACHINES:
         more = value - (dial.today or 0)
         which = f" (`{whom}`)" if whom else ""
@@ -24,7 +24,7 @@ def deployment(dial: Dial, value: float, setup: Setup) -> list[str]:
     if kind:
         command = userprio_command(kind, account_of(setup, whom).name, dial.label(value))
         return ["To deploy it, run:", command]
-    owner = _owner(without_kind(dial.name.upper()))
+    owner = _owner(without_prefix(dial.name.upper()))
     return [
         f"To deploy it, put this in the config of {owner}, and run condor_reconfig there:",
         f"{dial.name} = {dial.label(value)}",

@@ -12,9 +12,17 @@ from negotop.model.comparison import NOT_MODELLED
 from negotop.moments import parse_duration
 from negotop.pool import knobs
 from negotop.pool.classads import as_number, evaluate
+from negotop.pool.config import without_prefix
 from negotop.pool.state import Pool
-from negotop.sim.changes import ACCOUNT_FIELDS, MACHINES, account_of, apply_changes, kind_of, split
-from negotop.sim.knob_check import without_kind
+from negotop.sim.changes import (
+    ACCOUNT_FIELDS,
+    MACHINES,
+    account_of,
+    apply_changes,
+    kind_of,
+    split,
+    target_of,
+)
 from negotop.sim.machine_changes import machines_chosen
 from negotop.sim.setup import Setup
 
@@ -115,14 +123,14 @@ def _number(end: str, text: str) -> float:
 
 
 def _today(name: str, setup: Setup) -> float | None:
-    kind, whom = kind_of(name), name.partition(":")[2].strip()
+    kind, whom = kind_of(name), target_of(name)
     if kind == MACHINES:
         return len(machines_chosen(setup.pool, whom))
     if kind:
         value: float | None = getattr(account_of(setup, whom), kind)
         is_unbounded = kind == "ceiling" and (value is None or value < 0)
         return inf if is_unbounded else value or 0
-    return _knob_today(without_kind(name.upper()), setup.pool)
+    return _knob_today(without_prefix(name.upper()), setup.pool)
 
 
 def _knob_today(knob: str, pool: Pool) -> float | None:

@@ -94,6 +94,6 @@ def _is_above(rank: str, held: str) -> bool:
 def _counted_by(slots: Sequence[Ad], config: Config) -> tuple[str, ...]:
     """What the engine reads of a slot that it does not offer: its holder, and what it weighs."""
     texts = map(config.text, knobs.SLOT_EXPRESSIONS)
-    named = {name for text in texts if text for _, name in syntax.references(text)}
+    named = {name for _, name in syntax.references_in(texts)}
     needed = {name for slot in slots for name in classads.needed_by(slot, [*named, "slotweight"])}
     return tuple(sorted({*_COUNTED_BY, *named, *needed}))

@@ -8,10 +8,10 @@ from negotop.errors import NEARLY, NegotopError, UsageError, nearest_word
 from negotop.model import versions
 from negotop.model.comparison import NOT_MODELLED
 from negotop.pool import classads, knobs
-from negotop.pool.config import Config
+from negotop.pool.config import Config, without_prefix
 from negotop.pool.directives import ConfigFile, Reader
 from negotop.pool.state import Pool
-from negotop.sim.knob_check import KnobCheck, without_kind
+from negotop.sim.knob_check import KnobCheck
 from negotop.sim.machine_changes import ITS_OWN, with_policy
 from negotop.sim.name_check import EXPRESSIONS, NameCheck
 from negotop.sim.setup import Setup
@@ -32,7 +32,7 @@ def with_knobs(setup: Setup, values: Mapping[str, str]) -> Pool:
         try:
             modelled = _is_a_slots(knob, config) or check.is_modelled(knob, f"{_ORIGIN} {knob}")
         except NegotopError as error:
-            if without_kind(knob.upper()) not in pool.config.knobs:
+            if without_prefix(knob.upper()) not in pool.config.knobs:
                 raise UsageError(str(error)) from None
             modelled = False  # a real knob, since the pool's own config has it
         if not modelled:
@@ -86,7 +86,7 @@ def _is_modelled(knob: str, check: KnobCheck, config: Config) -> bool:
 
 def _require_no_slip(knob: str, origin: str, check: KnobCheck, before: Config) -> None:
     """A file has many knobs that have nothing to do with negotiation."""
-    name = without_kind(knob.upper())
+    name = without_prefix(knob.upper())
     if name.startswith(knobs.GROUP_PREFIXES) and name not in knobs.DEFAULTS:
         if name not in before.knobs:
             check.is_modelled(knob, f"{origin}: {knob}")
@@ -99,7 +99,7 @@ def _require_no_slip(knob: str, origin: str, check: KnobCheck, before: Config) -
 def _settled(setup: Setup, pool: Pool, names: Iterable[str], remarks: list[str]) -> Pool:
     """With the changes made on the machines, and what should be said of them."""
     before, on_slots = setup.pool.config, pool.config.seen_by(_STARTD)
-    names = [without_kind(name.upper()).removeprefix(f"{_STARTD}.") for name in names]
+    names = [without_prefix(name.upper()).removeprefix(f"{_STARTD}.") for name in names]
     advertised = (name for name in on_slots.names(_LIST) if name.upper() in names)
     policy = {name.lower(): on_slots.expression(name) or "undefined" for name in advertised}
     check = NameCheck(setup, also=policy)

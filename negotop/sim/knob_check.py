@@ -7,13 +7,7 @@ from negotop.engine.concurrency import parse_limits
 from negotop.errors import NegotopError, suggest
 from negotop.pool import knobs
 from negotop.pool.classads import Ad, string
-from negotop.pool.config import NEGOTIATOR, SCHEDD, Config
-
-
-def without_kind(knob: str) -> str:
-    """The knob that NEGOTIATOR.X or SCHEDD.X sets."""
-    kind, _, name = knob.partition(".")
-    return name if name and kind.upper() in (NEGOTIATOR, SCHEDD) else knob
+from negotop.pool.config import Config, without_prefix
 
 
 class KnobCheck:
@@ -24,7 +18,7 @@ class KnobCheck:
 
     def is_modelled(self, knob: str, where: str) -> bool:
         """Raises if nothing could read it."""
-        knob = without_kind(knob)
+        knob = without_prefix(knob)
         name = knob.upper()
         if name in knobs.DEFAULTS:
             return True

@@ -9,9 +9,10 @@ from negotop.errors import UsageError
 from negotop.model.codes import Cause
 from negotop.model.forecast import Wait
 from negotop.model.names import cluster_of
-from negotop.pool.jobs import Job, charged_name, cores_of, is_running, yet_to_make
+from negotop.pool.jobs import Job, cores_of, is_running, yet_to_make
 from negotop.pool.slot_ads import is_claimed
 from negotop.pool.state import Pool
+from negotop.sim.claims import owner_of
 from negotop.why.crowds import members_of, names_in
 from negotop.why.from_pool import is_of
 from negotop.why.gates import Gates
@@ -109,7 +110,7 @@ def _waits(pool: Pool, is_wanted: Callable[[Job], bool]) -> Iterator[Wait]:
             job=job.id,
             schedd=job.schedd,
             submitter=job.submitter,
-            owner=charged_name(job.ad) if job.parallel else job.submitter,
+            owner=owner_of(job),
             cores=cores_of(job),
             place=pool.places.get(key_of(job)),
             **state._asdict(),

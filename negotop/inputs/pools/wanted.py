@@ -75,15 +75,11 @@ class Wanted:
 
 def _own_names(texts: Iterable[str]) -> set[str]:
     """Those that these expressions could look up in their own ad."""
-    return {name for scope, name in _references(texts) if scope != "target"}
+    return {name for scope, name in syntax.references_in(texts) if scope != "target"}
 
 
 def _others_names(texts: Iterable[str]) -> set[str]:
-    return {name for scope, name in _references(texts) if scope != "my"}
-
-
-def _references(texts: Iterable[str]) -> set[syntax.Reference]:
-    return {each for text in texts if not text.isdecimal() for each in syntax.references(text)}
+    return {name for scope, name in syntax.references_in(texts) if scope != "my"}
 
 
 def _texts(ads: Iterable[Ad]) -> set[str]:

@@ -17,6 +17,7 @@ from negotop.words import clip
 
 _ASSIGNMENT = re.compile(r"([\w.+-]+)\s*(@?=)\s*(.*)", re.ASCII | re.DOTALL)
 _DIRECTIVE = re.compile(r"(?i)(include|use|if|elif|else|endif)\b")
+_NO_DIRECTIVES = "negotop follows no directives here: save `condor_config_val -dump`"
 _MACRO = re.compile(r"(?<!\$)\$(INT|REAL)?\(([\w.]+)(?::((?:[^()]|\([^()]*\))*))?\)", re.IGNORECASE)
 NEGOTIATOR, SCHEDD = "NEGOTIATOR", "SCHEDD"
 _TRUTH = {"true": True, "t": True, "yes": True, "false": False, "f": False, "no": False}
@@ -51,11 +52,10 @@ class Config:
         config = cls()
         for number, name, value in statements(text, source):
             if not name:
-                hint = "; negotop follows no directives here: save `condor_config_val -dump`"
-                raise NegotopError(
-                    f"{source}:{number}: expected `NAME = value`, found `{clip(value, 40)}`"
-                    + hint * bool(_DIRECTIVE.match(value))
-                )
+                problem = f"expected `NAME = value`, found `{clip(value, 40)}`"
+                if _DIRECTIVE.match(value):
+                    problem += f"; {_NO_DIRECTIVES}"
+                raise NegotopError(f"{source}:{number}: {problem}")
             config._assign(name, value, f"{source}:{number}")
         return config
 
@@ -93,11 +93,17 @@ class Config:
 
     def _assign(self, name: str, value: str, origin: str) -> None:
         name = name.upper()
-        before = self.settings[name].text if name in self.settings else knobs.DEFAULTS.get(name, "")
-        own = re.compile(rf"\$\({re.escape(name)}\)", re.IGNORECASE) if "$(" in value else None
-        if own and len(own.findall(value)) * len(before) > limits.LITERAL:
+        if "$(" in value:
+            value = self._built_on_the_old(name, value, origin)
+        self.settings[name] = Setting(value, origin)
+
+    def _built_on_the_old(self, name: str, value: str, origin: str) -> str:
+        """In `A = $(A) more`, the macro stands for the value so far."""
+        old = self.settings[name].text if name in self.settings else knobs.DEFAULTS.get(name, "")
+        parts = re.split(rf"\$\({re.escape(name)}\)", value, flags=re.IGNORECASE)
+        if (len(parts) - 1) * len(old) > limits.LITERAL:
             raise NegotopError(f"{origin}: {name} grows past {limits.LITERAL // limits.MB} MB")
-        self.settings[name] = Setting(own.sub(lambda _: before, value) if own else value, origin)
+        return old.join(parts)
 
     def text(self, knob: str) -> str:
         """The value with its macros expanded; empty when unset."""
@@ -172,10 +178,10 @@ class Config:
         if not text:
             return None
         value = self._number(knob, text)
-        if not least <= value <= most:
-            raise self.error(
-                knob, f"{value:g} is {f'below {least:g}' if value < least else f'above {most:g}'}"
-            )
+        if value < least:
+            raise self.error(knob, f"{value:g} is below {least:g}")
+        if value > most:
+            raise self.error(knob, f"{value:g} is above {most:g}")
         return value
 
     def number(self, knob: str, least: float = 0.0) -> float:
@@ -183,8 +189,10 @@ class Config:
 
     def flag(self, knob: str, default: bool = False) -> bool:
         text = self.text(knob) or Config().text(knob)
-        if text.lower() in _TRUTH or not text:
-            return _TRUTH.get(text.lower(), default)
+        if not text:
+            return default
+        if text.lower() in _TRUTH:
+            return _TRUTH[text.lower()]
         value = classads.as_number(classads.evaluate(self._checked(knob, text), {}, {}, 0))
         if value is None:
             raise self.error(knob, f"`{clip(text, 40)}` is neither true nor false")
@@ -211,9 +219,7 @@ def statements(text: str, source: str) -> Iterator[tuple[int, str | None, str]]:
             continue
         while pieces[-1].endswith("\\"):
             pieces[-1] = pieces[-1][:-1]
-            pieces.append(
-                next((more.strip() for _, more in lines if not more.lstrip().startswith("#")), "")
-            )
+            pieces.append(_next_uncommented(lines))
         line = "".join(pieces)
         found = _ASSIGNMENT.fullmatch(line)
         if not found:
@@ -231,3 +237,10 @@ def statements(text: str, source: str) -> Iterator[tuple[int, str | None, str]]:
                 raise NegotopError(f"{source}:{number}: {name} has no closing @{clip(value, 20)}")
             value = "\n".join(body)
         yield number, name, value
+
+
+def _next_uncommented(lines: Iterator[tuple[int, str]]) -> str:
+    for _, line in lines:
+        if not line.lstrip().startswith("#"):
+            return line.strip()
+    return ""

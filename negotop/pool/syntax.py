@@ -1,5 +1,4 @@
-"""The little that negotop must know of ClassAd syntax: which names an expression uses, and where it
-can be split.
+"""ClassAd syntax: which names an expression uses, and where it can be split.
 
 Nothing here evaluates anything.
 """
@@ -62,8 +61,9 @@ def is_literal(text: str) -> bool:
 
 
 def from_long_form(text: str) -> str:
-    """In dumps and config files a backslash is itself, unless it is before a quote that does not
-    end the line.
+    """Doubles each backslash that stands for itself.
+
+    In dumps and config files they all do, except before a quote that does not end the line.
     """
     if "\\" not in text:
         return text
@@ -89,7 +89,7 @@ def unquote(text: str | None) -> str | None:
 
 
 def elements(text: str | None) -> list[str]:
-    """The members of a list of literals, each as text."""
+    """As `members`, but much quicker, and only for a list of literals."""
     return re.findall(_SCALAR, text) if text and text[0] == "{" else []
 
 
@@ -97,9 +97,7 @@ def members(text: str | None) -> tuple[str, ...]:
     """The members of any list, each as text."""
     if not text or text[0] != "{" or len(_top_level(text)) != 2:
         return ()
-    inner = text[1:-1]
-    commas = [token for token in _top_level(inner) if token[0] == ","]
-    return tuple(filter(None, _split(inner, commas)))
+    return tuple(filter(None, _split_at_commas(text[1:-1])))
 
 
 def list_of(texts: Iterable[str]) -> str:
@@ -144,7 +142,7 @@ def references(text: str) -> tuple[Reference, ...]:
     found: dict[Reference, None] = {}
     for before, dot, token, after in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
         scope = _SCOPES.get(before) if dot == "." else None
-        if token[0] == "'" or (_NAME.fullmatch(token) and token not in _KEYWORDS and after != "("):
+        if token[0] == "'" or (_is_a_name(token) and after != "("):
             if not (token in _SCOPES and after == "."):
                 found[Reference(scope, token.strip("'"))] = None
         elif token[0] == '"' and "eval" in tokens:  # eval() makes an expression of a string
@@ -212,18 +210,17 @@ def shape(text: str) -> Shape:
     if len(orderings) == 1 and _LOOSER_THAN_ORDERING.isdisjoint(words):
         return Shape(orderings[0][0], _split(text, orderings))
     if words == ["ifthenelse", "(", ")"]:
-        inner = text[top[1].end() : top[2].start()]
-        arguments = _split(inner, [token for token in _top_level(inner) if token[0] == ","])
+        arguments = _split_at_commas(text[top[1].end() : top[2].start()])
         if len(arguments) == 3:
             return Shape("if", arguments)
-    if (
-        words[:-1] in ([], ["my", "."])
-        and words
-        and _NAME.fullmatch(words[-1])
-        and words[-1] not in _KEYWORDS
-    ):
-        return Shape("name", (words[-1],))
+    match words:
+        case [word] | ["my", ".", word] if _is_a_name(word):
+            return Shape("name", (word,))
     return Shape("atom")
+
+
+def _is_a_name(word: str) -> bool:
+    return word not in _KEYWORDS and _NAME.fullmatch(word) is not None
 
 
 def unwrap(text: str) -> str:
@@ -244,6 +241,10 @@ def _top_level(text: str) -> list[re.Match[str]]:
             top.append(token)
         depth += token[0] in _OPENERS
     return top
+
+
+def _split_at_commas(text: str) -> tuple[str, ...]:
+    return _split(text, [token for token in _top_level(text) if token[0] == ","])
 
 
 def _split(text: str, separators: list[re.Match[str]]) -> tuple[str, ...]:

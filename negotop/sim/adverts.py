@@ -62,9 +62,8 @@ class Adverts:
             for batch in in_batches(waiting.get(name, ())):
                 job = batch[0]
                 idle += len(batch) * job.nodes
-                cores += len(batch) * (
-                    job.nodes if job.parallel else number(job.ad, "requestcpus", 1)
-                )
+                weight = job.nodes if job.parallel else number(job.ad, "requestcpus", 1)
+                cores += len(batch) * weight
             # A parallel job runs under its owner's name.
             running = 0 if name.startswith(DEDICATED) else point.jobs_running[name]
             if idle or running:

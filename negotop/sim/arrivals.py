@@ -59,10 +59,8 @@ def habits(history: JobHistory, now: int) -> Iterator[tuple[str, Habit]]:
         own = [*deviations[name], *[usual] * _WEIGHT_OF_THE_WIDER]
         gap = max(_SHORTEST_WINDOW, now - first) / len(clusters)
         unevenness = max(_LEAST_UNEVEN, mean(own))
-        yield (
-            name,
-            Habit(list(map(_whole, clusters.values())), gap, unevenness, now - moments[name][-1]),
-        )
+        whole = list(map(_whole, clusters.values()))
+        yield name, Habit(whole, gap, unevenness, silence=now - moments[name][-1])
 
 
 def _whole(cluster: list[PastJob]) -> list[PastJob]:

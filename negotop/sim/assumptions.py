@@ -8,9 +8,9 @@ from math import inf
 from negotop.pool import caveats, knobs
 from negotop.pool.classads import string
 from negotop.pool.history import JobHistory
-from negotop.pool.slot_ads import is_draining, machine_of
+from negotop.pool.slot_ads import machine_of
 from negotop.sim.closing import WHAT_IF
-from negotop.sim.defrag import is_by_defrag, runs_defrag
+from negotop.sim.defrag import is_drained_by_another, runs_defrag
 from negotop.sim.setup import RECENT, Setup
 from negotop.words import agree, count, listing, short, span, stamp
 
@@ -69,7 +69,7 @@ def _of_a_forecast(setup: Setup) -> Iterator[str]:
 
 
 def _of_drains(setup: Setup) -> Iterator[str]:
-    drains = (slot for slot in setup.pool.slots if is_draining(slot) and not is_by_defrag(slot))
+    drains = filter(is_drained_by_another, setup.pool.slots)
     if any(string(slot, "drainreason") != WHAT_IF for slot in drains):
         yield "a machine that is draining stays out of use, unless condor_defrag drains it"
 

@@ -105,8 +105,7 @@ class Beginning:
             user = charged_user(slot)
             if user and is_claimed(slot) and not is_partitionable(slot):
                 queue = (user, schedd_named_by(slot) or schedd_of.get(user, ""))
-                key = slot.get("globaljobid", "")
-                own = running.pop(key) if key in running else None
+                own = running.pop(slot.get("globaljobid", ""), None)
                 self._adopt_slot(name, slot, Run(queue, self.now, own, [name]), random)
         self.queues.submit(self._unmade(pool, random))
 

@@ -25,6 +25,7 @@ from negotop.words import short
 
 CONFIG, _DRAIN, MACHINES = "config", "drain", "machines"
 _FORMS = "KNOB=VALUE, factor:NAME=N, floor:NAME=N, ceiling:NAME=N, machines=N or drain=HOST"
+_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?(e\d)?", re.ASCII)
 _LEAST = {"factor": 1, "floor": 0, "ceiling": -1}
 ACCOUNT_FIELDS = tuple(_LEAST)
 
@@ -84,10 +85,7 @@ def _with_account(setup: Setup, change: str, value: str) -> Pool:
     if field not in _LEAST:
         hint = suggest(field, [*_LEAST, MACHINES]) or f"; write {_FORMS}"
         raise UsageError(f"`{change}` is not a change{hint}")
-    if (
-        not re.fullmatch(r"-?\d{1,15}(\.\d+)?(e\d)?", value, re.ASCII)
-        or float(value) < _LEAST[field]
-    ):
+    if not _NUMBER.fullmatch(value) or float(value) < _LEAST[field]:
         raise UsageError(f"{change} must be a number, {_LEAST[field]} or more")
     account = account_of(setup, who)
     changed = structs.replace(account, **{field: float(value)})
@@ -101,7 +99,9 @@ def every_submitter(setup: Setup) -> set[str]:
     names = {ad.name for ad in setup.pool.submitters}
     names |= {charged_name(workload.ad) for workload in setup.workloads}
     names |= {name for name in setup.pool.accounts if "@" in name}
-    return names | {job.submitter for job in setup.history.jobs} if setup.history else names
+    if setup.history:
+        names |= {job.submitter for job in setup.history.jobs}
+    return names
 
 
 def account_of(setup: Setup, who: str) -> Account:

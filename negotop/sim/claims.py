@@ -59,7 +59,7 @@ class Claims:
     def adopt(self, run: Run, seconds_left: float, is_counted: bool) -> None:
         """One that is under way. `is_counted`: its schedd's load has it already."""
         self._runs.update(dict.fromkeys(run.slots, run))
-        self._count(run, in_its_load=not is_counted)
+        self._count(run, adds_to_load=not is_counted)
         self._clock.after(max(1, seconds_left), partial(self._finish, run))
 
     def accept(self, assignments: list[Assignment]) -> None:
@@ -189,12 +189,13 @@ class Claims:
         self.watchlist.note_start(job, now)
         self._clock.after(max(1, number(job.ad, RUNTIME)), partial(self._finish, run))
 
-    def _count(self, run: Run, in_its_load: bool = True) -> None:
+    def _count(self, run: Run, adds_to_load: bool = True) -> None:
         cores = sum(number(self._machines.slots[name], "cpus", 1) for name in run.slots)
         run.cores = max(1, round(cores))
         point = self.points.get(run.queue[1])
         if point:
-            point.count(run.queue[0], run.cores, 1, run.job.ad if run.job and in_its_load else None)
+            ad = run.job.ad if run.job and adds_to_load else None
+            point.count(run.queue[0], run.cores, 1, ad)
 
     def _end(self, run: Run, evicted: bool) -> None:
         if run.start is not None:
@@ -217,7 +218,10 @@ class Claims:
                 del self._runs[other]
                 self._machines.release(other)
         job = run.job
-        if job and not self._gathering.pop(key_of(job), None) and is_under_way:
+        if not job:
+            return
+        was_gathering = self._gathering.pop(key_of(job), None)
+        if is_under_way and not was_gathering:
             again = {**job.ad, "enteredcurrentstatus": str(self._clock.now), "jobstatus": "1"}
             self._queues.put_back(job._replace(ad=again))
 

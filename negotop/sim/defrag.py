@@ -14,13 +14,17 @@ from negotop.sim.claims import Claims
 from negotop.sim.clock import Clock
 from negotop.sim.machines import Machines
 
-REASON = "Defrag"
+_REASON = "Defrag"
 _DAY = 24 * HOUR
 _SLACK = 1e-5
 
 
 def is_by_defrag(slot: Ad) -> bool:
-    return (string(slot, "drainreason") or "").startswith(REASON)
+    return (string(slot, "drainreason") or "").startswith(_REASON)
+
+
+def is_drained_by_another(slot: Ad) -> bool:
+    return is_draining(slot) and not is_by_defrag(slot)
 
 
 def runs_defrag(config: Config) -> bool:
@@ -45,7 +49,7 @@ class Drains:
         machines, now = self._machines, self._clock.now
         retirements = [machines.retirement_left(name, now) for name in machines.claimed_on(machine)]
         if resumes:
-            machines.close(machine, REASON)
+            machines.close(machine, _REASON)
         self._begun[machine] = now
         wait = max(retirements, default=0) if patient else 0
         self._clock.after(wait, partial(self._evict_all, machine, now))
@@ -75,7 +79,7 @@ class Defrag:
     def _poll(self) -> None:
         config, parents = self._config, dict(self._parents())
         self._clock.after(self._interval, self._poll)
-        its_own = {name: slot for name, slot in parents.items() if _is_not_anothers(slot)}
+        its_own = {name: slot for name, slot in parents.items() if not is_drained_by_another(slot)}
         draining = [name for name, slot in its_own.items() if is_draining(slot)]
         whole = {name for name, slot in its_own.items() if self._passes("WHOLE_MACHINE_EXPR", slot)}
         for name in draining:
@@ -143,7 +147,3 @@ class Defrag:
         if not self._config.text(f"DEFRAG_{knob}"):
             return if_unset
         return classads.holds(self._value(knob, slot))
-
-
-def _is_not_anothers(slot: Ad) -> bool:
-    return not is_draining(slot) or is_by_defrag(slot)

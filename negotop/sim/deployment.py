@@ -40,6 +40,6 @@ def _owner(knob: str) -> str:
         return "every execute machine"
     if knob in knobs.OF_A_SCHEDD:
         return "every access point"
-    return (
-        "the machine that runs condor_defrag" if knob in knobs.OF_DEFRAG else "the central manager"
-    )
+    if knob in knobs.OF_DEFRAG:
+        return "the machine that runs condor_defrag"
+    return "the central manager"

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import floor, inf, log10, sqrt
 
 from negotop.engine.cycle import negotiate
@@ -49,8 +49,10 @@ class Dial:
     today: float | None  # infinity is no bound; None is no plain number
 
     def label(self, value: float | None) -> str:
-        if value is None or value == inf:
-            return "not set" if value else "no plain number"
+        if value is None:
+            return "no plain number"
+        if value == inf:
+            return "not set"
         return f"{value:+.12g}" if self.is_relative else f"{value:.12g}"
 
     def change(self, value: float) -> str:
@@ -63,9 +65,10 @@ class Dial:
         return abs(value - (self.low if self.today is None else self.today))
 
     def grid(self) -> list[float]:
-        low, high, parts = self.low, self.high, [n / _STEPS for n in range(1, _STEPS)]
+        low, high = self.low, self.high
         if self.is_whole and high - low <= _STEPS + 2:
             return list(range(int(low), int(high) + 1))
+        parts = [n / _STEPS for n in range(1, _STEPS)]
         if self._is_wide:
             inner = [low * (high / low) ** part for part in parts]
         else:
@@ -101,7 +104,7 @@ def parse_dial(text: str, setup: Setup) -> Dial:
     dial = Dial(name, low, high, is_whole, is_relative, today=None)
     for end in (low, high):
         _require_an_effect(dial, end, setup)
-    return Dial(name, low, high, is_whole, is_relative, 0 if is_relative else _today(name, setup))
+    return replace(dial, today=0 if is_relative else _today(name, setup))
 
 
 def _require_an_effect(dial: Dial, value: float, setup: Setup) -> None:

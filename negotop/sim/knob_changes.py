@@ -12,7 +12,7 @@ from negotop.pool.config import Config, without_prefix
 from negotop.pool.directives import ConfigFile, Reader
 from negotop.pool.state import Pool
 from negotop.sim.knob_check import KnobCheck
-from negotop.sim.machine_changes import ITS_OWN, with_policy
+from negotop.sim.machine_changes import ITS_OWN, when_unset, with_policy
 from negotop.sim.name_check import EXPRESSIONS, NameCheck
 from negotop.sim.setup import Setup
 from negotop.words import listing
@@ -105,7 +105,7 @@ def _settled(setup: Setup, pool: Pool, names: Iterable[str], remarks: list[str])
     check = NameCheck(setup, also=policy)
     for knob in knobs.SHOWN_BY_A_SLOT:
         if on_slots.text(knob) != ITS_OWN:
-            policy[knob.lower()] = on_slots.expression(knob) or str(knob == "START")
+            policy[knob.lower()] = on_slots.expression(knob) or when_unset(knob)
     for knob in EXPRESSIONS:
         if knob in knobs.SHOWN_BY_A_SLOT:
             remarks += check.remarks_on(policy.get(knob.lower(), "true"), knob, ITS_OWN)
@@ -114,12 +114,12 @@ def _settled(setup: Setup, pool: Pool, names: Iterable[str], remarks: list[str])
             remarks += check.remarks_on(text, knob, before.text(knob))
     for knob in dict.fromkeys(names):
         if _differs(knob, before, pool.config):
-            remarks += _limits_of(knob, pool)
+            remarks += _why_it_may_do_nothing(knob, pool)
     pool = with_policy(pool, policy) if policy else pool
     return replace(pool, remarks=(*pool.remarks, *remarks))
 
 
-def _limits_of(knob: str, pool: Pool) -> Iterator[str]:
+def _why_it_may_do_nothing(knob: str, pool: Pool) -> Iterator[str]:
     name = knob.upper()
     if "PRIO_FACTOR" in name and pool.accounts:
         yield f"{knob} applies to new submitters only; for the others, set factor:NAME=N"
@@ -128,7 +128,7 @@ def _limits_of(knob: str, pool: Pool) -> Iterator[str]:
             "slots keep their own SlotWeight unless FORCE_NEGOTIATOR_SLOT_WEIGHT is true, "
             f"which needs HTCondor {versions.FORCED_SLOT_WEIGHT}"
         )
-    elif name.startswith("GROUP_QUOTA_DYNAMIC_") and pool.config.text(
-        name.replace("_DYNAMIC", "", 1)
-    ):
-        yield f"{knob} is overridden by the group's static quota; set that to nothing"
+    elif name.startswith("GROUP_QUOTA_DYNAMIC_"):
+        static = name.replace("_DYNAMIC", "", 1)
+        if pool.config.text(static):
+            yield f"{knob} is overridden by the group's static quota; set that to nothing"

@@ -29,11 +29,17 @@ def with_policy(pool: Pool, expressions: Mapping[str, str]) -> Pool:
         ad = dict(slot)
         for name, text in expressions.items():
             if name != "start" or not is_draining(slot):
-                ad[name] = text.replace(ITS_OWN, f"({slot.get(name, str(name == 'start'))})")
+                own = slot.get(name, when_unset(name))
+                ad[name] = text.replace(ITS_OWN, f"({own})")
         if is_claimed(ad):
             ad |= _judged_anew(ad, jobs.get(ad.get("globaljobid", ""), {}), expressions, pool.now)
         slots.append(ad)
     return replace(pool, slots=tuple(slots))
+
+
+def when_unset(expression: str) -> str:
+    """What a slot goes by in place of one of its policy's expressions."""
+    return "True" if expression.lower() == "start" else "False"
 
 
 def _judged_anew(slot: Ad, job: Ad, changed: Mapping[str, str], now: int) -> dict[str, str]:
@@ -69,7 +75,9 @@ def with_machines(pool: Pool, choice: str | None, value: str) -> Pool:
     machines = machines_chosen(pool, choice)
     if not re.fullmatch(r"[-+]?\d{1,9}", value, re.ASCII):
         raise UsageError(f"machines must be a number such as {len(machines)}, +10 or -10")
-    wanted = int(value) + len(machines) * (value[0] in "+-")
+    wanted = int(value)
+    if value[0] in "+-":
+        wanted += len(machines)
     slots = sum(map(len, machines.values()))
     if not machines or not 0 <= wanted * slots / len(machines) <= limits.SIMULATED_ADS:
         kind = "such machines" if choice else "machines"

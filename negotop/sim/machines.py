@@ -55,7 +55,7 @@ class Machines:
         slot = self.slots[name]
         if is_partitionable(slot):
             prefix, _, host = name.partition("@")
-            names = (f"{prefix}_{number}@{host}" for number in count(1))
+            names = (f"{prefix}_{n}@{host}" for n in count(1))
             own = next(free for free in names if free not in self.slots)
             slot, left = carving.carved(slot, job.ad, own, now)
             self._put(name, left)

@@ -146,9 +146,8 @@ class World:
         drains = Drains(self._machines, self._claims, clock)
         drains.adopt()
         if runs_defrag(pool.config):
-            Defrag(
-                pool.config, self._machines, drains, clock, Random(f"{setup.seed}-defrag")
-            ).start()
+            random = Random(f"{setup.seed}-defrag")
+            Defrag(pool.config, self._machines, drains, clock, random).start()
         clock.run_until(lambda: pool.now)
         self._adverts.start(self._random, afresh=not setup.is_snapshot)
         if setup.is_forecast:
@@ -196,10 +195,10 @@ class World:
         had_idle = any(each for (_, name), each in self._queues.idle.items() if name == schedd)
         self._queues.submit(jobs)
         self._announced += 1
-        for job in (job for job in jobs if REMOVED_AT in job.ad):
-            self._clock.after(
-                number(job.ad, REMOVED_AT) - self.now, partial(self._claims.remove, job)
-            )
+        for job in jobs:
+            if REMOVED_AT in job.ad:
+                stay = number(job.ad, REMOVED_AT) - self.now
+                self._clock.after(stay, partial(self._claims.remove, job))
         if self.cycles and not (had_idle and version >= versions.FEWER_RESCHEDULES):
             self._adverts.send(schedd)
             soonest = max(self.now, self._last_cycle + round(self._soonest))

@@ -77,12 +77,10 @@ def run(options: Options) -> None:
         sides.insert(0, setup)
     with Progress() as progress:
         watch = partial(progress.fraction, label="running the pool forward")
-        forecasts = [
-            forecast(
-                side, options.name, horizon, part_of(watch, n / len(sides), (n + 1) / len(sides))
-            )
-            for n, side in enumerate(sides)
-        ]
+        forecasts = []
+        for n, side in enumerate(sides):
+            own_part = part_of(watch, n / len(sides), (n + 1) / len(sides))
+            forecasts.append(forecast(side, options.name, horizon, own_part))
     if options.json:
         _print_json(forecasts[0], options)
     elif options.is_about_a_job and not any(each.waits for each in forecasts):
@@ -121,5 +119,6 @@ def _lines(forecasts: list[Forecast], options: Options) -> Iterator[str]:
             yield from queue_lines(result, is_of_everyone=options.name is None)
         if options.changes:
             yield ""
-    yield from provenance(max(reversed(forecasts), key=lambda each: each.runs > 0), datetime.now())
+    simulated = [each for each in forecasts if each.runs] or forecasts
+    yield from provenance(simulated[-1], datetime.now())
     yield from notes(list(dict.fromkeys(each for side in forecasts for each in side.remarks)))

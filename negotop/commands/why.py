@@ -14,6 +14,7 @@ from negotop.commands.options import InputOptions, PoolOptions, add_companions, 
 from negotop.commands.pools import Pools
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.model.observed import JobEvent
 from negotop.output.layout import notes
 from negotop.output.progress import Progress, complain
 from negotop.output.why import answer_json, answer_lines
@@ -108,11 +109,17 @@ def _read(inputs: Inputs, window: Window, witness: Witness) -> None:
         source = inputs.source(None, follow=False)
         route = Route(source, [commentary, each_cycle(witness.add)], window=window)
         route.run()
-    if not window.has_an_end:
-        witness.alarm, witness.last_words = route.status.alarm, route.status.last_words
-        events = inputs.event_log(follow=False) if witness.job else None
-        if events and witness.job:
-            with closing(events):
-                witness.events = [
-                    each for each in events.all_so_far() if each.job == witness.job.id
-                ]
+    if window.has_an_end:
+        return
+    witness.alarm = route.status.alarm
+    witness.last_words = route.status.last_words
+    if witness.job:
+        witness.events = _events_of(witness.job.id, inputs)
+
+
+def _events_of(job: str, inputs: Inputs) -> list[JobEvent]:
+    log = inputs.event_log(follow=False)
+    if not log:
+        return []
+    with closing(log):
+        return [event for event in log.all_so_far() if event.job == job]

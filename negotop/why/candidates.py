@@ -86,7 +86,7 @@ def _for_its_group(gates: Gates, job: Job, cores: float) -> Iterator[Candidate]:
     if group.name == ROOT:
         named = (each for each in groups.values() if each.name != ROOT and "." not in each.name)
         largest = max(named, key=lambda each: each.quota or 0)
-        yield from _resized(largest, (largest.quota or 0) - cores - 1)
+        yield _resized(largest, (largest.quota or 0) - cores - 1)
         return
     lineage = [groups[name] for name in accumulate(group.name.lower().split("."), "{}.{}".format)]
     closed = [each for each in reversed(lineage) if not each.accepts_surplus]
@@ -94,17 +94,15 @@ def _for_its_group(gates: Gates, job: Job, cores: float) -> Iterator[Candidate]:
         yield _knob("GROUP_ACCEPT_SURPLUS", "true")
     yield from (_knob(f"GROUP_ACCEPT_SURPLUS_{each.name}", "true") for each in closed[:1])
     for each in reversed(lineage):
-        yield from _resized(
-            each, max(each.quota or 0, each.usage or 0) + cores, gates.scene.cycle.weight
-        )
+        needed = max(each.quota or 0, each.usage or 0) + cores
+        yield _resized(each, needed, gates.scene.cycle.weight)
 
 
-def _resized(group: Group, quota: float, whole_pool: float | None = None) -> Iterator[Candidate]:
+def _resized(group: Group, quota: float, whole_pool: float | None = None) -> Candidate:
     if group.static or not group.configured or not group.quota:
-        yield _knob(f"GROUP_QUOTA_{group.name}", max(0, ceil(min(quota, whole_pool or quota))))
-        return
+        return _knob(f"GROUP_QUOTA_{group.name}", max(0, ceil(min(quota, whole_pool or quota))))
     fraction = (group.rescaled or group.configured) * quota / group.quota
-    yield _knob(f"GROUP_QUOTA_DYNAMIC_{group.name}", min(1, max(0, ceil(fraction * 100) / 100)))
+    return _knob(f"GROUP_QUOTA_DYNAMIC_{group.name}", min(1, max(0, ceil(fraction * 100) / 100)))
 
 
 def to_the_job(gates: Gates, job: Job, cause: Cause) -> Iterator[Candidate]:

@@ -51,18 +51,16 @@ def _parts(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[Part]
         yield from _busy(analyst, census)
         return
     are = agree(machines, "are")
-    slots = [unit.slot for unit in census.inventory.each(census.units[verdict])]
+    units = list(census.inventory.each(census.units[verdict]))
     match verdict:
         case Verdict.FITS:
             predicate = f"{agree(machines, 'have')} room for it now"
         case Verdict.DRAINING:
-            firsts = {
-                unit.machine: unit.slot for unit in census.inventory.each(census.units[verdict])
-            }
-            drain = drain_in_words(list(firsts.values()), analyst.pool.now)
+            by_machine = {unit.machine: unit.slot for unit in units}
+            drain = drain_in_words(list(by_machine.values()), analyst.pool.now)
             predicate = f"{are} draining ({drain})" if drain else f"{are} draining"
         case Verdict.BROKEN:
-            reasons = dict.fromkeys(f'"{clip(broken_by(slot) or "", 100)}"' for slot in slots)
+            reasons = dict.fromkeys(f'"{clip(broken_by(unit.slot) or "", 100)}"' for unit in units)
             predicate = f"{are} broken ({listing(list(reasons), 2)})"
         case Verdict.EXCLUDED:
             predicate = f"would suit it, but {are} kept from it by {listing(census.barriers)}"
@@ -73,9 +71,8 @@ def _parts(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[Part]
 
 def _busy(analyst: Analyst, census: Census) -> Iterator[Part]:
     """Where cores are free, something else has run out."""
-    left = census.counts[Verdict.BUSY]
     short_of = list(islice(shortages(census, Verdict.BUSY), _MOST_OBJECTIONS))
-    full = left - sum(objection.machines for objection in short_of)
+    full = census.counts[Verdict.BUSY] - sum(objection.machines for objection in short_of)
     if full:
         yield Part(full, f"{agree(full, 'suit')} it and {agree(full, 'are')} busy")
     for objection in short_of:
@@ -91,9 +88,9 @@ def _objecting(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[P
     most = _MOST_OBJECTIONS if verdict is census.verdict or not is_final else 1
     for objection in islice(found, most):
         predicate = analyst.failure(census, objection).predicate
-        yield Part(
-            objection.machines, predicate if is_final else f"could run it if empty, but {predicate}"
-        )
+        if not is_final:
+            predicate = f"could run it if empty, but {predicate}"
+        yield Part(objection.machines, predicate)
         left -= objection.machines
     if left and verdict is Verdict.REFUSED:
         yield Part(left, f"{agree(left, 'refuse')} it by another clause of START")

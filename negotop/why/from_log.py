@@ -19,7 +19,7 @@ from negotop.model.names import ROOT
 from negotop.model.observed import JobEvent, Match, Rejection
 from negotop.why.obstacles import SUMMARIES
 from negotop.why.sightings import Sighting
-from negotop.why.trails import Tracker
+from negotop.why.tracker import Tracker
 from negotop.why.witness import Witness
 from negotop.words import clock, count, listing, matches, number, period, short, stamp, waiting
 

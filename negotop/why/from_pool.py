@@ -149,12 +149,10 @@ class PoolAnswers:
 
     def _opening(self, name: str, members: Collection[str], waiting: list[Job]) -> str:
         text = f"{short(name)} holds {count(self._cores_of(members), 'core')}"
+        if not waiting and self._unseen(members):
+            return f"{text}."
         if not waiting:
-            return (
-                f"{text}."
-                if self._unseen(members)
-                else f"{text}, and has none waiting for a match."
-            )
+            return f"{text}, and has none waiting for a match."
         text += f", and has {count(len(waiting), 'job')} waiting"
         longest = max((waited(job, self._pool.now) or 0 for job in waiting), default=0)
         return f"{text}, for up to {span(longest)}." if longest else f"{text}."
@@ -166,18 +164,15 @@ class PoolAnswers:
         group = scene.groups[name.lower()]
         text = Quotas(scene).origin(group)
         is_in_cores = not scene.switched_off("NEGOTIATOR_USE_SLOT_WEIGHTS")
-        if (
-            group.accepts_surplus
-            and is_in_cores
-            and self._cores_of(members) >= (group.quota or 0) + 1
-        ):
+        cores = self._cores_of(members)
+        if group.accepts_surplus and is_in_cores and cores >= (group.quota or 0) + 1:
             text += ", and it holds more"
         yield f"{text}."
         below: dict[str, list[str]] = {}
         for member in members:
             below.setdefault(group_of(member, scene.groups), []).append(member)
         weight = sum(scene.groups[key].usage or 0 for key in below)
-        if is_in_cores and abs(weight - self._cores_of(members)) >= 1:
+        if is_in_cores and abs(weight - cores) >= 1:
             yield f"Its slots weigh {number(weight)} (SLOT_WEIGHT), and the quota counts that."
         idle = Counter(group_of(job.submitter, scene.groups) for job in waiting)
         parts = [
@@ -226,10 +221,10 @@ class PoolAnswers:
         if held:
             jobs_are = f"{count(len(held), 'job')} {agree(len(held), 'are')}"
             yield f"{jobs_are} held, such as {held[0].id}: {hold_reason(held[0].ad)}."
+        detailed = [(job, state) for job, state in states if state.details]
         for cause in (Cause.NOT_NEGOTIATED, Cause.RUNNING):
-            for job, state in [
-                each for each in states if each[1].cause is cause and each[1].details
-            ][:2]:
+            alike = [(job, state) for job, state in detailed if state.cause is cause]
+            for job, state in alike[:2]:
                 yield " ".join([f"Job {job.id} {state.predicate}.", *state.details])
         if self._unseen(members):
             unseen = count(self._unseen(members), "more idle job")

@@ -58,10 +58,12 @@ class Gates:
         return self.analyst.fit(job).diagnosis.verdict
 
     def hold_on(self, job: Job) -> Hold | None:
-        hold = self.analyst.holds.on(job) or self.trial.fate(job).hold
+        standing = self.analyst.holds.on(job)
+        if standing:
+            return standing
         # A limit that is reached only during the cycle stops no job that has nowhere to go.
-        is_passing = hold and not self.analyst.holds.on(job)
-        return None if is_passing and self.verdict(job) is not Verdict.FITS else hold
+        passing = self.trial.fate(job).hold
+        return passing if passing and self.verdict(job) is Verdict.FITS else None
 
     def fault(self, job: Job, cause: Cause) -> Finding | None:
         return self._faults.get((cause, job.submitter)) or self._faults.get((cause, None))

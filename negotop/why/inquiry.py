@@ -1,7 +1,7 @@
 """Answers a question from the pool if there is one, with what the log adds; else from the log."""
 
+import dataclasses
 from collections.abc import Collection, Iterator
-from dataclasses import replace as changed
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -82,7 +82,7 @@ class Inquiry:
         # A schedd does not offer a job that has its match.
         matched = {key_of(job) for job, _ in self.promises}
         rest = tuple(job for job in pool.jobs if key_of(job) not in matched)
-        self._pool = changed(pool, jobs=rest) if matched else pool
+        self._pool = dataclasses.replace(pool, jobs=rest) if matched else pool
         self.remarks = pool.remarks
 
     @cached_property
@@ -98,7 +98,9 @@ class Inquiry:
             found = (each for each in latest.findings if each.code in _FAULTS)
             faults = {(Cause(each.code.value), each.subject): each for each in found}
         down = self._negotiator_down()
-        return faults | {(Cause.NEGOTIATOR_DOWN, None): down} if down else faults
+        if down:
+            faults[Cause.NEGOTIATOR_DOWN, None] = down
+        return faults
 
     def _negotiator_down(self) -> Finding | None:
         witness, pool = self._witness, self._pool
@@ -135,15 +137,6 @@ class Inquiry:
 
     def _about_job(self, wanted: JobName) -> Iterator[Answer]:
         schedds = [name for name in self._pool.schedds if wanted.may_be_on(name)]
-        if wanted.schedd and not schedds:
-            from_the_history = list(self._about_departures(wanted, self.about(())))
-            if from_the_history:
-                yield from from_the_history
-                return
-            known = listing(sorted(self._pool.schedds), 5) or "none"
-            raise NegotopError(
-                f"no schedd that has jobs is called {wanted.schedd}; there are {known}"
-            )
         clusters: dict[str, list[Job]] = {}
         for job in self._pool.jobs:
             if job.schedd in schedds and cluster_of(job.id) == str(wanted.cluster):
@@ -199,7 +192,13 @@ class Inquiry:
     def _about_an_untraced_job(
         self, wanted: JobName, clusters: list[list[Job]], answers: PoolAnswers
     ) -> Answer:
-        for name in filter(wanted.may_be_on, self._pool.schedds) if wanted.schedd else ():
+        named = list(filter(wanted.may_be_on, self._pool.schedds)) if wanted.schedd else []
+        if wanted.schedd and not named:
+            known = listing(sorted(self._pool.schedds), 5) or "none"
+            raise NegotopError(
+                f"no schedd that has jobs is called {wanted.schedd}; there are {known}"
+            )
+        for name in named:
             if any(each.startswith(f"the jobs of {name} are missing") for each in self.remarks):
                 text = f"Job {wanted.id} cannot be looked up: its schedd, {name}, does not answer."
                 return answers.answer(

@@ -72,9 +72,8 @@ def state_of(job: Job, pool: Pool) -> State:
         predicate = _RUNNING.get(status, "is not idle") + (f" on {host}" if host else "")
         if status == "2":  # the other two do not reset EnteredCurrentStatus
             predicate += lately
-        return State(
-            Cause.RUNNING, Basis.OBSERVED, predicate, list(_throttles_of_a_dag(ad, pool.now))
-        )
+        throttles = list(_throttles_of_a_dag(ad, pool.now))
+        return State(Cause.RUNNING, Basis.OBSERVED, predicate, throttles)
     kind, starter = _STARTED_BY.get(ad.get("jobuniverse", ""), _ROUTED)
     predicate = f"is {kind}, so it needs no slot of this pool and the negotiator never sees it"
     return State(Cause.NOT_NEGOTIATED, Basis.INFERRED, predicate, [starter])

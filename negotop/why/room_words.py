@@ -36,10 +36,10 @@ def _holders_in_words(gates: Gates, job: Job, claimed: list[Ad]) -> Iterator[str
     resource, held = ("gpus", gpus) if gpus else ("cpus", _held(claimed, "cpus"))
     if not held:
         return
-    names = [
-        f"{short(name)}{' itself' * (name == asker)} ({quantity(resource, amount)})"
-        for name, amount in held.most_common()
-    ]
+    names = []
+    for name, amount in held.most_common():
+        who = f"{short(name)} itself" if name == asker else short(name)
+        names.append(f"{who} ({quantity(resource, amount)})")
     what = "The GPUs of the machines" if gpus else "The machines"
     yield f"{what} that could run it are held by {listing(names)}."
     others = held.keys() - {asker}

@@ -55,21 +55,19 @@ def asked_about(name: str | None, pool: Pool) -> Asked:
     """With no name, every waiting job."""
     if name is None:
         return Asked(list(_waits(pool, lambda _: True)), set())
-    one = JobName.parse(name.strip())
-    if one and not is_a_cluster(name):
-        return Asked(list(_waits(pool, partial(_is_named, one))), set())
-    is_wanted = (
-        partial(_is_in_the_cluster, one)
-        if one
-        else partial(is_of, submitters=_members(name.strip(), pool))
-    )
+    job_name = JobName.parse(name.strip())
+    if not job_name:
+        is_wanted = partial(is_of, submitters=_members(name.strip(), pool))
+    elif is_a_cluster(name):
+        is_wanted = partial(_is_in_the_cluster, job_name)
+    else:
+        return Asked(list(_waits(pool, partial(_is_named, job_name))), set())
     waits = list(_waits(pool, is_wanted))
     here = {slot.get("globaljobid") for slot in pool.slots if is_claimed(slot)}
     running = (job for job in pool.jobs if is_running(job) and job.ad.get("globaljobid") in here)
     to_end = {key_of(job) for job in running if is_wanted(job)}
-    return Asked(
-        waits, to_end | {(each.schedd, each.job) for each in waits if not each.is_hopeless}
-    )
+    to_end |= {(each.schedd, each.job) for each in waits if not each.is_hopeless}
+    return Asked(waits, to_end)
 
 
 def is_a_cluster(name: str) -> bool:

@@ -9,7 +9,7 @@ from negotop.model.names import ROOT
 from negotop.model.observed import JobEvent
 from negotop.why.sightings import Sightings
 from negotop.why.subjects import JobName, Names
-from negotop.why.trails import Tracker
+from negotop.why.tracker import Tracker
 
 
 class Witness:

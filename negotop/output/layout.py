@@ -9,7 +9,7 @@ from datetime import datetime
 from negotop.model.answers import ITEM
 from negotop.words import printable, span, stamp
 
-_WIDTH = 100  # columns, in a pipe or a file
+_WIDTH = 100  # columns, at most
 _OLD = 120  # seconds
 
 
@@ -32,7 +32,7 @@ def paragraph_or_item(text: str) -> Iterator[str]:
 def _width() -> int:
     if not sys.stdout.isatty():
         return _WIDTH
-    return shutil.get_terminal_size(fallback=(_WIDTH, 0)).columns
+    return min(_WIDTH, shutil.get_terminal_size(fallback=(_WIDTH, 0)).columns)
 
 
 def table(rows: Sequence[Sequence[str]], alignment: str) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Makes a Pool of raw ads: checks that they are what they should be, and says what was assumed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -26,6 +27,8 @@ from negotop.words import listing
 
 _LATEST_TIME = 2**33
 _NUMBERS = ("ClusterId", "ProcId", "IdleJobs", "Priority")
+_PLAIN_OF_A_JOB = ("ClusterId", "ProcId", "JobStatus", "JobUniverse")
+_RESPELT = re.compile(r'\d+\.\d*|"\d+"')
 
 
 def assemble(dumps: Dumps, source: str) -> Pool:
@@ -35,6 +38,7 @@ def assemble(dumps: Dumps, source: str) -> Pool:
     _require(source, "submitter", dumps.submitters or [], "Name", "IdleJobs")
     _require(source, "schedd", dumps.schedds, "Name")
     _require(source, "userprio", accounts, "Name", "Priority")
+    _require_plain(source, dumps)
 
     remarks = [*dumps.remarks, *_assumptions(dumps)]
     slots = cards.all_inlined(once_each(dumps.slots, "slot", _name, remarks))
@@ -145,6 +149,19 @@ def _require(source: str, kind: str, ads: list[Ad], *names: str) -> None:
                 continue
             called = string(ad, "name") or string(ad, "globaljobid") or f"number {place}"
             raise NegotopError(f"{source}: the {kind} ad {called} {fault}")
+
+
+def _require_plain(source: str, dumps: Dumps) -> None:
+    """The tools write these as whole numbers, but an export may not."""
+    for name in _PLAIN_OF_A_JOB:
+        for text in {ad.get(name.lower(), "0") for ad in dumps.jobs}:
+            if _RESPELT.fullmatch(text):
+                raise NegotopError(f"{source}: a job ad has {name} = {text}, not a whole number")
+    for text in {ad.get("servertime", "0") for ad in dumps.jobs}:
+        if text.isdecimal() and len(text) > len(str(_LATEST_TIME)):
+            raise NegotopError(f"{source}: a job ad has ServerTime = {text}, not in seconds")
+    if any(ad.get("cpus", "").startswith('"') for ad in dumps.slots):
+        raise NegotopError(f"{source}: a slot ad has Cpus in quotes")
 
 
 def _taken_at(daemons: list[Ad], jobs: tuple[Job, ...]) -> int:

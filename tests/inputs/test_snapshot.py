@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -82,6 +83,20 @@ def test_a_wrong_file_is_named(pool, name, data, message):
     with pytest.raises(NegotopError) as caught:
         load_snapshot(pool)
     assert message in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "respelt", "message"),
+    [
+        ("jobs.ads", r"JobStatus = \d", r"\g<0>.0", "not a whole number"),
+        ("jobs.ads", r"ServerTime = \d+", r"\g<0>000", "not in seconds"),
+        ("slots.ads", r"Cpus = (\d+)", r'Cpus = "\1"', "Cpus in quotes"),
+    ],
+)
+def test_numbers_that_an_export_respelt_are_named(pool, name, line, respelt, message):
+    (pool / name).write_text(re.sub(f"(?m)^{line}$", respelt, (pool / name).read_text()))
+    with pytest.raises(NegotopError, match=message):
+        load_snapshot(pool)
 
 
 def test_priorities_saved_as_one_numbered_ad(pool):

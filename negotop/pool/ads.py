@@ -5,6 +5,7 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from itertools import chain
 from typing import Any
 
@@ -17,7 +18,10 @@ from negotop.words import clip
 
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z_][\w.]*)\s*=(?![?!=])\s*(.*\S)\s*", re.ASCII)
 _NAME = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)
-_PLAIN = re.compile(r'[1-9][0-9]{0,17}|"[^"\\\0]{0,999}"')  # most values, which need no check
+# Most values need no check: a whole number, a string with no escapes, or a list of those.
+_SIMPLE = r'(?:"[^"]*+"|[1-9][0-9]{0,17}+|0)'
+_PLAIN = re.compile(rf"{_SIMPLE}|\{{ {_SIMPLE}(?:,{_SIMPLE})*+ \}}")
+_LONGEST_PLAIN = 10_000
 _BANNER = re.compile(r"\s*(?:-- |#|All queues are empty|$)")
 _TABLE = re.compile(
     r"Last Priority Update|\s*(?:User )?Name\s{2,}|\s*OWNER\s+BATCH_NAME|\s*Group\s{2,}"
@@ -28,6 +32,12 @@ _BREAK = ("", "")
 
 class _BadLine(Exception):
     pass
+
+
+def _is_plain(text: str) -> bool:
+    if len(text) > _LONGEST_PLAIN or "\\" in text or "\0" in text:
+        return False
+    return _PLAIN.fullmatch(text) is not None
 
 
 class _Lines(dict[str, tuple[str, str]]):
@@ -41,8 +51,9 @@ class _Lines(dict[str, tuple[str, str]]):
 
     def __missing__(self, line: str) -> tuple[str, str]:
         spelt, _, text = line.partition(" = ")
-        if spelt in self._names and _PLAIN.fullmatch(text):
-            self[line] = pair = (self._names[spelt], text)
+        name = self._names.get(spelt)
+        if name and _is_plain(text):
+            self[line] = pair = (name, text)
             return pair
         found = _ASSIGNMENT.fullmatch(line)
         if found:
@@ -64,6 +75,18 @@ class _Lines(dict[str, tuple[str, str]]):
         raise _BadLine(line, f"expected `Name = value`, found `{clip(line.strip(), 40)}`")
 
 
+class _Values(dict[str, str]):
+    """Of one attribute, by the rest of its line. A small table is quicker than one of all lines."""
+
+    def __init__(self, opening: str, lines: _Lines) -> None:
+        self._opening = opening
+        self._lines = lines
+
+    def __missing__(self, rest: str) -> str:
+        self[rest] = value = rest if _is_plain(rest) else self._lines[self._opening + rest][1]
+        return value
+
+
 def read_ads(
     chunks: Iterable[str],
     source: str,
@@ -80,26 +103,33 @@ def read_ads(
     if opening.lstrip()[:1] in ("[", "{"):
         return _read_json("".join([opening, *chunks]), source, spelling)
     reader = _LongForm(source, identity, spelling)
-    for text in _whole_ads(chain([opening], chunks), source):
-        reader.read(text)
+    for text, start, end in _whole_ads(chain([opening], chunks), source):
+        reader.read(text, start, end)
     return _rejoin(reader.ads, identity)
 
 
-def _whole_ads(chunks: Iterable[str], source: str) -> Iterator[str]:
-    """The text in pieces that each end with an empty line."""
+def _whole_ads(chunks: Iterable[str], source: str) -> Iterator[tuple[str, int, int]]:
+    """Stretches of text that each end with an empty line.
+
+    Only the ad that two chunks share is copied.
+    """
     pending: list[str] = []
     line = 0  # the length of the unfinished one
     for chunk in chunks:
         end = chunk.rfind("\n\n") + 2
         if end > 1:
-            yield "".join([*pending, chunk[:end]])
+            start = chunk.find("\n\n") + 2
+            shared = "".join([*pending, chunk[:start]])
+            yield shared, 0, len(shared)
+            yield chunk, start, end
             pending = [chunk[end:]]
         else:
             pending.append(chunk)
         line = len(chunk) - chunk.rfind("\n") if "\n" in chunk else line + len(chunk)
         if line > limits.LINE:
             raise NegotopError(f"{source}: a line is longer than {limits.LINE // limits.MB} MB")
-    yield "".join([*pending, "\n\n"])
+    last = "".join([*pending, "\n\n"])
+    yield last, 0, len(last)
 
 
 class _LongForm:
@@ -108,12 +138,11 @@ class _LongForm:
         self._source = source
         self._identity = identity
         self._known = _Lines(spelling)
-        self._layouts = Layouts(self._known)
+        self._layouts = Layouts(cache(partial(_Values, lines=self._known)))
         self._line = 1
 
-    def read(self, text: str) -> None:
-        start = 0
-        while start < len(text):
+    def read(self, text: str, start: int, end: int) -> None:
+        while start < end:
             try:
                 start = self._read_alike(text, start) or self._read_block(text, start)
             except _BadLine as bad:

@@ -1,23 +1,27 @@
 """Ads in a dump differ in few lines, so an ad is read by mending a copy of one like it."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
+from itertools import compress
 from operator import ne, or_
 
-Attributes = Mapping[str, tuple[str, str]]  # the name and the value that each line gives
+# Given the opening of a line, such as `Cpus = `: the value that each rest of the line stands for.
+Values = Callable[[str], Mapping[str, str]]
 _TRIED = 3
 _KEPT = 64
+_PAYS_FOR_A_STENCIL = 30  # ads that are read line by line, in about the time that one takes to cut
 
 
 class Layouts:
-    def __init__(self, attributes: Attributes) -> None:
-        self._attributes = attributes
+    def __init__(self, values_after: Values) -> None:
+        self._values_after = values_after
         self._known: dict[tuple[str, ...], _Layout] = {}
-        self._recent: list[_Layout] = []
+        self._recent: list[_Stencil] = []
 
     def read(self, text: str, start: int) -> tuple[dict[str, str], int] | None:
         """The ad that begins there and where the next does, if it is like a recent one."""
-        for layout in self._recent:
-            found = layout.read(text, start, self._attributes)
+        for stencil in self._recent:
+            found = stencil.read(text, start)
             if found:
                 return found
         return None
@@ -26,57 +30,82 @@ class Layouts:
         """From an ad that had to be read line by line, each line an attribute."""
         names = tuple(ad)
         layout = self._known.get(names)
-        if layout:
-            layout.widen(lines)
-            self._recent = [layout, *(each for each in self._recent if each is not layout)][:_TRIED]
+        if not layout:
+            if len(self._known) == _KEPT:
+                del self._known[next(iter(self._known))]
+            self._known[names] = _Layout(lines, ad)
             return
-        if len(self._known) == _KEPT:
-            del self._known[next(iter(self._known))]
-        self._known[names] = _Layout(lines, ad)
+        others = [each for each in self._recent if each is not layout.stencil]
+        layout.widen(lines, self._values_after)
+        if layout.stencil:
+            self._recent = [layout.stencil, *others][:_TRIED]
 
 
 class _Layout:
     """Ads with the same attributes in the same order."""
 
     def __init__(self, lines: list[str], ad: dict[str, str]) -> None:
+        self.stencil: _Stencil | None = None
         self._lines = lines
         self._ad = ad
         self._varies = [False] * len(lines)
-        # The text before each value that varies, with its length and that of its `Name =`.
-        self._pieces: list[tuple[str, int, int]] = []
-        self._ending = ""
+        self._ads_since_cutting = 0
 
-    def widen(self, lines: list[str]) -> None:
-        varies = list(map(or_, self._varies, map(ne, lines, self._lines)))
-        if self._ending and varies == self._varies:
-            return
-        self._varies = varies
-        self._pieces = []
-        fixed: list[str] = []
-        for line, does_vary in zip(self._lines, varies, strict=True):
-            if does_vary:
-                opening = line[: line.index("=") + 1]
-                piece = "\n".join([*fixed, opening])
-                self._pieces.append((piece, len(piece), len(opening)))
-                fixed = [""]
-            else:
-                fixed.append(line)
-        self._ending = "\n".join([*fixed, "\n"])
+    def widen(self, lines: list[str], values_after: Values) -> None:
+        self._varies = list(map(or_, self._varies, map(ne, lines, self._lines)))
+        self._ads_since_cutting += 1
+        is_current = self.stencil and self.stencil.varies == self._varies
+        if not is_current and self._ads_since_cutting >= _PAYS_FOR_A_STENCIL:
+            self.stencil = _Stencil(self._lines, self._ad, self._varies, values_after)
+            self._ads_since_cutting = 0
 
-    def read(
-        self, text: str, place: int, attributes: Attributes
-    ) -> tuple[dict[str, str], int] | None:
-        lines = []
-        for piece, length, opening in self._pieces:
-            if not text.startswith(piece, place):
-                return None
-            value = place + length
-            place = text.find("\n", value)
-            if place < 0:
-                return None
-            lines.append(text[value - opening : place])
-        if not text.startswith(self._ending, place):
+
+class _Stencil:
+    """The text of an ad, with a hole for each value that varies."""
+
+    def __init__(
+        self, lines: list[str], ad: dict[str, str], varies: list[bool], values_after: Values
+    ) -> None:
+        self.varies = varies
+        self._ad = ad  # the last that was read
+        self._rests: tuple[str | None, ...] = (None,) * sum(varies)  # what filled its holes
+        self._names = list(compress(ad, varies))
+        self._values = [values_after(_opening_of(line)) for line in compress(lines, varies)]
+        *pieces, ending = _between_the_holes(lines, varies)
+        self._parts = [*(part for piece in pieces for part in (piece, "")), ending]
+        # A pattern is slow to compare text, so it leaps to the end of each piece.
+        leaps = (f".{{{len(piece) - 2}}}{re.escape(piece[-2:])}([^\n]*+)" for piece in pieces)
+        self._holes = re.compile("".join(leaps), re.DOTALL)
+
+    def read(self, text: str, start: int) -> tuple[dict[str, str], int] | None:
+        found = self._holes.match(text, start)
+        if not found:
+            return None
+        self._parts[1::2] = rests = found.groups()
+        expected = "".join(self._parts)
+        if not text.startswith(expected, start):
             return None
         ad = self._ad.copy()
-        ad.update(map(attributes.__getitem__, lines))
-        return ad, place + len(self._ending)
+        holes = zip(self._names, self._values, rests, self._rests, strict=True)
+        for name, values, rest, earlier in holes:
+            if rest != earlier:  # neighbours are often of one machine, or of one cluster
+                ad[name] = values[rest]
+        self._ad, self._rests = ad, rests
+        return ad, start + len(expected)
+
+
+def _between_the_holes(lines: list[str], varies: list[bool]) -> list[str]:
+    pieces = []
+    fixed: list[str] = []
+    for line, does_vary in zip(lines, varies, strict=True):
+        if does_vary:
+            pieces.append("\n".join([*fixed, _opening_of(line)]))
+            fixed = [""]
+        else:
+            fixed.append(line)
+    return [*pieces, "\n".join([*fixed, "\n"])]
+
+
+def _opening_of(line: str) -> str:
+    end = line.index("=") + 1
+    return line[: end + line.startswith(" ", end)]

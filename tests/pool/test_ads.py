@@ -100,12 +100,30 @@ def test_many_like_ads_are_read_as_each_would_be_alone(random):
         value = random.choice(["1", "1", "1", "22", '"a = b"', "X + 1"])
         return f"{random.choice([name] * 30 + [name.upper(), 'Other' + name])} = {value}\n"
 
-    blocks = [f'Name = "n{n}"\n{line("a")}Fixed = 1\n{line("b")}{line("c")}' for n in range(30)]
+    blocks = [f'Name = "n{n}"\n{line("a")}Fixed = 1\n{line("b")}{line("c")}' for n in range(150)]
     alone = [ad for block in blocks for ad in read_ads([block], "dump")]
     assert read_ads(cut_up("\n".join(blocks), random), "dump") == alone
 
 
-def test_a_fault_after_many_like_ads_is_reported_by_its_line():
-    blocks = [f'Name = "n{n}"\nCpus = {n + 1}\n\n' for n in range(9)]
-    with pytest.raises(NegotopError, match="dump:29: Cpus"):
-        read_ads(["".join(blocks) + 'Name = "last"\nCpus = (\n\n'], "dump")
+@pytest.mark.parametrize("value", ["(", '"a"b"', '"a\0"', '{ "a", }x'])
+def test_a_fault_after_many_like_ads_is_reported_by_its_line(value):
+    blocks = [f'Name = "n{n}"\nCpus = {n + 1}\n\n' for n in range(99)]
+    with pytest.raises(NegotopError, match="dump:299: Cpus"):
+        read_ads(["".join(blocks) + f'Name = "last"\nCpus = {value}\n\n'], "dump")
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        'Name = "odd"\nArch = "b"\nCpus = 1\n',  # another text of the same length
+        'Name = "odd"\nArch = "a"\nGpus = 1\n',
+        'Name = "odd"\nArch = "a"\nCpus =  1 \n',
+        'Name = "odd"\nArch = "a"\nCpus = { "a",2 }\n',
+        'Name = "o\\d"\nArch = "a"\nCpus = 1\nDisk = 1\n',
+        'Name = "odd"\n',
+    ],
+)
+def test_an_odd_ad_among_like_ones_is_read_as_it_would_be_alone(odd):
+    like = [f'Name = "n{n}"\nArch = "a"\nCpus = {n // 3}\n' for n in range(50)]
+    blocks = [*like, odd, *like]
+    assert ads("\n".join(blocks)) == [ad for block in blocks for ad in ads(block)]

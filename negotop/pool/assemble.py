@@ -10,6 +10,7 @@ from negotop.model.names import DEDICATED
 from negotop.pool import cards
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.collector_order import in_collectors_order
+from negotop.pool.columns import columns_of
 from negotop.pool.config import Config
 from negotop.pool.crosscheck import QueueCheck, once_each
 from negotop.pool.dumps import Dumps
@@ -138,16 +139,18 @@ def _schedds(
 
 
 def _require(source: str, kind: str, ads: list[Ad], *names: str) -> None:
+    columns = columns_of(ads, map(str.lower, names))
     for name in names:
-        key, numeric = name.lower(), name in _NUMBERS
-        for place, ad in enumerate(ads, 1):
-            if key not in ad:
+        numeric = name in _NUMBERS
+        for place, text in enumerate(columns[name.lower()]):
+            if text is None:
                 fault = f"has no {name}; is the file whole, and the right one?"
-            elif numeric and ad[key][0] == '"':
+            elif numeric and text[0] == '"':
                 fault = f"has {name} in quotes"
             else:
                 continue
-            called = string(ad, "name") or string(ad, "globaljobid") or f"number {place}"
+            ad = ads[place]
+            called = string(ad, "name") or string(ad, "globaljobid") or f"number {place + 1}"
             raise NegotopError(f"{source}: the {kind} ad {called} {fault}")
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from negotop.model.codes import Verdict
 from negotop.pool.classads import Ad, number
 from negotop.pool.inventory import BIG_ENOUGH, Inventory
-from negotop.pool.masks import members
+from negotop.pool.masks import members, without
 from negotop.pool.questions import Side
 from negotop.pool.slot_ads import is_partitionable
 
@@ -24,28 +24,26 @@ class Census:
         self.willing = table.where(REQUIREMENTS, Side.SLOT, job, self.wanted)
         self._offered = self.willing
         for rows in barred.values():
-            self._offered &= ~rows
-        self._out_of_order = inventory.offline | inventory.broken
+            self._offered = without(self._offered, rows)
+        self._offered_now = inventory.as_they_are(self._offered)
 
     @cached_property
     def fits(self) -> int:
         """The units that would take it now."""
-        inventory = self.inventory
-        return inventory.as_they_are(self._offered) & inventory.free & ~self._out_of_order
+        return self._offered_now & self.inventory.usable
 
     @cached_property
     def takes(self) -> int:
         """The units in service that would take it if they had room."""
         inventory = self.inventory
-        suitable = (self._offered & inventory.everything) | self._one_job_away
-        return suitable & ~(self._out_of_order | inventory.draining)
+        return (self._offered | self._one_job_away) & inventory.in_service
 
     @cached_property
     def _one_job_away(self) -> int:
         inventory = self.inventory
-        taken = inventory.as_they_are(self._offered) & ~(inventory.free | inventory.divisible)
+        taken = self._offered_now & inventory.taken_whole
         carved = inventory.with_a_child_in(self._offered)
-        if carved & ~self._offered and not self._has_a_size():
+        if carved & self._offered != carved and not self._has_a_size():
             return taken
         return taken | carved
 
@@ -80,7 +78,7 @@ class Census:
     @property
     def kept_from(self) -> int:
         """The units that would take it now, were it offered them."""
-        return self.inventory.as_they_are(self.willing ^ self._offered)
+        return self.inventory.as_they_are(self.willing ^ self._offered) if self.barred else 0
 
     @property
     def barriers(self) -> tuple[str, ...]:
@@ -90,7 +88,7 @@ class Census:
     @cached_property
     def _soon(self) -> int:
         """Those of `takes` on which the end of one job is enough."""
-        return self.takes & (self._one_job_away | ~self.inventory.divisible)
+        return self.takes & (self._one_job_away | self.inventory.indivisible)
 
     @property
     def verdict(self) -> Verdict:
@@ -111,7 +109,7 @@ class Census:
         suitable = (self.willing & inventory.everything) | fits_unseen
         candidates = {
             Verdict.FITS: self.fits,
-            Verdict.BUSY: self._soon | (self.takes & ~inventory.has_cores),
+            Verdict.BUSY: self._soon | without(self.takes, inventory.has_cores),
             Verdict.FITS_IF_DRAINED: self.takes,
             Verdict.DRAINING: suitable & inventory.draining,
             Verdict.OFFLINE: suitable & inventory.offline,
@@ -123,9 +121,10 @@ class Census:
         classes = {}
         left = inventory.everything
         for verdict, units in candidates.items():
-            if units & left:
-                classes[verdict] = units & left
-                left &= ~units
+            own = units & left
+            if own:
+                classes[verdict] = own
+                left ^= own
         return classes
 
     @cached_property
@@ -134,7 +133,7 @@ class Census:
         classes = {}
         counted = 0
         for verdict, units in self.units.items():
-            machines = self.inventory.machines_of(units) & ~counted
+            machines = without(self.inventory.machines_of(units), counted)
             if machines:
                 classes[verdict] = machines
                 counted |= machines

@@ -162,7 +162,8 @@ def optional_number(ad: Ad, name: str) -> float | None:
 
 
 def string(ad: Ad, name: str) -> str | None:
-    return syntax.unquote(ad[name]) if name in ad else None
+    text = ad.get(name)
+    return None if text is None else syntax.unquote(text)
 
 
 def evaluated_string(ad: Ad, name: str) -> str | None:

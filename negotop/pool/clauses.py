@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
-from itertools import compress
+from functools import lru_cache, reduce
+from itertools import compress, repeat
+from operator import is_, or_, xor
 from typing import Any, NamedTuple, TypeGuard
 
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad, Value
-from negotop.pool.columns import Columns
+from negotop.pool.columns import WHOLE_NUMBER, Columns
 from negotop.pool.kinds import FEW, Kinds, Row
 from negotop.pool.masks import NumberLine, mask_of, members
 from negotop.pool.questions import Question, Questions, Side
@@ -29,7 +30,7 @@ class Clauses:
     def __init__(self, columns: Columns, questions: Questions) -> None:
         self._columns = columns
         self._questions = questions
-        self._everyone = (1 << columns.size) - 1
+        self._everyone = columns.everyone
         self._lines: dict[str, NumberLine] = {}
 
     def where(self, question: Question, job: Ad, within: int) -> int:
@@ -41,6 +42,8 @@ class Clauses:
             question.is_settled = question.known == self._everyone
             if question.is_settled:  # thousands of questions then share one large number
                 question.known = self._everyone
+                if question.true == self._everyone:
+                    question.true = self._everyone
         return question.true & within
 
     def values(self, question: Question, slots: Iterable[int]) -> dict[int, Value]:
@@ -85,7 +88,12 @@ class Clauses:
         varying, fixed = (self._questions.about(part, side, job) for part in parts)
         if self._variety(fixed) > self._variety(varying):
             varying, fixed, operator = fixed, varying, _MIRRORED[operator]
-        if self.has_many_kinds(fixed) or not varying.slot_names:
+        if not varying.slot_names:
+            return None
+        asked = _number_read_by(fixed)
+        if asked is not None and self._everyone:
+            return Comparison(self._line(varying), operator, [(self._everyone, asked)])
+        if self.has_many_kinds(fixed):
             return None
         kinds = self._columns.kinds_for(fixed.slot_names)
         pairs = zip(kinds.masks or [], self.values(fixed, kinds.firsts).values(), strict=True)
@@ -94,7 +102,8 @@ class Clauses:
 
     def _variety(self, question: Question) -> int:
         """It tells at least this many kinds of slot apart, which is cheap to know."""
-        return max((len(self._columns.texts_of(name)) for name in question.slot_names), default=0)
+        names = question.slot_names
+        return max(map(len, map(self._columns.texts_of, names))) if names else 0
 
     def _column_read_by(self, question: Question) -> str | None:
         """If it is just the name of a whole number in every slot, such as Disk."""
@@ -129,28 +138,25 @@ class Clauses:
             return
         verdicts = self._verdicts(question, kinds, slots)
         answers = list(map(verdicts.get, kinds.rows))
-        question.true |= sum(compress(kinds.masks, answers))
-        unknown = (
-            mask for mask, answer in zip(kinds.masks, answers, strict=True) if answer is None
-        )
-        question.known |= self._everyone ^ sum(unknown)
+        question.true |= reduce(or_, compress(kinds.masks, answers), 0)
+        unknown = compress(kinds.masks, map(is_, answers, repeat(None)))
+        question.known |= reduce(xor, unknown, self._everyone)
 
     def _verdicts(self, question: Question, kinds: Kinds, slots: int) -> dict[Row, bool]:
         """For the kinds of these slots, and for any others that come cheaply."""
         job = question.attributes
         same = (question.text, question.side, tuple(job.items()), kinds.names, self._columns.now)
         known = _remembered(*same)
-        lacking = [kind for kind, row in enumerate(kinds.rows) if row not in known]
-        if not lacking:
+        if all(map(known.__contains__, kinds.rows)):
             return known
         verdicts = kinds.verdicts(question.text, question.side is Side.SLOT, job)
         if verdicts is not None:
             known.update(zip(kinds.rows, verdicts, strict=True))
             return known
         ad = self._job_ad(question)
-        for kind in lacking:
-            if kinds.masks and kinds.masks[kind] & slots:
-                known[kinds.rows[kind]] = classads.holds(_judge(question, ad, kinds.ad(kind)))
+        for kind, row in enumerate(kinds.rows):
+            if row not in known and kinds.masks and kinds.masks[kind] & slots:
+                known[row] = classads.holds(_judge(question, ad, kinds.ad(kind)))
         return known
 
     def _job_ad(self, question: Question) -> Any:
@@ -159,6 +165,14 @@ class Clauses:
         if question.side is Side.SLOT and not attributes and "currenttime" not in question.job:
             return None
         return classads.compile_ad(attributes.items(), self._columns.now)
+
+
+def _number_read_by(question: Question) -> int | None:
+    """If it is just the name of a whole number in the job, such as RequestDisk."""
+    if question.slot_names or len(question.job) != 1 or not _ONE_NAME.fullmatch(question.text):
+        return None
+    [(name, text)] = question.job.items()
+    return int(text) if text and name != "currenttime" and WHOLE_NUMBER.fullmatch(text) else None
 
 
 def _judge(question: Question, job: Any, slot: Any) -> Value:

@@ -8,12 +8,24 @@ from negotop.pool.classads import Ad
 from negotop.pool.kinds import Kinds
 
 Column = Sequence[str | None]
-_WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")
+WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")
+_FIT_THE_CACHE = 128  # ads
+
+
+def columns_of(ads: Sequence[Ad], names: Iterable[str]) -> dict[str, list[str | None]]:
+    """Fetching an ad from memory is the dear part, so each is visited once for all the names."""
+    columns: dict[str, list[str | None]] = {name: [] for name in names}
+    for start in range(0, len(ads) if columns else 0, _FIT_THE_CACHE):
+        some = ads[start : start + _FIT_THE_CACHE]
+        for name, column in columns.items():
+            column += [ad.get(name) for ad in some]
+    return columns
 
 
 class Columns:
     def __init__(self, slots: Sequence[Ad], now: int, extra: Mapping[str, Column]) -> None:
         self.size = len(slots)
+        self.everyone = (1 << self.size) - 1
         self.now = now
         self._slots = slots
         self._columns = dict(extra)
@@ -24,8 +36,12 @@ class Columns:
 
     def column(self, name: str) -> Column:
         if name not in self._columns:
-            self._columns[name] = [slot.get(name) for slot in self._slots]
+            self.gather([name])
         return self._columns[name]
+
+    def gather(self, names: Iterable[str]) -> None:
+        """Makes several columns in much less time than it takes to make each."""
+        self._columns |= columns_of(self._slots, set(names).difference(self._columns))
 
     def texts_of(self, name: str) -> set[str | None]:
         if name not in self._texts:
@@ -36,10 +52,12 @@ class Columns:
         """If that is what every slot has."""
         if name not in self._numbers:
             texts = self.texts_of(name)
-            numbers = {text: int(text) for text in texts if text and _WHOLE_NUMBER.fullmatch(text)}
+            numbers: dict[str | None, int] = {
+                text: int(text) for text in texts if text and WHOLE_NUMBER.fullmatch(text)
+            }
             self._numbers[name] = None
             if len(numbers) == len(texts):
-                self._numbers[name] = [numbers[text or ""] for text in self.column(name)]
+                self._numbers[name] = list(map(numbers.__getitem__, self.column(name)))
         return self._numbers[name]
 
     def references_of(self, name: str) -> set[syntax.Reference]:

@@ -29,6 +29,7 @@ class Failure:
         self._table = table
         self._job = job
         self._spelling = spelling
+        self._richest_in: dict[str, int] = {}
         self._any_slot = table.slots[lowest(objection.rows)]
 
     @cached_property
@@ -58,7 +59,10 @@ class Failure:
         return classads.as_number(value) or 0
 
     def _richest(self, resource: str) -> int:
-        return self._table.nearest(f"MY.{resource} > 0", Side.SLOT, {}, self.objection.rows)
+        if resource not in self._richest_in:
+            has_some, rows = f"MY.{resource} > 0", self.objection.rows
+            self._richest_in[resource] = self._table.nearest(has_some, Side.SLOT, {}, rows)
+        return self._richest_in[resource]
 
     @property
     def predicate(self) -> str:

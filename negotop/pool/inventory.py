@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from negotop.pool.addresses import can_talk, ip_versions
 from negotop.pool.classads import Ad, flag, number
-from negotop.pool.masks import mask_of, masks_by, members
+from negotop.pool.columns import columns_of
+from negotop.pool.masks import mask_of, masks_by, members, without
 from negotop.pool.questions import Side
 from negotop.pool.schedds import Schedd
 from negotop.pool.shutdown import shutdown_threshold, shuts_down_within
@@ -75,16 +76,23 @@ class Inventory:
         self.offline = mask_of(row for row, unit in units if flag(unit.slot, "offline"))
         self.broken = mask_of(row for row, unit in units if broken_by(unit.slot))
 
+        # Every census needs these.
+        out_of_order = self.offline | self.broken
+        self.usable = without(self.free, out_of_order)
+        self.in_service = without(self.everything, out_of_order | self.draining)
+        self.indivisible = self.everything ^ self.divisible
+        self.taken_whole = without(self.indivisible, self.free)
+
     def _columns(self, rows: list[Ad]) -> dict[str, list[str | None]]:
         columns: dict[str, list[str | None]] = {}
         if any("negotiatorrequirements" in slot for slot in self._pool.slots):
             columns["requirements"] = [
                 slot.get("negotiatorrequirements", slot.get("requirements")) for slot in rows
             ]
-        for row, unit in self.units.items():
-            for name, text in _emptying(unit).items():
-                if name not in columns:
-                    columns[name] = [slot.get(name) for slot in rows]
+        changes = {row: _emptying(unit) for row, unit in self.units.items()}
+        columns |= columns_of(rows, set().union(*changes.values()).difference(columns))
+        for row, texts in changes.items():
+            for name, text in texts.items():
                 columns[name][row] = text
         return columns
 

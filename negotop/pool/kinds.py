@@ -7,7 +7,7 @@ from typing import Any
 from negotop import limits
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad
-from negotop.pool.masks import lowest, mask_of
+from negotop.pool.masks import lowest, masks_by
 
 FEW = 64  # up to this many kinds, each gets a mask of its own
 Row = tuple[str | None, ...]
@@ -38,10 +38,7 @@ class Kinds:
             return None
         if len(self.rows) == 1:
             return [(1 << len(self.of_slot)) - 1]
-        slots: list[list[int]] = [[] for _ in self.rows]
-        for slot, kind in enumerate(self.of_slot):
-            slots[kind].append(slot)
-        return list(map(mask_of, slots))
+        return list(masks_by(self.of_slot).values())
 
     @cached_property
     def firsts(self) -> list[int]:

@@ -1,13 +1,17 @@
 """Sets of slots as plain integers: bit n stands for slot n."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 # A mask is kept for every this many places in an order, which bounds memory on large pools.
 _STRIDE = 64
-Key = TypeVar("Key")
+_CUTS_KEPT = 64
+_FEW_VALUES = 64  # up to this many, a pass over bytes for each beats one over the slots
+_BITS_OF = [tuple(bit for bit in range(8) if octet >> bit & 1) for octet in range(256)]
+_ONE_UNLESS_ZERO = b"\0".ljust(256, b"\1")
+Key = TypeVar("Key", bound=Hashable)
 
 
 def mask_of(slots: Iterable[int]) -> int:
@@ -15,17 +19,36 @@ def mask_of(slots: Iterable[int]) -> int:
     if len(slots) < 16:
         return sum(1 << slot for slot in slots)
     octets = bytearray(max(slots) // 8 + 1)
+    _set_bits(octets, slots)
+    return int.from_bytes(octets, "little")
+
+
+def _set_bits(octets: bytearray, slots: Iterable[int]) -> None:
     for slot in slots:
         octets[slot >> 3] |= 1 << (slot & 7)
-    return int.from_bytes(octets, "little")
 
 
 def masks_by(values: Sequence[Key]) -> dict[Key, int]:
     """For each value, the slots that have it."""
-    slots: dict[Key, list[int]] = {}
+    codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    if len(codes) <= _FEW_VALUES:
+        coded = bytes(map(codes.__getitem__, reversed(values)))
+        return {value: _mask_of_code(coded, code) for value, code in codes.items()}
+    slots: dict[Key, list[int]] = {value: [] for value in codes}
     for slot, value in enumerate(values):
-        slots.setdefault(value, []).append(slot)
+        slots[value].append(slot)
     return {value: mask_of(having) for value, having in slots.items()}
+
+
+def _mask_of_code(coded: bytes, code: int) -> int:
+    """`coded` has a byte for each slot, the last slot's first."""
+    digits = (b"0" * code + b"1").ljust(256, b"0")
+    return int(coded.translate(digits), 2)
+
+
+def without(mask: int, others: int) -> int:
+    """`mask & ~others` takes longer, since Python has to complement a negative number twice."""
+    return mask ^ (mask & others) if others else mask
 
 
 def lowest(mask: int) -> int:
@@ -34,17 +57,13 @@ def lowest(mask: int) -> int:
 
 def members(mask: int) -> Iterator[int]:
     """The slots in a mask, lowest first."""
-    # Writing a long mask out is dear, and a caller often wants only the first few.
-    for _ in range(16 if mask.bit_count() <= 16 else 2):
-        if not mask:
-            return
-        yield lowest(mask)
-        mask &= mask - 1
-    bits = bin(mask)[:1:-1]
-    slot = bits.find("1")
-    while slot >= 0:
-        yield slot
-        slot = bits.find("1", slot + 1)
+    octets = mask.to_bytes((mask.bit_length() + 7) // 8, "little")
+    occupied = octets.translate(_ONE_UNLESS_ZERO)
+    place = occupied.find(1)
+    while place >= 0:
+        for bit in _BITS_OF[octets[place]]:
+            yield 8 * place + bit
+        place = occupied.find(1, place + 1)
 
 
 class Order:
@@ -53,12 +72,10 @@ class Order:
     def __init__(self, slots: Sequence[int]) -> None:
         self._slots = slots
         self._leading = [0]
+        octets = bytearray(max(slots, default=0) // 8 + 1)
         for start in range(0, len(slots), _STRIDE):
-            self._leading.append(self._leading[-1] | mask_of(slots[start : start + _STRIDE]))
-
-    @cached_property
-    def _place(self) -> dict[int, int]:
-        return {slot: place for place, slot in enumerate(self._slots)}
+            _set_bits(octets, slots[start : start + _STRIDE])
+            self._leading.append(int.from_bytes(octets, "little"))
 
     def first(self, count: int) -> int:
         whole = count // _STRIDE
@@ -74,11 +91,16 @@ class Order:
             )
             batch = mask & self._leading[step]
             mask ^= batch
-            yield from sorted(members(batch), key=self._place.__getitem__)
+            yield from self._in_order(batch, step)
 
     def last(self, mask: int) -> int:
         step = bisect_left(self._leading, True, key=lambda leading: leading & mask == mask)
-        return max(members(mask & ~self._leading[step - 1]), key=self._place.__getitem__)
+        return self._in_order(without(mask, self._leading[step - 1]), step)[-1]
+
+    def _in_order(self, batch: int, step: int) -> list[int]:
+        """The slots of a mask that lies within the stride which ends at that step."""
+        stride = self._slots[(step - 1) * _STRIDE : step * _STRIDE]
+        return sorted(members(batch), key=stride.index)
 
 
 class NumberLine:
@@ -86,13 +108,15 @@ class NumberLine:
 
     def __init__(self, numbers: dict[int, float]) -> None:
         slots = sorted(numbers, key=numbers.__getitem__)
-        self._numbers = [numbers[slot] for slot in slots]
+        self._numbers = list(map(numbers.__getitem__, slots))
         self._order = Order(slots)
         self.slots = self._order.first(len(slots))
+        # Jobs ask for many amounts, but most fall between the same few numbers.
+        self._lowest = lru_cache(maxsize=_CUTS_KEPT)(self._order.first)
 
     def where(self, operator: str, threshold: float) -> int:
         cut = bisect_left if operator in ("<", ">=") else bisect_right
-        below = self._order.first(cut(self._numbers, threshold))
+        below = self._lowest(cut(self._numbers, threshold))
         return below if operator[0] == "<" else self.slots ^ below
 
     def lowest(self, among: int) -> int:

@@ -58,8 +58,8 @@ class Questions:
 
     def about(self, text: str, side: Side, job: Ad) -> Question:
         question = self._roots[side].get(text) or self._root(text, side)
-        while question.ask:
-            values = tuple(map(job.get, question.ask))
+        while ask := question.ask:
+            values = (job.get(ask[0]),) if len(ask) == 1 else tuple(map(job.get, ask))
             question = question.next.get(values) or self._branch(question, values)
         return question
 

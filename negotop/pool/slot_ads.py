@@ -5,8 +5,11 @@ from functools import lru_cache
 
 from negotop.pool import cards
 from negotop.pool.classads import Ad, flag, number, string
+from negotop.pool.syntax import unquote
 
 COPIES = "negotop_copies"  # in a simulation, one ad may stand for like slots that no job can get
+_CLAIMED = ('"claimed"', '"preempting"')
+_TAKEN = (*_CLAIMED, '"matched"')
 
 
 def copies(slot: Ad) -> int:
@@ -14,11 +17,11 @@ def copies(slot: Ad) -> int:
 
 
 def name_of(slot: Ad) -> str:
-    return string(slot, "name") or ""
+    return unquote(slot.get("name")) or ""
 
 
 def is_claimed(slot: Ad) -> bool:
-    return slot.get("state", "").lower() in ('"claimed"', '"preempting"')
+    return slot.get("state", "").lower() in _CLAIMED
 
 
 def machine_of(slot: Ad) -> str:
@@ -28,7 +31,7 @@ def machine_of(slot: Ad) -> str:
 
 
 def is_free(slot: Ad) -> bool:
-    return not is_claimed(slot) and slot.get("state", "").lower() != '"matched"'
+    return slot.get("state", "").lower() not in _TAKEN
 
 
 def is_working(slot: Ad) -> bool:
@@ -55,7 +58,7 @@ def is_dynamic(slot: Ad) -> bool:
 
 
 def charged_user(slot: Ad) -> str | None:
-    return string(slot, "accountinggroup") or string(slot, "remoteuser")
+    return unquote(slot.get("accountinggroup")) or unquote(slot.get("remoteuser"))
 
 
 def holder(slot: Ad) -> str | None:
@@ -75,11 +78,12 @@ def is_draining(slot: Ad) -> bool:
 
 def resources(slot: Ad) -> tuple[str, ...]:
     """The lower-cased names of what a partitionable slot hands out."""
-    return _listed(string(slot, "machineresources") or "Cpus Memory Disk")
+    return _listed(slot.get("machineresources"))
 
 
 @lru_cache(maxsize=64)
-def _listed(names: str) -> tuple[str, ...]:
+def _listed(text: str | None) -> tuple[str, ...]:
+    names = unquote(text) or "Cpus Memory Disk"
     return tuple(name for name in names.lower().replace(",", " ").split() if name != "swap")
 
 
@@ -102,19 +106,22 @@ def children_by_parent(slots: Iterable[Ad]) -> dict[str, list[Ad]]:
     return children
 
 
-def _total(texts: list[str]) -> float:
-    if "".join(texts).isdecimal():
-        return sum(map(float, texts))
-    return sum(number({"size": text}, "size") for text in texts)
+def _total(slots: list[Ad], name: str) -> float:
+    total = 0.0
+    for slot in slots:
+        text = slot.get(name, "0")
+        total += float(text) if text.isdecimal() else number({"size": text}, "size")
+    return total
 
 
 def refilled(parent: Ad, children: list[Ad]) -> dict[str, str]:
     """The resources of a partitionable slot, as they would be if it were drained."""
     sound = [child for child in children if "slotbrokenreason" not in child]
+    parts = [parent, *sound]
     totals = {}
     for name in resources(parent):
         if name in parent:
-            whole = _total([each.get(name, "0") for each in (parent, *sound)])
+            whole = _total(parts, name)
             if len(sound) == len(children):  # the ad of a new dynamic slot may be on its way
                 whole = max(whole, number(parent, f"totalslot{name}"))
             totals[name] = amount(whole)

@@ -30,9 +30,9 @@ class SlotTable:
         """`extra` gives attributes to add to the slots, as a value for each."""
         self.slots = slots
         self.now = now
-        self.everyone = (1 << len(slots)) - 1
         self._extra = extra or {}
         self._columns = Columns(slots, now, self._extra)
+        self.everyone = self._columns.everyone
         self._questions = Questions(self._columns)
         self._clauses = Clauses(self._columns, self._questions)
         self._conditions: tuple[dict[str, list[tuple[str, bool]]], ...] = ({}, {})
@@ -94,10 +94,10 @@ class SlotTable:
                 within = self._compound(condition, side, job, within, spread)
                 continue
             question = about(condition, side, job)
-            if question.is_settled:
-                within &= question.true
-            else:
+            if not question.is_settled:
                 within = self._clauses.where(question, job, within)
+            elif question.true is not self.everyone:
+                within &= question.true
         return within
 
     def nearest(self, text: str, side: Side, job: Ad, among: int) -> int:
@@ -124,10 +124,16 @@ class SlotTable:
             pending += reversed(parts)
             if not parts:
                 found.append(condition)
+        self._gather_for([*found, *pending], side)
         kinds = {each: syntax.shape(each).kind for each in (*found, *pending)}
         ordered = sorted(kinds, key=lambda each: kinds[each] in _DEAR)
         self._conditions[side][text] = [(each, kinds[each] in _COMPOUND) for each in ordered]
         return self._conditions[side][text]
+
+    def _gather_for(self, conditions: list[str], side: Side) -> None:
+        jobs_scope = "my" if side is Side.JOB else "target"
+        references = (each for text in conditions for each in syntax.references(text))
+        self._columns.gather(name for scope, name in references if scope != jobs_scope)
 
     def _parts(self, text: str, side: Side) -> tuple[str, ...]:
         """Of an `and`; or what a name stands for, if that is the same in every slot."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -31,6 +32,7 @@ from negotop.pool.state import Pool
 
 _BETWEEN_JOBS = "it is claimed and runs nothing, or a job is starting or leaving"
 _NO_AD = "the collector has no ad for the slot, as when a job is starting or leaving"
+_likeness = attrgetter("holder", "cause", "detail", "gpu_cause")
 
 
 def capacity_of(analyst: Analyst, prospects: Prospects, age: float) -> Capacity:
@@ -45,9 +47,9 @@ def capacity_of(analyst: Analyst, prospects: Prospects, age: float) -> Capacity:
             running[portion.holder] += portion.cores
     return Capacity(
         age=age,
-        cores=_use((each.cause, each.cores) for each in portions),
+        cores=_use(map(attrgetter("cause", "cores"), portions)),
         gpus=_use((each.gpu_cause or each.cause, each.gpus) for each in portions),
-        memory=_use((each.cause, each.memory) for each in portions),
+        memory=_use(map(attrgetter("cause", "memory"), portions)),
         short_of=tuple(sorted(stranded, key=stranded.__getitem__, reverse=True)),
         running=dict(running),
         backlogs=_backlogs(analyst.pool, barred_jobs(analyst)),
@@ -93,15 +95,16 @@ class _Surveyor:
         }
 
     def machines(self) -> Iterator[Machine]:
-        for name, rows in groupby(self._units, lambda row: self._units[row].machine):
-            portions = (each for row in rows for each in self._portions(row, self._units[row]))
+        for name, units in groupby(self._units.items(), lambda each: each[1].machine):
+            portions: list[Portion] = []
+            for row, unit in units:
+                portions += self._portions(row, unit)
             yield Machine(name, _merged(portions))
 
     def _portions(self, row: int, unit: Unit) -> Iterator[Portion]:
         if flag(unit.slot, "backfillslot"):  # it hands out the other slots' cores a second time
             return
-        for child in unit.children:
-            yield self._whole(child)
+        yield from map(self._whole, unit.children)
         yield from _unadvertised(unit)
         if not is_free(unit.slot) or self._out_of_use(unit.slot):
             yield self._whole(unit.slot)
@@ -110,7 +113,8 @@ class _Surveyor:
             yield _idle(unit.slot, fate, Size.of_slot(unit.slot))
         else:
             *given, (fate, left) = self._prospects.of(row)
-            yield from (_idle(unit.slot, *piece) for piece in given)
+            for piece in given:
+                yield _idle(unit.slot, *piece)
             if left.cpus or left.gpus or left.memory:
                 gpu_cause = self._prospects.of_spare_gpus(row) if left.gpus else None
                 yield _idle(unit.slot, fate, left, gpu_cause)
@@ -135,15 +139,17 @@ class _Surveyor:
 
 def _unadvertised(unit: Unit) -> Iterator[Portion]:
     """What a partitionable slot has handed out to dynamic slots that the collector lacks."""
-
-    def missing(resource: str) -> float:
-        known = sum(number(slot, resource) for slot in (unit.slot, *unit.children))
-        return max(0, number(unit.slot, f"totalslot{resource}") - known)
-
-    cores = missing("cpus") if is_partitionable(unit.slot) else 0
+    cores = _missing(unit, "cpus") if is_partitionable(unit.slot) else 0
     if cores >= 1:
-        size = Size(cores, missing("memory"), 0, missing("gpus"))
+        size = Size(cores, _missing(unit, "memory"), 0, _missing(unit, "gpus"))
         yield _idle(unit.slot, Fate(Idle.BETWEEN_JOBS, _NO_AD), size)
+
+
+def _missing(unit: Unit, resource: str) -> float:
+    known = number(unit.slot, resource)
+    for child in unit.children:
+        known += number(child, resource)
+    return max(0, number(unit.slot, f"totalslot{resource}") - known)
 
 
 def _short_name(slot: Ad) -> str:
@@ -165,11 +171,13 @@ def _idle(slot: Ad, fate: Fate, size: Size, gpu_cause: Idle | None = None) -> Po
     )
 
 
-def _merged(portions: Iterable[Portion]) -> tuple[Portion, ...]:
+def _merged(portions: list[Portion]) -> tuple[Portion, ...]:
     """A row for every slot would make a large pool's recording too large."""
+    if len(set(map(_likeness, portions))) == len(portions):
+        return tuple(portions)
     alike: dict[object, list[Portion]] = {}
     for each in portions:
-        alike.setdefault((each.holder, each.cause, each.detail, each.gpu_cause), []).append(each)
+        alike.setdefault(_likeness(each), []).append(each)
     return tuple(group[0] if len(group) == 1 else _sum(group) for group in alike.values())
 
 

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from operator import ge, sub
+from operator import sub
 from typing import NamedTuple
 
 from negotop.model.codes import Cause, Idle
 from negotop.pool.analysis import Kind
 from negotop.pool.classads import Ad, number
 from negotop.pool.inventory import Inventory
-from negotop.pool.masks import mask_of, members
+from negotop.pool.masks import mask_of, members, without
 from negotop.words import short
 
 
@@ -32,8 +32,20 @@ class Size(NamedTuple):
 
     @classmethod
     def of_job(cls, job: Ad) -> "Size":
-        cpus, *others = (max(0, number(job, f"request{name}")) for name in cls._fields)
-        return cls(max(1, cpus), *others)
+        return cls(
+            max(1, number(job, "requestcpus")),
+            max(0, number(job, "requestmemory")),
+            max(0, number(job, "requestdisk")),
+            max(0, number(job, "requestgpus")),
+        )
+
+    def holds(self, other: "Size") -> bool:
+        return (
+            self.disk >= other.disk
+            and self.cpus >= other.cpus
+            and self.memory >= other.memory
+            and self.gpus >= other.gpus
+        )
 
 
 class Fate(NamedTuple):
@@ -42,7 +54,7 @@ class Fate(NamedTuple):
     short_of: str | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class Demand:
     """Like jobs that have no place yet."""
 
@@ -71,44 +83,58 @@ class Packing:
         self.given: defaultdict[int, list[tuple[Fate, Size]]] = defaultdict(list)
         self._divisible = set(members(units & inventory.divisible))
 
-    def give(self, row: int, demand: Demand, fate: Fate, most: int) -> int:
-        """Returns how many of the jobs found room."""
+    def give(self, row: int, demand: Demand, fate: Fate, most: int) -> None:
+        """Puts as many of the jobs there as find room, up to `most`."""
         left, size = self.left[row], demand.size
         if row not in self._divisible:
             jobs, taken = min(most, int(left.cpus > 0)), left
-        elif all(map(ge, left, size)):
+        elif left.holds(size):
             room = [has // needs for has, needs in zip(left, size, strict=True) if needs]
             jobs = int(min(most, *room))
-            taken = Size(*[needs * jobs for needs in size])
+            taken = Size._make([needs * jobs for needs in size])
         else:
-            return 0
+            return
         if jobs > 0:
             demand.jobs -= jobs
             self.take(row, fate, taken)
-        return max(0, jobs)
 
     def take(self, row: int, fate: Fate, taken: Size) -> None:
         self.given[row].append((fate, taken))
-        self.left[row] = Size(*map(sub, self.left[row], taken))
+        self.left[row] = Size._make(map(sub, self.left[row], taken))
 
     def spread(self, demands: Iterable[Demand], passed_over: Container[int]) -> None:
         """`passed_over` are the units on which a cycle has shown that a fitting job is not let."""
         still_open = mask_of(row for row, left in self.left.items() if left.cpus > 0)
         too_few_cores: defaultdict[float, int] = defaultdict(int)
         for demand in sorted(demands, key=lambda each: each.size.memory):
-            size, full, small = demand.size, [], []
-            rows = demand.kind.fit.fits & still_open & ~too_few_cores[size.cpus]
-            for row in members(rows) if demand.jobs > 0 else ():
+            if demand.jobs <= 0:
+                continue
+            cpus = demand.size.cpus
+            rows = without(demand.kind.fit.fits & still_open, too_few_cores[cpus])
+            full, small = self._fill(rows, demand, passed_over)
+            if full:
+                still_open ^= mask_of(full)
+            if small:
+                too_few_cores[cpus] |= mask_of(small)
+
+    def _fill(
+        self, rows: int, demand: Demand, passed_over: Container[int]
+    ) -> tuple[list[int], list[int]]:
+        """Returns the units that are now full, and those with too few cores for such a job."""
+        cpus, memory, disk, _ = demand.size
+        full, small = [], []
+        for row in members(rows):
+            left = self.left[row]
+            # No order of the jobs rules out a unit that is short of disk, so it is met often.
+            if left.disk >= disk or row not in self._divisible:
                 is_kept_out = demand.kept_out_by or row in passed_over
-                self.give(
-                    row, demand, demand.unwelcome if is_kept_out else demand.welcome, demand.jobs
-                )
+                fate = demand.unwelcome if is_kept_out else demand.welcome
+                self.give(row, demand, fate, demand.jobs)
                 if demand.jobs <= 0:
                     break
                 left = self.left[row]
-                if left.cpus < 1 or left.memory < size.memory:  # the later ones need no less
-                    full.append(row)
-                elif left.cpus < size.cpus:
-                    small.append(row)
-            still_open ^= mask_of(full)
-            too_few_cores[size.cpus] |= mask_of(small)
+            if left.cpus < 1 or left.memory < memory:  # the later ones need no less
+                full.append(row)
+            elif left.cpus < cpus:
+                small.append(row)
+        return full, small

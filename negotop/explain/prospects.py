@@ -102,18 +102,23 @@ class Prospects:
     def _fill_leftovers(self, matched: dict[int, Demand | None], demands: list[Demand]) -> None:
         """A schedd puts more of the submitter's jobs on a slot by itself, whatever the quotas."""
         queues: defaultdict[tuple[str, str], list[Demand]] = defaultdict(list)
-        for demand in filter(self._takes_leftovers, demands):
+        takers = dict.fromkeys(filter(self._takes_leftovers, demands))
+        for demand in takers:
             job = demand.kind.jobs[0]
             queues[job.submitter, job.schedd].append(demand)
         for row, first in matched.items():
-            if not first or not self._takes_leftovers(first):
+            if not first or first not in takers:
                 continue
             job = first.kind.jobs[0]
-            for demand in queues[job.submitter, job.schedd]:
-                if self._packing.left[row].cpus < 1:
-                    break
-                if demand.jobs > 0 and demand.kind.fit.fits >> row & 1:
-                    self._packing.give(row, demand, demand.welcome, demand.jobs)
+            self._fill(row, queues[job.submitter, job.schedd])
+
+    def _fill(self, row: int, queue: list[Demand]) -> None:
+        packing, unit = self._packing, 1 << row
+        for demand in queue:
+            if packing.left[row].cpus < 1:
+                break
+            if demand.jobs > 0 and demand.kind.fit.fits & unit:
+                packing.give(row, demand, demand.welcome, demand.jobs)
 
     def _takes_leftovers(self, demand: Demand) -> bool:
         job = demand.kind.jobs[0]

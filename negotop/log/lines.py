@@ -22,7 +22,8 @@ _QUOTING = re.compile(r"(?m)^(?:[ \t]*[>|])+ ?")
 _PADDED_STAMP = re.compile(r"(?:\d\d/\d\d/\d\d|\d{4}-\d\d-\d\d) \d\d:\d\d:\d\d ")
 _STAMP_REMAINS = re.compile(r"(?:[\d/-]* )?[\d:]*:\d\d ")
 _AD_LINE = re.compile(r"\w+ = ")
-_ROTATION = re.compile(
+# Few logs need it, so it is compiled only then.
+_ROTATION = (
     rf"(?m)(?:^ ?{header.HEADER}|^|(?={header.DATED}|{header.EPOCH}){header.HEADER})"
     r"(?:MaxLog = \d+[^\n]{0,60}?length = \d+|Saving log file to \"[^\"\n]*\""
     r"|Now in new log file \S+)\n"
@@ -47,7 +48,7 @@ class Lines:
         block, self._unfinished = text[:whole], text[whole:]
         block = self._unwrapper.unwrap(block)
         if " log file " in block or "MaxLog = " in block[-200:]:
-            block = _ROTATION.sub("", block)
+            block = re.sub(_ROTATION, "", block)
             whole = block.rfind("\n") + 1
             block, self._unfinished = block[:whole], block[whole:] + self._unfinished
         if max(len(self._unfinished), len(self._held)) > limits.LINE:

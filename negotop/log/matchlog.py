@@ -21,7 +21,7 @@ from negotop.model.observed import Cycle
 
 
 def _line(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"\n(?:{HEADER})?+{messages.compile_message(pattern).pattern}[^\n]*")
+    return re.compile(rf"\n(?:{HEADER})?+{messages.loose(pattern)}[^\n]*")
 
 
 _ANSWER = re.compile(rf"\n({HEADER})(?=Matched |Rejected )([^\n]*)")
@@ -211,11 +211,11 @@ class MatchLog:
 
 
 def _key_of(message: str) -> _Key | None:
-    matched = messages.PATTERNS["matched"].match(message)
+    matched = messages.pattern_of("matched").match(message)
     if matched:
         job, _, _, slot, _ = matched.groups()
         return job, slot
-    rejected = messages.PATTERNS["rejected"].match(message)
+    rejected = messages.pattern_of("rejected").match(message)
     return (rejected[1], None) if rejected else None
 
 

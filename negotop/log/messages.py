@@ -5,7 +5,7 @@ also be followed by prose, so no pattern relies on the end of the line.
 """
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from negotop.log.header import HEADER
 
@@ -112,18 +112,19 @@ WITHIN = {
 AMBIENT = {"link_failed", "time_spent"}
 
 
-def compile_message(pattern: str) -> re.Pattern[str]:
-    return re.compile(_loose(pattern))
-
-
-def _loose(pattern: str) -> str:
+def loose(pattern: str) -> str:
     return pattern.replace(" ", " ++")
 
 
 _ALL = {**BETWEEN, **WITHIN}
-PATTERNS = {name: compile_message(pattern) for name, pattern in _ALL.items()}
 _STARTS = {name: re.split(r"[^A-Za-z]", pattern, maxsplit=1)[0] for name, pattern in _ALL.items()}
 _OPENING = 8  # letters
+
+
+@cache
+def pattern_of(name: str) -> re.Pattern[str]:
+    """Compiled when first wanted, since a log has few of them and a short command would wait."""
+    return re.compile(loose(_ALL[name]))
 
 
 @lru_cache(maxsize=4096)
@@ -137,7 +138,7 @@ def _candidates(opening: str) -> tuple[tuple[str, re.Pattern[str]], ...]:
         if start.startswith(opening) or opening.startswith(start)
     )
     return tuple(
-        (name, PATTERNS[name]) for name in sorted(fitting, key=lambda name: not _STARTS[name])
+        (name, pattern_of(name)) for name in sorted(fitting, key=lambda name: not _STARTS[name])
     )
 
 

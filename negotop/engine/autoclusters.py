@@ -1,6 +1,8 @@
 """Autoclusters: jobs that agree on all that matchmaking could look at count as one kind."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from negotop.engine.policy import Policy
 from negotop.model import versions
@@ -98,27 +100,40 @@ def _names(config: Config, knob: str) -> set[str]:
     return {name.lower() for name in config.names(knob)}
 
 
+_Values = tuple[str | None, ...]
+
+
+class _Kind(NamedTuple):
+    """Jobs that agree so far. Unless there are no more `names`, their values lead to the next."""
+
+    names: tuple[str, ...]
+    seen: tuple[str, ...]
+    number: int
+    next: dict[_Values, "_Kind"]
+
+
 class Autoclusters:
     """Of one schedd."""
 
     def __init__(self, significant: set[str], looked_up: set[str]) -> None:
         self._significant = tuple(sorted(significant))
         self._insignificant = looked_up - significant - {"owner", "clusterid", "procid"}
-        self._further: dict[tuple[object, ...], tuple[str, ...]] = {}
-        self._numbers: dict[tuple[object, ...], int] = {}
+        self._root = _Kind(self._significant, self._significant, 0, {})
+        self._count = 0
 
     def of(self, job: Ad) -> int:
         """A number that jobs share if they agree on what is significant, and all it refers to."""
-        names = seen = self._significant
-        signature: tuple[object, ...] = ()
-        while names:
-            values = tuple(map(job.get, names))
-            signature += values
-            if signature not in self._further:
-                self._further[signature] = _referred_to(values, seen)
-            names = self._further[signature]
-            seen += names
-        return self._numbers.setdefault(signature, len(self._numbers))
+        kind = self._root
+        while kind.names:
+            values = tuple(map(job.get, kind.names))
+            kind = kind.next.get(values) or self._branch(kind, values)
+        return kind.number
+
+    def _branch(self, parent: _Kind, values: _Values) -> _Kind:
+        names = _referred_to(values, parent.seen)
+        kind = parent.next[values] = _Kind(names, parent.seen + names, self._count, {})
+        self._count += not names
+        return kind
 
     def as_sent(self, job: Ad) -> Ad:
         """The negotiator is not sent what is insignificant, even if a slot would look it up."""
@@ -129,6 +144,6 @@ class Autoclusters:
 
 
 def _referred_to(values: Iterable[str | None], seen: tuple[str, ...]) -> tuple[str, ...]:
-    references = (each for text in values if text for each in syntax.references(text))
+    references = chain.from_iterable(map(syntax.references, filter(None, values)))
     names = {name for scope, name in references if scope != "target"}
     return tuple(sorted(names.difference(seen)))

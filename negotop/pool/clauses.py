@@ -44,7 +44,7 @@ class Clauses:
                 question.known = self._everyone
                 if question.true == self._everyone:
                     question.true = self._everyone
-        return question.true & within
+        return within if question.true is self._everyone else question.true & within
 
     def values(self, question: Question, slots: Iterable[int]) -> dict[int, Value]:
         """The expression's value at each of these slots."""

@@ -55,9 +55,13 @@ def lowest(mask: int) -> int:
     return (mask & -mask).bit_length() - 1
 
 
+def _octets_of(mask: int) -> bytes:
+    return mask.to_bytes((mask.bit_length() + 7) // 8, "little")
+
+
 def members(mask: int) -> Iterator[int]:
     """The slots in a mask, lowest first."""
-    octets = mask.to_bytes((mask.bit_length() + 7) // 8, "little")
+    octets = _octets_of(mask)
     occupied = octets.translate(_ONE_UNLESS_ZERO)
     place = occupied.find(1)
     while place >= 0:
@@ -91,16 +95,21 @@ class Order:
             )
             batch = mask & self._leading[step]
             mask ^= batch
-            yield from self._in_order(batch, step)
+            yield from _among(self._stride_before(step), batch)
 
     def last(self, mask: int) -> int:
         step = bisect_left(self._leading, True, key=lambda leading: leading & mask == mask)
-        return self._in_order(without(mask, self._leading[step - 1]), step)[-1]
+        return next(_among(reversed(self._stride_before(step)), mask))
 
-    def _in_order(self, batch: int, step: int) -> list[int]:
-        """The slots of a mask that lies within the stride which ends at that step."""
-        stride = self._slots[(step - 1) * _STRIDE : step * _STRIDE]
-        return sorted(members(batch), key=stride.index)
+    def _stride_before(self, step: int) -> Sequence[int]:
+        return self._slots[(step - 1) * _STRIDE : step * _STRIDE]
+
+
+def _among(slots: Iterable[int], mask: int) -> Iterator[int]:
+    """Those that are in the mask. A byte is quicker to test than a long number."""
+    length = mask.bit_length()
+    octets = _octets_of(mask)
+    return (slot for slot in slots if slot < length and octets[slot >> 3] >> (slot & 7) & 1)
 
 
 class NumberLine:

@@ -44,7 +44,8 @@ def pytest_configure():
 
 
 @pytest.fixture(autouse=True)
-def own_state_folder(tmp_path_factory, monkeypatch):
+def clean_surroundings(tmp_path_factory, monkeypatch):
+    time.tzset()  # the C library keeps any zone that the test before set
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
     monkeypatch.delenv("STATE_DIRECTORY", raising=False)
 

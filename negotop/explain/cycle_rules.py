@@ -11,6 +11,7 @@ from negotop.model.observed import Cycle
 from negotop.words import clock, count, matches, span, stamp
 
 _USUAL_DELAY = 20
+_HALF_A_DAY = 12 * 3600
 _MANY = 10  # matches; nearly every cycle of a quiet pool has a few that waited
 
 
@@ -139,11 +140,12 @@ def stopped(latest: Cycle, silent_for: float, patience: float | None = None) -> 
     interval = int(setting) if setting.isdecimal() else None
     if silent_for < (patience or max(LONG, 2 * (interval or 0))):
         return None
+    since = clock(latest.start) if silent_for < _HALF_A_DAY else stamp(latest.start)
     usual = f"NEGOTIATOR_INTERVAL is {interval} s" if interval else "a minute apart is usual"
     return Finding(
         code=Code.NEGOTIATOR_DOWN,
         text=(
-            f"Cycles have stopped: none since {clock(latest.start)}, where {usual}. Nothing new "
+            f"Cycles have stopped: none since {since}, where {usual}. Nothing new "
             "is matched meanwhile. If this is the current log, check that condor_negotiator is "
             "running."
         ),

@@ -92,7 +92,8 @@ class Database:
         try:
             yield
         except sqlite3.OperationalError as error:
-            kind = NoRoom if error.sqlite_errorcode == sqlite3.SQLITE_FULL else Unavailable
+            is_full = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+            kind = NoRoom if is_full else Unavailable
             raise kind(f"{self.name}: {error}") from None
         except _DAMAGE as error:
             raise NegotopError(f"{self.name} is damaged or not a recording: {error}") from None

@@ -30,7 +30,7 @@ LOGS = {
     "healthy": (lambda: aborted(ago(90)) + healthy(ago(30)), "OK", "matches=1;"),
     "a warning": (lambda: unexplained(ago(30)), "WARNING", "warnings=1;"),
     "a fault": (lambda: aborted(ago(30)), "CRITICAL", "collector-down"),
-    "stopped": (lambda: healthy(ago(3600)), "CRITICAL", "Cycles have stopped"),
+    "stopped, or in another zone": (lambda: healthy(ago(3600)), "CRITICAL", "another time zone"),
     "stopped, but asked": (
         lambda: healthy(ago(900)) + writing.lines(QUESTION, at=ago(1)),
         "CRITICAL",
@@ -44,7 +44,7 @@ LOGS = {
         "16 min ago",
     ),
     "killed in a cycle": (lambda: healthy(ago(960)) + begun(900), "CRITICAL", "have stopped"),
-    "in another zone": (lambda: healthy(ago(-7200)), "UNKNOWN", "set TZ"),
+    "ahead of the clock": (lambda: healthy(ago(-7200)), "UNKNOWN", "set TZ"),
     "empty": (lambda: "", "UNKNOWN", "is empty"),
 }
 

@@ -13,6 +13,7 @@ from negotop.moments import age_of, epoch_seconds
 from negotop.pipeline.sources.enricher import PoolSource
 
 _RECENT = 3600  # seconds; a log that ended longer ago is a copy, and says nothing of the present
+_ZONE = "The file is newer than its last line: if that is in another time zone, set TZ."
 
 
 class Pulse:
@@ -58,7 +59,16 @@ class Pulse:
         finding = stopped(whole, time.time() - self._ended_at, patience_for(self._settings))
         if finding and not self._has_stopped:
             self._has_stopped = self._log.at_end and not self._is_working()
-        return finding if self._has_stopped else None
+        if not finding or not self._has_stopped:
+            return None
+        return replace(finding, text=f"{finding.text} {_ZONE}") if self._is_off() else finding
+
+    def _is_off(self) -> bool:
+        """Whether the file was written just now, with a line that is stamped long before."""
+        written, stamped = self._log.stream.written, epoch_seconds(self._log.reached())
+        if self._follow or stamped is None:
+            return False
+        return time.time() - written < LONG < written - stamped
 
     def _end_of(self, cycle: Cycle) -> float | None:
         """A followed log may be in another zone, so its times count only against each other."""

@@ -52,8 +52,11 @@ groups:
           summary: '{{ $labels.group }} has held under half of what it is due for four hours.'
           description: '`negotop why {{ $labels.group }}` gives the cause.'
 
+      # A daemon that is down does not answer negotop either, and has an alert of its own.
       - alert: NegotopPartDown
-        expr: negotop_part_up == 0
+        expr: |
+          negotop_part_up{part!="pool"} == 0
+          or (negotop_part_up == 0 unless on (instance) negotop_findings{code=~".*-down"})
         for: 10m
         labels:
           severity: warning

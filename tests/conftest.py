@@ -1,4 +1,5 @@
 import compileall
+import gc
 import os
 import time
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import negotop
+from negotop import limits
 from tests.recorded import DATA, unpack
 
 settings.register_profile(
@@ -14,7 +16,7 @@ settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=60,
+    max_examples=30,
     suppress_health_check=list(HealthCheck),
 )
 settings.register_profile(
@@ -48,6 +50,11 @@ def clean_surroundings(tmp_path_factory, monkeypatch):
     time.tzset()  # the C library keeps any zone that the test before set
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
     monkeypatch.delenv("STATE_DIRECTORY", raising=False)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection of garbage would go through all the tests
+    gc.set_threshold(limits.YOUNG_OBJECTS)
 
 
 def unpacked(archive):

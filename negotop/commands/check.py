@@ -11,7 +11,6 @@ from negotop import limits
 from negotop.commands.inputs import Inputs
 from negotop.commands.options import InputOptions, add_companions
 from negotop.errors import NegotopError, UsageError
-from negotop.explain.cycle_rules import unrecorded
 from negotop.explain.health import checkup_of
 from negotop.inputs.opening import Reach
 from negotop.inputs.pools.bindings import abandon_questions
@@ -22,6 +21,7 @@ from negotop.output.plugin import plugin_line, verdict_of
 from negotop.pipeline.explaining import explain_stored
 from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.sources.enricher import PoolSource
+from negotop.pipeline.sources.recorded import alarm_of
 from negotop.store.recording import LOG, Recording
 from negotop.words import span, stamp
 
@@ -78,8 +78,7 @@ def _examine(inputs: Inputs, options: Options) -> Checkup:
     if not isinstance(recording, Recording) or recording.source != LOG or not len(recording):
         raise NegotopError(f"{recording.name} is not one recording that has a real pool's cycles")
     latest = explain_stored(recording, len(recording) - 1)
-    age = _age_of(latest)
-    return checkup_of(latest, unrecorded(latest.cycle, age), age)
+    return checkup_of(latest, alarm_of(recording, latest.cycle), _age_of(latest))
 
 
 def _of_a_log(inputs: Inputs, options: Options) -> Checkup:

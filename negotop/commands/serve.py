@@ -1,6 +1,7 @@
 """negotop serve"""
 
 import os
+import signal
 import sys
 from argparse import ArgumentParser
 from contextlib import suppress
@@ -59,6 +60,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Options) -> None:
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
     # A service manager's SIGTERM arrives as SystemExit, and is the usual way to end.
     with suppress(SystemExit, KeyboardInterrupt):
         try:

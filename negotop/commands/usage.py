@@ -1,5 +1,6 @@
 """negotop usage"""
 
+import re
 import sys
 from argparse import ArgumentParser
 from datetime import datetime, timedelta
@@ -14,6 +15,7 @@ from negotop.commands.inputs import Inputs
 from negotop.commands.options import InputOptions, add_companions, add_period
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.histories import date_evictions, is_history
+from negotop.inputs.pools.local import find_local
 from negotop.model.names import WHOLE_POOL
 from negotop.model.usage import Usage
 from negotop.output.progress import Progress, complain
@@ -21,12 +23,13 @@ from negotop.output.usage import usage_csv, usage_json, usage_lines
 from negotop.pipeline.history import History
 from negotop.pipeline.messages import Mode, Status
 from negotop.pipeline.route import Route
-from negotop.pipeline.usage import STEPS, periods, usage_of
+from negotop.pipeline.usage import STEPS, of_some, periods, usage_of
 from negotop.pool.history import JobHistory
 from negotop.pool.state import Pool
 from negotop.store.recording import Recording
 from negotop.words import stamp
 
+_NAME = re.compile(r"[\w<][\w.@<>-]*")
 _WIDENED = "past its --keep the recording has whole hours only, so the period is widened to them"
 
 
@@ -44,7 +47,8 @@ def configure(parser: ArgumentParser) -> None:
         "inputs",
         nargs="*",
         metavar="INPUT",
-        help="recordings, logs or a snapshot (default: the local pool's history)",
+        help="recordings, logs or a snapshot (default: the local pool's history); "
+        "a submitter or a group shows that one alone",
     )
     add_history(parser)
     add_period(parser)
@@ -56,7 +60,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Options) -> None:
-    usage = _reckon(_sorted_out(options))
+    names = _names_in(options)
+    inputs = [name for name in options.inputs if name not in names]
+    usage = _reckon(_sorted_out(replace(options, inputs=inputs)))
+    if names:
+        usage = of_some(usage, names)
     if not (options.json or options.csv):
         print(*usage_lines(usage), sep="\n")
         return
@@ -66,6 +74,13 @@ def run(options: Options) -> None:
         sys.stdout.writelines(f"{line}\n" for line in usage_json(usage))
     for remark in usage.remarks:
         complain(remark)
+
+
+def _names_in(options: Options) -> list[str]:
+    """A word that is no file is a submitter or a group, if there is anything else to read."""
+    words = [name for name in options.inputs if _NAME.fullmatch(name) and not Path(name).exists()]
+    has_an_input = len(words) < len(options.inputs) or options.pool or options.histories
+    return words if words and (has_an_input or find_local().installed) else []
 
 
 def _sorted_out(options: Options) -> Options:

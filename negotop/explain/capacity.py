@@ -54,7 +54,15 @@ def capacity_of(analyst: Analyst, prospects: Prospects, age: float) -> Capacity:
         running=dict(running),
         backlogs=_backlogs(analyst.pool, barred_jobs(analyst)),
         machines=machines,
+        weighs_cores=_weighs_cores(analyst.pool),
     )
+
+
+def _weighs_cores(pool: Pool) -> bool:
+    usual = pool.config.expression("SLOT_WEIGHT") or "Cpus"
+    weights = {usual, *(slot.get("slotweight", usual) for slot in pool.slots)}
+    is_by_cores = all(weight.lower() == "cpus" for weight in weights)
+    return is_by_cores and pool.config.flag("NEGOTIATOR_USE_SLOT_WEIGHTS")
 
 
 def _use(amounts: Iterable[tuple[Idle | None, float]]) -> Use:

@@ -9,8 +9,8 @@ from math import ceil
 
 from negotop.model.usage import Period, Stint
 
-_SHORTEST_STEP = 300  # seconds
-_MOST_STEPS = 1500
+_USUAL_STEP = 300  # seconds
+_FEWEST_STEPS, _MOST_STEPS = 48, 1500
 
 
 class _Level:
@@ -48,6 +48,15 @@ class Counts:
     lost: float = 0.0  # core-seconds
 
 
+def _ends_of_steps(period: Period, known: Period, width: float) -> list[float]:
+    """A step that was known only in part would be due its quota all through."""
+    since, until = period
+    first, last = (min(max(since, moment), until) for moment in known)
+    steps = ceil((last - first) / width)
+    within = (first + (last - first) * n / steps for n in range(1, steps))
+    return sorted({first, *within, last, until} - {since})
+
+
 class Ledger:
     def __init__(
         self, periods: Sequence[Period], stints: Iterable[Stint], known: Sequence[Period] = ()
@@ -59,11 +68,13 @@ class Ledger:
         self.periods = periods
         self.edges = [periods[0][0]]
         self.steps: list[range] = []  # of each period
-        width = max(_SHORTEST_STEP, (periods[-1][1] - periods[0][0]) / _MOST_STEPS)
+        first, last = self._known[0][0], self._known[-1][1]
+        length = last - first
+        width = max(1, min(_USUAL_STEP, length / _FEWEST_STEPS), length / _MOST_STEPS)
         for since, until in periods:
-            steps = ceil((until - since) / width)
-            self.steps.append(range(len(self.edges) - 1, len(self.edges) - 1 + steps))
-            self.edges += [since + (until - since) * n / steps for n in range(1, steps + 1)]
+            ends = _ends_of_steps((since, until), (first, last), width)
+            self.steps.append(range(len(self.edges) - 1, len(self.edges) - 1 + len(ends)))
+            self.edges += ends
         self._ends = [until for _, until in periods]
         self._levels: dict[str, tuple[_Level, _Level]] = {}
         self.counts: list[dict[str, Counts]] = [{} for _ in periods]

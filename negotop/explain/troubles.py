@@ -8,8 +8,8 @@ from negotop.model.concluded import Explained, Finding
 from negotop.model.monitoring import Trouble
 from negotop.model.observed import Cycle
 
-_BARS = {Code.NEVER_FITS: Cause.NEVER_FITS, Code.REFUSED: Cause.REFUSED, Code.BROKEN: Cause.BROKEN}
-_NEED_THE_POOL = (*_BARS, Code.PARALLEL_OUTSIDE_GROUPS)
+BARS = {Code.NEVER_FITS: Cause.NEVER_FITS, Code.REFUSED: Cause.REFUSED, Code.BROKEN: Cause.BROKEN}
+_NEED_THE_POOL = (*BARS, Code.PARALLEL_OUTSIDE_GROUPS)
 
 
 class Change(NamedTuple):
@@ -55,7 +55,7 @@ class Troubles:
             return not (self._has_a_pool and trouble.code in _NEED_THE_POOL)
         # The job is still there, even if its owner's turn ended before it was tried.
         backlog = cycle.capacity.backlogs.get(trouble.subject or "")
-        return not backlog or _BARS.get(trouble.code) not in backlog.barred
+        return not backlog or BARS.get(trouble.code) not in backlog.barred
 
 
 def _troubles_in(findings: Iterable[Finding]) -> Iterator[tuple[Trouble, Finding]]:

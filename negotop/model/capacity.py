@@ -72,6 +72,7 @@ class Capacity(Record, frozen=True, kw_only=True):
     running: dict[str, float] = {}  # cores, by submitter
     backlogs: dict[str, Backlog] = {}  # by submitter
     machines: tuple[Machine, ...] = ()
+    weighs_cores: bool = False  # every slot is known to weigh as much as it has cores
 
     @property
     def busy_in_words(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,6 +18,14 @@ from negotop.model.series import Sample, wait_class
 _AS_A_CAUSE = dict.fromkeys((Cause.SERVED, Cause.FILLED, Cause.RUNNING), Cause.NEXT_CYCLE)
 _AS_A_CAUSE |= dict.fromkeys((Cause.NO_MATCH, Cause.NO_REASON, Cause.UNDER_QUOTA), Cause.UNKNOWN)
 _ALIKE = 0.05
+
+
+class _Plight(NamedTuple):
+    """Why a submitter has no more. The gravest sorts last."""
+
+    could_run: int  # of its waiting jobs
+    waiting: int
+    cause: Cause
 
 
 def samples_of(explained: Explained) -> dict[str, Sample]:
@@ -48,6 +57,16 @@ def _plain(standing: Standing) -> Sample:
     )
 
 
+def _plight(standing: Standing, capacity: Capacity | None) -> _Plight:
+    """Jobs that nothing could run are not why it is short, while it has others that could."""
+    backlog = capacity.backlogs.get(standing.name) if capacity else None
+    barred = backlog.barred if backlog else {}
+    waiting = standing.waiting or 0
+    could_run = max(0, waiting - sum(barred.values()))
+    causes = (each for each in standing.causes if not (could_run and each in barred))
+    return _Plight(could_run, waiting, next(causes, Cause.UNKNOWN))
+
+
 def _with_due(sample: Sample, due: float | None, cause: Cause) -> Sample:
     if due is None or sample.held is None or not is_short(sample.held, due):
         return replace(sample, due=due)
@@ -77,7 +96,7 @@ def _of_submitters(explained: Explained) -> dict[str, Sample]:
         )
     dues = dict(_dues(explained, capacity, samples) if capacity else _logged_dues(samples))
     return {
-        each.name: _with_due(samples[each.name], dues.get(each.name), each.cause)
+        each.name: _with_due(samples[each.name], dues.get(each.name), _plight(each, capacity).cause)
         for each in explained.submitters
     }
 
@@ -117,7 +136,8 @@ def _in_cores(
     cores = cycle.capacity.cores.total if cycle.capacity else None
     if quota is None or not cores or not cycle.weight:
         return quota
-    if held and charged and abs(cycle.weight - cores) > _ALIKE * cores:
+    weighs_cores = cycle.capacity and cycle.capacity.weighs_cores
+    if not weighs_cores and held and charged and abs(cycle.weight - cores) > _ALIKE * cores:
         return quota * held / charged
     return quota * cores / cycle.weight
 
@@ -137,10 +157,9 @@ def _of_groups(explained: Explained, submitters: dict[str, Sample]) -> dict[str,
     for each in cycle.groups if cycle.capacity else ():
         for key in lineage(each.name.lower()):
             charged[key] += each.usage or 0
+    plights = [(_plight(each, cycle.capacity), each.group or "") for each in explained.submitters]
     worst_off = {
-        key: each.cause
-        for each in sorted(explained.submitters, key=lambda each: each.waiting or 0)
-        for key in lineage((each.group or "").lower())
+        key: plight.cause for plight, group in sorted(plights) for key in lineage(group.lower())
     }
     samples = {}
     for standing in explained.groups:

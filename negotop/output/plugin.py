@@ -1,5 +1,6 @@
 """The one line of a monitoring plug-in, as Nagios and Icinga read it."""
 
+from collections import Counter
 from enum import IntEnum
 
 from negotop.model.codes import Level
@@ -45,14 +46,18 @@ def _opening(verdict: Verdict, text: str) -> str:
 def _about(troubles: tuple[Finding, ...]) -> list[str]:
     worst, *others = troubles
     sentences = [f"{worst.code}: {worst.text}"]
-    if others:
-        codes = list(dict.fromkeys(finding.code.value for finding in others))
-        sentences.append(f"And {len(others)} more: {listing(codes)}.")
+    kinds = Counter(finding.code for finding in others)
+    if kinds:
+        more = [
+            f"{code} ({number} more)" if code is worst.code else code
+            for code, number in kinds.items()
+        ]
+        sentences.append(f"Also {listing(more)}.")
     return sentences
 
 
 def _performance_data(checkup: Checkup) -> str:
-    levels = [finding.level for finding in checkup.troubles]
+    levels = [level for _, level in {(each.code, each.level) for each in checkup.troubles}]
     figures = {
         "cycle_age": checkup.cycle_age,
         **checkup.figures,

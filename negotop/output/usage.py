@@ -34,7 +34,8 @@ def usage_lines(usage: Usage) -> Iterator[str]:
 
 def _gap(rows: list[Use]) -> str:
     covered = max(row.covered for row in rows)
-    return f". The input covers only {covered:.0%} of that time." if covered < _WHOLE else ""
+    part = f"{covered:.0%}" if covered >= 0.01 else "under 1%"
+    return f". The input covers only {part} of that time." if covered < _WHOLE else ""
 
 
 def _table(rows: list[Use], size: float | None) -> Iterator[str]:

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 from threading import Lock
 
@@ -114,13 +115,22 @@ class Monitor:
         self._note(Part.LOG, status.problem)
         self._note(Part.POOL, status.pool_problem)
         self._note(Part.RECORDING, status.recording_problem)
-        if not status.behind and not self._has_caught_up:
-            self._has_caught_up = True
-            self._bookmark.reach_the_end()
-            if self._is_first_run and self._latest:
-                self._tell(self._troubles.after(self._latest), self._latest)
+        had_caught_up = self._has_caught_up
+        if not status.behind and not had_caught_up:
+            self._catch_up()
         if status.alarm:
-            self._tell(self._troubles.begin([status.alarm]), None)
+            changes = self._troubles.begin([status.alarm])
+            self._tell(changes, None)
+            # Jobs go on ending while none is matched, so a live pool is soon another one.
+            had_a_live_pool = self._latest and self._latest.cycle.pool_age is not None
+            if (changes and had_caught_up) or had_a_live_pool:
+                self._got_a_cycle = -inf
+
+    def _catch_up(self) -> None:
+        self._has_caught_up = True
+        self._bookmark.reach_the_end()
+        if self._is_first_run and self._latest:
+            self._tell(self._troubles.after(self._latest), self._latest)
 
     def _tell(self, changes: list[Change], explained: Explained | None) -> None:
         when = f" (cycle {stamp(explained.cycle.start)})" if explained else ""

@@ -5,13 +5,16 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime, timedelta
+from math import inf
 from pathlib import Path
 from threading import Lock
 
 from negotop import limits
 from negotop.errors import NegotopError, UsageError
+from negotop.model.concluded import Finding
 from negotop.pipeline.explaining import Explaining
-from negotop.pipeline.messages import Update
+from negotop.pipeline.messages import Mode, Status, Update
+from negotop.store.alarms import RENEW_EVERY
 from negotop.store.database import NoRoom, Unavailable
 from negotop.store.files import create_recording, open_to_continue, replacing
 from negotop.store.format_1 import Format1
@@ -52,6 +55,8 @@ class Recorder:
         self._not_before = 0.0
         self._trouble: NegotopError | None = None
         self._restarted = False
+        self._alarm: Finding | None = None
+        self._alarm_saved = -inf  # on the monotonic clock
         self.reaches: datetime | None = None  # the start of its newest cycle
         existing = open_to_continue(path, source)
         if existing is not None:
@@ -78,6 +83,7 @@ class Recorder:
                 self._hold(pack(explained))
                 if time.monotonic() >= self._not_before and len(self._waiting) >= _AT_ONCE:
                     self._write()
+            self._note_alarm(update.status)
             if time.monotonic() >= self._not_before:
                 self._write()
 
@@ -136,14 +142,30 @@ class Recorder:
         self._waiting.append(cycle)
         self._waiting_bytes += cycle.size
 
+    def _note_alarm(self, status: Status) -> None:
+        """Readers of the recording have no other way to learn of it."""
+        alarm = status.alarm if status.mode is Mode.LIVE else None
+        if alarm != self._alarm:
+            self._alarm, self._alarm_saved = alarm, -inf
+
+    @property
+    def _alarm_is_due(self) -> bool:
+        return bool(self._alarm) and time.monotonic() >= self._alarm_saved + RENEW_EVERY
+
+    def _write_alarm(self, recording: Recording) -> None:
+        if self._alarm and self._alarm_is_due:
+            recording.set_alarm(self._alarm)
+            self._alarm_saved = time.monotonic()
+
     def _write(self) -> None:
-        if not self._waiting and not self.problem:
+        if not (self._waiting or self.problem or self._alarm_is_due):
             return
         try:
             if self._recording is None:
                 self._recording = self._opened()
             self._prune(self._recording)  # first, since it may make the room that is lacking
             self._append(self._recording)
+            self._write_alarm(self._recording)
             self._prune(self._recording)
         except Clash as clash:
             self._waiting.clear()

@@ -5,14 +5,17 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import accumulate, chain, pairwise
 
+from msgspec import structs
+
 from negotop.engine.accountant import Accountant
 from negotop.engine.cycle import negotiate
 from negotop.engine.quotas import GroupTree
-from negotop.errors import NegotopError, UsageError
+from negotop.errors import NegotopError, UsageError, suggest
 from negotop.explain.ledger import Ledger
 from negotop.explain.recorded_usage import joined, recorded_uses
 from negotop.explain.usage import Reckoning, Terms
 from negotop.model.codes import Cause
+from negotop.model.dues import lineage
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.series import Totals
 from negotop.model.usage import Quota, Usage, Use
@@ -20,6 +23,7 @@ from negotop.pool.classads import number, string
 from negotop.pool.history import JobHistory
 from negotop.pool.state import Pool
 from negotop.sim.carving import emptied
+from negotop.words import short, user
 
 Period = tuple[datetime, datetime]
 TotalsOf = Callable[[datetime, datetime], Mapping[str, Totals]]
@@ -76,6 +80,26 @@ def usage_of(
     if not had_the_pool and any(Cause.UNKNOWN in (row.short or {}) for row in chain(*rows)):
         remarks.append(_NO_CAUSES)
     return Usage(periods=rows, size=terms.size if terms else size, remarks=remarks)
+
+
+def of_some(usage: Usage, names: Sequence[str]) -> Usage:
+    """Only the rows of these submitters and groups, with all that is in those groups."""
+    every = {row.name: _called(row) for rows in usage.periods for row in rows}
+    known = set(chain(*every.values()))
+    for name in names:
+        if name.lower() not in known:
+            near = suggest(name, known)
+            raise NegotopError(f"{name} is no file, and nobody so called ran or waited then{near}")
+    chosen = {name for name, called in every.items() if called & set(map(str.lower, names))}
+    kept = [[row for row in rows if row.name in chosen] for rows in usage.periods]
+    return structs.replace(usage, periods=kept)
+
+
+def _called(row: Use) -> set[str]:
+    name = row.name.lower()
+    if row.is_group:
+        return set(lineage(name))
+    return {name, short(name), user(name), *lineage((row.group or "").lower())}
 
 
 def _terms(pool: Pool, history: JobHistory, since: float) -> Terms:

@@ -24,6 +24,7 @@ OF_ITS_LIFE = frozenset(
     clusterid procid globaljobid qdate jobstatus lastjobstatus enteredcurrentstatus completiondate
     jobstartdate joblaststartdate jobcurrentstartdate firstjobmatchdate remotewallclocktime
     lastremotewallclocktime numshadowstarts lastholdreasoncode deferraltime remotehost
+    numvacatespreexecution
     lastremotehost remotepool lastremotepool managed cpusprovisioned memoryprovisioned
     diskprovisioned machineattrcpus0 machineattrslotweight0 jobmaterializedate numjobcompletions
     """.split()  # noqa: SIM905
@@ -226,7 +227,8 @@ def _runs(ad: Ad, left: int) -> tuple[int | None, tuple[Run, ...]]:
     if not latest:
         return None, ()
     latest = min(latest, left)
-    runs = int(number(ad, "numshadowstarts", 1))
+    # A claim that failed before the job began is no run, and so no eviction.
+    runs = max(1, int(number(ad, "numshadowstarts", 1) - number(ad, "numvacatespreexecution")))
     seconds = number(ad, "remotewallclocktime")
     ended_running = status == _COMPLETED or (
         status == REMOVED and ad.get("lastjobstatus", "2") in RUNNING

@@ -54,6 +54,7 @@ class Cursor(NamedTuple):
 
     earlier_ids: int  # the ids up to this are from other sources, or from earlier runs
     at: Stored | None = None
+    newest_id: int = 0  # that this source has added
 
 
 class Clash(UsageError):
@@ -67,7 +68,16 @@ class Index:
 
     def begin(self) -> None:
         """The cycles that follow are one source's, in order."""
-        self.cursor = Cursor(self._database.value("SELECT ifnull(max(id), 0) FROM marks"))
+        self.cursor = Cursor(self._highest_id())
+
+    def notice_other_writers(self) -> None:
+        """Another process may be recording the same log, and have got further."""
+        highest = self._highest_id()
+        if highest > max(self.cursor.earlier_ids, self.cursor.newest_id):
+            self.cursor = self.cursor._replace(earlier_ids=highest)
+
+    def _highest_id(self) -> int:
+        return int(self._database.value("SELECT ifnull(max(id), 0) FROM marks"))
 
     def ids(self, first_place: float = -inf) -> list[int]:
         query = "SELECT id FROM marks WHERE place >= ? ORDER BY place, id"
@@ -119,7 +129,9 @@ class Index:
         query = f"INSERT INTO marks (id, place, {_COLUMNS}) VALUES (?, ?, {marks})"
         self._database.rows(query, reused_id, place, *mark)
         number = int(self._database.value("SELECT last_insert_rowid()"))
-        self.cursor = self.cursor._replace(at=Stored(place, number, mark))
+        self.cursor = self.cursor._replace(
+            at=Stored(place, number, mark), newest_id=max(number, self.cursor.newest_id)
+        )
         return number
 
     def _place(self, mark: Mark) -> float:

@@ -1,5 +1,6 @@
 """A recording in the current format: what was observed of each cycle, in one SQLite file."""
 
+import time
 from array import array
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -9,11 +10,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from negotop.model.clock import hour_of
-from negotop.model.concluded import Explained, Memory
+from negotop.model.concluded import Explained, Finding, Memory
 from negotop.model.observed import Cycle
 from negotop.model.sampling import samples_of
 from negotop.model.series import Point, Sample, Totals, point_of
-from negotop.store import codec, index, series
+from negotop.store import alarms, codec, index, series
 from negotop.store.database import APPLICATION, Database
 from negotop.store.index import Index
 from negotop.store.marks import Mark, mark_of, moment_of, seconds_of
@@ -175,7 +176,13 @@ class Recording:
     ) -> dict[str, Totals]:
         return self._series.totals(since, until)
 
+    def alarm(self) -> Finding | None:
+        return alarms.load_alarm(self._database, time.time())
+
     # Writing
+
+    def set_alarm(self, alarm: Finding) -> None:
+        alarms.save_alarm(self._database, alarm, time.time())
 
     def append(self, cycles: Sequence[Packed]) -> None:
         """All of them are stored or none is.
@@ -199,6 +206,7 @@ class Recording:
         return self._pruner.prune_an_hour(seconds_of(newest) - keep.total_seconds())
 
     def _store(self, cycles: Sequence[Packed]) -> dict[int, Packed]:
+        self._index.notice_other_writers()
         added = {}
         changed = set()
         for cycle in cycles:

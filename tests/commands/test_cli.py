@@ -10,6 +10,7 @@ from functools import partial
 import pytest
 
 from negotop import __version__
+from negotop.cli import COMMANDS
 from negotop.inputs.pools.local import find_local
 from tests.recorded import NEGOTOP, failure, negotop
 
@@ -31,6 +32,12 @@ def test_version():
 
 def test_help_has_examples_and_loads_no_textual():
     assert "negotop replay night.negotop" in without("textual", "--help").stdout
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_starts_in_a_fresh_python(command):
+    """Most tests fork a process that has imported them all."""
+    assert without("textual", command, "--help").stdout.startswith(f"usage: negotop {command}")
 
 
 def test_without_the_bindings_only_the_engine_is_missing(logs):

@@ -239,3 +239,17 @@ def test_the_ledger_loses_no_second(random):
         spans = ((each.cores, *(min(3333, max(0, each[n])) for n in fields)) for each in stints)
         laid = sum(level * ledger.width(step) for step, level in enumerate(levels["a"]))
         assert laid == pytest.approx(sum(cores * (end - start) for cores, start, end in spans))
+
+
+def test_a_period_far_longer_than_the_history_changes_no_figure(days):
+    words = ["usage", days / "defrag-1/hour-08", "--history", days / "defrag-1/history"]
+    own, longer = json_of(*words), json_of(*words, "--since", "2024-01-01")
+    for key in ("used", "due"):
+        assert [row[key] for row in longer] == pytest.approx([row[key] for row in own], rel=0.005)
+
+
+def test_one_group_or_submitter(days):
+    words = ["usage", days / "defrag-1/hour-08", "--history", days / "defrag-1/history"]
+    names = [row["name"].partition("@")[0] for row in json_of(*words, "group_bio", "erin")]
+    assert names == ["group_bio", "group_bio.carol", "group_bio.dave", "group_chem.erin"]
+    assert "did you mean group_bio?" in failure(*words, "group_boi")

@@ -116,7 +116,8 @@ def test_with_no_history_it_says_so_and_the_range_widens(steady, tmp_path):
     bare = save(setup_of(STEADY), 62, tmp_path / "pool", with_history=False)
     [known], [guessed] = (json_of("when", "1.23", "--pool", pool) for pool in (steady, bare))
     assert guessed["late"] / guessed["early"] > 2 * known["late"] / known["early"]
-    assert "With no history of finished jobs" in said("when", "1.23", "--pool", bare)
+    text = said("when", "1.23", "--pool", bare, "--horizon", "10m")
+    assert "With no history of finished jobs" in text
     assert "should start" not in said("why", "1.23", bare)
 
 

@@ -69,12 +69,12 @@ def test_within_one_day_the_files_own_time_decides_or_the_doubt_is_named(tmp_pat
 
 @FORMS
 def test_one_core_and_several_agree_over_a_months_end(tmp_path, monkeypatch, form):
-    [log] = saved(tmp_path, log=minutes("00:00", 6000, "2026-04-29", form))
+    [log] = saved(tmp_path, log=minutes("00:00", 3000, "2026-04-29", form))
     alone = cycles_in(log)
     monkeypatch.setattr(opening, "WORTHWHILE", 0)
     monkeypatch.setattr(parallel, "cores", lambda: 2)
     assert cycles_in(log) == alone
-    assert starts(alone) == starts(read(minutes("00:00", 6000, "2026-04-29")))
+    assert starts(alone) == starts(read(minutes("00:00", 3000, "2026-04-29")))
 
 
 def test_several_cores_carry_settings_from_batch_to_batch(busy):

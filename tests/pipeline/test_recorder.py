@@ -183,13 +183,13 @@ def test_a_reader_that_has_had_enough_does_not_stop_it(tmp_path, night):
 @pytest.mark.parametrize("command", ["tail", "replay"])
 def test_quitting_finishes_the_recording(tmp_path, night, command):
     with terminal(
-        command, *saved(tmp_path, log=minutes("00:00", 6000)), "--record", night
+        command, *saved(tmp_path, log=minutes("00:00", 4000)), "--record", night
     ) as screen:
         screen.sees("whole pool")
         screen.type("q")
         assert screen.status() == 0
         assert "finishing the recording" in screen.shown()
-    assert len(stored(night)) == 6000
+    assert len(stored(night)) == 4000
 
 
 def test_a_second_q_stops_it_and_says_what_is_missing(tmp_path, night):

@@ -203,3 +203,14 @@ def test_a_number_that_an_export_has_respelt(tmp_path, line, cause):
 def test_bad_input(tmp_path, text, message):
     with pytest.raises(NegotopError, match=message):
         read(written(tmp_path, text))
+
+
+def test_a_claim_that_failed_before_the_job_began_is_no_eviction(tmp_path):
+    ad = (
+        'User = "ann@x"\nClusterId = 1\nProcId = 0\nJobStatus = 4\nQDate = 1798800900\n'
+        "JobStartDate = 1798800909\nJobCurrentStartDate = 1798800943\nNumShadowStarts = 2\n"
+        "CompletionDate = 1798801036\nRemoteWallClockTime = 120.0\n"
+    )
+    for more, evictions in (("", 1), ("NumVacatesPreExecution = 1\n", 0)):
+        (tmp_path / "history").write_text(ad + more)
+        assert len(read(tmp_path / "history").jobs[0].evicted) == evictions

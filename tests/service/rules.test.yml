@@ -24,6 +24,7 @@ tests:
     interval: 1m
     input_series:
       - {series: 'negotop_findings{code="negotiator-down", level="fault"}', values: _x5 1x20 stale}
+      - {series: 'negotop_part_up{part="pool"}', values: 1x5 0x20}
     alert_rule_test:
       - {alertname: HTCondorNegotiatorDown, eval_time: 5m, exp_alerts: []}
       - alertname: HTCondorNegotiatorDown
@@ -33,6 +34,7 @@ tests:
             exp_annotations:
               summary: Negotiation cycles have stopped, so no job is being matched.
               description: Check that condor_negotiator is running. The MasterLog says why it ended.
+      - {alertname: NegotopPartDown, eval_time: 20m, exp_alerts: []}
       - {alertname: HTCondorPoolFault, eval_time: 20m, exp_alerts: []}
       - {alertname: HTCondorNegotiatorDown, eval_time: 27m, exp_alerts: []}
 

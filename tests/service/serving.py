@@ -13,6 +13,7 @@ from tests.log import writing
 from tests.recorded import NEGOTOP, wait_until
 
 FORM = "%m/%d/%y %H:%M:%S"
+EXITING = "**** condor_negotiator (condor_NEGOTIATOR) pid 7 EXITING WITH STATUS 0"
 ABORTED = "Aborting negotiation cycle"
 
 

@@ -8,11 +8,10 @@ from negotop.commands import check as command
 from tests.inputs.reading import saved
 from tests.log import writing
 from tests.recorded import negotop, record
-from tests.service.serving import aborted, ago, healthy, unexplained
+from tests.service.serving import EXITING, aborted, ago, healthy, unexplained
 
 VERDICTS = ["OK", "WARNING", "CRITICAL", "UNKNOWN"]
 LINE = r"NEGOTOP (\w+) - [^|\n]+(\|( [a-z_]+=\d+s?;;;0)+)?\n"
-EXITING = "**** condor_negotiator (condor_NEGOTIATOR) pid 7 EXITING WITH STATUS 0"
 QUESTION = "Getting state information from the accountant"
 
 

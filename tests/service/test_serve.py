@@ -11,8 +11,8 @@ import pytest
 from tests.inputs.reading import saved
 from tests.log import writing
 from tests.log.writing import minutes
-from tests.recorded import append, failure, stored, wait_until
-from tests.service.serving import aborted, ago, healthy, serving, unexplained
+from tests.recorded import append, failure, negotop, stored, wait_until
+from tests.service.serving import EXITING, aborted, ago, healthy, serving, unexplained
 
 CYCLES = "cycles_total finished"
 
@@ -86,6 +86,31 @@ def test_stopped_cycles_are_a_fault_until_the_next_cycle(log):
         second.stop()
     assert first.news() == ["fault began: negotiator-down"]
     assert second.news()[0] == "fault cleared: negotiator-down"
+
+
+def test_readers_of_the_recording_learn_at_once_that_the_negotiator_is_down(tmp_path, night):
+    [log] = saved(tmp_path, NegotiatorLog=healthy(ago(40)))
+    with serving(log, "--record", night) as service:
+        assert "cycle_duration_seconds" in service.shows(CYCLES, 1)
+        append(log, writing.lines(EXITING, at=ago(30)))
+        assert "cycle_duration_seconds" not in service.shows("pool_status", 2)
+        assert "CRITICAL - negotiator-down" in negotop("check", night).stdout
+        done = negotop("report", night)
+        assert "The negotiator exited" in done.stdout + done.stderr
+        append(log, healthy(ago(20), "8.0"))
+        service.shows("pool_status", 0)
+        assert negotop("check", night).returncode == 0
+
+
+def test_two_services_on_one_recording_double_nothing(log, night):
+    with serving(log, "--record", night) as one:
+        one.shows(CYCLES, 1)
+        with serving(log, "--record", night) as other:
+            for minute in range(1, 5):
+                append(log, healthy(at(minute), f"{minute + 1}.0"))
+                one.shows(CYCLES, minute + 1)
+                other.shows(CYCLES, minute + 1)
+    assert [cycle.start.minute for cycle in stored(night)] == list(range(5))
 
 
 @pytest.mark.parametrize(("quiet", "status"), [(0, 0), (700, 2)])

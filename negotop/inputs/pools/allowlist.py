@@ -31,6 +31,7 @@ JOB = _names(
     postjobprio1 postjobprio2 jobcooldownexpiration managed wantparallelscheduling projectname
     jobstartdate joblaststartdate jobcurrentstartdate remotewallclocktime lastremotewallclocktime
     numshadowstarts lastholdreasoncode remotepool acctgroup maxjobretirementtime
+    numvacatespreexecution
     machineattrcpus0 machineattrslotweight0 jobmaterializedate numjobcompletions
     transferringinput autoclusterattrs holdreasoncode enteredcurrentstatus remotehost deferraltime
     jobmaterializenextprocid jobmaterializelimit jobmaterializemaxidle jobmaterializepaused

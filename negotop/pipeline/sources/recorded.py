@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from negotop.errors import NegotopError
 from negotop.explain.cycle_rules import unrecorded
 from negotop.explain.offers import Recent
+from negotop.model.concluded import Finding
 from negotop.model.observed import Cycle
 from negotop.moments import age_of, epoch_seconds
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
@@ -52,7 +53,7 @@ class RecordedSource(Source):
                     status = replace(self.status, loading=round(position / len(recording), 2))
                     yield Batch(status=status, settled=enricher.settle())
                 elif self._follow:
-                    status = _as_of(newest, caught_up)
+                    status = _as_of(recording, newest, caught_up)
                     yield Batch(status=status, settled=enricher.settle(caught_up=True))
                     requests.stop.wait(_POLL)
                     recording.refresh()
@@ -60,6 +61,8 @@ class RecordedSource(Source):
                     break
             is_short = position < len(recording)
             status = replace(self.status, behind=is_short, ended=not is_short)
+            if not is_short:
+                status = replace(status, alarm=_writers_alarm(recording))
             yield Batch(status=status, settled=enricher.finish())
 
     def _with_new_starts(self, cycle: Cycle) -> Cycle:
@@ -84,7 +87,7 @@ class Growth(Source):
         while not requests.stop.is_set():
             try:
                 self._recording.refresh()
-                status = _as_of(self._newest_cycle(), self.status)
+                status = _as_of(self._recording, self._newest_cycle(), self.status)
             except NegotopError as error:  # its writer may hold it for long, on a slow disk
                 status = replace(self.status, problem=str(error))
             yield Batch(status=status)
@@ -97,10 +100,18 @@ class Growth(Source):
         return self._newest[1] if self._newest else None
 
 
-def _as_of(newest: Cycle | None, status: Status) -> Status:
+def _as_of(recording: AnyRecording | Merged, newest: Cycle | None, status: Status) -> Status:
     """With the age of the newest cycle, and an alarm if more should have come."""
     if not newest or status.mode is Mode.SIMULATED:
         return status
-    age = age_of(newest.last_moment) if status.mode is Mode.LIVE else None
-    alarm = unrecorded(newest, age) if age else None
+    alarm = alarm_of(recording, newest) if status.mode is Mode.LIVE else None
     return replace(status, last_line=epoch_seconds(newest.last_moment), alarm=alarm)
+
+
+def alarm_of(recording: AnyRecording | Merged, newest: Cycle) -> Finding | None:
+    """For a recording that should be growing."""
+    return _writers_alarm(recording) or unrecorded(newest, age_of(newest.last_moment) or 0)
+
+
+def _writers_alarm(recording: AnyRecording | Merged) -> Finding | None:
+    return recording.alarm() if isinstance(recording, Recording) else None

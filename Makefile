@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# One more than there are cores, since many tests wait on a screen or a server.
+WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(8, os.cpu_count() + 1))')
 
 .PHONY: run test test-live lint bench screenshots
 
@@ -7,7 +9,7 @@ run: .venv/installed
 	$(BIN)/negotop $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal
 
 test-live: .venv/installed-dev
 	CONDOR_LAB=23 $(BIN)/python -m tests.lab test

@@ -4,6 +4,7 @@ Most commands in the tests take less time than starting Python does. Each still 
 pipes, a folder and an environment of its own, and ends through the real `main`.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -88,7 +89,14 @@ def _serve():
     os.environ.update(request["env"])
     time.tzset()
     signal.alarm(DEADLINE)
-    sys.exit(cli.main(request["words"]))
+    try:
+        status = cli.main(request["words"])
+    except SystemExit as ending:
+        status = ending.code
+    # Taking all those modules apart would cost as much as most commands do.
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    os._exit(status)
 
 
 if __name__ == "__main__":

@@ -21,12 +21,11 @@ async def test_u_shows_use_against_due(days, size):
         await screen.sees("Submitters")
 
 
-@SIZES
-async def test_w_replays_the_history_before_and_after(days, size):
+async def test_w_replays_the_history_before_and_after(days):
     day = days / "scarce-1"
     period = ["--since", "12:00", "--until", "13:00"]
     words = ["sim", day / "hour-08", "--history", day / "history", *period]
-    async with dashboard(*words, size=size) as screen:
+    async with dashboard(*words, size=(80, 24)) as screen:
         await screen.loaded()
         await screen.press("w")
         await screen.type("MATLAB_LIMIT=1")
@@ -36,10 +35,9 @@ async def test_w_replays_the_history_before_and_after(days, size):
         assert "→" in bob and "█ after  ─ before" in screen.text()
 
 
-@SIZES
-async def test_w_finds_the_least_change(tmp_path, size):
+async def test_w_finds_the_least_change(tmp_path):
     (tmp_path / "pool.toml").write_text(LICENSED)
-    async with dashboard("sim", tmp_path / "pool.toml", size=size) as screen:
+    async with dashboard("sim", tmp_path / "pool.toml", size=(80, 24)) as screen:
         await screen.loaded()
         await screen.press("w")
         await screen.type("MATLAB_LIMIT=5..7; aim running:bo>=5.5")

@@ -3,6 +3,7 @@
 import gzip
 import re
 import shutil
+from functools import cache
 
 import pytest
 from hypothesis import given
@@ -25,6 +26,11 @@ from tests.recorded import (
 )
 
 
+@cache
+def whole(text):
+    return as_json(read(text))
+
+
 @given(RANDOM)
 def test_rotated_files_in_any_order_and_packing_give_the_same_cycles(
     tmp_path_factory, busy, random
@@ -35,7 +41,7 @@ def test_rotated_files_in_any_order_and_packing_give_the_same_cycles(
         files[f"NegotiatorLog_{age}{packing}" if age else "NegotiatorLog"] = "".join(piece)
     paths = saved(tmp_path_factory.mktemp("log"), **files)
     random.shuffle(paths)
-    assert as_json(cycles_in(*paths)) == as_json(read(busy))
+    assert as_json(cycles_in(*paths)) == whole(busy)
 
 
 @given(RANDOM)
@@ -44,7 +50,7 @@ def test_a_log_with_any_part_of_itself(tmp_path_factory, busy, random):
     part = random.choice([busy[start:], busy[:end], busy[start:end]])
     paths = saved(tmp_path_factory.mktemp("log"), NegotiatorLog=busy, part=part)
     random.shuffle(paths)
-    assert as_json(cycles_in(*paths)) == as_json(read(busy))
+    assert as_json(cycles_in(*paths)) == whole(busy)
 
 
 @given(RANDOM)
@@ -58,7 +64,7 @@ def test_two_copies_that_overlap(tmp_path_factory, busy, random):
     paths = saved(
         tmp_path_factory.mktemp("log"), tuesday_gz=later, monday=earlier.replace("\n", "\r\n")
     )
-    assert as_json(cycles_in(*paths)) == as_json(read(busy))
+    assert as_json(cycles_in(*paths)) == whole(busy)
 
 
 @given(RANDOM)
@@ -72,7 +78,7 @@ def test_a_log_with_its_own_tail_in_one_file(tmp_path_factory, busy, random):
 
 def test_a_copy_made_during_a_cycle_and_then_the_whole_log(tmp_path, busy):
     cut = busy.index("\n", busy.index(" Matched ", len(busy) // 2)) + 1
-    assert as_json(cycles_in(*saved(tmp_path, both=busy[:cut] + busy))) == as_json(read(busy))
+    assert as_json(cycles_in(*saved(tmp_path, both=busy[:cut] + busy))) == whole(busy)
 
 
 def test_tail_by_bytes_may_begin_inside_a_stamp(tmp_path, busy):

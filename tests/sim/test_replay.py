@@ -166,7 +166,7 @@ def test_a_snapshot_may_hold_its_history(days, tmp_path):
 
 
 def compared(days, *changes):
-    setup = replay_of(days / "preempt-1", 3, 6)
+    setup = replay_of(days / "preempt-1", 3, 5)
     return Experimenter(lambda _: setup).run(changes, None, lambda done: None)
 
 

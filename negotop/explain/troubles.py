@@ -27,15 +27,15 @@ class Troubles:
     def active(self) -> tuple[Trouble, ...]:
         return tuple(self._active)
 
-    def after(self, explained: Explained) -> list[Change]:
-        """The changes that a new cycle brings."""
-        found = dict(_troubles_in(explained.findings))
+    def after(self, explained: Explained, alarm: Finding | None = None) -> list[Change]:
+        """The changes that a new cycle brings. It may be the last before the `alarm`."""
+        found = dict(_troubles_in(filter(None, (*explained.findings, alarm))))
         gone = [each for each in self._active if each not in found]
         cleared = [each for each in gone if self._would_show(each, explained.cycle)]
         for trouble in cleared:
             del self._active[trouble]
         self._last_state = explained.cycle.state
-        return [*(Change(each, None) for each in cleared), *self.begin(found.values())]
+        return [*(Change(each, None) for each in cleared), *self.begin(explained.findings)]
 
     def begin(self, findings: Iterable[Finding]) -> list[Change]:
         found = dict(_troubles_in(findings))

@@ -52,8 +52,9 @@ class Metrics(Collector):
         yield from _own_health(vitals)
         yield _single("cycle_age_seconds", "Since the last cycle ended.", vitals.cycle_age)
         if vitals.tally:
+            is_watching = vitals.cycle_age is not None and vitals.parts.get(Part.LOG, True)
             yield from _counters(vitals.tally, has_the_log=Part.LOG in vitals.parts)
-            yield from _findings(vitals.tally)
+            yield from _findings(vitals.tally, is_watching)
         if vitals.waiting is not None:
             yield from _waiting(vitals.waiting, vitals.waiting_is_exact)
         if vitals.latest:
@@ -103,13 +104,14 @@ def _counters(tally: Tally, has_the_log: bool) -> Iterator[Metric]:
     yield _counter("rejections", "Rejections that were logged, by cause.", ["cause"], rejections)
 
 
-def _findings(tally: Tally) -> Iterator[Metric]:
+def _findings(tally: Tally, is_watching: bool) -> Iterator[Metric]:
     kinds = Counter((each.code, each.level) for each in tally.troubles)
     text = "Warnings and faults that hold now: one for each submitter or group that has it."
     yield _gauge("findings", text, ["code", "level"], kinds.items())
     levels = {level for _, level in kinds}
     health = 2 if Level.FAULT in levels else int(Level.WARNING in levels)
-    yield _single("pool_status", "0 if nothing is wrong, 1 for a warning, 2 for a fault.", health)
+    text = "0 if nothing is wrong, 1 for a warning, 2 for a fault."
+    yield _single("pool_status", text, health if levels or is_watching else None)
 
 
 def _waiting(waiting: Mapping[Cause, int], is_exact: bool) -> Iterator[Metric]:

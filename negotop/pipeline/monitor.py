@@ -15,7 +15,7 @@ from negotop.explain.counting import rejections_by_cause, waiting_by_cause
 from negotop.explain.standings import pool_standing
 from negotop.explain.timing import LONG
 from negotop.explain.troubles import Change, Troubles
-from negotop.model.concluded import Explained
+from negotop.model.concluded import Explained, Finding
 from negotop.model.monitoring import Part, Tally, Vitals
 from negotop.moments import age_of
 from negotop.pipeline.bookmark import Bookmark
@@ -63,7 +63,7 @@ class Monitor:
         with self._lock:
             self._updated = time.monotonic()
             for explained in update.settled:
-                self._take_cycle(explained)
+                self._take_cycle(explained, update.status.alarm)
             self._take_status(update.status)
             troubles = self._troubles.active
             is_urgent = troubles != self._tally.troubles  # or a restart would say it again
@@ -103,13 +103,13 @@ class Monitor:
         waiting = waiting_by_cause(latest)
         return replace(vitals, latest=latest, waiting=waiting, waiting_is_exact=pool.waiting_exact)
 
-    def _take_cycle(self, explained: Explained) -> None:
+    def _take_cycle(self, explained: Explained, alarm: Finding | None) -> None:
         self._latest, self._got_a_cycle = explained, time.monotonic()
         if not self._bookmark.is_new(explained.cycle):
             return
         self._tally = _with_cycle(self._tally, explained)
         if self._has_caught_up or not self._is_first_run:  # troubles long past are no news
-            self._tell(self._troubles.after(explained), explained)
+            self._tell(self._troubles.after(explained, alarm), explained)
 
     def _take_status(self, status: Status) -> None:
         self._note(Part.LOG, status.problem)

@@ -192,6 +192,7 @@ class Recorder:
             cycles = [self._waiting[place] for place in range(min(size, len(self._waiting)))]
             recording.append(cycles)
             size = _AT_ONCE
+            self._alarm_saved = -inf  # a cycle ends an alarm, but this may be the last before it
             for cycle in cycles:
                 self._waiting.popleft()
                 self._waiting_bytes -= cycle.size

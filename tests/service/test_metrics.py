@@ -10,6 +10,7 @@ import pytest
 from prometheus_client import CollectorRegistry, generate_latest
 
 from negotop.explain.counting import waiting_by_cause
+from negotop.explain.cycle_rules import exited
 from negotop.explain.examination import examine
 from negotop.explain.troubles import Troubles
 from negotop.inputs.pools.snapshot import load_snapshot
@@ -108,6 +109,16 @@ def test_an_old_cycle_does_not_speak_for_the_present(tmp_path, monkeypatch):
     vitals = watch.vitals()
     assert vitals.latest is vitals.waiting is None and vitals.tally.matches == 1
     assert vitals.parts == {Part.LOG: False}  # no update for that long: the reader hangs
+
+
+def test_a_cycle_that_was_held_for_the_pool_does_not_clear_the_exit_after_it(tmp_path):
+    said = []
+    watch = monitor.Monitor(tmp_path / "state", None, [Part.LOG], said.append)
+    [last] = explained(read(healthy(ago(3))))
+    status = Status(mode=Mode.LIVE, source="", alarm=exited(last.cycle))
+    watch.take(Update(status=status))
+    watch.take(Update(status=status, settled=[last]))
+    assert [line.partition(":")[0] for line in said] == ["fault began"]
 
 
 def test_each_waiting_job_counts_once_and_one_that_fits_nowhere_says_so(cases):

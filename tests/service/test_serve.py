@@ -129,7 +129,7 @@ def test_a_log_that_is_missing_at_the_start_or_later(log):
         log.write_text(text)
         service.shows(CYCLES, 1)
         log.unlink()
-        service.shows("part_up log", 0)
+        assert "pool_status" not in service.shows("part_up log", 0)
         log.write_text(healthy(at(1)))
         assert service.shows(CYCLES, 2)["part_up log"] == 1
     assert len(service.said("the log can be read again")) == 2

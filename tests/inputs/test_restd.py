@@ -1,10 +1,12 @@
 """A pool over HTTP."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 from negotop.engine.cycle import negotiate
+from negotop.inputs.pools import watcher
 from negotop.inputs.pools.accounts import Accounts
 from negotop.inputs.pools.restd import Restd as Client
 from negotop.inputs.pools.snapshot import load_snapshot
@@ -12,7 +14,7 @@ from negotop.inputs.pools.survey import Survey
 from negotop.inputs.web import Web
 from tests.inputs.restd import Restd
 from tests.inputs.servers import python_server
-from tests.recorded import assert_same_decisions, failure, json_of, negotop
+from tests.recorded import assert_same_decisions, failure, json_of, negotop, wait_until
 from tests.snapshots import Snapshot
 
 
@@ -97,3 +99,16 @@ def test_a_failed_snapshot_leaves_nothing(tmp_path):
     with python_server(tmp_path) as url:
         assert "HTTP 404" in failure("snapshot", tmp_path / "saved", "--pool", url)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_pool_that_stays_silent_is_not_recorded_as_it_last_was(sites, monkeypatch):
+    monkeypatch.setattr(watcher, "SURVEY_EVERY", 0)
+    monkeypatch.setattr(watcher, "REST", 1)
+    with python_server(sites / "curbed-1/pool", Restd) as url:
+        pool = watcher.LivePool(survey_of(url))
+        wait_until(lambda: pool.analyst)
+    with closing(pool):
+        wait_until(lambda: pool.problem)
+        assert pool.analyst
+        monkeypatch.setattr(watcher, "_TRUSTED", 0)
+        wait_until(lambda: pool.analyst is None)

@@ -5,6 +5,7 @@ import pytest
 
 from negotop import cli
 from negotop.commands import check as command
+from negotop.explain.cycle_rules import patience_for
 from tests.inputs.reading import saved
 from tests.log import writing
 from tests.recorded import negotop, record
@@ -54,6 +55,15 @@ def test_a_log(tmp_path, name):
     line = check(*saved(tmp_path, NegotiatorLog=write()))
     assert line.startswith(f"NEGOTOP {verdict} - ") and words in line
     assert "matches=" not in line or "negotiator-down" not in line
+
+
+@pytest.mark.parametrize(
+    ("interval", "delay", "seconds"),
+    [("60", "20", 300), ("5", "2", 60), ("60", "400", 800), ("60", "", None)],
+)
+def test_cycles_are_known_to_have_stopped_sooner_if_their_pace_is(interval, delay, seconds):
+    knobs = {"NEGOTIATOR_INTERVAL": interval, "NEGOTIATOR_CYCLE_DELAY": delay}
+    assert patience_for(knobs) == seconds
 
 
 def test_a_log_that_has_just_been_rotated(tmp_path):

@@ -2,8 +2,11 @@
 
 import gc
 import os
+import select
+import signal
 import sys
 from math import inf
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from negotop.commands.options import RecordOptions
@@ -78,6 +81,7 @@ def show(session: Session) -> None:
     if not has_terminal():
         raise NegotopError(_NO_TERMINAL)
     _take_the_keyboard()
+    Thread(target=_end_with_the_terminal, daemon=True).start()
     os.environ.setdefault("TEXTUAL_FPS", "240")  # a change waits for the next frame
     app = session.app()
     sys.setswitchinterval(0.0003)  # so that reading history never keeps a key press waiting
@@ -100,3 +104,11 @@ def _take_the_keyboard() -> None:
             os.dup2(os.open("/dev/tty", os.O_RDONLY), 0)
         except OSError:
             raise NegotopError(_NO_TERMINAL) from None
+
+
+def _end_with_the_terminal() -> None:
+    """Under make, no SIGHUP is passed on, and Textual would read the dead terminal for ever."""
+    poll = select.poll()
+    poll.register(0, select.POLLHUP)
+    if any(events & select.POLLHUP for _, events in poll.poll()):
+        os.kill(os.getpid(), signal.SIGHUP)

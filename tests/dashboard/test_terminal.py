@@ -1,11 +1,14 @@
 """The whole program on a pseudo-terminal."""
 
+import os
+import pty
 import re
 import signal
 import subprocess
 
 import pytest
 
+from tests.recorded import NEGOTOP
 from tests.terminal import terminal
 
 LEAVES_THE_SCREEN = "\x1b[?1049l"
@@ -29,6 +32,22 @@ def test_the_terminal_is_left_as_it_was_found(logs, ending, status):
         screen.type("\x03") if ending == "ctrl-c" else screen.process.send_signal(ending)
         assert screen.status() == status
         assert LEAVES_THE_SCREEN in screen.shown() and "Traceback" not in screen.shown()
+
+
+def test_it_ends_with_its_terminal_though_no_signal_comes(logs):
+    ours, theirs = pty.openpty()
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
+    command = [*NEGOTOP, logs / "cycle_delay/NegotiatorLog"]
+    with subprocess.Popen(command, env=os.environ | {"TERM": "xterm"}, **streams) as process:
+        os.close(theirs)
+        shown = b""
+        while b"alice" not in shown:
+            shown += os.read(ours, 1 << 16)
+        os.close(ours)
+        try:
+            assert process.wait(60) != 0
+        finally:
+            process.kill()
 
 
 def test_no_color(logs):

@@ -78,7 +78,7 @@ def test_a_big_job_behind_small_ones_and_the_cores_between(pool):
 
     answer = why("2.0")
     assert answer["cause"] == "fits-if-drained"
-    assert "it asks for 6 cores, and there is 5" in answer["text"]
+    assert "it asks for 6 cores, and that machine has 5" in answer["text"]
     assert "bob (3 cores)" in answer["text"]
     assert why("3.0")["cause"] == "never-fits"
     assert why(f"slot1@cm.{DOMAIN}")["cause"] == "fragmented"

@@ -43,7 +43,7 @@ class ParallelReader(Reader):
 
     def __init__(self, calendar: Calendar) -> None:
         super().__init__(calendar)
-        self._uncut = ""
+        self._uncut: list[str] = []  # in pieces, since one long cycle would be copied for each
         self._alone = False
         self._size = min(cores(), _MOST_WORKERS)
         self._replies: deque[tuple[str, Future[bytes]]] = deque()
@@ -53,13 +53,10 @@ class ParallelReader(Reader):
     def feed(self, text: str) -> list[Cycle]:
         if self._alone:
             return super().feed(text)
-        self._uncut += text
-        last_banner = max(0, self._uncut.rfind(_BANNER))
-        cut = self._uncut.rfind("\n", 0, last_banner)
-        if cut > 0:
-            batch, self._uncut = self._uncut[:cut], self._uncut[cut:]
-            self._replies.append((batch, self._workers.submit(_read, batch, self._calendar)))
-        elif len(self._uncut) > _LONGEST_BATCH:
+        self._uncut.append(text)
+        if _BANNER in text:
+            self._hand_out_whole_cycles()
+        elif sum(map(len, self._uncut)) > _LONGEST_BATCH:
             return self._go_on_alone()
         # Each worker has its next batch waiting, so none idles while this process explains.
         return self._collect() if len(self._replies) > 2 * self._size else []
@@ -72,12 +69,19 @@ class ParallelReader(Reader):
     def close(self) -> None:
         self._workers.close()
 
+    def _hand_out_whole_cycles(self) -> None:
+        text = "".join(self._uncut)
+        cut = max(0, text.rfind("\n", 0, text.rfind(_BANNER)))
+        batch, self._uncut = text[:cut], [text[cut:]]
+        if batch:
+            self._replies.append((batch, self._workers.submit(_read, batch, self._calendar)))
+
     def _go_on_alone(self) -> list[Cycle]:
         cycles = []
         while self._replies:
             cycles += self._collect()
         self._alone = True
-        text, self._uncut = self._uncut.removeprefix("\n"), ""
+        text, self._uncut = "".join(self._uncut).removeprefix("\n"), []
         return cycles + super().feed(text)
 
     def _collect(self) -> list[Cycle]:

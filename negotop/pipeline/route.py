@@ -14,6 +14,7 @@ from negotop.pipeline.window import Window
 
 Subscriber = Callable[[Update], object]
 _PATIENCE = 2  # seconds: enough to finish a write, but not to wait on a dead server
+_SIGNAL_POLL = 0.5  # seconds
 
 
 def each_cycle(take: Callable[[Explained], object]) -> Subscriber:
@@ -51,7 +52,9 @@ class Route:
     def follow(self) -> None:
         """The same, but after Ctrl-C the source still gives the cycles that it was holding."""
         with self.running():
-            self.has_ended(within=None)
+            # A signal that lands on another thread would never wake an endless wait.
+            while not self.has_ended(within=_SIGNAL_POLL):
+                pass
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -74,7 +77,7 @@ class Route:
         self.requests.stop.set()
         self.has_ended(within=_PATIENCE)
 
-    def has_ended(self, within: float | None) -> bool:
+    def has_ended(self, within: float) -> bool:
         return self._ended.wait(within)
 
     @contextmanager

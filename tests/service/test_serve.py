@@ -1,8 +1,10 @@
 """The service says each thing once, and outlives whatever happens around it."""
 
+import ctypes
 import os
 import resource
 import shutil
+import signal
 import socket
 import time
 
@@ -145,6 +147,15 @@ def test_a_log_that_stops_the_reader_costs_no_cycle_and_doubles_none(log, night)
         assert service.shows(CYCLES, 3)["matches_total"] == 3
         assert service.stop() == 0
     assert [cycle.start.minute for cycle in stored(night)] == [0, 1, 2]
+
+
+def test_it_stops_whichever_of_its_threads_gets_the_signal(log):
+    with serving(log) as service:
+        service.shows("ready", 1)
+        pid = service.process.pid
+        _, thread, *_ = sorted(map(int, os.listdir(f"/proc/{pid}/task")))
+        ctypes.CDLL(None).tgkill(pid, thread, signal.SIGTERM)
+        assert service.process.wait(60) == 0
 
 
 def test_a_full_disk(log, night):

@@ -52,9 +52,8 @@ class Session:
 
 def session_on_inputs(inputs: "Inputs", options: RecordOptions, follow: bool) -> Session:
     recording, pool = inputs.recording, inputs.pool_source(follow)
-    if isinstance(recording, Recording) and not (
-        pool or options.events or options.record or options.keep
-    ):
+    does_more = pool or options.events or options.record or options.keep
+    if isinstance(recording, Recording) and not does_more:
         growth = Growth(recording, follow)  # read in place, so that any time is reached at once
         return Session(growth, history=History(growth.status, lambda: recording))
     recorder = inputs.recorder(options.record, options.keep)

@@ -84,7 +84,9 @@ def _serve(options: Options) -> None:
     source = _source(inputs, recorder, monitor)
     url = _listen(Metrics(monitor.vitals, options.top), host, port)
     route = Route(source, [monitor.take], recorder)
-    followed = source.status.source + " and its pool" * bool(inputs.logs and inputs.asks_pool)
+    followed = source.status.source
+    if inputs.logs and inputs.asks_pool:
+        followed += " and its pool"
     _say(f"negotop {__version__} follows {followed}; the metrics are at {url}")
     try:
         route.follow()
@@ -137,7 +139,7 @@ def _state_file(inputs: Inputs, options: Options) -> Path:
 
 
 def _source(inputs: Inputs, recorder: Recorder | None, monitor: Monitor) -> Source:
-    left_off = [monitor.reaches, *([recorder.reaches] if recorder else [])]
+    left_off = (monitor.reaches, recorder.reaches if recorder else None)
     earliest = min(filter(None, left_off), default=None)
 
     def reopen(since: datetime | None) -> Source:

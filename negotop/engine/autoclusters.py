@@ -1,7 +1,6 @@
 """Autoclusters: jobs that agree on all that matchmaking could look at count as one kind."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from negotop.engine.policy import Policy
@@ -144,6 +143,6 @@ class Autoclusters:
 
 
 def _referred_to(values: Iterable[str | None], seen: tuple[str, ...]) -> tuple[str, ...]:
-    references = chain.from_iterable(map(syntax.references, filter(None, values)))
+    references = syntax.references_in(filter(None, values))
     names = {name for scope, name in references if scope != "target"}
     return tuple(sorted(names.difference(seen)))

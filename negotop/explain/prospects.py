@@ -31,7 +31,7 @@ class Prospects:
         self._scene = scene
         self._analyst = analyst
         inventory = analyst.inventory
-        self.hidden = {knob: inventory.as_they_are(rows) for knob, rows in inventory.hidden.items()}
+        self.hidden = {knob: inventory.as_they_are(rows) for knob, rows in analyst.hidden.items()}
         out_of_use = inventory.draining | inventory.offline | inventory.broken
         units = inventory.free & ~reduce(or_, self.hidden.values(), out_of_use)
         self._packing = Packing(inventory, units)

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from negotop.explain.comparison import Score, compare, core_hours, score
@@ -12,6 +12,7 @@ from negotop.inputs.files import read_config
 from negotop.model.comparison import Comparison
 from negotop.model.usage import Stint
 from negotop.pipeline.explaining import Explaining
+from negotop.pipeline.next_cycle import NextCycle
 from negotop.pipeline.runs import Runs, Watch
 from negotop.pipeline.sources.simulated import examined
 from negotop.sim.changes import apply_changes
@@ -22,11 +23,12 @@ SEEDS = 5
 _KEPT = 300  # seconds
 
 
-@dataclass(frozen=True)
+@dataclass
 class Experimenter:
     baseline: Callable[[bool], Setup]  # is told whether the run is over time
     changes: Sequence[str] = ()  # to begin with
     cycles: int | None = None  # the same, if the setup has a period
+    _next: NextCycle | None = field(default=None, init=False)
 
     @classmethod
     def fetching(cls, fetch: Callable[[bool], Setup]) -> "Experimenter":
@@ -43,14 +45,21 @@ class Experimenter:
     ) -> Comparison:
         """With no `cycles`, to the end of the setup's period."""
         setup = self.baseline(cycles != 1)
-        sides = (setup, apply_changes(setup, changes, read_config))
-        about = [each for each in sides[1].pool.remarks if each not in setup.pool.remarks]
+        changed = apply_changes(setup, changes, read_config)
+        about = [each for each in changed.pool.remarks if each not in setup.pool.remarks]
         if cycles == 1:
-            before, after = ([scored(side, watch, cycles)] for side in sides)
-            return compare(before, after, None, about)
+            cycle = self._next_cycle_of(setup)
+            watch(0.5)
+            return compare([cycle.unchanged], [cycle.of(changed)], None, about)
         with closing(Runs(replace(setup, until=end_of(setup, cycles)))) as runs:
             before, after = runs.make(scored, [(), changes], range(seeds), watch)
         return compare(before, after, real_core_hours(setup, before[0]), about)
+
+    def _next_cycle_of(self, setup: Setup) -> NextCycle:
+        cycle = self._next
+        if cycle is None or cycle.baseline is not setup:
+            cycle = self._next = NextCycle(setup)
+        return cycle
 
 
 def real_core_hours(setup: Setup, run: Score) -> Counter[str] | None:
@@ -68,15 +77,15 @@ def end_of(setup: Setup, cycles: int | None) -> int | None:
     return min(until, setup.until or until)
 
 
-def scored(setup: Setup, watch: Watch, cycles: int | None = None) -> Score:
+def scored(setup: Setup, watch: Watch) -> Score:
     """Only the cycles that are samples are explained."""
     samples, made = [], 0
     stints: list[Stint] = []
-    for step in run(setup, cycles, small=0):
+    for step in run(setup, small=0):
         made += 1
         stints += step.stints
         if step.pool:
             samples.append(Explaining().next(examined(step)))
         watch(step.done or 0)
-    period = None if cycles == 1 else (setup.begins, setup.until or setup.begins)
+    period = (setup.begins, setup.until or setup.begins)
     return score(samples, made, period, stints)

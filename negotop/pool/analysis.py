@@ -59,9 +59,13 @@ class Kind:
 
 
 class Analyst:
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, earlier: Inventory | None = None) -> None:
+        """An `earlier` inventory is used if it is of the same slots. It is not for two threads."""
         self.pool = pool
-        self.inventory = Inventory(pool)
+        if earlier and earlier.is_of(pool.slots, pool.now):
+            self.inventory = earlier
+        else:
+            self.inventory = Inventory(pool.slots, pool.now)
         self.holds = Holds(pool)
         self._groups = {name.lower(): name for name in pool.config.names("GROUP_NAMES")}
         self._about: dict[str, Ad] = {}
@@ -70,6 +74,10 @@ class Analyst:
         self._fits: dict[tuple[str | None, ...], Fit] = {}
         self._masks: dict[int, int] = {}  # equal ones are kept once
         self._details: dict[Fit, Diagnosis] = {}
+
+    @cached_property
+    def hidden(self) -> dict[str, int]:
+        return self.inventory.hidden_by(self.pool.config)
 
     @cached_property
     def _by_cluster(self) -> dict[tuple[str, str], list[Job]]:
@@ -179,7 +187,7 @@ class Analyst:
         inventory, policy = self.inventory, self.holds.policies[job.schedd]
         own = policy.request_ad(job) if job.parallel else job.ad
         ad = {**own, **self._about_submitter(job.submitter), **usage}
-        barred = inventory.hidden | {OUT_OF_REACH: inventory.out_of_reach(policy.schedd)}
+        barred = self.hidden | {OUT_OF_REACH: inventory.out_of_reach(policy.schedd)}
         condition = None if job.parallel else policy.condition_for(job.ad)
         if condition:
             everyone = inventory.table.everyone

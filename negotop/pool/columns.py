@@ -62,8 +62,7 @@ class Columns:
 
     def references_of(self, name: str) -> set[syntax.Reference]:
         if name not in self._references:
-            texts = (text for text in self.texts_of(name) if text and not text.isdecimal())
-            self._references[name] = {each for text in texts for each in syntax.references(text)}
+            self._references[name] = syntax.references_in(filter(None, self.texts_of(name)))
         return self._references[name]
 
     def followed(self) -> Iterator[str]:

@@ -4,13 +4,14 @@ A *unit* is a static slot, or a partitionable one with its dynamic slots. Its ro
 the dynamic slots, the slot as it is, then the slot emptied. A mask of units has the emptied rows.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from negotop.pool.addresses import can_talk, ip_versions
 from negotop.pool.classads import Ad, flag, number
 from negotop.pool.columns import columns_of
+from negotop.pool.config import Config
 from negotop.pool.masks import mask_of, masks_by, members, without
 from negotop.pool.questions import Side
 from negotop.pool.schedds import Schedd
@@ -27,7 +28,6 @@ from negotop.pool.slot_ads import (
     refilled,
     resources,
 )
-from negotop.pool.state import Pool
 from negotop.pool.table import SlotTable
 
 BIG_ENOUGH = "MY.WithinResourceLimits"
@@ -47,16 +47,16 @@ class Unit(NamedTuple):
 
 
 class Inventory:
-    def __init__(self, pool: Pool) -> None:
-        self._pool = pool
+    def __init__(self, slots: Sequence[Ad], now: int) -> None:
+        self._slots = slots
         self.units: dict[int, Unit] = {}  # by the emptied row
         rows: list[Ad] = []
         last_rows: dict[str, int] = {}
-        for unit in _units(pool.slots):
+        for unit in _units(slots):
             rows += [*unit.children, unit.slot, unit.slot]
             self.units[len(rows) - 1] = unit
             last_rows[unit.machine] = len(rows) - 1
-        self.table = SlotTable(rows, pool.now, self._columns(rows))
+        self.table = SlotTable(rows, now, self._columns(rows))
         self.everything = mask_of(self.units)
         self.present = self.table.everyone ^ self.everything  # the rows of the real slots
         self._children = self.present ^ (self.everything >> 1)
@@ -85,7 +85,7 @@ class Inventory:
 
     def _columns(self, rows: list[Ad]) -> dict[str, list[str | None]]:
         columns: dict[str, list[str | None]] = {}
-        if any("negotiatorrequirements" in slot for slot in self._pool.slots):
+        if any("negotiatorrequirements" in slot for slot in self._slots):
             columns["requirements"] = [
                 slot.get("negotiatorrequirements", slot.get("requirements")) for slot in rows
             ]
@@ -95,6 +95,9 @@ class Inventory:
             for name, text in texts.items():
                 columns[name][row] = text
         return columns
+
+    def is_of(self, slots: Sequence[Ad], now: int) -> bool:
+        return slots is self._slots and now == self.table.now
 
     def as_they_are(self, rows: int) -> int:
         """The units whose own slot, as it is now, is among these rows."""
@@ -112,10 +115,9 @@ class Inventory:
     def each(self, units: int) -> Iterator[Unit]:
         return map(self.units.__getitem__, members(units))
 
-    @cached_property
-    def hidden(self) -> dict[str, int]:
+    def hidden_by(self, config: Config) -> dict[str, int]:
         """The rows that the negotiator does not offer, by the knob that says so."""
-        config, table = self._pool.config, self.table
+        table = self.table
         hidden = {}
         constraint = config.expression("NEGOTIATOR_SLOT_CONSTRAINT")
         if constraint:

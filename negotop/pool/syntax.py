@@ -223,6 +223,7 @@ def _is_a_name(word: str) -> bool:
     return word not in _KEYWORDS and _NAME.fullmatch(word) is not None
 
 
+@lru_cache(maxsize=1 << 12)
 def unwrap(text: str) -> str:
     """The expression without brackets around the whole of it."""
     text = text.strip()

@@ -1,0 +1,31 @@
+"""What if, for a single cycle. What a change leaves alone is worked out only once."""
+
+from threading import Lock
+
+from negotop.explain.comparison import Score, score
+from negotop.explain.examination import examine
+from negotop.pipeline.explaining import Explaining
+from negotop.pool.analysis import Analyst
+from negotop.pool.inventory import Inventory
+from negotop.sim.setup import Setup
+from negotop.sim.timeline import run
+
+
+class NextCycle:
+    def __init__(self, baseline: Setup) -> None:
+        self.baseline = baseline
+        self.unchanged, self._inventory = _scored(baseline, None)
+        self._lock = Lock()  # an abandoned question may still be using the inventory
+
+    def of(self, changed: Setup) -> Score:
+        with self._lock:
+            result, _ = _scored(changed, self._inventory)
+        return result
+
+
+def _scored(setup: Setup, earlier: Inventory | None) -> tuple[Score, Inventory]:
+    [step] = run(setup, 1)
+    assert step.pool
+    analyst = Analyst(step.pool, earlier)
+    explained = Explaining().next(examine(step.cycle, analyst))
+    return score([explained], 1, None, ()), analyst.inventory

@@ -5,13 +5,13 @@ import tempfile
 from pathlib import Path
 
 import negotop
-from benchmarks import commands, growth, screen, service
+from benchmarks import commands, engine, growth, screen, service
 from benchmarks.inputs import Inputs
 
 ALL = {
-    "engine": commands.engine,
+    "engine": engine.huge_pool,
     "why": commands.why,
-    "what-if": commands.what_if,
+    "what-if": engine.what_if,
     "long-sim": commands.long_simulation,
     "report": commands.report,
     "usage": commands.usage,
@@ -33,7 +33,7 @@ ALL = {
 
 def main():
     parser = argparse.ArgumentParser(
-        prog="python -m benchmarks", description="Needs lnav and 10 GB of disk, and root for `day`."
+        prog="python -m benchmarks", description="Needs lnav, 10 GB of disk, and root for the lab."
     )
     parser.add_argument(
         "names", nargs="*", metavar="NAME", help=f"any of {', '.join(ALL)} (default: all)"

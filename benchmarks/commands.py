@@ -1,46 +1,15 @@
 """The commands that have no screen."""
 
-import json
 import os
-import time
 from pathlib import Path
 from statistics import median, median_low
 
 from benchmarks.figures import Figure, cost_of
 from negotop.inputs.pools.snapshot import load_snapshot
-from negotop.sim.changes import apply_changes
-from negotop.sim.setup import Setup
-from tests.engine.pools import simulate
 from tests.recorded import DATA, NEGOTOP, unpack
 
 RUNS = 5
 OVER_ITS_SHARE = "2631.0"
-
-
-def _real(inputs, name):
-    """`python -m tests.lab case NAME 1 DIR/NAME --debug D_MATCH` and `--keep DIR` give this
-    machine's own.
-    """
-    return json.loads((inputs.case(name) / "expected.json").read_text())
-
-
-def engine(inputs):
-    for name, version in (("huge", "23.9"), ("huge-25", "25.14")):
-        real, output = _real(inputs, name), inputs.folder / "huge.json"
-        command = [*NEGOTOP, "sim", inputs.case(name) / "pool", "--cycles", 1, "--json"]
-        costs = []
-        for _ in range(3):
-            with output.open("w") as file:
-                costs.append(cost_of(*command, output=file))
-        matches = [
-            (each["job"], each["slot"]) for each in json.loads(output.read_text())["matches"]
-        ]
-        assert matches == [(each["job"], each["slot"]) for each in real["matches"]]
-        seconds, times = real["negotiator_cpu_seconds"], [cost.cpu for cost in costs]
-        yield Figure(f"real {version} negotiator, huge pool, CPU", seconds, "s")
-        yield Figure(f"sim, the same {len(matches):,} matches, CPU", median(times), "s")
-        yield Figure("sim, the slowest of three runs", max(times), "s", seconds / 20)
-        yield Figure("sim, memory", max(cost.megabytes for cost in costs), "MB", 600)
 
 
 def why(inputs):
@@ -51,19 +20,6 @@ def why(inputs):
     one_cycle, answer = map(median, zip(*pairs, strict=True))
     yield Figure("sim, one cycle of the huge pool", one_cycle, "s")
     yield Figure("why JOB there, with its remedies", answer, "s", 1.5 * one_cycle)
-
-
-def what_if(inputs):
-    setup, times = Setup(load_snapshot(inputs.case("large") / "pool")), []
-    simulate(setup, 1)  # as the dashboard has, before anyone asks
-    for run in range(RUNS):
-        began = time.process_time()
-        [changed] = simulate(apply_changes(setup, [f"factor:user000{run}=1"]), 1)
-        assert changed.cycle.matches
-        times.append(time.process_time() - began)
-    seconds = _real(inputs, "large")["negotiator_cpu_seconds"]
-    yield Figure("real negotiator, large pool, CPU", seconds, "s")
-    yield Figure("what if, loaded large pool, with findings, CPU", median(times), "s", seconds / 4)
 
 
 def long_simulation(inputs):

@@ -9,7 +9,7 @@ from negotop.words import count, roughly, span, stamp
 TITLES = {
     "quota": "quota",
     "matched": "matches",
-    "usage": "in use",
+    "usage": "charged",
     "waiting": "waiting",
     "used": "core-hours",
     "wait_median": "median wait",

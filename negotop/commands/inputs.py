@@ -29,16 +29,19 @@ from negotop.words import stamp
 
 
 class Inputs:
-    def __init__(self, options: InputOptions) -> None:
+    def __init__(self, options: InputOptions, awaits_log: bool = False) -> None:
         self.named = options.inputs
         self.pools = Pools(options, options.inputs, options.events)
         self._options = options
+        self._awaits_log = awaits_log
 
     @cached_property
     def logs(self) -> list[str]:
         if self.named:
             return self.named
-        return [str(self.pools.local.log)] if self.pools.local.log else []
+        local = self.pools.local
+        log = local.log or (local.coming_log if self._awaits_log else None)
+        return [str(log)] if log else []
 
     @cached_property
     def recording(self) -> AnyRecording | Merged | None:

@@ -75,7 +75,7 @@ def _serve(options: Options) -> None:
     if options.top < 0:
         raise UsageError("--top cannot be negative")
     host, port = _address(options.listen)
-    inputs = Inputs(options)
+    inputs = Inputs(options, awaits_log=True)
     if inputs.recording is not None:
         raise UsageError("serve follows a log; to write a recording, name it with --record")
     recorder = inputs.recorder(options.record, options.keep, is_patient=True)

@@ -137,6 +137,16 @@ def test_a_log_that_is_missing_at_the_start_or_later(log):
     assert len(service.said("the log can be read again")) == 2
 
 
+def test_it_waits_for_the_log_of_a_local_negotiator_that_has_yet_to_start(tmp_path, monkeypatch):
+    config = f"LOG = {tmp_path}\nNETWORK_HOSTNAME = localhost\nDAEMON_LIST = MASTER, Negotiator\n"
+    (tmp_path / "config").write_text(config)
+    monkeypatch.setenv("CONDOR_CONFIG", str(tmp_path / "config"))
+    with serving("--no-pool") as service:
+        service.shows("part_up log", 0)
+        (tmp_path / "NegotiatorLog").write_text(healthy(at(0)))
+        assert service.shows(CYCLES, 1)["part_up log"] == 1
+
+
 def test_a_log_that_stops_the_reader_costs_no_cycle_and_doubles_none(log, night):
     with serving(log, "--record", night) as service:
         service.shows(CYCLES, 1)

@@ -17,37 +17,45 @@ _USUAL_CONFIGS = (
     "/usr/local/etc/condor_config",
     "~condor/condor_config",
 )
+_KNOBS = ["NEGOTIATOR_LOG", "FULL_HOSTNAME", "DAEMON_LIST"]
 
 
 class Local(NamedTuple):
     installed: bool
     log: Path | None
     host: str
+    coming_log: Path | None = None  # if there is none yet: where its negotiator is to write one
 
 
 def find_local() -> Local:
-    tool = shutil.which("condor_config_val")
     usual = map(os.path.expanduser, _USUAL_CONFIGS)
     configured = "CONDOR_CONFIG" in os.environ or any(map(os.path.exists, usual))
-    log, host = _knobs(tool) if configured else (None, None)
-    for path in map(Path, filter(None, (log, _USUAL_LOG))):
+    knobs = _knobs() if configured else {}
+    host = knobs.get("FULL_HOSTNAME") or socket.gethostname()
+    for path in map(Path, filter(None, (knobs.get("NEGOTIATOR_LOG"), _USUAL_LOG))):
         # A log that is there but cannot be reached is an error, not a reason for the demo.
         with reading(path), suppress(FileNotFoundError, NotADirectoryError):
             path.stat()
-            return Local(True, path, host or socket.gethostname())
-    return Local(configured, None, host or socket.gethostname())
+            return Local(True, path, host)
+    return Local(configured, None, host, _coming_log(knobs))
 
 
-def _knobs(tool: str | None) -> tuple[str | None, str | None]:
-    names = ["NEGOTIATOR_LOG", "FULL_HOSTNAME"]
+def _coming_log(knobs: dict[str, str | None]) -> Path | None:
+    daemons = (knobs.get("DAEMON_LIST") or "").upper().replace(",", " ").split()
+    # With high availability, this machine's negotiator may never run.
+    will_run = "NEGOTIATOR" in daemons and "HAD" not in daemons
+    log = Path(knobs.get("NEGOTIATOR_LOG") or "")
+    return log if will_run and log.is_absolute() and os.path.isdir(log.parent) else None
+
+
+def _knobs() -> dict[str, str | None]:
+    tool = shutil.which("condor_config_val")
     with suppress(NegotopError, OSError, ValueError, subprocess.SubprocessError):
         if tool:
-            command = [tool, "-subsystem", "NEGOTIATOR", *names]
+            command = [tool, "-subsystem", "NEGOTIATOR", *_KNOBS]
             done = subprocess.run(command, capture_output=True, text=True, timeout=15, check=True)
-            log, host = done.stdout.splitlines()
-        else:
-            from negotop.inputs.pools.bindings import QUICK, ask
+            return dict(zip(_KNOBS, done.stdout.splitlines(), strict=True))
+        from negotop.inputs.pools.bindings import QUICK, ask
 
-            log, host = ask("the local config", QUICK, ask="local", knobs=names).values()
-        return log, host
-    return None, None
+        return dict(ask("the local config", QUICK, ask="local", knobs=_KNOBS))
+    return {}

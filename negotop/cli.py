@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn
@@ -109,16 +110,17 @@ def main(words: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return 0
     except BrokenPipeError:  # the reader has had enough
-        _discard_output()
+        _end_output()
         return 0
     except KeyboardInterrupt:
         return 130
     except NegotopError as error:
         return fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except OSError as error:
-        if not error.filename:
-            _discard_output()
-        return fail(f"{error.filename or 'the output'}: {error.strerror or error}", 1)
+        reason = error.strerror or str(error)
+        status = fail(f"{error.filename}: {reason}" if error.filename else reason, 1)
+        _end_output()
+        return status
     except MemoryError:
         return fail("out of memory", 1)
     except Exception as error:
@@ -129,9 +131,12 @@ def main(words: Sequence[str] | None = None) -> int:
         )
 
 
-def _discard_output() -> None:
-    """Otherwise Python tries to write it again as it exits, and complains."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _end_output() -> None:
+    """Python would try again to write what cannot be written as it exits, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _fail(message: str, status: int) -> int:
@@ -143,5 +148,6 @@ def _fail_as_a_plugin(message: str, _: int) -> int:
     """Monitoring reads standard output alone, and would take 1 and 2 for verdicts on the pool."""
     from negotop.output.plugin import Verdict, unknown_line
 
-    print(unknown_line(message))
+    with suppress(OSError):
+        print(unknown_line(message))
     return Verdict.UNKNOWN

@@ -95,6 +95,25 @@ def test_the_local_log_is_found_from_the_config(logs, tmp_path, monkeypatch):
     assert "3 cycles" in negotop("report", "--no-pool").stdout
 
 
+@pytest.mark.parametrize("daemons", ["MASTER SCHEDD", "MASTER NEGOTIATOR HAD"])
+def test_no_log_is_awaited_where_no_negotiator_need_run(tmp_path, monkeypatch, daemons):
+    config = f"LOG = {tmp_path}\nNETWORK_HOSTNAME = localhost\nDAEMON_LIST = {daemons}\n"
+    (tmp_path / "config").write_text(config)
+    monkeypatch.setenv("CONDOR_CONFIG", str(tmp_path / "config"))
+    assert find_local() == (True, None, "localhost", None)
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "said"),
+    [("report", 1, "negotop: No space left on device\n"), ("check", 3, "")],
+)
+def test_output_to_a_full_disk(logs, command, status, said):
+    words = [*NEGOTOP, command, logs / "cycle_delay/NegotiatorLog"]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (status, said)
+
+
 def test_a_closed_pipe_is_no_error(logs):
     reading, writing = os.pipe()
     os.close(reading)

@@ -1,5 +1,6 @@
 """negotop sim"""
 
+import gc
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
@@ -30,7 +31,6 @@ from negotop.output.search import search_json, search_lines
 from negotop.pipeline.experiments import SEEDS, Experimenter
 from negotop.pipeline.recorder import Recorder
 from negotop.pipeline.route import Route, each_cycle
-from negotop.pipeline.searches import Terms, search
 from negotop.pipeline.sources.simulated import CountedRun, OpenRun
 from negotop.sim.changes import apply_changes
 from negotop.sim.setup import Setup
@@ -121,6 +121,8 @@ def run(options: Options) -> None:
         show(session(options))
         return
     cycles = options.cycles or (None if has_period else 1)
+    if cycles == 1:
+        gc.disable()  # one cycle leaves little garbage, and a large pool is slow to search for it
     baseline = baseline_of(options, is_over_time=cycles != 1)
     if options.json or (options.changes and options.record):
         _follow(apply_changes(baseline, options.changes, read_config), cycles, options)
@@ -154,6 +156,8 @@ def _compare(baseline: Setup, cycles: int | None, options: Options) -> None:
 
 
 def _search(options: Options) -> None:
+    from negotop.pipeline.searches import Terms, search  # it brings in all of `why`
+
     if len(options.spans) > 1 or len(options.aims) > 1:
         raise UsageError("give one --try and one --aim; --set holds other knobs at a value")
     if not options.spans:

@@ -156,11 +156,12 @@ def _require(source: str, kind: str, ads: list[Ad], *names: str) -> None:
 
 def _require_plain(source: str, dumps: Dumps) -> None:
     """The tools write these as whole numbers, but an export may not."""
+    columns = columns_of(dumps.jobs, map(str.lower, (*_PLAIN_OF_A_JOB, "ServerTime")))
     for name in _PLAIN_OF_A_JOB:
-        for text in {ad.get(name.lower(), "0") for ad in dumps.jobs}:
+        for text in filter(None, set(columns[name.lower()])):
             if _RESPELT.fullmatch(text):
                 raise NegotopError(f"{source}: a job ad has {name} = {text}, not a whole number")
-    for text in {ad.get("servertime", "0") for ad in dumps.jobs}:
+    for text in filter(None, set(columns["servertime"])):
         if text.isdecimal() and len(text) > len(str(_LATEST_TIME)):
             raise NegotopError(f"{source}: a job ad has ServerTime = {text}, not in seconds")
     if any(ad.get("cpus", "").startswith('"') for ad in dumps.slots):

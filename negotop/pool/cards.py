@@ -6,6 +6,8 @@ from functools import lru_cache
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad
 
+_AMOUNTS = ("cpus", "memory", "disk", "swap")  # these are never listed one by one
+
 
 def lists_in(slot: Ad) -> list[str]:
     """The names of the slot's lists of free cards, such as AvailableGPUs."""
@@ -15,7 +17,7 @@ def lists_in(slot: Ad) -> list[str]:
 @lru_cache(maxsize=64)
 def _possible_lists(resources: str | None) -> tuple[str, ...]:
     names = (syntax.unquote(resources) or "").lower().replace(",", " ").split()
-    return tuple(f"available{name}" for name in names)
+    return tuple(f"available{name}" for name in names if name not in _AMOUNTS)
 
 
 def inlined(slot: Ad) -> Ad:

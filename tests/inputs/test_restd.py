@@ -12,6 +12,9 @@ from negotop.inputs.pools.restd import Restd as Client
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.inputs.pools.survey import Survey
 from negotop.inputs.web import Web
+from negotop.model.codes import Verdict
+from negotop.pool.analysis import Analyst
+from negotop.pool.assemble import assemble
 from tests.inputs.restd import Restd
 from tests.inputs.servers import python_server
 from tests.recorded import assert_same_decisions, failure, json_of, negotop, wait_until
@@ -39,6 +42,27 @@ def test_a_survey_carries_all_that_the_engine_needs(sites, site):
     with python_server(sites / f"{site}-1/pool", Restd) as url:
         cycle = negotiate(survey_of(url).pool()).cycle
     assert_same_decisions(cycle, json.loads((sites / f"{site}-1/expected.json").read_text()))
+
+
+@pytest.mark.parametrize(
+    ("file", "expression", "needs"),
+    [
+        ("jobs.ads", "Requirements", "MY.OfTheJob == 1"),
+        ("jobs.ads", "Requirements", "TARGET.OfTheSlot == 1"),
+        ("slots.ads", "Start", "TARGET.OfTheJob == 1"),
+    ],
+)
+def test_a_refresh_fetches_what_a_newcomer_reads(sites, tmp_path, file, expression, needs):
+    pool = Snapshot(sites / "cool_down-1", tmp_path)
+    pool.replace("jobs.ads", "^ProcId =", "OfTheJob = 1\nProcId =")
+    pool.replace("slots.ads", "^Start =", "OfTheSlot = 1\nStart =")
+    with python_server(pool.folder, Restd) as url:
+        earlier = survey_of(url).take()
+        assert earlier.asked.suffices_for(earlier.dumps)
+    pool.replace(file, f"^{expression} = .*", f"{expression} = {needs}")
+    with python_server(pool.folder, Restd) as url:
+        analyst = Analyst(assemble(survey_of(url).refresh(earlier).dumps, url))
+    assert {kind.fit.diagnosis.verdict for kind in analyst.kinds} == {Verdict.FITS}
 
 
 def test_a_gpus_capability_is_no_secret(sites):

@@ -35,6 +35,12 @@ class _Asked(NamedTuple):
     of_slots: set[str]
     of_jobs: set[str]
 
+    def suffices_for(self, dumps: Dumps) -> bool:
+        """Whether these ads name only attributes that were asked for."""
+        wanted = Wanted(dumps.config or Config(), dumps.schedd_configs.values(), dumps.slots)
+        wanted.add_named_by(dumps.slots, dumps.jobs)
+        return _public(wanted.of_slots) <= self.of_slots and _public(wanted.of_jobs) <= self.of_jobs
+
 
 class Surveyed(NamedTuple):
     dumps: Dumps
@@ -100,6 +106,8 @@ class Survey:
         dumps = replace(
             earlier.dumps, slots=slots, jobs=jobs, submitters=submitters, schedds=schedds
         )
+        if not earlier.asked.suffices_for(dumps):  # what was not asked for would seem undefined
+            return self.take()
         return Surveyed(dumps, queues.failures, earlier.asked)
 
     def _ask_negotiator(self, negotiators: list[Ad], dumps: Dumps) -> list[str]:

@@ -155,9 +155,8 @@ def followed_day(inputs):
     lab = [sys.executable, "-m", "tests.lab", "day", "grid", "1", day, "--run", serve]
     subprocess.run(lab, check=True, env=os.environ | {"CONDOR_LAB": "25", "TZ": "UTC"})
     codes = [each["code"] for cycle in json_of("report", recording) for each in cycle["findings"]]
-    yield Figure(
-        "a followed day: jobs wrongly said to fit nowhere", codes.count("never-fits"), "", 0
-    )
+    wrong = codes.count("never-fits")  # every job of this day can run
+    yield Figure("a followed day: jobs wrongly said to fit nowhere", wrong, "", 0)
     began = truth(day)["began"]
     since, until = (f"{datetime.fromtimestamp(began + n * HOUR, UTC):%F %T}" for n in (0, 8))
     rows = json_of("usage", recording, "--since", since, "--until", until)

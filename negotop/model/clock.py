@@ -1,6 +1,7 @@
-"""The central manager's wall clock, which has no zone and shows one hour twice each autumn.
+"""The central manager's wall clock, which has no zone.
 
-As in `datetime`, a `fold` of 0 is the first time round and 1 the second.
+It skips an hour each spring, and shows one twice each autumn. As in `datetime`, a `fold` of 0 is the
+first time round and 1 the second.
 """
 
 from datetime import datetime, timedelta
@@ -11,6 +12,7 @@ _AUTUMN = (3, 4, 9, 10, 11)  # south and north
 _SPRING = (3, 4, 9, 10)
 _FRIDAY = 4
 _ORDINARY_PAUSE = timedelta(minutes=15)
+_LEAST_SKIP = 1800  # seconds, on Lord Howe Island
 
 
 def hour_of(moment: datetime) -> datetime:
@@ -47,6 +49,26 @@ def is_spring_change(earlier: datetime, later: datetime) -> bool:
     may_skip = later.month in _SPRING and later.weekday() >= _FRIDAY and later.hour <= 4
     skips_an_hour = hour_of(later) - hour_of(earlier) == 2 * HOUR
     return may_skip and skips_an_hour and later - earlier - HOUR <= _ORDINARY_PAUSE
+
+
+def seconds_between(earlier: datetime, later: datetime, later_fold: int | None = 0) -> float:
+    """The time that passed between two neighbouring times of a log, through a clock change too."""
+    seconds = (later - earlier).total_seconds()
+    if seconds < 0 and later_fold:
+        return seconds + HOUR.total_seconds()
+    if seconds < _LEAST_SKIP:
+        return seconds
+    return seconds - _seconds_skipped(earlier, later)
+
+
+def _seconds_skipped(earlier: datetime, later: datetime) -> float:
+    """By this machine's zone; or by the look of the step, since the log may be of another zone."""
+    if earlier.year > 1 and later.year < datetime.max.year:
+        on_the_clock = (later - earlier).total_seconds()
+        skipped = round(on_the_clock - (later.timestamp() - earlier.timestamp()))
+        if skipped > 0:
+            return skipped
+    return HOUR.total_seconds() if is_spring_change(earlier, later) else 0
 
 
 def steady(moment: datetime, fold: int | None) -> float:

@@ -199,9 +199,5 @@ class Recorder:
                 self.reaches = max(filter(None, (self.reaches, cycle.mark.moment)), default=None)
 
     def _prune(self, recording: Recording) -> None:
-        if not self._keep or not self.reaches:
-            return
-        # Neither one wrong date in a log nor an old log may cost the newest cycles their detail.
-        newest = min(self.reaches, datetime.now())
-        while self._is_open and recording.prune_an_hour(newest, self._keep):
+        while self._keep and self._is_open and recording.prune_an_hour(self._keep):
             pass

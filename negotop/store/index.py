@@ -79,9 +79,10 @@ class Index:
     def _highest_id(self) -> int:
         return int(self._database.value("SELECT ifnull(max(id), 0) FROM marks"))
 
-    def ids(self, first_place: float = -inf) -> list[int]:
-        query = "SELECT id FROM marks WHERE place >= ? ORDER BY place, id"
-        return [row[0] for row in self._database.rows(query, first_place)]
+    def ids(self, first: tuple[float, int] = (-inf, 0)) -> list[int]:
+        """From the cycle with that place and id on."""
+        query = "SELECT id FROM marks WHERE (place, id) >= (?, ?) ORDER BY place, id"
+        return [row[0] for row in self._database.rows(query, *first)]
 
     def last_ids(self, count: int) -> list[int]:
         query = "SELECT id FROM marks ORDER BY place DESC, id DESC LIMIT ?"

@@ -1,9 +1,20 @@
-"""Bounds a recording: an old hour loses its cycles, and keeps its totals and its trends."""
+"""Bounds a recording: an old hour loses its cycles, and keeps its totals and its trends.
+
+Age is the time that has been recorded since a cycle. It does not go by dates, because one wrong
+date, or a jump of the clock, would make every other cycle seem old.
+"""
+
+from collections import OrderedDict
+from datetime import timedelta
+from math import inf
+from typing import NamedTuple
 
 from negotop.errors import NegotopError
 from negotop.store.database import Database
+from negotop.store.series import Series
 
 _HOUR = 3600
+_LONGEST_STEP = _HOUR  # between two cycles; a longer one is an outage or a jump, and ages nothing
 _HAS_DETAIL = "EXISTS (SELECT 1 FROM cycles WHERE cycles.id = marks.id)"
 
 
@@ -11,39 +22,66 @@ class Pruned(NegotopError):
     """The cycle was there when the recording was opened, and has lost its detail since."""
 
 
-def first_in_detail(database: Database) -> tuple[float, float] | None:
-    """The place and the start of the oldest whole cycle, if any before it were pruned."""
-    query = "SELECT id, place, start FROM marks WHERE {} ORDER BY place, id LIMIT 1"
+class Position(NamedTuple):
+    """Of a cycle in the recording's order."""
+
+    place: float = -inf
+    id: int = 0
+    start: float = -inf
+
+
+def first_in_detail(database: Database) -> Position | None:
+    """The oldest whole cycle, if any before it were pruned."""
+    query = "SELECT place, id, start FROM marks WHERE {} ORDER BY place, id LIMIT 1"
     with database.guard():
         first = database.rows(query.format("1"))
         whole = database.rows(query.format(_HAS_DETAIL))
     if not whole or whole == first:
         return None
-    _, place, start = whole[0]
-    return place, start
+    return Position(*whole[0])
 
 
 class Pruner:
-    def __init__(self, database: Database) -> None:
+    """It follows cycles that are added at the end. After any other change, make a new one."""
+
+    def __init__(self, database: Database, series: Series) -> None:
         self._database = database
-        self._done_until = 0.0
+        self._series = series
+        self._reached = Position()
+        self._recorded = 0.0  # seconds, up to the cycle that it has reached
+        # For each hour that has its detail, oldest first: the seconds recorded by its last cycle.
+        self._hours: OrderedDict[int, float] = OrderedDict()
 
-    def prune_an_hour(self, before: float) -> bool:
-        """The oldest that ended by then, whole or not at all. Returns whether there was one."""
-        database = self._database
-        before -= before % _HOUR
-        if before <= self._done_until:
+    def prune_an_hour(self, keep: timedelta) -> bool:
+        """The oldest, if all its cycles are past `keep`. Returns whether they were."""
+        self._read_new_cycles()
+        if not self._hours:
             return False
-        query = f"SELECT min(start) FROM marks WHERE start >= ? AND start < ? AND {_HAS_DETAIL}"
-        with database.transaction():
-            oldest = database.value(query, self._done_until, before)
-            if oldest is not None:
-                begin = oldest - oldest % _HOUR
-                self._delete(begin, begin + _HOUR)
-        self._done_until = before if oldest is None else begin + _HOUR
-        return oldest is not None
+        hour, recorded_by_then = next(iter(self._hours.items()))
+        if self._recorded - recorded_by_then <= keep.total_seconds():
+            return False
+        with self._database.transaction():
+            self._series.finish(hour)
+            self._delete(hour)
+        del self._hours[hour]
+        return True
 
-    def _delete(self, begin: float, end: float) -> None:
+    def _read_new_cycles(self) -> None:
+        query = f"""
+            SELECT place, id, start FROM marks INDEXED BY by_place
+            WHERE (place, id) > (?, ?) AND start >= 0 AND {_HAS_DETAIL} ORDER BY place, id"""
+        rows = self._database.rows(query, self._reached.place, self._reached.id)
+        for cycle in map(Position._make, rows):
+            step = cycle.start - self._reached.start
+            if 0 < step <= _LONGEST_STEP:
+                self._recorded += step
+            hour = int(cycle.start // _HOUR)
+            self._hours[hour] = self._recorded
+            self._hours.move_to_end(hour)  # the clock may have gone back into it
+            self._reached = cycle
+
+    def _delete(self, hour: int) -> None:
         ids = "SELECT id FROM marks WHERE start >= ? AND start < ?"
         for table in ("cycles", "samples"):
-            self._database.rows(f"DELETE FROM {table} WHERE id IN ({ids})", begin, end)
+            query = f"DELETE FROM {table} WHERE id IN ({ids})"
+            self._database.rows(query, hour * _HOUR, (hour + 1) * _HOUR)

@@ -4,7 +4,6 @@ import time
 from array import array
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from math import inf
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -17,8 +16,8 @@ from negotop.model.series import Point, Sample, Totals, point_of
 from negotop.store import alarms, codec, index, series
 from negotop.store.database import APPLICATION, Database
 from negotop.store.index import Index
-from negotop.store.marks import Mark, mark_of, moment_of, seconds_of
-from negotop.store.pruning import Pruned, Pruner, first_in_detail
+from negotop.store.marks import Mark, mark_of, moment_of
+from negotop.store.pruning import Position, Pruned, Pruner, first_in_detail
 from negotop.store.series import Series
 
 FORMAT = 2
@@ -86,8 +85,8 @@ class Recording:
         self._database = database
         self._index = Index(database)
         self._series = Series(database)
-        self._pruner = Pruner(database)
-        self._first_place, _ = first_in_detail(database) or (-inf, None)
+        self._pruner = Pruner(database, self._series)
+        self._first = first_in_detail(database) or Position()
         self._ids = array("q")
         self._version: int | None = None
         self._index.begin()
@@ -107,9 +106,13 @@ class Recording:
                 self._reload()
 
     def _reload(self) -> None:
-        self._ids = array("q", self._index.ids(self._first_place))
-        query = "SELECT total(matches) FROM marks JOIN points USING (id) WHERE place >= ?"
-        self.total_matches = int(self._database.value(query, self._first_place))
+        first = (self._first.place, self._first.id)
+        self._ids = array("q", self._index.ids(first))
+        query = (
+            "SELECT total(matches) FROM marks JOIN points USING (id) WHERE (place, id) >= (?, ?)"
+        )
+        self.total_matches = int(self._database.value(query, *first))
+        self._pruner = Pruner(self._database, self._series)
 
     def pruned(self) -> tuple[datetime, datetime] | None:
         """From when until when it has only the totals of each hour."""
@@ -117,7 +120,7 @@ class Recording:
         if not first:
             return None
         since = moment_of(self._database.value("SELECT min(start) FROM marks WHERE start >= 0"))
-        until = moment_of(first[1])
+        until = moment_of(first.start)
         return (since, hour_of(until)) if since and until else None
 
     def __len__(self) -> int:
@@ -201,9 +204,9 @@ class Recording:
         with self._database.guard():
             self._take_in(added)
 
-    def prune_an_hour(self, newest: datetime, keep: timedelta) -> bool:
-        """Returns whether one was that much older than `newest`."""
-        return self._pruner.prune_an_hour(seconds_of(newest) - keep.total_seconds())
+    def prune_an_hour(self, keep: timedelta) -> bool:
+        """Returns whether one was past `keep`."""
+        return self._pruner.prune_an_hour(keep)
 
     def _store(self, cycles: Sequence[Packed]) -> dict[int, Packed]:
         self._index.notice_other_writers()

@@ -7,10 +7,11 @@ from datetime import datetime
 from itertools import filterfalse
 from math import ceil, floor
 
+from negotop.model.clock import seconds_between
 from negotop.model.series import Sample, Totals
 from negotop.store import codec
 from negotop.store.database import Database
-from negotop.store.marks import seconds_of
+from negotop.store.marks import UNKNOWN_TIME, moment_of, seconds_of
 from negotop.store.sums import Sums
 
 SCHEMA = """
@@ -59,9 +60,15 @@ class Series:
         for hour in filterfalse(self._is_pruned, hours):
             database.rows("DELETE FROM hours WHERE hour = ?", hour)
             if hour < newest // _HOUR:
-                totals = Sums()
-                self._add_samples(totals, hour * _HOUR, (hour + 1) * _HOUR)
-                database.rows("INSERT INTO hours VALUES (?, ?)", hour, codec.pack(totals.result()))
+                self.finish(hour)
+
+    def finish(self, hour: int) -> None:
+        """Store its totals, unless they are stored already."""
+        if self._database.rows("SELECT 1 FROM hours WHERE hour = ?", hour):
+            return
+        totals = Sums()
+        self._add_samples(totals, hour * _HOUR, (hour + 1) * _HOUR)
+        self._database.rows("INSERT INTO hours VALUES (?, ?)", hour, codec.pack(totals.result()))
 
     def _is_pruned(self, hour: int) -> bool:
         """Its totals are then all that is left of it, and must never be made again."""
@@ -82,7 +89,11 @@ class Series:
             first = self._database.value("SELECT min(start) FROM marks WHERE start >= 0")
             if first is not None and begin <= first:
                 begin -= begin % _HOUR  # the first hour's totals may be all that is left of it
-            for hour, blob in self._database.rows(query, ceil(begin / _HOUR), floor(end / _HOUR)):
+            stored = dict(self._database.rows(query, ceil(begin / _HOUR), floor(end / _HOUR)))
+            for hour, blob in stored.items():
+                # The clocks may have skipped the next hour, in a zone that the writer did not know.
+                if hour + 1 not in stored and not self._is_pruned(hour):
+                    continue
                 self._add_samples(totals, begin, hour * _HOUR)
                 totals.add_totals(codec.unpack(blob, dict[str, Totals]))
                 begin = (hour + 1) * _HOUR
@@ -94,9 +105,10 @@ class Series:
             return
         rows = self._database.rows(_SAMPLES_WITH_THE_NEXT_CYCLE, begin, end)
         for figures, start, next_start, next_fold, next_follows_break in rows:
-            seconds = 0.0 if next_start is None else next_start - start
-            if seconds < 0 and next_fold:
-                seconds += _HOUR
+            seconds = 0.0
+            began, next_began = moment_of(start), moment_of(next_start or UNKNOWN_TIME)
+            if began and next_began:
+                seconds = seconds_between(began, next_began, next_fold)
             longest = _UNBROKEN if next_follows_break else _LONGEST_HOLD
             held = seconds if 0 <= seconds <= longest else 0.0
             totals.add_samples(codec.unpack(figures, dict[str, Sample]), held)

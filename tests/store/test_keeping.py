@@ -16,7 +16,7 @@ from tests.inputs.reading import saved
 from tests.log import writing
 from tests.log.writing import minutes
 from tests.recorded import NEGOTOP, append, json_of, negotop, record, stored, wait_until
-from tests.service.serving import ago, healthy, serving
+from tests.service.serving import FORM, ago, healthy, serving
 
 
 @pytest.fixture(scope="module")
@@ -87,6 +87,32 @@ def test_a_date_in_the_future_drops_nothing_of_today(tmp_path):
     assert len(stored(tmp_path / "r.negotop")) == 3
 
 
+def every_ten_minutes(first, count):
+    times = (first + timedelta(minutes=10 * n) for n in range(count))
+    return "".join(healthy(f"{at:{FORM}}", f"{at:%d%H%M}.0") for at in times)
+
+
+@pytest.mark.parametrize("days_off", [300, -300])
+@pytest.mark.parametrize("misdated", [1, 30], ids=["one cycle", "the clock jumps"])
+def test_a_wrong_date_prunes_nothing(tmp_path, days_off, misdated):
+    first, path = datetime(2025, 6, 1), tmp_path / "r.negotop"
+    text = every_ten_minutes(first, 432)
+    text += every_ten_minutes(first + timedelta(days=days_off), misdated)
+    text += every_ten_minutes(first + timedelta(days=3), 6)
+    negotop("report", "-", "--record", path, "--keep", "90d", input=text)
+    assert len(stored(path)) == 432 + misdated + 6
+
+
+@pytest.mark.parametrize("days_off", [300, -300])
+def test_pruning_goes_on_after_a_jump_of_the_clock(log, whole, tmp_path, days_off):
+    path, jumped = tmp_path / "r.negotop", datetime(2026, 3, 17) + timedelta(days=days_off)
+    text = every_ten_minutes(jumped, 30) + log.read_text()
+    negotop("report", "-", "--record", path, "--keep", "2h", input=text)
+    assert stored(path)[1:] == stored(whole)[211:]
+    day = ["--since", "2026-03-17 11:00", "--until", "2026-03-17 16:00"]
+    assert json_of("usage", path, *day) == json_of("usage", whole, *day)
+
+
 def test_the_file_stops_growing(busy, tmp_path):
     cycle = max(busy.split(writing.STARTED), key=len).splitlines()[1:-1]
     messages = [line[18:] for line in cycle]
@@ -117,7 +143,7 @@ def test_a_reader_goes_on_when_cycles_are_pruned_under_it(whole, tmp_path):
     with subprocess.Popen([*NEGOTOP, "report", path, "--json"], stdout=subprocess.PIPE) as reader:
         reader.stdout.readline()  # it then waits for room in the pipe
         with closing(open_recording(path)) as recording:
-            while recording.prune_an_hour(datetime(2026, 3, 17, 16), timedelta(0)):
+            while recording.prune_an_hour(timedelta(minutes=29)):
                 pass
         lines = reader.stdout.readlines()
     assert reader.returncode == 0 and len(lines) < 359 and b"T16:29:00" in lines[-1]
@@ -135,7 +161,9 @@ async def test_the_dashboard_follows_what_the_service_writes(tmp_path):
             append(log, healthy(ago(0)))
             await screen.until(lambda: screen.cycle.start > datetime(2026, 3, 18))
             await screen.until(lambda: "nothing is recording them" not in screen.text())
-            wait_until(lambda: len(stored(path)) == 1)
+            assert len(stored(path)) == 101
+            append(log, "".join(healthy(ago(-1800 * n), f"{n}.0") for n in (1, 2, 3)))
+            wait_until(lambda: len(stored(path)) == 4)
             await screen.press("<")
             await screen.sees("past the recording's --keep")
             await screen.press(">", "u")

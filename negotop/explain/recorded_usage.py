@@ -16,7 +16,7 @@ _NEARLY_ALL = 0.9
 
 
 def recorded_uses(totals: Mapping[str, Totals], since: datetime, until: datetime) -> list[Use]:
-    seconds = (until - since).total_seconds()
+    seconds = until.timestamp() - since.timestamp()
     # While the pool was at hand, one that a cycle does not name held nothing.
     with_pool = totals[WHOLE_POOL].held.seconds if WHOLE_POOL in totals else 0
     members: defaultdict[str, list[Totals]] = defaultdict(list)

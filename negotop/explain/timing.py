@@ -3,13 +3,13 @@
 from datetime import datetime
 from functools import cached_property
 
+from negotop.model.clock import seconds_between
 from negotop.model.codes import State
 from negotop.model.concluded import Memory
 from negotop.model.observed import Cycle
 
 USUAL_INTERVAL = 60
 LONG = 10 * USUAL_INTERVAL
-_HOUR = 3600
 
 
 class Timing:
@@ -23,7 +23,7 @@ class Timing:
         """The seconds of log that negotop missed before this cycle, if a cycle fits in them."""
         if not self._cycle.follows_break:
             return None
-        seconds = self._since(self._memory.end or self._memory.start)
+        seconds = self._since_the_end() if self._memory.end else self.period
         usual = self.interval or max(self._memory.pauses, default=USUAL_INTERVAL)
         return seconds if seconds and seconds > 1.5 * usual + 2 else None
 
@@ -32,27 +32,23 @@ class Timing:
         """Seconds from the end of the cycle before to the start of this one, if both were seen."""
         if self.gap or self._cycle.state is State.PARTIAL:
             return None
-        return self._since(self._memory.end)
+        return self._since_the_end()
 
     @cached_property
     def period(self) -> float | None:
         """Seconds from the start of the cycle before to the start of this one."""
         return self._since(self._memory.start)
 
+    def _since_the_end(self) -> float | None:
+        began, ended = self._memory.start, self._memory.end
+        seconds = self._since(ended)
+        if seconds is None or self.period is None or not began or not ended:
+            return seconds
+        # If the clocks went forward during that cycle, only the period shows it.
+        return min(seconds, self.period - (ended - began).total_seconds())
+
     def _since(self, moment: datetime | None) -> float | None:
         start = self._cycle.start
         if start is None or moment is None:
             return None
-        seconds = (start - moment).total_seconds()
-        if seconds < 0 and self._cycle.fold:
-            return seconds + _HOUR
-        if self._is_summer_time(start, seconds):
-            return seconds - _HOUR
-        return seconds
-
-    def _is_summer_time(self, start: datetime, seconds: float) -> bool:
-        """Log times are local, so when the clocks go forward a pause looks an hour longer."""
-        in_the_night = start.weekday() >= 4 and start.hour <= 4
-        in_spring = start.month in (3, 4, 9, 10)
-        usual = self._memory.pauses[-1] if self._memory.pauses else 0
-        return in_the_night and in_spring and _HOUR <= seconds < _HOUR + LONG and usual < LONG
+        return seconds_between(moment, start, self._cycle.fold)

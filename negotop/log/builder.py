@@ -15,6 +15,7 @@ from negotop.log.header import Calendar, first_time
 from negotop.log.messages import OVER_LIMIT
 from negotop.log.turns import OpenTurn, deduce_who_stayed
 from negotop.model import versions
+from negotop.model.clock import seconds_between
 from negotop.model.codes import State, Stop
 from negotop.model.names import host_of, schedd_of
 from negotop.model.observed import Cycle, Match, Rejection
@@ -401,7 +402,7 @@ def _holder(who: str) -> str:
 def _between(start: datetime | None, end: datetime | None) -> float | None:
     if start is None or end is None or end < start:  # the clock was set back
         return None
-    return (end - start).total_seconds()
+    return seconds_between(start, end)
 
 
 def _about_the_version(settings: Mapping[str, str]) -> tuple[str, ...]:

@@ -1,8 +1,12 @@
-"""The night that the clocks go back, and 01:00 to 02:00 comes round twice."""
+"""The nights that the clocks change. When they go back, 01:00 to 02:00 comes round twice."""
+
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from tests.inputs.reading import cycles_in, drain, opened, saved
+from tests.log import writing
 from tests.log.writing import match_log_of, minutes, without_answers
 from tests.recorded import append, codes_in, json_of, negotop, read, totals
 
@@ -97,3 +101,34 @@ def test_a_recording_that_both_begins_and_is_continued_within_the_hour(tmp_path)
     for part in (cycles[50:70], cycles[70:90]):
         negotop("report", "-", "--record", recording, input="".join(part))
     assert json_of("report", recording) == json_of("report", "-", input="".join(cycles[50:90]))
+
+
+def spring_night(minutes_apart):
+    """A group holds 32 cores from 23:00 to 08:30 in Chicago, where 02:00 to 03:00 never comes."""
+    first = datetime(2026, 3, 8, 5, tzinfo=UTC)
+    steps = range(0, 511, minutes_apart)
+    times = ((first + timedelta(minutes=n)).astimezone(ZoneInfo("America/Chicago")) for n in steps)
+    quotas = "group quotas: assigning group quotas from 40 available weighted slots"
+    group = "g  32  32  Y  N  N  32  40  1  0"
+    return "".join(writing.cycle(quotas, group, at=f"{at:%m/%d/%y %H:%M:%S}") for at in times)
+
+
+@pytest.mark.parametrize(("zone", "minutes_apart"), [(CHICAGO, 1), (CHICAGO, 30), ("UTC", 1)])
+def test_the_hour_that_the_clocks_skip_is_no_usage(tmp_path, monkeypatch, zone, minutes_apart):
+    [log] = saved(tmp_path, log=spring_night(minutes_apart))
+    recording = tmp_path / "night.negotop"
+    negotop("report", log, "--record", recording)  # by a writer that is in another zone
+    monkeypatch.setenv("TZ", zone)
+    for source in (log, recording):
+        [row] = json_of("usage", source)
+        assert row["used"] == 32 * 8.5
+        assert zone != CHICAGO or row["covered"] == 1
+        assert sum(each["used"] for each in json_of("usage", source, "--by", "hour")) == 32 * 8.5
+
+
+def test_a_cycle_that_runs_as_the_clocks_go_forward():
+    text = writing.lines(writing.STARTED, at="03/08/26 01:59:58")
+    text += writing.lines(writing.FINISHED, at="03/08/26 03:00:03")
+    cycles = read(text + writing.cycle(at="03/08/26 03:01:03"))
+    assert cycles[0].duration == 5
+    assert codes_in(cycles, "long-interval") == []

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from negotop.explain.cycle_rules import absent, exited, patience_for, stopped
 from negotop.explain.timing import LONG
 from negotop.inputs.logs import Log
+from negotop.model.clock import seconds_between
 from negotop.model.concluded import Finding
 from negotop.model.observed import Cycle
 from negotop.moments import age_of, epoch_seconds
@@ -77,7 +78,7 @@ class Pulse:
             return epoch_seconds(end)
         last = self._log.reached()
         # Anyone who asks the negotiator a question makes it write, even if its cycles have stopped.
-        lines_go_on = (last - end).total_seconds() if last and end else 0
+        lines_go_on = seconds_between(end, last) if last and end else 0
         return self._log.stream.written - max(0, lines_go_on)
 
     def _is_working(self) -> bool:

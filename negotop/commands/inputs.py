@@ -108,10 +108,10 @@ class Inputs:
         return LivePool(self.pools.survey(grouped=True))
 
     def recorder(
-        self, name: str | None, keep: str | None, is_patient: bool = False
+        self, name: str | None, keep: str | None, is_service: bool = False
     ) -> Recorder | None:
         if not name or self.recording is None:
-            return recorder_for(name, LOG, keep, is_patient)
+            return recorder_for(name, LOG, keep, is_service)
         if Path(name).exists() and any(map(Path(name).samefile, self.named)):
             raise UsageError(f"{name} is being read, so it cannot be recorded to")
         return recorder_for(name, self.recording.source, keep)

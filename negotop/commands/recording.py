@@ -12,7 +12,7 @@ _LEAST_KEPT = 3600  # seconds
 
 
 def recorder_for(
-    name: str | None, source: str, keep: str | None = None, is_patient: bool = False
+    name: str | None, source: str, keep: str | None = None, is_service: bool = False
 ) -> Recorder | None:
     if keep is not None and not name:
         raise UsageError("--keep bounds a recording, so it needs --record")
@@ -26,7 +26,7 @@ def recorder_for(
             progress.clear()
 
     period = None if keep is None else _period(keep)
-    return Recorder(Path(name), source, show_migration, period, is_patient)
+    return Recorder(Path(name), source, show_migration, period, is_service)
 
 
 def _period(text: str) -> timedelta:

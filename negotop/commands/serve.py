@@ -10,7 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from prometheus_client import CollectorRegistry, ProcessCollector, start_http_server
+from prometheus_client import CollectorRegistry, ProcessCollector
 
 from negotop import __version__
 from negotop.commands.inputs import Inputs
@@ -21,6 +21,7 @@ from negotop.inputs.opening import Reach
 from negotop.inputs.pools.bindings import abandon_questions
 from negotop.model.monitoring import Part
 from negotop.output.metrics import Metrics
+from negotop.output.metrics_server import serve_metrics
 from negotop.pipeline.messages import Source
 from negotop.pipeline.monitor import Monitor
 from negotop.pipeline.recorder import Recorder
@@ -78,7 +79,7 @@ def _serve(options: Options) -> None:
     inputs = Inputs(options, awaits_log=True)
     if inputs.recording is not None:
         raise UsageError("serve follows a log; to write a recording, name it with --record")
-    recorder = inputs.recorder(options.record, options.keep, is_patient=True)
+    recorder = inputs.recorder(options.record, options.keep, is_service=True)
     recording = recorder.path if recorder else None
     monitor = Monitor(_state_file(inputs, options), recording, _parts(inputs, recorder), _say)
     source = _source(inputs, recorder, monitor)
@@ -115,10 +116,10 @@ def _listen(metrics: Metrics, host: str, port: int) -> str:
     ProcessCollector(namespace="negotop", registry=registry)
     shown = f"[{host}]" if ":" in host else host
     try:
-        server, _ = start_http_server(port, host, registry)
+        port = serve_metrics(registry, host, port)
     except OSError as error:
         raise NegotopError(f"cannot listen on {shown}:{port}: {error.strerror}") from None
-    return f"http://{shown}:{server.server_port}/metrics"
+    return f"http://{shown}:{port}/metrics"
 
 
 def _parts(inputs: Inputs, recorder: Recorder | None) -> list[Part]:
@@ -139,7 +140,7 @@ def _state_file(inputs: Inputs, options: Options) -> Path:
 
 
 def _source(inputs: Inputs, recorder: Recorder | None, monitor: Monitor) -> Source:
-    left_off = (monitor.reaches, recorder.reaches if recorder else None)
+    left_off = (monitor.left_off.start, recorder.reaches if recorder else None)
     earliest = min(filter(None, left_off), default=None)
 
     def reopen(since: datetime | None) -> Source:

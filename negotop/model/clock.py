@@ -1,7 +1,7 @@
 """The central manager's wall clock, which has no zone.
 
-It skips an hour each spring, and shows one twice each autumn. As in `datetime`, a `fold` of 0 is the
-first time round and 1 the second.
+It skips an hour each spring, and shows one twice each autumn. As in `datetime`, a `fold` of 0 is
+the first time round and 1 the second.
 """
 
 from datetime import datetime, timedelta

@@ -25,11 +25,17 @@ class Trouble(Record, frozen=True, kw_only=True):
     level: Level
 
 
-class Tally(Record, frozen=True, kw_only=True):
+class LeftOff(Record, frozen=True, kw_only=True):
+    """How far a log has been read."""
+
+    start: datetime | None = None  # of the last cycle
+    fold: int | None = None
+    digests: tuple[int, ...] = ()  # of the last few cycles
+
+
+class Tally(LeftOff, frozen=True, kw_only=True):
     """What outlives a restart."""
 
-    start: datetime | None = None  # of the last cycle that it counts
-    fold: int | None = None
     cycles: dict[State, int] = {}
     matches: int = 0
     preemptions: int = 0

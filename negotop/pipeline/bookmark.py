@@ -1,34 +1,38 @@
-"""Finds the place where an earlier reading of a log left off."""
+"""Finds the place where an earlier reading of a log left off.
 
-from datetime import datetime
+It knows the last cycles by their contents, since a clock can be set back and a date can be wrong.
+If the log holds one of them, all before it was read too. If it holds none, all of it is new.
+"""
 
-from negotop.model.clock import steady
+import zlib
+from datetime import timedelta
+
+import msgspec
+
+from negotop.model.codes import Origin
+from negotop.model.monitoring import LeftOff
 from negotop.model.observed import Cycle
+from negotop.store.marks import mark_of
+
+_REMEMBERED = 20  # cycles; the last may be held back, or missing from a cache's copy of the log
+_LAST_MINUTES = timedelta(minutes=10)
 
 
-class Bookmark:
-    def __init__(self, start: datetime | None, fold: int | None) -> None:
-        """They are those of the last cycle that was read, if any was."""
-        self.is_rereading = start is not None
-        self.was_found = False
-        self._place = _place(start, fold)
-
-    def is_new(self, cycle: Cycle) -> bool:
-        place, marked = _place(cycle.start, cycle.fold), self._place
-        if marked is None:
-            return True
-        if place == marked:
-            self.was_found = True
-            return False
-        if self.is_rereading and (place is None or place < marked):
-            return False
-        self._place, self.is_rereading = None, False
-        return True
-
-    def reach_the_end(self) -> None:
-        """Whatever is written from now on is new, even if the clock was set back."""
-        self.is_rereading = False
+def is_among_the_last(cycle: Cycle, left_off: LeftOff) -> bool:
+    if left_off.digests:
+        return _digest(cycle) in left_off.digests
+    # The state file of 0.4.0 has only the time of the last cycle.
+    if not cycle.start or not left_off.start or bool(cycle.fold) != bool(left_off.fold):
+        return False
+    return timedelta(0) <= left_off.start - cycle.start <= _LAST_MINUTES
 
 
-def _place(start: datetime | None, fold: int | None) -> float | None:
-    return steady(start, fold) if start else None
+def moved_past(cycle: Cycle, left_off: LeftOff) -> LeftOff:
+    digests = (*left_off.digests, _digest(cycle))[-_REMEMBERED:]
+    return LeftOff(start=cycle.start or left_off.start, fold=cycle.fold, digests=digests)
+
+
+def _digest(cycle: Cycle) -> int:
+    # The collector may learn a cycle's figures later, so its cycles are known by their time alone.
+    decisions = mark_of(cycle).decisions if cycle.origin is Origin.LOG else None
+    return zlib.crc32(msgspec.json.encode((cycle.start, bool(cycle.fold), decisions)))

@@ -8,7 +8,7 @@ from math import inf
 from pathlib import Path
 from threading import Lock
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from negotop.errors import NegotopError
 from negotop.explain.counting import rejections_by_cause, waiting_by_cause
@@ -16,9 +16,9 @@ from negotop.explain.standings import pool_standing
 from negotop.explain.timing import LONG
 from negotop.explain.troubles import Change, Troubles
 from negotop.model.concluded import Explained, Finding
-from negotop.model.monitoring import Part, Tally, Vitals
+from negotop.model.monitoring import LeftOff, Part, Tally, Vitals
 from negotop.moments import age_of
-from negotop.pipeline.bookmark import Bookmark
+from negotop.pipeline.bookmark import is_among_the_last, moved_past
 from negotop.pipeline.messages import Status, Update
 from negotop.store.tallies import load_tally, save_tally
 from negotop.words import stamp
@@ -48,9 +48,10 @@ class Monitor:
         self._say = say
         self._saved = load_tally(state)
         self._tally = self._saved or Tally()
-        self._bookmark = Bookmark(self._tally.start, self._tally.fold)
-        self.reaches = self._tally.start  # where the run before left off
-        self._troubles = Troubles(self._tally.troubles, has_a_pool=Part.POOL in parts)
+        self.left_off: LeftOff = self._tally  # by the run before
+        self._has_a_pool = Part.POOL in parts
+        self._troubles = Troubles(self._tally.troubles, self._has_a_pool)
+        self._news: list[str] = []  # held back while its cycles may prove to be old
         self._problems: dict[Part, str | None] = dict.fromkeys(parts)
         self._is_first_run = self._saved is None
         self._has_caught_up = False
@@ -73,7 +74,7 @@ class Monitor:
 
     def save(self) -> None:
         tally = self._tally
-        if tally == self._saved or (self._is_first_run and not self._has_caught_up):
+        if tally == self._saved or not self._has_caught_up:
             return
         self._next_save = time.monotonic() + _SAVE_EVERY
         try:
@@ -105,11 +106,19 @@ class Monitor:
 
     def _take_cycle(self, explained: Explained, alarm: Finding | None) -> None:
         self._latest, self._got_a_cycle = explained, time.monotonic()
-        if not self._bookmark.is_new(explained.cycle):
+        if is_among_the_last(explained.cycle, self.left_off):
+            if not self._has_caught_up:
+                self._forget_what_was_reread()
             return
         self._tally = _with_cycle(self._tally, explained)
         if self._has_caught_up or not self._is_first_run:  # troubles long past are no news
             self._tell(self._troubles.after(explained, alarm), explained)
+
+    def _forget_what_was_reread(self) -> None:
+        """The run before has counted and told all that has been read so far."""
+        self._tally = self._saved or Tally()
+        self._troubles = Troubles(self._tally.troubles, self._has_a_pool)
+        self._news.clear()
 
     def _take_status(self, status: Status) -> None:
         self._note(Part.LOG, status.problem)
@@ -128,7 +137,7 @@ class Monitor:
 
     def _catch_up(self) -> None:
         self._has_caught_up = True
-        self._bookmark.reach_the_end()
+        self._say_the_news()
         if self._is_first_run and self._latest:
             self._tell(self._troubles.after(self._latest), self._latest)
 
@@ -137,9 +146,16 @@ class Monitor:
         for trouble, finding in changes:
             what = " ".join(filter(None, (trouble.code, trouble.subject)))
             if finding:
-                self._say(f"{trouble.level} began: {what}{when}: {finding.text}")
+                self._news.append(f"{trouble.level} began: {what}{when}: {finding.text}")
             else:
-                self._say(f"{trouble.level} cleared: {what}{when}")
+                self._news.append(f"{trouble.level} cleared: {what}{when}")
+        if self._has_caught_up:
+            self._say_the_news()
+
+    def _say_the_news(self) -> None:
+        for line in self._news:
+            self._say(line)
+        self._news.clear()
 
     def _note(self, part: Part, problem: str | None) -> None:
         if part not in self._problems:
@@ -158,8 +174,7 @@ def _with_cycle(tally: Tally, explained: Explained) -> Tally:
     cycle = explained.cycle
     return replace(
         tally,
-        start=cycle.start or tally.start,
-        fold=cycle.fold,
+        **asdict(moved_past(cycle, tally)),
         cycles=dict(Counter(tally.cycles) + Counter([cycle.state])),
         matches=tally.matches + (cycle.total_matches or 0),
         preemptions=tally.preemptions + sum(1 for match in cycle.matches if match.preempted),

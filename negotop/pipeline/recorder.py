@@ -16,9 +16,9 @@ from negotop.pipeline.explaining import Explaining
 from negotop.pipeline.messages import Mode, Status, Update
 from negotop.store.alarms import RENEW_EVERY
 from negotop.store.database import NoRoom, Unavailable
-from negotop.store.files import create_recording, open_to_continue, replacing
+from negotop.store.files import AnyRecording, create_recording, open_to_continue, replacing
 from negotop.store.format_1 import Format1
-from negotop.store.index import Clash
+from negotop.store.index import Arrival, Clash
 from negotop.store.recording import Packed, Recording, pack
 from negotop.words import count, stamp
 
@@ -33,18 +33,20 @@ class Recorder:
         source: str,
         progress: Callable[[float], object],
         keep: timedelta | None = None,
-        is_patient: bool = False,
+        is_service: bool = False,
     ) -> None:
         """Nothing is written before `open`. `progress` is told how far a migration has got.
 
-        `is_patient`: it waits for a disk that has no room even for a new recording.
+        A service waits for a disk that has no room even for a new recording. And where its log
+        has other cycles than the recording for the same time, it takes the clock to be set back.
         """
         self.problem: str | None = None
         self.path = path
         self._source = source
         self._progress = progress
         self._keep = keep
-        self._is_patient = is_patient
+        self._is_service = is_service
+        self._arrival = Arrival.CATCHING_UP if is_service else Arrival.SAVED
         self._recording: Recording | None = None
         self._is_open = False
         self._lock = Lock()
@@ -57,17 +59,17 @@ class Recorder:
         self._restarted = False
         self._alarm: Finding | None = None
         self._alarm_saved = -inf  # on the monotonic clock
-        self.reaches: datetime | None = None  # the start of its newest cycle
+        self.reaches: datetime | None = None  # the start of its last cycle
         existing = open_to_continue(path, source)
         if existing is not None:
             with closing(existing):
-                self.reaches = existing.mark(len(existing) - 1).moment if len(existing) else None
+                self.reaches = _last_start(existing)
 
     def open(self) -> None:
         try:
             self._recording = self._opened()
         except Unavailable as trouble:
-            if not self._is_patient:
+            if not self._is_service:
                 raise
             self._note_trouble(trouble)
         self._is_open = True
@@ -80,9 +82,11 @@ class Recorder:
             if self._restarted or not self._is_open:
                 return
             for explained in update.settled:
-                self._hold(pack(explained))
+                self._hold(pack(explained, self._arrival))
                 if time.monotonic() >= self._not_before and len(self._waiting) >= _AT_ONCE:
                     self._write()
+            if update.status.mode is Mode.LIVE and not update.status.behind:
+                self._arrival = Arrival.LIVE
             self._note_alarm(update.status)
             if time.monotonic() >= self._not_before:
                 self._write()
@@ -196,8 +200,12 @@ class Recorder:
             for cycle in cycles:
                 self._waiting.popleft()
                 self._waiting_bytes -= cycle.size
-                self.reaches = max(filter(None, (self.reaches, cycle.mark.moment)), default=None)
+            self.reaches = _last_start(recording) or self.reaches
 
     def _prune(self, recording: Recording) -> None:
         while self._keep and self._is_open and recording.prune_an_hour(self._keep):
             pass
+
+
+def _last_start(recording: AnyRecording) -> datetime | None:
+    return recording.mark(len(recording) - 1).moment if len(recording) else None

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -64,20 +65,31 @@ def _is_blank(path: Path) -> bool:
 
 
 def create_recording(path: Path, source: str) -> Recording:
+    """Another process may be creating it too, and then both get the same one."""
     try:
-        if _is_blank(path):
+        if _is_blank(path) and not _is_ours_alone(path):
             path.unlink()
-        path.touch(OWNER_ONLY, exist_ok=False)
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY | os.O_NOFOLLOW, OWNER_ONLY))
     except OSError as error:
         kind = NoRoom if error.errno in _NO_ROOM else NegotopError
         raise kind(f"cannot create {path}: {error.strerror}") from None
     with ExitStack() as on_failure:
-        on_failure.callback(path.unlink)
+        on_failure.callback(_remove_if_blank, path)
         database = on_failure.enter_context(closing(Database.at(path)))
         create(database, source)
         recording = Recording(database)
         on_failure.pop_all()
         return recording
+
+
+def _is_ours_alone(path: Path) -> bool:
+    status = path.stat()
+    return status.st_uid == os.geteuid() and stat.S_IMODE(status.st_mode) == OWNER_ONLY
+
+
+def _remove_if_blank(path: Path) -> None:
+    if _is_blank(path):
+        path.unlink()
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import calendar
 from collections.abc import Sequence
 from datetime import datetime
+from enum import Enum, auto
 from math import inf
 from typing import NamedTuple
 
@@ -35,6 +36,15 @@ CREATE INDEX by_start ON marks (start);
 _COLUMNS = ", ".join(Mark._fields)
 _LONGEST_CYCLE = 7200  # seconds
 _LONGEST_PAUSE = 300
+_LONGEST_SILENCE = 1800  # between two cycles; after a longer one, the second may be misdated
+
+
+class Arrival(Enum):
+    """How a cycle came. That tells how far its date can be trusted to place it."""
+
+    SAVED = auto()  # from a file, which may be of any time, or even another negotiator's
+    CATCHING_UP = auto()  # from what a service's own log gained while the service was stopped
+    LIVE = auto()  # as it happened, so it is the newest whatever its date
 
 
 class Stored(NamedTuple):
@@ -91,12 +101,15 @@ class Index:
     def mark(self, number: int) -> Mark:
         return _mark(self._database.row(f"SELECT {_COLUMNS} FROM marks WHERE id = ?", number))
 
-    def admit(self, mark: Mark) -> Admission:
+    def admit(self, mark: Mark, arrival: Arrival = Arrival.SAVED) -> Admission:
         if not self.cursor.earlier_ids:
             return Admission(self._insert(mark), [])
         mark = self._with_fold(mark)
         twins = self._twins(mark)
         if not twins:
+            self._require_one_negotiator(mark)
+            if self._goes_last(mark, arrival):
+                mark = self._at_the_end(mark)
             self._require_room(mark)
             return Admission(self._insert(mark), [])
 
@@ -181,9 +194,11 @@ class Index:
         """Whether the stored cycles stop just before the clocks would have gone back to then."""
         if moment.weekday() != calendar.SUNDAY and not repeats_here(moment):
             return False
-        newest = self._select("1 ORDER BY place DESC, id DESC LIMIT 1")
-        end = newest[0].mark.moment if newest else None
+        end = self._last().mark.moment
         return end is not None and is_clock_change(end, moment)
+
+    def _last(self) -> Stored:
+        return self._select("1 ORDER BY place DESC, id DESC LIMIT 1")[0]
 
     def _end_of_round_two(self, moment: datetime) -> Mark | None:
         hour = seconds_of(hour_of(moment))
@@ -204,13 +219,34 @@ class Index:
         before, after = marks
         return before.is_whole and after.is_whole and not after.follows_break
 
-    def _require_room(self, mark: Mark) -> None:
+    def _goes_last(self, mark: Mark, arrival: Arrival) -> bool:
+        """Whether it belongs after all the stored cycles, although some have later dates."""
+        last = self._last()
+        if self._place(mark) >= last.place:
+            return False
+        if arrival is Arrival.LIVE:
+            return True
+        if arrival is Arrival.CATCHING_UP and self._is_covered(mark):
+            return True
+        is_after_the_last = mark.start > last.mark.start and mark.fold == last.mark.fold
+        return is_after_the_last and not self.cursor.at
+
+    def _at_the_end(self, mark: Mark) -> Mark:
+        self.cursor = self.cursor._replace(at=self._last())
+        return mark._replace(follows_break=True)
+
+    def _require_one_negotiator(self, mark: Mark) -> None:
         """Once a source has been found to go on from the stored cycles, its host may be renamed."""
         if not self.cursor.at and mark.negotiator:
             others = {stored.mark.negotiator for stored in self._neighbours(mark)} - {None}
             if others and mark.negotiator not in others:
                 raise Clash(f"their negotiators are {others.pop()} and {mark.negotiator}")
-        if mark.is_whole and self._is_covered(mark):
+
+    def _require_room(self, mark: Mark) -> None:
+        if not mark.is_whole or not self._is_covered(mark):
+            return
+        before, after = self._neighbours(mark)
+        if after.mark.start - before.mark.end <= _LONGEST_SILENCE:
             raise Clash(f"they have different cycles at {stamp(mark.moment)}")
 
 

@@ -15,7 +15,7 @@ from negotop.model.sampling import samples_of
 from negotop.model.series import Point, Sample, Totals, point_of
 from negotop.store import alarms, codec, index, series
 from negotop.store.database import APPLICATION, Database
-from negotop.store.index import Index
+from negotop.store.index import Arrival, Index
 from negotop.store.marks import Mark, mark_of, moment_of
 from negotop.store.pruning import Position, Pruned, Pruner, first_in_detail
 from negotop.store.series import Series
@@ -23,7 +23,6 @@ from negotop.store.series import Series
 FORMAT = 2
 LOG = "log"  # the source of every recording that is not of a simulation
 _SCHEMA = f"""
-BEGIN;
 PRAGMA application_id = {APPLICATION};
 PRAGMA user_version = {FORMAT};
 CREATE TABLE about (source TEXT NOT NULL);
@@ -49,13 +48,14 @@ class Packed(NamedTuple):
     observed: bytes
     text: bytes
     knows_starts: bool
+    arrival: Arrival
 
     @property
     def size(self) -> int:
         return len(self.samples) + len(self.recalled) + len(self.observed) + len(self.text)
 
 
-def pack(explained: Explained) -> Packed:
+def pack(explained: Explained, arrival: Arrival = Arrival.SAVED) -> Packed:
     cycle = explained.cycle
     return Packed(
         mark=mark_of(cycle),
@@ -65,14 +65,18 @@ def pack(explained: Explained) -> Packed:
         observed=codec.pack_cycle(cycle),
         text=codec.pack_text(cycle.text),
         knows_starts=cycle.starts is not None and bool(cycle.turns or cycle.starts),
+        arrival=arrival,
     )
 
 
 def create(database: Database, source: str) -> None:
-    with database.guard():
-        database.connection.executescript(_SCHEMA)
+    """It does nothing if another process has just done it."""
+    with database.transaction():
+        if database.value("SELECT count(*) FROM sqlite_master"):
+            return
+        for statement in _SCHEMA.split(";"):
+            database.rows(statement)
         database.rows("INSERT INTO about VALUES (?)", source)
-        database.rows("COMMIT")
 
 
 class Recording:
@@ -213,7 +217,7 @@ class Recording:
         added = {}
         changed = set()
         for cycle in cycles:
-            number, replaced, changes_times = self._index.admit(cycle.mark)
+            number, replaced, changes_times = self._index.admit(cycle.mark, cycle.arrival)
             for part in replaced:
                 self._remove(part.id)
                 changed.add(part.mark.start)

@@ -1,13 +1,13 @@
 """The small file in which a service keeps its counters, and what it has already said."""
 
 import os
+import tempfile
 from pathlib import Path
 
 import msgspec
 
 from negotop.errors import NegotopError
 from negotop.model.monitoring import Tally
-from negotop.store.files import OWNER_ONLY
 
 
 def load_tally(path: Path) -> Tally | None:
@@ -22,15 +22,17 @@ def load_tally(path: Path) -> Tally | None:
 
 
 def save_tally(tally: Tally, path: Path) -> None:
-    """Whole or not at all."""
-    draft = path.with_name(f".{path.name}.new")
+    """Whole or not at all, and readable by its owner alone."""
     try:
-        draft.unlink(missing_ok=True)
-        draft.touch(OWNER_ONLY, exist_ok=False)
-        with draft.open("wb") as file:
-            file.write(msgspec.json.encode(tally))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        # Two services may share the file, so each has a draft of its own.
+        descriptor, draft = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(msgspec.json.encode(tally))
+                file.flush()
+                os.fsync(descriptor)
+            os.replace(draft, path)
+        finally:
+            Path(draft).unlink(missing_ok=True)
     except OSError as error:
         raise NegotopError(f"cannot write {path}: {error.strerror}") from None

@@ -6,10 +6,19 @@ import resource
 import shutil
 import signal
 import socket
+import struct
 import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+from threading import Barrier
+from urllib.parse import urlsplit
 
 import pytest
 
+from negotop.model.monitoring import Tally
+from negotop.store.files import create_recording
+from negotop.store.recording import LOG
+from negotop.store.tallies import load_tally, save_tally
 from tests.inputs.reading import saved
 from tests.log import writing
 from tests.log.writing import minutes
@@ -115,6 +124,23 @@ def test_two_services_on_one_recording_double_nothing(log, night):
     assert [cycle.start.minute for cycle in stored(night)] == list(range(5))
 
 
+def test_two_services_can_begin_one_recording_and_save_at_the_same_moment(night):
+    state, together = night.with_suffix(".state"), Barrier(2, timeout=60)
+
+    def work():
+        for number in range(20):
+            together.wait()
+            create_recording(night.with_stem(str(number)), LOG).close()
+            save_tally(Tally(matches=number), state)
+
+    with ThreadPoolExecutor(2) as services:
+        for ending in as_completed([services.submit(work), services.submit(work)]):
+            together.abort()
+            ending.result()
+    assert load_tally(state).matches == 19
+    assert not list(night.parent.glob(".*"))
+
+
 @pytest.mark.parametrize(("quiet", "status"), [(0, 0), (700, 2)])
 def test_a_long_cycle_is_no_fault_while_it_writes(log, quiet, status):
     append(log, writing.lines(writing.STARTED, at=at(1)) + writing.lines(writing.turn(), at=at(20)))
@@ -214,6 +240,26 @@ def test_a_pool_that_does_not_answer_delays_neither_the_log_nor_the_end(log):
             wait_until(lambda: service.said("did not answer"))
             assert service.scrape()["part_up pool"] == 0
             assert service.stop() == 0
+
+
+def test_silent_clients_neither_use_up_its_files_nor_make_it_speak(log, night):
+    def few_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+
+    with serving(log, "--record", night, preexec_fn=few_files) as service, ExitStack() as clients:
+        service.shows(CYCLES, 1)
+        address = ("127.0.0.1", urlsplit(service.url).port)
+        for _ in range(500):
+            last = clients.enter_context(socket.create_connection(address, timeout=30))
+        with socket.create_connection(address) as rude:
+            rude.sendall(b"GET /metr")
+            rude.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        append(log, healthy(at(1), "2.0"))
+        metrics = service.shows(CYCLES, 2)
+        assert metrics["part_up state"] == metrics["part_up recording"] == 1
+        assert last.recv(1) == b""  # it has timed out
+        service.stop()
+    assert service.lines[1:] == ["stopped"]
 
 
 @pytest.mark.parametrize("listen", ["0", ":0"])

@@ -149,6 +149,11 @@ def test_a_reader_goes_on_when_cycles_are_pruned_under_it(whole, tmp_path):
     assert reader.returncode == 0 and len(lines) < 359 and b"T16:29:00" in lines[-1]
 
 
+def whole_cycles_in(path):
+    with closing(open_recording(path)) as recording:
+        return len(recording)
+
+
 async def test_the_dashboard_follows_what_the_service_writes(tmp_path):
     [log] = saved(tmp_path, log=minutes("10:00", 100))
     path = tmp_path / "r.negotop"
@@ -163,7 +168,7 @@ async def test_the_dashboard_follows_what_the_service_writes(tmp_path):
             await screen.until(lambda: "nothing is recording them" not in screen.text())
             assert len(stored(path)) == 101
             append(log, "".join(healthy(ago(-1800 * n), f"{n}.0") for n in (1, 2, 3)))
-            wait_until(lambda: len(stored(path)) == 4)
+            wait_until(lambda: whole_cycles_in(path) == 4)
             await screen.press("<")
             await screen.sees("past the recording's --keep")
             await screen.press(">", "u")

@@ -38,6 +38,16 @@ def match_log_beside(path: Path) -> Path | None:
     return beside if "NegotiatorLog" in name and beside.is_file() else None
 
 
+def is_current(path: Path) -> bool:
+    """Whether it has the name that the daemon writes to."""
+    return family_of(path).name == path.name
+
+
+def is_numbered(path: Path) -> bool:
+    suffix = _split(path)[1]
+    return suffix.isdecimal() and len(suffix) <= 4
+
+
 def age_by_name(path: Path) -> tuple[int, int]:
     """Oldest first: .old, which takes the overflow; numbers downward, or dates; the log."""
     _, suffix = _split(path)
@@ -45,7 +55,7 @@ def age_by_name(path: Path) -> tuple[int, int]:
         return _CURRENT, 0
     if suffix == "old":
         return _OLD, 0
-    if len(suffix) <= 4:
+    if is_numbered(path):
         return _ROTATION, -int(suffix)
     return _ROTATION, int(suffix.replace("T", ""))
 
@@ -59,7 +69,7 @@ def age_on_disk(path: Path, written: float) -> tuple[int, float, int]:
 def adjoin(earlier: Path, later: Path) -> bool:
     """Whether their numbers show that no file is missing between them."""
     number, following = _split(earlier)[1], _split(later)[1]
-    if family_of(earlier) != family_of(later) or not number.isdecimal() or len(number) > 4:
+    if family_of(earlier) != family_of(later) or not is_numbered(earlier):
         return False
     if not following:
         return int(number) <= 1

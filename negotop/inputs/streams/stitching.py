@@ -8,7 +8,13 @@ from itertools import groupby, pairwise, permutations
 from negotop.errors import UsageError
 from negotop.inputs.streams.log_file import LogFile
 from negotop.inputs.streams.overlap import Overlap, overlap_of
-from negotop.inputs.streams.rotation import adjoin, age_by_name, age_on_disk
+from negotop.inputs.streams.rotation import (
+    adjoin,
+    age_by_name,
+    age_on_disk,
+    is_current,
+    is_numbered,
+)
 from negotop.inputs.streams.tail import Part
 from negotop.model.clock import hour_of, is_clock_change, is_night
 from negotop.words import stamp
@@ -28,7 +34,20 @@ def in_order(files: list[LogFile]) -> list[LogFile]:
         return ordered
     ordered.sort(key=lambda file: file.start or datetime.max)
     hours = groupby(ordered, key=lambda file: file.start and hour_of(file.start))
-    return [file for _, within in hours for file in _through_a_clock_change(list(within))]
+    by_time = [file for _, within in hours for file in _through_a_clock_change(list(within))]
+    return _through_a_wrong_clock(by_time)
+
+
+def _through_a_wrong_clock(files: list[LogFile]) -> list[LogFile]:
+    """One log's own name and its rotations' numbers hold even if the clock was set back."""
+    if len({file.family for file in files}) != 1:
+        return files
+    by_name = sorted(files, key=lambda file: age_by_name(file.path))
+    if by_name == files or any(_repeated(*pair) for pair in pairwise(files)):
+        return files
+    numbered = (file for file in by_name if is_numbered(file.path))
+    files = [next(numbered) if is_numbered(file.path) else file for file in files]
+    return sorted(files, key=lambda file: is_current(file.path))
 
 
 def _through_a_clock_change(files: list[LogFile]) -> list[LogFile]:

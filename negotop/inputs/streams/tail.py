@@ -93,7 +93,7 @@ class FileStream(Stream):
             if text:
                 break
         self.problem = follower.problem
-        self.written = max(self.written, follower.written)
+        self.written = follower.written or self.written  # even if the clock was set back
         return text
 
     def _text_of(self, block: bytes) -> str:

@@ -1,15 +1,16 @@
 """A source that outlives its failures, for a service."""
 
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from datetime import datetime
 
 from msgspec.structs import replace
 
 from negotop.errors import NegotopError
+from negotop.model.monitoring import LeftOff
 from negotop.model.observed import Cycle
-from negotop.pipeline.bookmark import Bookmark
+from negotop.pipeline.bookmark import is_among_the_last, moved_past
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 30.0  # seconds
@@ -24,7 +25,9 @@ class Reopening(Source):
         self.status = Status(mode=Mode.LIVE, source=name, behind=True)
         self._source = first
         self._reopen = reopen
-        self._last = Cycle(start=None)
+        self._left_off = LeftOff()
+        self._is_searching = False  # for the last cycles that it gave before the failure
+        self._follows_a_gap = False
         self._pause = _FIRST_PAUSE
 
     def batches(self, requests: Requests) -> Generator[Batch, None, None]:
@@ -39,27 +42,39 @@ class Reopening(Source):
                 return
 
     def _new_batches(self, requests: Requests) -> Generator[Batch, None, None]:
+        self._is_searching = bool(self._left_off.digests)
+        yield from self._read_again(requests)
+        if self._is_searching and not requests.stop.is_set():
+            # The log holds none of the last cycles, so those that the search passed over are new.
+            self._is_searching = False
+            self._follows_a_gap = True
+            yield from self._read_again(requests)
+
+    def _read_again(self, requests: Requests) -> Generator[Batch, None, None]:
+        """It ends early if it is still searching at the end of the log."""
+        left_off = self._left_off
         source, self._source = self._source, None
-        source = source or self._reopen(self._last.start)
-        bookmark = Bookmark(self._last.start, self._last.fold)
+        source = source or self._reopen(left_off.start)
         with closing(source.batches(requests)) as batches:
             for batch in batches:
-                cycles = [self._joined(each, bookmark) for each in batch.settled]
+                cycles = list(self._after(left_off, batch.settled))
                 status = batch.status
-                if status.behind and bookmark.is_rereading:  # it may fail in the same place again
+                if self._is_searching and not status.behind:
+                    return
+                if self._is_searching:  # it may fail in the same place again
                     status = replace(status, problem=status.problem or self.status.problem)
                 if not status.behind:
-                    bookmark.reach_the_end()
                     self._pause = _FIRST_PAUSE
-                yield replace(batch, status=status, settled=list(filter(None, cycles)))
+                yield replace(batch, status=status, settled=cycles)
 
-    def _joined(self, cycle: Cycle, bookmark: Bookmark) -> Cycle | None:
-        """None if it has been given already."""
-        may_follow_a_gap = bookmark.is_rereading and not bookmark.was_found
-        if not bookmark.is_new(cycle):
-            return None
-        self._last = cycle
-        return replace(cycle, follows_break=True) if may_follow_a_gap else cycle
+    def _after(self, left_off: LeftOff, cycles: Iterable[Cycle]) -> Iterator[Cycle]:
+        for cycle in cycles:
+            if is_among_the_last(cycle, left_off):
+                self._is_searching = False
+            elif not self._is_searching:
+                self._left_off = moved_past(cycle, self._left_off)
+                yield replace(cycle, follows_break=True) if self._follows_a_gap else cycle
+                self._follows_a_gap = False
 
     def _wait(self, requests: Requests) -> Generator[Batch, None, None]:
         until = time.monotonic() + self._pause

@@ -54,6 +54,10 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message} (see `{self.prog} --help`)")
 
 
+def _add_version(parser: _Parser) -> None:
+    parser.add_argument("-V", "--version", action="version", version=f"negotop {__version__}")
+
+
 def _overview() -> _Parser:
     parser = _Parser(
         prog="negotop",
@@ -61,7 +65,7 @@ def _overview() -> _Parser:
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="version", version=f"negotop {__version__}")
+    _add_version(parser)
     commands = parser.add_subparsers(metavar="COMMAND", title="commands")
     for name, purpose in COMMANDS.items():
         commands.add_parser(name, help=purpose)
@@ -77,13 +81,14 @@ def parse(words: Sequence[str]) -> tuple[ModuleType, Any]:
         description=COMMANDS[name],
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    _add_version(parser)
     command.configure(parser)
     return command, command.Options(**vars(parser.parse_intermixed_args(rest)))
 
 
 def _command_in(words: Sequence[str]) -> tuple[str, Sequence[str]]:
     first = words[0] if words else ""
-    if first in ("-h", "--help", "--version"):
+    if first in ("-h", "--help"):
         _overview().parse_args([first])
     if first in COMMANDS:
         return first, words[1:]

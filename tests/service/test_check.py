@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from negotop import cli
+from negotop import __version__, cli
 from negotop.commands import check as command
 from negotop.explain.cycle_rules import patience_for
 from tests.inputs.reading import saved
@@ -98,3 +98,9 @@ def test_a_pool_or_a_log_that_hangs(tmp_path):
         line = check(log, "--pool", address, "-t", 5)
         assert "CRITICAL" in line and "the pool did not answer in time" in line
         assert "UNKNOWN - no answer in 1 s" in check(f"http://{address}/NegotiatorLog", "-t", 1)
+
+
+@pytest.mark.parametrize("flag", ["-V", "--version"])
+def test_it_gives_its_version_as_plug_ins_do(flag):
+    done = negotop("check", flag)
+    assert (done.returncode, done.stdout) == (0, f"negotop {__version__}\n")

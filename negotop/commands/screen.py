@@ -2,15 +2,12 @@
 
 import gc
 import os
-import select
-import signal
 import sys
 from math import inf
-from threading import Thread
 from typing import TYPE_CHECKING
 
 from negotop.commands.options import RecordOptions
-from negotop.errors import NegotopError
+from negotop.commands.terminal import take_the_terminal
 from negotop.pipeline.history import History
 from negotop.pipeline.messages import Source
 from negotop.pipeline.recorder import Recorder
@@ -22,8 +19,6 @@ if TYPE_CHECKING:
     from negotop.commands.inputs import Inputs
     from negotop.pipeline.experiments import Experimenter
     from negotop.widgets.app import Negotop
-
-_NO_TERMINAL = "the dashboard needs a terminal; `negotop report` prints text, and JSON with --json"
 
 
 class Session:
@@ -72,15 +67,8 @@ def _experimenter(inputs: "Inputs") -> "Experimenter":
     return Experimenter.fetching(lambda over_time: past.setup(with_history=over_time).trimmed())
 
 
-def has_terminal() -> bool:
-    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-
-
 def show(session: Session) -> None:
-    if not has_terminal():
-        raise NegotopError(_NO_TERMINAL)
-    _take_the_keyboard()
-    Thread(target=_end_with_the_terminal, daemon=True).start()
+    take_the_terminal()
     os.environ.setdefault("TEXTUAL_FPS", "240")  # a change waits for the next frame
     app = session.app()
     sys.setswitchinterval(0.0003)  # so that reading history never keeps a key press waiting
@@ -94,20 +82,3 @@ def show(session: Session) -> None:
             finish_recording(session.route, session.recorder, at_once=bool(app.return_code))
     if app.return_code:
         raise SystemExit(app.return_code)
-
-
-def _take_the_keyboard() -> None:
-    """When standard input is a log, which has its own descriptor by now, keys come from the tty."""
-    if not os.isatty(0):
-        try:
-            os.dup2(os.open("/dev/tty", os.O_RDONLY), 0)
-        except OSError:
-            raise NegotopError(_NO_TERMINAL) from None
-
-
-def _end_with_the_terminal() -> None:
-    """Under make, no SIGHUP is passed on, and Textual would read the dead terminal for ever."""
-    poll = select.poll()
-    poll.register(0, select.POLLHUP)
-    if any(events & select.POLLHUP for _, events in poll.poll()):
-        os.kill(os.getpid(), signal.SIGHUP)

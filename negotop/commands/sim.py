@@ -12,8 +12,9 @@ from negotop.commands.commentary import Commentary
 from negotop.commands.histories import add_history
 from negotop.commands.options import add_changes, add_json, add_negotiator, add_record
 from negotop.commands.recording import recorder_for
-from negotop.commands.screen import Session, has_terminal, show
+from negotop.commands.screen import Session, show
 from negotop.commands.setups import SetupOptions, baseline_of
+from negotop.commands.terminal import has_terminal
 from negotop.errors import UsageError
 from negotop.explain.comparison import core_hours, distance
 from negotop.explain.summary import Summariser

@@ -5,6 +5,7 @@ import pty
 import re
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -34,7 +35,8 @@ def test_the_terminal_is_left_as_it_was_found(logs, ending, status):
         assert LEAVES_THE_SCREEN in screen.shown() and "Traceback" not in screen.shown()
 
 
-def test_it_ends_with_its_terminal_though_no_signal_comes(logs):
+@pytest.mark.parametrize("keys", [b"", b"[]" * 100], ids=["at rest", "while it draws"])
+def test_it_ends_with_its_terminal_though_no_signal_comes(logs, keys):
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
     command = [*NEGOTOP, logs / "cycle_delay/NegotiatorLog"]
@@ -43,6 +45,9 @@ def test_it_ends_with_its_terminal_though_no_signal_comes(logs):
         shown = b""
         while b"alice" not in shown:
             shown += os.read(ours, 1 << 16)
+        if keys:
+            os.write(ours, keys)
+            time.sleep(1)  # nothing reads what it draws, so that piles up
         os.close(ours)
         try:
             assert process.wait(60) != 0

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from negotop import limits
 from negotop.model.observed import Cycle
+from negotop.store.masking import masked
 
 Value = TypeVar("Value")
 
@@ -37,10 +38,15 @@ def pack_cycle(cycle: Cycle) -> bytes:
 
 
 def unpack_cycle(body: bytes, text: bytes) -> Cycle:
-    return checked(replace(unpack(body, Cycle), text=unpack_text(text)))
+    return with_text(unpack(body, Cycle), text)
 
 
-def checked(cycle: Cycle) -> Cycle:
+def with_text(cycle: Cycle, text: bytes) -> Cycle:
+    """A stored cycle, made whole and fit to use."""
+    return masked(_checked(replace(cycle, text=unpack_text(text))))
+
+
+def _checked(cycle: Cycle) -> Cycle:
     """What the types cannot say."""
     answers = {(match.turn, None) for match in cycle.matches}
     refusals = {(rejection.turn, rejection.submitter) for rejection in cycle.rejections}

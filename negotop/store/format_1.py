@@ -80,11 +80,10 @@ class Format1:
             paused = position > 0 and start - self._ends[position - 1] >= _LONG_PAUSE
             seen_to_pause = any(finding["code"] == "long-interval" for finding in findings)
             return replace(
-                codec.checked(msgspec.convert(values, Cycle)),
+                codec.with_text(msgspec.convert(values, Cycle), text),
                 fold=self._folds[position],
                 follows_break=paused and not seen_to_pause,
                 parallel_jobs=_parallel_jobs(findings),
-                text=codec.unpack_text(text),
             )
 
 

@@ -4,6 +4,9 @@ import json
 import lzma
 import resource
 import shutil
+import sqlite3
+import zlib
+from contextlib import closing
 
 import pytest
 
@@ -85,3 +88,23 @@ def test_a_snapshot_in_format_1(logs):
         500,
     )
     assert pool.config.number("NEGOTIATOR_INTERVAL") == 5
+
+
+@pytest.mark.parametrize("name", ["d-job-format-1.negotop", "d-job-format-2.negotop"])
+def test_the_values_of_dumped_ads_are_masked_as_they_are_read(tmp_path, name):
+    """0.1.0 recorded the first from a log with D_JOB, and 0.4.0 converted it to the second."""
+    old, copy = shutil.copy(DATA / name, tmp_path / name), tmp_path / "copy.negotop"
+    assert "SECRET" in raw_text(old)
+    [cycle] = stored(old)
+    assert "SECRET" not in cycle.text and "\nApiKey = ...\n" in cycle.text
+    for turn in cycle.turns:
+        own = cycle.text[turn.at : turn.until].splitlines()
+        assert f"Negotiating with {turn.submitter}" in own[1] and "Successfully" in "".join(own)
+    assert negotop("report", old, "--record", copy).returncode == 0
+    assert "SECRET" not in raw_text(copy) and stored(copy) == [cycle]
+
+
+def raw_text(recording):
+    with closing(sqlite3.connect(recording)) as database:
+        [(text,)] = database.execute("SELECT text FROM cycles")
+    return zlib.decompress(text).decode()

@@ -5,8 +5,10 @@ It is cut where cycles begin, so they are the same.
 
 import gc
 from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 
 import msgspec
 from msgspec.structs import replace
@@ -74,7 +76,8 @@ class ParallelReader(Reader):
         cut = max(0, text.rfind("\n", 0, text.rfind(_BANNER)))
         batch, self._uncut = text[:cut], [text[cut:]]
         if batch:
-            self._replies.append((batch, self._workers.submit(_read, batch, self._calendar)))
+            with _naming_a_death():
+                self._replies.append((batch, self._workers.submit(_read, batch, self._calendar)))
 
     def _go_on_alone(self) -> list[Cycle]:
         cycles = []
@@ -86,10 +89,8 @@ class ParallelReader(Reader):
 
     def _collect(self) -> list[Cycle]:
         batch, pending = self._replies.popleft()
-        try:
+        with _naming_a_death():
             reply = msgspec.msgpack.decode(pending.result(), type=_Reply)
-        except BrokenProcessPool:
-            raise NegotopError("a process that was reading part of it has died") from None
         cycles = []
         for cycle, cut in zip(reply.cycles, reply.cuts, strict=True):
             text = batch[slice(*cut)] if cut else cycle.text
@@ -103,6 +104,14 @@ class ParallelReader(Reader):
     def _inherit(self, settings: dict[str, str]) -> dict[str, str]:
         restarted = settings.pop(_INHERITED, None) is None
         return settings if restarted else self.settings | settings
+
+
+@contextmanager
+def _naming_a_death() -> Iterator[None]:
+    try:
+        yield
+    except BrokenProcessPool:
+        raise NegotopError("a process that was reading part of it has died") from None
 
 
 def _begin_work() -> None:

@@ -2,14 +2,16 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import redirect_stderr, suppress
+from ctypes import c_char
 from multiprocessing.connection import Connection
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 FRESH = multiprocessing.get_context("spawn")
 Result = TypeVar("Result")
@@ -23,22 +25,48 @@ def cores() -> int:
 
 class Workers:
     def __init__(self, size: int, begin: Callable[..., object], *arguments: object) -> None:
-        """Each calls `begin` with the arguments before its first task."""
+        """Each calls `begin` with the arguments before its first task.
+
+        They must be small: if a process dies before it has read them all, starting it never ends.
+        `Parcel` carries a large one.
+        """
         os.environ["PYTHONSAFEPATH"] = "1"  # or a worker would import from the current folder
         self._their_end, self._lifeline = FRESH.Pipe(duplex=False)
+        # Ctrl-C cannot interrupt this thread while it starts a process, and the process inherits
+        # its deafness until it can ignore the signal itself.
+        self._starter = ThreadPoolExecutor(1, initializer=_block_ctrl_c)
         with redirect_stderr(sys.__stderr__):  # the dashboard's own has no file to hand on
             self._pool = ProcessPoolExecutor(
                 size, FRESH, _begin, (self._their_end, begin, arguments)
             )
 
     def submit(self, task: Callable[..., Result], *arguments: object) -> Future[Result]:
+        """Raises BrokenProcessPool if a worker has died."""
         with redirect_stderr(sys.__stderr__):
-            return self._pool.submit(task, *arguments)
+            return self._starter.submit(self._pool.submit, task, *arguments).result()
 
     def close(self) -> None:
+        self._starter.shutdown()
         self._lifeline.close()
         self._pool.shutdown(cancel_futures=True)
         self._their_end.close()
+
+
+class Parcel(Generic[Result]):
+    """A large argument for all the workers, in memory that they share."""
+
+    def __init__(self, value: Result) -> None:
+        pickled = pickle.dumps(value)
+        self._memory = FRESH.RawArray(c_char, len(pickled))
+        self._memory.raw = pickled
+
+    def open(self) -> Result:
+        value: Result = pickle.loads(self._memory)
+        return value
+
+
+def _block_ctrl_c() -> None:
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
 def _begin(lifeline: Connection, begin: Callable[..., object], arguments: tuple[Any, ...]) -> None:

@@ -12,7 +12,7 @@ from typing import TypeVar
 from negotop import limits
 from negotop.errors import NegotopError
 from negotop.inputs.files import read_config
-from negotop.inputs.workers import FRESH, Workers, cores
+from negotop.inputs.workers import FRESH, Parcel, Workers, cores
 from negotop.sim.changes import apply_changes
 from negotop.sim.setup import Setup
 
@@ -30,7 +30,7 @@ class Runs:
     def __init__(self, setup: Setup) -> None:
         self._seed = setup.seed
         self._done = FRESH.RawValue(c_double)  # in runs. It has no lock, being only for show
-        self._workers = Workers(cores(), _begin, setup, self._done)
+        self._workers = Workers(cores(), _begin, Parcel(setup), self._done)
 
     def close(self) -> None:
         self._workers.close()
@@ -64,8 +64,8 @@ def part_of(watch: Watch, first: float, last: float) -> Watch:
 _given: list[tuple[Setup, c_double]] = []  # in a worker
 
 
-def _begin(setup: Setup, done: c_double) -> None:
-    _given.append((setup, done))
+def _begin(setup: Parcel[Setup], done: c_double) -> None:
+    _given.append((setup.open(), done))
     gc.freeze()
     gc.set_threshold(limits.YOUNG_OBJECTS)
 

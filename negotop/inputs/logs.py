@@ -1,5 +1,6 @@
 """A NegotiatorLog with its MatchLog, or either alone, as cycles."""
 
+import time
 from collections import deque
 from collections.abc import Callable
 from copy import copy
@@ -17,6 +18,7 @@ from negotop.log.reader import Reader
 from negotop.log.seams import is_seamless
 from negotop.log.sequence import Sequence
 from negotop.model.observed import Cycle
+from negotop.moments import epoch_seconds
 
 _EDGE = 16 * 1024
 _MOST_UNDATED = 64 * limits.MB  # of a pipe or a URL, held until the order of its dates shows
@@ -42,6 +44,7 @@ class Log:
         self.stream = stream
         self.last_time = last_time
         self.at_end = False  # nothing more could be read the last time
+        self._opened = time.time()
         self._dates = dates
         self._calendar = dates.calendar()
         self._reader = reader_class(self._calendar)
@@ -100,6 +103,13 @@ class Log:
         """The time of the last line that has been read."""
         stamp = last_stamp(self._ending)
         return self._dates.calendar().read(stamp) if stamp else None
+
+    def written(self) -> float | None:
+        """When it last grew. If a server does not say, its last line is taken to be in our zone."""
+        if self.stream.written:
+            return self.stream.written
+        stamped = epoch_seconds(self.reached())
+        return None if stamped is None else min(stamped, self._opened)
 
     def running(self) -> Cycle | None:
         cycle = self._reader.running()

@@ -12,7 +12,7 @@ class Stream:
 
     name = ""
     ended = False  # there will never be more
-    written = 0.0  # when the newest text was written, in seconds since the epoch
+    written = 0.0  # when the newest text was written, in seconds since the epoch; 0 if unknown
     problem: str | None = None  # why nothing can be read just now
     done = 0  # bytes read so far, for progress
     size = 0  # bytes there were to read at the start, if that is known

@@ -122,7 +122,7 @@ class LogSource(Source):
             latest = self._pulse.latest
             return epoch_seconds(latest.start if latest else None)
         newest = self._preview.log if self._preview else self._log
-        return newest.stream.written or None
+        return newest.written()
 
 
 class _Preview:

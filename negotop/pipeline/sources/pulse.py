@@ -14,7 +14,8 @@ from negotop.moments import age_of, epoch_seconds
 from negotop.pipeline.sources.enricher import PoolSource
 
 _RECENT = 3600  # seconds; a log that ended longer ago is a copy, and says nothing of the present
-_ZONE = "The file is newer than its last line: if that is in another time zone, set TZ."
+_ONLY_STAMPS = "Only its own stamps date the log: if they are in another time zone, set TZ."
+_NEWER_FILE = "The file is newer than its last line: if that is in another time zone, set TZ."
 
 
 class Pulse:
@@ -62,30 +63,34 @@ class Pulse:
             self._has_stopped = self._log.at_end and not self._is_working()
         if not finding or not self._has_stopped:
             return None
-        return replace(finding, text=f"{finding.text} {_ZONE}") if self._is_off() else finding
+        doubt = self._doubt_about_the_zone()
+        return replace(finding, text=f"{finding.text} {doubt}") if doubt else finding
 
-    def _is_off(self) -> bool:
-        """Whether the file was written just now, with a line that is stamped long before."""
+    def _doubt_about_the_zone(self) -> str | None:
         written, stamped = self._log.stream.written, epoch_seconds(self._log.reached())
+        if not written:
+            return _ONLY_STAMPS
         if self._follow or stamped is None:
-            return False
-        return time.time() - written < LONG < written - stamped
+            return None
+        return _NEWER_FILE if time.time() - written < LONG < written - stamped else None
 
     def _end_of(self, cycle: Cycle) -> float | None:
         """A followed log may be in another zone, so its times count only against each other."""
         end = cycle.last_moment
         if not self._follow:
             return epoch_seconds(end)
-        last = self._log.reached()
+        last, written = self._log.reached(), self._log.written()
+        if written is None:
+            return None
         # Anyone who asks the negotiator a question makes it write, even if its cycles have stopped.
         lines_go_on = seconds_between(end, last) if last and end else 0
-        return self._log.stream.written - max(0, lines_go_on)
+        return written - max(0, lines_go_on)
 
     def _is_working(self) -> bool:
         """Whether a long cycle is under way, and still writes."""
         if self._follow:
             is_in_a_cycle = self._log.is_in_a_cycle
-            written: float | None = self._log.stream.written
+            written = self._log.written()
         else:
             is_in_a_cycle = self.latest is not self._whole
             written = epoch_seconds(self._log.reached())

@@ -56,6 +56,14 @@ def test_they_agree_with_report(groups):
     assert all(line.startswith(("#", "negotop_")) for line in groups.text.splitlines())
 
 
+def test_memory_is_in_bytes(groups):
+    metrics, megabytes = groups.metrics, groups.cycle["capacity"]["memory"]
+    assert metrics["pool_memory_bytes"] == megabytes["total"] * 2**20 > 0
+    assert metrics["running_memory_bytes"] == megabytes["running"] * 2**20 > 0
+    idle = {cause: amount * 2**20 for cause, amount in megabytes["idle"].items()}
+    assert by_label(metrics, "idle_memory_bytes") == idle != {}
+
+
 def test_the_manual_lists_them_and_their_bound(groups):
     manual = (Path(__file__).parents[2] / "docs/service.md").read_text("utf-8")
     names = {series.partition(" ")[0] for series in groups.metrics}

@@ -30,6 +30,19 @@ def test_a_claim_is_reused_until_its_worklife_is_over(worklife, reused):
     assert [stint.submitter for stint in stints].index("bo") == 1 + reused
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "is_reused"),
+    [("a", "a", True), ("a", "b", False), ("", "a", False), ("a", "", False)],
+)
+def test_a_claim_is_reused_only_for_the_same_concurrency_limits(first, second, is_reused):
+    def job(limit):
+        attributes = f"attributes = {{ ConcurrencyLimits = '\"{limit}\"' }}" if limit else ""
+        return jobs("ann", 1, f"runtime = 100\n{attributes}")
+
+    earlier, later = stints_of(setup_of(ONE_SLOT + job(first) + job(second)), 5)
+    assert (later.start == earlier.end) == is_reused
+
+
 def test_a_match_takes_time_to_start_and_a_reused_claim_none():
     first, second = stints_of(setup_of(ONE_SLOT + jobs("ann", 2, "runtime = 100")), 5)
     assert 1 <= first.start <= 3

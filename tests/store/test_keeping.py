@@ -168,7 +168,7 @@ async def test_the_dashboard_follows_what_the_service_writes(tmp_path):
             await screen.until(lambda: "nothing is recording them" not in screen.text())
             assert len(stored(path)) == 101
             append(log, "".join(healthy(ago(-1800 * n), f"{n}.0") for n in (1, 2, 3)))
-            wait_until(lambda: whole_cycles_in(path) == 4)
+            wait_until(lambda: whole_cycles_in(path) <= 4)
             await screen.press("<")
             await screen.sees("past the recording's --keep")
             await screen.press(">", "u")

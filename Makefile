@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# The first that is 3.11 or later, and so has tomllib. On EL9, python3 is 3.9.
+PYTHON ?= $(firstword $(foreach name,python3 python3.11 python3.12,\
+	$(shell $(name) -c 'import tomllib' 2>/dev/null && echo $(name))) python3)
 BIN := .venv/bin
 # One more than there are cores, since many tests wait on a screen or a server.
 WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(8, os.cpu_count() + 1))')

@@ -30,10 +30,10 @@ groups:
           summary: The pool has had the warning {{ $labels.code }} for an hour.
           description: '`negotop check` or `journalctl -u negotop` gives the details.'
 
-      # The other causes are ordinary: nobody wants the core, or a job is about to start on it.
+      # The other causes are no waste: nobody is known to want the core, or a job is about to start.
       - alert: HTCondorCoresWasted
         expr: |
-          sum without (cause) (negotop_idle_cores{cause!~"unwanted|between-jobs|next-cycle"})
+          sum without (cause) (negotop_idle_cores{cause!~"unwanted|between-jobs|next-cycle|unknown"})
             / negotop_pool_cores > 0.2
           and sum without (cause) (negotop_waiting_jobs) > 0
         for: 1h

@@ -13,6 +13,7 @@ from negotop.inputs.pools.allowlist import is_private
 from negotop.inputs.pools.wanted import read_of_jobs
 from negotop.moments import nearest, parse_moment
 from negotop.output.progress import Progress, complain
+from negotop.pool import macros
 from negotop.pool.classads import Ad
 from negotop.pool.history import JobHistory
 from negotop.pool.state import Pool
@@ -56,7 +57,7 @@ class Past:
             yield from self._read(Gathering(None, progress.say), progress)
 
     def setup(self, changes: Iterable[str] = (), with_history: bool = True) -> Setup:
-        """`changes` are texts that may name attributes which the pool itself does not read."""
+        """`changes` are texts that may name attributes and macros which the pool does not read."""
         pool, gathering = self._pool(changes, with_history)
         return Setup(pool, history=self._finished(gathering, pool) if gathering else None)
 
@@ -68,8 +69,8 @@ class Past:
         return Setup(pool, history=history).trimmed()
 
     def _pool(self, changes: Iterable[str], with_history: bool) -> tuple[Pool, Gathering | None]:
-        words = {word for text in changes for word in _WORD.findall(text.lower())}
-        words = {word for word in words if not is_private(word)}
+        text = "\n".join(changes)
+        words = {word for word in _WORD.findall(text.lower()) if not is_private(word)}
         gathered: list[Gathering] = []
 
         def other_jobs(wanted: set[str]) -> list[Ad]:
@@ -78,7 +79,9 @@ class Past:
             kinds = (ad for each in gathered for ad in each.reader.kinds)
             return [*kinds, {word: word for word in words}]
 
-        pool = self.pools.now(grouped=False, quietly=self.quietly, other_jobs=other_jobs)
+        pool = self.pools.now(
+            grouped=False, quietly=self.quietly, other_jobs=other_jobs, macros=macros.names_in(text)
+        )
         if self.pools.folder and with_history:
             schedds = [each.config for each in pool.schedds.values()]
             other_jobs(read_of_jobs(pool.config, schedds, pool.slots))

@@ -1,7 +1,7 @@
 """Reaches the pool that the command line names, the same way for every command."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +13,14 @@ from negotop.inputs.pools.local import Local, find_local
 from negotop.output.progress import Progress
 
 if TYPE_CHECKING:
+    from negotop.inputs.pools.directory import Directory
+    from negotop.inputs.pools.roll_call import RollCall
     from negotop.inputs.pools.survey import OtherJobs, Survey
     from negotop.inputs.web import Web
     from negotop.pool.classads import Ad
     from negotop.pool.past_jobs import PastJobs
     from negotop.pool.state import Pool
+    from negotop.why.subjects import JobName
 
 
 class Pools:
@@ -31,6 +34,14 @@ class Pools:
         self._named = named
         self._urls = list(filter(is_url, [*named, options.pool or "", events or ""]))
         self._web: Web | None = None
+        self._roll: RollCall | None = None
+        self._sought: JobName | None = None
+
+    def seek(self, name: str | None) -> None:
+        """Say what the command is about. If that is a job, other schedds are not waited for."""
+        from negotop.why.subjects import JobName
+
+        self._sought = JobName.parse(name or "")
 
     def web(self) -> "Web":
         from negotop.inputs.web import Web
@@ -53,20 +64,31 @@ class Pools:
 
         name = self._options.pool
         is_local = not self._named and name is None
-        return Survey(
+        survey = Survey(
             directory=directory_of(name, self.web),
             negotiator=self._options.negotiator,
             host=self.local.host if is_local else None,
             grouped=grouped,
             with_hold_reasons=with_hold_reasons,
         )
+        survey.roll = self._roll = self._roll or self._new_roll(survey.directory)
+        return survey
+
+    def _new_roll(self, directory: "Directory") -> "RollCall":
+        from negotop.inputs.pools.roll_call import RollCall, Sought
+
+        job = self._sought
+        if not job:
+            return RollCall(directory)
+        constraint = f"ClusterId == {job.cluster} && ProcId == {job.proc}"
+        return RollCall(directory, Sought(constraint, job.may_be_on))
 
     def past(self, reader: "PastJobs", since: datetime | None) -> tuple[list["Ad"], list[str]]:
         """A live pool's history, back to a day before `since` so that priorities can be rebuilt."""
         from negotop.inputs.pools.past import WEEK, ask_for_history
 
         moment = since.timestamp() - 86400 if since else time.time() - WEEK
-        return ask_for_history(self.survey(grouped=False).directory, reader, moment)
+        return ask_for_history(self.survey(grouped=False), reader, moment)
 
     def now(
         self,
@@ -74,14 +96,16 @@ class Pools:
         with_hold_reasons: bool = False,
         quietly: bool = False,
         other_jobs: "OtherJobs" = lambda _: (),
+        macros: Collection[str] = (),
     ) -> "Pool":
-        """`other_jobs` is asked only for a live pool, which sends just the attributes in use."""
+        """The last two are for a live pool, which sends only the attributes and knobs in use."""
         from negotop.inputs.pools.snapshot import load_snapshot
 
         if self.folder:
             return load_snapshot(self.folder, self._options.negotiator)
         survey = self.survey(grouped, with_hold_reasons)
         survey.other_jobs = other_jobs
+        survey.macros = macros
         with Progress(shown=not quietly) as progress:
             survey.progress = progress.say
             return survey.pool()

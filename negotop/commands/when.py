@@ -70,6 +70,7 @@ def run(options: Options) -> None:
     pools = Pools(options)
     if not options.pool and not pools.local.installed:
         raise NegotopError("this machine has no HTCondor config; name the pool with --pool POOL")
+    pools.seek(options.name)
     past = Past(pools, options.histories)
     setup = past.for_forecast(texts_of(options.changes))
     sides = [apply_changes(setup, options.changes, read_config)]

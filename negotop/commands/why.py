@@ -57,6 +57,7 @@ def run(options: Options) -> None:
     now = datetime.now()
     window = Window(options.since, options.until, now, follow=False)
     inputs = Inputs(options)
+    inputs.pools.seek(options.name)
     snapshot = _lone_snapshot(inputs)
     has_log = not snapshot and bool(inputs.logs)
     if not has_log and (options.since or options.until):

@@ -53,6 +53,7 @@ def capacity_of(analyst: Analyst, prospects: Prospects, age: float) -> Capacity:
         short_of=tuple(sorted(stranded, key=stranded.__getitem__, reverse=True)),
         running=dict(running),
         backlogs=_backlogs(analyst.pool, barred_jobs(analyst)),
+        out_of_sight=analyst.pool.out_of_sight,
         machines=machines,
         weighs_cores=_weighs_cores(analyst.pool),
     )

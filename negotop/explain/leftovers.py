@@ -14,6 +14,7 @@ from negotop.pool.objections import refusals
 from negotop.words import clip, listing, quantity, resource_name
 
 UNWANTED = Fate(Idle.UNWANTED, "no waiting job wants it")
+OUT_OF_SIGHT = Fate(Idle.UNKNOWN, "jobs on a schedd that does not answer may want it")
 _BESIDE_CORES = ("memory", "gpus", "disk")
 _SHORT_OF = {
     resource: Fate(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import reduce
 from operator import or_
 
-from negotop.explain.leftovers import UNWANTED, Leftovers
+from negotop.explain.leftovers import OUT_OF_SIGHT, UNWANTED, Leftovers
 from negotop.explain.outcomes import HOLDS
 from negotop.explain.packing import Demand, Fate, Packing, Size
 from negotop.explain.scene import Scene, Story
@@ -43,16 +43,17 @@ class Prospects:
 
         unplaced = [demand for demand in demands if demand.jobs > 0]
         leftovers = Leftovers(analyst, self._packing.left)
+        self._otherwise = OUT_OF_SIGHT if analyst.pool.out_of_sight else UNWANTED
         self._fates = leftovers.fates(unplaced)
         self._gpu_fates = leftovers.fates([demand for demand in unplaced if demand.size.gpus])
 
     def of(self, row: int) -> list[tuple[Fate, Size]]:
         """The free part of a unit that is in service, piece by piece. The last is what is left."""
-        rest = (self._fates.get(row, UNWANTED), self._packing.left[row])
+        rest = (self._fates.get(row, self._otherwise), self._packing.left[row])
         return [*self._packing.given.get(row, ()), rest]
 
     def of_spare_gpus(self, row: int) -> Idle:
-        return self._gpu_fates.get(row, UNWANTED).cause
+        return self._gpu_fates.get(row, self._otherwise).cause
 
     def _demand(self, kind: Kind) -> Demand:
         return Demand(kind, Size.of_job(kind.jobs[0].ad), kind.count, self._kept_out_by(kind))

@@ -140,8 +140,10 @@ class _Teller:
                 self._story(match.submitter).matched_offline += 1
         for name in cycle.prefetched:
             self._story(name)
-        for name in (*cycle.capacity.running, *cycle.capacity.backlogs) if cycle.capacity else ():
-            self._story(name)
+        capacity = cycle.capacity
+        if capacity:
+            for name in (*capacity.running, *capacity.backlogs, *capacity.out_of_sight):
+                self._story(name)
         for account in cycle.accounts:
             if account.name in self._stories or account.idle or account.usage:
                 self._story(account.name).account = account

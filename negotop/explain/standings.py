@@ -30,7 +30,9 @@ def submitter_standing(scene: Scene, story: Story, reasons: tuple[Reason, ...]) 
     counted = account.idle if account and (account.idle or 0) >= story.waiting else None
     if backlog and origin is not Origin.ENGINE:  # the queue is fresher than a submitter ad
         counted = backlog.jobs
-    if exact:
+    if capacity and story.name in capacity.out_of_sight:
+        waiting, exact = counted or waiting, False
+    elif exact:
         waiting = 0
     elif counted is not None:
         waiting = counted

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from negotop.model.codes import Cause, Code, Level, State
+from negotop.model.codes import Cause, Code, Level, State, Stop
 from negotop.model.concluded import Explained, Finding
 from negotop.model.monitoring import Trouble
 from negotop.model.observed import Cycle
@@ -51,11 +51,20 @@ class Troubles:
             return True
         if cycle.state is State.ABORTED:
             return False
+        if trouble.code is not Code.SCHEDD_ERROR and _is_out_of_sight(trouble.subject, cycle):
+            return False
         if not cycle.capacity:
             return not (self._has_a_pool and trouble.code in _NEED_THE_POOL)
         # The job is still there, even if its owner's turn ended before it was tried.
         backlog = cycle.capacity.backlogs.get(trouble.subject or "")
         return not backlog or BARS.get(trouble.code) not in backlog.barred
+
+
+def _is_out_of_sight(submitter: str | None, cycle: Cycle) -> bool:
+    """Whether a schedd that has its jobs did not answer the negotiator, or did not answer us."""
+    if cycle.capacity and submitter in cycle.capacity.out_of_sight:
+        return True
+    return any(turn.submitter == submitter and turn.stop is Stop.ERROR for turn in cycle.turns)
 
 
 def _troubles_in(findings: Iterable[Finding]) -> Iterator[tuple[Trouble, Finding]]:

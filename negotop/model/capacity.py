@@ -71,6 +71,7 @@ class Capacity(Record, frozen=True, kw_only=True):
     short_of: tuple[str, ...] = ()  # the resources whose lack strands cores, the worst first
     running: dict[str, float] = {}  # cores, by submitter
     backlogs: dict[str, Backlog] = {}  # by submitter
+    out_of_sight: tuple[str, ...] = ()  # submitters with idle jobs on a schedd that did not answer
     machines: tuple[Machine, ...] = ()
     weighs_cores: bool = False  # every slot is known to weigh as much as it has cores
 

@@ -72,6 +72,7 @@ class Idle(StrEnum):
     HELD_BACK = "held-back"
     NEXT_CYCLE = "next-cycle"
     UNWANTED = "unwanted"
+    UNKNOWN = "unknown"
 
     @property
     def is_harmless(self) -> bool:

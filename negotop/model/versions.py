@@ -30,6 +30,9 @@ USERS_OWN_LIMITS = Version(25, 4)
 OFFERS_PER_TURN = Version(25, 11)
 FEWER_RESCHEDULES = Version(25, 14)  # only a submission to an empty queue calls a cycle
 
+# Of config files
+APPENDING = Version(25, 11)  # with +=
+
 KNOBS_SINCE = {
     "FORCE_NEGOTIATOR_SLOT_WEIGHT": FORCED_SLOT_WEIGHT,
     "MAX_CONCURRENT_UPLOADS_PER_USER": OFFERS_PER_TURN,

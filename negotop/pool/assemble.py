@@ -11,7 +11,7 @@ from negotop.pool import cards
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.collector_order import in_collectors_order
 from negotop.pool.columns import columns_of
-from negotop.pool.config import Config
+from negotop.pool.config import LEFT_OUT, Config, Setting
 from negotop.pool.crosscheck import QueueCheck, once_each
 from negotop.pool.dumps import Dumps
 from negotop.pool.jobs import Job, job_from, schedd_named_by
@@ -24,6 +24,7 @@ from negotop.pool.submitters import (
     submitter_from,
     unnumbered,
 )
+from negotop.pool.unknown_macros import ALL_OTHERS
 from negotop.words import listing
 
 _LATEST_TIME = 2**33
@@ -55,7 +56,7 @@ def assemble(dumps: Dumps, source: str) -> Pool:
     reader = ScheddReader(dumps, config, source)
     schedds = _schedds(reader, submitters, jobs)
     remarks += [*check.remarks(), *reader.remarks]
-    offering = sorted({ad.schedd for ad in submitters if ad.idle})
+    offering = sorted({ad.schedd for ad in submitters if ad.idle} - set(dumps.silent_schedds))
     assumed = [name for name in offering if not schedds[name].knobs_are_known]
     if assumed and dumps.config:
         remarks.append(f"no schedd config for {listing(assumed)}: HTCondor's defaults are assumed")
@@ -69,6 +70,7 @@ def assemble(dumps: Dumps, source: str) -> Pool:
         now=_taken_at([*dumps.schedds, *slots], jobs),
         remarks=tuple(remarks),
         unseen=check.unseen(),
+        silent_schedds=dumps.silent_schedds,
         spelling=dumps.spelling,
     )
 
@@ -114,7 +116,7 @@ def _jobs(ads: list[Ad], submitters: Sequence[SubmitterAd]) -> tuple[Job, ...]:
 
 def _with_version(dumps: Dumps, source: str, remarks: list[str]) -> Config:
     """The negotiator's config. If it names no version, a schedd's is the nearest thing to it."""
-    config = dumps.config or Config()
+    config = dumps.config or Config({LEFT_OUT: Setting(ALL_OTHERS, source)})
     if config.text("CONDOR_VERSION"):
         return config
     texts = {string(ad, "condorversion") for ad in [*dumps.schedds, *(dumps.submitters or [])]}

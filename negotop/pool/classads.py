@@ -18,6 +18,7 @@ Attributes = tuple[tuple[str, str], ...]
 
 _PLAIN_REAL = re.compile(r"-?[0-9]{1,18}\.[0-9]{1,18}")
 _SCALARS = (bool, int, float, str)
+_SET_BY_US_ALONE = ("DEFAULT_DOMAIN_NAME", "NETWORK_HOSTNAME")  # in isolated.config
 MISSING = (
     "this needs the htcondor Python package, which exists only for Linux; logs and recordings work "
     "without it"
@@ -44,11 +45,11 @@ def load() -> Any:
 
 
 def is_a_knob(name: str) -> bool:
-    """Whether HTCondor's own table of defaults has it."""
+    """Whether HTCondor's own table of defaults gives it a value."""
     load()
     import htcondor2
 
-    return name in htcondor2.param
+    return name in htcondor2.param and name.upper() not in _SET_BY_US_ALONE
 
 
 def fault(text: str) -> str | None:

@@ -4,23 +4,28 @@ Nothing in it is ever run, and the environment is left alone.
 """
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from negotop import limits
 from negotop.errors import NegotopError
 from negotop.model import versions
 from negotop.model.versions import Version
-from negotop.pool import classads, knobs, syntax
+from negotop.pool import classads, knobs, macros, syntax
+from negotop.pool.statements import statements
 from negotop.words import clip
 
-_ASSIGNMENT = re.compile(r"([\w.+-]+)\s*(@?=)\s*(.*)", re.ASCII | re.DOTALL)
 _DIRECTIVE = re.compile(r"(?i)(include|use|if|elif|else|endif)\b")
 _NO_DIRECTIVES = "negotop follows no directives here: save `condor_config_val -dump`"
-_MACRO = re.compile(r"(?<!\$)\$(INT|REAL)?\(([\w.]+)(?::((?:[^()]|\([^()]*\))*))?\)", re.IGNORECASE)
-NEGOTIATOR, SCHEDD = "NEGOTIATOR", "SCHEDD"
-_TRUTH = {"true": True, "t": True, "yes": True, "false": False, "f": False, "no": False}
+NEGOTIATOR, SCHEDD, STARTD, DEFRAG = "NEGOTIATOR", "SCHEDD", "STARTD", "DEFRAG"
+KINDS = (NEGOTIATOR, SCHEDD, STARTD, DEFRAG)
+# negotop saves only the knobs that it reads. This one names the others that the site has set.
+LEFT_OUT = "NEGOTOP_LEFT_OUT"
+NOT_SAVED = "(not saved)"  # stands for the value of a knob that could hold anything
+_UNSET = "NEGOTOP_UNSET."  # before a name: the value that it had before it was first set
+TRUTH = {"true": True, "t": True, "yes": True, "false": False, "f": False, "no": False}
 
 
 class Setting(NamedTuple):
@@ -28,7 +33,15 @@ class Setting(NamedTuple):
     origin: str  # where it was written, for error messages
 
 
-def without_prefix(name: str, prefixes: tuple[str, ...] = (NEGOTIATOR, SCHEDD)) -> str:
+class Reference(NamedTuple):
+    """To a macro, in the value of a knob."""
+
+    name: str
+    is_known: bool  # the config has it, or it is built in
+    has_a_default: bool
+
+
+def without_prefix(name: str, prefixes: tuple[str, ...] = KINDS) -> str:
     """The knob that a name such as NEGOTIATOR.X sets."""
     prefix, _, knob = name.partition(".")
     return knob if knob and prefix.upper() in prefixes else name
@@ -46,21 +59,31 @@ class Config:
         self.settings = dict(settings or {})
         self._prefixes = prefixes
         self._expanded: dict[str, str] = {}
+        self._references: dict[Reference, None] = {}  # that expanding has met so far
 
     @classmethod
     def parse(cls, text: str, source: str) -> "Config":
         config = cls()
-        for number, name, value in statements(text, source):
-            if not name:
-                problem = f"expected `NAME = value`, found `{clip(value, 40)}`"
-                if _DIRECTIVE.match(value):
+        for origin, name, value, joint in statements(text, source):
+            if not name or joint:
+                line = f"{name} += {value}" if name else value
+                problem = f"expected `NAME = value`, found `{clip(line, 40)}`"
+                if joint or _DIRECTIVE.match(value):
                     problem += f"; {_NO_DIRECTIVES}"
-                raise NegotopError(f"{source}:{number}: {problem}")
-            config._assign(name, value, f"{source}:{number}")
+                raise NegotopError(f"{origin}: {problem}")
+            config._assign(name, value, origin)
         return config
 
     def seen_by(self, kind: str, local_name: str | None = None) -> "Config":
         return Config(self.settings, (local_name.upper(), kind) if local_name else (kind,))
+
+    def over(self, settings: Mapping[str, Setting]) -> "Config":
+        """With those as well, where it has none of its own."""
+        return Config({**settings, **self.settings}, self._prefixes)
+
+    @property
+    def kind(self) -> str:
+        return self._prefixes[-1]
 
     def changed(self, values: Mapping[str, str], origin: str) -> "Config":
         """The new values win, whatever prefixes the old ones had."""
@@ -75,6 +98,9 @@ class Config:
     def with_line(self, name: str, value: str, origin: str) -> "Config":
         """As if a file had gone on with it, so a setting with a prefix still wins."""
         config = Config(self.settings, self._prefixes)
+        knob = without_prefix(name.upper(), self._prefixes)
+        if knob != name.upper():
+            value = _built_on(self.written(knob), knob, value, origin)
         config._assign(name, value, origin)
         return config
 
@@ -94,60 +120,76 @@ class Config:
     def _assign(self, name: str, value: str, origin: str) -> None:
         name = name.upper()
         if "$(" in value:
-            value = self._built_on_the_old(name, value, origin)
+            old = self.settings[name].text if name in self.settings else _default_of(name)
+            value = _built_on(old, name, value, origin)
         self.settings[name] = Setting(value, origin)
-
-    def _built_on_the_old(self, name: str, value: str, origin: str) -> str:
-        """In `A = $(A) more`, the macro stands for the value so far."""
-        old = self.settings[name].text if name in self.settings else knobs.DEFAULTS.get(name, "")
-        parts = re.split(rf"\$\({re.escape(name)}\)", value, flags=re.IGNORECASE)
-        if (len(parts) - 1) * len(old) > limits.LITERAL:
-            raise NegotopError(f"{origin}: {name} grows past {limits.LITERAL // limits.MB} MB")
-        return old.join(parts)
 
     def text(self, knob: str) -> str:
         """The value with its macros expanded; empty when unset."""
-        return self._expand(knob.upper(), ())
+        try:
+            return macros.with_dollars(self._expand(knob.upper(), ())).strip()
+        except macros.MacroError as problem:
+            raise self.error(knob, str(problem)) from None
+
+    def written(self, macro: str, within: tuple[str, ...] = ()) -> str | None:
+        """What a macro stands for, with its own macros unexpanded. None if it is not known here."""
+        own = self._about_the_daemon(macro)
+        if own:
+            return own
+        if macro not in self.knobs:
+            return _default_of(macro)
+        text = self._setting(macro, within).text
+        is_unknown = text == NOT_SAVED or text.upper() == f"$({_UNSET}{macro})"
+        return None if is_unknown else text
+
+    def references(self, knob: str) -> list[Reference]:
+        """All that its value rests on, as far as it can be expanded."""
+        afresh = Config(self.settings, self._prefixes)
+        with suppress(NegotopError):
+            afresh.text(knob)
+        return list(afresh._references)
+
+    def _about_the_daemon(self, macro: str) -> str | None:
+        """A dump has these as condor_config_val sees itself."""
+        if not self._prefixes:
+            return None
+        if macro in knobs.KIND_TESTS:
+            return str(macro == f"IS{self.kind}").lower()
+        return {"SUBSYSTEM": self.kind, "LOCALNAME": self._prefixes[0]}.get(macro)
 
     def _setting(self, name: str, within: tuple[str, ...] = ()) -> Setting:
         """Inside its own value, a knob's name stands for the setting that it overrides."""
         spellings = [*(f"{prefix}.{name}" for prefix in self._prefixes), name]
         found = [self.settings[each] for each in spellings if each in self.settings]
         if name not in self.settings:
-            found.append(Setting(knobs.DEFAULTS.get(name, ""), "the defaults"))
+            default = knobs.DEFAULTS.get(name) or knobs.BUILT_IN_MACROS.get(name, "")
+            found.append(Setting(default, "the defaults"))
         return found[min(within.count(name), len(found) - 1)]
 
     def _expand(self, name: str, within: tuple[str, ...]) -> str:
         if name in self._expanded:
             return self._expanded[name]
         if len(within) > limits.MACRO_DEPTH:
-            raise self.error(
-                within[0],
-                f"its macros refer to each other, or go more than {limits.MACRO_DEPTH} deep",
-            )
-        size = 0
-
-        def substitute(found: re.Match[str]) -> str:
-            nonlocal size
-            value = self._expand(found[2].upper(), (*within, name))
-            value = value or _MACRO.sub(substitute, found[3] or "")
-            size += len(value)
-            if size > limits.LITERAL:
-                raise self.error(
-                    (*within, name)[0], f"its macros grow past {limits.LITERAL // limits.MB} MB"
-                )
-            if found[1]:
-                amount = self._number(name, value)
-                return str(int(amount) if found[1].upper() == "INT" else amount)
-            return value
-
-        value = _MACRO.sub(substitute, self._setting(name, within).text).strip()
+            raise macros.too_deep()
+        look_up = partial(self._look_up, within=(*within, name))
+        value = macros.expand(self._setting(name, within).text, look_up)
         if name not in within:
             self._expanded[name] = value
         return value
 
+    def _look_up(self, macro: str, has_a_default: bool, within: tuple[str, ...]) -> str | None:
+        written = self.written(macro, within)
+        name = macro.removeprefix(_UNSET)
+        self._references[Reference(name, written is not None, has_a_default)] = None
+        if not written:
+            return None
+        return self._about_the_daemon(macro) or self._expand(macro, within)
+
+    def origin(self, knob: str) -> str:
+        return self._setting(knob.upper()).origin
+
     def error(self, knob: str, problem: str) -> NegotopError:
-        return NegotopError(f"{self._setting(knob.upper()).origin}: {knob}: {problem}")
+        return NegotopError(f"{self.origin(knob)}: {knob}: {problem}")
 
     def expression(self, knob: str) -> str | None:
         text = self.text(knob)
@@ -191,8 +233,8 @@ class Config:
         text = self.text(knob) or Config().text(knob)
         if not text:
             return default
-        if text.lower() in _TRUTH:
-            return _TRUTH[text.lower()]
+        if text.lower() in TRUTH:
+            return TRUTH[text.lower()]
         value = classads.as_number(classads.evaluate(self._checked(knob, text), {}, {}, 0))
         if value is None:
             raise self.error(knob, f"`{clip(text, 40)}` is neither true nor false")
@@ -201,7 +243,7 @@ class Config:
     def differs(self, knob: str, usual: str) -> bool:
         """Whether it is set to something else than the usual value, however that is spelt."""
         text = self.text(knob).lower()
-        return bool(text) and _TRUTH.get(text, text) != _TRUTH.get(usual.lower(), usual.lower())
+        return bool(text) and TRUTH.get(text, text) != TRUTH.get(usual.lower(), usual.lower())
 
     def differs_from_default(self, knob: str) -> bool:
         return self.differs(knob, Config().text(knob))
@@ -210,37 +252,18 @@ class Config:
         return self.text(knob).replace(",", " ").split()
 
 
-def statements(text: str, source: str) -> Iterator[tuple[int, str | None, str]]:
-    """Each with its line's number. One that is no assignment has no name."""
-    lines = enumerate(text.split("\n"), 1)
-    for number, line in lines:
-        pieces = [line.strip()]
-        if not pieces[0] or pieces[0].startswith("#"):
-            continue
-        while pieces[-1].endswith("\\"):
-            pieces[-1] = pieces[-1][:-1]
-            pieces.append(_next_uncommented(lines))
-        line = "".join(pieces)
-        found = _ASSIGNMENT.fullmatch(line)
-        if not found:
-            if line.strip():
-                yield number, None, line
-            continue
-        name, sign, value = found.groups()
-        if sign == "@=":
-            body = []
-            for _, more in lines:
-                if more.strip() == f"@{value}":
-                    break
-                body.append(more)
-            else:
-                raise NegotopError(f"{source}:{number}: {name} has no closing @{clip(value, 20)}")
-            value = "\n".join(body)
-        yield number, name, value
+def _default_of(macro: str) -> str | None:
+    """A default that only HTCondor's code has, and not its table, is empty as a macro."""
+    if macro in knobs.DEFAULTS:
+        return knobs.DEFAULTS[macro] if classads.is_a_knob(macro) else ""
+    return knobs.BUILT_IN_MACROS.get(macro)
 
 
-def _next_uncommented(lines: Iterator[tuple[int, str]]) -> str:
-    for _, line in lines:
-        if not line.lstrip().startswith("#"):
-            return line.strip()
-    return ""
+def _built_on(old: str | None, name: str, value: str, origin: str) -> str:
+    """In `A = $(A) more`, the macro stands for the value so far."""
+    references = macros.references_to(name)
+    if old is None:
+        return references.sub(lambda found: f"$({_UNSET}{found[0][2:]}", value)
+    if len(references.findall(value)) * len(old) > limits.LITERAL:
+        raise NegotopError(f"{origin}: {name} grows past {limits.LITERAL // limits.MB} MB")
+    return references.sub(lambda found: old or found["default"] or "", value)

@@ -7,16 +7,22 @@ from typing import NamedTuple
 
 from negotop import limits
 from negotop.errors import NegotopError
-from negotop.pool import knobs
-from negotop.pool.config import Config, statements
+from negotop.model import versions
+from negotop.pool import classads, knobs
+from negotop.pool.config import TRUTH, Config, Reference
+from negotop.pool.statements import Statement, statements
+from negotop.pool.unknown_macros import remarks_on_macros, remarks_on_unset
 from negotop.words import clip
 
 # Given a name and the file that includes it, if one does: the file's own name and its text.
 Reader = Callable[[str, str | None], tuple[str, str] | None]
 _INCLUDE = re.compile(r"(?i)include\s*(ifexist)?\s*:\s*(.*[^|\s])")
 _USE = re.compile(r"(?i)use\s+(\w+)\s*:\s*(\S.*)")
-_VERSION = re.compile(r"(?i)version\s*(==|!=|>=|<=|>|<)\s*(\d+(?:\.\d+)*)")
+_VERSION = re.compile(r"(?i)version\s*(==?|!=|>=|<=|>|<)\s*v?(\d+\.\d+(?:\.\d+)?)")
+_DEFINED = re.compile(r"(?i)defined(?:\s+([\w./]+))?")
+_NUMBER = re.compile(r"(?i)-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 _COMPARISONS = {
+    "=": operator.eq,
     "==": operator.eq,
     "!=": operator.ne,
     ">=": operator.ge,
@@ -42,12 +48,13 @@ _HARMLESS = re.compile(
     """,
     re.VERBOSE,
 )
-_CONDITION = "NEGOTOP_CONDITION"
+_DIRECTIVE = "the directive"  # stands as a knob, to have its macros expanded
 
 
 class Line(NamedTuple):
+    """An assignment."""
+
     name: str
-    value: str
     origin: str
 
 
@@ -57,9 +64,12 @@ class _Branch(NamedTuple):
 
 
 class ConfigFile:
+    """As one daemon reads it. Another may take other branches."""
+
     def __init__(self, config: Config, read: Reader) -> None:
         self.config = config  # with the lines so far
         self.lines: list[Line] = []
+        self.tested: set[str] = set()  # the macros that its directives rest on
         self.remarks: list[str] = []
         self._read = read
 
@@ -75,15 +85,15 @@ class ConfigFile:
     def _follow(self, text: str, source: str) -> Iterator[tuple[str, str]]:
         """Takes the assignments in the open branches, and gives the directives there."""
         branches: list[_Branch] = []
-        for number, name, value in statements(text, source):
-            origin = f"{source}:{number}"
+        for statement in statements(text, source):
+            origin, name, value, _ = statement
             word = "" if name else value.split()[0].lower()
             if word in ("if", "elif", "else", "endif"):
                 self._branch(branches, word, value[len(word) :].strip(), origin)
             elif not all(each.is_open for each in branches):
                 continue
             elif name:
-                self._assign(Line(name, value, origin))
+                self._assign(name, statement)
             else:
                 yield origin, value
         if branches:
@@ -99,32 +109,60 @@ class ConfigFile:
             branches.append(_Branch(is_open, was_taken or is_open))
 
     def _holds(self, condition: str, origin: str) -> bool:
-        if condition.startswith("!"):
-            return not self._holds(condition[1:].strip(), origin)
-        config = self.config.with_line(_CONDITION, condition, origin)
-        text = config.text(_CONDITION)
-        if text.lower().split()[:1] == ["defined"]:
-            name = text[len("defined") :].strip()
-            is_a_name = re.fullmatch(r"[\w.]+", name) and "$(" not in condition
-            return bool(config.text(name) if is_a_name else name)
+        text = self._expanded(condition, origin)
+        is_negated = text.startswith("!")
+        text = text.removeprefix("!").strip()
+        if not text and "$" in condition:
+            return is_negated
+        return self._is_true(text, origin) != is_negated
+
+    def _is_true(self, text: str, origin: str) -> bool:
+        if text.lower() in TRUTH:
+            return TRUTH[text.lower()]
+        if _NUMBER.fullmatch(text):
+            return float(text) != 0
+        defined = _DEFINED.fullmatch(text)
+        if defined:
+            return self._is_defined((defined[1] or "").upper(), origin)
         version = _VERSION.fullmatch(text)
         if version:
             asked = tuple(map(int, version[2].split(".")))
-            own = tuple(map(int, re.findall(r"\d+", config.text("CONDOR_VERSION"))))
-            own = (*(own or config.version), 0)[: len(asked)]
+            own = tuple(map(int, re.findall(r"\d+", self.config.text("CONDOR_VERSION"))))
+            own = (*(own or self.config.version), 0)[: len(asked)]
             return bool(_COMPARISONS[version[1]](own, asked))
-        try:
-            return config.flag(_CONDITION)
-        except NegotopError:
-            raise NegotopError(f"{origin}: `{clip(text, 40)}` is neither true nor false") from None
+        if re.match(r"(?i)defined\s+use\s", text):
+            raise NegotopError(f"{origin}: negotop cannot know which templates are defined")
+        raise NegotopError(f"{origin}: to HTCondor, `{clip(text, 40)}` is neither true nor false")
 
-    def _assign(self, line: Line) -> None:
-        if re.search(r"\s#", line.value) and knobs.is_modelled(line.name.upper()):
-            self.remarks.append(
-                f"{line.origin}: to HTCondor, a # after a value is part of the value"
-            )
-        self.lines.append(line)
-        self.config = self.config.with_line(*line)
+    def _is_defined(self, name: str, origin: str) -> bool:
+        if not name or name.lower() in TRUTH or _NUMBER.fullmatch(name):
+            return bool(name)
+        self.tested.add(name)
+        written = self.config.written(name)
+        if written is not None:
+            return bool(written)
+        if classads.is_a_knob(name):
+            return True
+        unset = Reference(name, is_known=False, has_a_default=True)
+        self.remarks += remarks_on_unset(unset, self.config, origin)
+        return False
+
+    def _expanded(self, text: str, origin: str) -> str:
+        config = self.config.with_line(_DIRECTIVE, text, origin)
+        self.tested.update(each.name for each in config.references(_DIRECTIVE))
+        self.remarks += remarks_on_macros(config, _DIRECTIVE, origin)
+        return config.text(_DIRECTIVE)
+
+    def _assign(self, name: str, line: Statement) -> None:
+        origin, _, value, joint = line
+        if re.search(r"\s#", value) and knobs.is_modelled(name.upper()):
+            self.remarks.append(f"{origin}: to HTCondor, a # after a value is part of the value")
+        if joint and self.config.version < versions.APPENDING:
+            self.remarks.append(f"{origin}: before HTCondor {versions.APPENDING}, += is only =")
+        elif joint and self._is_defined(name.upper(), origin):
+            value = f"$({name}){joint}{value}"
+        self.lines.append(Line(name, origin))
+        self.config = self.config.with_line(name, value, origin)
 
     def _obey(self, directive: str, origin: str, source: str, depth: int) -> None:
         use, include = _USE.fullmatch(directive), _INCLUDE.fullmatch(directive)
@@ -132,7 +170,7 @@ class ConfigFile:
             for name in re.findall(r"(\w+)\s*(?:\((?:[^()]|\([^()]*\))*\))?", use[2]):
                 self._use(use[1], name, origin)
         elif include and depth < limits.MACRO_DEPTH:
-            name = self.config.with_line(_CONDITION, include[2], origin).text(_CONDITION)
+            name = self._expanded(include[2], origin)
             if not self.add(name, source, depth + 1) and not include[1]:
                 raise NegotopError(f"{origin}: there is no file {name} to include")
         elif include:
@@ -145,6 +183,6 @@ class ConfigFile:
     def _use(self, category: str, name: str, origin: str) -> None:
         key = f"{category}:{name}".lower()
         for knob, value in _TEMPLATES.get(key, {}).items():
-            self._assign(Line(knob, value, origin))
+            self._assign(knob, Statement(origin, knob, value))
         if key not in _TEMPLATES and not _HARMLESS.fullmatch(key):
             self.remarks.append(f"`use {category} : {name}` is not modelled, and is left out here")

@@ -14,7 +14,9 @@ class Dumps:
     jobs: list[Ad] = field(default_factory=list)
     submitters: list[Ad] | None = None
     accounts: list[Ad] | None = None
+    has_every_account: bool = True  # the collector has none for a user who never ran a job
     schedds: list[Ad] = field(default_factory=list)
+    silent_schedds: tuple[str, ...] = ()  # their jobs are missing
     config: Config | None = None
     # Then the ads are sorted, and the config is a whole machine's rather than the negotiator's.
     by_stock_tools: bool = False

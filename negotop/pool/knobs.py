@@ -87,6 +87,44 @@ OF_DEFRAG = {
 }
 DEFAULTS = OF_THE_NEGOTIATOR | OF_A_SCHEDD | OF_BOTH | OF_A_STARTD | OF_DEFRAG
 
+# HTCondor's table of defaults has these for policies to use. They are the same on every machine.
+BUILT_IN_MACROS = {
+    "MINUTE": "60",
+    "HOUR": "3600",
+    "STATETIMER": "(time() - EnteredCurrentState)",
+    "ACTIVITYTIMER": "(time() - EnteredCurrentActivity)",
+    "STANDARD": "1",
+    "VANILLA": "5",
+    "MPI": "8",
+    "VM": "13",
+    "ISSTANDARD": "(TARGET.JobUniverse == $(STANDARD))",
+    "ISVANILLA": "(TARGET.JobUniverse == $(VANILLA))",
+    "ISMPI": "(TARGET.JobUniverse == $(MPI))",
+    "ISVM": "(TARGET.JobUniverse == $(VM))",
+    "SMALLJOB": "(TARGET.ImageSize <  (15 * 1024))",
+    "MEDIUMJOB": "(TARGET.ImageSize >= (15 * 1024) && TARGET.ImageSize < (50 * 1024))",
+    "BIGJOB": "(TARGET.ImageSize >= (50 * 1024))",
+    "BACKGROUNDLOAD": "0.3",
+    "HIGHLOAD": "0.5",
+    "STARTIDLETIME": "15 * $(MINUTE)",
+    "CONTINUEIDLETIME": "5 * $(MINUTE)",
+    "MAXSUSPENDTIME": "10 * $(MINUTE)",
+    "MAXVACATETIME": "10 * $(MINUTE)",
+    "ISWINDOWS": "false",
+}
+# Each is true in that kind of program alone.
+KIND_TESTS = (
+    "ISMASTER",
+    "ISCOLLECTOR",
+    "ISNEGOTIATOR",
+    "ISSCHEDD",
+    "ISSHADOW",
+    "ISSTARTD",
+    "ISSTARTER",
+    "ISSUBMIT",
+    "ISTOOL",
+)
+
 # Each is followed by a group's name. The longer of two that begin alike comes first.
 GROUP_PREFIXES = (
     "GROUP_QUOTA_DYNAMIC_",

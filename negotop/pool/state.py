@@ -15,6 +15,7 @@ NO_CONFIG = "no config: HTCondor's defaults are assumed, so there are no groups"
 # Remarks which show that the negotiator is down. A snapshot keeps them in its notes.
 NO_NEGOTIATOR = "the collector knows of no negotiator"
 SILENT = "the negotiator does not answer, although the collector does"
+UNKNOWN_LIMITS = "the users' own limits on"  # how the remark on them begins
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Pool:
     remarks: tuple[str, ...] = ()
     # Idle jobs that a submitter's ads count and that are not among `jobs`.
     unseen: Mapping[str, int] = field(default_factory=dict)
+    silent_schedds: tuple[str, ...] = ()  # of a live pool: those that did not answer
     spelling: Mapping[str, str] = field(default_factory=dict)  # of attribute names
 
     @property
@@ -38,6 +40,12 @@ class Pool:
     @property
     def negotiator_trouble(self) -> str | None:
         return next((each for each in self.remarks if each in (NO_NEGOTIATOR, SILENT)), None)
+
+    @property
+    def out_of_sight(self) -> tuple[str, ...]:
+        """The submitters that had idle jobs on a schedd which did not answer."""
+        waiting = (ad for ad in self.submitters if ad.idle and ad.schedd in self.silent_schedds)
+        return tuple(sorted({ad.name for ad in waiting}))
 
     def know_idle(self, queues: Mapping[tuple[str, str], list[Job]]) -> None:
         """Spares the sorting, for one that has kept its queues in order."""

@@ -17,7 +17,8 @@ from negotop.pool import classads
 from negotop.pool.directives import Reader
 from negotop.pool.jobs import charged_name
 from negotop.pool.state import Pool
-from negotop.sim.knob_changes import with_file, with_knobs
+from negotop.sim.config_files import with_files
+from negotop.sim.knob_changes import with_knobs
 from negotop.sim.machine_changes import is_a_host, with_drains, with_machines
 from negotop.sim.name_check import NameCheck
 from negotop.sim.setup import Setup
@@ -35,9 +36,9 @@ def apply_changes(
 ) -> Setup:
     """Files go first, then knobs, then the rest in their order."""
     pairs = list(map(split, changes))
-    for name, value in pairs:
-        if name.lower() == CONFIG:
-            setup = replace(setup, pool=with_file(setup, value, read))
+    files = [value for name, value in pairs if name.lower() == CONFIG]
+    if files:
+        setup = replace(setup, pool=with_files(setup, files, read))
     knobs = {name: value for name, value in pairs if kind_of(name) is None}
     if knobs:
         setup = replace(setup, pool=with_knobs(setup, knobs))

@@ -1,36 +1,37 @@
-"""What if some knobs were set otherwise: one by one, or by a config file."""
+"""What if some knobs were set otherwise."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 
-from negotop.errors import NEARLY, NegotopError, UsageError, nearest_word
+from negotop.errors import NegotopError, UsageError
 from negotop.model import versions
-from negotop.model.comparison import NOT_MODELLED
 from negotop.pool import classads, knobs
-from negotop.pool.config import Config, without_prefix
-from negotop.pool.directives import ConfigFile, Reader
+from negotop.pool.config import (
+    STARTD,
+    Config,
+    without_prefix,
+)
 from negotop.pool.state import Pool
+from negotop.pool.unknown_macros import cannot_be_known, remarks_on_macros
 from negotop.sim.knob_check import KnobCheck
 from negotop.sim.machine_changes import ITS_OWN, when_unset, with_policy
 from negotop.sim.name_check import EXPRESSIONS, NameCheck
 from negotop.sim.setup import Setup
-from negotop.words import listing
 
 _ORIGIN = "--set"
-_MOST_NAMED = 8
-_STARTD, _LIST = "STARTD", "STARTD_ATTRS"
+_LIST = "STARTD_ATTRS"
 
 
 def with_knobs(setup: Setup, values: Mapping[str, str]) -> Pool:
     """A change is taken to be made on every machine."""
     pool = setup.pool
-    config = _as_each_slot_has_them(pool.config).changed(values, _ORIGIN)
+    each_its_own = dict.fromkeys(knobs.SHOWN_BY_A_SLOT, ITS_OWN)
+    config = pool.config.changed(each_its_own, _ORIGIN).changed(values, _ORIGIN)
     check = KnobCheck(config, setup.job_ads())
     remarks = []
     for knob in values:
         try:
-            modelled = _is_a_slots(knob, config) or check.is_modelled(knob, f"{_ORIGIN} {knob}")
+            modelled = is_a_slots(knob, config) or check.is_modelled(knob, f"{_ORIGIN} {knob}")
         except NegotopError as error:
             if without_prefix(knob.upper()) not in pool.config.knobs:
                 raise UsageError(str(error)) from None
@@ -38,82 +39,66 @@ def with_knobs(setup: Setup, values: Mapping[str, str]) -> Pool:
         if not modelled:
             remarks.append(f"{knob} is not modelled, so changing it changes nothing here")
     schedds = {name: schedd.changed(values, _ORIGIN) for name, schedd in pool.schedds.items()}
-    return _settled(setup, replace(pool, config=config, schedds=schedds), values, remarks)
+    on_slots = config.seen_by(STARTD)
+    for knob in values:
+        remarks += remarks_on_its_macros(knob, f"{_ORIGIN} {knob}", config, check)
+    changed = replace(pool, config=config, schedds=schedds)
+    return settled(setup, changed, on_slots, values, remarks)
 
 
-def with_file(setup: Setup, name: str, read: Reader) -> Pool:
-    """It is laid over the pool's config, as the last file in config.d would be."""
-    pool = setup.pool
-    file = ConfigFile(_as_each_slot_has_them(pool.config), read)
-    if not file.add(name):
-        raise NegotopError(f"there is no config file {name}")
-    if not file.lines:
-        file.remarks.append(f"{name} sets no knob")
-    check = KnobCheck(file.config, setup.job_ads())
-    ignored = [line for line in file.lines if not _is_modelled(line.name, check, file.config)]
-    for line in ignored:
-        _require_no_slip(line.name, line.origin, check, pool.config)
-    names = [line.name for line in ignored if _differs(line.name, pool.config, file.config)]
-    if names:
-        listed = listing(list(dict.fromkeys(names)), _MOST_NAMED)
-        file.remarks.append(f"{listed}: set by {name}, but {NOT_MODELLED}")
-    schedds = dict(pool.schedds)
-    for line in file.lines:
-        for key, schedd in schedds.items():
-            schedds[key] = replace(schedd, config=schedd.config.with_line(*line))
-    changed = replace(pool, config=file.config, schedds=schedds)
-    return _settled(setup, changed, [line.name for line in file.lines], file.remarks)
+def remarks_on_its_macros(name: str, where: str, config: Config, check: KnobCheck) -> list[str]:
+    """Only if it is a knob that the engine reads."""
+    knob = without_prefix(name.upper())
+    is_of_a_slot = is_a_slots(knob, config)
+    if knob == _LIST or not (is_of_a_slot or check.is_read(knob)):
+        return []
+    remarks = remarks_on_macros(config, knob, where)
+    # A whole dump is the central manager's, and a machine may have macros of its own.
+    unset = [each for each in config.references(knob) if not (each.is_known or each.has_a_default)]
+    if unset and is_of_a_slot and classads.fault(config.text(knob) or "?"):
+        raise cannot_be_known(unset[0].name, where)
+    return remarks + [f"{where}: $({each.name}) is not set, so it is empty" for each in unset]
 
 
-def _differs(knob: str, before: Config, after: Config) -> bool:
-    return before.text(knob) != after.text(knob)
+def differs(knob: str, before: Config, after: Config) -> bool:
+    try:
+        return before.text(knob) != after.text(knob)
+    except NegotopError:  # if the engine reads that knob, it will say what is wrong
+        return True
 
 
-def _as_each_slot_has_them(config: Config) -> Config:
-    return config.changed(dict.fromkeys(knobs.SHOWN_BY_A_SLOT, ITS_OWN), _ORIGIN)
+def is_set_on_slots(knob: str, pool: Pool) -> bool:
+    """START always is. A slot shows 0 for a RANK or a retirement time that is not."""
+    shown = {slot.get(knob.lower(), "0") for slot in pool.slots}
+    return knob == "START" or not shown <= {"0", "0.0"}
 
 
-def _is_a_slots(knob: str, config: Config) -> bool:
-    own = (*knobs.SHOWN_BY_A_SLOT, _LIST, *map(str.upper, config.seen_by(_STARTD).names(_LIST)))
-    return knob.upper().removeprefix(f"{_STARTD}.") in own
+def is_a_slots(knob: str, config: Config) -> bool:
+    own = (*knobs.SHOWN_BY_A_SLOT, _LIST, *map(str.upper, config.seen_by(STARTD).names(_LIST)))
+    return without_prefix(knob.upper(), (STARTD,)) in own
 
 
-def _is_modelled(knob: str, check: KnobCheck, config: Config) -> bool:
-    with suppress(NegotopError):
-        return _is_a_slots(knob, config) or check.is_modelled(knob, knob)
-    return False
-
-
-def _require_no_slip(knob: str, origin: str, check: KnobCheck, before: Config) -> None:
-    """A file has many knobs that have nothing to do with negotiation."""
-    name = without_prefix(knob.upper())
-    if name.startswith(knobs.GROUP_PREFIXES) and name not in knobs.DEFAULTS:
-        if name not in before.knobs:
-            check.is_modelled(knob, f"{origin}: {knob}")
-        return
-    near = nearest_word(name, [*knobs.DEFAULTS, *check.of_groups], (1 + NEARLY) / 2)
-    if near and name not in before.knobs and not classads.is_a_knob(name):
-        raise UsageError(f"{origin}: HTCondor has no knob {knob}; did you mean {near}?")
-
-
-def _settled(setup: Setup, pool: Pool, names: Iterable[str], remarks: list[str]) -> Pool:
+def settled(
+    setup: Setup, pool: Pool, on_slots: Config, names: Iterable[str], remarks: list[str]
+) -> Pool:
     """With the changes made on the machines, and what should be said of them."""
-    before, on_slots = setup.pool.config, pool.config.seen_by(_STARTD)
-    names = [without_prefix(name.upper()).removeprefix(f"{_STARTD}.") for name in names]
+    before = setup.pool.config
+    names = [without_prefix(name.upper()) for name in names]
     advertised = (name for name in on_slots.names(_LIST) if name.upper() in names)
     policy = {name.lower(): on_slots.expression(name) or "undefined" for name in advertised}
     check = NameCheck(setup, also=policy)
     for knob in knobs.SHOWN_BY_A_SLOT:
-        if on_slots.text(knob) != ITS_OWN:
+        text = on_slots.text(knob)
+        if text != ITS_OWN and (text or is_set_on_slots(knob, pool)):
             policy[knob.lower()] = on_slots.expression(knob) or when_unset(knob)
     for knob in EXPRESSIONS:
         if knob in knobs.SHOWN_BY_A_SLOT:
             remarks += check.remarks_on(policy.get(knob.lower(), "true"), knob, ITS_OWN)
-        elif _differs(knob, before, pool.config):
+        elif differs(knob, before, pool.config):
             text = pool.config.expression(knob) or "true"
             remarks += check.remarks_on(text, knob, before.text(knob))
     for knob in dict.fromkeys(names):
-        if _differs(knob, before, pool.config):
+        if differs(knob, before, pool.config):
             remarks += _why_it_may_do_nothing(knob, pool)
     pool = with_policy(pool, policy) if policy else pool
     return replace(pool, remarks=(*pool.remarks, *remarks))

@@ -26,7 +26,7 @@ class KnobCheck:
             if name.startswith(prefix):
                 self._require_group(knob, knob[len(prefix) :], where)
                 return True
-        if name in self._of_limits or self._is_a_macro(name):
+        if name in self._of_limits or name in self._macros:
             return True
         if name in knobs.ALL_UNMODELLED:
             return False
@@ -37,13 +37,23 @@ class KnobCheck:
             raise NegotopError(f"{where}: no job names this concurrency limit{near}")
         raise NegotopError(f"{where}: the engine has no such knob{near}")
 
+    def is_read(self, knob: str) -> bool:
+        """Whether the engine reads this very knob, which is upper-cased."""
+        is_a_groups = knob.startswith(knobs.GROUP_PREFIXES)
+        return knob in knobs.DEFAULTS or is_a_groups or knob in self._of_limits
+
     def _require_group(self, knob: str, group: str, where: str) -> None:
         if group.lower() not in self._groups:
             near = suggest(knob, [*knobs.DEFAULTS, *self.of_groups])
             raise NegotopError(f"{where}: {group} is not in GROUP_NAMES{near}")
 
-    def _is_a_macro(self, name: str) -> bool:
-        return any(f"$({name}" in each.text.upper() for each in self._config.settings.values())
+    @cached_property
+    def _macros(self) -> set[str]:
+        config = self._config
+        with_macros = (name for name, each in config.settings.items() if "$" in each.text)
+        return {
+            each.name for name in with_macros for each in config.references(name) if each.is_known
+        }
 
     @cached_property
     def of_groups(self) -> list[str]:

@@ -20,7 +20,7 @@ from negotop.pool.analysis import Analyst
 from negotop.pool.crosscheck import ABOUT_COUNTS
 from negotop.pool.jobs import Job, is_waiting
 from negotop.pool.promises import promises
-from negotop.pool.state import Pool
+from negotop.pool.state import UNKNOWN_LIMITS, Pool
 from negotop.why.crowds import members_of, names_in
 from negotop.why.departures import LookUp
 from negotop.why.from_log import LogAnswers, dated
@@ -32,6 +32,8 @@ from negotop.why.witness import Witness
 from negotop.words import agree, count, listing, matches, stamp
 
 _FAULTS = (Code.COLLECTOR_DOWN, Code.SCHEDD_ERROR, Code.TIME_LIMIT, Code.REMATCH_LOOP)
+# How those remarks begin. Submitter ads always lag a little, and few clients may read the limits.
+_ABOUT_WHO_GETS_WHAT = (*ABOUT_COUNTS, UNKNOWN_LIMITS)
 _ONLY_IN_A_LOG = (Code.EVICTED, Code.CLAIMS_HELD, Code.UNKNOWN_GROUP, Code.POOL_SHRANK)
 
 
@@ -43,13 +45,14 @@ def answer(
         return list(_from_the_log(witness)), []
     inquiry = Inquiry(witness, pool, look_up)
     answers = list(inquiry.answers())
-    # Submitter ads always lag a little, which bears only on who would get what.
-    is_touched = any(
-        each.basis is Basis.SIMULATED or each.cause is Cause.UNKNOWN for each in answers
-    )
-    return answers, [
-        each for each in inquiry.remarks if is_touched or not each.startswith(ABOUT_COUNTS)
-    ]
+    if any(map(_rests_on_who_would_get_what, answers)):
+        return answers, list(inquiry.remarks)
+    return answers, [each for each in inquiry.remarks if not each.startswith(_ABOUT_WHO_GETS_WHAT)]
+
+
+def _rests_on_who_would_get_what(answer: Answer) -> bool:
+    some_would_start = Cause.NEXT_CYCLE in (answer.jobs or {})
+    return answer.basis is Basis.SIMULATED or answer.cause is Cause.UNKNOWN or some_would_start
 
 
 def _from_the_log(witness: Witness) -> Iterator[Answer]:

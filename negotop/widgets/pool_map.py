@@ -25,6 +25,7 @@ SIGNS: dict[Idle | None, Ink] = {
     Idle.HELD_BACK: Ink("H", "warning"),
     Idle.NEXT_CYCLE: Ink("+", "good"),
     Idle.UNWANTED: Ink("·", "dim"),
+    Idle.UNKNOWN: Ink("?", "dim"),
 }
 
 

@@ -48,6 +48,13 @@ BASE_CGROUP =
 MOUNT_UNDER_SCRATCH =
 ENABLE_KERNEL_TUNING = false
 RUNBENCHMARKS = false
+CONDOR_FSYNC = false
+CONDOR_ADMIN =
+MAIL = /bin/true
+# The daemons have no condor_master to share a session through.
+SEC_USE_FAMILY_SESSION = false
+"""
+TRUSTING = """
 SEC_DEFAULT_AUTHENTICATION = OPTIONAL
 SEC_DEFAULT_ENCRYPTION = OPTIONAL
 SEC_DEFAULT_INTEGRITY = OPTIONAL
@@ -59,12 +66,11 @@ ALLOW_WRITE = *
 ALLOW_DAEMON = *
 ALLOW_NEGOTIATOR = *
 ALLOW_ADMINISTRATOR = *
-CONDOR_FSYNC = false
-SEC_USE_FAMILY_SESSION = false
 SEC_ENABLE_REMOTE_ADMINISTRATION = false
-CONDOR_ADMIN =
-MAIL = /bin/true
 """
+# As the packages install it. The daemons prove who they are through the chroot's /tmp, which a
+# client outside does not share, so that client has no credential at all.
+STOCK_SECURITY = f"use security:{'recommended_v9_0' if VERSION == '23' else 'recommended'}\n"
 
 
 def install() -> None:
@@ -117,16 +123,15 @@ def wait_for(what: str, done: Callable[[], object], seconds: float = 60) -> None
 class Pool:
     """One pool whose logs and spool live in `work`. Call `isolate` first."""
 
-    def __init__(self, work: Path) -> None:
+    def __init__(self, work: Path, security: str = TRUSTING) -> None:
         self.work = work
         for name in ("log", "lock", "spool", "spool2", "execute"):
             (work / name).mkdir(parents=True, exist_ok=True)
-        (work / "condor_config").write_text(BASE_CONFIG)
+        (work / "condor_config").write_text(BASE_CONFIG + security)
         # For tools and bindings outside the chroot.
         self.client_config = work.resolve() / "client.config"
-        self.client_config.write_text(
-            BASE_CONFIG.replace("/lab", str(work.resolve())) + "CONDOR_IDS = 65534.65534\n"
-        )
+        outside = BASE_CONFIG.replace("/lab", str(work.resolve()))
+        self.client_config.write_text(f"{outside}{security}CONDOR_IDS = 65534.65534\n")
         self.daemons: dict[str, list[subprocess.Popen[bytes]]] = {}
         work.chmod(0o755)
         socket.sethostname(f"cm.{DOMAIN}")
@@ -187,6 +192,13 @@ class Pool:
         starts = self.log("CollectorLog").count("command socket")
         self.start("collector", "-p", str(COLLECTOR[1]))
         wait_for("the collector", lambda: self.log("CollectorLog").count("command socket") > starts)
+
+    def start_another_schedd(self) -> subprocess.Popen[bytes]:
+        """It is called ap2."""
+        own = {"SPOOL": "/lab/spool2", "SCHEDD_LOG": "/lab/log/SchedLog2"}
+        return self.start(
+            "schedd", SCHEDD_NAME="ap2", SCHEDD_ADDRESS_FILE="/lab/spool2/address", **own
+        )
 
     def stop(self, *daemons: str) -> None:
         """Kill these daemons, or all of them."""

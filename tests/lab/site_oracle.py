@@ -56,8 +56,7 @@ def _start_daemons(pool: Pool, site: Site) -> None:
     pool.start_collector()
     pool.start("schedd")
     if site.waiting_on_another_schedd:
-        own = {"SPOOL": "/lab/spool2", "SCHEDD_LOG": "/lab/log/SchedLog2"}
-        pool.start("schedd", SCHEDD_NAME="ap2", SCHEDD_ADDRESS_FILE="/lab/spool2/address", **own)
+        pool.start_another_schedd()
     if site.has_machines:
         pool.start("startd")
         wait_for("the slots", lambda: pool.status("-af", "Name"))

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from negotop.errors import NegotopError
 from negotop.pool.config import Config
 from tests.damage import RANDOM, mangled
+from tests.pool.config_samples import SAMPLES, read_by
 
 TEXT = """\
 # policy
@@ -37,6 +38,17 @@ def test_values_are_as_the_negotiator_would_see_them():
     assert known.expression("PREEMPTION_REQUIREMENTS").split() == ["RemoteUserPrio", ">", "10"]
     assert known.flag("GROUP_ACCEPT_SURPLUS") is True
     assert known.number("PRIORITY_HALFLIFE") == 86400
+
+
+@pytest.mark.parametrize(("text", "value"), SAMPLES)
+def test_a_file_gives_what_condor_config_val_gives(text, value):
+    assert read_by("NEGOTIATOR", text, config("CONDOR_VERSION = 25.14.1")) == value
+
+
+@given(RANDOM)
+def test_a_mangled_file_is_read_or_refused(random):
+    text = mangled("\n".join(text for text, _ in random.sample(SAMPLES, 3)), random)
+    assert isinstance(read_by("NEGOTIATOR", text, config("")), str | None)
 
 
 def test_a_config_never_runs_a_command(tmp_path):

@@ -1,5 +1,6 @@
 """A pool reached through HTCondor's own protocol."""
 
+import atexit
 import json
 import subprocess
 import sys
@@ -10,13 +11,14 @@ from threading import Event
 from typing import Any
 
 from negotop.errors import NegotopError
-from negotop.inputs.pools.directory import Query
+from negotop.inputs.pools.directory import Query, Unanswered
 from negotop.pool import classads
 from negotop.pool.ads import JsonAds
 from negotop.pool.classads import Ad, string
 from negotop.pool.submitters import unnumbered
 
-QUICK = 15  # seconds
+BRIEF = 3  # seconds
+QUICK = 15
 BULK = 120
 
 
@@ -24,6 +26,7 @@ _children: set[subprocess.Popen[bytes]] = set()
 _abandoned = Event()
 
 
+@atexit.register
 def abandon_questions() -> None:
     """For a program that must end: those under way fail at once, and so do any later ones."""
     _abandoned.set()
@@ -53,13 +56,15 @@ def ask(whom: str, seconds: float, **request: Any) -> Any:
         if _abandoned.is_set():
             raise NegotopError("the pool did not answer in time") from None
         if isinstance(error, subprocess.TimeoutExpired):
-            raise NegotopError(f"{whom} did not answer in {seconds:g} s") from None
+            raise Unanswered(f"{whom} did not answer in {seconds:g} s") from None
         said = errors.decode(errors="replace").strip().rpartition("\n")[2]
         raise NegotopError(
             f"{whom} could not be asked: {said or 'the HTCondor bindings crashed'}"
         ) from None
     if reply.get("missing"):
         raise NegotopError(classads.MISSING)
+    if "AUTHENTICATE:" in reply.get("error", ""):  # it goes on to list each method that failed
+        raise NegotopError(f"{whom} answers that only with a token or another credential")
     if "error" in reply:
         raise NegotopError(f"{whom} did not answer: {' '.join(reply['error'].split())}")
     return reply["answer"]
@@ -97,16 +102,14 @@ class Collector:
         return self._ads(ask(whom, BULK, ask="history", daemon=_text(schedd), **terms))
 
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
-        reply = ask(
-            "the negotiator",
-            BULK if patient else QUICK / 5,
-            ask="accounts",
-            daemon=_text(negotiator),
-        )
+        seconds = BULK if patient else BRIEF
+        reply = ask("the negotiator", seconds, ask="accounts", daemon=_text(negotiator))
         return unnumbered(self._ads(reply))
 
-    def knobs(self, daemon: Ad, kind: str, pattern: str) -> dict[str, str]:
-        seconds = BULK if kind == "negotiator" else QUICK  # it answers only between turns
+    def knobs(self, daemon: Ad, kind: str, pattern: str, patient: bool) -> dict[str, str | None]:
+        seconds = QUICK
+        if kind == "negotiator":  # it answers only between turns
+            seconds = BULK if patient else BRIEF
         return dict(ask(f"the {kind}", seconds, ask="knobs", daemon=_text(daemon), pattern=pattern))
 
     def limited_users(self, schedd: Ad) -> list[Ad]:

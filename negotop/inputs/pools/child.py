@@ -57,7 +57,8 @@ def answer(request: dict[str, Any]) -> str:
     knobs = htcondor2.RemoteParam(daemon)
     names = [name for name in knobs if re.fullmatch(request["pattern"], name.upper())]
     values = {name: knobs.get(name) for name in names}
-    return json.dumps({name: str(value) for name, value in values.items() if value is not None})
+    texts = {name: str(value) for name, value in values.items() if value is not None}
+    return json.dumps(dict.fromkeys(knobs) | texts)
 
 
 if __name__ == "__main__":

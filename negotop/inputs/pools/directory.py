@@ -8,8 +8,12 @@ from negotop.pool.classads import Ad
 from negotop.words import listing
 
 
+class Unanswered(NegotopError):
+    """A daemon took the question, and gave no answer in time."""
+
+
 class Query(NamedTuple):
-    kind: str  # startd, submitter, schedd, negotiator or accounting
+    kind: str  # startd, submitter, schedd, negotiator, collector or accounting
     projection: Sequence[str] = ()  # none means whole ads
     constraint: str = "true"
 
@@ -36,8 +40,8 @@ class Directory(Protocol):
         `patient` waits for a long cycle to end.
         """
 
-    def knobs(self, daemon: Ad, kind: str, pattern: str) -> dict[str, str]:
-        """Those of a negotiator or a schedd whose upper-cased names match."""
+    def knobs(self, daemon: Ad, kind: str, pattern: str, patient: bool) -> dict[str, str | None]:
+        """All of a daemon's, with the values of those whose upper-cased names match."""
 
     def limited_users(self, schedd: Ad) -> list[Ad]:
         """Its records of the users and projects that have a MaxJobsRunning."""

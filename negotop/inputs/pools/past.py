@@ -1,8 +1,9 @@
 """Asks a live pool's schedds for a bounded part of their job history."""
 
 from negotop.inputs.pools import allowlist
-from negotop.inputs.pools.directory import LOCATION, Directory, Query
+from negotop.inputs.pools.directory import LOCATION, Query
 from negotop.inputs.pools.queues import Queues
+from negotop.inputs.pools.survey import Survey
 from negotop.pool import classads
 from negotop.pool.classads import Ad
 from negotop.pool.past_jobs import PastJobs
@@ -11,13 +12,11 @@ WEEK = 7 * 86400
 _ROUNDS = 2  # each makes a schedd read its history again
 
 
-def ask_for_history(
-    directory: Directory, reader: PastJobs, since: float
-) -> tuple[list[Ad], list[str]]:
+def ask_for_history(survey: Survey, reader: PastJobs, since: float) -> tuple[list[Ad], list[str]]:
     """The ads of the jobs that have left the queues since then, and what is missing from them."""
     classads.load()
-    [schedds] = directory.ads(Query("schedd", LOCATION))
-    queues = Queues(directory, schedds)
+    [schedds] = survey.directory.ads(Query("schedd", LOCATION))
+    queues = Queues(survey.directory, schedds, survey.roll)
     ads: list[Ad] = []
     for _ in range(_ROUNDS):
         asked = {name for name in reader.names if not allowlist.is_private(name)}
@@ -25,4 +24,4 @@ def ask_for_history(
         has_learnt = [reader.learn(ad) for ad in ads]
         if not any(has_learnt):
             break
-    return ads, [*queues.failures, *queues.remarks]
+    return ads, [*queues.failures("the history of {} is missing"), *queues.remarks]

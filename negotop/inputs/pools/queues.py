@@ -1,7 +1,8 @@
 """The questions that a survey puts to each schedd."""
 
 import re
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
@@ -9,11 +10,14 @@ from typing import TypeVar
 from negotop.errors import NegotopError
 from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import Directory
+from negotop.inputs.pools.roll_call import RollCall
 from negotop.inputs.pools.settings import schedds_config
 from negotop.model import versions
 from negotop.pool import syntax
 from negotop.pool.classads import Ad, string
 from negotop.pool.config import Config
+from negotop.pool.state import UNKNOWN_LIMITS
+from negotop.words import listing
 
 AT_ONCE = 4
 IDLE, NOT_IDLE = "JobStatus == 1", "JobStatus != 1"
@@ -23,14 +27,22 @@ Answer = TypeVar("Answer")
 
 
 class Queues:
-    """A schedd that does not answer is named in `failures`, and asked no more."""
+    """A schedd that does not answer is named in `silent`, and asked no more."""
 
-    def __init__(self, directory: Directory, schedds: list[Ad]) -> None:
+    def __init__(
+        self, directory: Directory, schedds: list[Ad], roll: RollCall, call_all: bool = True
+    ) -> None:
+        """`call_all` finds a hung schedd first, since some questions may rightly take minutes."""
         self._directory = directory
-        self._schedds = {string(ad, "name") or "": ad for ad in schedds}
+        self._roll = roll
+        by_name = {string(ad, "name") or "": ad for ad in schedds}
+        self.silent = roll.silent_among(by_name, call_all)  # with what went wrong
+        self._schedds = {name: ad for name, ad in by_name.items() if name not in self.silent}
         self._most_jobs = directory.most_jobs()
-        self.failures: list[str] = []
         self.remarks: dict[str, None] = {}
+
+    def failures(self, loss: str = "the jobs of {} are missing") -> list[str]:
+        return [f"{loss.format(name)}: {error}" for name, error in self.silent.items()]
 
     def __len__(self) -> int:
         return len(self._schedds)
@@ -45,8 +57,12 @@ class Queues:
 
         return {name.lower(): config for name, config in self._ask_each(ask) if config}
 
-    def user_records(self) -> dict[str, list[Ad]]:
-        """Of the users and projects that have a limit of their own."""
+    def user_records(self, waiting: Collection[str | None]) -> dict[str, list[Ad]]:
+        """Of the users and projects that have a limit of their own.
+
+        A limit can matter only on the schedds that have jobs `waiting`.
+        """
+        refusals: dict[str, str] = {}
 
         def ask(schedd: Ad) -> list[Ad]:
             version = versions.parse_version(string(schedd, "condorversion"))
@@ -55,11 +71,15 @@ class Queues:
             try:
                 return allowlist.only(self._directory.limited_users(schedd), allowlist.USER)
             except NegotopError as error:
-                name = string(schedd, "name")
-                self.remarks[f"the users' own limits on {name} are not known: {error}"] = None
+                refusals[string(schedd, "name") or ""] = str(error)
                 return []
 
-        return {name.lower(): records for name, records in self._ask_each(ask) if records}
+        records = {name.lower(): found for name, found in self._ask_each(ask) if found}
+        names = sorted(name for name in refusals if name in waiting)
+        if names:
+            remark = f"{UNKNOWN_LIMITS} {listing(names)} are not known: {refusals[names[0]]}"
+            self.remarks[remark] = None
+        return records
 
     def jobs(self, constraint: str, names: set[str], grouped: bool = False) -> list[Ad]:
         projection = sorted(names - allowlist.UNIQUE_TO_A_JOB if grouped else names)
@@ -69,6 +89,7 @@ class Queues:
 
         jobs: list[Ad] = []
         for schedd, ads in self._ask_each(ask):
+            self._roll.note_answer(schedd)
             kept = allowlist.only(ads, names)
             self._note_restrictions(schedd, kept)
             jobs += [{**job, **_identity(ad, schedd)} for ad, job in zip(ads, kept, strict=True)]
@@ -76,12 +97,10 @@ class Queues:
 
     def history(self, names: set[str], since: int) -> list[Ad]:
         def ask(schedd: Ad) -> list[Ad]:
-            # A history may rightly take minutes, so a quick question finds a hung schedd first.
-            self._directory.jobs(schedd, ["clusterid"], "false", grouped=True)
             return self._directory.history(schedd, sorted(names), since, _MOST_PAST_JOBS)
 
         jobs: list[Ad] = []
-        for schedd, ads in self._ask_each(ask, "the history of {} is missing"):
+        for schedd, ads in self._ask_each(ask):
             if len(ads) in (_MOST_PAST_JOBS, self._most_jobs):
                 remark = f"{schedd} gave only its last {len(ads):,} jobs; its history file has more"
                 self.remarks[remark] = None
@@ -95,16 +114,25 @@ class Queues:
         if any(_HIDDEN in job.values() for job in jobs):
             self.remarks["RESTD_HIDE_JOB_ATTRS hides attributes that matching reads"] = None
 
-    def _ask_each(
-        self, ask: Callable[[Ad], Answer], loss: str = "the jobs of {} are missing"
-    ) -> Iterator[tuple[str, Answer]]:
+    def _ask_each(self, ask: Callable[[Ad], Answer]) -> Iterator[tuple[str, Answer]]:
+        began = last_answer = time.monotonic()
+
+        def timed(schedd: Ad) -> Answer:
+            nonlocal last_answer
+            answer = ask(schedd)
+            last_answer = time.monotonic()
+            return answer
+
         with ThreadPoolExecutor(AT_ONCE) as workers:
-            replies = {name: workers.submit(ask, ad) for name, ad in self._schedds.items()}
+            replies = {name: workers.submit(timed, ad) for name, ad in self._schedds.items()}
+        ended = time.monotonic()
+        self._roll.waited += ended - last_answer
         for name, reply in replies.items():
             try:
                 yield name, reply.result()
             except NegotopError as error:
-                self.failures.append(f"{loss.format(name)}: {error}")
+                self.silent[name] = str(error)
+                self._roll.note_failure(name, str(error), ended - began)
                 del self._schedds[name]
 
 

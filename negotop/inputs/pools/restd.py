@@ -50,14 +50,13 @@ class Restd:
         ads = self.ads(Query("accounting"))[0]
         return [ad for ad in ads if ad.get("negotiatorname") in (None, negotiator.get("name"))]
 
-    def knobs(self, daemon: Ad, kind: str, pattern: str) -> dict[str, str]:
+    def knobs(self, daemon: Ad, kind: str, pattern: str, patient: bool) -> dict[str, str | None]:
         """It asks only the daemon that its own config locates."""
         reply = self._get("config", dict, daemon=kind)
         if not _describes(reply, kind, string(daemon, "name") or ""):
             raise NegotopError(f"{self.name} gives the config of another {kind}")
-        return {
-            name: str(value) for name, value in reply.items() if re.fullmatch(pattern, name.upper())
-        }
+        wanted = (name for name in reply if re.fullmatch(pattern, name.upper()))
+        return dict.fromkeys(reply) | {name: str(reply[name]) for name in wanted}
 
     def limited_users(self, schedd: Ad) -> list[Ad]:
         raise NegotopError("htcondor-restd does not give them")

@@ -6,7 +6,6 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,13 +38,15 @@ def save_snapshot(survey: Survey, folder: Path, with_history: bool = False) -> S
     def ask(wanted: set[str]) -> list[Ad]:
         survey.progress("asking the schedds for their history")
         reader = PastJobs(wanted, Counter())
-        past[:], lacks[:] = ask_for_history(survey.directory, reader, time.time() - WEEK)
+        past[:], lacks[:] = ask_for_history(survey, reader, time.time() - WEEK)
         return past
 
     try:
         draft = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", dir=folder.parent))
         try:
-            dumps = (replace(survey, other_jobs=ask) if with_history else survey).take().dumps
+            if with_history:
+                survey.other_jobs = ask
+            dumps = survey.take().dumps
             survey.progress("writing")
             for name, lines in _files(dumps, past, survey.directory.spelling).items():
                 with (draft / name).open("w", encoding="utf-8", errors="backslashreplace") as file:

@@ -1,17 +1,18 @@
 """A daemon's knobs, as that daemon sees them, and only those that bear on negotiation."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable, Mapping
+from itertools import filterfalse
 
 from negotop.errors import NegotopError
 from negotop.inputs.pools.directory import Directory
-from negotop.pool import knobs
+from negotop.pool import classads, knobs
 from negotop.pool.caveats import unknown_knobs
 from negotop.pool.classads import Ad, string
-from negotop.pool.config import NEGOTIATOR, SCHEDD, Config
+from negotop.pool.config import LEFT_OUT, NEGOTIATOR, NOT_SAVED, SCHEDD, Config
 
 _UNSET = "Not defined"  # what a daemon answers for a knob that is empty
 _PER_USER = "MAX_CONCURRENT_UPLOADS_PER_USER"
-_NOT_SAVED = "(not saved)"
 _OF_THE_NEGOTIATOR = {
     *knobs.OF_THE_NEGOTIATOR,
     *knobs.OF_BOTH,
@@ -20,6 +21,7 @@ _OF_THE_NEGOTIATOR = {
     *knobs.UNMODELLED,
     *knobs.UNMODELLED_OF_DEFRAG,
     *knobs.UNMODELLED_BOUNDS,
+    *knobs.BUILT_IN_MACROS,
     "FULL_HOSTNAME",
 }
 _OF_A_SCHEDD = {
@@ -30,35 +32,51 @@ _OF_A_SCHEDD = {
 }
 
 
-def negotiators_config(directory: Directory, ad: Ad) -> Config:
+def negotiators_config(
+    directory: Directory,
+    ad: Ad,
+    macros: Collection[str],
+    patient: bool = True,
+    through: Ad | None = None,
+) -> Config:
+    """With the values of those `macros` too. `through` is a collector to ask in its place."""
     families = [f"{prefix}.+" for prefix in (*knobs.FAMILIES, knobs.LIMIT_SET_PREFIX)]
-    config = _fetch(directory, ad, NEGOTIATOR, [*_OF_THE_NEGOTIATOR, *families, ".+_LIMIT"])
-    values = {}
+    pattern = _pattern([*_OF_THE_NEGOTIATOR, *families, ".+_LIMIT", *map(re.escape, macros)])
+    kind = "collector" if through else "negotiator"
+    answers = directory.knobs(through or ad, kind, pattern, patient)
+    config = _as_seen_by(NEGOTIATOR, answers, directory.name)
+    values = dict.fromkeys(unknown_knobs(config), NOT_SAVED)
     for knob in config.knobs:
-        if knob in _OF_THE_NEGOTIATOR or knob.startswith(knobs.GROUP_PREFIXES):
+        if knob in _OF_THE_NEGOTIATOR or knob in macros or knob.startswith(knobs.GROUP_PREFIXES):
             values[knob] = config.text(knob)
         elif knobs.is_limit(knob):
             values |= _as_a_number(config, knob)
-    values |= dict.fromkeys(unknown_knobs(config), _NOT_SAVED)  # one could hold anything
     values["NEGOTIATOR_NAME"] = string(ad, "name") or ""
+    others = (name for name in map(str.upper, answers) if values.get(name, NOT_SAVED) == NOT_SAVED)
+    values[LEFT_OUT] = " ".join(sorted(filterfalse(classads.is_a_knob, others)))
     return _config_of(values, ad, directory.name)
 
 
 def schedds_config(directory: Directory, ad: Ad) -> Config:
-    config = _fetch(directory, ad, SCHEDD, _OF_A_SCHEDD)
+    answers = directory.knobs(ad, "schedd", _pattern(_OF_A_SCHEDD), patient=True)
+    config = _as_seen_by(SCHEDD, answers, directory.name)
     values = {knob: config.text(knob) for knob in config.knobs & _OF_A_SCHEDD}
     if values.get(_PER_USER) == f"{config.text('MAX_CONCURRENT_UPLOADS')}/5":
         del values[_PER_USER]  # the default, which a what-if on the other knob must still move
     return _config_of(values, ad, directory.name)
 
 
-def _fetch(directory: Directory, ad: Ad, kind: str, patterns: Iterable[str]) -> Config:
-    pattern = rf"([^.]+\.)?({'|'.join(patterns)})|LOCALNAME"
-    answers = directory.knobs(ad, kind.lower(), pattern)
+def _pattern(names: Iterable[str]) -> str:
+    return rf"([^.]+\.)?({'|'.join(names)})|LOCALNAME"
+
+
+def _as_seen_by(kind: str, answers: Mapping[str, str | None], source: str) -> Config:
     values = {
-        knob: "" if text == _UNSET else " ".join(text.split()) for knob, text in answers.items()
+        knob: "" if text == _UNSET else " ".join(text.split())
+        for knob, text in answers.items()
+        if text is not None
     }
-    config = Config(prefixes=()).changed(values, directory.name)
+    config = Config(prefixes=()).changed(values, source)
     return config.seen_by(kind, config.text("LOCALNAME"))
 
 

@@ -13,10 +13,11 @@ from negotop.pool import classads
 from negotop.pool.ads import read_ads
 from negotop.pool.assemble import assemble
 from negotop.pool.classads import Ad, string
-from negotop.pool.config import Config
+from negotop.pool.config import LEFT_OUT, Config, Setting
 from negotop.pool.dumps import Dumps
 from negotop.pool.local_names import for_negotiator, other_negotiators
 from negotop.pool.state import Pool
+from negotop.pool.unknown_macros import ALL_OTHERS
 from negotop.words import listing
 
 FORMAT = 1
@@ -73,6 +74,8 @@ def _add_schedds_own(dumps: Dumps, files: dict[str, Path]) -> None:
 def _choose_config(dumps: Dumps, negotiator: str | None) -> None:
     if not dumps.config:
         return
+    if not dumps.by_stock_tools:  # up to 0.4.0, negotop did not name the knobs that it left out
+        dumps.config = dumps.config.over({LEFT_OUT: Setting(ALL_OTHERS, NOTES)})
     others = other_negotiators(dumps.config)
     if negotiator:
         dumps.config = for_negotiator(dumps.config, negotiator)

@@ -27,7 +27,7 @@ _HOST = re.compile(r"(?:[A-Za-z0-9][\w.-]*|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?:\?s
 
 
 def directory_of(name: str | None, web: Callable[[], "Web"]) -> Directory:
-    """None is the local pool."""
+    """None is the local pool. Of several collectors, as in `cm1,cm2`, one that answers is used."""
     if name and is_url(name):
         from negotop.inputs.pools.restd import Restd
 
@@ -37,7 +37,7 @@ def directory_of(name: str | None, web: Callable[[], "Web"]) -> Directory:
             f"{name} is a file; a pool is a snapshot folder, a collector's HOST[:PORT] or a "
             "restd's URL"
         )
-    if name and not _HOST.fullmatch(name):
+    if name and not all(_HOST.fullmatch(host.strip()) for host in name.split(",")):
         raise NegotopError(f"there is no folder {name}")
     return Collector(name)
 

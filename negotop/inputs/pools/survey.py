@@ -1,17 +1,16 @@
 """Fetches a whole pool: its slots, jobs, submitters, accounts and knobs."""
 
 import re
-import time
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from typing import NamedTuple
 
-from negotop.errors import NegotopError
 from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import LOCATION, Directory, Query, choose_negotiator
+from negotop.inputs.pools.negotiator import Negotiator
 from negotop.inputs.pools.queues import AT_ONCE, IDLE, NOT_IDLE, Queues
-from negotop.inputs.pools.settings import negotiators_config
+from negotop.inputs.pools.roll_call import RollCall
 from negotop.inputs.pools.wanted import Wanted, read_of_jobs
 from negotop.pool import cards
 from negotop.pool.addresses import without_address
@@ -19,13 +18,13 @@ from negotop.pool.assemble import assemble
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.config import Config
 from negotop.pool.dumps import Dumps
-from negotop.pool.state import NO_NEGOTIATOR, SILENT, Pool
+from negotop.pool.jobs import schedd_named_by
+from negotop.pool.state import NO_NEGOTIATOR, Pool
 from negotop.words import count, listing
 
 _SAMPLES, _SAMPLES_A_QUERY = 30, 10
 _SAMPLED_BY = ("slottype", "state", "requirements", "start", "machineresources", "condorversion")
 _ROUNDS = 8
-_QUIET = 300  # seconds; a negotiator publishes its accounts after every cycle
 _OF_A_SUBMITTER = {*allowlist.SUBMITTER, "scheddipaddr"}
 _OF_A_SCHEDD = {*allowlist.SCHEDD, *map(str.lower, LOCATION)}
 OtherJobs = Callable[[set[str]], Iterable[Ad]]
@@ -58,6 +57,11 @@ class Survey:
     # Given the job attributes that the pool reads, the ads of other jobs that it must be fit for.
     other_jobs: OtherJobs = lambda _: ()
     progress: Callable[[str], object] = lambda _: None
+    macros: Collection[str] = ()  # of the negotiator's config, which a what-if refers to
+    roll: RollCall = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.roll = RollCall(self.directory)
 
     def pool(self) -> Pool:
         return assemble(self.take().dumps, self.directory.name)
@@ -71,13 +75,16 @@ class Survey:
             Query("startd", ("name", *_SAMPLED_BY)),
         )
         dumps = Dumps(spelling=self.directory.spelling)
-        failures = self._ask_negotiator(negotiators, dumps)
-        queues = Queues(self.directory, self._worth_asking(schedds, submitters))
-        self.progress(f"asking {count(len(queues), 'schedd')}")
+        worth_asking = self._worth_asking(schedds, submitters)
+        self.progress(f"asking {count(len(worth_asking), 'schedd')}")
+        queues = Queues(self.directory, worth_asking, self.roll)
+        of_the_negotiator = self._ask_negotiator(negotiators, dumps, queues)
         dumps.schedd_configs = queues.configs()
         wanted = Wanted(dumps.config or Config(), dumps.schedd_configs.values(), kinds)
         asked = self._ask_for_slots_and_jobs(kinds, queues, wanted, dumps)
-        dumps.user_records = queues.user_records()
+        waiting = (job for job in dumps.jobs if job.get("jobstatus", "1") == "1")
+        dumps.user_records = queues.user_records(set(map(schedd_named_by, waiting)))
+        dumps.silent_schedds = tuple(queues.silent)
 
         # The submitters stay in the collector's order, which settles ties between them.
         named = wanted.of_submitters
@@ -85,7 +92,7 @@ class Survey:
         named = wanted.of_schedds(schedds)
         schedds = self._with("schedd", schedds, _OF_A_SCHEDD, named)
         dumps.schedds = allowlist.only(schedds, allowlist.SCHEDD | _public(named))
-        failures += queues.failures
+        failures = [*queues.failures(), *of_the_negotiator]
         dumps.remarks = [*failures, *queues.remarks, *self._about_accounts(dumps)]
         if wanted.private:
             names = listing(wanted.private)
@@ -100,41 +107,36 @@ class Survey:
             Query("submitter", sorted(_OF_A_SUBMITTER.union(*earlier.dumps.submitters or []))),
             _slot_query(names),
         )
-        queues = Queues(self.directory, self._worth_asking(schedds, submitters))
+        worth_asking = self._worth_asking(schedds, submitters)
+        queues = Queues(self.directory, worth_asking, self.roll, call_all=False)
         jobs = queues.jobs(IDLE, earlier.asked.of_jobs, self.grouped)
         slots = sorted(_kept_of(slots, names), key=_listed_order)
         dumps = replace(
-            earlier.dumps, slots=slots, jobs=jobs, submitters=submitters, schedds=schedds
+            earlier.dumps,
+            slots=slots,
+            jobs=jobs,
+            submitters=submitters,
+            schedds=schedds,
+            silent_schedds=tuple(queues.silent),
         )
         if not earlier.asked.suffices_for(dumps):  # what was not asked for would seem undefined
             return self.take()
-        return Surveyed(dumps, queues.failures, earlier.asked)
+        return Surveyed(dumps, queues.failures(), earlier.asked)
 
-    def _ask_negotiator(self, negotiators: list[Ad], dumps: Dumps) -> list[str]:
+    def _ask_negotiator(self, negotiators: list[Ad], dumps: Dumps, queues: Queues) -> list[str]:
         """Returns what went wrong."""
         by_name = {string(ad, "name") or "": ad for ad in negotiators}
         name = choose_negotiator(set(by_name), self.negotiator, self.host)
         if name is None:
             return [NO_NEGOTIATOR]
         self.progress("asking the negotiator")
-        try:
-            dumps.config = negotiators_config(self.directory, by_name[name])
-            accounts = self.directory.accounts(by_name[name], patient=True)
-        except NegotopError as error:
-            return [SILENT if self._has_gone_quiet(by_name[name]) else str(error)]
-        dumps.accounts = allowlist.only(accounts, allowlist.ACCOUNT)
-        return []
-
-    def _has_gone_quiet(self, negotiator: Ad) -> bool:
-        """From afar, a firewall or a rule may be all that keeps it from answering."""
-        if self.host and self.host == string(negotiator, "machine"):
-            return True
-        [accounts] = self.directory.ads(Query("accounting", ("name", "lastheardfrom")))
-        heard = max((number(ad, "lastheardfrom") for ad in accounts), default=0)
-        return 0 < heard < time.time() - _QUIET
+        is_local = self.host is not None and self.host == string(by_name[name], "machine")
+        negotiator = Negotiator(self.directory, by_name[name], is_local, self.macros)
+        with self.roll.waiting():
+            return negotiator.ask(dumps, may_be_stuck=bool(queues.silent))
 
     def _about_accounts(self, dumps: Dumps) -> Iterator[str]:
-        if self.directory.has_every_account or dumps.accounts is None:
+        if dumps.has_every_account or dumps.accounts is None:
             return
         known = {string(ad, "name") for ad in dumps.accounts}
         waiting = (ad for ad in dumps.submitters or [] if number(ad, "idlejobs"))

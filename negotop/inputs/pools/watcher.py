@@ -6,6 +6,7 @@ from threading import Event, Thread
 
 from negotop.errors import NegotopError
 from negotop.inputs.pools.accounts import Accounts, shown_settings
+from negotop.inputs.pools.roll_call import REST
 from negotop.inputs.pools.survey import Survey, Surveyed
 from negotop.model.observed import Cycle
 from negotop.pool import classads
@@ -15,7 +16,6 @@ from negotop.pool.classads import Ad
 from negotop.pool.reading import Reading, is_recent
 
 SURVEY_EVERY = 300  # seconds; knobs, and which attributes matter, seldom change
-REST = 20  # times as long as slots and jobs took to fetch, so that they take 5% of the time at most
 # The negotiator publishes its accounts just after it logs the end of a cycle.
 _RETRIES = (0.5, 1, 2)
 _TRUSTED = 600  # seconds without an answer, after which the last one would be recorded as a lie
@@ -90,18 +90,25 @@ class LivePool:
 
     def _survey_now_and_then(self) -> None:
         surveyed, whole_at = None, 0.0
+        roll = self._survey.roll
+        last_took: dict[bool, float] = {}  # by whether it was whole
         while not self._closed.is_set():
             self._is_surveying = True
             self._stale.clear()
-            began = time.monotonic()
+            began, roll.waited = time.monotonic(), 0
             is_whole = not surveyed or began >= whole_at
-            surveyed = self._take(None if is_whole else surveyed) or surveyed
-            took = time.monotonic() - began
+            taken = self._take(None if is_whole else surveyed)
+            surveyed = taken or surveyed
+            # A wait for a silent daemon is no cost, and one slow answer says little of the next.
+            took = time.monotonic() - began - roll.waited
+            cost = min(took, last_took.get(is_whole, took))
+            last_took[is_whole] = took
+            rest = REST * cost if taken else min(REST * cost, SURVEY_EVERY / 5)
             if is_whole:
                 pause = SURVEY_EVERY / 5 if self._problems["survey"] else SURVEY_EVERY
-                whole_at = began + max(pause, REST * took)
-            # A whole survey has a rest of its own, and the slots are a small part of it.
-            self._rests_until = began + took * (REST / 4 if is_whole else REST)
+                whole_at = began + max(pause, rest)
+                rest /= 4  # a whole survey has a rest of its own, and the slots are a small part
+            self._rests_until = began + rest
             self._is_surveying = False
             self._closed.wait(self._rests_until - time.monotonic())
             self._stale.clear()  # a cycle that came during the rest has been shown by now

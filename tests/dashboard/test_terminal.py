@@ -13,6 +13,7 @@ from tests.recorded import NEGOTOP
 from tests.terminal import terminal
 
 LEAVES_THE_SCREEN = "\x1b[?1049l"
+DRAWS_IN_STEP = b"\x1b[?2026;2$y"  # as tmux answers; each frame then takes three writes
 
 
 def test_a_log_on_standard_input_leaves_the_keyboard_working(busy):
@@ -35,7 +36,9 @@ def test_the_terminal_is_left_as_it_was_found(logs, ending, status):
         assert LEAVES_THE_SCREEN in screen.shown() and "Traceback" not in screen.shown()
 
 
-@pytest.mark.parametrize("keys", [b"", b"[]" * 100], ids=["at rest", "while it draws"])
+@pytest.mark.parametrize(
+    "keys", [b"", DRAWS_IN_STEP + b"T" * 60], ids=["at rest", "while it draws"]
+)
 def test_it_ends_with_its_terminal_though_no_signal_comes(logs, keys):
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
@@ -47,7 +50,7 @@ def test_it_ends_with_its_terminal_though_no_signal_comes(logs, keys):
             shown += os.read(ours, 1 << 16)
         if keys:
             os.write(ours, keys)
-            time.sleep(1)  # nothing reads what it draws, so that piles up
+            time.sleep(2)  # nothing reads what it draws, so that piles up
         os.close(ours)
         try:
             assert process.wait(60) != 0

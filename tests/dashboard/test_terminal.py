@@ -43,7 +43,8 @@ def test_it_ends_with_its_terminal_though_no_signal_comes(logs, keys):
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
     command = [*NEGOTOP, logs / "cycle_delay/NegotiatorLog"]
-    with subprocess.Popen(command, env=os.environ | {"TERM": "xterm"}, **streams) as process:
+    env = os.environ | {"TERM": "xterm", "COLUMNS": "160", "LINES": "45"}
+    with subprocess.Popen(command, env=env, **streams) as process:
         os.close(theirs)
         shown = b""
         while b"alice" not in shown:

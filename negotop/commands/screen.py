@@ -80,5 +80,13 @@ def show(session: Session) -> None:
             from negotop.commands.finishing import finish_recording
 
             finish_recording(session.route, session.recorder, at_once=bool(app.return_code))
+    _abandon_questions()
     if app.return_code:
         raise SystemExit(app.return_code)
+
+
+def _abandon_questions() -> None:
+    """Or Python would wait for a schedd that hangs before it exits."""
+    from negotop.inputs.pools.bindings import abandon_questions
+
+    abandon_questions()

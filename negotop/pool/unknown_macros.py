@@ -1,16 +1,24 @@
 """Keeps a change from silently resting on a macro whose value negotop does not have."""
 
+import re
+
 from negotop.errors import NegotopError
 from negotop.pool import classads, knobs
 from negotop.pool.config import LEFT_OUT, Config, Reference
+from negotop.words import clip
 
 ALL_OTHERS = "*"  # as LEFT_OUT, where the snapshot does not say which knobs the site has set
+_UNKNOWABLE = re.compile(r"\$(ENV|RANDOM_\w+)\([^)]*\)")
 
 
 def remarks_on_macros(config: Config, knob: str, where: str) -> list[str]:
     """What is assumed of the macros in its value. Raises for one that cannot be known."""
     unknown = (each for each in config.references(knob) if not each.is_known)
-    return [remark for each in unknown for remark in remarks_on_unset(each, config, where)]
+    remarks = [remark for each in unknown for remark in remarks_on_unset(each, config, where)]
+    unexpanded = _UNKNOWABLE.search(config.text(knob))
+    if unexpanded:
+        raise NegotopError(f"{where}: negotop cannot know the value of {clip(unexpanded[0], 40)}")
+    return remarks
 
 
 def remarks_on_unset(macro: Reference, config: Config, where: str) -> list[str]:

@@ -7,22 +7,15 @@ from dataclasses import replace
 from negotop.errors import NEARLY, NegotopError, UsageError, nearest_word
 from negotop.model.comparison import NOT_MODELLED
 from negotop.pool import classads, knobs
-from negotop.pool.config import (
-    DEFRAG,
-    LEFT_OUT,
-    NEGOTIATOR,
-    SCHEDD,
-    STARTD,
-    Config,
-    without_prefix,
-)
-from negotop.pool.directives import ConfigFile, Line, Reader
+from negotop.pool.config import DEFRAG, LEFT_OUT, NEGOTIATOR, SCHEDD, STARTD, Config, without_prefix
+from negotop.pool.directives import ConfigFile, Reader
 from negotop.pool.schedds import Schedd
 from negotop.pool.state import Pool
 from negotop.sim.knob_changes import (
     differs,
     is_a_slots,
     is_set_on_slots,
+    on_machines,
     remarks_on_its_macros,
     settled,
 )
@@ -39,7 +32,7 @@ def with_files(setup: Setup, names: Sequence[str], read: Reader) -> Pool:
     pool = setup.pool
     before = _as_each_slot_has_them(pool)
     by_negotiator = _read_as(before, names, read)
-    by_startd = _read_as(before.seen_by(STARTD), names, read)
+    by_startd = _read_as(on_machines(before), names, read)
     by_defrag = _read_as(before.seen_by(DEFRAG), names, read)
     by_schedds = {
         name: _read_as(_with_the_sites_macros(schedd, before), names, read)
@@ -78,7 +71,7 @@ def _with_the_sites_macros(schedd: Schedd, central: Config) -> Config:
     if schedd.knobs_are_known and LEFT_OUT not in central.settings:
         return schedd.config
     own = (*knobs.OF_A_SCHEDD, *knobs.OF_BOTH, *knobs.ALL_UNMODELLED)
-    settings = central.settings
+    settings = on_machines(central).settings
     shared = {name: settings[name] for name in settings if without_prefix(name) not in own}
     return schedd.config.over(shared)
 
@@ -99,19 +92,20 @@ def _remarks_on_files(setup: Setup, called: str, readings: list[ConfigFile]) -> 
     lines = dict.fromkeys(line for reading in readings for line in reading.lines)
     if not lines:
         remarks.append(f"{called} sets no knob")
-    modelled: set[Line] = set()
+    check = KnobCheck(readings[0].config, setup.job_ads())
+    macros: set[str] = set()
     for reading in readings:
         config = reading.config
-        check = KnobCheck(config, setup.job_ads())
-        for line in reading.lines:
-            if line.name.upper() in reading.tested or _is_modelled(line.name, check, config):
-                modelled.add(line)
-            if _reader_of(line.name, config) == config.kind:
-                remarks += remarks_on_its_macros(line.name, line.origin, config, check)
+        macros |= reading.tested
+        for name, origin in reading.lines:
+            macros.update(each.name for each in config.references(name) if each.is_known)
+            if _reader_of(name, config) == config.kind:
+                remarks += remarks_on_its_macros(name, origin, config, check)
 
-    check = KnobCheck(readings[0].config, setup.job_ads())
     ignored = []
-    for name, origin in (line for line in lines if line not in modelled):
+    for name, origin in lines:
+        if name.upper() in macros or _is_modelled(name, check, readings):
+            continue
         _require_no_slip(name, origin, check, before)
         if any(differs(name, before, reading.config) for reading in readings):
             ignored.append(name)
@@ -131,9 +125,11 @@ def _reader_of(name: str, config: Config) -> str:
     return DEFRAG if knob in knobs.OF_DEFRAG else NEGOTIATOR
 
 
-def _is_modelled(knob: str, check: KnobCheck, config: Config) -> bool:
+def _is_modelled(knob: str, check: KnobCheck, readings: list[ConfigFile]) -> bool:
+    if any(is_a_slots(knob, reading.config) for reading in readings):
+        return True
     with suppress(NegotopError):
-        return is_a_slots(knob, config) or check.is_modelled(knob, knob)
+        return check.is_modelled(knob, knob)
     return False
 
 

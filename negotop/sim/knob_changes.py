@@ -1,16 +1,13 @@
 """What if some knobs were set otherwise."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from negotop.errors import NegotopError, UsageError
 from negotop.model import versions
 from negotop.pool import classads, knobs
-from negotop.pool.config import (
-    STARTD,
-    Config,
-    without_prefix,
-)
+from negotop.pool.config import STARTD, Config, without_prefix
 from negotop.pool.state import Pool
 from negotop.pool.unknown_macros import cannot_be_known, remarks_on_macros
 from negotop.sim.knob_check import KnobCheck
@@ -20,13 +17,15 @@ from negotop.sim.setup import Setup
 
 _ORIGIN = "--set"
 _LIST = "STARTD_ATTRS"
+_OF_ONE_HOST = re.compile(r"DETECTED_\w+|NUM_CPUS|MEMORY|(FULL_)?HOSTNAME|IP(V[46])?_ADDRESS")
 
 
 def with_knobs(setup: Setup, values: Mapping[str, str]) -> Pool:
     """A change is taken to be made on every machine."""
     pool = setup.pool
     each_its_own = dict.fromkeys(knobs.SHOWN_BY_A_SLOT, ITS_OWN)
-    config = pool.config.changed(each_its_own, _ORIGIN).changed(values, _ORIGIN)
+    before = pool.config.changed(each_its_own, _ORIGIN)
+    config = before.changed(values, _ORIGIN)
     check = KnobCheck(config, setup.job_ads())
     remarks = []
     for knob in values:
@@ -39,11 +38,22 @@ def with_knobs(setup: Setup, values: Mapping[str, str]) -> Pool:
         if not modelled:
             remarks.append(f"{knob} is not modelled, so changing it changes nothing here")
     schedds = {name: schedd.changed(values, _ORIGIN) for name, schedd in pool.schedds.items()}
-    on_slots = config.seen_by(STARTD)
+    on_slots = on_machines(before).changed(values, _ORIGIN)
     for knob in values:
-        remarks += remarks_on_its_macros(knob, f"{_ORIGIN} {knob}", config, check)
+        reader = on_slots if is_a_slots(knob, config) else config
+        remarks += remarks_on_its_macros(knob, f"{_ORIGIN} {knob}", reader, check)
     changed = replace(pool, config=config, schedds=schedds)
     return settled(setup, changed, on_slots, values, remarks)
+
+
+def on_machines(central: Config) -> Config:
+    """The central manager's config stands in for theirs, but not its own name or size."""
+    shared = {
+        name: setting
+        for name, setting in central.settings.items()
+        if not _OF_ONE_HOST.fullmatch(name)
+    }
+    return Config(shared).seen_by(STARTD)
 
 
 def remarks_on_its_macros(name: str, where: str, config: Config, check: KnobCheck) -> list[str]:

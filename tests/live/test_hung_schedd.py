@@ -8,6 +8,7 @@ from tests.lab import stories
 from tests.lab.sandbox import wait_for
 from tests.recorded import negotop, wait_until
 from tests.service.serving import serving
+from tests.terminal import terminal
 
 AP2 = "ap2@cm.example.org"
 
@@ -35,6 +36,14 @@ def test_why_does_not_wait_for_it(pool, ap2):
     assert answer.startswith("Job 1.2 of group_bio.alice has waited") and "quota" in answer
     assert f"the jobs of {AP2} are missing: the schedd {AP2} did not answer in 3 s" in answer
     assert "its knobs and priorities are the collector's" in answer
+
+
+def test_the_dashboard_does_not_wait_for_it_to_end(pool, ap2):
+    ap2.send_signal(signal.SIGSTOP)
+    with terminal() as screen:
+        screen.sees("bob")
+        screen.type("q")
+        assert screen.process.wait(10) == 0
 
 
 def test_the_service_goes_on_with_the_others(pool, ap2):

@@ -178,6 +178,7 @@ def test_a_change_that_is_not_modelled_is_not_said_to_make_no_difference(tmp_pat
         ("if true", "has no `endif`"),
         ("endif", "has no `if`"),
         ("if maybe\nendif", "neither true nor false"),
+        ("GROUP_NAMES = group_a $ENV(MORE)", "50.conf:1: negotop cannot know the value of $ENV("),
         ("include : 50.conf", "include each other"),
         ("GROUP_NAMES group_a", "expected `NAME = value`"),
     ],

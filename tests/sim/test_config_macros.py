@@ -93,6 +93,10 @@ def test_a_test_for_a_macro_of_the_site(deployed, stock, own, older):
 def test_a_whole_dump_is_not_a_machines(deployed, stock):
     with pytest.raises(NegotopError, match=r"value of \$\(NODE_TIME\)"):
         deployed(stock, "MAXJOBRETIREMENTTIME = $(NODE_TIME)")
+    with pytest.raises(NegotopError, match=r"value of \$\(DETECTED_CPUS\)"):
+        deployed(stock, "START = TARGET.RequestCpus < $(DETECTED_CPUS)")
+    with pytest.raises(NegotopError, match=r"value of \$\(NUM_CPUS\)"):
+        apply_changes(Setup(load_snapshot(stock)), ["START=TARGET.RequestCpus < $(NUM_CPUS)"])
     assert "$(MORE) is not set" in deployed(stock, "GROUP_NAMES = a $(MORE)").remarks[-1]
 
 

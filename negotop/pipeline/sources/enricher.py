@@ -12,7 +12,9 @@ from negotop.pipeline.sources.job_starts import JobStarts
 from negotop.pool.analysis import Analyst
 from negotop.pool.reading import Reading, fill_in
 
-_PATIENCE = 10.0  # seconds that a cycle waits for the pool's answer before taking the last one
+# Seconds that a cycle waits for the pool's answer before taking the last one. A survey gives up on
+# a hung schedd within this time.
+_PATIENCE = 20.0
 _MOST_UNZONED = 30  # cycles that wait for the event log's zone to show
 
 

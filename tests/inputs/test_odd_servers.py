@@ -141,3 +141,25 @@ def test_with_no_last_modified_the_stamps_date_the_log(tmp_path, habits, age, st
         assert service.shows("ready", 1)["pool_status"] == status
         service.stop()
     assert len(service.said("in another time zone")) == (status == 2)
+
+
+def test_an_outage_while_a_restart_reads_the_history_repeats_nothing(tmp_path):
+    saved(tmp_path, log=THIRTY)
+    fails_at = []
+
+    class Failing(Ranges):
+        cap = 1000
+
+        def do_GET(self):
+            if self.headers["Range"] in fails_at:
+                fails_at.clear()
+                return self.send_error(503)
+            return super().do_GET()
+
+    with python_server(tmp_path, Failing) as base:
+        for _ in range(2):
+            with serving(f"{base}/log") as service:
+                assert service.shows("ready", 1)["cycles_total finished"] == 30
+                service.stop()
+            assert not fails_at
+            fails_at.append("bytes=3000-")

@@ -76,7 +76,7 @@ class LogSource(Source):
         cycles = log.read()
         enricher.add(cycles, as_they_happen=self._caught_up or self._preview is not None)
         self._pulse.note(cycles)
-        if not log.at_end:
+        if self._is_behind:
             self._has_news = True
             return self._while_behind(enricher.settle())
 
@@ -90,6 +90,13 @@ class LogSource(Source):
         if self._with_recent and (has_news or settled):
             recent = enricher.unsettled(running or log.running())
         return Batch(status=self._status(), settled=settled, recent=recent)
+
+    @property
+    def _is_behind(self) -> bool:
+        """An outage in the middle of the history is not its end."""
+        stream = self._log.stream
+        is_cut_off = bool(stream.problem) and not self._caught_up and stream.done < stream.size
+        return is_cut_off or not self._log.at_end
 
     def _while_behind(self, settled: list[Cycle]) -> Batch:
         if self._preview:
@@ -108,7 +115,7 @@ class LogSource(Source):
             mode=Mode.LIVE if self._follow else Mode.REPLAY,
             source=log.stream.name,
             last_line=self._last_line(),
-            behind=not log.at_end if self._follow else not log.ended,
+            behind=self._is_behind if self._follow else not log.ended,
             loading=loading,
             problem=log.problem,
             pool_problem=self._enricher.problem,

@@ -5,15 +5,17 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import redirect_stderr, suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, redirect_stderr, suppress
 from ctypes import c_char
 from multiprocessing.connection import Connection
 from threading import Thread
 from typing import Any, Generic, TypeVar
 
 FRESH = multiprocessing.get_context("spawn")
+_HELD = (signal.SIGINT, signal.SIGTERM)
 Result = TypeVar("Result")
 
 
@@ -32,9 +34,6 @@ class Workers:
         """
         os.environ["PYTHONSAFEPATH"] = "1"  # or a worker would import from the current folder
         self._their_end, self._lifeline = FRESH.Pipe(duplex=False)
-        # Ctrl-C cannot interrupt this thread while it starts a process, and the process inherits
-        # its deafness until it can ignore the signal itself.
-        self._starter = ThreadPoolExecutor(1, initializer=_block_ctrl_c)
         with redirect_stderr(sys.__stderr__):  # the dashboard's own has no file to hand on
             self._pool = ProcessPoolExecutor(
                 size, FRESH, _begin, (self._their_end, begin, arguments)
@@ -42,11 +41,16 @@ class Workers:
 
     def submit(self, task: Callable[..., Result], *arguments: object) -> Future[Result]:
         """Raises BrokenProcessPool if a worker has died."""
-        with redirect_stderr(sys.__stderr__):
-            return self._starter.submit(self._pool.submit, task, *arguments).result()
+        with redirect_stderr(sys.__stderr__), _signals_held():
+            try:
+                return self._pool.submit(task, *arguments)
+            except OSError as error:
+                if error.errno:
+                    raise
+                # The pool closed its pipes while it was starting another worker.
+                raise BrokenProcessPool from None
 
     def close(self) -> None:
-        self._starter.shutdown()
         self._lifeline.close()
         self._pool.shutdown(cancel_futures=True)
         self._their_end.close()
@@ -65,12 +69,19 @@ class Parcel(Generic[Result]):
         return value
 
 
-def _block_ctrl_c() -> None:
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """So that no worker is left half started. It inherits the hold until it has begun."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _HELD)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _begin(lifeline: Connection, begin: Callable[..., object], arguments: tuple[Any, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to deal with
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _HELD)
     Thread(target=_end_when_cut, args=[lifeline], daemon=True).start()
     begin(*arguments)
 

@@ -56,6 +56,8 @@ def starting(words, days):
 @EACH_COMMAND
 def test_a_worker_that_is_killed_before_it_has_the_pool(days, words):
     with starting(words, days) as (process, worker):
+        os.kill(worker, signal.SIGSTOP)
+        time.sleep(0.5)  # as if it took that long to load the pool
         os.kill(worker, signal.SIGKILL)
         _, said = process.communicate(timeout=30)
     assert said == "negotop: a run has died; the machine may be out of memory\n"

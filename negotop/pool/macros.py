@@ -98,7 +98,8 @@ class _Call:
         text = self._text(argument.strip())
         number = classads.as_number(_value_of(text))
         if number is None or not isfinite(number):
-            raise MacroError(f"in a macro function, `{clip(text, 40)}` is not a number")
+            problem = classads.fault(_as_an_expression(text)) or "this is not a number"
+            raise MacroError(f"in a macro function, {problem}: `{clip(text, 40)}`")
         return number
 
     def _formatted(self, value: float | str, usual: str) -> str:
@@ -140,6 +141,10 @@ class _Call:
         return text[: int(self._number(length))] if has_a_length else text
 
 
+def _as_an_expression(text: str) -> str:
+    return syntax.from_long_form(text.replace("\n", " "))
+
+
 def _value_of(text: str) -> classads.Value:
-    text = syntax.from_long_form(text.replace("\n", " "))
+    text = _as_an_expression(text)
     return None if not text or classads.fault(text) else classads.evaluate(text, {}, {}, 0)

@@ -64,6 +64,8 @@ def test_a_config_never_runs_a_command(tmp_path):
     [
         ("\nA = twelve", "config:2: A: `twelve` is not a number"),
         ("A = 12 # cores", "a # after a value is part of the value"),
+        ("B = 12 # cores\nA = $INT(B)", "a # after a value is part of the value"),
+        ("A = $INT()", "config:1: A: in a macro function"),
         ("A = 2\u00a0* 6", "a stray no-break space (U+00A0)"),
         ("A = 14 \u2013 2", "a stray en dash (U+2013)"),
         ("A = $(B)\nB = $(A)", "refer to each other"),
@@ -75,7 +77,7 @@ def test_a_config_never_runs_a_command(tmp_path):
         ),
         ("A = x\n" + "A = $(A)$(A)\n" * 40, "grows past 1 MB"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_mistakes_are_reported_by_line(text, message):
     with pytest.raises(NegotopError) as caught:

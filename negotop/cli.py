@@ -88,7 +88,7 @@ def parse(words: Sequence[str]) -> tuple[ModuleType, Any]:
 
 def _command_in(words: Sequence[str]) -> tuple[str, Sequence[str]]:
     first = words[0] if words else ""
-    if first in ("-h", "--help"):
+    if first in ("-h", "--help", "-V", "--version"):
         _overview().parse_args([first])
     if first in COMMANDS:
         return first, words[1:]

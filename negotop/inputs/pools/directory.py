@@ -53,6 +53,11 @@ class Directory(Protocol):
 LOCATION = ("Name", "MyType", "MyAddress", "AddressV1", "Machine", "CondorVersion")
 
 
+def published_by(negotiator: Ad, accounts: list[Ad]) -> list[Ad]:
+    """The collector has the accounts of every negotiator."""
+    return [ad for ad in accounts if ad.get("negotiatorname") in (None, negotiator.get("name"))]
+
+
 def choose_negotiator(names: set[str], wanted: str | None, host: str | None) -> str | None:
     """Which of a pool's negotiators is meant: the one asked for, the only one, or the only one on
     `host`.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from negotop.errors import NegotopError
 from negotop.inputs.pools import allowlist
-from negotop.inputs.pools.directory import LOCATION, Directory, Query, Unanswered
+from negotop.inputs.pools.directory import LOCATION, Directory, Query, Unanswered, published_by
 from negotop.inputs.pools.settings import negotiators_config
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.dumps import Dumps
@@ -60,8 +60,7 @@ class Negotiator:
         if not beside or has_a_local_name:
             raise NegotopError("no collector is known to have the negotiator's knobs")
         dumps.config = negotiators_config(self.directory, self.ad, self.macros, through=beside[0])
-        own = [ad for ad in accounts if ad.get("negotiatorname") in (None, self.ad.get("name"))]
-        dumps.accounts = allowlist.only(own, allowlist.ACCOUNT)
+        dumps.accounts = allowlist.only(published_by(self.ad, accounts), allowlist.ACCOUNT)
         dumps.has_every_account = False
 
     def _has_gone_quiet(self) -> bool:

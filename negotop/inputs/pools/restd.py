@@ -10,7 +10,7 @@ from urllib.parse import quote
 from negotop import limits
 from negotop.errors import NegotopError
 from negotop.inputs.files import check_expansion
-from negotop.inputs.pools.directory import Query
+from negotop.inputs.pools.directory import Query, published_by
 from negotop.inputs.web import Web, parse, shown
 from negotop.pool.ads import JsonAds
 from negotop.pool.classads import Ad, string
@@ -47,8 +47,8 @@ class Restd:
 
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
         """Only the collector's copies can be had, of those who had jobs in the last cycle."""
-        ads = self.ads(Query("accounting"))[0]
-        return [ad for ad in ads if ad.get("negotiatorname") in (None, negotiator.get("name"))]
+        [ads] = self.ads(Query("accounting"))
+        return published_by(negotiator, ads)
 
     def knobs(self, daemon: Ad, kind: str, pattern: str, patient: bool) -> dict[str, str | None]:
         """It asks only the daemon that its own config locates."""

@@ -211,7 +211,8 @@ class Outcomes:
         passed_by = listed and not self._scene.switched_off(_PREEMPTION)
         has_none = story.account and story.account.idle == 0
         if cycle.capacity and cycle.origin is not Origin.ENGINE:
-            has_none = story.name not in cycle.capacity.backlogs
+            is_in_sight = story.name not in cycle.capacity.out_of_sight
+            has_none = is_in_sight and story.name not in cycle.capacity.backlogs
         if said_to_have_no_jobs or passed_by or has_none:
             return (Cause.RUNNING,)
         verdicts = [diagnosis.verdict for diagnosis in story.diagnoses.values()]

@@ -10,7 +10,7 @@ from negotop.explain.standings import pool_standing
 from negotop.explain.troubles import Troubles
 from negotop.inputs.pools.source import directory_of
 from negotop.inputs.pools.watcher import LivePool
-from negotop.model.codes import Code, Level
+from negotop.model.codes import Cause, Code, Level
 from negotop.model.monitoring import Trouble
 from negotop.pool.analysis import Analyst
 from tests.inputs.restd import Restd
@@ -110,6 +110,9 @@ def test_what_cannot_be_seen_is_unknown_and_not_cleared(pool):
     [latest] = explained([examine(quiet, Analyst(seen), is_latest=True)])
     there = next(ad.name for ad in seen.submitters if ad.schedd == AP2)
     assert not pool_standing(latest).waiting_exact
+    hidden = [each for each in latest.submitters if each.name in seen.out_of_sight]
+    outcomes = {each.causes[0] for each in hidden}
+    assert Cause.UNKNOWN in outcomes and Cause.RUNNING not in outcomes
     assert "unknown" in latest.cycle.capacity.cores.idle
     assert "unwanted" not in latest.cycle.capacity.cores.idle
     for submitter, is_cleared in ((there, False), ("gone@example.org", True)):

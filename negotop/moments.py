@@ -4,7 +4,7 @@ import re
 from datetime import datetime, time, timedelta
 
 from negotop.errors import UsageError
-from negotop.words import UNITS
+from negotop.readable import UNITS
 
 FORMS = "2026-12-31 03:15, 03:15 or -2h"
 _LONGEST = 10 * 365 * 86400

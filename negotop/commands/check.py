@@ -22,8 +22,8 @@ from negotop.pipeline.explaining import explain_stored
 from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.sources.enricher import PoolSource
 from negotop.pipeline.sources.recorded import alarm_of
+from negotop.readable import span, stamp
 from negotop.store.recording import LOG, Recording
-from negotop.words import span, stamp
 
 _ENOUGH = 24 * limits.MB  # of the log's end; HTCondor's two default files hold 20
 _SKEW = 300  # seconds

@@ -22,10 +22,10 @@ from negotop.pipeline.sources.enricher import Enricher, PoolSource
 from negotop.pipeline.sources.job_starts import JobStarts
 from negotop.pipeline.sources.log import LogSource
 from negotop.pipeline.sources.recorded import RecordedSource
+from negotop.readable import stamp
 from negotop.store.files import AnyRecording, is_recording, open_recording
 from negotop.store.merging import Merged
 from negotop.store.recording import LOG, Recording
-from negotop.words import stamp
 
 
 class Inputs:

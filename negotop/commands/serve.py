@@ -27,7 +27,7 @@ from negotop.pipeline.monitor import Monitor
 from negotop.pipeline.recorder import Recorder
 from negotop.pipeline.route import Route
 from negotop.pipeline.sources.reopening import Reopening
-from negotop.words import printable, stamp
+from negotop.readable import printable, stamp
 
 _LOOPBACK = "127.0.0.1"
 _PORT = 19618

@@ -14,9 +14,9 @@ from negotop.errors import NegotopError, UsageError
 from negotop.inputs.files import read_config
 from negotop.inputs.setups import load_setup
 from negotop.moments import parse_duration
+from negotop.readable import stamp
 from negotop.sim.changes import CONFIG
 from negotop.sim.setup import Setup
-from negotop.words import stamp
 
 
 class SetupOptions(Struct, frozen=True, kw_only=True):

@@ -8,7 +8,7 @@ from negotop.commands.pools import Pools
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.pools.save import save_snapshot
 from negotop.output.progress import Progress, complain
-from negotop.words import count
+from negotop.readable import count
 
 
 class Options(PoolOptions, frozen=True, kw_only=True):

@@ -26,8 +26,8 @@ from negotop.pipeline.route import Route
 from negotop.pipeline.usage import STEPS, of_some, periods, usage_of
 from negotop.pool.history import JobHistory
 from negotop.pool.state import Pool
+from negotop.readable import stamp
 from negotop.store.recording import Recording
-from negotop.words import stamp
 
 _NAME = re.compile(r"[\w<][\w.@<>-]*")
 _WIDENED = "past its --keep the recording has whole hours only, so the period is widened to them"

@@ -8,7 +8,7 @@ from negotop.explain.timing import LONG, USUAL_INTERVAL
 from negotop.model.codes import Basis, Code, Level, Origin, State
 from negotop.model.concluded import Finding
 from negotop.model.observed import Cycle
-from negotop.words import clock, count, matches, span, stamp
+from negotop.readable import clock, count, matches, span, stamp
 
 _USUAL_DELAY = 20
 _HALF_A_DAY = 12 * 3600

@@ -1,7 +1,7 @@
 """The log's own lines, for a finding to show."""
 
 from negotop.model.observed import Cycle, Match, Rejection
-from negotop.words import squeeze
+from negotop.readable import squeeze
 
 
 def quote(cycle: Cycle, *events: Match | Rejection | None) -> tuple[str, ...]:

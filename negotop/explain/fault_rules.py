@@ -11,7 +11,7 @@ from negotop.model.codes import Basis, Code, Level, Stop
 from negotop.model.concluded import Finding
 from negotop.model.names import DEDICATED
 from negotop.model.observed import Cycle, Turn
-from negotop.words import count, listing, matches, number, short, span
+from negotop.readable import count, listing, matches, number, short, span
 
 _LOOP = 3  # cycles in a row
 _FAILS = (

@@ -7,7 +7,7 @@ from negotop.explain.standings import pool_standing
 from negotop.model.codes import LEVELS, Level
 from negotop.model.concluded import Explained, Finding
 from negotop.model.monitoring import Checkup
-from negotop.words import count, number, sentence, span
+from negotop.readable import count, number, sentence, span
 
 _WORTH_SAYING = 20  # seconds; a reading so far off may be of another cycle
 

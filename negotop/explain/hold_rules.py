@@ -7,7 +7,7 @@ from negotop.explain.scene import Scene, Story
 from negotop.model.codes import Basis, Cause, Code, Hold, Level
 from negotop.model.concluded import Finding
 from negotop.model.observed import Withheld
-from negotop.words import count, number, short, span
+from negotop.readable import count, number, short, span
 
 _REASONS = {
     Hold.COOL_DOWN: (

@@ -11,7 +11,7 @@ from negotop.model.codes import Idle
 from negotop.pool.analysis import Analyst
 from negotop.pool.masks import NumberLine, mask_of, members
 from negotop.pool.objections import refusals
-from negotop.words import clip, listing, quantity, resource_name
+from negotop.readable import clip, listing, quantity, resource_name
 
 UNWANTED = Fate(Idle.UNWANTED, "no waiting job wants it")
 OUT_OF_SIGHT = Fate(Idle.UNKNOWN, "jobs on a schedd that does not answer may want it")

@@ -9,7 +9,7 @@ from negotop.model.codes import Basis, Code, Level, Verdict
 from negotop.model.concluded import Finding
 from negotop.model.names import ROOT
 from negotop.model.observed import Diagnosis
-from negotop.words import clip, listing, short
+from negotop.readable import clip, listing, short
 
 _ORDINARY = (Verdict.FITS_IF_DRAINED, Verdict.DRAINING, Verdict.OFFLINE, Verdict.EXCLUDED)
 

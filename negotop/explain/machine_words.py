@@ -4,7 +4,7 @@ from collections import Counter
 
 from negotop.model.answers import ITEM
 from negotop.model.capacity import Machine, Portion
-from negotop.words import agree, count, listing, number, sentence, short, size
+from negotop.readable import agree, count, listing, number, sentence, short, size
 
 
 def machine_lines(machine: Machine) -> list[str]:

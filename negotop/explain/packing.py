@@ -12,7 +12,7 @@ from negotop.pool.analysis import Kind
 from negotop.pool.classads import Ad, number
 from negotop.pool.inventory import Inventory
 from negotop.pool.masks import mask_of, members, without
-from negotop.words import short
+from negotop.readable import short
 
 
 class Size(NamedTuple):

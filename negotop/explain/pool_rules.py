@@ -11,7 +11,7 @@ from negotop.model.codes import Basis, Code, Idle, Level, Verdict
 from negotop.model.concluded import Finding
 from negotop.model.names import SEVERAL_USERS
 from negotop.model.observed import Match
-from negotop.words import agree, count, listing, number, short
+from negotop.readable import agree, count, listing, number, short
 
 _SHRUNK = 0.8  # of its size
 _IN_A_ROW = 3  # cycles

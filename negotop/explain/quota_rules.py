@@ -11,7 +11,7 @@ from negotop.model.codes import Basis, Cause, Code, Level
 from negotop.model.concluded import Finding
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
-from negotop.words import agree, listing, number, short
+from negotop.readable import agree, listing, number, short
 
 
 def quota_rescaled(scene: Scene) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from negotop.explain.outcomes import WANTS_ROOM, takes_surplus
 from negotop.explain.scene import Scene, Story
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
-from negotop.words import listing, number, short
+from negotop.readable import listing, number, short
 
 
 def cut_by_parent(group: Group) -> bool:

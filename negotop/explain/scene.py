@@ -10,7 +10,7 @@ from negotop.model.codes import Cause, Origin, Stop
 from negotop.model.concluded import Memory
 from negotop.model.names import ROOT, group_of
 from negotop.model.observed import Account, Cycle, Diagnosis, Group, Rejection, Turn, Withheld
-from negotop.words import count
+from negotop.readable import count
 
 
 @dataclass(slots=True)

@@ -10,7 +10,7 @@ from negotop.explain.scene import Scene, Story
 from negotop.model.codes import Basis, Cause, Code, Stop, Verdict
 from negotop.model.concluded import Finding
 from negotop.model.observed import Rejection, Turn
-from negotop.words import count, listing, matches, number, percent, short, span
+from negotop.readable import count, listing, matches, number, percent, short, span
 
 TOO_LITTLE_ROOM = (
     "It gets no turn while the room under its ceiling is less than the pool's smallest slot, and "

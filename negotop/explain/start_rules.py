@@ -6,7 +6,7 @@ from negotop.explain.scene import Scene, Story
 from negotop.model.codes import Basis, Cause, Code, Via
 from negotop.model.concluded import Finding
 from negotop.model.observed import Start
-from negotop.words import count, listing, short, span
+from negotop.readable import count, listing, short, span
 
 _KEEPS_THE_CLAIM = (
     "When a job ends, the schedd keeps the claim and runs the next on it without asking the "

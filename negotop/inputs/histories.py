@@ -14,7 +14,7 @@ from negotop.pool.history import JobHistory, PastJob, Run
 from negotop.pool.history_text import history_ads
 from negotop.pool.past_jobs import PastJobs
 from negotop.pool.state import Pool
-from negotop.words import listing, span
+from negotop.readable import listing, span
 
 IN_A_SNAPSHOT = "history"
 _ROTATED = re.compile(r"\.(\d{8}T\d{6}|old|\d{1,3})(\.gz|\.bz2|\.xz)?")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from negotop.errors import UsageError
-from negotop.words import listing
+from negotop.readable import listing
 
 
 class Wanted(NamedTuple):

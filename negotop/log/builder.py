@@ -19,7 +19,7 @@ from negotop.model.clock import seconds_between
 from negotop.model.codes import State, Stop
 from negotop.model.names import host_of, schedd_of
 from negotop.model.observed import Cycle, Match, Rejection
-from negotop.words import squeeze
+from negotop.readable import squeeze
 
 _LIMIT_REASONS = {OVER_LIMIT, "group quota exceeded", "fair share exceeded"}
 _SKIPS = {"of": Stop.DEADLINE, "MAX_TIME_PER_CYCLE": Stop.DEADLINE, "pieLeft": Stop.NO_SHARE}

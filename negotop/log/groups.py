@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from negotop.log.messages import NUMBER
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
-from negotop.words import squeeze
+from negotop.readable import squeeze
 
 
 class GroupLines:

@@ -9,7 +9,7 @@ from negotop.log.header import HEADER, Calendar
 from negotop.log.lines import Lines
 from negotop.model.codes import State
 from negotop.model.observed import Cycle
-from negotop.words import squeeze
+from negotop.readable import squeeze
 
 # A MatchLog marks no cycles. Its lines come in bursts, and a pause this long is taken to part two
 # of them.

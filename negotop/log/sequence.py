@@ -18,7 +18,7 @@ from negotop.model.clock import (
 )
 from negotop.model.codes import State
 from negotop.model.observed import Cycle
-from negotop.words import stamp
+from negotop.readable import stamp
 
 _REMEMBERED = 30_000  # three marks for each cycle of a week
 _CORRECTION = timedelta(minutes=1)  # a step back of less is NTP's

@@ -7,7 +7,7 @@ from negotop.errors import UsageError, suggest
 from negotop.model.comparison import Tally
 from negotop.model.names import WHOLE_POOL
 from negotop.model.record import Record
-from negotop.words import UNITS, count, roughly, short, span
+from negotop.readable import UNITS, count, roughly, short, span
 
 _AIM = re.compile(r"\s*([a-z]+)\s*(?::\s*(.+?)\s*)?([<>]=)\s*(\d{1,12}(?:\.\d+)?|\.\d+)\s*(\S*)\s*")
 _LONG = 10 * 3600  # seconds; a tenth of an hour is too coarse for less

@@ -2,7 +2,7 @@
 
 from negotop.model.codes import Cause, Idle
 from negotop.model.record import Record
-from negotop.words import count, number, resource_name
+from negotop.readable import count, number, resource_name
 
 
 class Use(Record, frozen=True, kw_only=True):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from negotop.model.comparison import LEAST_SCATTER, Comparison, Contrast
-from negotop.words import count, roughly, span, stamp
+from negotop.readable import count, roughly, span, stamp
 
 TITLES = {
     "quota": "quota",

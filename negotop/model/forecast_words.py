@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from negotop.model.forecast import Forecast, Range, Wait
-from negotop.words import sentence, span
+from negotop.readable import sentence, span
 
 NO_HISTORY = "with no history of finished jobs, run times are guesses and ranges are wide"
 _MINUTE = 60

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from negotop.model.aims import Aim, Measure
 from negotop.model.comparison import LEAST_SCATTER
 from negotop.model.search import Attempt, Search
-from negotop.words import listing, roughly, short
+from negotop.readable import listing, roughly, short
 
 _MOST_NAMES = 4
 _TITLES = {Measure.RUNNING: "cores", Measure.SHARE: "share", Measure.WAIT: "median wait"}

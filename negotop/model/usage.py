@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from negotop.model.codes import Cause
 from negotop.model.record import Record
-from negotop.words import span
+from negotop.readable import span
 
 HOUR = 3600
 Period = tuple[float, float]  # in seconds since the epoch

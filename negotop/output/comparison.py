@@ -13,7 +13,7 @@ from negotop.model.comparison_words import (
 )
 from negotop.model.concluded import Finding
 from negotop.output.layout import notes, paragraph, table
-from negotop.words import MARKS, short
+from negotop.readable import MARKS, short
 
 _WARNINGS_SHOWN = 5
 

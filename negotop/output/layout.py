@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from negotop.model.answers import ITEM
-from negotop.words import printable, span, stamp
+from negotop.readable import printable, span, stamp
 
 _WIDTH = 100  # columns, at most
 _OLD = 120  # seconds

@@ -16,7 +16,7 @@ from negotop.model.monitoring import Part, Tally, Vitals
 from negotop.model.names import WHOLE_POOL
 from negotop.model.sampling import samples_of
 from negotop.model.series import Sample
-from negotop.words import printable
+from negotop.readable import printable
 
 OTHERS = "<others>"
 _NOT_OF_WAITING = (Cause.SERVED, Cause.FILLED, Cause.RUNNING, Cause.SURPLUS, Cause.UNDER_QUOTA)

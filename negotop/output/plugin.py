@@ -6,7 +6,7 @@ from enum import IntEnum
 from negotop.model.codes import Level
 from negotop.model.concluded import Finding
 from negotop.model.monitoring import Checkup
-from negotop.words import clip, listing, printable, span
+from negotop.readable import clip, listing, printable, span
 
 _LONGEST = 600  # characters; an old NRPE passes on 1 KB in all
 

@@ -4,7 +4,7 @@ import sys
 import time
 from typing import Self
 
-from negotop.words import clip, printable
+from negotop.readable import clip, printable
 
 _WIDTH = 24
 _ERASE = "\r\x1b[K"

@@ -8,7 +8,7 @@ from negotop.model.codes import Code, Idle, Level, State
 from negotop.model.concluded import Explained, Span
 from negotop.model.summaries import Summary
 from negotop.output.layout import notes, paragraph, table
-from negotop.words import (
+from negotop.readable import (
     MARKS,
     clock,
     count,

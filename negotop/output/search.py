@@ -8,7 +8,7 @@ from negotop.model.search import Search
 from negotop.model.search_words import columns, steps, verdict
 from negotop.output.comparison import contrast_lines
 from negotop.output.layout import notes, paragraph, paragraph_or_item, table
-from negotop.words import printable
+from negotop.readable import printable
 
 
 def search_lines(search: Search) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from negotop.model.usage import Usage, Use
 from negotop.output.layout import notes, paragraph, table
-from negotop.words import UNKNOWN, number, printable, roughly, short, span
+from negotop.readable import UNKNOWN, number, printable, roughly, short, span
 
 _FIGURES = ("used", "due", "wanted", "starts", "wait_median", "wait_90", "evicted", "lost")
 _BAR = 10

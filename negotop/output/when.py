@@ -17,7 +17,7 @@ from negotop.model.forecast_words import (
 from negotop.model.names import cluster_of
 from negotop.output.jsonlines import iso_time
 from negotop.output.layout import as_of, paragraph, table
-from negotop.words import ordinal, short
+from negotop.readable import ordinal, short
 
 
 def job_lines(forecast: Forecast) -> Iterator[str]:

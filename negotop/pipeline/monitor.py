@@ -20,8 +20,8 @@ from negotop.model.monitoring import LeftOff, Part, Tally, Vitals
 from negotop.moments import age_of
 from negotop.pipeline.bookmark import is_among_the_last, moved_past
 from negotop.pipeline.messages import Status, Update
+from negotop.readable import stamp
 from negotop.store.tallies import load_tally, save_tally
-from negotop.words import stamp
 
 _SAVE_EVERY = 1.0  # seconds; after a kill, what was not saved is counted again from the log
 _STUCK = 120  # seconds without an update, as on an NFS mount that hangs

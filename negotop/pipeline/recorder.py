@@ -14,13 +14,13 @@ from negotop.errors import NegotopError, UsageError
 from negotop.model.concluded import Finding
 from negotop.pipeline.explaining import Explaining
 from negotop.pipeline.messages import Mode, Status, Update
+from negotop.readable import count, stamp
 from negotop.store.alarms import RENEW_EVERY
 from negotop.store.database import NoRoom, Unavailable
 from negotop.store.files import AnyRecording, create_recording, open_to_continue, replacing
 from negotop.store.format_1 import Format1
 from negotop.store.index import Arrival, Clash
 from negotop.store.recording import Packed, Recording, pack
-from negotop.words import count, stamp
 
 _RETRY = 1.0  # seconds
 _AT_ONCE = 20  # cycles in one transaction, so that a little room is of use

@@ -22,6 +22,7 @@ from negotop.model.usage import HOUR
 from negotop.pipeline.experiments import SEEDS, Experimenter, end_of, real_core_hours, scored
 from negotop.pipeline.runs import Runs, Watch, part_of
 from negotop.pipeline.sources.simulated import examined
+from negotop.readable import listing
 from negotop.sim.changes import apply_changes, every_submitter, split
 from negotop.sim.deployment import deployment
 from negotop.sim.dial import Dial, is_a_range, parse_dial
@@ -31,7 +32,6 @@ from negotop.why import hindrance
 from negotop.why.crowds import names_in
 from negotop.why.inquiry import unknown_name
 from negotop.why.subjects import Names
-from negotop.words import listing
 
 _REFINEMENTS = 3
 _AIM = re.compile(r"(?i)^aim\b\s*[=:]?")

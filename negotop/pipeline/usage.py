@@ -22,8 +22,8 @@ from negotop.model.usage import Quota, Usage, Use
 from negotop.pool.classads import number, string
 from negotop.pool.history import JobHistory
 from negotop.pool.state import Pool
+from negotop.readable import short, user
 from negotop.sim.carving import emptied
-from negotop.words import short, user
 
 Period = tuple[datetime, datetime]
 TotalsOf = Callable[[datetime, datetime], Mapping[str, Totals]]

@@ -14,7 +14,7 @@ from negotop.errors import NegotopError
 from negotop.pool import classads, syntax
 from negotop.pool.classads import Ad
 from negotop.pool.layouts import Layouts
-from negotop.words import clip
+from negotop.readable import clip
 
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z_][\w.]*)\s*=(?![?!=])\s*(.*\S)\s*", re.ASCII)
 _NAME = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)

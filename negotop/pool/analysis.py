@@ -20,7 +20,7 @@ from negotop.pool.objections import Objection, objections, opens_at, reads_the_c
 from negotop.pool.questions import Side
 from negotop.pool.slot_ads import broken_by, name_of
 from negotop.pool.state import Pool
-from negotop.words import count
+from negotop.readable import count
 
 FORBIDDING = (Verdict.NEVER_FITS, Verdict.REFUSED)
 OUT_OF_REACH = "having no IP version in common with its schedd"

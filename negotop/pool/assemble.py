@@ -25,7 +25,7 @@ from negotop.pool.submitters import (
     unnumbered,
 )
 from negotop.pool.unknown_macros import ALL_OTHERS
-from negotop.words import listing
+from negotop.readable import listing
 
 _LATEST_TIME = 2**33
 _NUMBERS = ("ClusterId", "ProcId", "IdleJobs", "Priority")

@@ -13,7 +13,7 @@ from negotop.pool.local_names import other_negotiators
 from negotop.pool.schedds import Schedd
 from negotop.pool.shutdown import shutdown_threshold
 from negotop.pool.state import Pool
-from negotop.words import clip, count, listing
+from negotop.readable import clip, count, listing
 
 _MAY_DIFFER = "so real decisions may differ"
 # Their answers depend on the machine that asks, on chance, or on text that cannot be seen before.

@@ -15,7 +15,7 @@ from negotop.model import versions
 from negotop.model.versions import Version
 from negotop.pool import classads, knobs, macros, syntax
 from negotop.pool.statements import statements
-from negotop.words import clip
+from negotop.readable import clip
 
 _DIRECTIVE = re.compile(r"(?i)(include|use|if|elif|else|endif)\b")
 _NO_DIRECTIVES = "negotop follows no directives here: save `condor_config_val -dump`"

@@ -7,7 +7,7 @@ from negotop.model.names import DEDICATED
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.jobs import Job, is_running, is_waiting, jobs_in
 from negotop.pool.submitters import SubmitterAd
-from negotop.words import count, listing, short
+from negotop.readable import count, listing, short
 
 _TOO_MANY, _TOO_FEW = "the submitter ads count", "no submitter ad counts"
 ABOUT_COUNTS = (_TOO_MANY, _TOO_FEW)  # how the remarks on them begin

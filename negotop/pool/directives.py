@@ -12,7 +12,7 @@ from negotop.pool import classads, knobs
 from negotop.pool.config import TRUTH, Config, Reference
 from negotop.pool.statements import Statement, statements
 from negotop.pool.unknown_macros import remarks_on_macros, remarks_on_unset
-from negotop.words import clip
+from negotop.readable import clip
 
 # Given a name and the file that includes it, if one does: the file's own name and its text.
 Reader = Callable[[str, str | None], tuple[str, str] | None]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from negotop.pool.classads import Ad, number, string
-from negotop.words import clip, listing, span
+from negotop.readable import clip, listing, span
 
 _DEFRAG = "by condor_defrag"
 

@@ -13,7 +13,7 @@ from negotop.pool.objections import Objection, reads_the_clock
 from negotop.pool.questions import Side
 from negotop.pool.slot_ads import amount, resources
 from negotop.pool.table import SlotTable
-from negotop.words import agree, clip, from_now, listing, quantity, resource_name, stamp
+from negotop.readable import agree, clip, from_now, listing, quantity, resource_name, stamp
 
 _LONGEST_CLAUSE, _MOST_NAMES, _MOST_VALUES = 240, 6, 3
 _SAMPLED = 200  # slots whose values are looked at

@@ -14,7 +14,7 @@ from negotop.model.usage import Period, Stint
 from negotop.pool.classads import Ad
 from negotop.pool.jobs import is_from_a_factory
 from negotop.pool.priorities import rebuilt
-from negotop.words import count, stamp
+from negotop.readable import count, stamp
 
 _FEW = 2  # jobs, or thousandths of them, may leave the queue between two questions
 _SHORTEST_HOLE = 1800  # seconds

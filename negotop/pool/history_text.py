@@ -16,7 +16,7 @@ from negotop.pool import syntax
 from negotop.pool.ads import json_expression
 from negotop.pool.classads import Ad
 from negotop.pool.past_jobs import OF_ITS_LIFE, OF_ITS_OWNER, PastJobs
-from negotop.words import clip
+from negotop.readable import clip
 
 _BANNER = "***"  # begins the line after each ad of a schedd's own file
 _BETWEEN_ADS = re.compile(r"\n(?:(?=\*\*\*)|[ \t]*(?=\n))")

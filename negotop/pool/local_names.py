@@ -3,7 +3,7 @@
 from negotop.errors import NegotopError
 from negotop.pool import knobs
 from negotop.pool.config import NEGOTIATOR, Config
-from negotop.words import listing
+from negotop.readable import listing
 
 _KINDS = {NEGOTIATOR, "SCHEDD", "STARTD", "COLLECTOR", "MASTER", "SHADOW", "STARTER", "TOOL"}
 

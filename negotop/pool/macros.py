@@ -6,7 +6,7 @@ from math import isfinite
 
 from negotop import limits
 from negotop.pool import classads, syntax
-from negotop.words import clip
+from negotop.readable import clip
 
 # Given a name, and whether the text has a default for it: its value, or None if it has none.
 LookUp = Callable[[str, bool], str | None]

@@ -12,7 +12,7 @@ from negotop.pool.dumps import Dumps
 from negotop.pool.jobs import Job, is_running, user_of
 from negotop.pool.local_names import local_name_of
 from negotop.pool.submitters import SubmitterAd
-from negotop.words import listing
+from negotop.readable import listing
 
 NO_LIMIT = 2**31 - 1
 _USUAL_LIMIT = int(knobs.OF_A_SCHEDD["MAX_JOBS_RUNNING"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from negotop.errors import NegotopError
-from negotop.words import clip
+from negotop.readable import clip
 
 _ASSIGNMENT = re.compile(r"([\w.+-]+)\s*(=|@=|\+[,;|&*]{0,2}=)\s*(.*)", re.ASCII | re.DOTALL)
 _SECTION = re.compile(r"\[[^\s=:]*")  # as in an INI file

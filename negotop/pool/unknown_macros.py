@@ -5,7 +5,7 @@ import re
 from negotop.errors import NegotopError
 from negotop.pool import classads, knobs
 from negotop.pool.config import LEFT_OUT, Config, Reference
-from negotop.words import clip
+from negotop.readable import clip
 
 ALL_OTHERS = "*"  # as LEFT_OUT, where the snapshot does not say which knobs the site has set
 _UNKNOWABLE = re.compile(r"\$(ENV|RANDOM_\w+)\([^)]*\)")

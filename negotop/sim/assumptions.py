@@ -9,10 +9,10 @@ from negotop.pool import caveats, knobs
 from negotop.pool.classads import string
 from negotop.pool.history import JobHistory
 from negotop.pool.slot_ads import machine_of
+from negotop.readable import agree, count, listing, short, span, stamp
 from negotop.sim.closing import WHAT_IF
 from negotop.sim.defrag import is_drained_by_another, runs_defrag
 from negotop.sim.setup import RECENT, Setup
-from negotop.words import agree, count, listing, short, span, stamp
 
 _SETTLED = 3  # half-lives, after which earlier usage hardly counts
 _FEW = 10  # jobs

@@ -17,12 +17,12 @@ from negotop.pool import classads
 from negotop.pool.directives import Reader
 from negotop.pool.jobs import charged_name
 from negotop.pool.state import Pool
+from negotop.readable import short
 from negotop.sim.config_files import with_files
 from negotop.sim.knob_changes import with_knobs
 from negotop.sim.machine_changes import is_a_host, with_drains, with_machines
 from negotop.sim.name_check import NameCheck
 from negotop.sim.setup import Setup
-from negotop.words import short
 
 CONFIG, _DRAIN, MACHINES = "config", "drain", "machines"
 _FORMS = "KNOB=VALUE, factor:NAME=N, floor:NAME=N, ceiling:NAME=N, machines=N or drain=HOST"

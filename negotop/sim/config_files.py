@@ -11,6 +11,7 @@ from negotop.pool.config import DEFRAG, LEFT_OUT, NEGOTIATOR, SCHEDD, STARTD, Co
 from negotop.pool.directives import ConfigFile, Reader
 from negotop.pool.schedds import Schedd
 from negotop.pool.state import Pool
+from negotop.readable import listing
 from negotop.sim.knob_changes import (
     differs,
     is_a_slots,
@@ -22,7 +23,6 @@ from negotop.sim.knob_changes import (
 from negotop.sim.knob_check import KnobCheck
 from negotop.sim.machine_changes import ITS_OWN
 from negotop.sim.setup import Setup
-from negotop.words import listing
 
 _MOST_NAMED = 8
 

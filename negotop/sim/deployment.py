@@ -4,11 +4,11 @@ import shlex
 
 from negotop.pool import knobs
 from negotop.pool.config import without_prefix
+from negotop.readable import count, host, listing
 from negotop.sim.changes import MACHINES, account_of, kind_of, target_of
 from negotop.sim.dial import Dial
 from negotop.sim.machine_changes import machines_chosen
 from negotop.sim.setup import Setup
-from negotop.words import count, host, listing
 
 
 def deployment(dial: Dial, value: float, setup: Setup) -> list[str]:

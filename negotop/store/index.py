@@ -11,9 +11,9 @@ import msgspec
 
 from negotop.errors import UsageError
 from negotop.model.clock import hour_of, is_clock_change, repeats_here, steady
+from negotop.readable import stamp
 from negotop.store.database import Database
 from negotop.store.marks import Mark, are_twins, is_fuller, seconds_of
-from negotop.words import stamp
 
 SCHEMA = """
 CREATE TABLE marks (

@@ -16,10 +16,10 @@ from negotop.pool.failures import Failure
 from negotop.pool.jobs import Job, cores_of
 from negotop.pool.objections import objections, shortages
 from negotop.pool.slot_ads import amount
+from negotop.readable import quantity, resource_name
 from negotop.sim.deployment import userprio_command
 from negotop.why.gates import Gates
 from negotop.why.obstacles import KNOB_BEHIND
-from negotop.words import quantity, resource_name
 
 _USUAL_PREEMPTION = "RemoteUserPrio > SubmitterUserPrio * 1.2"
 _SOME_NAME = '"name"'

@@ -11,7 +11,7 @@ from negotop.pool.census import Census
 from negotop.pool.draining import drain_in_words
 from negotop.pool.objections import objections, shortages
 from negotop.pool.slot_ads import broken_by
-from negotop.words import agree, clip, count, listing
+from negotop.readable import agree, clip, count, listing
 
 _MOST_OBJECTIONS = 3
 _ONE_LINE = 110  # characters

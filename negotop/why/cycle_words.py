@@ -8,8 +8,8 @@ from negotop.pool.jobs import Job
 from negotop.pool.objections import refusals
 from negotop.pool.slot_ads import name_of
 from negotop.pool.table import SlotTable
+from negotop.readable import agree, clip, count, listing, number, short
 from negotop.why.gates import Gates
-from negotop.words import agree, clip, count, listing, number, short
 
 
 def takers_in_words(gates: Gates, job: Job) -> Iterator[str]:

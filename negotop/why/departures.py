@@ -7,8 +7,8 @@ from typing import NamedTuple
 from negotop.pool.classads import Ad
 from negotop.pool.jobs import charged_name, schedd_named_by
 from negotop.pool.past_jobs import REMOVED, left_at
+from negotop.readable import short, stamp
 from negotop.why.subjects import JobName
-from negotop.words import short, stamp
 
 
 class Departure(NamedTuple):

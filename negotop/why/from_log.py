@@ -17,11 +17,11 @@ from negotop.model.codes import Basis, Cause, Code, JobChange, Level
 from negotop.model.concluded import Explained, Finding, Span, Standing
 from negotop.model.names import ROOT
 from negotop.model.observed import JobEvent, Match, Rejection
+from negotop.readable import clock, count, listing, matches, number, period, short, stamp, waiting
 from negotop.why.obstacles import SUMMARIES
 from negotop.why.sightings import Sighting
 from negotop.why.tracker import Tracker
 from negotop.why.witness import Witness
-from negotop.words import clock, count, listing, matches, number, period, short, stamp, waiting
 
 _TOLD = 3  # findings
 _NO_MATCH = "the log cannot say whether suitable machines are busy, refuse it, or do not exist"

@@ -9,11 +9,11 @@ from negotop.model.capacity import Capacity
 from negotop.model.codes import Cause, Idle
 from negotop.model.forecast import Wait
 from negotop.pool.state import Pool
+from negotop.readable import listing, roughly, short, stamp
 from negotop.why.crowds import names_in
 from negotop.why.inquiry import answer
 from negotop.why.waits import asked_about
 from negotop.why.witness import Witness
-from negotop.words import listing, roughly, short, stamp
 
 _MOSTLY = 0.75  # of the moments
 _SLIGHT = 0.05  # of the idle cores

@@ -21,6 +21,7 @@ from negotop.pool.crosscheck import ABOUT_COUNTS
 from negotop.pool.jobs import Job, is_waiting
 from negotop.pool.promises import promises
 from negotop.pool.state import UNKNOWN_LIMITS, Pool
+from negotop.readable import agree, count, listing, matches, stamp
 from negotop.why.crowds import members_of, names_in
 from negotop.why.departures import LookUp
 from negotop.why.from_log import LogAnswers, dated
@@ -29,7 +30,6 @@ from negotop.why.gates import Faults
 from negotop.why.queue_states import promised, unmaterialized
 from negotop.why.subjects import JobName, Names
 from negotop.why.witness import Witness
-from negotop.words import agree, count, listing, matches, stamp
 
 _FAULTS = (Code.COLLECTOR_DOWN, Code.SCHEDD_ERROR, Code.TIME_LIMIT, Code.REMATCH_LOOP)
 # How those remarks begin. Submitter ads always lag a little, and few clients may read the limits.

@@ -11,8 +11,8 @@ from negotop.model.observed import Group
 from negotop.pool.jobs import Job
 from negotop.pool.objections import objections
 from negotop.pool.questions import Side
+from negotop.readable import clip, number, percent, short
 from negotop.why.gates import Gates
-from negotop.words import clip, number, percent, short
 
 
 def limit_in_words(gates: Gates, job: Job, cause: Cause) -> str:

@@ -12,11 +12,11 @@ from negotop.model.observed import Withheld
 from negotop.pool.classads import number as number_in
 from negotop.pool.jobs import Job
 from negotop.pool.objections import opens_at
+from negotop.readable import clip, from_now, stamp
 from negotop.why import cycle_words
 from negotop.why.gates import Gates
 from negotop.why.limit_words import limit_in_words, share_in_words
 from negotop.why.room_words import room_in_words
-from negotop.words import clip, from_now, stamp
 
 SUMMARIES = {
     Cause.COOLING_DOWN: "it is cooling down",

@@ -8,7 +8,7 @@ from negotop.pool.classads import Ad, number, string
 from negotop.pool.jobs import IDLE, Job, waited
 from negotop.pool.slot_ads import charged_user, name_of
 from negotop.pool.state import Pool
-from negotop.words import agree, clip, count, from_now, short, span
+from negotop.readable import agree, clip, count, from_now, short, span
 
 HELD = "5"
 _DAG_STARTS_WITHIN = 15  # seconds

@@ -11,11 +11,11 @@ from negotop.model.answers import Remedy
 from negotop.model.names import SEVERAL_USERS
 from negotop.pool.jobs import Job
 from negotop.pool.state import Pool
+from negotop.readable import count, listing, short
 from negotop.sim.changes import apply_changes
 from negotop.sim.setup import Setup
 from negotop.why.candidates import Candidate
 from negotop.why.trial import Trial
-from negotop.words import count, listing, short
 
 _OFFERED = 2
 _MOST_TRIALS = 6

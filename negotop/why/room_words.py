@@ -11,8 +11,8 @@ from negotop.pool.classads import Ad, number
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.objections import refusals
 from negotop.pool.slot_ads import charged_user, is_claimed
+from negotop.readable import agree, clip, count, listing, quantity, short, span
 from negotop.why.gates import Gates
-from negotop.words import agree, clip, count, listing, quantity, short, span
 
 _RANKED = 200  # slots whose RANK is looked at
 

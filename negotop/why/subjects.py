@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from negotop.errors import NegotopError
-from negotop.words import host, listing, short, user
+from negotop.readable import host, listing, short, user
 
 _JOB = re.compile(r"(?:(\S+?)#)?(\d{1,18})(?:\.(\d{1,18}))?(?:#\d+)?", re.ASCII)
 _SLOT = re.compile(r"slot[\d_]+@")

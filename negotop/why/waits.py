@@ -12,6 +12,7 @@ from negotop.model.names import cluster_of
 from negotop.pool.jobs import Job, cores_of, is_running, yet_to_make
 from negotop.pool.slot_ads import is_claimed
 from negotop.pool.state import Pool
+from negotop.readable import span
 from negotop.sim.claims import owner_of
 from negotop.why.crowds import members_of, names_in
 from negotop.why.from_pool import is_of
@@ -20,7 +21,6 @@ from negotop.why.inquiry import Inquiry, unknown_name
 from negotop.why.obstacles import KNOB_BEHIND, LACKS_ROOM, OVER_A_WHOLE_LIMIT, SUMMARIES
 from negotop.why.subjects import JobName
 from negotop.why.witness import Witness
-from negotop.words import span
 
 # No job's end and no cycle mends these. Someone has to, and no run can know when.
 HOPELESS = (

@@ -12,7 +12,7 @@ from textual.geometry import Offset, Region
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from negotop.words import printable
+from negotop.readable import printable
 
 
 class Ink(NamedTuple):

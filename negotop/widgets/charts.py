@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from negotop.readable import number
 from negotop.widgets.canvas import Ink, Line
-from negotop.words import number
 
 BLOCKS = " ▁▂▃▄▅▆▇█"
 

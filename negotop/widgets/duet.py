@@ -5,9 +5,9 @@ from datetime import datetime
 
 from textual.strip import Strip
 
+from negotop.readable import number
 from negotop.widgets.canvas import Canvas, Ink, Line
 from negotop.widgets.charts import BLOCKS
-from negotop.words import number
 
 Values = Sequence[float | None]
 _LINE = "─"

@@ -8,9 +8,9 @@ from negotop.explain.selection import Members, matches_of, paired, starts_of
 from negotop.model.codes import Cause, Origin, Via
 from negotop.model.concluded import Explained, Reason
 from negotop.model.observed import Cycle, Match, Start
+from negotop.readable import UNKNOWN, host, number, short, span, user
 from negotop.widgets.canvas import Ink
 from negotop.widgets.table import Column, Table
-from negotop.words import UNKNOWN, host, number, short, span, user
 
 _NEEDS_LOG = "only in the log"
 

@@ -15,10 +15,10 @@ from negotop.model.codes import Origin
 from negotop.model.observed import Cycle
 from negotop.model.series import Point
 from negotop.pipeline.messages import Mode, Status
+from negotop.readable import MARKS, clip, clock, count, matches, number, span, stamp
 from negotop.widgets.canvas import Canvas, Ink, Line
 from negotop.widgets.charts import sparkline
 from negotop.widgets.health import health_lines
-from negotop.words import MARKS, clip, clock, count, matches, number, span, stamp
 
 TREND = 48  # cycles, at most
 TALL = 32  # rows, from which the screen has room for more

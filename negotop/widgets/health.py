@@ -3,9 +3,9 @@
 from negotop.explain.health import Health
 from negotop.model.capacity import Capacity, Use
 from negotop.model.codes import Idle
+from negotop.readable import MARKS, clip, span
 from negotop.widgets.canvas import Ink, Line
 from negotop.widgets.charts import shares
-from negotop.words import MARKS, clip, span
 
 _HEALTHY = Ink("✔ ", "good")
 _SHORTEST_BAR = 12

@@ -9,9 +9,9 @@ from negotop.model.forecast_words import method, outlook
 from negotop.pipeline.experiments import Experimenter
 from negotop.pipeline.forecasts import forecast_with
 from negotop.pipeline.runs import Abandoned
+from negotop.readable import stamp
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph
-from negotop.words import stamp
 
 _LEAD = Ink("When: ", "accent")
 Show = Callable[[list[Paragraph]], object]  # the forecast, and then what it rests on

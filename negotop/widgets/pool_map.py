@@ -8,9 +8,9 @@ from textual.strip import Strip
 
 from negotop.model.capacity import Capacity, Machine
 from negotop.model.codes import Idle
+from negotop.readable import count, number
 from negotop.widgets.canvas import Canvas, Ink, Line
 from negotop.widgets.charts import shares
-from negotop.words import count, number
 
 SIGNS: dict[Idle | None, Ink] = {
     None: Ink("■", "accent"),

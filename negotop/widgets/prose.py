@@ -8,8 +8,8 @@ from textual.binding import Binding
 from textual.geometry import Size
 from textual.strip import Strip
 
+from negotop.readable import printable
 from negotop.widgets.canvas import Canvas, Ink, Line
-from negotop.words import printable
 
 _WIDEST = 150  # longer lines are hard to read
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from negotop.model.codes import Cause, Level
 from negotop.model.concluded import Explained, Standing
 from negotop.model.names import WHOLE_POOL
+from negotop.readable import MARKS, UNKNOWN, number, percent, span, waiting
 from negotop.widgets.canvas import Ink, Line
 from negotop.widgets.charts import usage_bar
 from negotop.widgets.table import Column
-from negotop.words import MARKS, UNKNOWN, number, percent, span, waiting
 
 TROUBLE = {
     Cause.SCHEDD_ERROR: Level.FAULT,

@@ -10,9 +10,9 @@ from negotop.explain.standings import pool_standing
 from negotop.model.codes import LEVELS, Cause, Level
 from negotop.model.concluded import Explained, Standing
 from negotop.model.names import ROOT, WHOLE_POOL
+from negotop.readable import short
 from negotop.widgets.submitter_columns import TROUBLE, Entry, columns_for, held
 from negotop.widgets.table import Table
-from negotop.words import short
 
 
 def _weight(entry: Entry) -> tuple[int, float, float]:

@@ -12,8 +12,8 @@ from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 
+from negotop.readable import printable
 from negotop.widgets.canvas import Canvas, Ink, Line, plain
-from negotop.words import printable
 
 Row = TypeVar("Row")
 

@@ -7,9 +7,9 @@ from negotop.model.codes import Code, Level
 from negotop.model.concluded import Explained, Finding, Standing
 from negotop.model.names import WHOLE_POOL
 from negotop.pipeline.messages import Status
+from negotop.readable import MARKS, count, listing, short, span
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph
-from negotop.words import MARKS, count, listing, short, span
 
 
 def findings_for(explained: Explained, chosen: Standing, status: Status) -> list[Finding]:

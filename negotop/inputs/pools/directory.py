@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from negotop.errors import NegotopError
 from negotop.pool.classads import Ad
-from negotop.words import listing
+from negotop.readable import listing
 
 
 class Unanswered(NegotopError):

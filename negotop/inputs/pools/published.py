@@ -10,7 +10,7 @@ from negotop.model.codes import Origin
 from negotop.model.observed import Cycle
 from negotop.pool.classads import Ad, number, string
 from negotop.pool.reading import Reading, fill_in
-from negotop.words import clock, count, matches
+from negotop.readable import clock, count, matches
 
 _NEEDS_THE_LOG = "turns, single matches, rejections and their reasons need the NegotiatorLog"
 

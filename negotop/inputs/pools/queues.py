@@ -17,7 +17,7 @@ from negotop.pool import syntax
 from negotop.pool.classads import Ad, string
 from negotop.pool.config import Config
 from negotop.pool.state import UNKNOWN_LIMITS
-from negotop.words import listing
+from negotop.readable import listing
 
 AT_ONCE = 4
 IDLE, NOT_IDLE = "JobStatus == 1", "JobStatus != 1"

@@ -18,7 +18,7 @@ from negotop.pool.dumps import Dumps
 from negotop.pool.local_names import for_negotiator, other_negotiators
 from negotop.pool.state import Pool
 from negotop.pool.unknown_macros import ALL_OTHERS
-from negotop.words import listing
+from negotop.readable import listing
 
 FORMAT = 1
 NOTES = "NOTES"

@@ -20,7 +20,7 @@ from negotop.pool.config import Config
 from negotop.pool.dumps import Dumps
 from negotop.pool.jobs import schedd_named_by
 from negotop.pool.state import NO_NEGOTIATOR, Pool
-from negotop.words import count, listing
+from negotop.readable import count, listing
 
 _SAMPLES, _SAMPLES_A_QUERY = 30, 10
 _SAMPLED_BY = ("slottype", "state", "requirements", "start", "machineresources", "condorversion")

@@ -17,7 +17,7 @@ from negotop.inputs.streams.rotation import (
 )
 from negotop.inputs.streams.tail import Part
 from negotop.model.clock import hour_of, is_clock_change, is_night
-from negotop.words import stamp
+from negotop.readable import stamp
 
 _A_COPY = 1000  # characters in common at the start, which two rotations never have
 

@@ -22,6 +22,7 @@ from negotop.model.observed import Cycle
 from negotop.moments import FORMS, nearest, parse_moment
 from negotop.pipeline.history import History
 from negotop.pipeline.messages import Mode, Requests
+from negotop.readable import printable, short
 from negotop.widgets.events import Matches, Rejections, rows_of_events
 from negotop.widgets.header import TALL, TREND, Header, Overview
 from negotop.widgets.playback import Playback
@@ -37,7 +38,6 @@ from negotop.widgets.screens.usage import UsageScreen
 from negotop.widgets.submitters import Submitters
 from negotop.widgets.table import Table
 from negotop.widgets.why import explanation, findings_for
-from negotop.words import printable, short
 
 if TYPE_CHECKING:
     from negotop.pipeline.experiments import Experimenter

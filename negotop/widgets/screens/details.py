@@ -14,13 +14,13 @@ from negotop.model.concluded import Explained, Standing
 from negotop.model.observed import Turn
 from negotop.model.series import Sample, Totals
 from negotop.pipeline.history import History
+from negotop.readable import UNKNOWN, clock, count, listing, matches, number, percent, short
 from negotop.widgets.canvas import Canvas, Ink, Line
 from negotop.widgets.charts import plot
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
 from negotop.widgets.why import explanation
-from negotop.words import UNKNOWN, clock, count, listing, matches, number, percent, short
 
 if TYPE_CHECKING:
     from negotop.pipeline.experiments import Experimenter

@@ -8,12 +8,12 @@ from textual.widgets import Footer
 
 from negotop.model.codes import LEVELS
 from negotop.model.concluded import Finding
+from negotop.readable import MARKS, short
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
 from negotop.widgets.why import lasted, paragraph
-from negotop.words import MARKS, short
 
 _COLUMNS: list[Column[Finding]] = [
     Column(

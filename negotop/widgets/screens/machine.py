@@ -9,12 +9,12 @@ from textual.widgets import Footer
 from negotop.explain.machine_words import machine_lines
 from negotop.model.answers import ITEM
 from negotop.model.capacity import Machine, Portion
+from negotop.readable import number, short, size
 from negotop.widgets.canvas import Ink
 from negotop.widgets.pool_map import SIGNS
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
-from negotop.words import number, short, size
 
 
 def machine_paragraphs(machine: Machine) -> list[Paragraph]:

@@ -10,13 +10,13 @@ from textual.widgets import Footer
 from negotop.model.capacity import Machine
 from negotop.model.codes import Origin
 from negotop.model.observed import Cycle
+from negotop.readable import clock, count, host, number, size, span, user
 from negotop.widgets.canvas import Ink, Line
 from negotop.widgets.pool_map import SIGNS, PoolMap, cores_by_cause, strip_of
 from negotop.widgets.prose import Prose
 from negotop.widgets.screens.machine import MachineDetails, machine_paragraphs
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
-from negotop.words import clock, count, host, number, size, span, user
 
 if TYPE_CHECKING:
     from negotop.widgets.screens.dashboard import Dashboard

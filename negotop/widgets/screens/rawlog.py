@@ -11,9 +11,9 @@ from textual.widgets import Footer
 from negotop.explain.selection import members_of
 from negotop.model.codes import Origin
 from negotop.model.concluded import Explained, Standing
+from negotop.readable import clock, count, printable, squeeze
 from negotop.widgets.canvas import Canvas, Ink
 from negotop.widgets.screens.overlay import Overlay
-from negotop.words import clock, count, printable, squeeze
 
 _WIDEST = 2000
 _TONES = (

@@ -8,12 +8,12 @@ from textual.widgets import Footer
 
 from negotop.model.usage import Use
 from negotop.pipeline.history import History
+from negotop.readable import number, roughly, short, span, stamp
 from negotop.widgets.canvas import Ink
 from negotop.widgets.charts import usage_bar
 from negotop.widgets.duet import Duet
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
-from negotop.words import number, roughly, short, span, stamp
 
 _SLICES = 60
 _BAR = 8

@@ -23,13 +23,13 @@ from negotop.model.search import Attempt, Search
 from negotop.pipeline.experiments import Experimenter
 from negotop.pipeline.runs import Abandoned
 from negotop.pipeline.searches import search_with
+from negotop.readable import MARKS, short
 from negotop.widgets.canvas import Ink, Line
 from negotop.widgets.duet import Duet
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.search import attempt_columns, findings_of
 from negotop.widgets.table import Column, Table
-from negotop.words import MARKS, short
 
 _HOW = (
     "Type changes, separated by ; and press enter. KNOB=VALUE sets any knob, and config=FILE many. "

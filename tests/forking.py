@@ -77,7 +77,7 @@ def _next_request(channel):
 
 def _serve():
     from negotop import cli
-    from negotop.pool import classads
+    from negotop.classad import classads
 
     for name in cli.COMMANDS:
         import_module(f"negotop.commands.{name}")

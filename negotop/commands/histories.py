@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
+from negotop.classad.classads import Ad
 from negotop.commands.pools import Pools
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.histories import Gathering, in_snapshot, with_rotations
@@ -14,7 +15,6 @@ from negotop.inputs.pools.wanted import read_of_jobs
 from negotop.moments import nearest, parse_moment
 from negotop.output.progress import Progress, complain
 from negotop.pool import macros
-from negotop.pool.classads import Ad
 from negotop.pool.history import JobHistory
 from negotop.pool.state import Pool
 from negotop.sim.setup import Setup

@@ -13,11 +13,11 @@ from negotop.inputs.pools.local import Local, find_local
 from negotop.output.progress import Progress
 
 if TYPE_CHECKING:
+    from negotop.classad.classads import Ad
     from negotop.inputs.pools.directory import Directory
     from negotop.inputs.pools.roll_call import RollCall
     from negotop.inputs.pools.survey import OtherJobs, Survey
     from negotop.inputs.web import Web
-    from negotop.pool.classads import Ad
     from negotop.pool.past_jobs import PastJobs
     from negotop.pool.state import Pool
     from negotop.why.subjects import JobName

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad, string
 from negotop.engine.policy import Policy
 from negotop.model import versions
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad, string
 from negotop.pool.config import Config
 
 _ALWAYS = ("requirements", "rank", "concurrencylimits", "flockto")

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from negotop.pool import knobs, syntax
-from negotop.pool.classads import Ad, string
+from negotop.classad import syntax
+from negotop.classad.classads import Ad, string
+from negotop.pool import knobs
 from negotop.pool.config import Config
 from negotop.pool.slot_ads import copies
 

@@ -2,8 +2,8 @@
 jobs in a cycle.
 """
 
-from negotop.pool import classads
-from negotop.pool.classads import Ad, number
+from negotop.classad import classads
+from negotop.classad.classads import Ad, number
 from negotop.pool.slot_ads import amount, is_partitionable, resources
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Container
 from typing import NamedTuple
 
+from negotop.classad.classads import string
 from negotop.engine.concurrency import Full
 from negotop.engine.negotiation import Negotiation
 from negotop.model.codes import Hold
-from negotop.pool.classads import string
 from negotop.pool.jobs import Job
 
 JobKey = tuple[str, str]  # the schedd and the id

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from negotop.pool.classads import number
+from negotop.classad.classads import number
 from negotop.pool.state import Pool
 from negotop.pool.submitters import SubmitterAd
 

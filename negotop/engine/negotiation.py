@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from negotop.classad import syntax
+from negotop.classad.classads import Ad
 from negotop.engine import autoclusters, trimming
 from negotop.engine.accountant import Accountant
 from negotop.engine.autoclusters import Autoclusters
@@ -13,8 +15,6 @@ from negotop.engine.search import Search
 from negotop.engine.slots import Slots
 from negotop.model.names import ROOT
 from negotop.model.observed import Match, Rejection, Turn
-from negotop.pool import syntax
-from negotop.pool.classads import Ad
 from negotop.pool.jobs import Job, in_batches
 from negotop.pool.state import Pool
 

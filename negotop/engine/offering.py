@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from math import inf
 from typing import NamedTuple
 
+from negotop.classad.classads import Ad
 from negotop.engine.autoclusters import Autoclusters
 from negotop.engine.requests import Queue, Request
 from negotop.model.codes import Hold
 from negotop.model.observed import Withheld
-from negotop.pool.classads import Ad
 from negotop.pool.holds import is_left_out
 from negotop.pool.jobs import Job, user_of
 from negotop.pool.schedd_policy import ScheddPolicy

@@ -4,12 +4,12 @@ slots at once.
 
 from typing import NamedTuple
 
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad, number, string
 from negotop.engine.policy import Policy
 from negotop.engine.ranks import Kind
 from negotop.engine.slots import Slots
 from negotop.model.names import SEVERAL_USERS
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad, number, string
 from negotop.pool.questions import Side
 from negotop.pool.slot_ads import amount, resources
 

@@ -6,9 +6,9 @@ from enum import IntEnum
 from itertools import groupby
 from typing import NamedTuple
 
+from negotop.classad import classads
+from negotop.classad.classads import Ad, Value
 from negotop.engine.policy import Policy
-from negotop.pool import classads
-from negotop.pool.classads import Ad, Value
 from negotop.pool.masks import Order, members
 from negotop.pool.questions import Question, Side
 from negotop.pool.table import SlotTable

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from negotop.classad.classads import number
 from negotop.engine.concurrency import wanted_limits
 from negotop.model.codes import Hold
-from negotop.pool.classads import number
 from negotop.pool.jobs import Job
 from negotop.pool.submitters import SubmitterAd
 

@@ -7,12 +7,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from negotop import limits
+from negotop.classad import classads, syntax
 from negotop.engine.negotiation import Negotiation
 from negotop.engine.quotas import Node
 from negotop.engine.spins import Pass, serve
 from negotop.engine.surplus import allocate
 from negotop.model.observed import Group
-from negotop.pool import classads, syntax
 from negotop.pool.config import Config
 from negotop.pool.submitters import SubmitterAd
 

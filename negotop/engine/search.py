@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from heapq import merge
 from typing import NamedTuple
 
+from negotop.classad import classads
+from negotop.classad.classads import Ad, flag, string
 from negotop.engine import consumption
 from negotop.engine.concurrency import ConcurrencyLimits, depends_on_slot
 from negotop.engine.matchlist import MatchList
@@ -12,8 +14,6 @@ from negotop.engine.policy import Policy
 from negotop.engine.pslot_preemption import DynamicSlots
 from negotop.engine.ranks import Candidate, Kind, Ranker
 from negotop.engine.slots import Slots, within
-from negotop.pool import classads
-from negotop.pool.classads import Ad, flag, string
 from negotop.pool.masks import mask_of, members
 from negotop.pool.questions import Side
 from negotop.pool.schedds import Schedd

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 
+from negotop.classad import syntax
+from negotop.classad.classads import Ad, number
 from negotop.engine import trimming
 from negotop.engine.accountant import Accountant
 from negotop.engine.policy import Policy
 from negotop.engine.quotas import GroupTree
 from negotop.engine.ranks import single
 from negotop.engine.weights import Weights
-from negotop.pool import syntax
 from negotop.pool.addresses import can_talk, ip_versions
-from negotop.pool.classads import Ad, number
 from negotop.pool.masks import mask_of, masks_by, members
 from negotop.pool.schedds import Schedd
 from negotop.pool.slot_ads import (

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from negotop.classad import classads
+from negotop.classad.classads import Ad, number, string
 from negotop.engine.policy import Policy
-from negotop.pool import classads
-from negotop.pool.classads import Ad, number, string
 from negotop.pool.questions import Side
 from negotop.pool.shutdown import shutdown_threshold, shuts_down_within
 from negotop.pool.slot_ads import is_claimed, is_partitionable

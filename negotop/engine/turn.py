@@ -2,6 +2,8 @@
 
 from msgspec.structs import replace
 
+from negotop.classad import classads
+from negotop.classad.classads import Ad, flag, number
 from negotop.engine.negotiation import Assignment, Negotiation
 from negotop.engine.ranks import Candidate
 from negotop.engine.requests import Request
@@ -9,8 +11,6 @@ from negotop.engine.search import Budget, Refusal
 from negotop.model.codes import Stop
 from negotop.model.names import SEVERAL_USERS
 from negotop.model.observed import Match, Rejection, Turn
-from negotop.pool import classads
-from negotop.pool.classads import Ad, flag, number
 from negotop.pool.slot_ads import name_of
 from negotop.pool.submitters import SubmitterAd
 

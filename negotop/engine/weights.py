@@ -1,10 +1,10 @@
 """What a slot weighs."""
 
+from negotop.classad import classads
+from negotop.classad.classads import Ad, number
 from negotop.engine.policy import Policy
 from negotop.engine.trimming import as_fetched
 from negotop.model import versions
-from negotop.pool import classads
-from negotop.pool.classads import Ad, number
 from negotop.pool.state import Pool
 
 

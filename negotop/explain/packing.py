@@ -7,9 +7,9 @@ from functools import cached_property
 from operator import sub
 from typing import NamedTuple
 
+from negotop.classad.classads import Ad, number
 from negotop.model.codes import Cause, Idle
 from negotop.pool.analysis import Kind
-from negotop.pool.classads import Ad, number
 from negotop.pool.inventory import Inventory
 from negotop.pool.masks import mask_of, members, without
 from negotop.readable import short

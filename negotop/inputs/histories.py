@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from negotop.classad import classads
+from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
 from negotop.inputs.files import SUFFIXES, read_pieces, reading
 from negotop.inputs.job_events import EventLog
 from negotop.model.codes import JobChange
-from negotop.pool import classads
-from negotop.pool.classads import Ad
 from negotop.pool.history import JobHistory, PastJob, Run
 from negotop.pool.history_text import history_ads
 from negotop.pool.past_jobs import PastJobs

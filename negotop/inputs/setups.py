@@ -5,9 +5,9 @@ from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 
+from negotop.classad import classads
 from negotop.errors import NegotopError, suggest
 from negotop.inputs.files import read_text
-from negotop.pool import classads
 from negotop.sim.scenario import parse_scenario
 from negotop.sim.setup import Setup
 

@@ -7,6 +7,7 @@ from itertools import accumulate, chain, pairwise
 
 from msgspec import structs
 
+from negotop.classad.classads import number, string
 from negotop.engine.accountant import Accountant
 from negotop.engine.cycle import negotiate
 from negotop.engine.quotas import GroupTree
@@ -19,7 +20,6 @@ from negotop.model.dues import lineage
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.series import Totals
 from negotop.model.usage import Quota, Usage, Use
-from negotop.pool.classads import number, string
 from negotop.pool.history import JobHistory
 from negotop.pool.state import Pool
 from negotop.readable import short, user

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from negotop.pool import syntax
-from negotop.pool.classads import Ad, string
+from negotop.classad import syntax
+from negotop.classad.classads import Ad, string
 
 # A snapshot holds no addresses, so `negotop snapshot` writes this in their place.
 IP_VERSIONS = "negotopipversions"

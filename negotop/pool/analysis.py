@@ -6,12 +6,12 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from negotop.classad import syntax
+from negotop.classad.classads import Ad
 from negotop.model.codes import Hold, Verdict
 from negotop.model.names import DEDICATED, ROOT, group_of
 from negotop.model.observed import Diagnosis
-from negotop.pool import syntax
 from negotop.pool.census import SIZES, Census
-from negotop.pool.classads import Ad
 from negotop.pool.failures import Failure
 from negotop.pool.holds import Holds
 from negotop.pool.inventory import Inventory

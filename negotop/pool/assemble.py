@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from negotop.classad.classads import Ad, number, string
+from negotop.classad.columns import columns_of
 from negotop.errors import NegotopError
 from negotop.model import versions
 from negotop.model.names import DEDICATED
 from negotop.pool import cards
-from negotop.pool.classads import Ad, number, string
 from negotop.pool.collector_order import in_collectors_order
-from negotop.pool.columns import columns_of
 from negotop.pool.config import LEFT_OUT, Config, Setting
 from negotop.pool.crosscheck import QueueCheck, once_each
 from negotop.pool.dumps import Dumps

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad
 
 _AMOUNTS = ("cpus", "memory", "disk", "swap")  # these are never listed one by one
 

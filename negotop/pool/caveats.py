@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
+from negotop.classad import syntax
+from negotop.classad.classads import flag, number
 from negotop.errors import suggest
 from negotop.model import versions
-from negotop.pool import knobs, syntax
-from negotop.pool.classads import flag, number
+from negotop.pool import knobs
 from negotop.pool.config import Config
 from negotop.pool.local_names import other_negotiators
 from negotop.pool.schedds import Schedd

@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
+from negotop.classad.classads import Ad, number
 from negotop.model.codes import Verdict
-from negotop.pool.classads import Ad, number
 from negotop.pool.inventory import BIG_ENOUGH, Inventory
 from negotop.pool.masks import members, without
 from negotop.pool.questions import Side

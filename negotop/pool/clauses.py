@@ -7,8 +7,8 @@ from itertools import compress, repeat
 from operator import is_, or_, xor
 from typing import Any, NamedTuple, TypeGuard
 
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad, Value
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad, Value
 from negotop.pool.columns import WHOLE_NUMBER, Columns
 from negotop.pool.kinds import FEW, Kinds, Row
 from negotop.pool.masks import NumberLine, mask_of, members

@@ -6,7 +6,7 @@ condor_status sorts them by name, so for its dumps the order is worked out again
 from collections import defaultdict, deque
 from collections.abc import Sequence
 
-from negotop.pool.classads import number
+from negotop.classad.classads import number
 from negotop.pool.submitters import SubmitterAd
 
 _FIRST_SIZE = 7

@@ -3,23 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from negotop.pool import syntax
-from negotop.pool.classads import Ad
+from negotop.classad import syntax
+from negotop.classad.classads import Ad
+from negotop.classad.columns import columns_of
 from negotop.pool.kinds import Kinds
 
 Column = Sequence[str | None]
 WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")
-_FIT_THE_CACHE = 128  # ads
-
-
-def columns_of(ads: Sequence[Ad], names: Iterable[str]) -> dict[str, list[str | None]]:
-    """Fetching an ad from memory is the dear part, so each is visited once for all the names."""
-    columns: dict[str, list[str | None]] = {name: [] for name in names}
-    for start in range(0, len(ads) if columns else 0, _FIT_THE_CACHE):
-        some = ads[start : start + _FIT_THE_CACHE]
-        for name, column in columns.items():
-            column += [ad.get(name) for ad in some]
-    return columns
 
 
 class Columns:

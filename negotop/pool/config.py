@@ -10,10 +10,11 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from negotop import limits
+from negotop.classad import classads, syntax
 from negotop.errors import NegotopError
 from negotop.model import versions
 from negotop.model.versions import Version
-from negotop.pool import classads, knobs, macros, syntax
+from negotop.pool import knobs, macros
 from negotop.pool.statements import statements
 from negotop.readable import clip
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
+from negotop.classad.classads import Ad, number, string
 from negotop.model.names import DEDICATED
-from negotop.pool.classads import Ad, number, string
 from negotop.pool.jobs import Job, is_running, is_waiting, jobs_in
 from negotop.pool.submitters import SubmitterAd
 from negotop.readable import count, listing, short

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from negotop import limits
+from negotop.classad import classads
 from negotop.errors import NegotopError
 from negotop.model import versions
-from negotop.pool import classads, knobs
+from negotop.pool import knobs
 from negotop.pool.config import TRUTH, Config, Reference
 from negotop.pool.statements import Statement, statements
 from negotop.pool.unknown_macros import remarks_on_macros, remarks_on_unset

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from negotop.pool.classads import Ad, number, string
+from negotop.classad.classads import Ad, number, string
 from negotop.readable import clip, listing, span
 
 _DEFRAG = "by condor_defrag"

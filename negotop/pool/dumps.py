@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from negotop.pool.classads import Ad
+from negotop.classad.classads import Ad
 from negotop.pool.config import Config
 
 

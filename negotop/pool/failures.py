@@ -5,9 +5,9 @@ from datetime import datetime
 from functools import cached_property
 from itertools import islice
 
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad, Value, number
 from negotop.errors import NEARLY, nearest_word
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad, Value, number
 from negotop.pool.masks import lowest, members
 from negotop.pool.objections import Objection, reads_the_clock
 from negotop.pool.questions import Side

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from negotop.classad.classads import Ad
 from negotop.model.usage import Period, Stint
-from negotop.pool.classads import Ad
 from negotop.pool.jobs import is_from_a_factory
 from negotop.pool.priorities import rebuilt
 from negotop.readable import count, stamp

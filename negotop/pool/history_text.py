@@ -11,10 +11,10 @@ from operator import itemgetter
 from typing import TypeVar
 
 from negotop import limits
+from negotop.classad import syntax
+from negotop.classad.ads import json_expression
+from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
-from negotop.pool import syntax
-from negotop.pool.ads import json_expression
-from negotop.pool.classads import Ad
 from negotop.pool.past_jobs import OF_ITS_LIFE, OF_ITS_OWNER, PastJobs
 from negotop.readable import clip
 

@@ -1,8 +1,8 @@
 """What keeps a waiting job from the negotiator, whatever the machines could do for it."""
 
+from negotop.classad import classads
+from negotop.classad.classads import flag
 from negotop.model.codes import Hold
-from negotop.pool import classads
-from negotop.pool.classads import flag
 from negotop.pool.jobs import Job
 from negotop.pool.schedd_policy import ScheddPolicy
 from negotop.pool.state import Pool

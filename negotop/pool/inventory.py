@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from negotop.classad.classads import Ad, flag, number
+from negotop.classad.columns import columns_of
 from negotop.pool.addresses import can_talk, ip_versions
-from negotop.pool.classads import Ad, flag, number
-from negotop.pool.columns import columns_of
 from negotop.pool.config import Config
 from negotop.pool.masks import mask_of, masks_by, members, without
 from negotop.pool.questions import Side

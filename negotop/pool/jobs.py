@@ -6,8 +6,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from negotop import limits
+from negotop.classad.classads import Ad, evaluated_string, flag, number, string
 from negotop.model.names import DEDICATED
-from negotop.pool.classads import Ad, evaluated_string, flag, number, string
 
 # A schedd writes these two attributes as plain numbers, so they are compared as text.
 IDLE = "1"

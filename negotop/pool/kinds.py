@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from negotop import limits
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad
 from negotop.pool.masks import lowest, masks_by
 
 FEW = 64  # up to this many kinds, each gets a mask of its own

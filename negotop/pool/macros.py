@@ -5,7 +5,7 @@ from collections.abc import Callable
 from math import isfinite
 
 from negotop import limits
-from negotop.pool import classads, syntax
+from negotop.classad import classads, syntax
 from negotop.readable import clip
 
 # Given a name, and whether the text has a default for it: its value, or None if it has none.

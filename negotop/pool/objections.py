@@ -6,10 +6,10 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad
 from negotop.model.codes import Verdict
-from negotop.pool import classads, syntax
 from negotop.pool.census import REQUIREMENTS, Census
-from negotop.pool.classads import Ad
 from negotop.pool.inventory import BIG_ENOUGH
 from negotop.pool.masks import lowest
 from negotop.pool.questions import Side

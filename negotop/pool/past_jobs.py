@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from math import ceil, log10
 
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad, number, string
 from negotop.errors import NegotopError
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad, number, string
 from negotop.pool.history import PastJob, Run
 from negotop.pool.jobs import (
     RUNNING,

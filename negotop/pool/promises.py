@@ -1,7 +1,7 @@
 """Idle jobs that have their match already, and wait for the slot's job to be evicted."""
 
-from negotop.pool import classads
-from negotop.pool.classads import Ad, string
+from negotop.classad import classads
+from negotop.classad.classads import Ad, string
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.slot_ads import holder
 from negotop.pool.state import Pool

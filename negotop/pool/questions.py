@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from negotop.pool import syntax
-from negotop.pool.classads import Ad
+from negotop.classad import syntax
+from negotop.classad.classads import Ad
 from negotop.pool.columns import Columns
 from negotop.pool.masks import NumberLine
 

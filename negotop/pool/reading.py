@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from negotop.classad.classads import Ad, flag, optional_number, string
 from negotop.model.codes import Origin
 from negotop.model.observed import Account, Cycle, Group, Turn
 from negotop.moments import epoch_seconds
-from negotop.pool.classads import Ad, flag, optional_number, string
 from negotop.pool.submitters import account_from, submitter_from
 
 Record = TypeVar("Record", Turn, Group)

@@ -2,10 +2,10 @@
 
 from math import inf
 
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad, number
 from negotop.model import versions
 from negotop.model.codes import Hold
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad, number
 from negotop.pool.jobs import Job, user_of
 from negotop.pool.schedds import Load, Schedd, project_of
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from negotop.classad.classads import Ad, flag, number, string
 from negotop.pool import knobs
 from negotop.pool.addresses import ip_versions
-from negotop.pool.classads import Ad, flag, number, string
 from negotop.pool.config import SCHEDD, Config
 from negotop.pool.dumps import Dumps
 from negotop.pool.jobs import Job, is_running, user_of

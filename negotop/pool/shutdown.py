@@ -1,8 +1,8 @@
 """NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD: a slot that is about to shut down is not offered."""
 
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad, number
 from negotop.errors import NegotopError
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad, number
 from negotop.pool.config import Config
 
 _SHUTDOWNS = ("daemonshutdown", "daemonshutdownfast")

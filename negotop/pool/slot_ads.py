@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
+from negotop.classad.classads import Ad, flag, number, string
+from negotop.classad.syntax import unquote
 from negotop.pool import cards
-from negotop.pool.classads import Ad, flag, number, string
-from negotop.pool.syntax import unquote
 
 COPIES = "negotop_copies"  # in a simulation, one ad may stand for like slots that no job can get
 _CLAIMED = ('"claimed"', '"preempting"')

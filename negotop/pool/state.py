@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from negotop.classad.classads import Ad
 from negotop.model.observed import Account
-from negotop.pool.classads import Ad
 from negotop.pool.config import Config
 from negotop.pool.jobs import Job, is_waiting, offer_order
 from negotop.pool.schedds import Schedd

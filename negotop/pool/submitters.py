@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
 
+from negotop.classad import syntax
+from negotop.classad.classads import Ad, number, optional_number, string
 from negotop.model.names import DEDICATED, schedd_of
 from negotop.model.observed import Account
-from negotop.pool import syntax
-from negotop.pool.classads import Ad, number, optional_number, string
 from negotop.pool.jobs import Job, is_waiting, jobs_in, schedd_named_by
 from negotop.pool.slot_ads import charged_user, is_claimed
 

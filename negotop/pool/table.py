@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import filterfalse
 
-from negotop.pool import syntax
-from negotop.pool.classads import Ad, Value
+from negotop.classad import syntax
+from negotop.classad.classads import Ad, Value
 from negotop.pool.clauses import Clauses
 from negotop.pool.columns import Column, Columns
 from negotop.pool.masks import lowest, masks_by

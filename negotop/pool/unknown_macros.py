@@ -2,8 +2,9 @@
 
 import re
 
+from negotop.classad import classads
 from negotop.errors import NegotopError
-from negotop.pool import classads, knobs
+from negotop.pool import knobs
 from negotop.pool.config import LEFT_OUT, Config, Reference
 from negotop.readable import clip
 

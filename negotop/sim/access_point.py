@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from negotop.pool.classads import Ad
+from negotop.classad.classads import Ad
 from negotop.pool.jobs import Job
 from negotop.pool.schedd_policy import ScheddPolicy
 from negotop.pool.schedds import Schedd

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from random import Random
 
+from negotop.classad.classads import number
 from negotop.model.names import DEDICATED
-from negotop.pool.classads import number
 from negotop.pool.jobs import in_batches
 from negotop.pool.submitters import SubmitterAd
 from negotop.sim.access_point import AccessPoint

@@ -6,12 +6,12 @@ from random import Random
 
 from msgspec import structs
 
+from negotop.classad.classads import Ad, number, string
 from negotop.engine.accountant import Accountant
 from negotop.engine.negotiation import Assignment
 from negotop.engine.quotas import GroupTree
 from negotop.model.observed import Account
 from negotop.pool import priorities
-from negotop.pool.classads import Ad, number, string
 from negotop.pool.config import SCHEDD
 from negotop.pool.crosscheck import ABOUT_COUNTS
 from negotop.pool.history import JobHistory, PastJob

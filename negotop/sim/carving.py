@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from math import ceil
 
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad, number
 from negotop.engine import consumption
-from negotop.pool import cards, classads, syntax
-from negotop.pool.classads import Ad, number
+from negotop.pool import cards
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.slot_ads import (
     amount,

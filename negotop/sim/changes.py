@@ -9,11 +9,11 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from negotop.classad import classads
 from negotop.engine.accountant import Accountant
 from negotop.engine.quotas import GroupTree
 from negotop.errors import UsageError, suggest
 from negotop.model.observed import Account
-from negotop.pool import classads
 from negotop.pool.directives import Reader
 from negotop.pool.jobs import charged_name
 from negotop.pool.state import Pool

@@ -6,13 +6,13 @@ from functools import partial
 from math import inf
 from random import Random
 
+from negotop.classad.classads import number
 from negotop.engine.concurrency import wanted_limits
 from negotop.engine.fates import key_of
 from negotop.engine.negotiation import Assignment
 from negotop.model.codes import Via
 from negotop.model.observed import Start
 from negotop.model.usage import Stint
-from negotop.pool.classads import number
 from negotop.pool.jobs import Job, charged_name, cores_of
 from negotop.pool.slot_ads import is_partitionable
 from negotop.pool.state import Pool

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from negotop.pool import syntax
-from negotop.pool.classads import Ad
+from negotop.classad import syntax
+from negotop.classad.classads import Ad
 from negotop.pool.slot_ads import broken_by, is_claimed, is_draining
 
 WHAT_IF = "a what-if"  # the reason of a drain that a change asked for

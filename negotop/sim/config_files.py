@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from negotop.classad import classads
 from negotop.errors import NEARLY, NegotopError, UsageError, nearest_word
 from negotop.model.comparison import NOT_MODELLED
-from negotop.pool import classads, knobs
+from negotop.pool import knobs
 from negotop.pool.config import DEFRAG, LEFT_OUT, NEGOTIATOR, SCHEDD, STARTD, Config, without_prefix
 from negotop.pool.directives import ConfigFile, Reader
 from negotop.pool.schedds import Schedd

@@ -5,9 +5,9 @@ from functools import partial
 from math import floor
 from random import Random
 
+from negotop.classad import classads
+from negotop.classad.classads import Ad, flag, number, string
 from negotop.model.usage import HOUR
-from negotop.pool import classads
-from negotop.pool.classads import Ad, flag, number, string
 from negotop.pool.config import Config
 from negotop.pool.slot_ads import amount, is_draining, is_partitionable
 from negotop.sim.claims import Claims

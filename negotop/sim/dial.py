@@ -5,13 +5,13 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from math import floor, inf, log10, sqrt
 
+from negotop.classad.classads import as_number, evaluate
 from negotop.engine.cycle import negotiate
 from negotop.engine.quotas import GroupTree
 from negotop.errors import NegotopError, UsageError
 from negotop.model.comparison import NOT_MODELLED
 from negotop.moments import parse_duration
 from negotop.pool import knobs
-from negotop.pool.classads import as_number, evaluate
 from negotop.pool.config import without_prefix
 from negotop.pool.state import Pool
 from negotop.sim.changes import (

@@ -6,9 +6,10 @@ On a full pool that is nearly all of them, and the decisions are the same.
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad
 from negotop.engine.policy import Policy
-from negotop.pool import classads, knobs, syntax
-from negotop.pool.classads import Ad
+from negotop.pool import knobs
 from negotop.pool.config import Config
 from negotop.pool.slot_ads import COPIES, is_claimed, is_partitionable
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from negotop.classad import classads
 from negotop.errors import NegotopError, UsageError
 from negotop.model import versions
-from negotop.pool import classads, knobs
+from negotop.pool import knobs
 from negotop.pool.config import STARTD, Config, without_prefix
 from negotop.pool.state import Pool
 from negotop.pool.unknown_macros import cannot_be_known, remarks_on_macros

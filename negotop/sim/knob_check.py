@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from negotop.classad.classads import Ad, string
 from negotop.engine.concurrency import parse_limits
 from negotop.errors import NegotopError, suggest
 from negotop.pool import knobs
-from negotop.pool.classads import Ad, string
 from negotop.pool.config import Config, without_prefix
 
 

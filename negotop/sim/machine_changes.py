@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import cycle, islice
 
 from negotop import limits
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad, number, string
 from negotop.errors import UsageError, suggest
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad, number, string
 from negotop.pool.jobs import IDLE, is_running
 from negotop.pool.slot_ads import amount, is_claimed, is_draining, is_dynamic, name_of
 from negotop.pool.state import Pool

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import count
 
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad, number
 from negotop.engine.policy import Policy
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad, number
 from negotop.pool.config import Config
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.slot_ads import (

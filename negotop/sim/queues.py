@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from math import inf
 
-from negotop.pool.classads import number
+from negotop.classad.classads import number
 from negotop.pool.jobs import FACTORY_LIMITS, Job, in_batches, is_from_a_factory, offer_order
 
 QueueName = tuple[str, str]  # the submitter and the schedd

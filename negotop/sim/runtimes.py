@@ -7,7 +7,7 @@ from math import exp, sqrt
 from random import Random
 from statistics import median
 
-from negotop.pool.classads import Ad, number
+from negotop.classad.classads import Ad, number
 from negotop.sim.setup import Setup
 
 # At each likeness, the next wider one counts as this many jobs.

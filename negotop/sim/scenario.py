@@ -7,17 +7,17 @@ from math import inf
 from typing import Any
 
 from negotop import limits
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad
+from negotop.classad.syntax import quote
 from negotop.errors import NegotopError, suggest
 from negotop.model.names import DEDICATED
 from negotop.model.observed import Account
 from negotop.model.versions import parse_version
 from negotop.moments import parse_duration
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad
 from negotop.pool.config import Config, Setting
 from negotop.pool.schedds import Schedd
 from negotop.pool.state import Pool
-from negotop.pool.syntax import quote
 from negotop.sim.knob_check import KnobCheck
 from negotop.sim.scenario_file import (
     TIME,

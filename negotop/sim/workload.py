@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from negotop.pool import syntax
-from negotop.pool.classads import Ad
+from negotop.classad import syntax
+from negotop.classad.classads import Ad
 from negotop.pool.jobs import Job, job_from
 
 SCHEDD = "ap.example.org"

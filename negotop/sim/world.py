@@ -7,13 +7,13 @@ from random import Random
 
 from msgspec import structs
 
+from negotop.classad.classads import number
 from negotop.engine.cycle import negotiate
 from negotop.engine.rounds import Rotation
 from negotop.model import versions
 from negotop.model.names import DEDICATED
 from negotop.model.observed import Account, Cycle
 from negotop.model.usage import Stint
-from negotop.pool.classads import number
 from negotop.pool.jobs import Job
 from negotop.pool.priorities import BEST_PRIORITY, decayed
 from negotop.pool.state import Pool

@@ -6,12 +6,12 @@ from itertools import accumulate
 from math import ceil
 from typing import NamedTuple
 
+from negotop.classad import classads, syntax
+from negotop.classad.classads import number
 from negotop.model.codes import Cause, Hold, Verdict
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
-from negotop.pool import classads, syntax
 from negotop.pool.analysis import FORBIDDING
-from negotop.pool.classads import number
 from negotop.pool.failures import Failure
 from negotop.pool.jobs import Job, cores_of
 from negotop.pool.objections import objections, shortages

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from negotop.pool.classads import Ad
+from negotop.classad.classads import Ad
 from negotop.pool.jobs import charged_name, schedd_named_by
 from negotop.pool.past_jobs import REMOVED, left_at
 from negotop.readable import short, stamp

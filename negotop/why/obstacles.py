@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from negotop.classad.classads import number as number_in
 from negotop.explain.hold_rules import hold_in_words
 from negotop.model.codes import Basis, Cause, Hold
 from negotop.model.observed import Withheld
-from negotop.pool.classads import number as number_in
 from negotop.pool.jobs import Job
 from negotop.pool.objections import opens_at
 from negotop.readable import clip, from_now, stamp

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from negotop.classad.classads import Ad, number, string
 from negotop.model.codes import Basis, Cause
-from negotop.pool.classads import Ad, number, string
 from negotop.pool.jobs import IDLE, Job, waited
 from negotop.pool.slot_ads import charged_user, name_of
 from negotop.pool.state import Pool

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+from negotop.classad import classads
+from negotop.classad.classads import Ad, number
 from negotop.model.codes import Cause, Verdict
-from negotop.pool import classads
 from negotop.pool.census import Census
-from negotop.pool.classads import Ad, number
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.objections import refusals
 from negotop.pool.slot_ads import charged_user, is_claimed

@@ -5,12 +5,12 @@ from collections.abc import Collection
 from functools import cached_property
 from random import Random
 
+from negotop.classad import classads
+from negotop.classad.classads import Ad, flag, number
 from negotop.engine.cycle import negotiate
 from negotop.engine.fates import Fate, JobKey, key_of
 from negotop.engine.negotiation import Assignment
 from negotop.model.observed import Match
-from negotop.pool import classads
-from negotop.pool.classads import Ad, flag, number
 from negotop.pool.jobs import Job
 from negotop.pool.schedd_policy import ScheddPolicy
 from negotop.pool.slot_ads import is_claimed, is_partitionable, name_of

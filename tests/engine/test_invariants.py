@@ -5,8 +5,8 @@ from random import Random
 
 from hypothesis import given
 
+from negotop.classad import classads
 from negotop.output.jsonlines import to_json
-from negotop.pool import classads
 from negotop.pool.slot_ads import is_claimed, name_of
 from negotop.pool.table import SlotTable
 from negotop.sim.scenario import parse_scenario

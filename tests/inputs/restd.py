@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
-from negotop.pool import classads
+from negotop.classad import classads
 from negotop.pool.config import Config
 from tests.inputs.servers import Quiet
 

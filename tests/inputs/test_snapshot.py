@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from negotop.classad import classads
 from negotop.engine.cycle import negotiate
 from negotop.errors import NegotopError
 from negotop.inputs.pools.snapshot import load_snapshot
-from negotop.pool import classads
 from tests.engine.pools import case
 from tests.recorded import DATA, assert_same_decisions, negotop, unpack
 

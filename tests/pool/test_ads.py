@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 
 from negotop import limits
+from negotop.classad import classads
+from negotop.classad.ads import read_ads, write_ads
 from negotop.errors import NegotopError
-from negotop.pool import classads
-from negotop.pool.ads import read_ads, write_ads
 from tests.damage import RANDOM, cut_up, mangled
 
 TWO = 'Cpus = 4\nName = "a"\nStart = TARGET.X > 1\n\nCpus = 8\nName = "b"\nStart = true\n'

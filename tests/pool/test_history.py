@@ -8,9 +8,9 @@ from collections import Counter
 import pytest
 from hypothesis import given
 
+from negotop.classad import classads
 from negotop.errors import NegotopError
 from negotop.inputs.histories import Gathering, with_rotations
-from negotop.pool import classads
 from negotop.pool.history_text import history_ads
 from negotop.pool.past_jobs import PastJobs
 from tests.damage import RANDOM

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from negotop.pool import classads, syntax
+from negotop.classad import classads, syntax
 from negotop.pool.masks import NumberLine, Order, mask_of, members
 from negotop.pool.questions import Side
 from negotop.pool.table import SlotTable

@@ -1,7 +1,7 @@
 """Saves a simulated pool as a snapshot with its history, in the form that the real tools write."""
 
-from negotop.pool.ads import write_ads
-from negotop.pool.syntax import quote
+from negotop.classad.ads import write_ads
+from negotop.classad.syntax import quote
 from negotop.sim.workload import RUNTIME
 from negotop.sim.world import World
 

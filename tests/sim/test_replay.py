@@ -8,10 +8,10 @@ from statistics import mean
 
 import pytest
 
+from negotop.classad.classads import number
 from negotop.explain.comparison import core_hours, distance
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.pipeline.experiments import Experimenter
-from negotop.pool.classads import number
 from negotop.pool.slot_ads import is_claimed, machine_of, name_of
 from negotop.sim.beginnings import claim_beginnings
 from negotop.sim.changes import apply_changes

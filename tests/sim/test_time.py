@@ -7,8 +7,8 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 
+from negotop.classad.classads import number
 from negotop.inputs.pools.snapshot import load_snapshot
-from negotop.pool.classads import number
 from negotop.pool.slot_ads import is_draining
 from negotop.sim.changes import apply_changes
 from negotop.sim.setup import Setup

@@ -4,11 +4,11 @@ from collections import Counter
 
 from hypothesis import given
 
+from negotop.classad import classads
+from negotop.classad.classads import number
 from negotop.engine.cycle import negotiate
 from negotop.explain.examination import examine
-from negotop.pool import classads
 from negotop.pool.analysis import Analyst
-from negotop.pool.classads import number
 from negotop.pool.slot_ads import is_working, machine_of
 from negotop.sim.changes import apply_changes
 from negotop.sim.setup import Setup

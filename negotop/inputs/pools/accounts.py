@@ -3,12 +3,12 @@
 import time
 from contextlib import suppress
 
+from negotop.classad.classads import Ad, flag, number, string
 from negotop.errors import NegotopError
 from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import LOCATION, Query, choose_negotiator
 from negotop.inputs.pools.survey import Survey
 from negotop.pool import knobs
-from negotop.pool.classads import Ad, flag, number, string
 from negotop.pool.config import Config
 from negotop.pool.reading import Reading, reading_from
 

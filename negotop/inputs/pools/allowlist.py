@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from negotop.pool.classads import Ad
+from negotop.classad.classads import Ad
 
 
 def _names(text: str) -> frozenset[str]:

@@ -10,11 +10,11 @@ from subprocess import PIPE
 from threading import Event
 from typing import Any
 
+from negotop.classad import classads
+from negotop.classad.ads import JsonAds
+from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
 from negotop.inputs.pools.directory import Query, Unanswered
-from negotop.pool import classads
-from negotop.pool.ads import JsonAds
-from negotop.pool.classads import Ad, string
 from negotop.pool.submitters import unnumbered
 
 BRIEF = 3  # seconds

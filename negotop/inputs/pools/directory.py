@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
-from negotop.pool.classads import Ad
 from negotop.readable import listing
 
 

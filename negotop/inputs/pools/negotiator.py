@@ -5,11 +5,11 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
+from negotop.classad.classads import Ad, number, string
 from negotop.errors import NegotopError
 from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import LOCATION, Directory, Query, Unanswered, published_by
 from negotop.inputs.pools.settings import negotiators_config
-from negotop.pool.classads import Ad, number, string
 from negotop.pool.dumps import Dumps
 from negotop.pool.state import SILENT
 

@@ -1,11 +1,11 @@
 """Asks a live pool's schedds for a bounded part of their job history."""
 
+from negotop.classad import classads
+from negotop.classad.classads import Ad
 from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import LOCATION, Query
 from negotop.inputs.pools.queues import Queues
 from negotop.inputs.pools.survey import Survey
-from negotop.pool import classads
-from negotop.pool.classads import Ad
 from negotop.pool.past_jobs import PastJobs
 
 WEEK = 7 * 86400

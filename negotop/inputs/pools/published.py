@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from negotop.classad.classads import Ad, number, string
 from negotop.inputs.pools.accounts import FIGURES, KEPT
 from negotop.model.codes import Origin
 from negotop.model.observed import Cycle
-from negotop.pool.classads import Ad, number, string
 from negotop.pool.reading import Reading, fill_in
 from negotop.readable import clock, count, matches
 

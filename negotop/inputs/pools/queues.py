@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
+from negotop.classad import syntax
+from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
 from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import Directory
 from negotop.inputs.pools.roll_call import RollCall
 from negotop.inputs.pools.settings import schedds_config
 from negotop.model import versions
-from negotop.pool import syntax
-from negotop.pool.classads import Ad, string
 from negotop.pool.config import Config
 from negotop.pool.state import UNKNOWN_LIMITS
 from negotop.readable import listing

@@ -8,12 +8,12 @@ from typing import Any
 from urllib.parse import quote
 
 from negotop import limits
+from negotop.classad.ads import JsonAds
+from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
 from negotop.inputs.files import check_expansion
 from negotop.inputs.pools.directory import Query, published_by
 from negotop.inputs.web import Web, parse, shown
-from negotop.pool.ads import JsonAds
-from negotop.pool.classads import Ad, string
 
 _LONGEST_URL = 4000  # gunicorn refuses a request line of more than 4,094 bytes
 

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from typing import NamedTuple
 
+from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
 from negotop.inputs.pools.directory import Directory
-from negotop.pool.classads import Ad
 
 REST = 20  # times as long as a question took, so that it takes 5% of the time at most
 _AT_ONCE = 8

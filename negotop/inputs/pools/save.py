@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from negotop import __version__
+from negotop.classad.ads import write_ads
+from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
 from negotop.inputs.histories import IN_A_SNAPSHOT
 from negotop.inputs.pools.past import WEEK, ask_for_history
 from negotop.inputs.pools.snapshot import FORMAT, MADE_BY, NOTES, schedd_file
 from negotop.inputs.pools.survey import Survey
 from negotop.pool.addresses import without_address
-from negotop.pool.ads import write_ads
-from negotop.pool.classads import Ad
 from negotop.pool.config import Config
 from negotop.pool.dumps import Dumps
 from negotop.pool.past_jobs import PastJobs

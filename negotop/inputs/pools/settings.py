@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from itertools import filterfalse
 
+from negotop.classad import classads
+from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
 from negotop.inputs.pools.directory import Directory
-from negotop.pool import classads, knobs
+from negotop.pool import knobs
 from negotop.pool.caveats import unknown_knobs
-from negotop.pool.classads import Ad, string
 from negotop.pool.config import LEFT_OUT, NEGOTIATOR, NOT_SAVED, SCHEDD, Config
 
 _UNSET = "Not defined"  # what a daemon answers for a knob that is empty

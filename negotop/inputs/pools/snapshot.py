@@ -6,13 +6,13 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from negotop import limits
+from negotop.classad import classads
+from negotop.classad.ads import read_ads
+from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
 from negotop.inputs.files import SUFFIXES, read_chunks, read_text, reading
 from negotop.inputs.pools.directory import choose_negotiator
-from negotop.pool import classads
-from negotop.pool.ads import read_ads
 from negotop.pool.assemble import assemble
-from negotop.pool.classads import Ad, string
 from negotop.pool.config import LEFT_OUT, Config, Setting
 from negotop.pool.dumps import Dumps
 from negotop.pool.local_names import for_negotiator, other_negotiators

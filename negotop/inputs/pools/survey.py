@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from typing import NamedTuple
 
+from negotop.classad.classads import Ad, number, string
 from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import LOCATION, Directory, Query, choose_negotiator
 from negotop.inputs.pools.negotiator import Negotiator
@@ -15,7 +16,6 @@ from negotop.inputs.pools.wanted import Wanted, read_of_jobs
 from negotop.pool import cards
 from negotop.pool.addresses import without_address
 from negotop.pool.assemble import assemble
-from negotop.pool.classads import Ad, number, string
 from negotop.pool.config import Config
 from negotop.pool.dumps import Dumps
 from negotop.pool.jobs import schedd_named_by

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad, string
 from negotop.errors import NEARLY, nearest_word
 from negotop.inputs.pools import allowlist
-from negotop.pool import classads, knobs, syntax
-from negotop.pool.classads import Ad, string
+from negotop.pool import knobs
 from negotop.pool.config import Config
 from negotop.pool.slot_ads import resources
 

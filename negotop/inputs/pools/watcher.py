@@ -4,15 +4,15 @@ import time
 from contextlib import suppress
 from threading import Event, Thread
 
+from negotop.classad import classads
+from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
 from negotop.inputs.pools.accounts import Accounts, shown_settings
 from negotop.inputs.pools.roll_call import REST
 from negotop.inputs.pools.survey import Survey, Surveyed
 from negotop.model.observed import Cycle
-from negotop.pool import classads
 from negotop.pool.analysis import Analyst
 from negotop.pool.assemble import assemble
-from negotop.pool.classads import Ad
 from negotop.pool.reading import Reading, is_recent
 
 SURVEY_EVERY = 300  # seconds; knobs, and which attributes matter, seldom change

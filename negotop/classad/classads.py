@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from negotop import limits
+from negotop.classad import syntax
 from negotop.errors import NegotopError
-from negotop.pool import syntax
 
 Ad = Mapping[str, str]  # lower-cased attribute name to expression text
 # None is undefined, an error, or anything that is not a scalar.

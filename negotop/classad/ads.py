@@ -10,10 +10,10 @@ from itertools import chain
 from typing import Any
 
 from negotop import limits
+from negotop.classad import classads, syntax
+from negotop.classad.classads import Ad
+from negotop.classad.layouts import Layouts
 from negotop.errors import NegotopError
-from negotop.pool import classads, syntax
-from negotop.pool.classads import Ad
-from negotop.pool.layouts import Layouts
 from negotop.readable import clip
 
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z_][\w.]*)\s*=(?![?!=])\s*(.*\S)\s*", re.ASCII)

@@ -1,0 +1,1 @@
+"""The ClassAd language, and the dumps that HTCondor's tools print."""

@@ -15,7 +15,7 @@ from negotop.cli import parse
 from negotop.explain.cycle_rules import exited
 from negotop.inputs.setups import scenario_names
 from negotop.model.codes import Cause, Code, Idle, Verdict
-from negotop.pool import knobs
+from negotop.pool.config import knobs
 from tests.recorded import json_of, negotop, read, unpack
 from tests.service.serving import serving
 from tests.sim.running import config, jobs, machines, setup_of

@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping
 
 from negotop.model.names import ROOT, group_of
 from negotop.model.observed import Account
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 from negotop.pool.priorities import BEST_PRIORITY
 
 

@@ -7,7 +7,7 @@ from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, string
 from negotop.engine.policy import Policy
 from negotop.model import versions
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 
 _ALWAYS = ("requirements", "rank", "concurrencylimits", "flockto")
 _NEVER = {

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad, string
-from negotop.pool import knobs
-from negotop.pool.config import Config
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import Config
 from negotop.pool.slot_ads import copies
 
 

@@ -14,7 +14,8 @@ from negotop.engine.rounds import Rotation, Rounds
 from negotop.engine.spins import Pass, serve
 from negotop.model.codes import Hold, Origin
 from negotop.model.observed import Account, Cycle, Group, Withheld
-from negotop.pool import caveats, knobs
+from negotop.pool import caveats
+from negotop.pool.config import knobs
 from negotop.pool.holds import hold_on_submitter
 from negotop.pool.slot_ads import copies
 from negotop.pool.state import Pool

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from negotop.model import versions
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from negotop import limits
 from negotop.model.names import ROOT
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 
 
 @dataclass(eq=False)

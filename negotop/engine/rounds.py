@@ -13,7 +13,7 @@ from negotop.engine.quotas import Node
 from negotop.engine.spins import Pass, serve
 from negotop.engine.surplus import allocate
 from negotop.model.observed import Group
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 from negotop.pool.submitters import SubmitterAd
 
 # When each group, by its lower-cased name, last got an odd slot or wanted none.

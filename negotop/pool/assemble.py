@@ -11,7 +11,8 @@ from negotop.model import versions
 from negotop.model.names import DEDICATED
 from negotop.pool import cards
 from negotop.pool.collector_order import in_collectors_order
-from negotop.pool.config import LEFT_OUT, Config, Setting
+from negotop.pool.config.settings import LEFT_OUT, Config, Setting
+from negotop.pool.config.unknown_macros import ALL_OTHERS
 from negotop.pool.crosscheck import QueueCheck, once_each
 from negotop.pool.dumps import Dumps
 from negotop.pool.jobs import Job, job_from, schedd_named_by
@@ -24,7 +25,6 @@ from negotop.pool.submitters import (
     submitter_from,
     unnumbered,
 )
-from negotop.pool.unknown_macros import ALL_OTHERS
 from negotop.readable import listing
 
 _LATEST_TIME = 2**33

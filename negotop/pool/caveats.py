@@ -8,9 +8,9 @@ from negotop.classad import syntax
 from negotop.classad.classads import flag, number
 from negotop.errors import suggest
 from negotop.model import versions
-from negotop.pool import knobs
-from negotop.pool.config import Config
-from negotop.pool.local_names import other_negotiators
+from negotop.pool.config import knobs
+from negotop.pool.config.local_names import other_negotiators
+from negotop.pool.config.settings import Config
 from negotop.pool.schedds import Schedd
 from negotop.pool.shutdown import shutdown_threshold
 from negotop.pool.state import Pool

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from negotop.classad.classads import Ad
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 
 
 @dataclass

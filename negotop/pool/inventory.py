@@ -11,7 +11,7 @@ from typing import NamedTuple
 from negotop.classad.classads import Ad, flag, number
 from negotop.classad.columns import columns_of
 from negotop.pool.addresses import can_talk, ip_versions
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 from negotop.pool.masks import mask_of, masks_by, members, without
 from negotop.pool.questions import Side
 from negotop.pool.schedds import Schedd

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from negotop.classad.classads import Ad, flag, number, string
-from negotop.pool import knobs
 from negotop.pool.addresses import ip_versions
-from negotop.pool.config import SCHEDD, Config
+from negotop.pool.config import knobs
+from negotop.pool.config.local_names import local_name_of
+from negotop.pool.config.settings import SCHEDD, Config
 from negotop.pool.dumps import Dumps
 from negotop.pool.jobs import Job, is_running, user_of
-from negotop.pool.local_names import local_name_of
 from negotop.pool.submitters import SubmitterAd
 from negotop.readable import listing
 

@@ -3,7 +3,7 @@
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number
 from negotop.errors import NegotopError
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 
 _SHUTDOWNS = ("daemonshutdown", "daemonshutdownfast")
 

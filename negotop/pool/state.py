@@ -6,7 +6,7 @@ from functools import cached_property
 
 from negotop.classad.classads import Ad
 from negotop.model.observed import Account
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 from negotop.pool.jobs import Job, is_waiting, offer_order
 from negotop.pool.schedds import Schedd
 from negotop.pool.submitters import SubmitterAd

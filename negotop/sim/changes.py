@@ -14,7 +14,7 @@ from negotop.engine.accountant import Accountant
 from negotop.engine.quotas import GroupTree
 from negotop.errors import UsageError, suggest
 from negotop.model.observed import Account
-from negotop.pool.directives import Reader
+from negotop.pool.config.directives import Reader
 from negotop.pool.jobs import charged_name
 from negotop.pool.state import Pool
 from negotop.readable import short

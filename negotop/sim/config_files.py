@@ -7,9 +7,17 @@ from dataclasses import replace
 from negotop.classad import classads
 from negotop.errors import NEARLY, NegotopError, UsageError, nearest_word
 from negotop.model.comparison import NOT_MODELLED
-from negotop.pool import knobs
-from negotop.pool.config import DEFRAG, LEFT_OUT, NEGOTIATOR, SCHEDD, STARTD, Config, without_prefix
-from negotop.pool.directives import ConfigFile, Reader
+from negotop.pool.config import knobs
+from negotop.pool.config.directives import ConfigFile, Reader
+from negotop.pool.config.settings import (
+    DEFRAG,
+    LEFT_OUT,
+    NEGOTIATOR,
+    SCHEDD,
+    STARTD,
+    Config,
+    without_prefix,
+)
 from negotop.pool.schedds import Schedd
 from negotop.pool.state import Pool
 from negotop.readable import listing

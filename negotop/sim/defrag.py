@@ -8,7 +8,7 @@ from random import Random
 from negotop.classad import classads
 from negotop.classad.classads import Ad, flag, number, string
 from negotop.model.usage import HOUR
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 from negotop.pool.slot_ads import amount, is_draining, is_partitionable
 from negotop.sim.claims import Claims
 from negotop.sim.clock import Clock

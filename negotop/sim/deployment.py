@@ -2,8 +2,8 @@
 
 import shlex
 
-from negotop.pool import knobs
-from negotop.pool.config import without_prefix
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import without_prefix
 from negotop.readable import count, host, listing
 from negotop.sim.changes import MACHINES, account_of, kind_of, target_of
 from negotop.sim.dial import Dial

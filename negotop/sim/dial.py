@@ -11,8 +11,8 @@ from negotop.engine.quotas import GroupTree
 from negotop.errors import NegotopError, UsageError
 from negotop.model.comparison import NOT_MODELLED
 from negotop.moments import parse_duration
-from negotop.pool import knobs
-from negotop.pool.config import without_prefix
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import without_prefix
 from negotop.pool.state import Pool
 from negotop.sim.changes import (
     ACCOUNT_FIELDS,

@@ -9,8 +9,8 @@ from collections.abc import Hashable, Sequence
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad
 from negotop.engine.policy import Policy
-from negotop.pool import knobs
-from negotop.pool.config import Config
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import Config
 from negotop.pool.slot_ads import COPIES, is_claimed, is_partitionable
 
 _COUNTED_BY = (

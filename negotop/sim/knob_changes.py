@@ -7,10 +7,10 @@ from dataclasses import replace
 from negotop.classad import classads
 from negotop.errors import NegotopError, UsageError
 from negotop.model import versions
-from negotop.pool import knobs
-from negotop.pool.config import STARTD, Config, without_prefix
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import STARTD, Config, without_prefix
+from negotop.pool.config.unknown_macros import cannot_be_known, remarks_on_macros
 from negotop.pool.state import Pool
-from negotop.pool.unknown_macros import cannot_be_known, remarks_on_macros
 from negotop.sim.knob_check import KnobCheck
 from negotop.sim.machine_changes import ITS_OWN, when_unset, with_policy
 from negotop.sim.name_check import EXPRESSIONS, NameCheck

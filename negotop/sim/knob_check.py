@@ -6,8 +6,8 @@ from functools import cached_property
 from negotop.classad.classads import Ad, string
 from negotop.engine.concurrency import parse_limits
 from negotop.errors import NegotopError, suggest
-from negotop.pool import knobs
-from negotop.pool.config import Config, without_prefix
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import Config, without_prefix
 
 
 class KnobCheck:

@@ -6,7 +6,7 @@ from itertools import count
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number
 from negotop.engine.policy import Policy
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.slot_ads import (
     children_by_parent,

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from negotop.classad import syntax
 from negotop.errors import NEARLY, UsageError, nearest_word
-from negotop.pool import knobs
+from negotop.pool.config import knobs
 from negotop.sim.setup import Setup
 
 # The negotiator or a daemon adds these at times, so the pool's ads may happen not to show them.

@@ -15,7 +15,7 @@ from negotop.model.names import DEDICATED
 from negotop.model.observed import Account
 from negotop.model.versions import parse_version
 from negotop.moments import parse_duration
-from negotop.pool.config import Config, Setting
+from negotop.pool.config.settings import Config, Setting
 from negotop.pool.schedds import Schedd
 from negotop.pool.state import Pool
 from negotop.sim.knob_check import KnobCheck

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 from negotop.classad import classads
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 from tests.inputs.servers import Quiet
 
 DUMPS = {

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from negotop.pool import knobs
-from negotop.pool.config import Config
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import Config
 from tests.lab import stories
 from tests.pool.config_samples import SAMPLES, read_by
 from tests.recorded import json_of, negotop

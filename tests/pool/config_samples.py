@@ -4,7 +4,7 @@ None is a file that it refuses. tests/live/test_config.py holds these against th
 """
 
 from negotop.errors import NegotopError
-from negotop.pool.directives import ConfigFile
+from negotop.pool.config.directives import ConfigFile
 
 
 def either(condition, before=""):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from negotop.errors import NegotopError
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 from tests.damage import RANDOM, mangled
 from tests.pool.config_samples import SAMPLES, read_by
 

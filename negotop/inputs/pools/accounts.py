@@ -8,8 +8,8 @@ from negotop.errors import NegotopError
 from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import LOCATION, Query, choose_negotiator
 from negotop.inputs.pools.survey import Survey
-from negotop.pool import knobs
-from negotop.pool.config import Config
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import Config
 from negotop.pool.reading import Reading, reading_from
 
 FIGURES = ("time", "duration", "matches", "rejections", "totalslots")

@@ -15,7 +15,7 @@ from negotop.inputs.pools.directory import Directory
 from negotop.inputs.pools.roll_call import RollCall
 from negotop.inputs.pools.settings import schedds_config
 from negotop.model import versions
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 from negotop.pool.state import UNKNOWN_LIMITS
 from negotop.readable import listing
 

@@ -8,9 +8,9 @@ from negotop.classad import classads
 from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
 from negotop.inputs.pools.directory import Directory
-from negotop.pool import knobs
 from negotop.pool.caveats import unknown_knobs
-from negotop.pool.config import LEFT_OUT, NEGOTIATOR, NOT_SAVED, SCHEDD, Config
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import LEFT_OUT, NEGOTIATOR, NOT_SAVED, SCHEDD, Config
 
 _UNSET = "Not defined"  # what a daemon answers for a knob that is empty
 _PER_USER = "MAX_CONCURRENT_UPLOADS_PER_USER"

@@ -13,11 +13,11 @@ from negotop.errors import NegotopError
 from negotop.inputs.files import SUFFIXES, read_chunks, read_text, reading
 from negotop.inputs.pools.directory import choose_negotiator
 from negotop.pool.assemble import assemble
-from negotop.pool.config import LEFT_OUT, Config, Setting
+from negotop.pool.config.local_names import for_negotiator, other_negotiators
+from negotop.pool.config.settings import LEFT_OUT, Config, Setting
+from negotop.pool.config.unknown_macros import ALL_OTHERS
 from negotop.pool.dumps import Dumps
-from negotop.pool.local_names import for_negotiator, other_negotiators
 from negotop.pool.state import Pool
-from negotop.pool.unknown_macros import ALL_OTHERS
 from negotop.readable import listing
 
 FORMAT = 1

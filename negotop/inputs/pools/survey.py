@@ -16,7 +16,7 @@ from negotop.inputs.pools.wanted import Wanted, read_of_jobs
 from negotop.pool import cards
 from negotop.pool.addresses import without_address
 from negotop.pool.assemble import assemble
-from negotop.pool.config import Config
+from negotop.pool.config.settings import Config
 from negotop.pool.dumps import Dumps
 from negotop.pool.jobs import schedd_named_by
 from negotop.pool.state import NO_NEGOTIATOR, Pool

@@ -6,8 +6,8 @@ from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, string
 from negotop.errors import NEARLY, nearest_word
 from negotop.inputs.pools import allowlist
-from negotop.pool import knobs
-from negotop.pool.config import Config
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import Config
 from negotop.pool.slot_ads import resources
 
 _SIGNIFICANT = ("SIGNIFICANT_ATTRIBUTES", "ADD_SIGNIFICANT_ATTRIBUTES")

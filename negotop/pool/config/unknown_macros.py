@@ -4,8 +4,8 @@ import re
 
 from negotop.classad import classads
 from negotop.errors import NegotopError
-from negotop.pool import knobs
-from negotop.pool.config import LEFT_OUT, Config, Reference
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import LEFT_OUT, Config, Reference
 from negotop.readable import clip
 
 ALL_OTHERS = "*"  # as LEFT_OUT, where the snapshot does not say which knobs the site has set

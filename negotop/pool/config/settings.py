@@ -14,8 +14,8 @@ from negotop.classad import classads, syntax
 from negotop.errors import NegotopError
 from negotop.model import versions
 from negotop.model.versions import Version
-from negotop.pool import knobs, macros
-from negotop.pool.statements import statements
+from negotop.pool.config import knobs, macros
+from negotop.pool.config.statements import statements
 from negotop.readable import clip
 
 _DIRECTIVE = re.compile(r"(?i)(include|use|if|elif|else|endif)\b")

@@ -9,10 +9,10 @@ from negotop import limits
 from negotop.classad import classads
 from negotop.errors import NegotopError
 from negotop.model import versions
-from negotop.pool import knobs
-from negotop.pool.config import TRUTH, Config, Reference
-from negotop.pool.statements import Statement, statements
-from negotop.pool.unknown_macros import remarks_on_macros, remarks_on_unset
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import TRUTH, Config, Reference
+from negotop.pool.config.statements import Statement, statements
+from negotop.pool.config.unknown_macros import remarks_on_macros, remarks_on_unset
 from negotop.readable import clip
 
 # Given a name and the file that includes it, if one does: the file's own name and its text.

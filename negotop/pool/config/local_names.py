@@ -1,8 +1,8 @@
 """Several daemons of one kind can share a config, each with a local name before its own knobs."""
 
 from negotop.errors import NegotopError
-from negotop.pool import knobs
-from negotop.pool.config import NEGOTIATOR, Config
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import NEGOTIATOR, Config
 from negotop.readable import listing
 
 _KINDS = {NEGOTIATOR, "SCHEDD", "STARTD", "COLLECTOR", "MASTER", "SHADOW", "STARTER", "TOOL"}

@@ -1,0 +1,1 @@
+"""HTCondor's configuration: its knobs, files and macros."""

@@ -9,8 +9,8 @@ from negotop.classad.classads import Ad, number, string
 from negotop.engine.policy import Policy
 from negotop.engine.ranks import Kind
 from negotop.engine.slots import Slots
+from negotop.match.questions import Side
 from negotop.model.names import SEVERAL_USERS
-from negotop.pool.questions import Side
 from negotop.pool.slot_ads import amount, resources
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from negotop.classad import classads
 from negotop.classad.classads import Ad, Value
 from negotop.engine.policy import Policy
-from negotop.pool.masks import Order, members
-from negotop.pool.questions import Question, Side
-from negotop.pool.table import SlotTable
+from negotop.match.masks import Order, members
+from negotop.match.questions import Question, Side
+from negotop.match.table import SlotTable
 
 LOWEST = -3.4028234663852886e38
 _JOB_RANK = "MY.Rank"

@@ -14,8 +14,8 @@ from negotop.engine.policy import Policy
 from negotop.engine.pslot_preemption import DynamicSlots
 from negotop.engine.ranks import Candidate, Kind, Ranker
 from negotop.engine.slots import Slots, within
-from negotop.pool.masks import mask_of, members
-from negotop.pool.questions import Side
+from negotop.match.masks import mask_of, members
+from negotop.match.questions import Side
 from negotop.pool.schedds import Schedd
 from negotop.pool.slot_ads import is_dynamic
 

@@ -13,8 +13,9 @@ from negotop.engine.policy import Policy
 from negotop.engine.quotas import GroupTree
 from negotop.engine.ranks import single
 from negotop.engine.weights import Weights
+from negotop.match.masks import mask_of, masks_by, members
+from negotop.match.table import SlotTable
 from negotop.pool.addresses import can_talk, ip_versions
-from negotop.pool.masks import mask_of, masks_by, members
 from negotop.pool.schedds import Schedd
 from negotop.pool.slot_ads import (
     charged_user,
@@ -25,7 +26,6 @@ from negotop.pool.slot_ads import (
     is_suspended,
 )
 from negotop.pool.state import Pool
-from negotop.pool.table import SlotTable
 
 LIVE_USAGE = "negotop_usage_"
 _Columns = dict[str, list[str | None]]

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from negotop.classad import classads
 from negotop.classad.classads import Ad, number, string
 from negotop.engine.policy import Policy
-from negotop.pool.questions import Side
+from negotop.match.questions import Side
+from negotop.match.table import SlotTable
 from negotop.pool.shutdown import shutdown_threshold, shuts_down_within
 from negotop.pool.slot_ads import is_claimed, is_partitionable
 from negotop.pool.state import Pool
-from negotop.pool.table import SlotTable
 
 _OF_A_CLAIMED_SLOT = (
     "name",

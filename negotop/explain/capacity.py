@@ -11,13 +11,13 @@ from negotop.classad.classads import Ad, flag, number
 from negotop.explain.counting import barred_jobs
 from negotop.explain.packing import Fate, Size
 from negotop.explain.prospects import Prospects
+from negotop.match.analysis import Analyst
+from negotop.match.inventory import Unit
+from negotop.match.masks import members
 from negotop.model.capacity import Backlog, Capacity, Machine, Portion, Use
 from negotop.model.codes import Cause, Idle
-from negotop.pool.analysis import Analyst
 from negotop.pool.draining import drain_in_words
-from negotop.pool.inventory import Unit
 from negotop.pool.jobs import cores_of, jobs_in, waited
-from negotop.pool.masks import members
 from negotop.pool.slot_ads import (
     broken_by,
     charged_user,

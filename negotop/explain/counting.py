@@ -4,10 +4,10 @@ from collections import Counter
 
 from negotop.explain.outcomes import CONTENT, HOLDS, MISFITS, OF_THE_JOB, Outcomes
 from negotop.explain.scene import Scene
+from negotop.match.analysis import Analyst
 from negotop.model.capacity import Backlog
 from negotop.model.codes import Cause
 from negotop.model.concluded import Explained, Standing
-from negotop.pool.analysis import Analyst
 
 # With the pool at hand these are counted job by job, and so stand for no other job.
 _BARRING = (

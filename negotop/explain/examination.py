@@ -9,12 +9,12 @@ from negotop.explain.capacity import capacity_of
 from negotop.explain.outcomes import BUSY_WORDS, LIMIT_WORDS, MISFITS, Outcomes, is_starved
 from negotop.explain.prospects import Prospects
 from negotop.explain.scene import Scene, Story
+from negotop.match.analysis import FORBIDDING, Analyst
 from negotop.model.codes import Hold, Origin, Verdict
 from negotop.model.concluded import Memory
 from negotop.model.names import ROOT, group_of
 from negotop.model.observed import Account, Cycle, Diagnosis, ParallelJob, Withheld
 from negotop.moments import epoch_seconds
-from negotop.pool.analysis import FORBIDDING, Analyst
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.slot_ads import name_of
 from negotop.pool.state import Pool

@@ -7,10 +7,10 @@ from itertools import chain
 from operator import or_
 
 from negotop.explain.packing import Demand, Fate, Size
+from negotop.match.analysis import Analyst
+from negotop.match.masks import NumberLine, mask_of, members
+from negotop.match.objections import refusals
 from negotop.model.codes import Idle
-from negotop.pool.analysis import Analyst
-from negotop.pool.masks import NumberLine, mask_of, members
-from negotop.pool.objections import refusals
 from negotop.readable import clip, listing, quantity, resource_name
 
 UNWANTED = Fate(Idle.UNWANTED, "no waiting job wants it")

@@ -8,10 +8,10 @@ from operator import sub
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad, number
+from negotop.match.analysis import Kind
+from negotop.match.inventory import Inventory
+from negotop.match.masks import mask_of, members, without
 from negotop.model.codes import Cause, Idle
-from negotop.pool.analysis import Kind
-from negotop.pool.inventory import Inventory
-from negotop.pool.masks import mask_of, members, without
 from negotop.readable import short
 
 

@@ -8,9 +8,9 @@ from negotop.explain.leftovers import OUT_OF_SIGHT, UNWANTED, Leftovers
 from negotop.explain.outcomes import HOLDS
 from negotop.explain.packing import Demand, Fate, Packing, Size
 from negotop.explain.scene import Scene, Story
+from negotop.match.analysis import Analyst, Fit, Kind
 from negotop.model.codes import Cause, Hold, Idle, Origin
 from negotop.model.observed import Match
-from negotop.pool.analysis import Analyst, Fit, Kind
 from negotop.pool.slot_ads import name_of
 
 _KEEPS_OUT = (

@@ -4,9 +4,9 @@ from threading import Lock
 
 from negotop.explain.comparison import Score, score
 from negotop.explain.examination import examine
+from negotop.match.analysis import Analyst
+from negotop.match.inventory import Inventory
 from negotop.pipeline.explaining import Explaining
-from negotop.pool.analysis import Analyst
-from negotop.pool.inventory import Inventory
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import number
+from negotop.match.analysis import FORBIDDING
+from negotop.match.failures import Failure
+from negotop.match.objections import objections, shortages
 from negotop.model.codes import Cause, Hold, Verdict
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
-from negotop.pool.analysis import FORBIDDING
-from negotop.pool.failures import Failure
 from negotop.pool.jobs import Job, cores_of
-from negotop.pool.objections import objections, shortages
 from negotop.pool.slot_ads import amount
 from negotop.readable import quantity, resource_name
 from negotop.sim.deployment import userprio_command

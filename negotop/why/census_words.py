@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from negotop.match.analysis import FORBIDDING, Analyst
+from negotop.match.census import Census
+from negotop.match.objections import objections, shortages
 from negotop.model.answers import ITEM
 from negotop.model.codes import Verdict
-from negotop.pool.analysis import FORBIDDING, Analyst
-from negotop.pool.census import Census
 from negotop.pool.draining import drain_in_words
-from negotop.pool.objections import objections, shortages
 from negotop.pool.slot_ads import broken_by
 from negotop.readable import agree, clip, count, listing
 

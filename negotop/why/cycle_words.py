@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from negotop.engine.fates import key_of
+from negotop.match.objections import refusals
+from negotop.match.table import SlotTable
 from negotop.model.names import SEVERAL_USERS
 from negotop.pool.jobs import Job
-from negotop.pool.objections import refusals
 from negotop.pool.slot_ads import name_of
-from negotop.pool.table import SlotTable
 from negotop.readable import agree, clip, count, listing, number, short
 from negotop.why.gates import Gates
 

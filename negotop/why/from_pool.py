@@ -12,10 +12,10 @@ from negotop.classad.classads import number as number_in
 from negotop.engine.fates import key_of
 from negotop.engine.quotas import GroupTree
 from negotop.explain.quotas import Quotas
+from negotop.match.analysis import Analyst
 from negotop.model.answers import ITEM, Answer
 from negotop.model.codes import Basis, Cause, Verdict
 from negotop.model.names import ROOT, group_of
-from negotop.pool.analysis import Analyst
 from negotop.pool.jobs import Job, charged_name, is_running, is_waiting, waited
 from negotop.pool.slot_ads import charged_user, is_claimed
 from negotop.pool.state import Pool

@@ -6,10 +6,10 @@ from negotop.classad import syntax
 from negotop.engine.fates import key_of
 from negotop.explain.outcomes import HOLDS, MISFITS, Outcomes
 from negotop.explain.scene import Scene, Story
+from negotop.match.analysis import BY_ITS_SCHEDD, Analyst, Fit
+from negotop.match.census import Census
 from negotop.model.codes import Cause, Hold, Verdict
 from negotop.model.concluded import Finding, Memory
-from negotop.pool.analysis import BY_ITS_SCHEDD, Analyst, Fit
-from negotop.pool.census import Census
 from negotop.pool.jobs import Job
 from negotop.pool.slot_ads import name_of
 from negotop.why.trial import Trial

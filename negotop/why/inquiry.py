@@ -12,11 +12,11 @@ from negotop.errors import NegotopError
 from negotop.explain.cycle_rules import absent, stopped
 from negotop.explain.examination import FRESH, examine, is_of_its_time, seconds_after
 from negotop.explain.machine_words import machine_lines
+from negotop.match.analysis import Analyst
 from negotop.model.answers import Answer
 from negotop.model.codes import Basis, Cause, Code, Idle, Level
 from negotop.model.concluded import Finding
 from negotop.model.names import cluster_of
-from negotop.pool.analysis import Analyst
 from negotop.pool.crosscheck import ABOUT_COUNTS
 from negotop.pool.jobs import Job, is_waiting
 from negotop.pool.promises import promises

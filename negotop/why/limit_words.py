@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from negotop.engine.concurrency import Full
 from negotop.explain.quotas import Quotas, cut_by_parent
 from negotop.explain.share_rules import TOO_LITTLE_ROOM
+from negotop.match.objections import objections
+from negotop.match.questions import Side
 from negotop.model.codes import Cause, Verdict
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
 from negotop.pool.jobs import Job
-from negotop.pool.objections import objections
-from negotop.pool.questions import Side
 from negotop.readable import clip, number, percent, short
 from negotop.why.gates import Gates
 

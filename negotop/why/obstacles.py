@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from negotop.classad.classads import number as number_in
 from negotop.explain.hold_rules import hold_in_words
+from negotop.match.objections import opens_at
 from negotop.model.codes import Basis, Cause, Hold
 from negotop.model.observed import Withheld
 from negotop.pool.jobs import Job
-from negotop.pool.objections import opens_at
 from negotop.readable import clip, from_now, stamp
 from negotop.why import cycle_words
 from negotop.why.gates import Gates

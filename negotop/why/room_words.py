@@ -6,10 +6,10 @@ from itertools import islice
 
 from negotop.classad import classads
 from negotop.classad.classads import Ad, number
+from negotop.match.census import Census
+from negotop.match.objections import refusals
 from negotop.model.codes import Cause, Verdict
-from negotop.pool.census import Census
 from negotop.pool.jobs import Job, charged_name
-from negotop.pool.objections import refusals
 from negotop.pool.slot_ads import charged_user, is_claimed
 from negotop.readable import agree, clip, count, listing, quantity, short, span
 from negotop.why.gates import Gates

@@ -6,9 +6,9 @@ from random import Random
 from hypothesis import given
 
 from negotop.classad import classads
+from negotop.match.table import SlotTable
 from negotop.output.jsonlines import to_json
 from negotop.pool.slot_ads import is_claimed, name_of
-from negotop.pool.table import SlotTable
 from negotop.sim.scenario import parse_scenario
 from negotop.sim.timeline import run
 from tests.damage import RANDOM

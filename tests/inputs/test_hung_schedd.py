@@ -10,9 +10,9 @@ from negotop.explain.standings import pool_standing
 from negotop.explain.troubles import Troubles
 from negotop.inputs.pools.source import directory_of
 from negotop.inputs.pools.watcher import LivePool
+from negotop.match.analysis import Analyst
 from negotop.model.codes import Cause, Code, Level
 from negotop.model.monitoring import Trouble
-from negotop.pool.analysis import Analyst
 from tests.inputs.restd import Restd
 from tests.inputs.servers import python_server
 from tests.inputs.test_restd import survey_of

@@ -12,8 +12,8 @@ from negotop.inputs.pools.restd import Restd as Client
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.inputs.pools.survey import Survey
 from negotop.inputs.web import Web
+from negotop.match.analysis import Analyst
 from negotop.model.codes import Verdict
-from negotop.pool.analysis import Analyst
 from negotop.pool.assemble import assemble
 from tests.inputs.restd import Restd
 from tests.inputs.servers import python_server

@@ -5,7 +5,7 @@ import pytest
 
 from negotop.classad.classads import number
 from negotop.inputs.pools.snapshot import load_snapshot
-from negotop.pool.analysis import Analyst
+from negotop.match.analysis import Analyst
 from tests.lab.sandbox import VERSION
 
 # Every lab slot has its template's, which misleads condor_q about larger jobs.

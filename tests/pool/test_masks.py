@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from negotop.pool.masks import Order, mask_of, masks_by, members, without
+from negotop.match.masks import Order, mask_of, masks_by, members, without
 
 SLOTS = st.sets(st.integers(0, 700))
 

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from negotop.classad import classads, syntax
-from negotop.pool.masks import NumberLine, Order, mask_of, members
-from negotop.pool.questions import Side
-from negotop.pool.table import SlotTable
+from negotop.match.masks import NumberLine, Order, mask_of, members
+from negotop.match.questions import Side
+from negotop.match.table import SlotTable
 from tests.damage import RANDOM, mangled
 
 VALUES = st.sampled_from(

@@ -14,12 +14,12 @@ from negotop.explain.cycle_rules import exited
 from negotop.explain.examination import examine
 from negotop.explain.troubles import Troubles
 from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.match.analysis import Analyst
 from negotop.model.codes import Code
 from negotop.model.monitoring import Part, Vitals
 from negotop.output.metrics import Metrics
 from negotop.pipeline import monitor
 from negotop.pipeline.messages import Mode, Status, Update
-from negotop.pool.analysis import Analyst
 from tests.inputs.reading import saved
 from tests.log import writing
 from tests.recorded import explained, json_of, read

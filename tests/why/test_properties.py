@@ -8,7 +8,7 @@ from negotop.classad import classads
 from negotop.classad.classads import number
 from negotop.engine.cycle import negotiate
 from negotop.explain.examination import examine
-from negotop.pool.analysis import Analyst
+from negotop.match.analysis import Analyst
 from negotop.pool.slot_ads import is_working, machine_of
 from negotop.sim.changes import apply_changes
 from negotop.sim.setup import Setup

@@ -15,8 +15,8 @@ from negotop.inputs.pools.bindings import Collector
 from negotop.inputs.pools.directory import Directory
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.inputs.watching import changes_to
+from negotop.match.analysis import Analyst
 from negotop.model.observed import Cycle
-from negotop.pool.analysis import Analyst
 from negotop.pool.reading import Reading, is_recent
 from negotop.pool.state import Pool
 

@@ -10,8 +10,8 @@ from negotop.errors import NegotopError
 from negotop.inputs.pools.accounts import Accounts, shown_settings
 from negotop.inputs.pools.roll_call import REST
 from negotop.inputs.pools.survey import Survey, Surveyed
+from negotop.match.analysis import Analyst
 from negotop.model.observed import Cycle
-from negotop.pool.analysis import Analyst
 from negotop.pool.assemble import assemble
 from negotop.pool.reading import Reading, is_recent
 

@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from negotop.explain.examination import examine
+from negotop.match.analysis import Analyst
 from negotop.model.observed import Cycle
 from negotop.moments import epoch_seconds
 from negotop.pipeline.sources.job_starts import JobStarts
-from negotop.pool.analysis import Analyst
 from negotop.pool.reading import Reading, fill_in
 
 # Seconds that a cycle waits for the pool's answer before taking the last one. A survey gives up on

@@ -12,10 +12,10 @@ from negotop.errors import NegotopError
 from negotop.explain.examination import examine
 from negotop.inputs.files import read_config
 from negotop.inputs.watching import changes_to
+from negotop.match.analysis import Analyst
 from negotop.model.observed import Cycle
 from negotop.model.usage import Stint
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
-from negotop.pool.analysis import Analyst
 from negotop.sim.changes import apply_changes
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import SAMPLES, Step, run

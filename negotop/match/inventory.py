@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from negotop.classad.classads import Ad, flag, number
 from negotop.classad.columns import columns_of
+from negotop.match.masks import mask_of, masks_by, members, without
+from negotop.match.questions import Side
+from negotop.match.table import SlotTable
 from negotop.pool.addresses import can_talk, ip_versions
 from negotop.pool.config.settings import Config
-from negotop.pool.masks import mask_of, masks_by, members, without
-from negotop.pool.questions import Side
 from negotop.pool.schedds import Schedd
 from negotop.pool.shutdown import shutdown_threshold, shuts_down_within
 from negotop.pool.slot_ads import (
@@ -28,7 +29,6 @@ from negotop.pool.slot_ads import (
     refilled,
     resources,
 )
-from negotop.pool.table import SlotTable
 
 BIG_ENOUGH = "MY.WithinResourceLimits"
 _UNCLAIMED: dict[str, str | None] = {

@@ -3,10 +3,10 @@
 from functools import cached_property
 
 from negotop.classad.classads import Ad, number
+from negotop.match.inventory import BIG_ENOUGH, Inventory
+from negotop.match.masks import members, without
+from negotop.match.questions import Side
 from negotop.model.codes import Verdict
-from negotop.pool.inventory import BIG_ENOUGH, Inventory
-from negotop.pool.masks import members, without
-from negotop.pool.questions import Side
 from negotop.pool.slot_ads import is_partitionable
 
 REQUIREMENTS = "MY.Requirements"

@@ -8,16 +8,16 @@ from msgspec.structs import replace
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
+from negotop.match.census import SIZES, Census
+from negotop.match.failures import Failure
+from negotop.match.inventory import Inventory
+from negotop.match.objections import Objection, objections, opens_at, reads_the_clock, shortages
+from negotop.match.questions import Side
 from negotop.model.codes import Hold, Verdict
 from negotop.model.names import DEDICATED, ROOT, group_of
 from negotop.model.observed import Diagnosis
-from negotop.pool.census import SIZES, Census
-from negotop.pool.failures import Failure
 from negotop.pool.holds import Holds
-from negotop.pool.inventory import Inventory
 from negotop.pool.jobs import Job, jobs_in, stands_for
-from negotop.pool.objections import Objection, objections, opens_at, reads_the_clock, shortages
-from negotop.pool.questions import Side
 from negotop.pool.slot_ads import broken_by, name_of
 from negotop.pool.state import Pool
 from negotop.readable import count

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad
+from negotop.match.census import REQUIREMENTS, Census
+from negotop.match.inventory import BIG_ENOUGH
+from negotop.match.masks import lowest
+from negotop.match.questions import Side
+from negotop.match.table import SlotTable
 from negotop.model.codes import Verdict
-from negotop.pool.census import REQUIREMENTS, Census
-from negotop.pool.inventory import BIG_ENOUGH
-from negotop.pool.masks import lowest
-from negotop.pool.questions import Side
-from negotop.pool.table import SlotTable
 
 _DEEPEST, _MOST_CLAUSES = 12, 2000
 _CLOCK = re.compile(r"(?i)\btime\s*\(|\bcurrenttime\b")

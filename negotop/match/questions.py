@@ -5,8 +5,8 @@ from enum import IntEnum
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
-from negotop.pool.columns import Columns
-from negotop.pool.masks import NumberLine
+from negotop.match.columns import Columns
+from negotop.match.masks import NumberLine
 
 
 class Side(IntEnum):

@@ -10,10 +10,10 @@ from itertools import filterfalse
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad, Value
-from negotop.pool.clauses import Clauses
-from negotop.pool.columns import Column, Columns
-from negotop.pool.masks import lowest, masks_by
-from negotop.pool.questions import Question, Questions, Side
+from negotop.match.clauses import Clauses
+from negotop.match.columns import Column, Columns
+from negotop.match.masks import lowest, masks_by
+from negotop.match.questions import Question, Questions, Side
 
 # Names can refer to each other without end, so splitting stops at about this many pieces.
 _WIDEST = 20_000

@@ -7,7 +7,7 @@ from typing import Any
 from negotop import limits
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad
-from negotop.pool.masks import lowest, masks_by
+from negotop.match.masks import lowest, masks_by
 
 FEW = 64  # up to this many kinds, each gets a mask of its own
 Row = tuple[str | None, ...]

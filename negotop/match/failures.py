@@ -8,11 +8,11 @@ from itertools import islice
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, Value, number
 from negotop.errors import NEARLY, nearest_word
-from negotop.pool.masks import lowest, members
-from negotop.pool.objections import Objection, reads_the_clock
-from negotop.pool.questions import Side
+from negotop.match.masks import lowest, members
+from negotop.match.objections import Objection, reads_the_clock
+from negotop.match.questions import Side
+from negotop.match.table import SlotTable
 from negotop.pool.slot_ads import amount, resources
-from negotop.pool.table import SlotTable
 from negotop.readable import agree, clip, from_now, listing, quantity, resource_name, stamp
 
 _LONGEST_CLAUSE, _MOST_NAMES, _MOST_VALUES = 240, 6, 3

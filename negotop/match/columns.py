@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
 from negotop.classad.columns import columns_of
-from negotop.pool.kinds import Kinds
+from negotop.match.slot_kinds import Kinds
 
 Column = Sequence[str | None]
 WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")

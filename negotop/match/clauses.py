@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, TypeGuard
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, Value
-from negotop.pool.columns import WHOLE_NUMBER, Columns
-from negotop.pool.kinds import FEW, Kinds, Row
-from negotop.pool.masks import NumberLine, mask_of, members
-from negotop.pool.questions import Question, Questions, Side
+from negotop.match.columns import WHOLE_NUMBER, Columns
+from negotop.match.masks import NumberLine, mask_of, members
+from negotop.match.questions import Question, Questions, Side
+from negotop.match.slot_kinds import FEW, Kinds, Row
 
 _ONE_NAME = re.compile(r"(?i)(?:(?:my|target)\.)?\w+")
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}

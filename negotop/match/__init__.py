@@ -1,0 +1,1 @@
+"""One job against all slots at once."""

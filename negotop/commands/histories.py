@@ -14,8 +14,8 @@ from negotop.inputs.pools.allowlist import is_private
 from negotop.inputs.pools.wanted import read_of_jobs
 from negotop.moments import nearest, parse_moment
 from negotop.output.progress import Progress, complain
+from negotop.past.history import JobHistory
 from negotop.pool.config import macros
-from negotop.pool.history import JobHistory
 from negotop.pool.state import Pool
 from negotop.sim.setup import Setup
 

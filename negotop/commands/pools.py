@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from negotop.inputs.pools.roll_call import RollCall
     from negotop.inputs.pools.survey import OtherJobs, Survey
     from negotop.inputs.web import Web
-    from negotop.pool.past_jobs import PastJobs
+    from negotop.past.history_ads import PastJobs
     from negotop.pool.state import Pool
     from negotop.why.subjects import JobName
 

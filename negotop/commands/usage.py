@@ -20,11 +20,11 @@ from negotop.model.names import WHOLE_POOL
 from negotop.model.usage import Usage
 from negotop.output.progress import Progress, complain
 from negotop.output.usage import usage_csv, usage_json, usage_lines
+from negotop.past.history import JobHistory
+from negotop.past.usage import STEPS, of_some, periods, usage_of
 from negotop.pipeline.history import History
 from negotop.pipeline.messages import Mode, Status
 from negotop.pipeline.route import Route
-from negotop.pipeline.usage import STEPS, of_some, periods, usage_of
-from negotop.pool.history import JobHistory
 from negotop.pool.state import Pool
 from negotop.readable import stamp
 from negotop.store.recording import Recording

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from negotop.explain.ledger import Ledger
 from negotop.explain.troubles import BARS
-from negotop.explain.usage import Reckoning
 from negotop.model.codes import Code, Level
 from negotop.model.comparison import NOT_MODELLED, Comparison, Contrast, Tally
 from negotop.model.concluded import Explained, Finding
-from negotop.model.dues import lineage
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.usage import HOUR, Period, Stint
+from negotop.past.dues import lineage
+from negotop.past.ledger import Ledger
+from negotop.past.usage_from_jobs import Reckoning
 
 _WarningKey = tuple[Code, str | None, str]
 

@@ -11,8 +11,8 @@ from negotop.model.clock import steady
 from negotop.model.codes import Origin, State
 from negotop.model.concluded import Explained, Standing
 from negotop.model.names import ROOT
-from negotop.model.sampling import group_samples
 from negotop.model.summaries import GroupTotals, SubmitterTotals, Summary
+from negotop.past.sampling import group_samples
 
 
 class Summariser:

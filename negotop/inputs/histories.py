@@ -10,9 +10,9 @@ from negotop.errors import NegotopError
 from negotop.inputs.files import SUFFIXES, read_pieces, reading
 from negotop.inputs.job_events import EventLog
 from negotop.model.codes import JobChange
-from negotop.pool.history import JobHistory, PastJob, Run
-from negotop.pool.history_text import history_ads
-from negotop.pool.past_jobs import PastJobs
+from negotop.past.history import JobHistory, PastJob, Run
+from negotop.past.history_ads import PastJobs
+from negotop.past.history_text import history_ads
 from negotop.pool.state import Pool
 from negotop.readable import listing, span
 

@@ -14,8 +14,8 @@ from negotop.model.codes import Cause, Idle, Level, State
 from negotop.model.concluded import Explained
 from negotop.model.monitoring import Part, Tally, Vitals
 from negotop.model.names import WHOLE_POOL
-from negotop.model.sampling import samples_of
 from negotop.model.series import Sample
+from negotop.past.sampling import samples_of
 from negotop.readable import printable
 
 OTHERS = "<others>"

@@ -13,13 +13,13 @@ from threading import RLock
 from msgspec.structs import replace
 
 from negotop import limits
-from negotop.explain.recorded_usage import recorded_uses
 from negotop.model.clock import HOUR, hour_of
 from negotop.model.codes import Origin
 from negotop.model.concluded import Explained
-from negotop.model.sampling import samples_of
 from negotop.model.series import Point, Sample, Totals, point_of
 from negotop.model.usage import Use
+from negotop.past.sampling import samples_of
+from negotop.past.usage_from_cycles import recorded_uses
 from negotop.pipeline.explaining import explain_stored
 from negotop.pipeline.messages import Status, Update
 from negotop.store.database import Unavailable

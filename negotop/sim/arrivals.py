@@ -10,7 +10,7 @@ from statistics import mean
 from msgspec.structs import replace
 
 from negotop import limits
-from negotop.pool.history import JobHistory, PastJob
+from negotop.past.history import JobHistory, PastJob
 from negotop.sim.setup import RECENT
 
 _SHORTEST_WINDOW = 3600  # seconds; a burst in less than this is no rate

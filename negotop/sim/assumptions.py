@@ -6,9 +6,9 @@ from datetime import datetime
 from math import inf
 
 from negotop.classad.classads import string
+from negotop.past.history import JobHistory
 from negotop.pool import caveats
 from negotop.pool.config import knobs
-from negotop.pool.history import JobHistory
 from negotop.pool.slot_ads import machine_of
 from negotop.readable import agree, count, listing, short, span, stamp
 from negotop.sim.closing import WHAT_IF

@@ -11,10 +11,10 @@ from negotop.engine.accountant import Accountant
 from negotop.engine.negotiation import Assignment
 from negotop.engine.quotas import GroupTree
 from negotop.model.observed import Account
+from negotop.past.history import JobHistory, PastJob
 from negotop.pool import priorities
 from negotop.pool.config.settings import SCHEDD
 from negotop.pool.crosscheck import ABOUT_COUNTS
-from negotop.pool.history import JobHistory, PastJob
 from negotop.pool.jobs import Job, is_from_a_factory, is_running, schedd_named_by, yet_to_make
 from negotop.pool.promises import promises
 from negotop.pool.schedds import Load, Schedd

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from negotop.classad.classads import Ad
-from negotop.pool.history import JobHistory
+from negotop.past.history import JobHistory
 from negotop.pool.state import Pool
 from negotop.sim.workload import Workload
 

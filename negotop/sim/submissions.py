@@ -10,8 +10,8 @@ from random import Random
 from negotop import limits
 from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
+from negotop.past.history import JobHistory, PastJob
 from negotop.pool.config import knobs
-from negotop.pool.history import JobHistory, PastJob
 from negotop.pool.jobs import Job
 from negotop.sim.arrivals import Habit, habits
 from negotop.sim.clock import Clock

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from negotop.model.clock import hour_of
 from negotop.model.concluded import Explained, Finding, Memory
 from negotop.model.observed import Cycle
-from negotop.model.sampling import samples_of
 from negotop.model.series import Point, Sample, Totals, point_of
+from negotop.past.sampling import samples_of
 from negotop.store import alarms, codec, index, series
 from negotop.store.database import APPLICATION, Database
 from negotop.store.index import Arrival, Index

@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad
+from negotop.past.history_ads import REMOVED, left_at
 from negotop.pool.jobs import charged_name, schedd_named_by
-from negotop.pool.past_jobs import REMOVED, left_at
 from negotop.readable import short, stamp
 from negotop.why.subjects import JobName
 

@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given
 
 from negotop.explain.comparison import distance
-from negotop.explain.ledger import Ledger
-from negotop.model.dues import Demand, shared_out
 from negotop.model.usage import Stint
+from negotop.past.dues import Demand, shared_out
+from negotop.past.ledger import Ledger
 from tests.damage import RANDOM
 from tests.recorded import DATA, failure, json_of, negotop
 from tests.sim.running import HOUR, config, jobs, machines, real_core_hours, truth

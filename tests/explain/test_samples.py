@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from negotop.explain.comparison import compare, score
-from negotop.model.sampling import samples_of
+from negotop.past.sampling import samples_of
 from tests.engine.pools import simulate
 from tests.sim.running import config, jobs, machines, setup_of
 

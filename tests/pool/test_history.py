@@ -11,8 +11,8 @@ from hypothesis import given
 from negotop.classad import classads
 from negotop.errors import NegotopError
 from negotop.inputs.histories import Gathering, with_rotations
-from negotop.pool.history_text import history_ads
-from negotop.pool.past_jobs import PastJobs
+from negotop.past.history_ads import PastJobs
+from negotop.past.history_text import history_ads
 from tests.damage import RANDOM
 from tests.recorded import failure
 from tests.sim.running import truth

@@ -12,7 +12,7 @@ from msgspec import structs
 from negotop.commands.histories import Past
 from negotop.commands.options import PoolOptions
 from negotop.commands.pools import Pools
-from negotop.pool.history import JobHistory, PastJob
+from negotop.past.history import JobHistory, PastJob
 from negotop.sim.arrivals import habits
 from negotop.sim.future import Question, future_of
 from negotop.sim.runtimes import Runtimes

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from negotop.explain.counting import waiting_by_cause
 from negotop.model.monitoring import Part, Vitals
-from negotop.model.sampling import samples_of
 from negotop.output.jsonlines import to_json
 from negotop.output.metrics import Metrics
+from negotop.past.sampling import samples_of
 from negotop.pipeline.sources.simulated import examined
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run

@@ -6,7 +6,7 @@ from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import LOCATION, Query
 from negotop.inputs.pools.queues import Queues
 from negotop.inputs.pools.survey import Survey
-from negotop.pool.past_jobs import PastJobs
+from negotop.past.history_ads import PastJobs
 
 WEEK = 7 * 86400
 _ROUNDS = 2  # each makes a schedd read its history again

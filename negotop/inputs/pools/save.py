@@ -17,10 +17,10 @@ from negotop.inputs.histories import IN_A_SNAPSHOT
 from negotop.inputs.pools.past import WEEK, ask_for_history
 from negotop.inputs.pools.snapshot import FORMAT, MADE_BY, NOTES, schedd_file
 from negotop.inputs.pools.survey import Survey
+from negotop.past.history_ads import PastJobs
 from negotop.pool.addresses import without_address
 from negotop.pool.config.settings import Config
 from negotop.pool.dumps import Dumps
-from negotop.pool.past_jobs import PastJobs
 
 
 class Saved(NamedTuple):

@@ -6,15 +6,15 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
-from negotop.explain.event_clock import MOST_LAG, EventClock, Moment
-from negotop.explain.offers import LONGEST_TRANSFER
-from negotop.explain.starts import StartTracker
 from negotop.explain.timing import USUAL_INTERVAL
-from negotop.explain.zones import ZoneFinder
 from negotop.inputs.job_events import EventLog
 from negotop.log.timeline import Timeline
 from negotop.model.codes import Via
 from negotop.model.observed import Cycle, JobEvent, Start
+from negotop.past.event_clock import MOST_LAG, EventClock, Moment
+from negotop.past.open_matches import LONGEST_TRANSFER
+from negotop.past.starts import StartTracker
+from negotop.past.zones import ZoneFinder
 
 _LEFT_OUT = (
     "the event log goes on where there is no NegotiatorLog; the starts there are left out, since "

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from negotop.errors import NegotopError
 from negotop.explain.cycle_rules import unrecorded
-from negotop.explain.offers import Recent
 from negotop.model.concluded import Finding
 from negotop.model.observed import Cycle
 from negotop.moments import age_of, epoch_seconds
+from negotop.past.open_matches import Recent
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
 from negotop.pipeline.sources.enricher import Enricher
 from negotop.store.files import AnyRecording

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from negotop.model.capacity import Capacity
 from negotop.model.codes import Cause
 from negotop.model.concluded import Explained, Standing
-from negotop.model.dues import Demand, is_short, lineage, shared_out
 from negotop.model.names import WHOLE_POOL
 from negotop.model.observed import Cycle
 from negotop.model.series import Sample, wait_class
+from negotop.past.dues import Demand, is_short, lineage, shared_out
 
 # What these outcomes of a cycle mean, as a cause of holding too little.
 _AS_A_CAUSE = dict.fromkeys((Cause.SERVED, Cause.FILLED, Cause.RUNNING), Cause.NEXT_CYCLE)

@@ -7,12 +7,12 @@ from datetime import datetime
 from itertools import chain
 from math import inf
 
-from negotop.explain.ledger import Counts, Ledger
 from negotop.model.codes import Cause
-from negotop.model.dues import Demand, is_short, lineage, shared_out
 from negotop.model.names import ROOT, WHOLE_POOL, group_of
 from negotop.model.observed import Account
 from negotop.model.usage import HOUR, Quota, Use
+from negotop.past.dues import Demand, is_short, lineage, shared_out
+from negotop.past.ledger import Counts, Ledger
 from negotop.pool.priorities import BEST_PRIORITY, decayed
 
 _FULL = 0.95  # of the pool's cores; the rest are between jobs

@@ -9,7 +9,7 @@ from math import ceil, log10
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number, string
 from negotop.errors import NegotopError
-from negotop.pool.history import PastJob, Run
+from negotop.past.history import PastJob, Run
 from negotop.pool.jobs import (
     RUNNING,
     UNMATCHED_UNIVERSES,

@@ -12,15 +12,15 @@ from negotop.engine.accountant import Accountant
 from negotop.engine.cycle import negotiate
 from negotop.engine.quotas import GroupTree
 from negotop.errors import NegotopError, UsageError, suggest
-from negotop.explain.ledger import Ledger
-from negotop.explain.recorded_usage import joined, recorded_uses
-from negotop.explain.usage import Reckoning, Terms
 from negotop.model.codes import Cause
-from negotop.model.dues import lineage
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.series import Totals
 from negotop.model.usage import Quota, Usage, Use
-from negotop.pool.history import JobHistory
+from negotop.past.dues import lineage
+from negotop.past.history import JobHistory
+from negotop.past.ledger import Ledger
+from negotop.past.usage_from_cycles import joined, recorded_uses
+from negotop.past.usage_from_jobs import Reckoning, Terms
 from negotop.pool.state import Pool
 from negotop.readable import short, user
 from negotop.sim.carving import emptied

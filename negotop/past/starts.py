@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from negotop.explain.event_clock import Moment
-from negotop.explain.offers import Offer, Offers, Owner, Recent
 from negotop.model.clock import Elapsed
 from negotop.model.codes import JobChange, State, Via
 from negotop.model.names import cluster_of
 from negotop.model.observed import Cycle, JobEvent, Start
+from negotop.past.event_clock import Moment
+from negotop.past.open_matches import Offer, Offers, Owner, Recent
 from negotop.pool.slot_ads import parent_name
 
 _CLAIMING = 120  # seconds within which a schedd uses a match

@@ -6,11 +6,11 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from negotop.explain.usage import in_order
-from negotop.model.dues import lineage
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.series import Integral, Totals, wait_of_class
 from negotop.model.usage import HOUR, Use
+from negotop.past.dues import lineage
+from negotop.past.usage_from_jobs import in_order
 
 _NEARLY_ALL = 0.9
 

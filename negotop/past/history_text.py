@@ -15,7 +15,7 @@ from negotop.classad import syntax
 from negotop.classad.ads import json_expression
 from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
-from negotop.pool.past_jobs import OF_ITS_LIFE, OF_ITS_OWNER, PastJobs
+from negotop.past.history_ads import OF_ITS_LIFE, OF_ITS_OWNER, PastJobs
 from negotop.readable import clip
 
 _BANNER = "***"  # begins the line after each ad of a schedd's own file

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 
-from negotop.explain.event_clock import SeasonlessClock
 from negotop.model.codes import JobChange
 from negotop.model.observed import Cycle, JobEvent
+from negotop.past.event_clock import SeasonlessClock
 from negotop.pool.slot_ads import parent_name
 
 _STEP = 15 * 60  # every zone is a whole number of these from UTC

@@ -15,7 +15,7 @@ from negotop.inputs.files import read_config
 from negotop.inputs.setups import load_setup
 from negotop.moments import parse_duration
 from negotop.readable import stamp
-from negotop.sim.changes import CONFIG
+from negotop.sim.changes.apply import CONFIG
 from negotop.sim.setup import Setup
 
 

@@ -33,7 +33,7 @@ from negotop.pipeline.experiments import SEEDS, Experimenter
 from negotop.pipeline.recorder import Recorder
 from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.sources.simulated import CountedRun, OpenRun
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 
 _CHANGES = """\

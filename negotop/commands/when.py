@@ -22,7 +22,7 @@ from negotop.output.why import answer_lines
 from negotop.pipeline.forecasts import forecast
 from negotop.pipeline.runs import part_of
 from negotop.pool.state import Pool
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.why.inquiry import answer
 from negotop.why.subjects import JobName
 from negotop.why.waits import is_a_cluster

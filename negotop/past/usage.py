@@ -23,7 +23,7 @@ from negotop.past.usage_from_cycles import joined, recorded_uses
 from negotop.past.usage_from_jobs import Reckoning, Terms
 from negotop.pool.state import Pool
 from negotop.readable import short, user
-from negotop.sim.carving import emptied
+from negotop.sim.startd.carving import emptied
 
 Period = tuple[datetime, datetime]
 TotalsOf = Callable[[datetime, datetime], Mapping[str, Totals]]

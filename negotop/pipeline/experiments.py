@@ -15,7 +15,7 @@ from negotop.pipeline.explaining import Explaining
 from negotop.pipeline.next_cycle import NextCycle
 from negotop.pipeline.runs import Runs, Watch
 from negotop.pipeline.sources.simulated import examined
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
 

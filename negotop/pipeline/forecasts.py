@@ -15,7 +15,7 @@ from negotop.model.forecast import Forecast, Range
 from negotop.pipeline.experiments import Experimenter
 from negotop.pipeline.runs import Runs, Watch, part_of
 from negotop.pool.state import Pool
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.future import Future, Question, future_of
 from negotop.sim.setup import Setup
 from negotop.why.waits import asked_about

@@ -13,7 +13,7 @@ from negotop import limits
 from negotop.errors import NegotopError
 from negotop.inputs.files import read_config
 from negotop.inputs.workers import FRESH, Parcel, Workers, cores
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 
 Result = TypeVar("Result")

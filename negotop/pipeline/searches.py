@@ -23,9 +23,9 @@ from negotop.pipeline.experiments import SEEDS, Experimenter, end_of, real_core_
 from negotop.pipeline.runs import Runs, Watch, part_of
 from negotop.pipeline.sources.simulated import examined
 from negotop.readable import listing
-from negotop.sim.changes import apply_changes, every_submitter, split
-from negotop.sim.deployment import deployment
-from negotop.sim.dial import Dial, is_a_range, parse_dial
+from negotop.sim.changes.apply import apply_changes, every_submitter, split
+from negotop.sim.changes.deployment import deployment
+from negotop.sim.changes.knob_range import Dial, is_a_range, parse_dial
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
 from negotop.why import hindrance

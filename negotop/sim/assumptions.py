@@ -11,9 +11,9 @@ from negotop.pool import caveats
 from negotop.pool.config import knobs
 from negotop.pool.slot_ads import machine_of
 from negotop.readable import agree, count, listing, short, span, stamp
-from negotop.sim.closing import WHAT_IF
-from negotop.sim.defrag import is_drained_by_another, runs_defrag
 from negotop.sim.setup import RECENT, Setup
+from negotop.sim.startd.closing import WHAT_IF
+from negotop.sim.startd.defrag import is_drained_by_another, runs_defrag
 
 _SETTLED = 3  # half-lives, after which earlier usage hardly counts
 _FEW = 10  # jobs

@@ -28,12 +28,12 @@ from negotop.pool.slot_ads import (
     parent_name,
 )
 from negotop.pool.state import Pool
-from negotop.sim import carving, closing
-from negotop.sim.claims import Claims, Run
-from negotop.sim.machines import Machines
-from negotop.sim.queues import Queues, queue_of
+from negotop.sim.schedd.claims import Claims, Run
+from negotop.sim.schedd.queues import Queues, queue_of
+from negotop.sim.schedd.submissions import Submissions
 from negotop.sim.setup import Setup
-from negotop.sim.submissions import Submissions
+from negotop.sim.startd import carving, closing
+from negotop.sim.startd.machines import Machines
 from negotop.sim.workload import RUNTIME, queued_job
 
 _CHANGEOVER = 5  # seconds; a job that began so soon after another on its slot reused the claim

@@ -18,7 +18,7 @@ from negotop.moments import parse_duration
 from negotop.pool.config.settings import Config, Setting
 from negotop.pool.schedds import Schedd
 from negotop.pool.state import Pool
-from negotop.sim.knob_check import KnobCheck
+from negotop.sim.changes.knob_check import KnobCheck
 from negotop.sim.scenario_file import (
     TIME,
     Jobs,

@@ -17,16 +17,16 @@ from negotop.model.usage import Stint
 from negotop.pool.jobs import Job
 from negotop.pool.priorities import BEST_PRIORITY, decayed
 from negotop.pool.state import Pool
-from negotop.sim.adverts import Adverts
 from negotop.sim.assumptions import assumptions
 from negotop.sim.beginnings import Beginning, empty_pool, with_every_schedd
-from negotop.sim.claims import Claims
 from negotop.sim.clock import Clock
-from negotop.sim.defrag import Defrag, Drains, runs_defrag
-from negotop.sim.machines import Machines
-from negotop.sim.queues import Queues, queue_of
+from negotop.sim.schedd.adverts import Adverts
+from negotop.sim.schedd.claims import Claims
+from negotop.sim.schedd.queues import Queues, queue_of
+from negotop.sim.schedd.submissions import Submissions
 from negotop.sim.setup import Setup
-from negotop.sim.submissions import Submissions
+from negotop.sim.startd.defrag import Defrag, Drains, runs_defrag
+from negotop.sim.startd.machines import Machines
 from negotop.sim.watchlist import Watchlist
 from negotop.sim.workload import REMOVED_AT
 

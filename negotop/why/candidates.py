@@ -17,7 +17,7 @@ from negotop.model.observed import Group
 from negotop.pool.jobs import Job, cores_of
 from negotop.pool.slot_ads import amount
 from negotop.readable import quantity, resource_name
-from negotop.sim.deployment import userprio_command
+from negotop.sim.changes.deployment import userprio_command
 from negotop.why.gates import Gates
 from negotop.why.obstacles import KNOB_BEHIND
 

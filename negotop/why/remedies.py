@@ -12,7 +12,7 @@ from negotop.model.names import SEVERAL_USERS
 from negotop.pool.jobs import Job
 from negotop.pool.state import Pool
 from negotop.readable import count, listing, short
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 from negotop.why.candidates import Candidate
 from negotop.why.trial import Trial

@@ -15,10 +15,10 @@ from negotop.pool.jobs import Job
 from negotop.pool.schedd_policy import ScheddPolicy
 from negotop.pool.slot_ads import is_claimed, is_partitionable, name_of
 from negotop.pool.state import Pool
-from negotop.sim.claims import Claims, Run
 from negotop.sim.clock import Clock
-from negotop.sim.machines import Machines
-from negotop.sim.queues import Queues, queue_of
+from negotop.sim.schedd.claims import Claims, Run
+from negotop.sim.schedd.queues import Queues, queue_of
+from negotop.sim.startd.machines import Machines
 
 
 class Trial:

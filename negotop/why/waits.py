@@ -13,7 +13,7 @@ from negotop.pool.jobs import Job, cores_of, is_running, yet_to_make
 from negotop.pool.slot_ads import is_claimed
 from negotop.pool.state import Pool
 from negotop.readable import span
-from negotop.sim.claims import owner_of
+from negotop.sim.schedd.claims import owner_of
 from negotop.why.crowds import members_of, names_in
 from negotop.why.from_pool import is_of
 from negotop.why.gates import Gates

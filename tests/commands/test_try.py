@@ -4,8 +4,8 @@ import pytest
 
 from negotop.errors import NegotopError
 from negotop.model.aims import parse_aim
-from negotop.sim.deployment import deployment
-from negotop.sim.dial import parse_dial
+from negotop.sim.changes.deployment import deployment
+from negotop.sim.changes.knob_range import parse_dial
 from tests.recorded import failure, json_of, negotop
 from tests.sim.running import config, jobs, machines, setup_of
 

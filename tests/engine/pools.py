@@ -5,7 +5,7 @@ import json
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.sources.simulated import CountedRun
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.scenario import parse_scenario
 from negotop.sim.setup import Setup
 

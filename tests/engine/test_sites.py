@@ -7,7 +7,7 @@ import pytest
 
 from negotop.engine.cycle import negotiate
 from negotop.errors import UsageError
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.scenario import parse_scenario
 from negotop.sim.timeline import run
 from tests.engine.pools import case, play, simulate

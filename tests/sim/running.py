@@ -8,7 +8,7 @@ from negotop.commands.histories import Past
 from negotop.commands.options import PoolOptions
 from negotop.commands.pools import Pools
 from negotop.inputs.files import read_config
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.scenario import parse_scenario
 from negotop.sim.timeline import run
 

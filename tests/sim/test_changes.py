@@ -8,7 +8,7 @@ from negotop.errors import NegotopError
 from negotop.inputs.files import read_config
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.pool.slot_ads import is_draining, machine_of
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
 from tests.recorded import negotop

@@ -7,7 +7,7 @@ import pytest
 from negotop.errors import NegotopError
 from negotop.inputs.files import read_config
 from negotop.inputs.pools.snapshot import load_snapshot
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 from tests.inputs.restd import Restd
 from tests.inputs.servers import python_server

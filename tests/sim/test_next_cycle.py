@@ -7,7 +7,7 @@ import pytest
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.pipeline.experiments import Experimenter
 from negotop.pipeline.next_cycle import NextCycle
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 from tests.recorded import names_in
 from tests.sim.running import jobs, machines, setup_of

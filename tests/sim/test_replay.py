@@ -14,7 +14,7 @@ from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.pipeline.experiments import Experimenter
 from negotop.pool.slot_ads import is_claimed, machine_of, name_of
 from negotop.sim.beginnings import claim_beginnings
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.runtimes import Runtimes
 from negotop.sim.timeline import run
 from tests.pool.test_history import read

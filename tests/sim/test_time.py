@@ -10,7 +10,7 @@ from hypothesis import given
 from negotop.classad.classads import number
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.pool.slot_ads import is_draining
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
 from negotop.sim.world import World

@@ -10,7 +10,7 @@ from negotop.engine.cycle import negotiate
 from negotop.explain.examination import examine
 from negotop.match.analysis import Analyst
 from negotop.pool.slot_ads import is_working, machine_of
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
 from tests.damage import RANDOM

@@ -16,7 +16,7 @@ from negotop.match.analysis import Analyst
 from negotop.model.observed import Cycle
 from negotop.model.usage import Stint
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
-from negotop.sim.changes import apply_changes
+from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import SAMPLES, Step, run
 

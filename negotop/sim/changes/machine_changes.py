@@ -14,8 +14,8 @@ from negotop.pool.slot_ads import amount, is_claimed, is_draining, is_dynamic, n
 from negotop.pool.state import Pool
 from negotop.pool.submitters import count_submitters
 from negotop.readable import host
-from negotop.sim import carving, closing
-from negotop.sim.machines import retirement_of
+from negotop.sim.startd import carving, closing
+from negotop.sim.startd.machines import retirement_of
 
 ITS_OWN = "negotop_its_own"  # what $(START) stands for, in a new START
 _Hosts = dict[str, list[Ad]]

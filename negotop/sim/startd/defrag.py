@@ -10,9 +10,9 @@ from negotop.classad.classads import Ad, flag, number, string
 from negotop.model.usage import HOUR
 from negotop.pool.config.settings import Config
 from negotop.pool.slot_ads import amount, is_draining, is_partitionable
-from negotop.sim.claims import Claims
 from negotop.sim.clock import Clock
-from negotop.sim.machines import Machines
+from negotop.sim.schedd.claims import Claims
+from negotop.sim.startd.machines import Machines
 
 _REASON = "Defrag"
 _DAY = 24 * HOUR

@@ -18,8 +18,8 @@ from negotop.pool.slot_ads import (
     name_of,
     parent_name,
 )
-from negotop.sim import carving, closing
-from negotop.sim.folding import Folding
+from negotop.sim.startd import carving, closing
+from negotop.sim.startd.folding import Folding
 
 
 class Machines:

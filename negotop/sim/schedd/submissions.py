@@ -13,10 +13,10 @@ from negotop.errors import NegotopError
 from negotop.past.history import JobHistory, PastJob
 from negotop.pool.config import knobs
 from negotop.pool.jobs import Job
-from negotop.sim.arrivals import Habit, habits
 from negotop.sim.clock import Clock
-from negotop.sim.queues import Queues
 from negotop.sim.runtimes import Runtimes
+from negotop.sim.schedd.arrivals import Habit, habits
+from negotop.sim.schedd.queues import Queues
 from negotop.sim.setup import Setup
 from negotop.sim.workload import LEAD, REMOVED_AT, queued_job
 

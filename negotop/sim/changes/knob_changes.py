@@ -11,9 +11,9 @@ from negotop.pool.config import knobs
 from negotop.pool.config.settings import STARTD, Config, without_prefix
 from negotop.pool.config.unknown_macros import cannot_be_known, remarks_on_macros
 from negotop.pool.state import Pool
-from negotop.sim.knob_check import KnobCheck
-from negotop.sim.machine_changes import ITS_OWN, when_unset, with_policy
-from negotop.sim.name_check import EXPRESSIONS, NameCheck
+from negotop.sim.changes.knob_check import KnobCheck
+from negotop.sim.changes.machine_changes import ITS_OWN, when_unset, with_policy
+from negotop.sim.changes.name_check import EXPRESSIONS, NameCheck
 from negotop.sim.setup import Setup
 
 _ORIGIN = "--set"

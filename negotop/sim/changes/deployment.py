@@ -5,9 +5,9 @@ import shlex
 from negotop.pool.config import knobs
 from negotop.pool.config.settings import without_prefix
 from negotop.readable import count, host, listing
-from negotop.sim.changes import MACHINES, account_of, kind_of, target_of
-from negotop.sim.dial import Dial
-from negotop.sim.machine_changes import machines_chosen
+from negotop.sim.changes.apply import MACHINES, account_of, kind_of, target_of
+from negotop.sim.changes.knob_range import Dial
+from negotop.sim.changes.machine_changes import machines_chosen
 from negotop.sim.setup import Setup
 
 

@@ -16,10 +16,10 @@ from negotop.model.usage import Stint
 from negotop.pool.jobs import Job, charged_name, cores_of
 from negotop.pool.slot_ads import is_partitionable
 from negotop.pool.state import Pool
-from negotop.sim.access_point import AccessPoint
 from negotop.sim.clock import Clock
-from negotop.sim.machines import Machines
-from negotop.sim.queues import QueueName, Queues, queue_of
+from negotop.sim.schedd.access_point import AccessPoint
+from negotop.sim.schedd.queues import QueueName, Queues, queue_of
+from negotop.sim.startd.machines import Machines
 from negotop.sim.watchlist import Watchlist
 from negotop.sim.workload import LEAD, RUNTIME
 

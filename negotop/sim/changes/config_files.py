@@ -21,7 +21,7 @@ from negotop.pool.config.settings import (
 from negotop.pool.schedds import Schedd
 from negotop.pool.state import Pool
 from negotop.readable import listing
-from negotop.sim.knob_changes import (
+from negotop.sim.changes.knob_changes import (
     differs,
     is_a_slots,
     is_set_on_slots,
@@ -29,8 +29,8 @@ from negotop.sim.knob_changes import (
     remarks_on_its_macros,
     settled,
 )
-from negotop.sim.knob_check import KnobCheck
-from negotop.sim.machine_changes import ITS_OWN
+from negotop.sim.changes.knob_check import KnobCheck
+from negotop.sim.changes.machine_changes import ITS_OWN
 from negotop.sim.setup import Setup
 
 _MOST_NAMED = 8

@@ -8,9 +8,9 @@ from negotop.classad.classads import number
 from negotop.model.names import DEDICATED
 from negotop.pool.jobs import in_batches
 from negotop.pool.submitters import SubmitterAd
-from negotop.sim.access_point import AccessPoint
 from negotop.sim.clock import Clock
-from negotop.sim.queues import Queues
+from negotop.sim.schedd.access_point import AccessPoint
+from negotop.sim.schedd.queues import Queues
 
 
 class Adverts:

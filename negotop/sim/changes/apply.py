@@ -18,10 +18,10 @@ from negotop.pool.config.directives import Reader
 from negotop.pool.jobs import charged_name
 from negotop.pool.state import Pool
 from negotop.readable import short
-from negotop.sim.config_files import with_files
-from negotop.sim.knob_changes import with_knobs
-from negotop.sim.machine_changes import is_a_host, with_drains, with_machines
-from negotop.sim.name_check import NameCheck
+from negotop.sim.changes.config_files import with_files
+from negotop.sim.changes.knob_changes import with_knobs
+from negotop.sim.changes.machine_changes import is_a_host, with_drains, with_machines
+from negotop.sim.changes.name_check import NameCheck
 from negotop.sim.setup import Setup
 
 CONFIG, _DRAIN, MACHINES = "config", "drain", "machines"

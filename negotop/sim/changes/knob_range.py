@@ -14,7 +14,7 @@ from negotop.moments import parse_duration
 from negotop.pool.config import knobs
 from negotop.pool.config.settings import without_prefix
 from negotop.pool.state import Pool
-from negotop.sim.changes import (
+from negotop.sim.changes.apply import (
     ACCOUNT_FIELDS,
     MACHINES,
     account_of,
@@ -23,7 +23,7 @@ from negotop.sim.changes import (
     split,
     target_of,
 )
-from negotop.sim.machine_changes import machines_chosen
+from negotop.sim.changes.machine_changes import machines_chosen
 from negotop.sim.setup import Setup
 
 _FORM = "write one like MATLAB_LIMIT=4..16, factor:alice=100..1000 or machines=+0..+20"

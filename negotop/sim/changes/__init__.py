@@ -1,0 +1,1 @@
+"""What if: changes to a pool's knobs, accounts and machines."""

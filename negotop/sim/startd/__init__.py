@@ -1,0 +1,1 @@
+"""The machines over time: their slots are claimed, carved, drained and given back."""

@@ -10,8 +10,8 @@ from statistics import median
 
 from benchmarks.figures import Figure, cost_of
 from negotop.inputs.pools.snapshot import load_snapshot
-from negotop.pipeline.experiments import Experimenter
 from negotop.sim.setup import Setup
+from negotop.whatif.experiments import Experimenter
 from tests.recorded import NEGOTOP
 
 RUNS = 3

@@ -9,11 +9,11 @@ from negotop.errors import NegotopError
 from negotop.model.answers import Answer
 from negotop.model.codes import Cause
 from negotop.output.progress import Progress, complain
-from negotop.pipeline.forecasts import ads_in, forecast
 from negotop.pool.state import Pool
+from negotop.whatif.forecasts import ads_in, forecast
+from negotop.whatif.waits import HOPELESS
 from negotop.why.departures import Departure, departures_of
 from negotop.why.subjects import JobName
-from negotop.why.waits import HOPELESS
 
 _MOST_ADS = 10_000  # beyond these a forecast takes too long to make unasked
 _TOO_LARGE = "on a pool this large, a forecast of the start takes a while; `negotop when` makes one"

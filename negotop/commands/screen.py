@@ -17,7 +17,7 @@ from negotop.store.recording import Recording
 
 if TYPE_CHECKING:
     from negotop.commands.inputs import Inputs
-    from negotop.pipeline.experiments import Experimenter
+    from negotop.whatif.experiments import Experimenter
     from negotop.widgets.app import Negotop
 
 
@@ -61,7 +61,7 @@ def session_on_inputs(inputs: "Inputs", options: RecordOptions, follow: bool) ->
 
 def _experimenter(inputs: "Inputs") -> "Experimenter":
     from negotop.commands.histories import Past
-    from negotop.pipeline.experiments import Experimenter
+    from negotop.whatif.experiments import Experimenter
 
     past = Past(inputs.pools, quietly=True)
     return Experimenter.fetching(lambda over_time: past.setup(with_history=over_time).trimmed())

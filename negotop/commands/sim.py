@@ -16,7 +16,6 @@ from negotop.commands.screen import Session, show
 from negotop.commands.setups import SetupOptions, baseline_of
 from negotop.commands.terminal import has_terminal
 from negotop.errors import UsageError
-from negotop.explain.comparison import core_hours, distance
 from negotop.explain.summary import Summariser
 from negotop.inputs.files import is_url, read_config
 from negotop.inputs.setups import scenario_names
@@ -29,12 +28,13 @@ from negotop.output.layout import paragraph
 from negotop.output.progress import Progress
 from negotop.output.report import report_lines
 from negotop.output.search import search_json, search_lines
-from negotop.pipeline.experiments import SEEDS, Experimenter
 from negotop.pipeline.recorder import Recorder
 from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.sources.simulated import CountedRun, OpenRun
 from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
+from negotop.whatif.comparison import core_hours, distance
+from negotop.whatif.experiments import SEEDS, Experimenter
 
 _CHANGES = """\
 changes:
@@ -157,7 +157,7 @@ def _compare(baseline: Setup, cycles: int | None, options: Options) -> None:
 
 
 def _search(options: Options) -> None:
-    from negotop.pipeline.searches import Terms, search  # it brings in all of `why`
+    from negotop.whatif.searches import Terms, search  # it brings in all of `why`
 
     if len(options.spans) > 1 or len(options.aims) > 1:
         raise UsageError("give one --try and one --aim; --set holds other knobs at a value")

@@ -19,13 +19,13 @@ from negotop.output.layout import notes, paragraph
 from negotop.output.progress import Progress, complain
 from negotop.output.when import job_lines, provenance, queue_lines, wait_json
 from negotop.output.why import answer_lines
-from negotop.pipeline.forecasts import forecast
-from negotop.pipeline.runs import part_of
 from negotop.pool.state import Pool
 from negotop.sim.changes.apply import apply_changes
+from negotop.whatif.forecasts import forecast
+from negotop.whatif.runs import part_of
+from negotop.whatif.waits import is_a_cluster
 from negotop.why.inquiry import answer
 from negotop.why.subjects import JobName
-from negotop.why.waits import is_a_cluster
 from negotop.why.witness import Witness
 
 

@@ -17,7 +17,7 @@ from negotop.widgets.header import TALL
 from negotop.widgets.screens.dashboard import Dashboard
 
 if TYPE_CHECKING:
-    from negotop.pipeline.experiments import Experimenter
+    from negotop.whatif.experiments import Experimenter
 
 _DARK = Theme(
     "negotop-dark",

@@ -6,10 +6,10 @@ from textual.worker import get_current_worker
 
 from negotop.errors import NegotopError
 from negotop.model.forecast_words import method, outlook
-from negotop.pipeline.experiments import Experimenter
-from negotop.pipeline.forecasts import forecast_with
-from negotop.pipeline.runs import Abandoned
 from negotop.readable import stamp
+from negotop.whatif.experiments import Experimenter
+from negotop.whatif.forecasts import forecast_with
+from negotop.whatif.runs import Abandoned
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph
 

@@ -10,10 +10,10 @@ from statistics import median
 import pytest
 from hypothesis import given
 
-from negotop.explain.comparison import distance
 from negotop.model.usage import Stint
 from negotop.past.dues import Demand, shared_out
 from negotop.past.ledger import Ledger
+from negotop.whatif.comparison import distance
 from tests.damage import RANDOM
 from tests.recorded import DATA, failure, json_of, negotop
 from tests.sim.running import HOUR, config, jobs, machines, real_core_hours, truth

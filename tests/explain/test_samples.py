@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from negotop.explain.comparison import compare, score
 from negotop.past.sampling import samples_of
+from negotop.whatif.comparison import compare, score
 from tests.engine.pools import simulate
 from tests.sim.running import config, jobs, machines, setup_of
 

@@ -13,11 +13,11 @@ from negotop.commands.histories import Past
 from negotop.commands.options import PoolOptions
 from negotop.commands.pools import Pools
 from negotop.past.history import JobHistory, PastJob
-from negotop.sim.future import Question, future_of
 from negotop.sim.runtimes import Runtimes
 from negotop.sim.schedd.arrivals import habits
 from negotop.sim.setup import Setup
 from negotop.sim.workload import SCHEDD
+from negotop.whatif.future import Question, future_of
 from tests.sim.running import HOUR, config, jobs, machines, setup_of
 from tests.sim.saving import save
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from negotop.inputs.pools.snapshot import load_snapshot
-from negotop.pipeline.experiments import Experimenter
-from negotop.pipeline.next_cycle import NextCycle
 from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
+from negotop.whatif.experiments import Experimenter
+from negotop.whatif.next_cycle import NextCycle
 from tests.recorded import names_in
 from tests.sim.running import jobs, machines, setup_of
 

@@ -9,14 +9,14 @@ from statistics import mean
 import pytest
 
 from negotop.classad.classads import number
-from negotop.explain.comparison import core_hours, distance
 from negotop.inputs.pools.snapshot import load_snapshot
-from negotop.pipeline.experiments import Experimenter
 from negotop.pool.slot_ads import is_claimed, machine_of, name_of
 from negotop.sim.beginnings import claim_beginnings
 from negotop.sim.changes.apply import apply_changes
 from negotop.sim.runtimes import Runtimes
 from negotop.sim.timeline import run
+from negotop.whatif.comparison import core_hours, distance
+from negotop.whatif.experiments import Experimenter
 from tests.pool.test_history import read
 from tests.recorded import failure, json_of, negotop
 from tests.sim.running import (

@@ -15,7 +15,7 @@ from negotop.past.sampling import samples_of
 from negotop.pipeline.sources.simulated import examined
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
-from negotop.why.waits import asked_about
+from negotop.whatif.waits import asked_about
 from tests.damage import RANDOM
 from tests.recorded import explained
 from tests.why.asking import ask

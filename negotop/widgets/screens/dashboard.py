@@ -40,7 +40,7 @@ from negotop.widgets.table import Table
 from negotop.widgets.why import explanation, findings_for
 
 if TYPE_CHECKING:
-    from negotop.pipeline.experiments import Experimenter
+    from negotop.whatif.experiments import Experimenter
 
 _NOTHING = Explained(cycle=Cycle(start=None))
 _HINT_SECONDS = 12

@@ -23,7 +23,7 @@ from negotop.widgets.table import Column, Table
 from negotop.widgets.why import explanation
 
 if TYPE_CHECKING:
-    from negotop.pipeline.experiments import Experimenter
+    from negotop.whatif.experiments import Experimenter
 
 _PLOTTED = 120  # cycles
 _STOPS = {

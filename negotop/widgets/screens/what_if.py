@@ -20,10 +20,10 @@ from negotop.model.comparison_words import (
     shown_fields,
 )
 from negotop.model.search import Attempt, Search
-from negotop.pipeline.experiments import Experimenter
-from negotop.pipeline.runs import Abandoned
-from negotop.pipeline.searches import search_with
 from negotop.readable import MARKS, short
+from negotop.whatif.experiments import Experimenter
+from negotop.whatif.runs import Abandoned
+from negotop.whatif.searches import search_with
 from negotop.widgets.canvas import Ink, Line
 from negotop.widgets.duet import Duet
 from negotop.widgets.prose import Paragraph, Prose

@@ -12,13 +12,13 @@ from msgspec.structs import replace
 from negotop.errors import NegotopError
 from negotop.inputs.files import read_config
 from negotop.model.forecast import Forecast, Range
-from negotop.pipeline.experiments import Experimenter
-from negotop.pipeline.runs import Runs, Watch, part_of
 from negotop.pool.state import Pool
 from negotop.sim.changes.apply import apply_changes
-from negotop.sim.future import Future, Question, future_of
 from negotop.sim.setup import Setup
-from negotop.why.waits import asked_about
+from negotop.whatif.experiments import Experimenter
+from negotop.whatif.future import Future, Question, future_of
+from negotop.whatif.runs import Runs, Watch, part_of
+from negotop.whatif.waits import asked_about
 
 _HORIZON = 24 * 3600
 _MOST_CYCLES = 130  # of a run, unless a horizon is given

@@ -7,17 +7,17 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from negotop.explain.comparison import Score, compare, core_hours, score
 from negotop.inputs.files import read_config
 from negotop.model.comparison import Comparison
 from negotop.model.usage import Stint
 from negotop.pipeline.explaining import Explaining
-from negotop.pipeline.next_cycle import NextCycle
-from negotop.pipeline.runs import Runs, Watch
 from negotop.pipeline.sources.simulated import examined
 from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
+from negotop.whatif.comparison import Score, compare, core_hours, score
+from negotop.whatif.next_cycle import NextCycle
+from negotop.whatif.runs import Runs, Watch
 
 SEEDS = 5
 _KEPT = 300  # seconds

@@ -10,9 +10,9 @@ from negotop.model.codes import Cause, Idle
 from negotop.model.forecast import Wait
 from negotop.pool.state import Pool
 from negotop.readable import listing, roughly, short, stamp
+from negotop.whatif.waits import asked_about
 from negotop.why.crowds import names_in
 from negotop.why.inquiry import answer
-from negotop.why.waits import asked_about
 from negotop.why.witness import Witness
 
 _MOSTLY = 0.75  # of the moments

@@ -12,15 +12,12 @@ from typing import NamedTuple
 from msgspec import structs
 
 from negotop.errors import UsageError
-from negotop.explain.comparison import Score, compare
 from negotop.inputs.files import read_config
 from negotop.model.aims import Aim, Measure, parse_aim
 from negotop.model.comparison import Tally
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.search import Attempt, Search
 from negotop.model.usage import HOUR
-from negotop.pipeline.experiments import SEEDS, Experimenter, end_of, real_core_hours, scored
-from negotop.pipeline.runs import Runs, Watch, part_of
 from negotop.pipeline.sources.simulated import examined
 from negotop.readable import listing
 from negotop.sim.changes.apply import apply_changes, every_submitter, split
@@ -28,7 +25,10 @@ from negotop.sim.changes.deployment import deployment
 from negotop.sim.changes.knob_range import Dial, is_a_range, parse_dial
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
-from negotop.why import hindrance
+from negotop.whatif import hindrance
+from negotop.whatif.comparison import Score, compare
+from negotop.whatif.experiments import SEEDS, Experimenter, end_of, real_core_hours, scored
+from negotop.whatif.runs import Runs, Watch, part_of
 from negotop.why.crowds import names_in
 from negotop.why.inquiry import unknown_name
 from negotop.why.subjects import Names

@@ -2,13 +2,13 @@
 
 from threading import Lock
 
-from negotop.explain.comparison import Score, score
 from negotop.explain.examination import examine
 from negotop.match.analysis import Analyst
 from negotop.match.inventory import Inventory
 from negotop.pipeline.explaining import Explaining
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
+from negotop.whatif.comparison import Score, score
 
 
 class NextCycle:

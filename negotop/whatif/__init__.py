@@ -1,0 +1,1 @@
+"""Many runs of the simulator: comparisons, forecasts and searches."""

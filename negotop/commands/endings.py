@@ -12,8 +12,8 @@ from negotop.output.progress import Progress, complain
 from negotop.pool.state import Pool
 from negotop.whatif.forecasts import ads_in, forecast
 from negotop.whatif.waits import HOPELESS
-from negotop.why.departures import Departure, departures_of
-from negotop.why.subjects import JobName
+from negotop.words.answers.departures import Departure, departures_of
+from negotop.words.answers.subjects import JobName
 
 _MOST_ADS = 10_000  # beyond these a forecast takes too long to make unasked
 _TOO_LARGE = "on a pool this large, a forecast of the start takes a while; `negotop when` makes one"

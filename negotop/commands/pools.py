@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from negotop.inputs.web import Web
     from negotop.past.history_ads import PastJobs
     from negotop.pool.state import Pool
-    from negotop.why.subjects import JobName
+    from negotop.words.answers.subjects import JobName
 
 
 class Pools:
@@ -39,7 +39,7 @@ class Pools:
 
     def seek(self, name: str | None) -> None:
         """Say what the command is about. If that is a job, other schedds are not waited for."""
-        from negotop.why.subjects import JobName
+        from negotop.words.answers.subjects import JobName
 
         self._sought = JobName.parse(name or "")
 

@@ -20,7 +20,6 @@ from negotop.explain.summary import Summariser
 from negotop.inputs.files import is_url, read_config
 from negotop.inputs.setups import scenario_names
 from negotop.model.aims import parse_aim
-from negotop.model.comparison_words import fidelity
 from negotop.model.concluded import Explained
 from negotop.output.comparison import comparison_lines
 from negotop.output.jsonlines import to_json
@@ -35,6 +34,7 @@ from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 from negotop.whatif.comparison import core_hours, distance
 from negotop.whatif.experiments import SEEDS, Experimenter
+from negotop.words.comparison import fidelity
 
 _CHANGES = """\
 changes:

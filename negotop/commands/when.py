@@ -13,7 +13,6 @@ from negotop.commands.setups import texts_of
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.files import read_config
 from negotop.model.forecast import Forecast
-from negotop.model.forecast_words import NO_HISTORY
 from negotop.moments import parse_duration
 from negotop.output.layout import notes, paragraph
 from negotop.output.progress import Progress, complain
@@ -24,9 +23,10 @@ from negotop.sim.changes.apply import apply_changes
 from negotop.whatif.forecasts import forecast
 from negotop.whatif.runs import part_of
 from negotop.whatif.waits import is_a_cluster
-from negotop.why.inquiry import answer
-from negotop.why.subjects import JobName
-from negotop.why.witness import Witness
+from negotop.words.answers.inquiry import answer
+from negotop.words.answers.log_evidence import Witness
+from negotop.words.answers.subjects import JobName
+from negotop.words.forecast import NO_HISTORY
 
 
 class Options(PoolOptions, frozen=True, kw_only=True):

@@ -21,8 +21,8 @@ from negotop.output.why import answer_json, answer_lines
 from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.window import Window
 from negotop.pool.state import Pool
-from negotop.why.inquiry import answer
-from negotop.why.witness import Witness
+from negotop.words.answers.inquiry import answer
+from negotop.words.answers.log_evidence import Witness
 
 
 class Options(InputOptions, frozen=True, kw_only=True):

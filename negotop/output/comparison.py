@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from negotop.model.comparison import Comparison, Contrast
-from negotop.model.comparison_words import (
+from negotop.model.concluded import Finding
+from negotop.output.layout import notes, paragraph, table
+from negotop.readable import MARKS, short
+from negotop.words.comparison import (
     TITLES,
     conclusions,
     extent,
@@ -11,9 +14,6 @@ from negotop.model.comparison_words import (
     figures,
     shown_fields,
 )
-from negotop.model.concluded import Finding
-from negotop.output.layout import notes, paragraph, table
-from negotop.readable import MARKS, short
 
 _WARNINGS_SHOWN = 5
 

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterator
 
-from negotop.model.comparison_words import extent, fidelity
 from negotop.model.search import Search
-from negotop.model.search_words import columns, steps, verdict
 from negotop.output.comparison import contrast_lines
 from negotop.output.layout import notes, paragraph, paragraph_or_item, table
 from negotop.readable import printable
+from negotop.words.comparison import extent, fidelity
+from negotop.words.search import columns, steps, verdict
 
 
 def search_lines(search: Search) -> Iterator[str]:

@@ -6,7 +6,11 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 
 from negotop.model.forecast import Forecast, Wait
-from negotop.model.forecast_words import (
+from negotop.model.names import cluster_of
+from negotop.output.jsonlines import iso_time
+from negotop.output.layout import as_of, paragraph, table
+from negotop.readable import ordinal, short
+from negotop.words.forecast import (
     first_and_last,
     in_brief,
     method,
@@ -14,10 +18,6 @@ from negotop.model.forecast_words import (
     should,
     the_hopeless,
 )
-from negotop.model.names import cluster_of
-from negotop.output.jsonlines import iso_time
-from negotop.output.layout import as_of, paragraph, table
-from negotop.readable import ordinal, short
 
 
 def job_lines(forecast: Forecast) -> Iterator[str]:

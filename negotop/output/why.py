@@ -6,9 +6,9 @@ from datetime import datetime
 
 from negotop.model.answers import Answer
 from negotop.model.codes import Basis
-from negotop.model.forecast_words import method, outlook, should
 from negotop.output.jsonlines import iso_time
 from negotop.output.layout import as_of, paragraph, paragraph_or_item
+from negotop.words.forecast import method, outlook, should
 
 _SOURCES = {
     (Basis.OBSERVED, False): "Observed in the log, up to",

@@ -11,9 +11,9 @@ from negotop.model.forecast import Wait
 from negotop.pool.state import Pool
 from negotop.readable import listing, roughly, short, stamp
 from negotop.whatif.waits import asked_about
-from negotop.why.crowds import names_in
-from negotop.why.inquiry import answer
-from negotop.why.witness import Witness
+from negotop.words.answers.inquiry import answer
+from negotop.words.answers.log_evidence import Witness
+from negotop.words.answers.pool_names import names_in
 
 _MOSTLY = 0.75  # of the moments
 _SLIGHT = 0.05  # of the idle cores

@@ -29,9 +29,9 @@ from negotop.whatif import hindrance
 from negotop.whatif.comparison import Score, compare
 from negotop.whatif.experiments import SEEDS, Experimenter, end_of, real_core_hours, scored
 from negotop.whatif.runs import Runs, Watch, part_of
-from negotop.why.crowds import names_in
-from negotop.why.inquiry import unknown_name
-from negotop.why.subjects import Names
+from negotop.words.answers.inquiry import unknown_name
+from negotop.words.answers.pool_names import names_in
+from negotop.words.answers.subjects import Names
 
 _REFINEMENTS = 3
 _AIM = re.compile(r"(?i)^aim\b\s*[=:]?")

@@ -14,13 +14,13 @@ from negotop.pool.slot_ads import is_claimed
 from negotop.pool.state import Pool
 from negotop.readable import span
 from negotop.sim.schedd.claims import owner_of
-from negotop.why.crowds import members_of, names_in
-from negotop.why.from_pool import is_of
 from negotop.why.gates import Gates
-from negotop.why.inquiry import Inquiry, unknown_name
-from negotop.why.obstacles import KNOB_BEHIND, LACKS_ROOM, OVER_A_WHOLE_LIMIT, SUMMARIES
-from negotop.why.subjects import JobName
-from negotop.why.witness import Witness
+from negotop.words.answers.from_pool import is_of
+from negotop.words.answers.inquiry import Inquiry, unknown_name
+from negotop.words.answers.log_evidence import Witness
+from negotop.words.answers.pool_names import members_of, names_in
+from negotop.words.answers.subjects import JobName
+from negotop.words.obstacles import KNOB_BEHIND, LACKS_ROOM, OVER_A_WHOLE_LIMIT, SUMMARIES
 
 # No job's end and no cycle mends these. Someone has to, and no run can know when.
 HOPELESS = (

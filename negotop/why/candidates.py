@@ -19,7 +19,7 @@ from negotop.pool.slot_ads import amount
 from negotop.readable import quantity, resource_name
 from negotop.sim.changes.deployment import userprio_command
 from negotop.why.gates import Gates
-from negotop.why.obstacles import KNOB_BEHIND
+from negotop.words.obstacles import KNOB_BEHIND
 
 _USUAL_PREEMPTION = "RemoteUserPrio > SubmitterUserPrio * 1.2"
 _SOME_NAME = '"name"'

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from textual.worker import get_current_worker
 
 from negotop.errors import NegotopError
-from negotop.model.forecast_words import method, outlook
 from negotop.readable import stamp
 from negotop.whatif.experiments import Experimenter
 from negotop.whatif.forecasts import forecast_with
 from negotop.whatif.runs import Abandoned
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph
+from negotop.words.forecast import method, outlook
 
 _LEAD = Ink("When: ", "accent")
 Show = Callable[[list[Paragraph]], object]  # the forecast, and then what it rests on

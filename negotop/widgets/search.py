@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from negotop.model.search import Attempt, Search
-from negotop.model.search_words import Cell, columns, steps, verdict
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph
 from negotop.widgets.table import Column
+from negotop.words.search import Cell, columns, steps, verdict
 
 
 def attempt_columns(search: Search) -> Iterator[Column[Attempt]]:

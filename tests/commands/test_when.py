@@ -6,7 +6,7 @@ from statistics import mean
 import pytest
 
 from negotop.model.forecast import Range
-from negotop.model.forecast_words import in_brief
+from negotop.words.forecast import in_brief
 from tests.recorded import failure, json_of, negotop
 from tests.sim.running import HOUR, config, jobs, machines, setup_of, truth
 from tests.sim.saving import save

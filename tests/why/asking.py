@@ -2,8 +2,8 @@
 
 from negotop.sim.scenario import parse_scenario
 from negotop.sim.timeline import run
-from negotop.why.inquiry import answer
-from negotop.why.witness import Witness
+from negotop.words.answers.inquiry import answer
+from negotop.words.answers.log_evidence import Witness
 
 
 def pool_of(scenario, cycles=1):

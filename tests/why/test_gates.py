@@ -4,7 +4,7 @@ import pytest
 
 from negotop.errors import NegotopError
 from negotop.inputs.pools.snapshot import load_snapshot
-from negotop.why.queue_states import state_of
+from negotop.words.answers.queue_states import state_of
 from tests.recorded import failure, json_of, negotop
 from tests.sim.running import jobs, machines
 from tests.snapshots import Snapshot

@@ -6,7 +6,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Footer
 
-from negotop.explain.machine_words import machine_lines
 from negotop.model.answers import ITEM
 from negotop.model.capacity import Machine, Portion
 from negotop.readable import number, short, size
@@ -15,6 +14,7 @@ from negotop.widgets.pool_map import SIGNS
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
+from negotop.words.machine import machine_lines
 
 
 def machine_paragraphs(machine: Machine) -> list[Paragraph]:

@@ -11,14 +11,6 @@ from textual.worker import get_current_worker
 
 from negotop.errors import NegotopError
 from negotop.model.comparison import Comparison, Contrast
-from negotop.model.comparison_words import (
-    TITLES,
-    conclusions,
-    extent,
-    fidelity,
-    figures,
-    shown_fields,
-)
 from negotop.model.search import Attempt, Search
 from negotop.readable import MARKS, short
 from negotop.whatif.experiments import Experimenter
@@ -30,6 +22,14 @@ from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.search import attempt_columns, findings_of
 from negotop.widgets.table import Column, Table
+from negotop.words.comparison import (
+    TITLES,
+    conclusions,
+    extent,
+    fidelity,
+    figures,
+    shown_fields,
+)
 
 _HOW = (
     "Type changes, separated by ; and press enter. KNOB=VALUE sets any knob, and config=FILE many. "

@@ -22,12 +22,12 @@ from negotop.pool.state import Pool
 from negotop.pool.submitters import count_submitters
 from negotop.readable import agree, count, listing, number, ordinal, short, span
 from negotop.why import candidates
-from negotop.why.census_words import census_lines, nearest_in_words
 from negotop.why.gates import Faults, Gates
-from negotop.why.obstacles import Obstacles
-from negotop.why.queue_states import State, hold_reason, state_of
 from negotop.why.remedies import proven
 from negotop.why.trial import Trial
+from negotop.words.answers.queue_states import State, hold_reason, state_of
+from negotop.words.census import census_lines, nearest_in_words
+from negotop.words.obstacles import Obstacles
 
 _CAUSES_TOLD, _CULPRITS_TOLD = 3, 4
 _WITHOUT_A_CENSUS = (Cause.DEFERRED, Cause.NEXT_CYCLE)

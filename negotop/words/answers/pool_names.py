@@ -5,7 +5,7 @@ from negotop.model.names import group_of
 from negotop.pool.jobs import charged_name
 from negotop.pool.slot_ads import charged_user, machine_of
 from negotop.pool.state import Pool
-from negotop.why.subjects import Names
+from negotop.words.answers.subjects import Names
 
 
 def names_in(pool: Pool, wanted: str) -> Names:

@@ -7,7 +7,7 @@ from negotop.model.codes import Via
 from negotop.model.concluded import Explained
 from negotop.model.observed import Cycle, Match, Rejection, Start
 from negotop.readable import clock, short
-from negotop.why.subjects import JobName
+from negotop.words.answers.subjects import JobName
 
 _VIA = {
     None: "",

@@ -18,10 +18,10 @@ from negotop.model.concluded import Explained, Finding, Span, Standing
 from negotop.model.names import ROOT
 from negotop.model.observed import JobEvent, Match, Rejection
 from negotop.readable import clock, count, listing, matches, number, period, short, stamp, waiting
-from negotop.why.obstacles import SUMMARIES
-from negotop.why.sightings import Sighting
-from negotop.why.tracker import Tracker
-from negotop.why.witness import Witness
+from negotop.words.answers.log_evidence import Witness
+from negotop.words.answers.sightings import Sighting
+from negotop.words.answers.tracker import Tracker
+from negotop.words.obstacles import SUMMARIES
 
 _TOLD = 3  # findings
 _NO_MATCH = "the log cannot say whether suitable machines are busy, refuse it, or do not exist"

@@ -11,7 +11,6 @@ from negotop.engine.fates import key_of
 from negotop.errors import NegotopError
 from negotop.explain.cycle_rules import absent, stopped
 from negotop.explain.examination import FRESH, examine, is_of_its_time, seconds_after
-from negotop.explain.machine_words import machine_lines
 from negotop.match.analysis import Analyst
 from negotop.model.answers import Answer
 from negotop.model.codes import Basis, Cause, Code, Idle, Level
@@ -22,14 +21,15 @@ from negotop.pool.jobs import Job, is_waiting
 from negotop.pool.promises import promises
 from negotop.pool.state import UNKNOWN_LIMITS, Pool
 from negotop.readable import agree, count, listing, matches, stamp
-from negotop.why.crowds import members_of, names_in
-from negotop.why.departures import LookUp
-from negotop.why.from_log import LogAnswers, dated
-from negotop.why.from_pool import PoolAnswers, is_of
 from negotop.why.gates import Faults
-from negotop.why.queue_states import promised, unmaterialized
-from negotop.why.subjects import JobName, Names
-from negotop.why.witness import Witness
+from negotop.words.answers.departures import LookUp
+from negotop.words.answers.from_log import LogAnswers, dated
+from negotop.words.answers.from_pool import PoolAnswers, is_of
+from negotop.words.answers.log_evidence import Witness
+from negotop.words.answers.pool_names import members_of, names_in
+from negotop.words.answers.queue_states import promised, unmaterialized
+from negotop.words.answers.subjects import JobName, Names
+from negotop.words.machine import machine_lines
 
 _FAULTS = (Code.COLLECTOR_DOWN, Code.SCHEDD_ERROR, Code.TIME_LIMIT, Code.REMATCH_LOOP)
 # How those remarks begin. Submitter ads always lag a little, and few clients may read the limits.

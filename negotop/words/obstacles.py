@@ -13,10 +13,10 @@ from negotop.model.codes import Basis, Cause, Hold
 from negotop.model.observed import Withheld
 from negotop.pool.jobs import Job
 from negotop.readable import clip, from_now, stamp
-from negotop.why import cycle_words
 from negotop.why.gates import Gates
-from negotop.why.limit_words import limit_in_words, share_in_words
-from negotop.why.room_words import room_in_words
+from negotop.words import next_cycle
+from negotop.words.limits import limit_in_words, share_in_words
+from negotop.words.room import room_in_words
 
 SUMMARIES = {
     Cause.COOLING_DOWN: "it is cooling down",
@@ -124,15 +124,15 @@ class Obstacles:
                 yield limit_in_words(gates, job, cause)
             case Cause.OVER_SHARE:
                 yield from share_in_words(gates, job)
-                yield from cycle_words.takers_in_words(gates, job)
+                yield from next_cycle.takers_in_words(gates, job)
             case Cause.QUEUED:
-                yield from cycle_words.ahead_in_words(gates, job)
+                yield from next_cycle.ahead_in_words(gates, job)
             case Cause.NEXT_CYCLE:
-                yield from cycle_words.start_in_words(gates, job)
+                yield from next_cycle.start_in_words(gates, job)
             case Cause.REMATCH_LOOP:
-                yield cycle_words.refused_claim_in_words(gates, job)
+                yield next_cycle.refused_claim_in_words(gates, job)
             case Cause.UNKNOWN:
-                yield cycle_words.puzzle_in_words(gates, job)
+                yield next_cycle.puzzle_in_words(gates, job)
 
     def _hopeless(self, job: Job) -> Iterator[str]:
         too_wide = self._analyst.fit(job).diagnosis.reason

@@ -7,9 +7,9 @@ from negotop.model.codes import Code, State
 from negotop.model.concluded import Explained, Finding
 from negotop.model.names import ROOT
 from negotop.model.observed import JobEvent
-from negotop.why.sightings import Sightings
-from negotop.why.subjects import JobName, Names
-from negotop.why.tracker import Tracker
+from negotop.words.answers.sightings import Sightings
+from negotop.words.answers.subjects import JobName, Names
+from negotop.words.answers.tracker import Tracker
 
 
 class Witness:

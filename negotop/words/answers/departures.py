@@ -8,7 +8,7 @@ from negotop.classad.classads import Ad
 from negotop.past.history_ads import REMOVED, left_at
 from negotop.pool.jobs import charged_name, schedd_named_by
 from negotop.readable import short, stamp
-from negotop.why.subjects import JobName
+from negotop.words.answers.subjects import JobName
 
 
 class Departure(NamedTuple):

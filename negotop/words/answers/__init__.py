@@ -1,0 +1,1 @@
+"""The answers of `negotop why`. `inquiry` chooses between the pool and the log."""

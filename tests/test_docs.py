@@ -12,7 +12,7 @@ from msgspec.structs import astuple
 
 from negotop import cli
 from negotop.cli import parse
-from negotop.explain.cycle_rules import exited
+from negotop.diagnose.findings.cycle_rules import exited
 from negotop.inputs.setups import scenario_names
 from negotop.model.codes import Cause, Code, Idle, Verdict
 from negotop.pool.config import knobs

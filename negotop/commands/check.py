@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from negotop import limits
 from negotop.commands.inputs import Inputs
 from negotop.commands.options import InputOptions, add_companions
+from negotop.diagnose.health import checkup_of
 from negotop.errors import NegotopError, UsageError
-from negotop.explain.health import checkup_of
 from negotop.inputs.opening import Reach
 from negotop.inputs.pools.bindings import abandon_questions
 from negotop.model.concluded import Explained

@@ -14,7 +14,7 @@ from negotop.commands.options import (
     add_period,
     add_record,
 )
-from negotop.explain.summary import Summariser
+from negotop.diagnose.summary import Summariser
 from negotop.model.concluded import Explained
 from negotop.output.jsonlines import to_json
 from negotop.output.progress import Progress, complain

@@ -15,8 +15,8 @@ from negotop.commands.recording import recorder_for
 from negotop.commands.screen import Session, show
 from negotop.commands.setups import SetupOptions, baseline_of
 from negotop.commands.terminal import has_terminal
+from negotop.diagnose.summary import Summariser
 from negotop.errors import UsageError
-from negotop.explain.summary import Summariser
 from negotop.inputs.files import is_url, read_config
 from negotop.inputs.setups import scenario_names
 from negotop.model.aims import parse_aim

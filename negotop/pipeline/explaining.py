@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from negotop.explain.explainer import explain
+from negotop.diagnose.explainer import explain
 from negotop.model.concluded import Explained, Memory
 from negotop.model.observed import Cycle
 from negotop.pipeline.messages import Batch, Update

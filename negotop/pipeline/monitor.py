@@ -10,11 +10,11 @@ from threading import Lock
 
 from msgspec.structs import asdict, replace
 
+from negotop.diagnose.findings.troubles import Change, Troubles
+from negotop.diagnose.jobs.counting import rejections_by_cause, waiting_by_cause
+from negotop.diagnose.standings import pool_standing
+from negotop.diagnose.timing import LONG
 from negotop.errors import NegotopError
-from negotop.explain.counting import rejections_by_cause, waiting_by_cause
-from negotop.explain.standings import pool_standing
-from negotop.explain.timing import LONG
-from negotop.explain.troubles import Change, Troubles
 from negotop.model.concluded import Explained, Finding
 from negotop.model.monitoring import LeftOff, Part, Tally, Vitals
 from negotop.moments import age_of

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from negotop.explain.troubles import BARS
+from negotop.diagnose.findings.troubles import BARS
 from negotop.model.codes import Code, Level
 from negotop.model.comparison import NOT_MODELLED, Comparison, Contrast, Tally
 from negotop.model.concluded import Explained, Finding

@@ -2,7 +2,7 @@
 
 from threading import Lock
 
-from negotop.explain.examination import examine
+from negotop.diagnose.examination import examine
 from negotop.match.analysis import Analyst
 from negotop.match.inventory import Inventory
 from negotop.pipeline.explaining import Explaining

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from negotop.diagnose.jobs.gates import Gates
 from negotop.engine.fates import JobKey, key_of
 from negotop.errors import UsageError
 from negotop.model.codes import Cause
@@ -14,7 +15,6 @@ from negotop.pool.slot_ads import is_claimed
 from negotop.pool.state import Pool
 from negotop.readable import span
 from negotop.sim.schedd.claims import owner_of
-from negotop.why.gates import Gates
 from negotop.words.answers.from_pool import is_of
 from negotop.words.answers.inquiry import Inquiry, unknown_name
 from negotop.words.answers.log_evidence import Witness

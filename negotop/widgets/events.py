@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from negotop.explain.selection import Members, matches_of, paired, starts_of
+from negotop.diagnose.selection import Members, matches_of, paired, starts_of
 from negotop.model.codes import Cause, Origin, Via
 from negotop.model.concluded import Explained, Reason
 from negotop.model.observed import Cycle, Match, Start

@@ -10,7 +10,7 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from negotop.explain.health import Health
+from negotop.diagnose.health import Health
 from negotop.model.codes import Origin
 from negotop.model.observed import Cycle
 from negotop.model.series import Point

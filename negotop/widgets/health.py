@@ -1,6 +1,6 @@
 """The health line, and the bar of the pool's cores under it."""
 
-from negotop.explain.health import Health
+from negotop.diagnose.health import Health
 from negotop.model.capacity import Capacity, Use
 from negotop.model.codes import Idle
 from negotop.readable import MARKS, clip, span

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 from textual.binding import Binding
 
-from negotop.explain.selection import reasons_to_wait
-from negotop.explain.standings import pool_standing
+from negotop.diagnose.selection import reasons_to_wait
+from negotop.diagnose.standings import pool_standing
 from negotop.model.codes import LEVELS, Cause, Level
 from negotop.model.concluded import Explained, Standing
 from negotop.model.names import ROOT, WHOLE_POOL

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from negotop.explain.selection import findings_in_order, outcome_in_words
+from negotop.diagnose.selection import findings_in_order, outcome_in_words
 from negotop.model.codes import Code, Level
 from negotop.model.concluded import Explained, Finding, Standing
 from negotop.model.names import WHOLE_POOL

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from negotop.diagnose.findings.quota_chain import Quotas, cut_by_parent
+from negotop.diagnose.findings.share_rules import TOO_LITTLE_ROOM
+from negotop.diagnose.jobs.gates import Gates
 from negotop.engine.concurrency import Full
-from negotop.explain.quotas import Quotas, cut_by_parent
-from negotop.explain.share_rules import TOO_LITTLE_ROOM
 from negotop.match.objections import objections
 from negotop.match.questions import Side
 from negotop.model.codes import Cause, Verdict
@@ -12,7 +13,6 @@ from negotop.model.names import ROOT
 from negotop.model.observed import Group
 from negotop.pool.jobs import Job
 from negotop.readable import clip, number, percent, short
-from negotop.why.gates import Gates
 
 
 def limit_in_words(gates: Gates, job: Job, cause: Cause) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from negotop.diagnose.jobs.gates import Gates
 from negotop.engine.fates import key_of
 from negotop.match.objections import refusals
 from negotop.match.table import SlotTable
@@ -9,7 +10,6 @@ from negotop.model.names import SEVERAL_USERS
 from negotop.pool.jobs import Job
 from negotop.pool.slot_ads import name_of
 from negotop.readable import agree, clip, count, listing, number, short
-from negotop.why.gates import Gates
 
 
 def takers_in_words(gates: Gates, job: Job) -> Iterator[str]:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from negotop.classad.classads import number as number_in
-from negotop.explain.hold_rules import hold_in_words
+from negotop.diagnose.findings.hold_rules import hold_in_words
+from negotop.diagnose.jobs.gates import Gates
 from negotop.match.objections import opens_at
 from negotop.model.codes import Basis, Cause, Hold
 from negotop.model.observed import Withheld
 from negotop.pool.jobs import Job
 from negotop.readable import clip, from_now, stamp
-from negotop.why.gates import Gates
 from negotop.words import next_cycle
 from negotop.words.limits import limit_in_words, share_in_words
 from negotop.words.room import room_in_words

@@ -6,13 +6,13 @@ from itertools import islice
 
 from negotop.classad import classads
 from negotop.classad.classads import Ad, number
+from negotop.diagnose.jobs.gates import Gates
 from negotop.match.census import Census
 from negotop.match.objections import refusals
 from negotop.model.codes import Cause, Verdict
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.slot_ads import charged_user, is_claimed
 from negotop.readable import agree, clip, count, listing, quantity, short, span
-from negotop.why.gates import Gates
 
 _RANKED = 200  # slots whose RANK is looked at
 

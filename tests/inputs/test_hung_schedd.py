@@ -5,9 +5,9 @@ from threading import Event
 
 import pytest
 
-from negotop.explain.examination import examine
-from negotop.explain.standings import pool_standing
-from negotop.explain.troubles import Troubles
+from negotop.diagnose.examination import examine
+from negotop.diagnose.findings.troubles import Troubles
+from negotop.diagnose.standings import pool_standing
 from negotop.inputs.pools.source import directory_of
 from negotop.inputs.pools.watcher import LivePool
 from negotop.match.analysis import Analyst

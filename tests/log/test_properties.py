@@ -3,7 +3,7 @@ from contextlib import closing
 from hypothesis import given
 from hypothesis import strategies as st
 
-from negotop.explain.summary import Summariser
+from negotop.diagnose.summary import Summariser
 from negotop.log.header import Calendar
 from negotop.log.reader import Reader
 from negotop.output.jsonlines import to_json

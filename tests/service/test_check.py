@@ -5,7 +5,7 @@ import pytest
 
 from negotop import __version__, cli
 from negotop.commands import check as command
-from negotop.explain.cycle_rules import patience_for
+from negotop.diagnose.findings.cycle_rules import patience_for
 from tests.inputs.reading import saved
 from tests.log import writing
 from tests.recorded import negotop, record

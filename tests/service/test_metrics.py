@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import pytest
 from prometheus_client import CollectorRegistry, generate_latest
 
-from negotop.explain.counting import waiting_by_cause
-from negotop.explain.cycle_rules import exited
-from negotop.explain.examination import examine
-from negotop.explain.troubles import Troubles
+from negotop.diagnose.examination import examine
+from negotop.diagnose.findings.cycle_rules import exited
+from negotop.diagnose.findings.troubles import Troubles
+from negotop.diagnose.jobs.counting import waiting_by_cause
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.match.analysis import Analyst
 from negotop.model.codes import Code

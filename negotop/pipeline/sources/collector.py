@@ -6,9 +6,9 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
-from negotop.explain.cycle_rules import absent
-from negotop.explain.examination import examine
-from negotop.explain.timing import LONG
+from negotop.diagnose.examination import examine
+from negotop.diagnose.findings.cycle_rules import absent
+from negotop.diagnose.timing import LONG
 from negotop.inputs.pools.published import cycle_from
 from negotop.inputs.pools.watcher import LivePool
 from negotop.model.concluded import Finding

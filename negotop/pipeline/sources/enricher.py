@@ -5,7 +5,7 @@ from collections import deque
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
-from negotop.explain.examination import examine
+from negotop.diagnose.examination import examine
 from negotop.match.analysis import Analyst
 from negotop.model.observed import Cycle
 from negotop.moments import epoch_seconds

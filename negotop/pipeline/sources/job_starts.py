@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
-from negotop.explain.timing import USUAL_INTERVAL
+from negotop.diagnose.timing import USUAL_INTERVAL
 from negotop.inputs.job_events import EventLog
 from negotop.log.timeline import Timeline
 from negotop.model.codes import Via

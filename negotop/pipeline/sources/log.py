@@ -5,7 +5,7 @@ from collections.abc import Generator
 from contextlib import ExitStack
 from datetime import datetime
 
-from negotop.explain.cycle_rules import exited
+from negotop.diagnose.findings.cycle_rules import exited
 from negotop.inputs.logs import Log
 from negotop.inputs.watching import pauses
 from negotop.model.observed import Cycle

@@ -4,8 +4,8 @@ import time
 
 from msgspec.structs import replace
 
-from negotop.explain.cycle_rules import absent, exited, patience_for, stopped
-from negotop.explain.timing import LONG
+from negotop.diagnose.findings.cycle_rules import absent, exited, patience_for, stopped
+from negotop.diagnose.timing import LONG
 from negotop.inputs.logs import Log
 from negotop.model.clock import seconds_between
 from negotop.model.concluded import Finding

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from negotop.diagnose.findings.cycle_rules import unrecorded
 from negotop.errors import NegotopError
-from negotop.explain.cycle_rules import unrecorded
 from negotop.model.concluded import Finding
 from negotop.model.observed import Cycle
 from negotop.moments import age_of, epoch_seconds

@@ -8,8 +8,8 @@ from threading import Event, Thread
 
 from msgspec.structs import replace
 
+from negotop.diagnose.examination import examine
 from negotop.errors import NegotopError
-from negotop.explain.examination import examine
 from negotop.inputs.files import read_config
 from negotop.inputs.watching import changes_to
 from negotop.match.analysis import Analyst

@@ -13,9 +13,9 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Footer, Input
 
+from negotop.diagnose.health import health_of
+from negotop.diagnose.selection import lacks_priorities, members_of
 from negotop.errors import NegotopError
-from negotop.explain.health import health_of
-from negotop.explain.selection import lacks_priorities, members_of
 from negotop.model.concluded import Explained, Finding, Standing
 from negotop.model.names import WHOLE_POOL
 from negotop.model.observed import Cycle

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.strip import Strip
 from textual.widgets import Footer
 
-from negotop.explain.selection import members_of
+from negotop.diagnose.selection import members_of
 from negotop.model.codes import Stop
 from negotop.model.concluded import Explained, Standing
 from negotop.model.observed import Turn

@@ -8,7 +8,7 @@ from textual.geometry import Size
 from textual.strip import Strip
 from textual.widgets import Footer
 
-from negotop.explain.selection import members_of
+from negotop.diagnose.selection import members_of
 from negotop.model.codes import Origin
 from negotop.model.concluded import Explained, Standing
 from negotop.readable import clock, count, printable, squeeze

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from negotop.explain.hold_rules import nothing_offered
-from negotop.explain.outcomes import WANTS_ROOM, Outcomes
-from negotop.explain.scene import Scene
-from negotop.explain.selection import (
+from negotop.diagnose.by_submitter import Scene
+from negotop.diagnose.findings.hold_rules import nothing_offered
+from negotop.diagnose.jobs.from_turns import WANTS_ROOM, Outcomes
+from negotop.diagnose.selection import (
     findings_about,
     outcome_in_words,
     reasons_to_wait,

@@ -9,9 +9,13 @@ from itertools import chain
 from typing import Any
 
 from negotop.classad.classads import number as number_in
+from negotop.diagnose.findings.quota_chain import Quotas
+from negotop.diagnose.jobs.gates import Faults, Gates
+from negotop.diagnose.jobs.trial import Trial
+from negotop.diagnose.remedies import candidates
+from negotop.diagnose.remedies.proof import proven
 from negotop.engine.fates import key_of
 from negotop.engine.quotas import GroupTree
-from negotop.explain.quotas import Quotas
 from negotop.match.analysis import Analyst
 from negotop.model.answers import ITEM, Answer
 from negotop.model.codes import Basis, Cause, Verdict
@@ -21,10 +25,6 @@ from negotop.pool.slot_ads import charged_user, is_claimed
 from negotop.pool.state import Pool
 from negotop.pool.submitters import count_submitters
 from negotop.readable import agree, count, listing, number, ordinal, short, span
-from negotop.why import candidates
-from negotop.why.gates import Faults, Gates
-from negotop.why.remedies import proven
-from negotop.why.trial import Trial
 from negotop.words.answers.queue_states import State, hold_reason, state_of
 from negotop.words.census import census_lines, nearest_in_words
 from negotop.words.obstacles import Obstacles

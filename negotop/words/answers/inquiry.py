@@ -6,11 +6,12 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from negotop.diagnose.examination import FRESH, examine, is_of_its_time, seconds_after
+from negotop.diagnose.findings.cycle_rules import absent, stopped
+from negotop.diagnose.jobs.gates import Faults
 from negotop.engine.cycle import negotiate
 from negotop.engine.fates import key_of
 from negotop.errors import NegotopError
-from negotop.explain.cycle_rules import absent, stopped
-from negotop.explain.examination import FRESH, examine, is_of_its_time, seconds_after
 from negotop.match.analysis import Analyst
 from negotop.model.answers import Answer
 from negotop.model.codes import Basis, Cause, Code, Idle, Level
@@ -21,7 +22,6 @@ from negotop.pool.jobs import Job, is_waiting
 from negotop.pool.promises import promises
 from negotop.pool.state import UNKNOWN_LIMITS, Pool
 from negotop.readable import agree, count, listing, matches, stamp
-from negotop.why.gates import Faults
 from negotop.words.answers.departures import LookUp
 from negotop.words.answers.from_log import LogAnswers, dated
 from negotop.words.answers.from_pool import PoolAnswers, is_of

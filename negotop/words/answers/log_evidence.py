@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from negotop.explain.spans import Spans
+from negotop.diagnose.findings.spans import Spans
 from negotop.model.codes import Code, State
 from negotop.model.concluded import Explained, Finding
 from negotop.model.names import ROOT

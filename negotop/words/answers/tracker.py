@@ -1,7 +1,7 @@
 """Follows one submitter or group through many cycles."""
 
-from negotop.explain.selection import findings_about
-from negotop.explain.spans import Spans
+from negotop.diagnose.findings.spans import Spans
+from negotop.diagnose.selection import findings_about
 from negotop.model.codes import Code
 from negotop.model.concluded import Explained, Span, Standing
 

@@ -1,0 +1,1 @@
+"""Why each idle core, GPU and megabyte is idle."""

@@ -1,0 +1,200 @@
+"""Gives every core, GPU and megabyte of the pool to a submitter, or to one cause of idleness."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from negotop.classad.classads import Ad, flag, number
+from negotop.diagnose.cores.free_room import Prospects
+from negotop.diagnose.cores.packing import Fate, Size
+from negotop.diagnose.jobs.counting import barred_jobs
+from negotop.match.analysis import Analyst
+from negotop.match.inventory import Unit
+from negotop.match.masks import members
+from negotop.model.capacity import Backlog, Capacity, Machine, Portion, Use
+from negotop.model.codes import Cause, Idle
+from negotop.pool.draining import drain_in_words
+from negotop.pool.jobs import cores_of, jobs_in, waited
+from negotop.pool.slot_ads import (
+    broken_by,
+    charged_user,
+    is_draining,
+    is_free,
+    is_partitionable,
+    is_suspended,
+    is_working,
+    name_of,
+)
+from negotop.pool.state import Pool
+
+_BETWEEN_JOBS = "it is claimed and runs nothing, or a job is starting or leaving"
+_NO_AD = "the collector has no ad for the slot, as when a job is starting or leaving"
+_likeness = attrgetter("holder", "cause", "detail", "gpu_cause")
+
+
+def capacity_of(analyst: Analyst, prospects: Prospects, age: float) -> Capacity:
+    machines = tuple(_Surveyor(analyst, prospects).machines())
+    portions = [portion for machine in machines for portion in machine.portions]
+    running: defaultdict[str, float] = defaultdict(float)
+    stranded: defaultdict[str, float] = defaultdict(float)
+    for portion in portions:
+        if portion.short_of and portion.cores:
+            stranded[portion.short_of] += portion.cores
+        elif portion.holder and not portion.cause:
+            running[portion.holder] += portion.cores
+    return Capacity(
+        age=age,
+        cores=_use(map(attrgetter("cause", "cores"), portions)),
+        gpus=_use((each.gpu_cause or each.cause, each.gpus) for each in portions),
+        memory=_use(map(attrgetter("cause", "memory"), portions)),
+        short_of=tuple(sorted(stranded, key=stranded.__getitem__, reverse=True)),
+        running=dict(running),
+        backlogs=_backlogs(analyst.pool, barred_jobs(analyst)),
+        out_of_sight=analyst.pool.out_of_sight,
+        machines=machines,
+        weighs_cores=_weighs_cores(analyst.pool),
+    )
+
+
+def _weighs_cores(pool: Pool) -> bool:
+    usual = pool.config.expression("SLOT_WEIGHT") or "Cpus"
+    weights = {usual, *(slot.get("slotweight", usual) for slot in pool.slots)}
+    is_by_cores = all(weight.lower() == "cpus" for weight in weights)
+    return is_by_cores and pool.config.flag("NEGOTIATOR_USE_SLOT_WEIGHTS")
+
+
+def _use(amounts: Iterable[tuple[Idle | None, float]]) -> Use:
+    totals: defaultdict[Idle | None, float] = defaultdict(float)
+    for cause, amount in amounts:
+        totals[cause] += amount
+    idle = {cause: totals[cause] for cause in Idle if totals[cause]}
+    return Use(running=totals[None], idle=idle)
+
+
+def _backlogs(pool: Pool, barred: dict[str, dict[Cause, int]]) -> dict[str, Backlog]:
+    counts: defaultdict[str, int] = defaultdict(int)
+    cores: defaultdict[str, float] = defaultdict(float)
+    waits: defaultdict[str, list[float]] = defaultdict(list)
+    for (submitter, _), jobs in pool.idle.items():
+        counts[submitter] += sum(map(jobs_in, jobs))
+        cores[submitter] += sum(jobs_in(job) * cores_of(job) for job in jobs)
+        known = (waited(job, pool.now) for job in jobs)
+        waits[submitter] += [seconds for seconds in known if seconds is not None]
+    return {
+        name: Backlog(
+            jobs=jobs,
+            longest=max(waits[name], default=None),
+            cores=cores[name],
+            barred=barred.get(name, {}),
+        )
+        for name, jobs in counts.items()
+    }
+
+
+class _Surveyor:
+    def __init__(self, analyst: Analyst, prospects: Prospects) -> None:
+        self._units = analyst.inventory.units
+        self._now = analyst.pool.now
+        self._prospects = prospects
+        self._hidden_by = {
+            row: knob for knob, units in prospects.hidden.items() for row in members(units)
+        }
+
+    def machines(self) -> Iterator[Machine]:
+        for name, units in groupby(self._units.items(), lambda each: each[1].machine):
+            portions: list[Portion] = []
+            for row, unit in units:
+                portions += self._portions(row, unit)
+            yield Machine(name, _merged(portions))
+
+    def _portions(self, row: int, unit: Unit) -> Iterator[Portion]:
+        if flag(unit.slot, "backfillslot"):  # it hands out the other slots' cores a second time
+            return
+        yield from map(self._whole, unit.children)
+        yield from _unadvertised(unit)
+        if not is_free(unit.slot) or self._out_of_use(unit.slot):
+            yield self._whole(unit.slot)
+        elif row in self._hidden_by:
+            fate = Fate(Idle.EXCLUDED, f"{self._hidden_by[row]} hides it from the negotiator")
+            yield _idle(unit.slot, fate, Size.of_slot(unit.slot))
+        else:
+            *given, (fate, left) = self._prospects.of(row)
+            for piece in given:
+                yield _idle(unit.slot, *piece)
+            if left.cpus or left.gpus or left.memory:
+                gpu_cause = self._prospects.of_spare_gpus(row) if left.gpus else None
+                yield _idle(unit.slot, fate, left, gpu_cause)
+
+    def _whole(self, slot: Ad) -> Portion:
+        holder, cause, detail = charged_user(slot), None, ""
+        if not is_working(slot):
+            state = self._out_of_use(slot) if is_free(slot) else None
+            pause = "its job is suspended" if is_suspended(slot) else _BETWEEN_JOBS
+            cause, detail, _ = state or Fate(Idle.BETWEEN_JOBS, pause)
+        cores, gpus, memory = number(slot, "cpus", 1), number(slot, "gpus"), number(slot, "memory")
+        return Portion(_short_name(slot), 1, holder, cause, cores, gpus, memory, detail)
+
+    def _out_of_use(self, slot: Ad) -> Fate | None:
+        if is_draining(slot):
+            return Fate(Idle.DRAINING, drain_in_words([slot], self._now))
+        if flag(slot, "offline"):
+            return Fate(Idle.OFFLINE, "the machine is asleep or switched off")
+        reason = broken_by(slot)
+        return Fate(Idle.BROKEN, reason) if reason else None
+
+
+def _unadvertised(unit: Unit) -> Iterator[Portion]:
+    """What a partitionable slot has handed out to dynamic slots that the collector lacks."""
+    cores = _missing(unit, "cpus") if is_partitionable(unit.slot) else 0
+    if cores >= 1:
+        size = Size(cores, _missing(unit, "memory"), 0, _missing(unit, "gpus"))
+        yield _idle(unit.slot, Fate(Idle.BETWEEN_JOBS, _NO_AD), size)
+
+
+def _missing(unit: Unit, resource: str) -> float:
+    known = number(unit.slot, resource)
+    for child in unit.children:
+        known += number(child, resource)
+    return max(0, number(unit.slot, f"totalslot{resource}") - known)
+
+
+def _short_name(slot: Ad) -> str:
+    return name_of(slot).partition("@")[0]
+
+
+def _idle(slot: Ad, fate: Fate, size: Size, gpu_cause: Idle | None = None) -> Portion:
+    return Portion(
+        slot=_short_name(slot),
+        slots=1,
+        holder=None,
+        cause=fate.cause,
+        cores=size.cpus,
+        gpus=size.gpus,
+        memory=size.memory,
+        detail=fate.detail,
+        gpu_cause=gpu_cause,
+        short_of=fate.short_of,
+    )
+
+
+def _merged(portions: list[Portion]) -> tuple[Portion, ...]:
+    """A row for every slot would make a large pool's recording too large."""
+    if len(set(map(_likeness, portions))) == len(portions):
+        return tuple(portions)
+    alike: dict[object, list[Portion]] = {}
+    for each in portions:
+        alike.setdefault(_likeness(each), []).append(each)
+    return tuple(group[0] if len(group) == 1 else _sum(group) for group in alike.values())
+
+
+def _sum(portions: list[Portion]) -> Portion:
+    return replace(
+        portions[0],
+        slots=len({each.slot for each in portions}),
+        cores=sum(each.cores for each in portions),
+        gpus=sum(each.gpus for each in portions),
+        memory=sum(each.memory for each in portions),
+    )

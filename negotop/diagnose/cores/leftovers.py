@@ -1,0 +1,112 @@
+"""Why the room that no waiting job can use is of no use to any."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from itertools import chain
+from operator import or_
+
+from negotop.diagnose.cores.packing import Demand, Fate, Size
+from negotop.match.analysis import Analyst
+from negotop.match.masks import NumberLine, mask_of, members
+from negotop.match.objections import refusals
+from negotop.model.codes import Idle
+from negotop.readable import clip, listing, quantity, resource_name
+
+UNWANTED = Fate(Idle.UNWANTED, "no waiting job wants it")
+OUT_OF_SIGHT = Fate(Idle.UNKNOWN, "jobs on a schedd that does not answer may want it")
+_BESIDE_CORES = ("memory", "gpus", "disk")
+_SHORT_OF = {
+    resource: Fate(
+        Idle.STRANDED,
+        f"the waiting jobs that it would take need more {resource_name(resource)} than it has left",
+        resource,
+    )
+    for resource in ("cpus", *_BESIDE_CORES)
+}
+_NOT_INTO_LEFTOVERS = Fate(Idle.RESERVED, "its policy lets no waiting job into what is left")
+
+
+class Leftovers:
+    def __init__(self, analyst: Analyst, left: Mapping[int, Size]) -> None:
+        self._analyst = analyst
+        self._units = mask_of(left)
+        self._lines = {
+            name: NumberLine({row: size[place] for row, size in left.items()})
+            for place, name in enumerate(Size._fields)
+        }
+        self._enough: dict[tuple[str, float], int] = {}
+
+    def fates(self, demands: Sequence[Demand]) -> dict[int, Fate]:
+        """By unit. One that is not listed is unwanted."""
+        fates: dict[int, Fate] = {}
+        left = self._units
+        for fate, units in chain(self._kept_from(demands), self._too_small(demands)):
+            fates |= dict.fromkeys(members(units & left), fate)
+            left &= ~units
+        for demand in demands:
+            refusing = demand.kind.fit.refuses & left
+            if refusing:
+                fates |= self._refusals(demand, refusing)
+                left ^= refusing
+        return fates
+
+    def _with(self, resource: str, amount: float) -> int:
+        if (resource, amount) not in self._enough:
+            self._enough[resource, amount] = self._lines[resource].where(">=", amount)
+        return self._enough[resource, amount]
+
+    def _kept_from(self, demands: Sequence[Demand]) -> Iterator[tuple[Fate, int]]:
+        left = self._with("cpus", 1)
+        for demand in demands:
+            units = demand.kind.fit.kept_from & left
+            if units:
+                barriers = listing(self._analyst.census(demand.kind.jobs[0]).barriers)
+                detail = f"jobs of {demand.owner} fit, and are kept from it by {barriers}"
+                yield Fate(Idle.HELD_BACK, detail), units
+                left ^= units
+
+    def _too_small(self, demands: Sequence[Demand]) -> Iterator[tuple[Fate, int]]:
+        """Of the units that would take some job if empty. The first fate that has a unit counts."""
+        takers: defaultdict[Size, int] = defaultdict(int)
+        for demand in demands:
+            takers[demand.size] |= demand.kind.fit.takes
+        only_cores: defaultdict[float, int] = defaultdict(int)  # by the cores that are needed
+        cores_too: defaultdict[float, int] = defaultdict(int)
+        short: defaultdict[str, int] = defaultdict(int)
+        unexplained = 0
+        for size, takes in sorted(takers.items()):
+            has_cores = takes & self._with("cpus", size.cpus)
+            has_the_rest = takes
+            for resource in _BESIDE_CORES:
+                enough = self._with(resource, getattr(size, resource))
+                short[resource] |= has_cores & has_the_rest & ~enough
+                has_the_rest &= enough
+            only_cores[size.cpus] |= has_the_rest & ~has_cores
+            cores_too[size.cpus] |= takes & ~has_cores
+            if size.gpus:  # there are enough, but not of the kind that it asks for
+                short["gpus"] |= has_cores & has_the_rest
+            else:
+                unexplained |= has_cores & has_the_rest
+
+        yield _SHORT_OF["cpus"], reduce(or_, cores_too.values(), 0) & ~self._with("cpus", 1)
+        yield _NOT_INTO_LEFTOVERS, unexplained
+        yield from _fragmented(only_cores)
+        yield from ((_SHORT_OF[resource], short[resource]) for resource in _BESIDE_CORES)
+        yield from _fragmented(cores_too)
+
+    def _refusals(self, demand: Demand, units: int) -> dict[int, Fate]:
+        job = self._analyst.census(demand.kind.jobs[0]).job
+        fates: dict[int, Fate] = {}
+        for clause, rows in refusals(self._analyst.inventory.table, job, units).items():
+            detail = (
+                f"it refuses every waiting job; {demand.owner}'s fail `{clip(clause.text, 100)}`"
+            )
+            fates |= dict.fromkeys(members(rows), Fate(Idle.RESERVED, detail))
+        return fates
+
+
+def _fragmented(by_need: Mapping[float, int]) -> Iterator[tuple[Fate, int]]:
+    for cpus, units in by_need.items():
+        detail = f"the waiting jobs that it would take need {quantity('cpus', cpus)} together"
+        yield Fate(Idle.FRAGMENTED, detail), units

@@ -1,0 +1,99 @@
+"""Runs every rule over a cycle."""
+
+from msgspec.structs import replace
+
+from negotop.diagnose.by_submitter import Scene
+from negotop.diagnose.findings import (
+    cycle_rules,
+    fault_rules,
+    hold_rules,
+    machine_rules,
+    pool_rules,
+    quota_rules,
+    share_rules,
+    start_rules,
+)
+from negotop.diagnose.findings.quota_chain import Quotas
+from negotop.diagnose.jobs.from_turns import Outcomes
+from negotop.diagnose.memory import match_streaks, recalled, remembered, with_run
+from negotop.diagnose.standings import group_standing, submitter_standing
+from negotop.diagnose.subgroups import with_subgroups
+from negotop.model.codes import LEVELS, Basis, Cause, Origin
+from negotop.model.concluded import Explained, Memory
+from negotop.model.observed import Cycle
+
+CYCLE_RULES = (
+    cycle_rules.collector_down,
+    hold_rules.no_machines,
+    cycle_rules.long_interval,
+    cycle_rules.log_gap,
+    cycle_rules.reasons_not_logged,
+    cycle_rules.cycle_delay,
+    fault_rules.time_limit,
+    quota_rules.quota_rescaled,
+    machine_rules.parallel_outside_groups,
+    start_rules.claim_reuse,
+    pool_rules.pool_shrank,
+    pool_rules.evicted,
+    pool_rules.draining,
+    pool_rules.pool_full,
+)
+GROUP_RULES = (quota_rules.group_starved, quota_rules.group_at_quota, quota_rules.surplus)
+SUBMITTER_RULES = (
+    fault_rules.schedd_error,
+    share_rules.over_share,
+    share_rules.pool_busy,
+    share_rules.no_match,
+    share_rules.concurrency_limit,
+    share_rules.ceiling,
+    machine_rules.misfits,
+    pool_rules.offline,
+    hold_rules.withheld,
+    hold_rules.offered_nothing,
+    quota_rules.unknown_group,
+)
+
+
+def explain(cycle: Cycle, memory: Memory) -> tuple[Explained, Memory]:
+    """The cycle with its standings and findings, and what to remember for the next one."""
+    scene = Scene(cycle, memory)
+    if scene.timing.gap:  # nothing is known to have held all through it
+        scene.memory = replace(memory, matched={}, runs={}, unoffered={})
+    outcomes = Outcomes(scene)
+    streaks = match_streaks(scene)
+    findings = list(fault_rules.rematch_loop(scene, streaks))
+    looping = {finding.subject for finding in findings}
+
+    submitters = {}
+    for story in scene.stories.values():
+        reasons = outcomes.reasons(story)
+        story.causes = outcomes.of_submitter(story, reasons)
+        for submitter_rule in SUBMITTER_RULES:
+            findings += submitter_rule(scene, story)
+        if story.name in looping:
+            story.causes = (Cause.REMATCH_LOOP, *story.causes)
+        submitters[story.name] = submitter_standing(scene, story, reasons)
+
+    groups = []
+    quotas = Quotas(scene)
+    for group in cycle.groups:
+        causes = outcomes.of_group(group)
+        for group_rule in GROUP_RULES:
+            findings += group_rule(quotas, group, causes)
+        members = [submitters[story.name] for story in scene.members[group.name]]
+        groups.append(group_standing(scene, group, causes, members))
+
+    for cycle_rule in CYCLE_RULES:
+        findings += cycle_rule(scene)
+
+    if cycle.origin is Origin.ENGINE:
+        findings = [replace(finding, basis=Basis.SIMULATED) for finding in findings]
+    findings = [with_run(finding, scene) for finding in findings]
+    findings.sort(key=lambda finding: LEVELS.index(finding.level))
+    explained = Explained(
+        cycle=cycle,
+        standings=(*with_subgroups(scene, groups), *submitters.values()),
+        findings=tuple(findings),
+        recalled=recalled(scene, streaks, findings),
+    )
+    return explained, remembered(scene, streaks, findings)

@@ -1,0 +1,1 @@
+"""The rules that make findings of a cycle."""

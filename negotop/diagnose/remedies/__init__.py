@@ -1,0 +1,1 @@
+"""Changes that might help, and the trials that show whether they do."""

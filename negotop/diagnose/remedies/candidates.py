@@ -1,0 +1,153 @@
+"""The changes that might get a job past what stops it. None is offered before it has been tried."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
+from math import ceil
+from typing import NamedTuple
+
+from negotop.classad import classads, syntax
+from negotop.classad.classads import number
+from negotop.diagnose.jobs.gates import Gates
+from negotop.match.analysis import FORBIDDING
+from negotop.match.failures import Failure
+from negotop.match.objections import objections, shortages
+from negotop.model.codes import Cause, Hold, Verdict
+from negotop.model.names import ROOT
+from negotop.model.observed import Group
+from negotop.pool.jobs import Job, cores_of
+from negotop.pool.slot_ads import amount
+from negotop.readable import quantity, resource_name
+from negotop.sim.changes.deployment import userprio_command
+from negotop.words.obstacles import KNOB_BEHIND
+
+_USUAL_PREEMPTION = "RemoteUserPrio > SubmitterUserPrio * 1.2"
+_SOME_NAME = '"name"'
+_STRING = re.compile(r'"[^"\\]+"')
+
+
+class Candidate(NamedTuple):
+    action: str  # in words, to follow "If you"
+    change: str | None = None  # for --set
+    edits: Mapping[str, str] = {}  # or the job's new attributes
+
+
+def _knob(name: str, value: object) -> Candidate:
+    action = f"set {name} = {value}" if value != "" else f"unset {name}"
+    return Candidate(action, f"{name}={value}")
+
+
+def to_the_pool(gates: Gates, job: Job, cause: Cause, ahead: list[Job]) -> Iterator[Candidate]:
+    """`ahead` are all the jobs that must start for the asker to be content, this one included."""
+    cores = sum(map(cores_of, ahead))
+    match cause:
+        case Cause.SCHEDD_LIMIT | Cause.EXCLUDED:
+            yield from _lifting(gates, job)
+        case Cause.CONCURRENCY_LIMIT:
+            for full in gates.trial.fate(job).full:
+                most = full.before + full.taken + full.needed * len(ahead)
+                yield _knob(f"{full.name.upper()}_LIMIT", amount(most))
+        case Cause.CEILING if not gates.capped(job):
+            yield _account("ceiling", job.submitter, -1)
+        case Cause.GROUP_QUOTA | Cause.STARVED:
+            yield from _for_its_group(gates, job, cores)
+        case Cause.OVER_SHARE:
+            account = gates.story(job).account
+            if account and account.factor:
+                yield _account("factor", job.submitter, max(1, ceil(account.factor / 2)))
+                yield _account("floor", job.submitter, ceil((account.usage or 0) + cores))
+        case Cause.BUSY if gates.trial.fate(job).may_not_preempt:
+            yield _knob("PREEMPTION_REQUIREMENTS", _USUAL_PREEMPTION)
+
+
+def _account(field: str, submitter: str, value: int) -> Candidate:
+    command = userprio_command(field, submitter, str(value))
+    return Candidate(f"run `{command}`", f"{field}:{submitter}={value}")
+
+
+def _lifting(gates: Gates, job: Job) -> Iterator[Candidate]:
+    hold, pool = gates.hold_on(job), gates.analyst.pool
+    if hold is Hold.MAX_JOBS_RUNNING:
+        idle = sum(len(jobs) for (_, schedd), jobs in pool.idle.items() if schedd == job.schedd)
+        yield _knob("MAX_JOBS_RUNNING", pool.schedds[job.schedd].load.running + idle)
+    elif hold is Hold.OFFERS_PER_TURN:
+        yield _knob("MAX_CONCURRENT_UPLOADS_PER_USER", 0)
+    elif hold is Hold.CURBED:
+        yield _knob("CURB_MATCHMAKING", "false")
+    elif hold in KNOB_BEHIND:
+        yield _knob(KNOB_BEHIND[hold], "")
+    elif not hold:
+        yield from (_knob(name, "") for name in gates.barriers(job) if name.isupper())
+
+
+def _for_its_group(gates: Gates, job: Job, cores: float) -> Iterator[Candidate]:
+    group, groups = gates.story(job).group, gates.scene.groups
+    assert group
+    if group.name == ROOT:
+        named = (each for each in groups.values() if each.name != ROOT and "." not in each.name)
+        largest = max(named, key=lambda each: each.quota or 0)
+        yield _resized(largest, (largest.quota or 0) - cores - 1)
+        return
+    lineage = [groups[name] for name in accumulate(group.name.lower().split("."), "{}.{}".format)]
+    closed = [each for each in reversed(lineage) if not each.accepts_surplus]
+    if len(closed) > 1:
+        yield _knob("GROUP_ACCEPT_SURPLUS", "true")
+    yield from (_knob(f"GROUP_ACCEPT_SURPLUS_{each.name}", "true") for each in closed[:1])
+    for each in reversed(lineage):
+        needed = max(each.quota or 0, each.usage or 0) + cores
+        yield _resized(each, needed, gates.scene.cycle.weight)
+
+
+def _resized(group: Group, quota: float, whole_pool: float | None = None) -> Candidate:
+    if group.static or not group.configured or not group.quota:
+        return _knob(f"GROUP_QUOTA_{group.name}", max(0, ceil(min(quota, whole_pool or quota))))
+    fraction = (group.rescaled or group.configured) * quota / group.quota
+    return _knob(f"GROUP_QUOTA_DYNAMIC_{group.name}", min(1, max(0, ceil(fraction * 100) / 100)))
+
+
+def to_the_job(gates: Gates, job: Job, cause: Cause) -> Iterator[Candidate]:
+    analyst, verdict = gates.analyst, gates.verdict(job)
+    if cause is Cause.QUEUED and gates.analyst.pool.places[job.schedd, job.id] > 1:
+        queue = analyst.pool.idle[job.submitter, job.schedd]
+        best = int(max(number(each.ad, "jobprio") for each in queue)) + 1
+        yield Candidate(f"run `condor_prio -p {best} {job.id}`", edits={"jobprio": str(best)})
+    if verdict is not analyst.census(job).verdict:  # one node of it fits, or will in time
+        return
+    if cause.value != verdict.value or verdict not in (*FORBIDDING, Verdict.FITS_IF_DRAINED):
+        return
+    census = analyst.census(job)
+    found = objections(census, verdict) if verdict in FORBIDDING else shortages(census, verdict)
+    for objection in found:
+        yield from _mending(analyst.failure(census, objection), job, analyst.pool.now)
+
+
+def _mending(failure: Failure, job: Job, now: int) -> Iterator[Candidate]:
+    resource = failure.resource
+    if resource:
+        most = number(failure.slot, resource)
+        if most * 2 >= failure.asked(resource):  # far less would be another job
+            ask = quantity(resource, most)
+            if resource in ("memory", "disk"):
+                ask += f" of {resource_name(resource)}"
+            action = f"let the job ask for only {ask} (Request{resource.title()} = {amount(most)})"
+            yield Candidate(action, edits={f"request{resource}": amount(most)})
+    elif failure.misspelling:
+        wrong, right = failure.misspelling
+        yield Candidate(f"write {right} for {wrong} in the job", edits=_respelt(job, wrong, right))
+    elif len(failure.missing_from_job) == 1:
+        [name], clause = failure.missing_from_job, failure.objection.clause
+        for value in (_SOME_NAME, *_STRING.findall(clause.text), "true"):
+            if classads.holds(clause.value({**job.ad, name.lower(): value}, failure.slot, now)):
+                what = f"a {name}" if value == _SOME_NAME else f"{name} = {value}"
+                yield Candidate(f"give the job {what}", edits={name.lower(): value})
+                return
+
+
+def _respelt(job: Job, wrong: str, right: str) -> dict[str, str]:
+    if wrong.lower() in job.ad:
+        return {right.lower(): job.ad[wrong.lower()]}
+
+    def mended(scope: str, name: str) -> str | None:
+        return f"TARGET.{right}" if name == wrong.lower() else None
+
+    return {"requirements": syntax.rewritten(job.ad["requirements"], mended)}

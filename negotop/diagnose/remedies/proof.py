@@ -1,0 +1,83 @@
+"""Runs the engine with each candidate, and keeps those that give the asker more."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from itertools import islice
+
+from negotop.diagnose.jobs.trial import Trial
+from negotop.diagnose.remedies.candidates import Candidate
+from negotop.engine.fates import key_of
+from negotop.errors import NegotopError
+from negotop.model.answers import Remedy
+from negotop.model.names import SEVERAL_USERS
+from negotop.pool.jobs import Job
+from negotop.pool.state import Pool
+from negotop.readable import count, listing, short
+from negotop.sim.changes.apply import apply_changes
+from negotop.sim.setup import Setup
+
+_OFFERED = 2
+_MOST_TRIALS = 6
+_EFFORT = 100_000  # ads that may be negotiated over, in all the trials of one answer
+
+
+def proven(
+    candidates: Iterable[Candidate], baseline: Trial, jobs: list[Job], followed: Collection[str]
+) -> tuple[Remedy, ...]:
+    """`jobs` are the asker's waiting ones: a single job, or all those of a submitter or a group."""
+    pool = baseline.pool
+    if not pool.has_config:  # a trial on assumed knobs proves nothing of them
+        candidates = (candidate for candidate in candidates if not candidate.change)
+    trials = max(1, min(_MOST_TRIALS, _EFFORT // (len(pool.slots) + len(pool.jobs))))
+    distinct = {candidate.action: candidate for candidate in candidates}.values()
+    tried = (_try(each, baseline, jobs, followed) for each in islice(distinct, trials))
+    return tuple(islice(filter(None, tried), _OFFERED))
+
+
+def changed(pool: Pool, candidate: Candidate, job: Job) -> Pool:
+    if candidate.change:
+        return apply_changes(Setup(pool), [candidate.change]).pool
+    edited = job._replace(ad={**job.ad, **candidate.edits})
+    return replace(pool, jobs=tuple(edited if each is job else each for each in pool.jobs))
+
+
+def _try(
+    candidate: Candidate, baseline: Trial, jobs: list[Job], followed: Collection[str]
+) -> Remedy | None:
+    try:
+        trial = Trial(changed(baseline.pool, candidate, jobs[0]), followed)
+    except NegotopError:  # the change cannot be made to this pool
+        return None
+    before, after = (sum(key_of(job) in each.starts for job in jobs) for each in (baseline, trial))
+    owners = {job.submitter for job in jobs}
+    has_more_matches = _matches(trial, owners) > _matches(baseline, owners)
+    if after <= before or (candidate.change and not has_more_matches):
+        return None
+    gain = "this job" if len(jobs) == 1 else f"{after:,} of these jobs instead of {before:,}"
+    effect = f"If you {candidate.action}, the next cycle would start {gain}"
+    return Remedy(change=candidate.change, effect=f"{effect}{_cost(baseline, trial, owners)}.")
+
+
+def _matches(trial: Trial, owners: Collection[str]) -> int:
+    return sum(match.submitter in owners for match in trial.cycle.matches)
+
+
+def _cost(baseline: Trial, trial: Trial, owners: Collection[str]) -> str:
+    """Who pays for it."""
+    evicted = _victims(trial) - _victims(baseline)
+    if evicted:
+        names = [short(name) for name, _ in evicted.most_common() if name != SEVERAL_USERS]
+        whose = f" of {listing(names)}" if names else ""
+        return f", and preempt {count(evicted.total(), 'running job')}{whose} in all"
+    lost = _winners(baseline) - _winners(trial)
+    losers = [short(name) for name, _ in lost.most_common() if name not in owners]
+    return f", and give less to {listing(losers)}" if losers else ""
+
+
+def _victims(trial: Trial) -> Counter[str]:
+    return Counter(match.preempted for match in trial.cycle.matches if match.preempted)
+
+
+def _winners(trial: Trial) -> Counter[str]:
+    return Counter(match.submitter for match in trial.cycle.matches if match.submitter)

@@ -1,0 +1,154 @@
+"""The part of an explained cycle that concerns one submitter, one group or the whole pool."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
+from operator import attrgetter
+
+from negotop.diagnose.jobs.from_turns import WANTS_ROOM
+from negotop.model.codes import Cause, Code, Level, Via
+from negotop.model.concluded import Explained, Finding, Standing
+from negotop.model.names import ROOT, WHOLE_POOL
+from negotop.model.observed import Cycle, Match, Start
+
+Members = set[str] | None  # None is everyone
+
+_WITHOUT_A_FINDING = {
+    Cause.SERVED: "Every job that it had waiting was matched.",
+    Cause.FILLED: (
+        "Every request that was tried found a slot. The log does not show whether more jobs were "
+        "waiting."
+    ),
+    Cause.NEXT_CYCLE: (
+        "Nothing is known to stop it. Jobs that are new, or that its schedd does not start on the "
+        "slots it has just been given, are tried in the next cycle."
+    ),
+    Cause.DEFERRED: "Its jobs wait for a time that has not come yet.",
+    Cause.RUNNING: "It has no idle jobs.",
+    Cause.NOT_REACHED: (
+        "It has idle jobs but got no turn: the slots or the shares ran out before its place came."
+    ),
+    Cause.GROUP_QUOTA: "Its group had used up its quota.",
+    Cause.UNDER_QUOTA: ("Its quota is not what holds its jobs back. Its submitters show what is."),
+    Cause.UNKNOWN: "This cycle does not show what came of its jobs.",
+}
+
+
+def members_of(explained: Explained, chosen: Standing) -> Members:
+    """The submitters that a standing stands for."""
+    if chosen.name == WHOLE_POOL:
+        return None
+    if not chosen.is_group:
+        return {chosen.name}
+    prefix = f"{chosen.name}."
+    return {each.name for each in explained.submitters if f"{each.group}.".startswith(prefix)}
+
+
+def standings_in(explained: Explained, chosen: Standing) -> list[Standing]:
+    members = members_of(explained, chosen)
+    return [each for each in explained.submitters if members is None or each.name in members]
+
+
+def reasons_to_wait(explained: Explained) -> dict[str, Cause]:
+    """Being over or under its quota stops no job of a group. Such a group gets its submitters'."""
+    jobs: dict[str, Counter[Cause]] = {
+        group.name: Counter()
+        for group in explained.groups
+        if group.cause in (Cause.SURPLUS, Cause.UNDER_QUOTA)
+    }
+    for member in explained.submitters if jobs else ():
+        for group in jobs.keys() & _lineage(member.group):
+            jobs[group][member.cause] += member.waiting or 0
+    return {name: tally.most_common(1)[0][0] for name, tally in jobs.items() if tally.total()}
+
+
+def _lineage(group: str | None) -> list[str]:
+    return list(accumulate(group.split("."), "{}.{}".format)) if group else []
+
+
+def findings_about(explained: Explained, standing: Standing) -> list[Finding]:
+    """Those that are part of the answer for a submitter or a group."""
+    group = standing.name if standing.is_group else standing.group
+    lineage: list[str | None] = []
+    if group and group != ROOT:
+        lineage = [None, *_lineage(group)]
+    own = {None, standing.name, group}
+    wants_room = standing.cause in WANTS_ROOM
+
+    def concerns(finding: Finding) -> bool:
+        subject = finding.subject
+        match finding.code:
+            case Code.CYCLE_DELAY:
+                return bool(standing.matched)
+            case Code.QUOTA_RESCALED:  # its subject is the parent of those that shrank
+                return subject in (*lineage[:-1], standing.name)
+            case Code.SURPLUS:  # a fact about a group, and never why a job waits
+                return subject == standing.name
+            case Code.CLAIMS_HELD:
+                return subject == standing.name or wants_room
+            case Code.DRAINING | Code.POOL_SHRANK if subject is None:
+                return wants_room or standing.cause is Cause.DRAINING
+        is_below = standing.is_group and (subject or "").startswith(f"{standing.name}.")
+        return subject in own or is_below
+
+    return list(filter(concerns, explained.findings))
+
+
+def findings_in_order(explained: Explained, chosen: Standing) -> list[Finding]:
+    """Faults first; then a submitter's own findings, its group's, and the pool's."""
+    if chosen.name == WHOLE_POOL:
+        return list(explained.findings)
+    nearness = {chosen.name: 0, chosen.group: 1, None: 2}
+    return sorted(
+        findings_about(explained, chosen),
+        key=lambda each: (each.level is not Level.FAULT, nearness.get(each.subject, 2)),
+    )
+
+
+def outcome_in_words(chosen: Standing, findings: Sequence[Finding]) -> str | None:
+    """For a submitter or a group that none of the findings speaks of."""
+    if any(finding.subject in (chosen.name, chosen.group or "") for finding in findings):
+        return None
+    return _WITHOUT_A_FINDING.get(chosen.cause)
+
+
+def lacks_priorities(explained: Explained) -> bool:
+    had_turns = any(turn.announced for turn in explained.cycle.turns)
+    return had_turns and not any(standing.priority for standing in explained.standings)
+
+
+def matches_of(cycle: Cycle, members: Members) -> Sequence[Match]:
+    """Matches are in the order of their turns, so the others' need not be looked at."""
+    if members is None:
+        return cycle.matches
+    matches: list[Match] = []
+    for number, turn in enumerate(cycle.turns):
+        if turn.submitter in members:
+            first = bisect_left(cycle.matches, number, key=attrgetter("turn"))
+            after = bisect_left(cycle.matches, number + 1, key=attrgetter("turn"))
+            matches += cycle.matches[first:after]
+    return matches
+
+
+def starts_of(cycle: Cycle, members: Members) -> list[Start]:
+    return [each for each in cycle.starts or () if members is None or each.submitter in members]
+
+
+def paired(matches: Sequence[Match], starts: Sequence[Start]) -> Sequence[Match | Start]:
+    """A match that led to a start is given as that start, unless it preempted someone."""
+    if not starts:
+        return matches
+    begun = Counter(_who_and_where(start) for start in starts if start.via is Via.MATCH)
+    unpaired = []
+    for match in matches:
+        key = _who_and_where(match)
+        if begun[key] <= 0 or match.preempted:
+            unpaired.append(match)
+        begun[key] -= 1
+    return [*unpaired, *starts]
+
+
+def _who_and_where(event: Match | Start) -> tuple[str | None, str]:
+    machine = (event.slot or "").rpartition("@")[2]
+    return event.submitter, machine

@@ -1,0 +1,127 @@
+"""The rows of the submitter table: where each group and submitter stands."""
+
+from collections.abc import Iterable
+
+from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.jobs.from_turns import Causes
+from negotop.model.codes import Cause, Origin
+from negotop.model.concluded import Explained, Reason, Standing
+from negotop.model.names import ROOT, WHOLE_POOL
+from negotop.model.observed import Group, Turn
+
+
+def submitter_standing(scene: Scene, story: Story, reasons: tuple[Reason, ...]) -> Standing:
+    origin, account, turn = scene.cycle.origin, story.account, story.share_turn
+    figures = _logged_figures(story, turn)
+    if origin is Origin.ENGINE and account and account.usage is not None:
+        figures["usage"] = account.usage
+    queried = []
+    for name, value in figures.items():
+        if account and value is None and getattr(account, name) is not None:
+            figures[name] = getattr(account, name)
+            queried.append(name)
+    if turn and "limit" in turn.queried:
+        queried.append("limit")
+
+    waiting = story.waiting or None
+    exact = story.causes[0] in (Cause.SERVED, Cause.RUNNING)
+    capacity = scene.cycle.capacity
+    backlog = capacity.backlogs.get(story.name) if capacity else None
+    counted = account.idle if account and (account.idle or 0) >= story.waiting else None
+    if backlog and origin is not Origin.ENGINE:  # the queue is fresher than a submitter ad
+        counted = backlog.jobs
+    if capacity and story.name in capacity.out_of_sight:
+        waiting, exact = counted or waiting, False
+    elif exact:
+        waiting = 0
+    elif counted is not None:
+        waiting = counted
+        exact = True
+        queried.append("waiting")
+    return Standing(
+        name=story.name,
+        group=story.group.name if story.group else None,
+        causes=story.causes,
+        order=story.order,
+        priority=figures["priority"],
+        share=figures["share"],
+        limit=turn.limit if turn else None,
+        usage=figures["usage"],
+        running=capacity.running.get(story.name, 0) if capacity else None,
+        entitled=figures["entitled"],
+        matched=None if origin is Origin.COLLECTOR else story.matched,
+        waiting=waiting,
+        waiting_exact=exact,
+        longest=backlog.longest if backlog and waiting else None,
+        reasons=reasons,
+        queried=() if origin is Origin.ENGINE else tuple(queried),
+    )
+
+
+def _logged_figures(story: Story, share_turn: Turn | None) -> dict[str, float | None]:
+    """The first priority and the last usage that its turns give, and its share."""
+    priority = usage = share = entitled = None
+    for turn in story.turns:
+        if turn.priority and not priority and "priority" not in turn.queried:
+            priority = turn.priority
+        latest = turn.usage if turn.final_usage is None else turn.final_usage
+        if latest is not None and "usage" not in turn.queried:
+            usage = latest
+    if share_turn and "share" not in share_turn.queried:
+        share = share_turn.share
+        pie = max(turn.pie or 0 for turn in story.turns if turn.group == share_turn.group)
+        if pie:
+            entitled = (share or 0) * pie
+    return {"priority": priority, "share": share, "entitled": entitled, "usage": usage}
+
+
+def group_standing(scene: Scene, group: Group, causes: Causes, members: list[Standing]) -> Standing:
+    weight, parent = scene.cycle.weight, scene.parent(group)
+    counted = [member.waiting for member in members if member.waiting is not None]
+    everyone = len(counted) == len(members) >= (group.submitters or 0)
+    all_exact = everyone and all(member.waiting_exact for member in members)
+    exact = all_exact or causes[0] is Cause.RUNNING
+    matched = sum(member.matched or 0 for member in members)
+    return Standing(
+        name=group.name,
+        group=parent.name if parent else None,
+        causes=causes,
+        is_group=True,
+        order=min((member.order for member in members if member.order), default=None),
+        share=group.quota / weight if weight and group.quota is not None else None,
+        usage=group.usage if group.final_usage is None else group.final_usage,
+        running=sum(each.running or 0 for each in members) if scene.cycle.capacity else None,
+        entitled=group.quota,
+        matched=None if scene.cycle.origin is Origin.COLLECTOR else matched,
+        waiting=sum(counted) if exact or any(counted) else None,
+        waiting_exact=exact,
+        longest=longest_of(members),
+        queried=tuple("entitled" if name == "quota" else name for name in group.queried),
+    )
+
+
+def longest_of(standings: Iterable[Standing]) -> float | None:
+    return max((each.longest for each in standings if each.longest is not None), default=None)
+
+
+def pool_standing(explained: Explained) -> Standing:
+    cycle, members = explained.cycle, explained.submitters
+    holders = [each for each in explained.groups if each.group in (None, ROOT)] or members
+    usages = [holder.usage for holder in holders if holder.usage is not None]
+    counted = [member.waiting for member in members if member.waiting is not None]
+    # A log names only the submitters that have idle jobs; groups and accounts cover everyone.
+    lists_everyone = bool(cycle.groups or cycle.accounts)
+    usage_is_known = lists_everyone and usages and len(usages) == len(holders)
+    return Standing(
+        name=WHOLE_POOL,
+        group=None,
+        causes=(Cause.UNKNOWN,),
+        is_group=True,
+        usage=sum(usages) if usage_is_known else None,
+        running=cycle.capacity.cores.running if cycle.capacity else None,
+        entitled=cycle.capacity.cores.total if cycle.capacity else cycle.weight,
+        matched=cycle.total_matches,
+        waiting=sum(counted) if counted else None,
+        waiting_exact=all(member.waiting_exact for member in members),
+        longest=longest_of(members),
+    )

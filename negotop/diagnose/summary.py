@@ -1,0 +1,113 @@
+"""Adds up any number of cycles for a report, keeping only totals."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from operator import attrgetter
+
+from negotop.diagnose.findings.spans import Spans
+from negotop.model.capacity import Capacity
+from negotop.model.clock import steady
+from negotop.model.codes import Origin, State
+from negotop.model.concluded import Explained, Standing
+from negotop.model.names import ROOT
+from negotop.model.summaries import GroupTotals, SubmitterTotals, Summary
+from negotop.past.sampling import group_samples
+
+
+class Summariser:
+    def __init__(self) -> None:
+        self._states: Counter[State] = Counter()
+        self._first: tuple[float, datetime] | None = None
+        self._last: tuple[float, datetime] | None = None
+        self._simulated = False
+        self._matches: int | None = None
+        self._rejections: int | None = None
+        self._starts: int | None = None
+        self._matched: Counter[str] = Counter()
+        self._rejected: Counter[str] = Counter()
+        self._started: Counter[str | None] = Counter()
+        self._latest: dict[str, Standing] = {}
+        self._groups: dict[str, Standing] = {}
+        self._sums: Counter[tuple[str, str]] = Counter()  # by group and figure
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._spans = Spans()
+        self._capacity: Capacity | None = None
+        self._capacity_at: datetime | None = None
+        self._remarks: dict[str, None] = {}
+
+    def add(self, explained: Explained) -> None:
+        cycle = explained.cycle
+        self._states[cycle.state] += 1
+        if cycle.start:
+            timed = (steady(cycle.start, cycle.fold), cycle.start)
+            self._first = min(self._first or timed, timed)
+            self._last = max(self._last or timed, timed)
+        self._simulated |= cycle.origin is Origin.ENGINE
+        self._matches = _plus(self._matches, cycle.total_matches)
+        self._rejections = _plus(self._rejections, cycle.total_rejections)
+        self._rejected.update(map(attrgetter("submitter"), cycle.rejections))
+        if cycle.starts is not None:
+            self._starts = _plus(self._starts, len(cycle.starts))
+            self._started.update([start.submitter for start in cycle.starts])
+        for standing in explained.submitters:
+            self._latest[standing.name] = standing
+            self._matched[standing.name] += standing.matched or 0
+        if cycle.groups:
+            self._add_groups(explained)
+        if cycle.capacity:
+            self._capacity, self._capacity_at = cycle.capacity, cycle.start
+        self._spans.add(cycle.start, explained.findings)
+        self._remarks |= dict.fromkeys(cycle.remarks)
+
+    def _add_groups(self, explained: Explained) -> None:
+        self._groups |= {standing.name: standing for standing in explained.groups}
+        for name, sample in group_samples(explained).items():
+            self._matched[name] += sample.matched or 0
+            known = {(name, each): getattr(sample, each) for each in ("held", "due")}
+            known = {key: value for key, value in known.items() if value is not None}
+            self._sums.update(known)
+            self._counts.update(known.keys())
+
+    def _group_totals(self) -> Iterator[GroupTotals]:
+        """Of those that held or wanted anything."""
+        for name in sorted(self._groups, key=lambda name: (name == ROOT, name.lower().split("."))):
+            held, due = self._mean(name, "held"), self._mean(name, "due")
+            latest = self._groups[name]
+            if held or due or self._matched[name] or latest.waiting:
+                yield GroupTotals(latest=latest, matches=self._matched[name], held=held, due=due)
+
+    def _mean(self, group: str, figure: str) -> float | None:
+        """One from a few cycles would pass for that of the whole time."""
+        cycles = self._counts[group, figure]
+        return self._sums[group, figure] / cycles if 2 * cycles > self._states.total() else None
+
+    def summary(self) -> Summary:
+        names = sorted(self._latest, key=lambda name: (-self._matched[name], name))
+        return Summary(
+            states=dict(self._states),
+            first=self._first[1] if self._first else None,
+            last=self._last[1] if self._last else None,
+            simulated=self._simulated,
+            matches=self._matches,
+            rejections=self._rejections,
+            starts=self._starts,
+            submitters=[self._totals_of(name) for name in names],
+            groups=list(self._group_totals()),
+            spans=self._spans.by_importance(),
+            remarks=list(self._remarks),
+            capacity=self._capacity,
+            capacity_at=self._capacity_at,
+        )
+
+    def _totals_of(self, name: str) -> SubmitterTotals:
+        return SubmitterTotals(
+            latest=self._latest[name],
+            matches=self._matched[name],
+            starts=self._started[name],
+            rejections=None if self._rejections is None else self._rejected[name],
+        )
+
+
+def _plus(total: int | None, more: int | None) -> int | None:
+    return total if more is None else (total or 0) + more

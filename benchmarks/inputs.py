@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from negotop.model.capacity import Backlog, Capacity, Use
+from negotop.model.capacity import Backlog, Capacity, ResourceUse
 from negotop.model.observed import Account, Cycle, Start
 from negotop.pipeline.explaining import Explaining
 from negotop.store.files import create_recording
@@ -91,9 +91,9 @@ class Inputs:
         )
         capacity = Capacity(
             age=0,
-            cores=Use(running=sum(each.usage for each in accounts)),
-            gpus=Use(),
-            memory=Use(),
+            cores=ResourceUse(running=sum(each.usage for each in accounts)),
+            gpus=ResourceUse(),
+            memory=ResourceUse(),
             running={each.name: each.usage for each in accounts},
             backlogs={name: Backlog(jobs=200, longest=60, cores=200) for name in names},
         )

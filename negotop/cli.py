@@ -151,8 +151,8 @@ def _fail(message: str, status: int) -> int:
 
 def _fail_as_a_plugin(message: str, _: int) -> int:
     """Monitoring reads standard output alone, and would take 1 and 2 for verdicts on the pool."""
-    from negotop.output.plugin import Verdict, unknown_line
+    from negotop.output.plugin import PluginStatus, unknown_line
 
     with suppress(OSError):
         print(unknown_line(message))
-    return Verdict.UNKNOWN
+    return PluginStatus.UNKNOWN

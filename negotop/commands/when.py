@@ -24,7 +24,7 @@ from negotop.whatif.forecasts import forecast
 from negotop.whatif.runs import part_of
 from negotop.whatif.waits import is_a_cluster
 from negotop.words.answers.inquiry import answer
-from negotop.words.answers.log_evidence import Witness
+from negotop.words.answers.log_evidence import LogEvidence
 from negotop.words.answers.subjects import JobName
 from negotop.words.forecast import NO_HISTORY
 
@@ -103,7 +103,7 @@ def _print_json(result: Forecast, options: Options) -> None:
 
 def _its_state(name: str, pool: Pool, past: Past) -> Iterator[str]:
     """Of a job that is not waiting."""
-    answers, remarks = answer(Witness(name), pool, partial(look_up, past))
+    answers, remarks = answer(LogEvidence(name), pool, partial(look_up, past))
     for each in answers:
         yield from answer_lines(each, datetime.now())
     yield from notes(remarks)

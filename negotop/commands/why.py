@@ -22,7 +22,7 @@ from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.window import Window
 from negotop.pool.state import Pool
 from negotop.words.answers.inquiry import answer
-from negotop.words.answers.log_evidence import Witness
+from negotop.words.answers.log_evidence import LogEvidence
 
 
 class Options(InputOptions, frozen=True, kw_only=True):
@@ -63,14 +63,14 @@ def run(options: Options) -> None:
     if not has_log and (options.since or options.until):
         raise UsageError("--since and --until need a log or a recording; a pool is of one moment")
     pool = load_snapshot(snapshot, options.negotiator) if snapshot else _pool(inputs, options)
-    witness = Witness(options.name)
+    logged = LogEvidence(options.name)
     if has_log or not pool:
-        _read(inputs, window, witness)
+        _read(inputs, window, logged)
     pools = inputs.pools
     if snapshot:
         pools = Pools(PoolOptions(pool=str(snapshot), negotiator=options.negotiator))
     past = Past(pools, options.histories)
-    answers, remarks = answer(witness, pool, partial(look_up, past))
+    answers, remarks = answer(logged, pool, partial(look_up, past))
     if options.histories and not pool:
         raise UsageError("--history gives a forecast, which needs the pool as it is; add --pool")
     if pool and not options.no_forecast:
@@ -104,18 +104,18 @@ def _pool(inputs: Inputs, options: Options) -> Pool | None:
         return None
 
 
-def _read(inputs: Inputs, window: Window, witness: Witness) -> None:
+def _read(inputs: Inputs, window: Window, logged: LogEvidence) -> None:
     with Progress() as progress:
         commentary = Commentary(progress, tells_alarms=False)
         source = inputs.source(None, follow=False)
-        route = Route(source, [commentary, each_cycle(witness.add)], window=window)
+        route = Route(source, [commentary, each_cycle(logged.add)], window=window)
         route.run()
     if window.has_an_end:
         return
-    witness.alarm = route.status.alarm
-    witness.last_words = route.status.last_words
-    if witness.job:
-        witness.events = _events_of(witness.job.id, inputs)
+    logged.alarm = route.status.alarm
+    logged.last_words = route.status.last_words
+    if logged.job:
+        logged.events = _events_of(logged.job.id, inputs)
 
 
 def _events_of(job: str, inputs: Inputs) -> list[JobEvent]:

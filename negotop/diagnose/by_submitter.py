@@ -55,7 +55,7 @@ class Story:
         return max(self.rejections, key=lambda each: each.waiting or 1, default=None)
 
 
-class Scene:
+class CycleView:
     def __init__(self, cycle: Cycle, memory: Memory) -> None:
         self.cycle = cycle
         self.memory = memory

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.cores.capacity import capacity_of
-from negotop.diagnose.cores.free_room import Prospects
+from negotop.diagnose.cores.free_room import FreeRoom
 from negotop.diagnose.jobs.from_turns import BUSY_WORDS, LIMIT_WORDS, MISFITS, Outcomes, is_starved
 from negotop.match.analysis import FORBIDDING, Analyst
 from negotop.model.codes import Hold, Origin, Verdict
@@ -46,26 +46,26 @@ def examine(cycle: Cycle, analyst: Analyst, is_latest: bool = False) -> Cycle:
     if is_current and cycle.origin is not Origin.ENGINE:
         accounts = cycle.accounts or tuple(_priorities(analyst.pool))
         cycle = replace(cycle, accounts=accounts, withheld=tuple(_withheld(analyst)))
-    scene = Scene(cycle, Memory())
-    parallel_jobs = _parallel_jobs(scene, analyst)
+    view = CycleView(cycle, Memory())
+    parallel_jobs = _parallel_jobs(view, analyst)
     if parallel_jobs:
-        scene = Scene(replace(cycle, parallel_jobs=parallel_jobs), Memory())
-    for story in scene.stories.values():
-        _diagnose(scene, story, analyst, is_current)
-    diagnoses = [each for story in scene.stories.values() for each in story.diagnoses.values()]
-    cycle = replace(scene.cycle, diagnoses=tuple(diagnoses))
+        view = CycleView(replace(cycle, parallel_jobs=parallel_jobs), Memory())
+    for story in view.stories.values():
+        _diagnose(view, story, analyst, is_current)
+    diagnoses = [each for story in view.stories.values() for each in story.diagnoses.values()]
+    cycle = replace(view.cycle, diagnoses=tuple(diagnoses))
     return with_capacity(cycle, analyst) if is_current else cycle
 
 
 def with_capacity(cycle: Cycle, analyst: Analyst) -> Cycle:
-    scene = Scene(cycle, Memory())
-    outcomes = Outcomes(scene)
-    for story in scene.stories.values():
+    view = CycleView(cycle, Memory())
+    outcomes = Outcomes(view)
+    for story in view.stories.values():
         story.causes = outcomes.of_submitter(story, outcomes.reasons(story))
     seconds = seconds_after(cycle, analyst.pool) or 0
     is_prompt = cycle.origin is not Origin.COLLECTOR and -_USUAL_DELAY <= seconds <= 0
-    prospects = Prospects(scene, analyst, precedes_the_cycle=is_prompt)
-    return replace(cycle, capacity=capacity_of(analyst, prospects, abs(seconds)))
+    free_room = FreeRoom(view, analyst, precedes_the_cycle=is_prompt)
+    return replace(cycle, capacity=capacity_of(analyst, free_room, abs(seconds)))
 
 
 def _with_schedd_names(cycle: Cycle, pool: Pool) -> Cycle:
@@ -98,18 +98,18 @@ def _withheld(analyst: Analyst) -> Iterator[Withheld]:
         yield Withheld(submitter=submitter, schedd=schedd, hold=hold, jobs=jobs, limit=limit)
 
 
-def _parallel_jobs(scene: Scene, analyst: Analyst) -> tuple[ParallelJob, ...]:
+def _parallel_jobs(view: CycleView, analyst: Analyst) -> tuple[ParallelJob, ...]:
     """One for each dedicated scheduler in the cycle: the first that names a group, if any does."""
-    root = scene.groups.get(ROOT)
+    root = view.groups.get(ROOT)
     if not root:
         return ()
     chosen: dict[str, ParallelJob] = {}
     for job in analyst.parallel_jobs:
         # The log never names the dedicated scheduler while the root group is starved.
-        if job.submitter not in scene.stories and not is_starved(root):
+        if job.submitter not in view.stories and not is_starved(root):
             continue
-        key = group_of(charged_name(job.ad), scene.groups)
-        group = None if key == ROOT else scene.groups[key].name
+        key = group_of(charged_name(job.ad), view.groups)
+        group = None if key == ROOT else view.groups[key].name
         earlier = chosen.get(job.submitter)
         if earlier is None or (group and not earlier.group):
             chosen[job.submitter] = ParallelJob(
@@ -118,10 +118,10 @@ def _parallel_jobs(scene: Scene, analyst: Analyst) -> tuple[ParallelJob, ...]:
     return tuple(chosen.values())
 
 
-def _diagnose(scene: Scene, story: Story, analyst: Analyst, is_current: bool) -> None:
+def _diagnose(view: CycleView, story: Story, analyst: Analyst, is_current: bool) -> None:
     """The largest request of each verdict gets the details."""
     undetailed = set(MISFITS)
-    for schedd, job in _jobs_in_question(scene, story, analyst):
+    for schedd, job in _jobs_in_question(view, story, analyst):
         diagnosis = analyst.diagnose(job, in_detail=False)
         if not is_current and diagnosis.verdict not in FORBIDDING:  # the others soon change
             continue
@@ -129,17 +129,19 @@ def _diagnose(scene: Scene, story: Story, analyst: Analyst, is_current: bool) ->
             undetailed.remove(diagnosis.verdict)
             diagnosis = analyst.diagnose(job, in_detail=True)
         if diagnosis.verdict is Verdict.FITS and story.turns:
-            diagnosis = _with_the_matches(diagnosis, job, scene, analyst)
+            diagnosis = _with_the_matches(diagnosis, job, view, analyst)
         story.diagnoses[schedd, job.id] = replace(diagnosis, schedd=schedd)
 
 
-def _with_the_matches(diagnosis: Diagnosis, job: Job, scene: Scene, analyst: Analyst) -> Diagnosis:
+def _with_the_matches(
+    diagnosis: Diagnosis, job: Job, view: CycleView, analyst: Analyst
+) -> Diagnosis:
     """For a job that was rejected, although the pool shows free slots for it."""
-    is_simulated = scene.cycle.origin is Origin.ENGINE
+    is_simulated = view.cycle.origin is Origin.ENGINE
     if is_simulated and not analyst.caps:
         return diagnosis
     free = analyst.inventory.each(analyst.fit(job).fits)
-    unmatched = (unit for unit in free if name_of(unit.slot) not in scene.matched_slots)
+    unmatched = (unit for unit in free if name_of(unit.slot) not in view.matched_slots)
     if not is_simulated:  # the others may have been busy at the time
         return replace(diagnosis, were_taken=not any(unmatched))
     left = sum(1 for _ in unmatched)
@@ -148,7 +150,7 @@ def _with_the_matches(diagnosis: Diagnosis, job: Job, scene: Scene, analyst: Ana
 
 
 def _jobs_in_question(
-    scene: Scene, story: Story, analyst: Analyst
+    view: CycleView, story: Story, analyst: Analyst
 ) -> Iterator[tuple[str | None, Job]]:
     if not story.turns:
         for sample in analyst.samples(story.name):
@@ -156,7 +158,7 @@ def _jobs_in_question(
     for rejection in sorted(story.rejections, key=lambda each: -(each.waiting or 0)):
         if rejection.reason in BUSY_WORDS or rejection.reason in LIMIT_WORDS:
             continue
-        schedd = scene.cycle.turns[rejection.turn].schedd
+        schedd = view.cycle.turns[rejection.turn].schedd
         job = analyst.find(story.name, rejection.job, schedd)
         if job:
             yield schedd, job

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from negotop.diagnose.by_submitter import Scene
+from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.findings import (
     cycle_rules,
     fault_rules,
@@ -56,44 +56,44 @@ SUBMITTER_RULES = (
 
 def explain(cycle: Cycle, memory: Memory) -> tuple[Explained, Memory]:
     """The cycle with its standings and findings, and what to remember for the next one."""
-    scene = Scene(cycle, memory)
-    if scene.timing.gap:  # nothing is known to have held all through it
-        scene.memory = replace(memory, matched={}, runs={}, unoffered={})
-    outcomes = Outcomes(scene)
-    streaks = match_streaks(scene)
-    findings = list(fault_rules.rematch_loop(scene, streaks))
+    view = CycleView(cycle, memory)
+    if view.timing.gap:  # nothing is known to have held all through it
+        view.memory = replace(memory, matched={}, runs={}, unoffered={})
+    outcomes = Outcomes(view)
+    streaks = match_streaks(view)
+    findings = list(fault_rules.rematch_loop(view, streaks))
     looping = {finding.subject for finding in findings}
 
     submitters = {}
-    for story in scene.stories.values():
+    for story in view.stories.values():
         reasons = outcomes.reasons(story)
         story.causes = outcomes.of_submitter(story, reasons)
         for submitter_rule in SUBMITTER_RULES:
-            findings += submitter_rule(scene, story)
+            findings += submitter_rule(view, story)
         if story.name in looping:
             story.causes = (Cause.REMATCH_LOOP, *story.causes)
-        submitters[story.name] = submitter_standing(scene, story, reasons)
+        submitters[story.name] = submitter_standing(view, story, reasons)
 
     groups = []
-    quotas = Quotas(scene)
+    quotas = Quotas(view)
     for group in cycle.groups:
         causes = outcomes.of_group(group)
         for group_rule in GROUP_RULES:
             findings += group_rule(quotas, group, causes)
-        members = [submitters[story.name] for story in scene.members[group.name]]
-        groups.append(group_standing(scene, group, causes, members))
+        members = [submitters[story.name] for story in view.members[group.name]]
+        groups.append(group_standing(view, group, causes, members))
 
     for cycle_rule in CYCLE_RULES:
-        findings += cycle_rule(scene)
+        findings += cycle_rule(view)
 
     if cycle.origin is Origin.ENGINE:
         findings = [replace(finding, basis=Basis.SIMULATED) for finding in findings]
-    findings = [with_run(finding, scene) for finding in findings]
+    findings = [with_run(finding, view) for finding in findings]
     findings.sort(key=lambda finding: LEVELS.index(finding.level))
     explained = Explained(
         cycle=cycle,
-        standings=(*with_subgroups(scene, groups), *submitters.values()),
+        standings=(*with_subgroups(view, groups), *submitters.values()),
         findings=tuple(findings),
-        recalled=recalled(scene, streaks, findings),
+        recalled=recalled(view, streaks, findings),
     )
-    return explained, remembered(scene, streaks, findings)
+    return explained, remembered(view, streaks, findings)

@@ -4,51 +4,51 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from negotop.diagnose.by_submitter import Scene
+from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.findings.pool_rules import recent_sizes, usual_size
 from negotop.model.codes import Origin
-from negotop.model.concluded import Finding, Memory, Run
+from negotop.model.concluded import Finding, HeldFor, Memory
 
 Streaks = dict[str, dict[str, int]]  # cycles in a row, by submitter and job
 _PAUSES_KEPT = 8
 _WHICH_JOB = attrgetter("submitter", "job", "offline")
 
 
-def match_streaks(scene: Scene) -> Streaks:
+def match_streaks(view: CycleView) -> Streaks:
     """For each job matched in this cycle, in how many cycles in a row that has happened."""
     streaks: Streaks = {}
-    for submitter, job, offline in dict.fromkeys(map(_WHICH_JOB, scene.cycle.matches)):
+    for submitter, job, offline in dict.fromkeys(map(_WHICH_JOB, view.cycle.matches)):
         if job and submitter and not offline:
             streaks.setdefault(submitter, {})[job] = 1
     for submitter, jobs in streaks.items():
-        before = scene.memory.matched.get(submitter, {})
+        before = view.memory.matched.get(submitter, {})
         for job in jobs.keys() & before.keys():
             jobs[job] += before[job]
     return streaks
 
 
-def with_run(finding: Finding, scene: Scene) -> Finding:
+def with_run(finding: Finding, view: CycleView) -> Finding:
     """The finding with how long it has held."""
-    before = _run_of(finding, scene.memory)
+    before = _run_of(finding, view.memory)
     if before is None:
         return finding
-    period = scene.timing.period
+    period = view.timing.period
     lasted = None
     if period is not None and before.lasted is not None:
         lasted = before.lasted + max(0.0, period)
     return replace(finding, cycles=before.cycles + 1, lasted=lasted)
 
 
-def remembered(scene: Scene, streaks: Streaks, findings: list[Finding]) -> Memory:
+def remembered(view: CycleView, streaks: Streaks, findings: list[Finding]) -> Memory:
     """The memory for the next cycle."""
-    cycle, memory, pause = scene.cycle, scene.memory, scene.timing.pause
+    cycle, memory, pause = view.cycle, view.memory, view.timing.pause
     pauses, shortest = memory.pauses, memory.shortest_pause
     if pause is not None and pause > 0:
         pauses = (*pauses, pause)[-_PAUSES_KEPT:]
         shortest = min(pause, shortest or pause)
-    runs: dict[str, dict[str, Run]] = {}
+    runs: dict[str, dict[str, HeldFor]] = {}
     for finding in findings:
-        run = Run(cycles=finding.cycles, lasted=finding.lasted)
+        run = HeldFor(cycles=finding.cycles, lasted=finding.lasted)
         runs.setdefault(finding.code, {})[finding.subject or ""] = run
     return Memory(
         start=cycle.start,
@@ -58,29 +58,29 @@ def remembered(scene: Scene, streaks: Streaks, findings: list[Finding]) -> Memor
         matched=streaks,
         runs=runs,
         unoffered={
-            name: scene.unoffered_for(name)
-            for name, story in scene.stories.items()
+            name: view.unoffered_for(name)
+            for name, story in view.stories.items()
             if story.was_offered_nothing
         },
-        size=usual_size(scene),
-        sizes=recent_sizes(scene),
+        size=usual_size(view),
+        sizes=recent_sizes(view),
     )
 
 
-def recalled(scene: Scene, streaks: Streaks, findings: list[Finding]) -> Memory:
+def recalled(view: CycleView, streaks: Streaks, findings: list[Finding]) -> Memory:
     """The part of its memory that this cycle made use of."""
     matched: Streaks = {}
     for submitter, jobs in streaks.items():
         again = {job: cycles - 1 for job, cycles in jobs.items() if cycles > 1}
         if again:
             matched[submitter] = again
-    runs: dict[str, dict[str, Run]] = {}
+    runs: dict[str, dict[str, HeldFor]] = {}
     for finding in findings:
-        run = _run_of(finding, scene.memory)
+        run = _run_of(finding, view.memory)
         if run:
             runs.setdefault(finding.code, {})[finding.subject or ""] = run
-    return replace(scene.memory, matched=matched, runs=runs)
+    return replace(view.memory, matched=matched, runs=runs)
 
 
-def _run_of(finding: Finding, memory: Memory) -> Run | None:
+def _run_of(finding: Finding, memory: Memory) -> HeldFor | None:
     return memory.runs.get(finding.code, {}).get(finding.subject or "")

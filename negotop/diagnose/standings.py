@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.jobs.from_turns import Causes
 from negotop.model.codes import Cause, Origin
 from negotop.model.concluded import Explained, Reason, Standing
@@ -10,8 +10,8 @@ from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.observed import Group, Turn
 
 
-def submitter_standing(scene: Scene, story: Story, reasons: tuple[Reason, ...]) -> Standing:
-    origin, account, turn = scene.cycle.origin, story.account, story.share_turn
+def submitter_standing(view: CycleView, story: Story, reasons: tuple[Reason, ...]) -> Standing:
+    origin, account, turn = view.cycle.origin, story.account, story.share_turn
     figures = _logged_figures(story, turn)
     if origin is Origin.ENGINE and account and account.usage is not None:
         figures["usage"] = account.usage
@@ -25,7 +25,7 @@ def submitter_standing(scene: Scene, story: Story, reasons: tuple[Reason, ...]) 
 
     waiting = story.waiting or None
     exact = story.causes[0] in (Cause.SERVED, Cause.RUNNING)
-    capacity = scene.cycle.capacity
+    capacity = view.cycle.capacity
     backlog = capacity.backlogs.get(story.name) if capacity else None
     counted = account.idle if account and (account.idle or 0) >= story.waiting else None
     if backlog and origin is not Origin.ENGINE:  # the queue is fresher than a submitter ad
@@ -75,8 +75,10 @@ def _logged_figures(story: Story, share_turn: Turn | None) -> dict[str, float | 
     return {"priority": priority, "share": share, "entitled": entitled, "usage": usage}
 
 
-def group_standing(scene: Scene, group: Group, causes: Causes, members: list[Standing]) -> Standing:
-    weight, parent = scene.cycle.weight, scene.parent(group)
+def group_standing(
+    view: CycleView, group: Group, causes: Causes, members: list[Standing]
+) -> Standing:
+    weight, parent = view.cycle.weight, view.parent(group)
     counted = [member.waiting for member in members if member.waiting is not None]
     everyone = len(counted) == len(members) >= (group.submitters or 0)
     all_exact = everyone and all(member.waiting_exact for member in members)
@@ -90,9 +92,9 @@ def group_standing(scene: Scene, group: Group, causes: Causes, members: list[Sta
         order=min((member.order for member in members if member.order), default=None),
         share=group.quota / weight if weight and group.quota is not None else None,
         usage=group.usage if group.final_usage is None else group.final_usage,
-        running=sum(each.running or 0 for each in members) if scene.cycle.capacity else None,
+        running=sum(each.running or 0 for each in members) if view.cycle.capacity else None,
         entitled=group.quota,
-        matched=None if scene.cycle.origin is Origin.COLLECTOR else matched,
+        matched=None if view.cycle.origin is Origin.COLLECTOR else matched,
         waiting=sum(counted) if exact or any(counted) else None,
         waiting_exact=exact,
         longest=longest_of(members),

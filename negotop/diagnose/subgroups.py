@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from negotop.diagnose.by_submitter import Scene
+from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.jobs.from_turns import CONTENT
 from negotop.diagnose.standings import longest_of
 from negotop.model.codes import Cause
@@ -15,20 +15,20 @@ from negotop.model.observed import Group
 _SLACK = 0.01
 
 
-def with_subgroups(scene: Scene, groups: list[Standing]) -> list[Standing]:
+def with_subgroups(view: CycleView, groups: list[Standing]) -> list[Standing]:
     children: dict[str | None, list[Standing]] = {}
     whole = {}
     for standing in sorted(groups, key=lambda each: -each.name.count(".")):
         below = children.get(standing.name) if standing.name != ROOT else None
-        whole[standing.name] = _with(scene, standing, below) if below else standing
+        whole[standing.name] = _with(view, standing, below) if below else standing
         children.setdefault(standing.group, []).append(whole[standing.name])
     return [whole[standing.name] for standing in groups]
 
 
-def _with(scene: Scene, own: Standing, below: list[Standing]) -> Standing:
+def _with(view: CycleView, own: Standing, below: list[Standing]) -> Standing:
     every = [own, *below]
-    entitled = _entitled(scene, own, below)
-    weight = scene.cycle.weight
+    entitled = _entitled(view, own, below)
+    weight = view.cycle.weight
     counted = [each.waiting for each in every if each.waiting is not None]
     exact = all(each.waiting_exact for each in every)
     return replace(
@@ -55,13 +55,13 @@ def _sum(amounts: Sequence[float | None]) -> float | None:
     return None if None in amounts else sum(filter(None, amounts))
 
 
-def _entitled(scene: Scene, own: Standing, below: list[Standing]) -> float | None:
+def _entitled(view: CycleView, own: Standing, below: list[Standing]) -> float | None:
     """A parent's quota is that of its whole subtree, unless oversubscription is switched off."""
     parts = _sum([each.entitled for each in below])
     if own.entitled is None or parts is None:
         return own.entitled
-    children = [(scene.groups[each.name.lower()], each.entitled or 0) for each in below]
-    is_a_remainder = scene.switched_off("NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION")
+    children = [(view.groups[each.name.lower()], each.entitled or 0) for each in below]
+    is_a_remainder = view.switched_off("NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION")
     if is_a_remainder or not own.entitled or _are_cut_from_more(children, own.entitled):
         return own.entitled + parts
     return own.entitled

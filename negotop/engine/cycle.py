@@ -8,10 +8,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from negotop.engine import listing
-from negotop.engine.fates import Fate, JobKey, fates_of
 from negotop.engine.negotiation import Assignment, Negotiation
 from negotop.engine.rounds import Rotation, Rounds
 from negotop.engine.spins import Pass, serve
+from negotop.engine.stop_reasons import JobKey, StopReason, stop_reasons_of
 from negotop.model.codes import Hold, Origin
 from negotop.model.observed import Account, Cycle, Group, Withheld
 from negotop.pool import caveats
@@ -30,7 +30,7 @@ class Decision(NamedTuple):
     cycle: Cycle
     assignments: list[Assignment]
     rotation: Rotation  # all that the negotiator remembers for its next cycle, besides its accounts
-    fates: dict[JobKey, Fate]
+    fates: dict[JobKey, StopReason]
 
 
 def negotiate(
@@ -72,7 +72,7 @@ def negotiate(
         withheld=tuple(_withheld(state, holds)),
         remarks=tuple(dict.fromkeys(remarks)),
     )
-    return Decision(cycle, state.assignments, rotation or {}, fates_of(state, followed))
+    return Decision(cycle, state.assignments, rotation or {}, stop_reasons_of(state, followed))
 
 
 def _accounts(state: Negotiation, pool: Pool, advertised: list[str]) -> tuple[Account, ...]:

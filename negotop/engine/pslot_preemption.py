@@ -7,7 +7,7 @@ from typing import NamedTuple
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number, string
 from negotop.engine.policy import Policy
-from negotop.engine.ranks import Kind
+from negotop.engine.ranks import MatchKind
 from negotop.engine.slots import Slots
 from negotop.match.questions import Side
 from negotop.model.names import SEVERAL_USERS
@@ -16,7 +16,7 @@ from negotop.pool.slot_ads import amount, resources
 
 class Room(NamedTuple):
     enlarged: Ad
-    kind: Kind
+    kind: MatchKind
     evicts: tuple[str, ...]
 
 
@@ -57,7 +57,7 @@ class DynamicSlots:
                 self._unspent[parent] = [
                     other for other in self._unspent[parent] if other not in taken
                 ]
-                kind = Kind.PRIORITY if child.rank == rank else Kind.RANK
+                kind = MatchKind.PRIORITY if child.rank == rank else MatchKind.RANK
                 return Room(
                     {**ad, "remoteuser": syntax.quote(SEVERAL_USERS)},
                     kind,

@@ -23,7 +23,7 @@ _Ranks = tuple[float, float, float]
 _Questions = tuple[Question | None, Question, Question | None]
 
 
-class Kind(IntEnum):
+class MatchKind(IntEnum):
     """How a slot would be got. Other things being equal, higher is preferred."""
 
     PRIORITY = 0
@@ -37,7 +37,7 @@ class Candidate(NamedTuple):
     pre_job_rank: float
     job_rank: float
     post_job_rank: float
-    kind: Kind
+    kind: MatchKind
     preemption_rank: float
     slot: int
     evicts: tuple[str, ...] = ()  # the dynamic slots that make room, if several are preempted
@@ -65,7 +65,7 @@ class Ranker:
         self._values: dict[Question, dict[int, float]] = {}
 
     def best_first(
-        self, job: Ad, slots: int, kind_of: Callable[[int], Kind]
+        self, job: Ad, slots: int, kind_of: Callable[[int], MatchKind]
     ) -> Iterator[Candidate]:
         """The slots of a mask as candidates, ranked only as far as they are asked for."""
         if not slots:
@@ -88,9 +88,9 @@ class Ranker:
             kinds = {}
             for slot in tied:
                 kinds[slot] = kind_of(slot)
-                if kinds[slot] is Kind.FREE:
-                    yield Candidate(*tie, Kind.FREE, LOWEST, slot)
-            held = [slot for slot, kind in kinds.items() if kind is not Kind.FREE]
+                if kinds[slot] is MatchKind.FREE:
+                    yield Candidate(*tie, MatchKind.FREE, LOWEST, slot)
+            held = [slot for slot, kind in kinds.items() if kind is not MatchKind.FREE]
             if held:
                 question = (
                     table.question(policy.preemption_rank, Side.SLOT, job)
@@ -102,7 +102,7 @@ class Ranker:
                 yield from (Candidate(*tie, kinds[slot], worth[slot], slot) for slot in held)
 
     def candidate(
-        self, job: Ad, slot: int, ad: Ad, kind: Kind, evicts: tuple[str, ...] = ()
+        self, job: Ad, slot: int, ad: Ad, kind: MatchKind, evicts: tuple[str, ...] = ()
     ) -> Candidate:
         """Rank one slot whose ad differs from the table's."""
         policy, now = self._policy, self._table.now
@@ -111,7 +111,7 @@ class Ranker:
             return single(classads.evaluate(text, ad, job, now)) if text else LOWEST
 
         job_rank = classads.as_number(classads.evaluate(_JOB_RANK, job, ad, now)) or 0.0
-        preemption_rank = LOWEST if kind is Kind.FREE else rank(policy.preemption_rank)
+        preemption_rank = LOWEST if kind is MatchKind.FREE else rank(policy.preemption_rank)
         pre, post = rank(policy.pre_job_rank), rank(policy.post_job_rank)
         return Candidate(pre, job_rank, post, kind, preemption_rank, slot, evicts)
 

@@ -12,7 +12,7 @@ from negotop.engine.concurrency import ConcurrencyLimits, depends_on_slot
 from negotop.engine.matchlist import MatchList
 from negotop.engine.policy import Policy
 from negotop.engine.pslot_preemption import DynamicSlots
-from negotop.engine.ranks import Candidate, Kind, Ranker
+from negotop.engine.ranks import Candidate, MatchKind, Ranker
 from negotop.engine.slots import Slots, within
 from negotop.match.masks import mask_of, members
 from negotop.match.questions import Side
@@ -115,11 +115,11 @@ class Search:
         """By those of the two preemption expressions that the admin has declared unstable."""
         policy, slot = self._policy, self.ad(candidate.slot)
         requirements = None if policy.requirements_are_stable else policy.preemption_requirements
-        if requirements and candidate.kind is Kind.PRIORITY:
+        if requirements and candidate.kind is MatchKind.PRIORITY:
             allowed = classads.evaluate(requirements, slot, job, self._slots.table.now)
             if not classads.holds(allowed):
                 return False
-        if policy.rank_is_stable or candidate.kind is Kind.FREE:
+        if policy.rank_is_stable or candidate.kind is MatchKind.FREE:
             return True
         again = self._ranker.candidate(job, candidate.slot, slot, candidate.kind)
         return again.preemption_rank == candidate.preemption_rank
@@ -141,7 +141,7 @@ class Search:
         slots.altered[slot] = left
         self._enlarged.pop(slot, None)
         if self._list and consumption.carve(job, left, now):
-            self._list.put_back(self._ranker.candidate(job, slot, left, Kind.FREE))
+            self._list.put_back(self._ranker.candidate(job, slot, left, MatchKind.FREE))
         return cost
 
     def fits(self, job: Ad, slot: int, ad: Ad) -> bool:
@@ -182,10 +182,10 @@ class Search:
         affordable |= by_priority and by_priority & slots.within(budget.used, budget.limit)
         limited = affordable != free | by_priority
 
-        def kind_of(slot: int) -> Kind:
+        def kind_of(slot: int) -> MatchKind:
             if not slots.holders[slot]:
-                return Kind.FREE
-            return Kind.RANK if by_rank >> slot & 1 else Kind.PRIORITY
+                return MatchKind.FREE
+            return MatchKind.RANK if by_rank >> slot & 1 else MatchKind.PRIORITY
 
         candidates = self._ranker.best_first(job, by_rank | affordable, kind_of)
         special = self._partitionable_candidates(job, offered & ~fitting, budget)
@@ -207,7 +207,7 @@ class Search:
         for slot in members(among & (self._slots.partitionable if self._dynamic else self._carved)):
             if self._left_by(job, slot) is not None:
                 if not budget.rank_only:
-                    found.append(self._ranker.candidate(job, slot, self.ad(slot), Kind.FREE))
+                    found.append(self._ranker.candidate(job, slot, self.ad(slot), MatchKind.FREE))
             elif self._dynamic:
                 room = self._dynamic.make_room(job, slot, budget.submitter, budget.rank_only)
                 if room:
@@ -233,12 +233,12 @@ class Search:
 
     def _affordable(self, job: Ad, candidate: Candidate, budget: Budget) -> bool:
         cost = self._cost(job, candidate.slot)
-        if candidate.kind is Kind.FREE:
+        if candidate.kind is MatchKind.FREE:
             return within(budget.used_free, cost, budget.free_limit)
-        return candidate.kind is Kind.RANK or within(budget.used, cost, budget.limit)
+        return candidate.kind is MatchKind.RANK or within(budget.used, cost, budget.limit)
 
     def _still_affordable(self, job: Ad, candidate: Candidate, budget: Budget) -> bool:
         """The looser test that entries of the match list face. It can overshoot the limit."""
         cost = self._cost(job, candidate.slot)
-        preempts = candidate.kind is not Kind.FREE and within(budget.used, cost, budget.limit)
+        preempts = candidate.kind is not MatchKind.FREE and within(budget.used, cost, budget.limit)
         return preempts or within(budget.used_free, cost, budget.free_limit)

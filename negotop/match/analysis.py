@@ -46,7 +46,7 @@ class Fit:
 
 
 @dataclass(slots=True)
-class Kind:
+class LikeJobs:
     """Waiting jobs of one submitter and schedd that stand alike."""
 
     fit: Fit
@@ -126,14 +126,14 @@ class Analyst:
         return jobs[0]._replace(id=job_id) if jobs else None
 
     @cached_property
-    def kinds(self) -> list[Kind]:
+    def kinds(self) -> list[LikeJobs]:
         """Of all the waiting jobs, each submitter's in the order of their offer."""
-        kinds: dict[tuple[Fit, Hold | None], Kind] = {}
+        kinds: dict[tuple[Fit, Hold | None], LikeJobs] = {}
         for jobs in self.pool.idle.values():
             for job in jobs:
                 key = (self.fit(job), self.holds.on(job))
                 if key not in kinds:
-                    kinds[key] = Kind(*key)
+                    kinds[key] = LikeJobs(*key)
                 kinds[key].jobs.append(job)
         return list(kinds.values())
 

@@ -5,7 +5,7 @@ from negotop.model.record import Record
 from negotop.readable import count, number, resource_name
 
 
-class Use(Record, frozen=True, kw_only=True):
+class ResourceUse(Record, frozen=True, kw_only=True):
     """Of one resource. All that is not running is idle, for exactly one cause."""
 
     running: float = 0
@@ -65,9 +65,9 @@ class Backlog(Record, frozen=True, kw_only=True):
 
 class Capacity(Record, frozen=True, kw_only=True):
     age: float  # seconds between the reading of the slots and the cycle
-    cores: Use
-    gpus: Use
-    memory: Use
+    cores: ResourceUse
+    gpus: ResourceUse
+    memory: ResourceUse
     short_of: tuple[str, ...] = ()  # the resources whose lack strands cores, the worst first
     running: dict[str, float] = {}  # cores, by submitter
     backlogs: dict[str, Backlog] = {}  # by submitter

@@ -43,6 +43,14 @@ class Hold(StrEnum):
     OPTED_OUT = "opted-out"
 
 
+KNOB_BEHIND: dict[Hold | None, str] = {
+    Hold.START_VANILLA: "START_VANILLA_UNIVERSE",
+    Hold.CURBED: "CURB_MATCHMAKING",
+    Hold.JOB_CONSTRAINT: "NEGOTIATOR_JOB_CONSTRAINT",
+    Hold.SUBMITTER_CONSTRAINT: "NEGOTIATOR_SUBMITTER_CONSTRAINT",
+}
+
+
 class Verdict(StrEnum):
     """How a job compares with the pool's machines."""
 

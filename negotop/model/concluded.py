@@ -54,7 +54,7 @@ class Finding(Record, frozen=True, kw_only=True):
     lasted: float | None = 0.0  # seconds since the first of them
 
 
-class Run(Record, frozen=True, kw_only=True):
+class HeldFor(Record, frozen=True, kw_only=True):
     """How long a finding has held."""
 
     cycles: int
@@ -69,7 +69,7 @@ class Memory(Record, frozen=True, kw_only=True):
     pauses: tuple[float, ...] = ()  # between the last few cycles, oldest first
     shortest_pause: float | None = None
     matched: dict[str, dict[str, int]] = {}  # cycles in a row, by submitter and job
-    runs: dict[str, dict[str, Run]] = {}  # by code and subject
+    runs: dict[str, dict[str, HeldFor]] = {}  # by code and subject
     unoffered: dict[str, float] = {}  # seconds for which each submitter's turns have been empty
     size: float | None = None  # of the pool, before any shrinking that is still news
     sizes: tuple[float, ...] = ()  # in the last few cycles

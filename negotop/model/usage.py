@@ -32,7 +32,7 @@ class Quota(NamedTuple):
     whole: float  # with its subgroups
 
 
-class Use(Record, frozen=True, kw_only=True):
+class UsageRow(Record, frozen=True, kw_only=True):
     """Of one submitter, or one group with its subgroups. Amounts are core-hours."""
 
     name: str
@@ -75,7 +75,7 @@ class Use(Record, frozen=True, kw_only=True):
 
 
 class Usage(Record, frozen=True, kw_only=True):
-    periods: list[list[Use]]  # in each, a group comes before its subgroups and its submitters
+    periods: list[list[UsageRow]]  # in each, a group comes before its subgroups and its submitters
     size: float | None  # of the pool, in cores
     simulated: bool = False
     remarks: list[str] = []

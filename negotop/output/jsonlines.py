@@ -6,7 +6,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
-from negotop.model.capacity import Capacity, Use
+from negotop.model.capacity import Capacity, ResourceUse
 from negotop.model.codes import Origin
 from negotop.model.concluded import Explained
 from negotop.model.observed import Account
@@ -84,7 +84,7 @@ def _capacity(capacity: Capacity) -> _Object:
     return _use(capacity.cores) | others | {"age": capacity.age}
 
 
-def _use(use: Use) -> _Object:
+def _use(use: ResourceUse) -> _Object:
     idle = {cause: _whole(amount) for cause, amount in use.idle.items()}
     total = _whole(use.total)
     return {"cores": total, "total": total, "running": _whole(use.running), "idle": idle}

@@ -9,7 +9,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from negotop import __version__, limits
-from negotop.model.capacity import Capacity, Use
+from negotop.model.capacity import Capacity, ResourceUse
 from negotop.model.codes import Cause, Idle, Level, State
 from negotop.model.concluded import Explained
 from negotop.model.monitoring import Part, Tally, Vitals
@@ -153,7 +153,7 @@ def _capacity(capacity: Capacity) -> Iterator[Metric]:
     yield from _resource("memory_bytes", "Bytes of memory", capacity.memory, limits.MB)
 
 
-def _resource(name: str, called: str, use: Use, unit: int = 1) -> Iterator[Metric]:
+def _resource(name: str, called: str, use: ResourceUse, unit: int = 1) -> Iterator[Metric]:
     yield _single(f"pool_{name}", f"{called} in the pool.", use.total * unit)
     yield _single(f"running_{name}", f"{called} that running jobs hold.", use.running * unit)
     idle = _with_zeros({cause: amount * unit for cause, amount in use.idle.items()}, Idle)

@@ -11,22 +11,22 @@ from negotop.readable import clip, listing, printable, span
 _LONGEST = 600  # characters; an old NRPE passes on 1 KB in all
 
 
-class Verdict(IntEnum):
+class PluginStatus(IntEnum):
     OK = 0
     WARNING = 1
     CRITICAL = 2
     UNKNOWN = 3
 
 
-def verdict_of(checkup: Checkup) -> Verdict:
+def verdict_of(checkup: Checkup) -> PluginStatus:
     levels = {finding.level for finding in checkup.troubles}
     if Level.FAULT in levels:
-        return Verdict.CRITICAL
-    return Verdict.WARNING if levels else Verdict.OK
+        return PluginStatus.CRITICAL
+    return PluginStatus.WARNING if levels else PluginStatus.OK
 
 
 def unknown_line(reason: str) -> str:
-    return _opening(Verdict.UNKNOWN, reason)
+    return _opening(PluginStatus.UNKNOWN, reason)
 
 
 def plugin_line(checkup: Checkup) -> str:
@@ -38,7 +38,7 @@ def plugin_line(checkup: Checkup) -> str:
     return f"{_opening(verdict_of(checkup), ' '.join(sentences))} | {_performance_data(checkup)}"
 
 
-def _opening(verdict: Verdict, text: str) -> str:
+def _opening(verdict: PluginStatus, text: str) -> str:
     """A bar in the text would begin the performance data."""
     return f"NEGOTOP {verdict.name} - {clip(printable(text).replace('|', '¦'), _LONGEST)}"
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from negotop.model.usage import Usage, Use
+from negotop.model.usage import Usage, UsageRow
 from negotop.output.layout import notes, paragraph, table
 from negotop.readable import UNKNOWN, number, printable, roughly, short, span
 
@@ -32,13 +32,13 @@ def usage_lines(usage: Usage) -> Iterator[str]:
     yield from notes(usage.remarks)
 
 
-def _gap(rows: list[Use]) -> str:
+def _gap(rows: list[UsageRow]) -> str:
     covered = max(row.covered for row in rows)
     part = f"{covered:.0%}" if covered >= 0.01 else "under 1%"
     return f". The input covers only {part} of that time." if covered < _WHOLE else ""
 
 
-def _table(rows: list[Use], size: float | None) -> Iterator[str]:
+def _table(rows: list[UsageRow], size: float | None) -> Iterator[str]:
     covered = max(row.covered for row in rows)
     cells = [_cells(row, size, covered) for row in rows]
     titles = [title for title in cells[0] if any(row[title] not in ("", UNKNOWN) for row in cells)]
@@ -46,7 +46,7 @@ def _table(rows: list[Use], size: float | None) -> Iterator[str]:
     return table([titles, *([row[title] for title in titles] for row in cells)], sides)
 
 
-def _cells(row: Use, size: float | None, covered: float) -> dict[str, str]:
+def _cells(row: UsageRow, size: float | None, covered: float) -> dict[str, str]:
     mean = row.mean("used")
     is_partial = row.covered < covered * _WHOLE
     return {
@@ -75,7 +75,7 @@ def _bar(used: float | None, due: float | None) -> str:
     return filled.ljust(_BAR, "░") + "+" * (used > due * 1.05)
 
 
-def _record(row: Use, simulated: bool) -> dict[str, Any]:
+def _record(row: UsageRow, simulated: bool) -> dict[str, Any]:
     short = row.short and {cause: round(hours, 4) for cause, hours in row.short.items()}
     figures = {name: getattr(row, name) for name in _FIGURES}
     return {

@@ -15,15 +15,15 @@ from negotop.errors import NegotopError, UsageError, suggest
 from negotop.model.codes import Cause
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.series import Totals
-from negotop.model.usage import Quota, Usage, Use
+from negotop.model.usage import Quota, Usage, UsageRow
 from negotop.past.dues import lineage
 from negotop.past.history import JobHistory
 from negotop.past.ledger import Ledger
 from negotop.past.usage_from_cycles import joined, recorded_uses
 from negotop.past.usage_from_jobs import Reckoning, Terms
+from negotop.pool.empty_slots import emptied
 from negotop.pool.state import Pool
 from negotop.readable import short, user
-from negotop.sim.startd.carving import emptied
 
 Period = tuple[datetime, datetime]
 TotalsOf = Callable[[datetime, datetime], Mapping[str, Totals]]
@@ -95,7 +95,7 @@ def of_some(usage: Usage, names: Sequence[str]) -> Usage:
     return structs.replace(usage, periods=kept)
 
 
-def _called(row: Use) -> set[str]:
+def _called(row: UsageRow) -> set[str]:
     name = row.name.lower()
     if row.is_group:
         return set(lineage(name))
@@ -124,7 +124,7 @@ def _terms(pool: Pool, history: JobHistory, since: float) -> Terms:
 
 def _from_jobs(
     spans: Sequence[Period], history: JobHistory, terms: Terms | None
-) -> list[list[Use]]:
+) -> list[list[UsageRow]]:
     seconds = [(since.timestamp(), until.timestamp()) for since, until in spans]
     groups = [each.name for each in terms.quotas.values()] if terms else _named_groups(history)
     reckoning = Reckoning(Ledger(seconds, history.stints(), history.known), groups, terms)

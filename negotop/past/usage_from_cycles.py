@@ -8,14 +8,14 @@ from msgspec.structs import replace
 
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.series import Integral, Totals, wait_of_class
-from negotop.model.usage import HOUR, Use
+from negotop.model.usage import HOUR, UsageRow
 from negotop.past.dues import lineage
 from negotop.past.usage_from_jobs import in_order
 
 _NEARLY_ALL = 0.9
 
 
-def recorded_uses(totals: Mapping[str, Totals], since: datetime, until: datetime) -> list[Use]:
+def recorded_uses(totals: Mapping[str, Totals], since: datetime, until: datetime) -> list[UsageRow]:
     seconds = until.timestamp() - since.timestamp()
     # While the pool was at hand, one that a cycle does not name held nothing.
     with_pool = totals[WHOLE_POOL].held.seconds if WHOLE_POOL in totals else 0
@@ -35,7 +35,7 @@ def recorded_uses(totals: Mapping[str, Totals], since: datetime, until: datetime
         starts = [member.starts for member in own if member.starts is not None]
         has_due = each.due.seconds >= _NEARLY_ALL * each.held.seconds
         short = sorted(each.short.items(), key=lambda pair: -pair[1])
-        row = Use(
+        row = UsageRow(
             name=name,
             is_group=each.is_group,
             group=None if each.is_group and each.group == ROOT else each.group,
@@ -55,7 +55,7 @@ def recorded_uses(totals: Mapping[str, Totals], since: datetime, until: datetime
     return in_order(rows)
 
 
-def joined(from_jobs: list[Use], from_cycles: list[Use]) -> list[Use]:
+def joined(from_jobs: list[UsageRow], from_cycles: list[UsageRow]) -> list[UsageRow]:
     """The jobs show best what was used, and the cycles why it was not more."""
     recorded = {row.name: row for row in from_cycles}
     rows = []

@@ -10,7 +10,7 @@ from math import inf
 from negotop.model.codes import Cause
 from negotop.model.names import ROOT, WHOLE_POOL, group_of
 from negotop.model.observed import Account
-from negotop.model.usage import HOUR, Quota, Use
+from negotop.model.usage import HOUR, Quota, UsageRow
 from negotop.past.dues import Demand, is_short, lineage, shared_out
 from negotop.past.ledger import Counts, Ledger
 from negotop.pool.priorities import BEST_PRIORITY, decayed
@@ -31,10 +31,10 @@ class Terms:
     weights: Mapping[str, float]  # of one core, by submitter
 
 
-def in_order(rows: Iterable[Use]) -> list[Use]:
+def in_order(rows: Iterable[UsageRow]) -> list[UsageRow]:
     """Each group, then its own submitters, then its subgroups."""
 
-    def place(row: Use) -> tuple[object, ...]:
+    def place(row: UsageRow) -> tuple[object, ...]:
         group = (row.name if row.is_group else row.group) or ROOT
         return group == ROOT, group.lower().split("."), not row.is_group, -(row.used or 0), row.name
 
@@ -64,13 +64,13 @@ class Reckoning:
         self._wanted = {name: _sum([self.running[name], waiting[name]]) for name in waiting}
         self._due = self._dues(terms) if terms else {}
 
-    def uses(self, place: int, covered: float = 1.0) -> list[Use]:
+    def uses(self, place: int, covered: float = 1.0) -> list[UsageRow]:
         """For one period, of those that ran or waited in it."""
         names = (name for name in self._members if name != WHOLE_POOL)
         rows = (self.use(name, place, covered) for name in names)
         return in_order(row for row in rows if row.wanted)
 
-    def use(self, name: str, place: int, covered: float = 1.0) -> Use:
+    def use(self, name: str, place: int, covered: float = 1.0) -> UsageRow:
         ledger = self._ledger
         since, until = map(datetime.fromtimestamp, ledger.periods[place])
         steps, own = ledger.steps[place], ledger.counts[place]
@@ -84,7 +84,7 @@ class Reckoning:
 
         is_group = name not in self._group_of
         key = next(iter(list(lineage(name.lower()))[1:]), "") if is_group else self._group_of[name]
-        return Use(
+        return UsageRow(
             name=name,
             is_group=is_group,
             group=self._groups.get(key),

@@ -17,7 +17,7 @@ from negotop.model.clock import HOUR, hour_of
 from negotop.model.codes import Origin
 from negotop.model.concluded import Explained
 from negotop.model.series import Point, Sample, Totals, point_of
-from negotop.model.usage import Use
+from negotop.model.usage import UsageRow
 from negotop.past.sampling import samples_of
 from negotop.past.usage_from_cycles import recorded_uses
 from negotop.pipeline.explaining import explain_stored
@@ -174,7 +174,7 @@ class History:
     def is_simulated(self) -> bool:
         return bool(len(self)) and self.at(len(self) - 1).cycle.origin is Origin.ENGINE
 
-    def uses(self, slices: int) -> list[list[Use]]:
+    def uses(self, slices: int) -> list[list[UsageRow]]:
         """Who got what in each of that many equal parts of the time, or fewer if cycles are few."""
         extent = self.extent
         if not extent:

@@ -28,7 +28,7 @@ from negotop.pool.slot_ads import (
     parent_name,
 )
 from negotop.pool.state import Pool
-from negotop.sim.schedd.claims import Claims, Run
+from negotop.sim.schedd.claims import Claims, Occupant
 from negotop.sim.schedd.queues import Queues, queue_of
 from negotop.sim.schedd.submissions import Submissions
 from negotop.sim.setup import Setup
@@ -106,7 +106,7 @@ class Beginning:
             if user and is_claimed(slot) and not is_partitionable(slot):
                 queue = (user, schedd_named_by(slot) or schedd_of.get(user, ""))
                 own = running.pop(slot.get("globaljobid", ""), None)
-                self._adopt_slot(name, slot, Run(queue, self.now, own, [name]), random)
+                self._adopt_slot(name, slot, Occupant(queue, self.now, own, [name]), random)
         self.queues.submit(self._unmade(pool, random))
 
     def keep_promises(self, pool: Pool) -> None:
@@ -117,7 +117,7 @@ class Beginning:
         runtime = self.submissions.runtimes.draw(job.submitter, job.schedd, job.ad, age, random)
         return job._replace(ad={**job.ad, RUNTIME: str(round(runtime))})
 
-    def _adopt_slot(self, name: str, slot: Ad, run: Run, random: Random) -> None:
+    def _adopt_slot(self, name: str, slot: Ad, run: Occupant, random: Random) -> None:
         age = max(1, self.now - number(slot, "jobstart", self.now))
         submitter, schedd = run.queue
         ad = run.job.ad if run.job else {"requestcpus": slot.get("cpus", "1")}
@@ -182,7 +182,7 @@ class Beginning:
 
     def _put(self, job: Job, names: list[str], start: int, claimed: int, as_it_was: bool) -> bool:
         """`as_it_was`: it did run, so a START or a drain that would refuse it now has no say."""
-        machines, run = self.machines, Run(queue_of(job), claimed, job, start=start)
+        machines, run = self.machines, Occupant(queue_of(job), claimed, job, start=start)
         for name in names:
             while len(run.slots) < job.nodes and self._has_room(name, job, as_it_was):
                 run.slots.append(machines.claim(name, job, start))

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Set
 from dataclasses import dataclass, field
 
 from negotop.classad.classads import number
-from negotop.engine.fates import JobKey, key_of
+from negotop.engine.stop_reasons import JobKey, key_of
 from negotop.pool.jobs import Job
 from negotop.sim.workload import RUNTIME
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
-from negotop.engine.fates import JobKey, key_of
+from negotop.engine.stop_reasons import JobKey, key_of
 from negotop.pool.jobs import Job, cores_of
 from negotop.sim.setup import Setup
 from negotop.sim.watchlist import Watchlist

@@ -12,7 +12,7 @@ from negotop.pool.state import Pool
 from negotop.readable import listing, roughly, short, stamp
 from negotop.whatif.waits import asked_about
 from negotop.words.answers.inquiry import answer
-from negotop.words.answers.log_evidence import Witness
+from negotop.words.answers.log_evidence import LogEvidence
 from negotop.words.answers.pool_names import names_in
 
 _MOSTLY = 0.75  # of the moments
@@ -57,7 +57,7 @@ def of_a_crowd(aim: Aim, pools: Sequence[Pool]) -> Iterator[str]:
         f"For example, in the simulated pool at {moment}:"
     )
     called = wait.job if len(pool.schedds) == 1 else f"{wait.schedd}#{wait.job}"
-    [example], _ = answer(Witness(called), pool)
+    [example], _ = answer(LogEvidence(called), pool)
     yield from example.lines
 
 

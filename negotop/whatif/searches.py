@@ -22,7 +22,7 @@ from negotop.pipeline.sources.simulated import examined
 from negotop.readable import listing
 from negotop.sim.changes.apply import apply_changes, every_submitter, split
 from negotop.sim.changes.deployment import deployment
-from negotop.sim.changes.knob_range import Dial, is_a_range, parse_dial
+from negotop.sim.changes.knob_range import KnobRange, is_a_range, parse_range
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
 from negotop.whatif import hindrance
@@ -49,26 +49,26 @@ class Terms(NamedTuple):
 def search(baseline: Setup, terms: Terms, watch: Watch) -> Search:
     span, aim, changes, cycles, seeds = terms
     setup = apply_changes(replace(baseline, until=end_of(baseline, cycles)), changes, read_config)
-    dial = parse_dial(span, setup)
-    if any(split(change)[0].lower() == dial.name.lower() for change in changes):
-        raise UsageError(f"{dial.name} is both set and tried; leave one out")
+    knob = parse_range(span, setup)
+    if any(split(change)[0].lower() == knob.name.lower() for change in changes):
+        raise UsageError(f"{knob.name} is both set and tried; leave one out")
     aim = aim and _with_its_name(aim, setup)
     with closing(Runs(setup)) as runs:
-        trials = _Trials(runs, dial, aim, seeds)
-        trials.make([dial.today, *dial.grid()], part_of(watch, 0, _GRID if aim else 1))
+        trials = _Trials(runs, knob, aim, seeds)
+        trials.make([knob.today, *knob.grid()], part_of(watch, 0, _GRID if aim else 1))
         for step in range(_REFINEMENTS):
             ends = (_GRID + (1 - _GRID) * n / _REFINEMENTS for n in (step, step + 1))
             trials.refine(part_of(watch, *ends))
         closest, obstacles = trials.hindrance(part_of(watch, _GRID, 1))
-    best, today = trials.best(), trials.scores[dial.today]
+    best, today = trials.best(), trials.scores[knob.today]
     value = best.value if best else None
-    changed = apply_changes(setup, [dial.change(dial.high if value is None else value)])
+    changed = apply_changes(setup, [knob.change(knob.high if value is None else value)])
     about = [each for each in changed.pool.remarks if each not in baseline.pool.remarks]
     real = None if changes else real_core_hours(setup, today[0])
-    comparison = compare(today, trials.scores[dial.today if value is None else value], real, about)
+    comparison = compare(today, trials.scores[knob.today if value is None else value], real, about)
     remarks = list(dict.fromkeys([*comparison.remarks, *about]))
     return Search(
-        setting=dial.name,
+        setting=knob.name,
         aim=aim,
         given=changes,
         attempts=trials.attempts,
@@ -76,7 +76,7 @@ def search(baseline: Setup, terms: Terms, watch: Watch) -> Search:
         surest=trials.best(in_every_run=True),
         closest=closest,
         comparison=structs.replace(comparison, remarks=remarks),
-        deployment=() if value is None else deployment(dial, value, setup),
+        deployment=() if value is None else deployment(knob, value, setup),
         hindrance=obstacles,
     )
 
@@ -94,8 +94,8 @@ def _with_its_name(aim: Aim, setup: Setup) -> Aim:
 
 
 class _Trials:
-    def __init__(self, runs: Runs, dial: Dial, aim: Aim | None, seeds: int) -> None:
-        self._runs, self._dial, self._aim, self._seeds = runs, dial, aim, seeds
+    def __init__(self, runs: Runs, knob: KnobRange, aim: Aim | None, seeds: int) -> None:
+        self._runs, self._knob, self._aim, self._seeds = runs, knob, aim, seeds
         self.scores: dict[float | None, list[Score]] = {}
         self.attempts: list[Attempt] = []
 
@@ -110,7 +110,7 @@ class _Trials:
         meeting = (each for each in self.attempts if each.meets and each.is_in_range)
         if in_every_run:
             meeting = (each for each in meeting if each.runs_meeting == self._seeds)
-        return min(meeting, key=lambda each: self._dial.distance(each.value or 0), default=None)
+        return min(meeting, key=lambda each: self._knob.distance(each.value or 0), default=None)
 
     def refine(self, watch: Watch) -> None:
         """Half-way from the best to its neighbour on today's side, which fails."""
@@ -121,7 +121,7 @@ class _Trials:
         is_above = any(each.is_today for each in self.attempts[:here])
         neighbour = self.attempts[here - 1 if is_above else here + 1]
         if neighbour.is_in_range:
-            middle = self._dial.between(best.value or 0, neighbour.value or 0)
+            middle = self._knob.between(best.value or 0, neighbour.value or 0)
             if middle is not None:
                 self.make([middle], watch)
 
@@ -139,10 +139,10 @@ class _Trials:
         return closest, sentences
 
     def _side(self, value: float | None) -> list[str]:
-        return [] if value is None or value == self._dial.today else [self._dial.change(value)]
+        return [] if value is None or value == self._knob.today else [self._knob.change(value)]
 
     def _attempt(self, value: float | None) -> Attempt:
-        dial, aim, scores = self._dial, self._aim, self.scores[value]
+        knob, aim, scores = self._knob, self._aim, self.scores[value]
         hours = max(1, (scores[0].until or 0) - scores[0].since) / HOUR
 
         def figures(measure: Measure, name: str) -> tuple[float, ...]:
@@ -154,9 +154,9 @@ class _Trials:
         busy = figures(Measure.BUSY, WHOLE_POOL)
         attempt = Attempt(
             value=value,
-            label=dial.label(value),
-            is_today=value == dial.today,
-            is_in_range=value is not None and dial.low <= value <= dial.high,
+            label=knob.label(value),
+            is_today=value == knob.today,
+            is_in_range=value is not None and knob.low <= value <= knob.high,
             figures=figures(aim.measure, aim.name) if aim else busy,
             busy=median(busy),
             running={name: median(cores) for name, cores in running.items()},

@@ -5,9 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 from negotop.diagnose.jobs.gates import Gates
-from negotop.engine.fates import JobKey, key_of
+from negotop.engine.stop_reasons import JobKey, key_of
 from negotop.errors import UsageError
-from negotop.model.codes import Cause
+from negotop.model.codes import KNOB_BEHIND, Cause
 from negotop.model.forecast import Wait
 from negotop.model.names import cluster_of
 from negotop.pool.jobs import Job, cores_of, is_running, yet_to_make
@@ -17,10 +17,10 @@ from negotop.readable import span
 from negotop.sim.schedd.claims import owner_of
 from negotop.words.answers.from_pool import is_of
 from negotop.words.answers.inquiry import Inquiry, unknown_name
-from negotop.words.answers.log_evidence import Witness
+from negotop.words.answers.log_evidence import LogEvidence
 from negotop.words.answers.pool_names import members_of, names_in
 from negotop.words.answers.subjects import JobName
-from negotop.words.obstacles import KNOB_BEHIND, LACKS_ROOM, OVER_A_WHOLE_LIMIT, SUMMARIES
+from negotop.words.obstacles import LACKS_ROOM, OVER_A_WHOLE_LIMIT, SUMMARIES
 
 # No job's end and no cycle mends these. Someone has to, and no run can know when.
 HOPELESS = (
@@ -98,7 +98,7 @@ def _waits(pool: Pool, is_wanted: Callable[[Job], bool]) -> Iterator[Wait]:
     wanted = list(filter(is_wanted, idle))
     if not wanted and not unmade:
         return
-    inquiry = Inquiry(Witness(""), pool)
+    inquiry = Inquiry(LogEvidence(""), pool)
     promised = {key_of(job) for job, _ in inquiry.promises}
     gates = inquiry.about({job.submitter for job in (*wanted, *(job for _, job in unmade))}).gates
     states = _States(gates)

@@ -1,7 +1,7 @@
 """The health line, and the bar of the pool's cores under it."""
 
 from negotop.diagnose.health import Health
-from negotop.model.capacity import Capacity, Use
+from negotop.model.capacity import Capacity, ResourceUse
 from negotop.model.codes import Idle
 from negotop.readable import MARKS, clip, span
 from negotop.widgets.canvas import Ink, Line
@@ -33,7 +33,7 @@ def _bar_line(capacity: Capacity, tells_the_idle: bool, width: int) -> Line:
     return [*_bar(capacity.cores, width - len(idle) - len(age)), Ink(idle), Ink(age, "dim")]
 
 
-def _bar(cores: Use, width: int) -> Line:
+def _bar(cores: ResourceUse, width: int) -> Line:
     harmless = sum(idle for cause, idle in cores.idle.items() if cause.is_harmless)
     wasted = cores.total - cores.running - harmless
     running, lost, spare = shares([cores.running, wasted, harmless], max(0, width))

@@ -36,7 +36,7 @@ def _ceiling(gates: Gates, job: Job) -> str:
     if not census:
         account = gates.story(job).account
         most, usage = (account.ceiling or 0, account.usage or 0) if account else (0, 0)
-        text = f"The ceiling is {gates.scene.weight(most)}, however idle the pool is."
+        text = f"The ceiling is {gates.view.weight(most)}, however idle the pool is."
         text += f" {_holding(gates, job)}"
         return f"{text} {TOO_LITTLE_ROOM}" if usage < most else text
     caps = [
@@ -54,7 +54,7 @@ def _holding(gates: Gates, job: Job) -> str:
     story = gates.story(job)
     charged = (story.account and story.account.usage) or 0
     before = (story.turns[0].usage or 0) if story.turns else charged
-    text = f"{short(story.name)} holds {gates.scene.weight(before)}"
+    text = f"{short(story.name)} holds {gates.view.weight(before)}"
     if story.matched:
         after = charged - gates.trial.overcharge[story.name]
         text += f", and would hold {number(after)} after the next cycle"
@@ -70,7 +70,7 @@ def _quota(gates: Gates, job: Job) -> str:
         text = f"Parallel jobs count as DedicatedScheduler's, in {ROOT}, whatever group they name."
     else:
         text = f"It is in no known group, so it counts in {ROOT}."
-    text += f" {Quotas(gates.scene).origin(group)}{_beyond_the_quota(group)}."
+    text += f" {Quotas(gates.view).origin(group)}{_beyond_the_quota(group)}."
     text += f" The group holds {number(group.usage)}"
     if (group.final_usage or 0) > (group.usage or 0):
         text += ", and the next cycle would give the rest to jobs ahead of this one"
@@ -92,6 +92,6 @@ def share_in_words(gates: Gates, job: Job) -> Iterator[str]:
     if turn and turn.share is not None and turn.pie is not None:
         yield (
             f"A priority of {number(turn.priority)} earns {percent(turn.share)} of "
-            f"{gates.scene.weight(turn.pie)}, which is {number(turn.share * turn.pie)}."
+            f"{gates.view.weight(turn.pie)}, which is {number(turn.share * turn.pie)}."
         )
         yield _holding(gates, job)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from negotop.diagnose.jobs.gates import Gates
-from negotop.engine.fates import key_of
+from negotop.engine.stop_reasons import key_of
 from negotop.match.objections import refusals
 from negotop.match.table import SlotTable
 from negotop.model.names import SEVERAL_USERS
@@ -27,7 +27,7 @@ def takers_in_words(gates: Gates, job: Job) -> Iterator[str]:
 def _taker(gates: Gates, name: str, job: Job) -> str:
     if name == job.submitter:
         return f"other jobs of {short(name)}"
-    account = gates.scene.stories[name].account
+    account = gates.view.stories[name].account
     return f"{short(name)} (priority {number(account.priority if account else None)})"
 
 

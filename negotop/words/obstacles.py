@@ -10,7 +10,7 @@ from negotop.classad.classads import number as number_in
 from negotop.diagnose.findings.hold_rules import hold_in_words
 from negotop.diagnose.jobs.gates import Gates
 from negotop.match.objections import opens_at
-from negotop.model.codes import Basis, Cause, Hold
+from negotop.model.codes import KNOB_BEHIND, Basis, Cause, Hold
 from negotop.model.observed import Withheld
 from negotop.pool.jobs import Job
 from negotop.readable import clip, from_now, stamp
@@ -58,12 +58,6 @@ _SIMULATED = (
 )
 OVER_A_WHOLE_LIMIT = "it needs more than a concurrency limit allows in all"
 _HIDDEN = "the machines that suit it are kept from it"
-KNOB_BEHIND: dict[Hold | None, str] = {
-    Hold.START_VANILLA: "START_VANILLA_UNIVERSE",
-    Hold.CURBED: "CURB_MATCHMAKING",
-    Hold.JOB_CONSTRAINT: "NEGOTIATOR_JOB_CONSTRAINT",
-    Hold.SUBMITTER_CONSTRAINT: "NEGOTIATOR_SUBMITTER_CONSTRAINT",
-}
 LACKS_ROOM = (Cause.BUSY, Cause.FITS_IF_DRAINED, Cause.DRAINING)
 
 

@@ -5,7 +5,7 @@ import pytest
 from negotop.errors import NegotopError
 from negotop.model.aims import parse_aim
 from negotop.sim.changes.deployment import deployment
-from negotop.sim.changes.knob_range import parse_dial
+from negotop.sim.changes.knob_range import parse_range
 from tests.recorded import failure, json_of, negotop
 from tests.sim.running import config, jobs, machines, setup_of
 
@@ -106,8 +106,8 @@ def test_with_no_aim_it_is_a_table(trying):
     ],
 )
 def test_the_values_of_a_range(span, today, values):
-    dial = parse_dial(span, setup_of(GROUPS))
-    assert (dial.today, dial.grid()) == (today, values)
+    knob = parse_range(span, setup_of(GROUPS))
+    assert (knob.today, knob.grid()) == (today, values)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_the_values_of_a_range(span, today, values):
 )
 def test_each_setting_is_deployed_in_its_own_place(span, line):
     setup = setup_of(GROUPS)
-    assert line in " ".join(deployment(parse_dial(span, setup), 3, setup))
+    assert line in " ".join(deployment(parse_range(span, setup), 3, setup))
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_each_setting_is_deployed_in_its_own_place(span, line):
 )
 def test_a_bad_range(span, message):
     with pytest.raises(NegotopError, match=message):
-        parse_dial(span, setup_of(GROUPS))
+        parse_range(span, setup_of(GROUPS))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from negotop.sim.scenario import parse_scenario
 from negotop.sim.timeline import run
 from negotop.words.answers.inquiry import answer
-from negotop.words.answers.log_evidence import Witness
+from negotop.words.answers.log_evidence import LogEvidence
 
 
 def pool_of(scenario, cycles=1):
@@ -13,7 +13,7 @@ def pool_of(scenario, cycles=1):
 
 
 def ask(name, pool):
-    [only], _ = answer(Witness(name), pool)
+    [only], _ = answer(LogEvidence(name), pool)
     return only
 
 

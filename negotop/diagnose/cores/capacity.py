@@ -8,13 +8,13 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from negotop.classad.classads import Ad, flag, number
-from negotop.diagnose.cores.free_room import Prospects
-from negotop.diagnose.cores.packing import Fate, Size
+from negotop.diagnose.cores.free_room import FreeRoom
+from negotop.diagnose.cores.packing import IdleReason, Size
 from negotop.diagnose.jobs.counting import barred_jobs
 from negotop.match.analysis import Analyst
 from negotop.match.inventory import Unit
 from negotop.match.masks import members
-from negotop.model.capacity import Backlog, Capacity, Machine, Portion, Use
+from negotop.model.capacity import Backlog, Capacity, Machine, Portion, ResourceUse
 from negotop.model.codes import Cause, Idle
 from negotop.pool.draining import drain_in_words
 from negotop.pool.jobs import cores_of, jobs_in, waited
@@ -35,8 +35,8 @@ _NO_AD = "the collector has no ad for the slot, as when a job is starting or lea
 _likeness = attrgetter("holder", "cause", "detail", "gpu_cause")
 
 
-def capacity_of(analyst: Analyst, prospects: Prospects, age: float) -> Capacity:
-    machines = tuple(_Surveyor(analyst, prospects).machines())
+def capacity_of(analyst: Analyst, free_room: FreeRoom, age: float) -> Capacity:
+    machines = tuple(_Surveyor(analyst, free_room).machines())
     portions = [portion for machine in machines for portion in machine.portions]
     running: defaultdict[str, float] = defaultdict(float)
     stranded: defaultdict[str, float] = defaultdict(float)
@@ -66,12 +66,12 @@ def _weighs_cores(pool: Pool) -> bool:
     return is_by_cores and pool.config.flag("NEGOTIATOR_USE_SLOT_WEIGHTS")
 
 
-def _use(amounts: Iterable[tuple[Idle | None, float]]) -> Use:
+def _use(amounts: Iterable[tuple[Idle | None, float]]) -> ResourceUse:
     totals: defaultdict[Idle | None, float] = defaultdict(float)
     for cause, amount in amounts:
         totals[cause] += amount
     idle = {cause: totals[cause] for cause in Idle if totals[cause]}
-    return Use(running=totals[None], idle=idle)
+    return ResourceUse(running=totals[None], idle=idle)
 
 
 def _backlogs(pool: Pool, barred: dict[str, dict[Cause, int]]) -> dict[str, Backlog]:
@@ -95,12 +95,12 @@ def _backlogs(pool: Pool, barred: dict[str, dict[Cause, int]]) -> dict[str, Back
 
 
 class _Surveyor:
-    def __init__(self, analyst: Analyst, prospects: Prospects) -> None:
+    def __init__(self, analyst: Analyst, free_room: FreeRoom) -> None:
         self._units = analyst.inventory.units
         self._now = analyst.pool.now
-        self._prospects = prospects
+        self._free_room = free_room
         self._hidden_by = {
-            row: knob for knob, units in prospects.hidden.items() for row in members(units)
+            row: knob for knob, units in free_room.hidden.items() for row in members(units)
         }
 
     def machines(self) -> Iterator[Machine]:
@@ -118,14 +118,14 @@ class _Surveyor:
         if not is_free(unit.slot) or self._out_of_use(unit.slot):
             yield self._whole(unit.slot)
         elif row in self._hidden_by:
-            fate = Fate(Idle.EXCLUDED, f"{self._hidden_by[row]} hides it from the negotiator")
+            fate = IdleReason(Idle.EXCLUDED, f"{self._hidden_by[row]} hides it from the negotiator")
             yield _idle(unit.slot, fate, Size.of_slot(unit.slot))
         else:
-            *given, (fate, left) = self._prospects.of(row)
+            *given, (fate, left) = self._free_room.of(row)
             for piece in given:
                 yield _idle(unit.slot, *piece)
             if left.cpus or left.gpus or left.memory:
-                gpu_cause = self._prospects.of_spare_gpus(row) if left.gpus else None
+                gpu_cause = self._free_room.of_spare_gpus(row) if left.gpus else None
                 yield _idle(unit.slot, fate, left, gpu_cause)
 
     def _whole(self, slot: Ad) -> Portion:
@@ -133,17 +133,17 @@ class _Surveyor:
         if not is_working(slot):
             state = self._out_of_use(slot) if is_free(slot) else None
             pause = "its job is suspended" if is_suspended(slot) else _BETWEEN_JOBS
-            cause, detail, _ = state or Fate(Idle.BETWEEN_JOBS, pause)
+            cause, detail, _ = state or IdleReason(Idle.BETWEEN_JOBS, pause)
         cores, gpus, memory = number(slot, "cpus", 1), number(slot, "gpus"), number(slot, "memory")
         return Portion(_short_name(slot), 1, holder, cause, cores, gpus, memory, detail)
 
-    def _out_of_use(self, slot: Ad) -> Fate | None:
+    def _out_of_use(self, slot: Ad) -> IdleReason | None:
         if is_draining(slot):
-            return Fate(Idle.DRAINING, drain_in_words([slot], self._now))
+            return IdleReason(Idle.DRAINING, drain_in_words([slot], self._now))
         if flag(slot, "offline"):
-            return Fate(Idle.OFFLINE, "the machine is asleep or switched off")
+            return IdleReason(Idle.OFFLINE, "the machine is asleep or switched off")
         reason = broken_by(slot)
-        return Fate(Idle.BROKEN, reason) if reason else None
+        return IdleReason(Idle.BROKEN, reason) if reason else None
 
 
 def _unadvertised(unit: Unit) -> Iterator[Portion]:
@@ -151,7 +151,7 @@ def _unadvertised(unit: Unit) -> Iterator[Portion]:
     cores = _missing(unit, "cpus") if is_partitionable(unit.slot) else 0
     if cores >= 1:
         size = Size(cores, _missing(unit, "memory"), 0, _missing(unit, "gpus"))
-        yield _idle(unit.slot, Fate(Idle.BETWEEN_JOBS, _NO_AD), size)
+        yield _idle(unit.slot, IdleReason(Idle.BETWEEN_JOBS, _NO_AD), size)
 
 
 def _missing(unit: Unit, resource: str) -> float:
@@ -165,7 +165,7 @@ def _short_name(slot: Ad) -> str:
     return name_of(slot).partition("@")[0]
 
 
-def _idle(slot: Ad, fate: Fate, size: Size, gpu_cause: Idle | None = None) -> Portion:
+def _idle(slot: Ad, fate: IdleReason, size: Size, gpu_cause: Idle | None = None) -> Portion:
     return Portion(
         slot=_short_name(slot),
         slots=1,

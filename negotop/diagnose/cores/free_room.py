@@ -4,11 +4,11 @@ from collections import defaultdict
 from functools import reduce
 from operator import or_
 
-from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.cores.leftovers import OUT_OF_SIGHT, UNWANTED, Leftovers
-from negotop.diagnose.cores.packing import Demand, Fate, Packing, Size
+from negotop.diagnose.cores.packing import IdleReason, Packing, Size, UnplacedJobs
 from negotop.diagnose.jobs.from_turns import HOLDS
-from negotop.match.analysis import Analyst, Fit, Kind
+from negotop.match.analysis import Analyst, Fit, LikeJobs
 from negotop.model.codes import Cause, Hold, Idle, Origin
 from negotop.model.observed import Match
 from negotop.pool.slot_ads import name_of
@@ -24,11 +24,11 @@ _KEEPS_OUT = (
 _STOP_THE_SCHEDD = (Hold.MAX_JOBS_RUNNING, Hold.USER_LIMIT, Hold.PROJECT_LIMIT)
 
 
-class Prospects:
-    """The stories of the scene must have their causes."""
+class FreeRoom:
+    """The stories of the view must have their causes."""
 
-    def __init__(self, scene: Scene, analyst: Analyst, precedes_the_cycle: bool) -> None:
-        self._scene = scene
+    def __init__(self, view: CycleView, analyst: Analyst, precedes_the_cycle: bool) -> None:
+        self._view = view
         self._analyst = analyst
         inventory = analyst.inventory
         self.hidden = {knob: inventory.as_they_are(rows) for knob, rows in analyst.hidden.items()}
@@ -47,7 +47,7 @@ class Prospects:
         self._fates = leftovers.fates(unplaced)
         self._gpu_fates = leftovers.fates([demand for demand in unplaced if demand.size.gpus])
 
-    def of(self, row: int) -> list[tuple[Fate, Size]]:
+    def of(self, row: int) -> list[tuple[IdleReason, Size]]:
         """The free part of a unit that is in service, piece by piece. The last is what is left."""
         rest = (self._fates.get(row, self._otherwise), self._packing.left[row])
         return [*self._packing.given.get(row, ()), rest]
@@ -55,17 +55,17 @@ class Prospects:
     def of_spare_gpus(self, row: int) -> Idle:
         return self._gpu_fates.get(row, self._otherwise).cause
 
-    def _demand(self, kind: Kind) -> Demand:
-        return Demand(kind, Size.of_job(kind.jobs[0].ad), kind.count, self._kept_out_by(kind))
+    def _demand(self, kind: LikeJobs) -> UnplacedJobs:
+        return UnplacedJobs(kind, Size.of_job(kind.jobs[0].ad), kind.count, self._kept_out_by(kind))
 
-    def _kept_out_by(self, kind: Kind) -> Cause | None:
+    def _kept_out_by(self, kind: LikeJobs) -> Cause | None:
         job = kind.jobs[0]
-        story = self._scene.stories.get(job.submitter)
+        story = self._view.stories.get(job.submitter)
         if kind.hold or not story:
             return HOLDS[kind.hold] if kind.hold else None
         if "concurrencylimits" in job.ad and Cause.CONCURRENCY_LIMIT in story.causes:
             return Cause.CONCURRENCY_LIMIT
-        if self._scene.cycle.origin is Origin.COLLECTOR:
+        if self._view.cycle.origin is Origin.COLLECTOR:
             return _by_the_accounts(story)
         # A hold on some of its jobs says nothing of the others, unless it arose in the cycle.
         in_a_turn = any(
@@ -74,13 +74,13 @@ class Prospects:
         causes = (each for each in story.causes if each is not Cause.SCHEDD_LIMIT or in_a_turn)
         return next((cause for cause in causes if cause in _KEEPS_OUT), None)
 
-    def _make_matches(self, demands: list[Demand]) -> set[int]:
+    def _make_matches(self, demands: list[UnplacedJobs]) -> set[int]:
         """Returns the units that were not matched."""
         packing, inventory = self._packing, self._analyst.inventory
         rows = {name_of(inventory.units[row].slot): row for row in packing.left}
         by_fit = {demand.kind.fit: demand for demand in demands if not demand.kind.hold}
-        matched: dict[int, Demand | None] = {}
-        for match in self._scene.cycle.matches:
+        matched: dict[int, UnplacedJobs | None] = {}
+        for match in self._view.cycle.matches:
             row = rows.get(match.slot or "")
             fit = self._fit_of(match)
             demand = by_fit.get(fit) if fit else None
@@ -89,20 +89,22 @@ class Prospects:
             if row is not None and demand:
                 packing.give(row, demand, demand.welcome, 1)
             elif row is not None:  # its job came after the pool was read
-                packing.take(row, Fate(Idle.NEXT_CYCLE, "it was matched"), packing.left[row])
+                packing.take(row, IdleReason(Idle.NEXT_CYCLE, "it was matched"), packing.left[row])
             elif demand and match.preempted:
                 demand.jobs -= 1
         self._fill_leftovers(matched, demands)
         return packing.left.keys() - matched.keys()
 
     def _fit_of(self, match: Match) -> Fit | None:
-        schedd = self._scene.cycle.turns[match.turn].schedd
+        schedd = self._view.cycle.turns[match.turn].schedd
         job = self._analyst.find(match.submitter or "", match.job or "0.0", schedd)
         return self._analyst.fit(job) if job else None
 
-    def _fill_leftovers(self, matched: dict[int, Demand | None], demands: list[Demand]) -> None:
+    def _fill_leftovers(
+        self, matched: dict[int, UnplacedJobs | None], demands: list[UnplacedJobs]
+    ) -> None:
         """A schedd puts more of the submitter's jobs on a slot by itself, whatever the quotas."""
-        queues: defaultdict[tuple[str, str], list[Demand]] = defaultdict(list)
+        queues: defaultdict[tuple[str, str], list[UnplacedJobs]] = defaultdict(list)
         takers = dict.fromkeys(filter(self._takes_leftovers, demands))
         for demand in takers:
             job = demand.kind.jobs[0]
@@ -113,7 +115,7 @@ class Prospects:
             job = first.kind.jobs[0]
             self._fill(row, queues[job.submitter, job.schedd])
 
-    def _fill(self, row: int, queue: list[Demand]) -> None:
+    def _fill(self, row: int, queue: list[UnplacedJobs]) -> None:
         packing, unit = self._packing, 1 << row
         for demand in queue:
             if packing.left[row].cpus < 1:
@@ -121,9 +123,9 @@ class Prospects:
             if demand.jobs > 0 and demand.kind.fit.fits & unit:
                 packing.give(row, demand, demand.welcome, demand.jobs)
 
-    def _takes_leftovers(self, demand: Demand) -> bool:
+    def _takes_leftovers(self, demand: UnplacedJobs) -> bool:
         job = demand.kind.jobs[0]
-        story = self._scene.stories.get(job.submitter)
+        story = self._view.stories.get(job.submitter)
         is_stopped = story and any(each.hold in _STOP_THE_SCHEDD for each in story.withheld)
         return not (is_stopped or demand.kind.hold or "concurrencylimits" in job.ad)
 

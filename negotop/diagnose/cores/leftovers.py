@@ -6,25 +6,25 @@ from functools import reduce
 from itertools import chain
 from operator import or_
 
-from negotop.diagnose.cores.packing import Demand, Fate, Size
+from negotop.diagnose.cores.packing import IdleReason, Size, UnplacedJobs
 from negotop.match.analysis import Analyst
 from negotop.match.masks import NumberLine, mask_of, members
 from negotop.match.objections import refusals
 from negotop.model.codes import Idle
 from negotop.readable import clip, listing, quantity, resource_name
 
-UNWANTED = Fate(Idle.UNWANTED, "no waiting job wants it")
-OUT_OF_SIGHT = Fate(Idle.UNKNOWN, "jobs on a schedd that does not answer may want it")
+UNWANTED = IdleReason(Idle.UNWANTED, "no waiting job wants it")
+OUT_OF_SIGHT = IdleReason(Idle.UNKNOWN, "jobs on a schedd that does not answer may want it")
 _BESIDE_CORES = ("memory", "gpus", "disk")
 _SHORT_OF = {
-    resource: Fate(
+    resource: IdleReason(
         Idle.STRANDED,
         f"the waiting jobs that it would take need more {resource_name(resource)} than it has left",
         resource,
     )
     for resource in ("cpus", *_BESIDE_CORES)
 }
-_NOT_INTO_LEFTOVERS = Fate(Idle.RESERVED, "its policy lets no waiting job into what is left")
+_NOT_INTO_LEFTOVERS = IdleReason(Idle.RESERVED, "its policy lets no waiting job into what is left")
 
 
 class Leftovers:
@@ -37,9 +37,9 @@ class Leftovers:
         }
         self._enough: dict[tuple[str, float], int] = {}
 
-    def fates(self, demands: Sequence[Demand]) -> dict[int, Fate]:
+    def fates(self, demands: Sequence[UnplacedJobs]) -> dict[int, IdleReason]:
         """By unit. One that is not listed is unwanted."""
-        fates: dict[int, Fate] = {}
+        fates: dict[int, IdleReason] = {}
         left = self._units
         for fate, units in chain(self._kept_from(demands), self._too_small(demands)):
             fates |= dict.fromkeys(members(units & left), fate)
@@ -56,17 +56,17 @@ class Leftovers:
             self._enough[resource, amount] = self._lines[resource].where(">=", amount)
         return self._enough[resource, amount]
 
-    def _kept_from(self, demands: Sequence[Demand]) -> Iterator[tuple[Fate, int]]:
+    def _kept_from(self, demands: Sequence[UnplacedJobs]) -> Iterator[tuple[IdleReason, int]]:
         left = self._with("cpus", 1)
         for demand in demands:
             units = demand.kind.fit.kept_from & left
             if units:
                 barriers = listing(self._analyst.census(demand.kind.jobs[0]).barriers)
                 detail = f"jobs of {demand.owner} fit, and are kept from it by {barriers}"
-                yield Fate(Idle.HELD_BACK, detail), units
+                yield IdleReason(Idle.HELD_BACK, detail), units
                 left ^= units
 
-    def _too_small(self, demands: Sequence[Demand]) -> Iterator[tuple[Fate, int]]:
+    def _too_small(self, demands: Sequence[UnplacedJobs]) -> Iterator[tuple[IdleReason, int]]:
         """Of the units that would take some job if empty. The first fate that has a unit counts."""
         takers: defaultdict[Size, int] = defaultdict(int)
         for demand in demands:
@@ -95,18 +95,18 @@ class Leftovers:
         yield from ((_SHORT_OF[resource], short[resource]) for resource in _BESIDE_CORES)
         yield from _fragmented(cores_too)
 
-    def _refusals(self, demand: Demand, units: int) -> dict[int, Fate]:
+    def _refusals(self, demand: UnplacedJobs, units: int) -> dict[int, IdleReason]:
         job = self._analyst.census(demand.kind.jobs[0]).job
-        fates: dict[int, Fate] = {}
+        fates: dict[int, IdleReason] = {}
         for clause, rows in refusals(self._analyst.inventory.table, job, units).items():
             detail = (
                 f"it refuses every waiting job; {demand.owner}'s fail `{clip(clause.text, 100)}`"
             )
-            fates |= dict.fromkeys(members(rows), Fate(Idle.RESERVED, detail))
+            fates |= dict.fromkeys(members(rows), IdleReason(Idle.RESERVED, detail))
         return fates
 
 
-def _fragmented(by_need: Mapping[float, int]) -> Iterator[tuple[Fate, int]]:
+def _fragmented(by_need: Mapping[float, int]) -> Iterator[tuple[IdleReason, int]]:
     for cpus, units in by_need.items():
         detail = f"the waiting jobs that it would take need {quantity('cpus', cpus)} together"
-        yield Fate(Idle.FRAGMENTED, detail), units
+        yield IdleReason(Idle.FRAGMENTED, detail), units

@@ -8,7 +8,7 @@ from operator import sub
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad, number
-from negotop.match.analysis import Kind
+from negotop.match.analysis import LikeJobs
 from negotop.match.inventory import Inventory
 from negotop.match.masks import mask_of, members, without
 from negotop.model.codes import Cause, Idle
@@ -48,17 +48,17 @@ class Size(NamedTuple):
         )
 
 
-class Fate(NamedTuple):
+class IdleReason(NamedTuple):
     cause: Idle
     detail: str = ""
     short_of: str | None = None
 
 
 @dataclass(eq=False)
-class Demand:
+class UnplacedJobs:
     """Like jobs that have no place yet."""
 
-    kind: Kind
+    kind: LikeJobs
     size: Size
     jobs: int
     kept_out_by: Cause | None
@@ -68,22 +68,22 @@ class Demand:
         return short(self.kind.jobs[0].submitter)
 
     @cached_property
-    def welcome(self) -> Fate:
-        return Fate(Idle.NEXT_CYCLE, f"jobs of {self.owner} fit")
+    def welcome(self) -> IdleReason:
+        return IdleReason(Idle.NEXT_CYCLE, f"jobs of {self.owner} fit")
 
     @cached_property
-    def unwelcome(self) -> Fate:
+    def unwelcome(self) -> IdleReason:
         why = self.kept_out_by.label if self.kept_out_by else "its limit in this cycle"
-        return Fate(Idle.HELD_BACK, f"jobs of {self.owner} fit, and are kept out ({why})")
+        return IdleReason(Idle.HELD_BACK, f"jobs of {self.owner} fit, and are kept out ({why})")
 
 
 class Packing:
     def __init__(self, inventory: Inventory, units: int) -> None:
         self.left = {row: Size.of_slot(inventory.units[row].slot) for row in members(units)}
-        self.given: defaultdict[int, list[tuple[Fate, Size]]] = defaultdict(list)
+        self.given: defaultdict[int, list[tuple[IdleReason, Size]]] = defaultdict(list)
         self._divisible = set(members(units & inventory.divisible))
 
-    def give(self, row: int, demand: Demand, fate: Fate, most: int) -> None:
+    def give(self, row: int, demand: UnplacedJobs, fate: IdleReason, most: int) -> None:
         """Puts as many of the jobs there as find room, up to `most`."""
         left, size = self.left[row], demand.size
         if row not in self._divisible:
@@ -98,11 +98,11 @@ class Packing:
             demand.jobs -= jobs
             self.take(row, fate, taken)
 
-    def take(self, row: int, fate: Fate, taken: Size) -> None:
+    def take(self, row: int, fate: IdleReason, taken: Size) -> None:
         self.given[row].append((fate, taken))
         self.left[row] = Size._make(map(sub, self.left[row], taken))
 
-    def spread(self, demands: Iterable[Demand], passed_over: Container[int]) -> None:
+    def spread(self, demands: Iterable[UnplacedJobs], passed_over: Container[int]) -> None:
         """`passed_over` are the units on which a cycle has shown that a fitting job is not let."""
         still_open = mask_of(row for row, left in self.left.items() if left.cpus > 0)
         too_few_cores: defaultdict[float, int] = defaultdict(int)
@@ -118,7 +118,7 @@ class Packing:
                 too_few_cores[cpus] |= mask_of(small)
 
     def _fill(
-        self, rows: int, demand: Demand, passed_over: Container[int]
+        self, rows: int, demand: UnplacedJobs, passed_over: Container[int]
     ) -> tuple[list[int], list[int]]:
         """Returns the units that are now full, and those with too few cores for such a job."""
         cpus, memory, disk, _ = demand.size

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from negotop.diagnose.by_submitter import Scene
+from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.findings.log_lines import first_line, last_line
 from negotop.diagnose.timing import LONG, USUAL_INTERVAL
 from negotop.model.codes import Basis, Code, Level, Origin, State
@@ -15,8 +15,8 @@ _HALF_A_DAY = 12 * 3600
 _MANY = 10  # matches; nearly every cycle of a quiet pool has a few that waited
 
 
-def collector_down(scene: Scene) -> Iterator[Finding]:
-    cycle = scene.cycle
+def collector_down(view: CycleView) -> Iterator[Finding]:
+    cycle = view.cycle
     if cycle.state is not State.ABORTED:
         return
     yield Finding(
@@ -32,8 +32,8 @@ def collector_down(scene: Scene) -> Iterator[Finding]:
     )
 
 
-def log_gap(scene: Scene) -> Iterator[Finding]:
-    cycle, memory, gap = scene.cycle, scene.memory, scene.timing.gap
+def log_gap(view: CycleView) -> Iterator[Finding]:
+    cycle, memory, gap = view.cycle, view.memory, view.timing.gap
     if gap is None or cycle.origin is not Origin.LOG:
         return
     yield Finding(
@@ -51,11 +51,11 @@ def log_gap(scene: Scene) -> Iterator[Finding]:
     )
 
 
-def cycle_delay(scene: Scene) -> Iterator[Finding]:
-    cycle, timing = scene.cycle, scene.timing
+def cycle_delay(view: CycleView) -> Iterator[Finding]:
+    cycle, timing = view.cycle, view.timing
     if timing.pause is None or timing.period is None or len(cycle.matches) < _MANY:
         return
-    delay = _least_gap(scene, timing.pause)
+    delay = _least_gap(view, timing.pause)
     called_early = timing.period < (timing.interval or USUAL_INTERVAL) - 1
     if not called_early or delay is None or delay <= 5 or abs(timing.pause - delay) >= 1:
         return
@@ -64,7 +64,7 @@ def cycle_delay(scene: Scene) -> Iterator[Finding]:
         text=(
             f"The {matches(len(cycle.matches))} of this cycle had to wait for it. A submission "
             f"calls a cycle at once, but never sooner than {span(delay)} after the last one "
-            f"ended, here at {clock(scene.memory.end)}. Jobs queued just after that cycle began "
+            f"ended, here at {clock(view.memory.end)}. Jobs queued just after that cycle began "
             "sat out the gap. NEGOTIATOR_CYCLE_DELAY sets it."
         ),
         basis=Basis.INFERRED,
@@ -73,10 +73,10 @@ def cycle_delay(scene: Scene) -> Iterator[Finding]:
     )
 
 
-def _least_gap(scene: Scene, pause: float) -> float | None:
+def _least_gap(view: CycleView, pause: float) -> float | None:
     """NEGOTIATOR_CYCLE_DELAY. The log does not give it, but no pause is ever shorter."""
-    known = scene.setting("NEGOTIATOR_CYCLE_DELAY")
-    shortest = scene.memory.shortest_pause
+    known = view.setting("NEGOTIATOR_CYCLE_DELAY")
+    shortest = view.memory.shortest_pause
     if known is not None:
         return known
     if shortest is None or shortest >= _USUAL_DELAY - 1:
@@ -86,8 +86,8 @@ def _least_gap(scene: Scene, pause: float) -> float | None:
     return None
 
 
-def long_interval(scene: Scene) -> Iterator[Finding]:
-    pause, interval = scene.timing.pause, scene.timing.interval
+def long_interval(view: CycleView) -> Iterator[Finding]:
+    pause, interval = view.timing.pause, view.timing.interval
     if pause is None or pause < LONG:
         return
     if interval is None:
@@ -104,7 +104,7 @@ def long_interval(scene: Scene) -> Iterator[Finding]:
         ),
         basis=Basis.OBSERVED,
         level=Level.FAULT,
-        evidence=first_line(scene.cycle),
+        evidence=first_line(view.cycle),
         figures={"seconds": pause, "interval": interval},
     )
 
@@ -182,8 +182,8 @@ def absent(trouble: str) -> Finding:
     )
 
 
-def reasons_not_logged(scene: Scene) -> Iterator[Finding]:
-    cycle = scene.cycle
+def reasons_not_logged(view: CycleView) -> Iterator[Finding]:
+    cycle = view.cycle
     if cycle.reasons_logged:
         return
     failed = [turn for turn in cycle.turns if turn.tried > turn.matched]

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.findings.log_lines import quote
 from negotop.diagnose.memory import Streaks
 from negotop.model.codes import Basis, Code, Level, Stop
@@ -23,7 +23,7 @@ _COMES_BACK = (
 )
 
 
-def rematch_loop(scene: Scene, streaks: Streaks) -> Iterator[Finding]:
+def rematch_loop(view: CycleView, streaks: Streaks) -> Iterator[Finding]:
     looping = {}
     for submitter, jobs in streaks.items():
         repeated = [job for job, cycles in jobs.items() if cycles >= _LOOP]
@@ -33,9 +33,7 @@ def rematch_loop(scene: Scene, streaks: Streaks) -> Iterator[Finding]:
     if not looping:
         return
     firsts = {jobs[0] for jobs in looping.values()}
-    latest = {
-        (each.submitter, each.job): each for each in scene.cycle.matches if each.job in firsts
-    }
+    latest = {(each.submitter, each.job): each for each in view.cycle.matches if each.job in firsts}
     for submitter, (job, *others) in looping.items():
         match, cycles = latest[submitter, job], streaks[submitter][job]
         text = f"Job {job} of {short(submitter)} has been matched in {cycles} cycles in a row"
@@ -43,7 +41,7 @@ def rematch_loop(scene: Scene, streaks: Streaks) -> Iterator[Finding]:
             text += f" ({count(len(others), 'other job')} too)"
         if match.slot:
             text += f", now to {match.slot}"
-        starts = scene.cycle.starts
+        starts = view.cycle.starts
         if any(start.job == job for start in starts or ()):
             text += f". It starts, and then {_COMES_BACK}."
         else:
@@ -56,12 +54,12 @@ def rematch_loop(scene: Scene, streaks: Streaks) -> Iterator[Finding]:
             text=text,
             basis=Basis.INFERRED,
             level=Level.FAULT,
-            evidence=quote(scene.cycle, match),
+            evidence=quote(view.cycle, match),
             figures={"jobs": 1 + len(others), "cycles": cycles},
         )
 
 
-def schedd_error(scene: Scene, story: Story) -> Iterator[Finding]:
+def schedd_error(view: CycleView, story: Story) -> Iterator[Finding]:
     lost = [turn for turn in story.turns if turn.stop is Stop.ERROR]
     if not lost:
         return
@@ -82,18 +80,18 @@ def schedd_error(scene: Scene, story: Story) -> Iterator[Finding]:
     )
 
 
-def time_limit(scene: Scene) -> Iterator[Finding]:
+def time_limit(view: CycleView) -> Iterator[Finding]:
     cut = {
         story.name: turn
-        for story in scene.stories.values()
+        for story in view.stories.values()
         for turn in story.turns
         if turn.stop is Stop.DEADLINE
     }
     if not cut:
         return
-    users = _who_used_the_time(scene.cycle)
+    users = _who_used_the_time(view.cycle)
     for name, turn in cut.items():
-        started = any(each.announced and each.tried for each in scene.stories[name].turns)
+        started = any(each.announced and each.tried for each in view.stories[name].turns)
         fate = "cut short" if started else "skipped"
         limit, seconds = _limit_named(turn)
         yield Finding(

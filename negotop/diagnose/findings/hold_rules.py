@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.jobs.from_turns import HOLDS, LONG_UNOFFERED
 from negotop.model.codes import Basis, Cause, Code, Hold, Level
 from negotop.model.concluded import Finding
@@ -41,7 +41,7 @@ _REASONS = {
 }
 
 
-def withheld(scene: Scene, story: Story) -> Iterator[Finding]:
+def withheld(view: CycleView, story: Story) -> Iterator[Finding]:
     by_cause: dict[Cause, list[Withheld]] = {}
     for each in story.withheld:
         by_cause.setdefault(HOLDS[each.hold], []).append(each)
@@ -67,8 +67,8 @@ def hold_in_words(withheld: Withheld, jobs: str) -> str:
     return text
 
 
-def offered_nothing(scene: Scene, story: Story) -> Iterator[Finding]:
-    seconds = scene.unoffered_for(story.name)
+def offered_nothing(view: CycleView, story: Story) -> Iterator[Finding]:
+    seconds = view.unoffered_for(story.name)
     if seconds < LONG_UNOFFERED or story.withheld:
         return
     yield Finding(
@@ -98,8 +98,8 @@ def nothing_offered(story: Story, seconds: float) -> str:
     return f"{text}. Its SchedLog says which."
 
 
-def no_machines(scene: Scene) -> Iterator[Finding]:
-    if any(story.causes[0] is Cause.NO_MACHINES for story in scene.stories.values()):
+def no_machines(view: CycleView) -> Iterator[Finding]:
+    if any(story.causes[0] is Cause.NO_MACHINES for story in view.stories.values()):
         yield Finding(
             code=Code.NO_MACHINES,
             subject=None,

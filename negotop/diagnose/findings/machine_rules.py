@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.findings.log_lines import quote
 from negotop.diagnose.jobs.from_turns import MISFITS, is_starved
 from negotop.model.codes import Basis, Code, Level, Verdict
@@ -14,7 +14,7 @@ from negotop.readable import clip, listing, short
 _ORDINARY = (Verdict.FITS_IF_DRAINED, Verdict.DRAINING, Verdict.OFFLINE, Verdict.EXCLUDED)
 
 
-def misfits(scene: Scene, story: Story) -> Iterator[Finding]:
+def misfits(view: CycleView, story: Story) -> Iterator[Finding]:
     if not story.diagnoses:
         return
     for verdict, cause in MISFITS.items():
@@ -32,7 +32,7 @@ def misfits(scene: Scene, story: Story) -> Iterator[Finding]:
             text=text,
             basis=Basis.INFERRED,
             level=Level.INFO if verdict in _ORDINARY else Level.WARNING,
-            evidence=quote(scene.cycle, *rejections),
+            evidence=quote(view.cycle, *rejections),
             figures={"requests": len(alike), "slots": first.slots, "if_drained": first.if_drained},
         )
 
@@ -65,22 +65,22 @@ def describe(diagnosis: Diagnosis) -> str:
     return f"{text} Nearest: {diagnosis.nearest}." if diagnosis.nearest else text
 
 
-def parallel_outside_groups(scene: Scene) -> Iterator[Finding]:
-    root = scene.groups.get(ROOT)
-    for job in scene.cycle.parallel_jobs:
+def parallel_outside_groups(view: CycleView) -> Iterator[Finding]:
+    root = view.groups.get(ROOT)
+    for job in view.cycle.parallel_jobs:
         if not root or not job.group:
             continue
         if is_starved(root):
             plight, level = "is allocated nothing", Level.WARNING
         else:
-            plight, level = f"has a quota of {scene.weight(root.quota or 0)}", Level.INFO
+            plight, level = f"has a quota of {view.weight(root.quota or 0)}", Level.INFO
         yield Finding(
             code=Code.PARALLEL_OUTSIDE_GROUPS,
             subject=job.submitter,
             text=(
                 f"Parallel job {job.job} names {job.group}, but a schedd negotiates for all its "
                 f"parallel jobs as {job.submitter}, which is in no group. That puts it in {ROOT}, "
-                f"which {plight}. The job needs {scene.weight(job.nodes)} of what the named "
+                f"which {plight}. The job needs {view.weight(job.nodes)} of what the named "
                 "groups' quotas leave."
             ),
             basis=Basis.INFERRED,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
-from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.findings.log_lines import lines_with, quote
 from negotop.model.codes import Basis, Code, Idle, Level, Verdict
 from negotop.model.concluded import Finding
@@ -19,58 +19,58 @@ _NEWS = 1800  # seconds, after which the smaller size is the usual one
 _TO = "to:"  # begins the name of a figure for one winner
 
 
-def usual_size(scene: Scene) -> float | None:
+def usual_size(view: CycleView) -> float | None:
     """What the next cycle's size is to be held against."""
-    size, before = _size(scene), scene.memory.size
+    size, before = _size(view), view.memory.size
     if size is None or before is None:
         return before if size is None else size
-    run = scene.memory.runs.get(Code.POOL_SHRANK, {}).get("")
+    run = view.memory.runs.get(Code.POOL_SHRANK, {}).get("")
     is_stale = run and (run.lasted is None or run.lasted >= _NEWS)
     if size < before * _SHRUNK:
         return size if is_stale else before
     # It comes down slowly, so that machines lost over several cycles add up.
-    seconds = max(0, scene.timing.period or _NEWS)
+    seconds = max(0, view.timing.period or _NEWS)
     return max(size, before - (before - size) * min(1, seconds / _NEWS))
 
 
-def recent_sizes(scene: Scene) -> tuple[float, ...]:
-    size = _size_in_this_cycle(scene)
-    return scene.memory.sizes if size is None else (*scene.memory.sizes, size)[-_IN_A_ROW:]
+def recent_sizes(view: CycleView) -> tuple[float, ...]:
+    size = _size_in_this_cycle(view)
+    return view.memory.sizes if size is None else (*view.memory.sizes, size)[-_IN_A_ROW:]
 
 
-def _size(scene: Scene) -> float | None:
+def _size(view: CycleView) -> float | None:
     """A busy pool looks smaller while its new slots' ads are on their way to the collector."""
-    return None if _size_in_this_cycle(scene) is None else max(recent_sizes(scene))
+    return None if _size_in_this_cycle(view) is None else max(recent_sizes(view))
 
 
-def _size_in_this_cycle(scene: Scene) -> float | None:
+def _size_in_this_cycle(view: CycleView) -> float | None:
     """The number of slots is no measure, since dynamic ones come and go."""
-    cycle = scene.cycle
+    cycle = view.cycle
     if cycle.weight is not None:
         return cycle.weight if cycle.complete else None
     return cycle.capacity.cores.total if cycle.capacity else None
 
 
-def pool_shrank(scene: Scene) -> Iterator[Finding]:
-    size, before = _size(scene), scene.memory.size
+def pool_shrank(view: CycleView) -> Iterator[Finding]:
+    size, before = _size(view), view.memory.size
     if size is None or before is None or size >= before * _SHRUNK:
         return
-    text = f"The pool shrank from {scene.weight(round(before))} to {number(size)}."
-    if scene.groups:
+    text = f"The pool shrank from {view.weight(round(before))} to {number(size)}."
+    if view.groups:
         text += " Dynamic quotas shrink with it."
     yield Finding(
         code=Code.POOL_SHRANK,
         text=f"{text} Machines have stopped, or no longer reach the collector.",
         basis=Basis.OBSERVED,
         level=Level.WARNING,
-        evidence=lines_with(scene.cycle, "assigning group quotas from", "slotWeightTotal"),
+        evidence=lines_with(view.cycle, "assigning group quotas from", "slotWeightTotal"),
         figures={"before": round(before), "now": size},
     )
 
 
-def evicted(scene: Scene) -> Iterator[Finding]:
+def evicted(view: CycleView) -> Iterator[Finding]:
     losses: dict[str, list[Match]] = {}
-    for match in scene.cycle.matches:
+    for match in view.cycle.matches:
         if match.preempted:
             losses.setdefault(match.preempted, []).append(match)
     for victim, matches in losses.items():
@@ -81,7 +81,7 @@ def evicted(scene: Scene) -> Iterator[Finding]:
             subject=victim,
             text=_evictions(victim, figures),
             basis=Basis.OBSERVED,
-            evidence=quote(scene.cycle, *matches[:1]),
+            evidence=quote(view.cycle, *matches[:1]),
             figures=dict(figures),
         )
 
@@ -110,8 +110,8 @@ def _evictions(victim: str, figures: Mapping[str, float]) -> str:
     return f"{loss} {listing(winners)}. A job is evicted once its retirement time is over."
 
 
-def draining(scene: Scene) -> Iterator[Finding]:
-    capacity = scene.cycle.capacity
+def draining(view: CycleView) -> Iterator[Finding]:
+    capacity = view.cycle.capacity
     if not capacity or Idle.DRAINING not in capacity.cores.idle or not capacity.backlogs:
         return
     drains = {
@@ -134,8 +134,8 @@ def draining(scene: Scene) -> Iterator[Finding]:
     )
 
 
-def pool_full(scene: Scene) -> Iterator[Finding]:
-    if scene.cycle.was_full:
+def pool_full(view: CycleView) -> Iterator[Finding]:
+    if view.cycle.was_full:
         yield Finding(
             code=Code.POOL_BUSY,
             text=(
@@ -143,11 +143,11 @@ def pool_full(scene: Scene) -> Iterator[Finding]:
                 "preemption is off. So nobody got a turn, and the log names nobody."
             ),
             basis=Basis.INFERRED,
-            evidence=lines_with(scene.cycle, "Halting negotiation"),
+            evidence=lines_with(view.cycle, "Halting negotiation"),
         )
 
 
-def offline(scene: Scene, story: Story) -> Iterator[Finding]:
+def offline(view: CycleView, story: Story) -> Iterator[Finding]:
     if not story.matched_offline or any(
         each.verdict is Verdict.OFFLINE for each in story.diagnoses.values()
     ):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 from itertools import islice
 
-from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.jobs.from_turns import WANTS_ROOM, takes_surplus
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
@@ -23,12 +23,12 @@ def excess(group: Group) -> float | None:
 class Quotas:
     """What concerns all groups is worked out once, so that the cost is linear in them."""
 
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
+    def __init__(self, view: CycleView) -> None:
+        self.view = view
 
     @cached_property
     def surplus_takers(self) -> str:
-        groups = self.scene.cycle.groups
+        groups = self.view.cycle.groups
         return listing([each.name for each in groups if each.name != ROOT and takes_surplus(each)])
 
     def waiting_outside(self, group: Group) -> list[str]:
@@ -38,18 +38,18 @@ class Quotas:
 
     @cached_property
     def _waiting(self) -> list[Story]:
-        return [each for each in self.scene.stories.values() if each.causes[0] in WANTS_ROOM]
+        return [each for each in self.view.stories.values() if each.causes[0] in WANTS_ROOM]
 
     @cached_property
     def _static_totals(self) -> dict[str | None, float]:
         """For each group that has subgroups, the sum of their static quotas."""
         totals: defaultdict[str | None, float] = defaultdict(float)
-        for group in self.scene.cycle.groups:
+        for group in self.view.cycle.groups:
             totals[self._parent_name(group)] += (group.configured or 0) if group.static else 0
         return totals
 
     def _parent_name(self, group: Group) -> str | None:
-        parent = self.scene.parent(group)
+        parent = self.view.parent(group)
         return parent.name if parent else None
 
     def sum_and_room(self, group: Group) -> tuple[str, str]:
@@ -66,7 +66,7 @@ class Quotas:
 
     def origin(self, group: Group) -> str:
         """How the configured quota became the effective one."""
-        weight = self.scene.weight
+        weight = self.view.weight
         if group.name == ROOT:
             return f"Its quota is what the named groups leave: {weight(group.quota or 0)}"
         if group.configured is None:
@@ -93,7 +93,7 @@ class Quotas:
             raised = max(group.cap or 0, group.allocated or 0)
             steps.append(f"surplus raises that to {number(raised)}")
         elif group.cap is not None and group.quota is None:
-            steps.append(f"it may hold {self.scene.weight(group.cap)}")
+            steps.append(f"it may hold {self.view.weight(group.cap)}")
         elif cut_by_parent(group):
             steps.append(f"its parent's quota cuts that to {number(group.cap)}")
         steps.append(_use(group))

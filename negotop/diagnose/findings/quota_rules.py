@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.findings.log_lines import quote
 from negotop.diagnose.findings.quota_chain import Quotas, cut_by_parent, excess
 from negotop.diagnose.jobs.from_turns import LIMIT_WORDS, Causes
@@ -14,10 +14,10 @@ from negotop.model.observed import Group
 from negotop.readable import agree, listing, number, short
 
 
-def quota_rescaled(scene: Scene) -> Iterator[Finding]:
-    quotas = Quotas(scene)
+def quota_rescaled(view: CycleView) -> Iterator[Finding]:
+    quotas = Quotas(view)
     families: dict[tuple[str, bool | None], list[Group]] = {}
-    for group in scene.cycle.groups:
+    for group in view.cycle.groups:
         if group.rescaled is not None and group.configured:
             parent = group.name.rpartition(".")[0]
             families.setdefault((parent, group.static), []).append(group)
@@ -26,7 +26,7 @@ def quota_rescaled(scene: Scene) -> Iterator[Finding]:
         whose = f"The quotas under {parent}" if parent else "The group quotas"
         knobs = "GROUP_QUOTA_*" if static else "GROUP_QUOTA_DYNAMIC_*"
         total, room = quotas.sum_and_room(groups[0])
-        examples = listing([_shrinking(scene, group) for group in groups])
+        examples = listing([_shrinking(view, group) for group in groups])
         lines = [line for group in groups[:8] for line in group.evidence]
         yield Finding(
             code=Code.QUOTA_RESCALED,
@@ -42,31 +42,31 @@ def quota_rescaled(scene: Scene) -> Iterator[Finding]:
         )
 
 
-def _shrinking(scene: Scene, group: Group) -> str:
+def _shrinking(view: CycleView, group: Group) -> str:
     text = f"{group.name} {number(group.configured)} → {number(group.rescaled)}"
     if group.quota is None or group.static:
         return text
-    return f"{text} ({scene.weight(group.quota)})"
+    return f"{text} ({view.weight(group.quota)})"
 
 
 def group_at_quota(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Finding]:
     if Cause.GROUP_QUOTA not in causes:
         return
-    scene = quotas.scene
-    rejections = [each for story in scene.members[group.name] for each in story.rejections]
+    view = quotas.view
+    rejections = [each for story in view.members[group.name] for each in story.rejections]
     said = [rejection for rejection in rejections if rejection.reason in LIMIT_WORDS]
     text = f"{group.name} is at its quota"
     if said:
         text += f', logged as "{said[0].reason}"'
     text += f".{quotas.chain(group)}"
-    if not scene.has_pool:
+    if not view.has_pool:
         text += f" {_how_to_get_more(quotas, group)}"
     yield Finding(
         code=Code.GROUP_AT_QUOTA,
         subject=group.name,
         text=text,
         basis=Basis.OBSERVED if group.halted else Basis.INFERRED,
-        evidence=(*group.evidence, *quote(scene.cycle, *said[:2])),
+        evidence=(*group.evidence, *quote(view.cycle, *said[:2])),
         figures=_figures(group),
     )
 
@@ -115,7 +115,7 @@ def surplus(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Finding]:
 def group_starved(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Finding]:
     if Cause.STARVED not in causes:
         return
-    wanted = quotas.scene.weight(group.requested or 0)
+    wanted = quotas.view.weight(group.requested or 0)
     text = f"{group.name} wants {wanted} and is allocated nothing, so its submitters get no turn"
     if group.name == ROOT:
         text += (
@@ -130,7 +130,7 @@ def group_starved(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Find
     else:
         text += f". {quotas.origin(group)}, and it accepts no surplus."
         advice = f"Give it a larger quota, or set GROUP_ACCEPT_SURPLUS_{group.name} = true."
-    if not quotas.scene.has_pool:
+    if not quotas.view.has_pool:
         text += f" {advice}"
     yield Finding(
         code=Code.GROUP_STARVED,
@@ -143,15 +143,15 @@ def group_starved(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Find
     )
 
 
-def unknown_group(scene: Scene, story: Story) -> Iterator[Finding]:
+def unknown_group(view: CycleView, story: Story) -> Iterator[Finding]:
     """A user's own name may have a dot in it, so only a likely group is taken for one."""
     named = short(story.name).rpartition(".")[0]
-    if not named or not story.group or named.lower() in scene.groups or ROOT not in scene.groups:
+    if not named or not story.group or named.lower() in view.groups or ROOT not in view.groups:
         return
     parent = named.lower().rpartition(".")[0]
     siblings = {
         _own_part(key): each.name
-        for key, each in scene.groups.items()
+        for key, each in view.groups.items()
         if key.rpartition(".")[0] == parent
     }
     near = nearest_word(_own_part(named.lower()), siblings, NEARLY)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from math import log2
 
-from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.findings.log_lines import quote
 from negotop.diagnose.jobs.from_turns import BUSY_WORDS, LIMIT_WORDS
 from negotop.model.codes import Basis, Cause, Code, Stop, Verdict
@@ -18,7 +18,7 @@ TOO_LITTLE_ROOM = (
 )
 
 
-def over_share(scene: Scene, story: Story) -> Iterator[Finding]:
+def over_share(view: CycleView, story: Story) -> Iterator[Finding]:
     if story.causes[0] is not Cause.OVER_SHARE:
         return
     turn = story.share_turn or Turn(submitter=story.name)
@@ -28,7 +28,7 @@ def over_share(scene: Scene, story: Story) -> Iterator[Finding]:
         each.rank_only or each.stop in (Stop.LIMIT, Stop.NO_SHARE) for each in story.turns
     )
     text = f"{short(story.name)} has reached its fair share"
-    text += _arithmetic(scene, story, turn, entitled)
+    text += _arithmetic(view, story, turn, entitled)
     if not said and not story.matched and _logged_as(story, ("no match found",)):
         text += (
             ' "No match found" here does not mean that its jobs fit nowhere: free slots were not '
@@ -41,7 +41,7 @@ def over_share(scene: Scene, story: Story) -> Iterator[Finding]:
         basis=Basis.OBSERVED if said or was_stopped else Basis.INFERRED,
         evidence=(
             *turn.evidence,
-            *quote(scene.cycle, said or story.largest),
+            *quote(view.cycle, said or story.largest),
             *story.turns[-1].evidence[-1:],
         ),
         figures={
@@ -66,7 +66,7 @@ def _entitled(story: Story, turn: Turn) -> float | None:
     return story.account.entitled if story.account else None
 
 
-def _arithmetic(scene: Scene, story: Story, turn: Turn, entitled: float | None) -> str:
+def _arithmetic(view: CycleView, story: Story, turn: Turn, entitled: float | None) -> str:
     if not turn.priority or not turn.share or turn.usage is None or not entitled:
         return (
             f" (it was number {story.order} in priority order). Its share grows as its past usage "
@@ -76,19 +76,19 @@ def _arithmetic(scene: Scene, story: Story, turn: Turn, entitled: float | None) 
     if turn.factor:
         text += f" ({number(turn.priority / turn.factor)} × factor {number(turn.factor)})"
     text += (
-        f" earns {percent(turn.share)} of {scene.weight(entitled / turn.share)} = "
+        f" earns {percent(turn.share)} of {view.weight(entitled / turn.share)} = "
         f"{number(entitled)}; less {number(turn.usage)} in use, that leaves "
         f"{number(max(0, entitled - turn.usage))}"
     )
     if story.matched:
         text += f", and it got {matches(story.matched)}"
-    return f"{text}. {_recovery(scene, turn, entitled)}"
+    return f"{text}. {_recovery(view, turn, entitled)}"
 
 
-def _recovery(scene: Scene, turn: Turn, entitled: float) -> str:
+def _recovery(view: CycleView, turn: Turn, entitled: float) -> str:
     """When its priority will earn it one more slot, if the others' priorities stay as they are."""
     assert turn.priority and turn.share and turn.usage is not None
-    half_life = scene.setting("PRIORITY_HALFLIFE")
+    half_life = view.setting("PRIORITY_HALFLIFE")
     usage = max(turn.usage, turn.final_usage or 0, entitled)
     needed_share = turn.share * (usage + 1) / entitled
     if needed_share >= 1 or turn.share >= 1 or not turn.factor:
@@ -106,11 +106,11 @@ def _recovery(scene: Scene, turn: Turn, entitled: float) -> str:
     return f"Its priority recovers only once it uses less, with {period}."
 
 
-def pool_busy(scene: Scene, story: Story) -> Iterator[Finding]:
+def pool_busy(view: CycleView, story: Story) -> Iterator[Finding]:
     if story.causes[0] not in (Cause.BUSY, Cause.OVER_SHARE):
         return
     said = _logged_as(story, BUSY_WORDS)
-    if not said and (story.causes[0] is Cause.OVER_SHARE or scene.cycle.was_full):
+    if not said and (story.causes[0] is Cause.OVER_SHARE or view.cycle.was_full):
         return
     fitting = [
         diagnosis
@@ -118,7 +118,7 @@ def pool_busy(scene: Scene, story: Story) -> Iterator[Finding]:
         if diagnosis.verdict in (Verdict.BUSY, Verdict.FITS)
     ]
     name = short(story.name)
-    is_alone = scene.cycle.submitter_ads == 1 and not fitting and not scene.has_pool
+    is_alone = view.cycle.submitter_ads == 1 and not fitting and not view.has_pool
     if said:
         text = (
             f"The slots that suit {name}'s jobs are running other people's, and may not be "
@@ -141,21 +141,21 @@ def pool_busy(scene: Scene, story: Story) -> Iterator[Finding]:
         subject=story.name,
         text=text,
         basis=Basis.OBSERVED if said else Basis.INFERRED,
-        evidence=quote(scene.cycle, said),
+        evidence=quote(view.cycle, said),
         figures={"suitable": suitable},
     )
 
 
-def no_match(scene: Scene, story: Story) -> Iterator[Finding]:
+def no_match(view: CycleView, story: Story) -> Iterator[Finding]:
     if story.causes[0] is not Cause.NO_MATCH:
         return
     rejection = story.largest
-    if not rejection or scene.is_unexamined:
+    if not rejection or view.is_unexamined:
         return
     text = f"No slot matched {short(story.name)}'s job {rejection.job}"
     if rejection.waiting and rejection.waiting > 1:
         text += f" and the {number(rejection.waiting - 1)} like it"
-    diagnosis = scene.diagnosis(rejection)
+    diagnosis = view.diagnosis(rejection)
     if diagnosis and diagnosis.passed_over:
         text += (
             f", although it fits {count(diagnosis.passed_over, 'slot')} that stayed free. In "
@@ -177,12 +177,12 @@ def no_match(scene: Scene, story: Story) -> Iterator[Finding]:
         subject=story.name,
         text=text,
         basis=Basis.OBSERVED,
-        evidence=quote(scene.cycle, rejection),
+        evidence=quote(view.cycle, rejection),
         figures={"jobs": rejection.waiting, "free": diagnosis.free if diagnosis else None},
     )
 
 
-def concurrency_limit(scene: Scene, story: Story) -> Iterator[Finding]:
+def concurrency_limit(view: CycleView, story: Story) -> Iterator[Finding]:
     if Cause.CONCURRENCY_LIMIT not in story.causes:
         return
     stopped = [each for each in story.rejections if each.reason.startswith("concurrency limit")]
@@ -192,10 +192,10 @@ def concurrency_limit(scene: Scene, story: Story) -> Iterator[Finding]:
     limits, knobs = [], []
     for name in sorted(names):
         knob = f"{name.upper()}_LIMIT"
-        most = scene.cycle.settings.get(knob)
+        most = view.cycle.settings.get(knob)
         limits.append(f"{name} ({most})" if most else name)
         knobs.append(knob)
-        figures[knob] = scene.setting(knob)
+        figures[knob] = view.setting(knob)
     who = count(jobs, "job") if jobs else "Jobs"
     yield Finding(
         code=Code.CONCURRENCY_LIMIT,
@@ -206,16 +206,16 @@ def concurrency_limit(scene: Scene, story: Story) -> Iterator[Finding]:
             f"{listing(knobs) or 'A _LIMIT knob'} sets it."
         ),
         basis=Basis.OBSERVED,
-        evidence=quote(scene.cycle, *stopped[:3]),
+        evidence=quote(view.cycle, *stopped[:3]),
         figures=figures,
     )
 
 
-def ceiling(scene: Scene, story: Story) -> Iterator[Finding]:
+def ceiling(view: CycleView, story: Story) -> Iterator[Finding]:
     if story.causes[0] is not Cause.CEILING:
         return
     most = story.account.ceiling if story.account else None
-    ceiling = f"its ceiling of {scene.weight(most)}" if most and most > 0 else "its ceiling"
+    ceiling = f"its ceiling of {view.weight(most)}" if most and most > 0 else "its ceiling"
     stopped = [turn for turn in story.last_turns if turn.stop is Stop.CEILING]
     usage = stopped[0].usage if stopped else None
     if story.matched or (most and usage is not None and usage >= most):

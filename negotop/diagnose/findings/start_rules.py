@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.model.codes import Basis, Cause, Code, Via
 from negotop.model.concluded import Finding
 from negotop.model.observed import Start
@@ -15,19 +15,19 @@ _KEEPS_THE_CLAIM = (
 _KEPT_OUT = (Cause.BUSY, Cause.FITS_IF_DRAINED, Cause.NO_MATCH, Cause.NOT_REACHED)
 
 
-def claim_reuse(scene: Scene) -> Iterator[Finding]:
+def claim_reuse(view: CycleView) -> Iterator[Finding]:
     """It is routine, and is news only while someone waits."""
     reused: dict[str, list[Start]] = {}
-    for start in scene.cycle.starts or ():
+    for start in view.cycle.starts or ():
         if start.submitter and start.via is Via.REUSED_CLAIM:
             reused.setdefault(start.submitter, []).append(start)
     if not reused:
         return
-    waiting = [story for story in scene.stories.values() if story.causes[0] in _KEPT_OUT]
-    if scene.is_unexamined:  # such a job may fit nowhere
+    waiting = [story for story in view.stories.values() if story.causes[0] in _KEPT_OUT]
+    if view.is_unexamined:  # such a job may fit nowhere
         waiting = [story for story in waiting if story.causes[0] is not Cause.NO_MATCH]
     for submitter, starts in reused.items():
-        holder = scene.stories.get(submitter)
+        holder = view.stories.get(submitter)
         others = [short(each.name) for each in waiting if _comes_before(each, holder)]
         if others:
             text = (

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from negotop.diagnose.by_submitter import Scene
+from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.jobs.from_turns import CONTENT, HOLDS, MISFITS, OF_THE_JOB, Outcomes
 from negotop.match.analysis import Analyst
 from negotop.model.capacity import Backlog
@@ -66,9 +66,9 @@ def _of_untried_jobs(standing: Standing, backlog: Backlog | None) -> Cause:
 
 def rejections_by_cause(explained: Explained) -> Counter[Cause]:
     """One for each `Rejected` line, those that a later spin overtook included."""
-    scene = Scene(explained.cycle, explained.recalled)
-    outcomes = Outcomes(scene)
+    view = CycleView(explained.cycle, explained.recalled)
+    outcomes = Outcomes(view)
     return Counter(
-        outcomes.of_rejection(scene.stories[rejection.submitter], rejection)
+        outcomes.of_rejection(view.stories[rejection.submitter], rejection)
         for rejection in explained.cycle.rejections
     )

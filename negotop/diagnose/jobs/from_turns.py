@@ -4,7 +4,7 @@ from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
 
-from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.model.codes import Cause, Hold, Origin, Stop, Verdict
 from negotop.model.concluded import Reason
 from negotop.model.names import ROOT
@@ -64,12 +64,12 @@ def _covers_its_demand(group: Group) -> bool:
 
 
 class Outcomes:
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
-        self._cycle = scene.cycle
+    def __init__(self, view: CycleView) -> None:
+        self._view = view
+        self._cycle = view.cycle
 
     def of_group(self, group: Group) -> Causes:
-        members = self._scene.members[group.name]
+        members = self._view.members[group.name]
         surplus = (Cause.SURPLUS,) if takes_surplus(group) and self._holds_more(group) else ()
         if is_starved(group):
             return (Cause.STARVED,)
@@ -130,7 +130,7 @@ class Outcomes:
     def _wants_more(self, group: Group) -> bool:
         if _covers_its_demand(group) and self._was_matched(group):
             return False
-        if any(story.rejections or story.waiting for story in self._scene.members[group.name]):
+        if any(story.rejections or story.waiting for story in self._view.members[group.name]):
             return True
         held = group.final_usage
         if held is None:
@@ -141,13 +141,13 @@ class Outcomes:
         """A group may be allocated surplus, and find no slot to use it on."""
         if group.final_usage is not None:
             return group.final_usage > (group.quota or 0)
-        matched = sum(story.matched for story in self._scene.members[group.name])
-        if matched and not self._scene.switched_off("NEGOTIATOR_USE_SLOT_WEIGHTS"):
+        matched = sum(story.matched for story in self._view.members[group.name])
+        if matched and not self._view.switched_off("NEGOTIATOR_USE_SLOT_WEIGHTS"):
             return True  # the log does not show what the slots weigh
         return (group.usage or 0) + matched > (group.quota or 0)
 
     def _was_matched(self, group: Group) -> bool:
-        return any(story.matched for story in self._scene.members[group.name])
+        return any(story.matched for story in self._view.members[group.name])
 
     def _deciding(self, story: Story, reasons: tuple[Reason, ...]) -> Causes:
         stops = {turn.stop for turn in story.last_turns}
@@ -186,7 +186,7 @@ class Outcomes:
         some_failed = sum(turn.tried for turn in story.turns) > story.matched
         if some_failed and not self._cycle.reasons_logged:
             return Cause.NO_REASON
-        if self._scene.unoffered_for(story.name) >= LONG_UNOFFERED:
+        if self._view.unoffered_for(story.name) >= LONG_UNOFFERED:
             return Cause.SCHEDD_LIMIT
         return Cause.UNKNOWN
 
@@ -208,7 +208,7 @@ class Outcomes:
         cycle = self._cycle
         # With preemption on, the first spin gives a turn to everyone listed who has idle jobs.
         listed = cycle.complete and not story.turns and story.name in self._prefetched
-        passed_by = listed and not self._scene.switched_off(_PREEMPTION)
+        passed_by = listed and not self._view.switched_off(_PREEMPTION)
         has_none = story.account and story.account.idle == 0
         if cycle.capacity and cycle.origin is not Origin.ENGINE:
             is_in_sight = story.name not in cycle.capacity.out_of_sight
@@ -269,7 +269,7 @@ class Outcomes:
             return self._limit(story)
         if words.startswith("concurrency limit"):
             return Cause.CONCURRENCY_LIMIT
-        diagnosis = self._scene.diagnosis(rejection)
+        diagnosis = self._view.diagnosis(rejection)
         if diagnosis and diagnosis.verdict in MISFITS:
             return MISFITS[diagnosis.verdict]
         if self._after_its_limit(rejection):
@@ -286,7 +286,7 @@ class Outcomes:
     def _after_its_limit(self, rejection: Rejection) -> bool:
         """In spin 1 a submitter at its limit is shown no free slot, and gets "no match found"."""
         turn = self._cycle.turns[rejection.turn]
-        if turn.spin != 1 or not turn.stayed or turn.stop or self._scene.switched_off(_PREEMPTION):
+        if turn.spin != 1 or not turn.stayed or turn.stop or self._view.switched_off(_PREEMPTION):
             return False
         limit_is_logged = turn.limit is not None and "limit" not in turn.queried
         return (turn.rank_only or not limit_is_logged) and rejection.after == turn.matched

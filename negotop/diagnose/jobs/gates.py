@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from negotop.classad import syntax
-from negotop.diagnose.by_submitter import Scene, Story
+from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.jobs.from_turns import HOLDS, MISFITS, Outcomes
 from negotop.diagnose.jobs.trial import Trial
-from negotop.engine.fates import key_of
+from negotop.engine.stop_reasons import key_of
 from negotop.match.analysis import BY_ITS_SCHEDD, Analyst, Fit
 from negotop.match.census import Census
 from negotop.model.codes import Cause, Hold, Verdict
@@ -23,9 +23,9 @@ class Gates:
     def __init__(self, analyst: Analyst, trial: Trial, faults: Faults) -> None:
         self.analyst = analyst
         self.trial = trial
-        self.scene = Scene(trial.cycle, Memory())
+        self.view = CycleView(trial.cycle, Memory())
         self._faults = faults
-        self._outcomes = Outcomes(self.scene)
+        self._outcomes = Outcomes(self.view)
         self._by_fit: dict[tuple[Fit, bool], Cause] = {}
 
     def cause_of(self, job: Job) -> Cause:
@@ -122,7 +122,7 @@ class Gates:
         group = story.group
         if not group or not self._outcomes.is_stopped_by_its_quota(group):
             return False
-        members = self.scene.members[group.name]
+        members = self.view.members[group.name]
         overcharge = sum(self.trial.overcharge[each.name] for each in members)
         return not overcharge or (group.final_usage or 0) - overcharge >= int(group.cap or 0)
 
@@ -149,7 +149,7 @@ class Gates:
         return takers
 
     def story(self, job: Job) -> Story:
-        story = self.scene.stories[job.submitter]
+        story = self.view.stories[job.submitter]
         if not story.causes:
             story.causes = self._outcomes.of_submitter(story, self._outcomes.reasons(story))
         return story

@@ -8,15 +8,15 @@ from random import Random
 from negotop.classad import classads
 from negotop.classad.classads import Ad, flag, number
 from negotop.engine.cycle import negotiate
-from negotop.engine.fates import Fate, JobKey, key_of
 from negotop.engine.negotiation import Assignment
+from negotop.engine.stop_reasons import JobKey, StopReason, key_of
 from negotop.model.observed import Match
 from negotop.pool.jobs import Job
 from negotop.pool.schedd_policy import ScheddPolicy
 from negotop.pool.slot_ads import is_claimed, is_partitionable, name_of
 from negotop.pool.state import Pool
 from negotop.sim.clock import Clock
-from negotop.sim.schedd.claims import Claims, Run
+from negotop.sim.schedd.claims import Claims, Occupant
 from negotop.sim.schedd.queues import Queues, queue_of
 from negotop.sim.startd.machines import Machines
 
@@ -32,8 +32,8 @@ class Trial:
         awake = [each for each in decision.assignments if not self._is_asleep(each)]
         self._assignments = self._that_matter(awake, submitters)
 
-    def fate(self, job: Job) -> Fate:
-        return self._fates.get(key_of(job), Fate())
+    def fate(self, job: Job) -> StopReason:
+        return self._fates.get(key_of(job), StopReason())
 
     @cached_property
     def starts(self) -> dict[JobKey, str]:
@@ -48,7 +48,9 @@ class Trial:
         claims = Claims(pool, machines, queues, Clock(pool.now), Random(0))
         for slot in slots:
             if is_claimed(slot) and not is_partitionable(slot):
-                claims.adopt(Run(("", ""), pool.now, None, [name_of(slot)]), 1, is_counted=True)
+                claims.adopt(
+                    Occupant(("", ""), pool.now, None, [name_of(slot)]), 1, is_counted=True
+                )
         claims.accept(self._assignments)
         waiting = set(map(key_of, queues))
         matched = {key_of(each.job): each.slot for each in self._assignments}

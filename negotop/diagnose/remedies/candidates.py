@@ -12,14 +12,13 @@ from negotop.diagnose.jobs.gates import Gates
 from negotop.match.analysis import FORBIDDING
 from negotop.match.failures import Failure
 from negotop.match.objections import objections, shortages
-from negotop.model.codes import Cause, Hold, Verdict
+from negotop.model.codes import KNOB_BEHIND, Cause, Hold, Verdict
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
 from negotop.pool.jobs import Job, cores_of
 from negotop.pool.slot_ads import amount
 from negotop.readable import quantity, resource_name
 from negotop.sim.changes.deployment import userprio_command
-from negotop.words.obstacles import KNOB_BEHIND
 
 _USUAL_PREEMPTION = "RemoteUserPrio > SubmitterUserPrio * 1.2"
 _SOME_NAME = '"name"'
@@ -81,7 +80,7 @@ def _lifting(gates: Gates, job: Job) -> Iterator[Candidate]:
 
 
 def _for_its_group(gates: Gates, job: Job, cores: float) -> Iterator[Candidate]:
-    group, groups = gates.story(job).group, gates.scene.groups
+    group, groups = gates.story(job).group, gates.view.groups
     assert group
     if group.name == ROOT:
         named = (each for each in groups.values() if each.name != ROOT and "." not in each.name)
@@ -95,7 +94,7 @@ def _for_its_group(gates: Gates, job: Job, cores: float) -> Iterator[Candidate]:
     yield from (_knob(f"GROUP_ACCEPT_SURPLUS_{each.name}", "true") for each in closed[:1])
     for each in reversed(lineage):
         needed = max(each.quota or 0, each.usage or 0) + cores
-        yield _resized(each, needed, gates.scene.cycle.weight)
+        yield _resized(each, needed, gates.view.cycle.weight)
 
 
 def _resized(group: Group, quota: float, whole_pool: float | None = None) -> Candidate:

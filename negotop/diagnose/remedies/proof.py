@@ -7,7 +7,7 @@ from itertools import islice
 
 from negotop.diagnose.jobs.trial import Trial
 from negotop.diagnose.remedies.candidates import Candidate
-from negotop.engine.fates import key_of
+from negotop.engine.stop_reasons import key_of
 from negotop.errors import NegotopError
 from negotop.model.answers import Remedy
 from negotop.model.names import SEVERAL_USERS

@@ -13,7 +13,7 @@ from negotop.moments import epoch_seconds
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
 from negotop.pipeline.sources.enricher import Enricher, PoolSource
 from negotop.pipeline.sources.job_starts import JobStarts
-from negotop.pipeline.sources.pulse import Pulse
+from negotop.pipeline.sources.stall_check import StallCheck
 
 _SHOWN_WHILE_LOADING = 60  # cycles
 _HEAD_START = 0.5  # seconds for the first screen to be drawn before the history competes with it
@@ -38,7 +38,7 @@ class LogSource(Source):
         self._pool = pool
         self._follow = follow
         self._with_recent = with_recent
-        self._pulse = Pulse(log, pool, follow, is_current)
+        self._stall_check = StallCheck(log, pool, follow, is_current)
         live_from = datetime.now().replace(microsecond=0) if follow else None
         self._enricher = Enricher(
             pool, starts, live_from, keeps_the_last=bool(log.stream.size) and not follow
@@ -75,7 +75,7 @@ class LogSource(Source):
         log, enricher = self._log, self._enricher
         cycles = log.read()
         enricher.add(cycles, as_they_happen=self._caught_up or self._preview is not None)
-        self._pulse.note(cycles)
+        self._stall_check.note(cycles)
         if self._is_behind:
             self._has_news = True
             return self._while_behind(enricher.settle())
@@ -100,14 +100,14 @@ class LogSource(Source):
 
     def _while_behind(self, settled: list[Cycle]) -> Batch:
         if self._preview:
-            newest = self._preview.read(self._pulse.latest)
+            newest = self._preview.read(self._stall_check.latest)
             return Batch(status=self._status(), settled=settled, recent=newest, far_ahead=True)
         # One of the cycles that have just settled was the running one.
         recent = () if self._with_recent and settled else None
         return Batch(status=self._status(), settled=settled, recent=recent)
 
     def _status(self) -> Status:
-        log, latest = self._log, self._pulse.latest
+        log, latest = self._log, self._stall_check.latest
         loading = None
         if log.stream.size and not self._caught_up:
             loading = round(min(1.0, log.stream.done / log.stream.size), 2)
@@ -119,14 +119,14 @@ class LogSource(Source):
             loading=loading,
             problem=log.problem,
             pool_problem=self._enricher.problem,
-            alarm=self._pulse.alarm() if self._caught_up else None,
+            alarm=self._stall_check.alarm() if self._caught_up else None,
             last_words=exited(latest) if latest and log.has_exited else None,
             ended=log.ended,
         )
 
     def _last_line(self) -> float | None:
         if not self._follow:
-            latest = self._pulse.latest
+            latest = self._stall_check.latest
             return epoch_seconds(latest.start if latest else None)
         newest = self._preview.log if self._preview else self._log
         return newest.written()

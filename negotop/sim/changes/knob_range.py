@@ -40,7 +40,7 @@ def is_a_range(change: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Dial:
+class KnobRange:
     name: str  # as --set takes it
     low: float
     high: float
@@ -90,7 +90,7 @@ class Dial:
         return round(value, min(0, digits) if self.is_whole else digits)
 
 
-def parse_dial(text: str, setup: Setup) -> Dial:
+def parse_range(text: str, setup: Setup) -> KnobRange:
     name, values = split(text) if "=" in text else (text, "")
     ends = [end.strip() for end in values.split("..")]
     if len(ends) != 2 or kind_of(name) not in (None, MACHINES, *ACCOUNT_FIELDS):
@@ -101,20 +101,20 @@ def parse_dial(text: str, setup: Setup) -> Dial:
     is_relative = kind_of(name) == MACHINES and any(end[0] in "+-" for end in ends)
     is_fraction = name.upper().startswith(_DYNAMIC) or any("." in end for end in ends)
     is_whole = low.is_integer() and high.is_integer() and not is_fraction
-    dial = Dial(name, low, high, is_whole, is_relative, today=None)
+    knob = KnobRange(name, low, high, is_whole, is_relative, today=None)
     for end in (low, high):
-        _require_an_effect(dial, end, setup)
-    return replace(dial, today=0 if is_relative else _today(name, setup))
+        _require_an_effect(knob, end, setup)
+    return replace(knob, today=0 if is_relative else _today(name, setup))
 
 
-def _require_an_effect(dial: Dial, value: float, setup: Setup) -> None:
+def _require_an_effect(knob: KnobRange, value: float, setup: Setup) -> None:
     try:
-        pool = apply_changes(setup, [dial.change(value)]).pool
+        pool = apply_changes(setup, [knob.change(value)]).pool
         GroupTree(pool.config)
     except NegotopError as error:
         raise UsageError(str(error).replace("--set", "--try", 1)) from None
     if any(NOT_MODELLED in each for each in pool.remarks if each not in setup.pool.remarks):
-        raise UsageError(f"{dial.name} is {NOT_MODELLED}, so trying its values would show nothing")
+        raise UsageError(f"{knob.name} is {NOT_MODELLED}, so trying its values would show nothing")
 
 
 def _number(end: str, text: str) -> float:

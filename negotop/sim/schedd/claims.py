@@ -8,8 +8,8 @@ from random import Random
 
 from negotop.classad.classads import number
 from negotop.engine.concurrency import wanted_limits
-from negotop.engine.fates import key_of
 from negotop.engine.negotiation import Assignment
+from negotop.engine.stop_reasons import key_of
 from negotop.model.codes import Via
 from negotop.model.observed import Start
 from negotop.model.usage import Stint
@@ -28,7 +28,7 @@ _HEARD_WITHIN = 3  # seconds; a startd gathers its changes before it tells the c
 
 
 @dataclass(eq=False)
-class Run:
+class Occupant:
     """A job on the slots that it holds. One from a snapshot may be known only by its slot."""
 
     queue: QueueName
@@ -47,16 +47,16 @@ class Claims:
         worklife = pool.config.number("CLAIM_WORKLIFE", least=-inf)
         self._worklife = worklife if worklife >= 0 else inf
         self.points = {name: AccessPoint(schedd) for name, schedd in pool.schedds.items()}
-        self._runs: dict[str, Run] = {}  # by slot
+        self._runs: dict[str, Occupant] = {}  # by slot
         # Parallel jobs that are short of nodes, by schedd and id.
-        self._gathering: dict[tuple[str, str], Run] = {}
+        self._gathering: dict[tuple[str, str], Occupant] = {}
         self._promised: dict[str, Job] = {}  # by slot
         self.placed: dict[tuple[str, str], str] = {}  # the slots of the jobs that `accept` began
         self.starts: list[Start] = []
         self.stints: list[Stint] = []  # of the runs that have ended
         self.watchlist = Watchlist()
 
-    def adopt(self, run: Run, seconds_left: float, is_counted: bool) -> None:
+    def adopt(self, run: Occupant, seconds_left: float, is_counted: bool) -> None:
         """One that is under way. `is_counted`: its schedd's load has it already."""
         self._runs.update(dict.fromkeys(run.slots, run))
         self._count(run, adds_to_load=not is_counted)
@@ -164,13 +164,13 @@ class Claims:
     def _begin(self, job: Job, slot: str, via: Via, matched: int | None) -> None:
         self.placed[key_of(job)] = slot
         now = self._clock.now
-        run = Run(queue_of(job), now, job, [self._machines.claim(slot, job, now)])
+        run = Occupant(queue_of(job), now, job, [self._machines.claim(slot, job, now)])
         self._runs[run.slots[0]] = run
         self._count(run)
         lead = number(job.ad, LEAD, _USUAL_LEAD) * self._random.uniform(0.5, 1.5)
         self._clock.after(lead, partial(self._start, run, job, via, matched))
 
-    def _start(self, run: Run, job: Job, via: Via, matched: int | None) -> None:
+    def _start(self, run: Occupant, job: Job, via: Via, matched: int | None) -> None:
         if not run.cores:  # it was evicted or removed before it began
             return
         now = run.start = self._clock.now
@@ -189,7 +189,7 @@ class Claims:
         self.watchlist.note_start(job, now)
         self._clock.after(max(1, number(job.ad, RUNTIME)), partial(self._finish, run))
 
-    def _count(self, run: Run, adds_to_load: bool = True) -> None:
+    def _count(self, run: Occupant, adds_to_load: bool = True) -> None:
         cores = sum(number(self._machines.slots[name], "cpus", 1) for name in run.slots)
         run.cores = max(1, round(cores))
         point = self.points.get(run.queue[1])
@@ -197,7 +197,7 @@ class Claims:
             ad = run.job.ad if run.job and adds_to_load else None
             point.count(run.queue[0], run.cores, 1, ad)
 
-    def _end(self, run: Run, evicted: bool) -> None:
+    def _end(self, run: Occupant, evicted: bool) -> None:
         if run.start is not None:
             self.stints.append(_stint(run, self._clock.now, evicted))
         point = self.points.get(run.queue[1])
@@ -232,7 +232,7 @@ class Claims:
         if not job:
             return
         if key not in self._gathering:
-            self._gathering[key] = Run(queue_of(job), now, job)
+            self._gathering[key] = Occupant(queue_of(job), now, job)
             patience = self.points[job.schedd].patience
             self._clock.after(patience, partial(self._give_up, self._gathering[key], key))
         run = self._gathering[key]
@@ -245,12 +245,12 @@ class Claims:
             self._count(run)
             self._start(run, job, Via.MATCH, matched)
 
-    def _give_up(self, run: Run, key: tuple[str, str]) -> None:
+    def _give_up(self, run: Occupant, key: tuple[str, str]) -> None:
         if self._gathering.get(key) is run:
             del self._gathering[key]
             self._let_go(run)
 
-    def _finish(self, run: Run) -> None:
+    def _finish(self, run: Occupant) -> None:
         """Claim reuse knows nothing of shares, quotas or ceilings."""
         if not run.cores:  # it was evicted
             return
@@ -263,7 +263,7 @@ class Claims:
         may_reuse = not (has_expired or slot in self._promised or (run.job and run.job.parallel))
         job = self._next_job(run.queue, slot, run.job) if may_reuse else None
         if job:
-            following = self._runs[slot] = Run(run.queue, run.claimed, job, [slot])
+            following = self._runs[slot] = Occupant(run.queue, run.claimed, job, [slot])
             self._machines.claim(slot, job, now)
             self._count(following)
             self._start(following, job, Via.REUSED_CLAIM, None)
@@ -274,7 +274,7 @@ class Claims:
         lag = _HEARD_WITHIN + (number(run.job.ad, LEAD) if run.job else 0)
         self._clock.after(lag, partial(self._let_go, run))
 
-    def _let_go(self, run: Run) -> None:
+    def _let_go(self, run: Occupant) -> None:
         for slot in run.slots:
             if self._runs.get(slot) is run and slot not in self._promised:
                 del self._runs[slot]
@@ -310,7 +310,7 @@ def _wait(job: Job, end: int) -> Stint:
     return Stint(owner_of(job), cores_of(job), _waiting_since(job), end, end)
 
 
-def _stint(run: Run, end: int, evicted: bool) -> Stint:
+def _stint(run: Occupant, end: int, evicted: bool) -> Stint:
     assert run.start is not None
     owner = owner_of(run.job) if run.job else run.queue[0]
     queued = _waiting_since(run.job) if run.job else None

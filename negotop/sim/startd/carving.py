@@ -1,64 +1,21 @@
 """A slot's ad as it is claimed, carved and given back."""
 
-from collections.abc import Iterable
 from math import ceil
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number
 from negotop.engine import consumption
 from negotop.pool import cards
+from negotop.pool.empty_slots import unclaimed
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.slot_ads import (
     amount,
-    children_by_parent,
-    is_dynamic,
-    is_partitionable,
-    name_of,
-    refilled,
     resources,
 )
 
 _QUANTA = {"cpus": 1, "memory": 128, "disk": 1024}
 _ROLLED_UP = ("name", "state", "currentrank", "retirementtimeremaining")
-_OF_A_CLAIM = (
-    "remoteuser",
-    "remoteowner",
-    "accountinggroup",
-    "concurrencylimits",
-    "globaljobid",
-    "jobstart",
-    "totaljobruntime",
-    "totalclaimruntime",
-    "retirementtimeremaining",
-    "preemptinguser",
-    "preemptingaccountinggroup",
-    "preemptingowner",
-    "preemptingrank",
-)
 JOBS_AGE = "CurrentTime - JobStart"
-
-
-def unclaimed(slot: Ad) -> dict[str, str]:
-    idle = {**slot, "state": '"Unclaimed"', "activity": '"Idle"', "currentrank": "0.0"}
-    for name in _OF_A_CLAIM:
-        idle.pop(name, None)
-    return idle
-
-
-def without_children(slot: Ad) -> Ad:
-    """Without a partitionable slot's lists of its dynamic ones."""
-    return {name: text for name, text in slot.items() if not name.startswith("child")}
-
-
-def emptied(slots: list[Ad]) -> Iterable[Ad]:
-    """The slots as they would be with no job on them."""
-    children = children_by_parent(slots)
-    for slot in slots:
-        if is_partitionable(slot):
-            whole = refilled(slot, children.get(name_of(slot), []))
-            yield unclaimed(without_children(slot)) | whole | {"numdynamicslots": "0"}
-        elif not is_dynamic(slot):
-            yield unclaimed(slot)
 
 
 def claimed(slot: Ad, job: Job, now: int) -> Ad:

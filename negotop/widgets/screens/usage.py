@@ -6,21 +6,23 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Footer
 
-from negotop.model.usage import Use
+from negotop.model.usage import UsageRow
 from negotop.pipeline.history import History
 from negotop.readable import number, roughly, short, span, stamp
 from negotop.widgets.canvas import Ink
 from negotop.widgets.charts import usage_bar
-from negotop.widgets.duet import Duet
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
+from negotop.widgets.two_series_chart import TwoSeriesChart
 
 _SLICES = 60
 _BAR = 8
 
 
-def _figure(title: str, field: str, show: Callable[[float | None], str], spare: int) -> Column[Use]:
-    def value(row: Use) -> float | None:
+def _figure(
+    title: str, field: str, show: Callable[[float | None], str], spare: int
+) -> Column[UsageRow]:
+    def value(row: UsageRow) -> float | None:
         figure: float | None = getattr(row, field)
         return figure
 
@@ -29,7 +31,7 @@ def _figure(title: str, field: str, show: Callable[[float | None], str], spare: 
     )
 
 
-def _name(row: Use) -> Ink:
+def _name(row: UsageRow) -> Ink:
     return Ink("  " * row.depth + short(row.name), "strong" if row.is_group else "")
 
 
@@ -37,7 +39,7 @@ def _percent(part: float | None) -> str:
     return f"{part:.0%}"
 
 
-_COLUMNS: list[Column[Use]] = [
+_COLUMNS: list[Column[UsageRow]] = [
     Column("name", 19, _name, lambda row: row.name, grow=12),
     _figure("used", "used", roughly, 0),
     _figure("due", "due", roughly, 0),
@@ -66,12 +68,12 @@ class UsageScreen(Overlay):
         super().__init__()
         self._history = history
         self._table = Table(_COLUMNS, key=lambda row: row.name, id="usage")
-        self._duet = Duet("used", "due")
-        self._slices: list[dict[str, Use]] = []
+        self._chart = TwoSeriesChart("used", "due")
+        self._slices: list[dict[str, UsageRow]] = []
 
     def compose(self) -> ComposeResult:
         yield self._table
-        yield self._duet
+        yield self._chart
         yield Footer()
 
     def fill(self) -> None:
@@ -83,7 +85,7 @@ class UsageScreen(Overlay):
         whole, slices = self._history.uses(1), self._history.uses(_SLICES)
         self.app.call_from_thread(self._show, whole[0] if whole else [], slices)
 
-    def _show(self, rows: list[Use], slices: list[list[Use]]) -> None:
+    def _show(self, rows: list[UsageRow], slices: list[list[UsageRow]]) -> None:
         self._slices = [{row.name: row for row in each} for each in slices]
         if rows:
             opening = "SIMULATED: core-hours" if self._history.is_simulated else "Core-hours"
@@ -98,5 +100,5 @@ class UsageScreen(Overlay):
             used, due = (
                 [row.mean(field) if row else None for row in rows] for field in ("used", "due")
             )
-            self._duet.set_title(f"Cores of {short(chosen.name)}")
-            self._duet.show(used, due, chosen.since, chosen.until)
+            self._chart.set_title(f"Cores of {short(chosen.name)}")
+            self._chart.show(used, due, chosen.since, chosen.until)

@@ -17,11 +17,11 @@ from negotop.whatif.experiments import Experimenter
 from negotop.whatif.runs import Abandoned
 from negotop.whatif.searches import search_with
 from negotop.widgets.canvas import Ink, Line
-from negotop.widgets.duet import Duet
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.search import attempt_columns, findings_of
 from negotop.widgets.table import Column, Table
+from negotop.widgets.two_series_chart import TwoSeriesChart
 from negotop.words.comparison import (
     TITLES,
     conclusions,
@@ -105,14 +105,14 @@ class WhatIf(Overlay):
         )
         self._table = Table([_NAME], key=lambda row: row.name, id="comparison")
         self._attempts: Table[Attempt] = Table([], key=lambda row: row.label, id="attempts")
-        self._duet = Duet("after", "before")
+        self._chart = TwoSeriesChart("after", "before")
         self._comparison: Comparison | None = None
 
     def compose(self) -> ComposeResult:
         yield Horizontal(self._changes, self._cycles, id="question")
         yield self._attempts
         yield self._table
-        yield self._duet
+        yield self._chart
         yield Prose([Paragraph(_HOW, "dim")], id="notes")
         yield Footer()
 
@@ -121,7 +121,7 @@ class WhatIf(Overlay):
         self._cycles.border_title = Content("cycles")
         self._table.set_title("SIMULATED")
         self._table.add_class("-driver")
-        self._attempts.display = self._duet.display = False
+        self._attempts.display = self._chart.display = False
         if self._changes.value:
             self.on_input_submitted()
 
@@ -134,11 +134,11 @@ class WhatIf(Overlay):
     def on_table_moved(self) -> None:
         row, comparison = self._table.current, self._comparison
         has_curves = bool(row and comparison and comparison.until)
-        self._duet.display = has_curves and not self._attempts.display
+        self._chart.display = has_curves and not self._attempts.display
         if row and comparison and comparison.until:
             before, after = row.curves()
-            self._duet.set_title(f"Running cores of {short(row.name)}")
-            self._duet.show(after, before, comparison.since, comparison.until)
+            self._chart.set_title(f"Running cores of {short(row.name)}")
+            self._chart.show(after, before, comparison.since, comparison.until)
 
     def _say(self, text: str) -> None:
         self.query_one(Prose).show([Paragraph(text, "dim")])
@@ -166,7 +166,7 @@ class WhatIf(Overlay):
 
     def _lay_out(self, attempts: bool, table: bool) -> None:
         self._attempts.display, self._table.display = attempts, table
-        self._duet.display = False
+        self._chart.display = False
         self.query_one(Prose).set_class(not table, "-roomy")
 
     def _show(self, comparison: Comparison) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from negotop.diagnose.by_submitter import Scene
+from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.findings.hold_rules import nothing_offered
 from negotop.diagnose.jobs.from_turns import WANTS_ROOM, Outcomes
 from negotop.diagnose.selection import (
@@ -18,7 +18,7 @@ from negotop.model.concluded import Explained, Finding, Span, Standing
 from negotop.model.names import ROOT
 from negotop.model.observed import JobEvent, Match, Rejection
 from negotop.readable import clock, count, listing, matches, number, period, short, stamp, waiting
-from negotop.words.answers.log_evidence import Witness
+from negotop.words.answers.log_evidence import LogEvidence
 from negotop.words.answers.sightings import Sighting
 from negotop.words.answers.tracker import Tracker
 from negotop.words.obstacles import SUMMARIES
@@ -45,9 +45,9 @@ _CLAIMS = (
 
 
 class LogAnswers:
-    def __init__(self, witness: Witness) -> None:
-        self._witness = witness
-        self._latest = witness.latest
+    def __init__(self, logged: LogEvidence) -> None:
+        self._logged = logged
+        self._latest = logged.latest
 
     def _answer(self, subject: str, cause: Cause, basis: Basis, lines: list[str]) -> Answer:
         """A fault that stops every job comes before whatever stopped this one earlier."""
@@ -60,13 +60,13 @@ class LogAnswers:
         return Answer(subject=subject, cause=cause, basis=basis, lines=tuple(lines), as_of=as_of)
 
     def _stoppage(self) -> Finding | None:
-        findings = [self._witness.alarm, *(self._latest.findings if self._latest else ())]
+        findings = [self._logged.alarm, *(self._latest.findings if self._latest else ())]
         return next((each for each in findings if each and each.code in _STOP_EVERYONE), None)
 
     def about_job(self) -> Iterator[Answer]:
-        job, sightings = self._witness.job, self._witness.sightings
+        job, sightings = self._logged.job, self._logged.sightings
         assert job and sightings
-        ending = _ending(job.id, self._witness.events)
+        ending = _ending(job.id, self._logged.events)
         is_rejected = any(isinstance(each.event, Rejection) for each in sightings.latest.values())
         if ending and not (ending.cause is Cause.UNKNOWN and is_rejected):
             yield ending
@@ -99,8 +99,8 @@ class LogAnswers:
         self, job: str, opening: str, sighting: Sighting, rejection: Rejection
     ) -> Answer:
         explained = sighting.explained
-        scene = Scene(explained.cycle, explained.recalled)
-        cause = Outcomes(scene).of_rejection(scene.stories[rejection.submitter], rejection)
+        view = CycleView(explained.cycle, explained.recalled)
+        cause = Outcomes(view).of_rejection(view.stories[rejection.submitter], rejection)
         standing = next(each for each in explained.submitters if each.name == rejection.submitter)
         behind = [
             each for each in findings_about(explained, standing) if each.code is _BEHIND.get(cause)
@@ -132,7 +132,7 @@ class LogAnswers:
     def _about_claims(self, submitter: str, cause: Cause, explained: Explained) -> list[str]:
         spans = [
             each
-            for each in self._witness.claims_held.by_importance()
+            for each in self._logged.claims_held.by_importance()
             if each.finding.subject != submitter
         ]
         if spans:
@@ -140,13 +140,13 @@ class LogAnswers:
         return [_CLAIMS] if cause is Cause.BUSY and explained.cycle.starts is None else []
 
     def about_crowd(self, name: str) -> Answer:
-        tracker = self._witness.trackers[name]
+        tracker = self._logged.trackers[name]
         standing, explained = tracker.standing, tracker.explained
         spans = tracker.spans()
         present = [span.finding for span in spans if tracker.is_present(span)]
         cause = reasons_to_wait(explained).get(name, standing.cause)
         lines = [_heading(tracker, cause), *_by_cause(explained, standing)]
-        story = Scene(explained.cycle, explained.recalled).stories.get(name)
+        story = CycleView(explained.cycle, explained.recalled).stories.get(name)
         if story and story.was_offered_nothing and standing.cause is Cause.UNKNOWN:
             lines.append(nothing_offered(story, 0))
         elif standing.cause is not Cause.RUNNING:
@@ -164,7 +164,7 @@ class LogAnswers:
         return self._answer(name, cause, Basis.OBSERVED if is_plain else Basis.INFERRED, lines)
 
     def about_machine(self, name: str) -> Answer:
-        made = matches(self._witness.matches_by_machine[name])
+        made = matches(self._logged.matches_by_machine[name])
         text = (
             f"The log has {made} to {name}. It says nothing of a machine's state, or of why its "
             "cores are free; --pool would."
@@ -175,13 +175,13 @@ class LogAnswers:
         reasons = self.why_unlogged()
         if not reasons and not self._stoppage():
             return None
-        opening = f"{self._witness.name} is named nowhere in the log."
+        opening = f"{self._logged.name} is named nowhere in the log."
         lines = [f"{opening} This may be why:", *reasons] if reasons else [opening]
-        return self._answer(self._witness.name, Cause.UNKNOWN, Basis.INFERRED, lines)
+        return self._answer(self._logged.name, Cause.UNKNOWN, Basis.INFERRED, lines)
 
     def why_unlogged(self) -> list[str]:
         """What keeps a submitter out of the log altogether, if anything does."""
-        root = self._witness.trackers.get(ROOT)
+        root = self._logged.trackers.get(ROOT)
         for span in root.spans() if root else ():
             if span.finding.code is Code.GROUP_STARVED:
                 return [span.finding.text]

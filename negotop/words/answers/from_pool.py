@@ -14,8 +14,8 @@ from negotop.diagnose.jobs.gates import Faults, Gates
 from negotop.diagnose.jobs.trial import Trial
 from negotop.diagnose.remedies import candidates
 from negotop.diagnose.remedies.proof import proven
-from negotop.engine.fates import key_of
 from negotop.engine.quotas import GroupTree
+from negotop.engine.stop_reasons import key_of
 from negotop.match.analysis import Analyst
 from negotop.model.answers import ITEM, Answer
 from negotop.model.codes import Basis, Cause, Verdict
@@ -160,24 +160,24 @@ class PoolAnswers:
     def _about_the_group(
         self, name: str, members: Collection[str], waiting: list[Job]
     ) -> Iterator[str]:
-        scene = self.gates.scene
-        group = scene.groups[name.lower()]
-        text = Quotas(scene).origin(group)
-        is_in_cores = not scene.switched_off("NEGOTIATOR_USE_SLOT_WEIGHTS")
+        view = self.gates.view
+        group = view.groups[name.lower()]
+        text = Quotas(view).origin(group)
+        is_in_cores = not view.switched_off("NEGOTIATOR_USE_SLOT_WEIGHTS")
         cores = self._cores_of(members)
         if group.accepts_surplus and is_in_cores and cores >= (group.quota or 0) + 1:
             text += ", and it holds more"
         yield f"{text}."
         below: dict[str, list[str]] = {}
         for member in members:
-            below.setdefault(group_of(member, scene.groups), []).append(member)
-        weight = sum(scene.groups[key].usage or 0 for key in below)
+            below.setdefault(group_of(member, view.groups), []).append(member)
+        weight = sum(view.groups[key].usage or 0 for key in below)
         if is_in_cores and abs(weight - cores) >= 1:
             yield f"Its slots weigh {number(weight)} (SLOT_WEIGHT), and the quota counts that."
-        idle = Counter(group_of(job.submitter, scene.groups) for job in waiting)
+        idle = Counter(group_of(job.submitter, view.groups) for job in waiting)
         parts = [
-            f"{scene.groups[key].name} holds {self._cores_of(below[key]):,} of a quota of "
-            f"{number(scene.groups[key].quota)} with {idle[key]:,} waiting"
+            f"{view.groups[key].name} holds {self._cores_of(below[key]):,} of a quota of "
+            f"{number(view.groups[key].quota)} with {idle[key]:,} waiting"
             for key in sorted(below, key=lambda key: -idle[key])
             if key != name.lower()
         ]

@@ -10,7 +10,7 @@ from negotop.diagnose.examination import FRESH, examine, is_of_its_time, seconds
 from negotop.diagnose.findings.cycle_rules import absent, stopped
 from negotop.diagnose.jobs.gates import Faults
 from negotop.engine.cycle import negotiate
-from negotop.engine.fates import key_of
+from negotop.engine.stop_reasons import key_of
 from negotop.errors import NegotopError
 from negotop.match.analysis import Analyst
 from negotop.model.answers import Answer
@@ -25,7 +25,7 @@ from negotop.readable import agree, count, listing, matches, stamp
 from negotop.words.answers.departures import LookUp
 from negotop.words.answers.from_log import LogAnswers, dated
 from negotop.words.answers.from_pool import PoolAnswers, is_of
-from negotop.words.answers.log_evidence import Witness
+from negotop.words.answers.log_evidence import LogEvidence
 from negotop.words.answers.pool_names import members_of, names_in
 from negotop.words.answers.queue_states import promised, unmaterialized
 from negotop.words.answers.subjects import JobName, Names
@@ -38,12 +38,12 @@ _ONLY_IN_A_LOG = (Code.EVICTED, Code.CLAIMS_HELD, Code.UNKNOWN_GROUP, Code.POOL_
 
 
 def answer(
-    witness: Witness, pool: Pool | None, look_up: LookUp | None = None
+    logged: LogEvidence, pool: Pool | None, look_up: LookUp | None = None
 ) -> tuple[list[Answer], list[str]]:
     """The answers, and what was assumed for them."""
     if pool is None:
-        return list(_from_the_log(witness)), []
-    inquiry = Inquiry(witness, pool, look_up)
+        return list(_from_the_log(logged)), []
+    inquiry = Inquiry(logged, pool, look_up)
     answers = list(inquiry.answers())
     if any(map(_rests_on_who_would_get_what, answers)):
         return answers, list(inquiry.remarks)
@@ -55,18 +55,18 @@ def _rests_on_who_would_get_what(answer: Answer) -> bool:
     return answer.basis is Basis.SIMULATED or answer.cause is Cause.UNKNOWN or some_would_start
 
 
-def _from_the_log(witness: Witness) -> Iterator[Answer]:
-    log, names = LogAnswers(witness), witness.names
-    if witness.job:
+def _from_the_log(logged: LogEvidence) -> Iterator[Answer]:
+    log, names = LogAnswers(logged), logged.names
+    if logged.job:
         yield from log.about_job()
         return
-    meant = names.meant_by(witness.name)
+    meant = names.meant_by(logged.name)
     for name in meant:
-        yield log.about_crowd(name) if name in witness.trackers else log.about_machine(name)
+        yield log.about_crowd(name) if name in logged.trackers else log.about_machine(name)
     if not meant:
-        stranger = None if names.near(witness.name) else log.about_a_stranger()
+        stranger = None if names.near(logged.name) else log.about_a_stranger()
         if not stranger:
-            raise unknown_name(witness.name, names)
+            raise unknown_name(logged.name, names)
         yield stranger
 
 
@@ -78,8 +78,8 @@ def unknown_name(name: str, names: Names) -> NegotopError:
 
 
 class Inquiry:
-    def __init__(self, witness: Witness, pool: Pool, look_up: LookUp | None = None) -> None:
-        self._witness = witness
+    def __init__(self, logged: LogEvidence, pool: Pool, look_up: LookUp | None = None) -> None:
+        self._logged = logged
         self._look_up = look_up
         self.promises = promises(pool)
         # A schedd does not offer a job that has its match.
@@ -95,7 +95,7 @@ class Inquiry:
     @cached_property
     def _faults(self) -> Faults:
         """A log from another time says nothing of what is wrong now."""
-        latest = self._witness.latest
+        latest = self._logged.latest
         faults: dict[tuple[Cause, str | None], Finding] = {}
         if latest and is_of_its_time(latest.cycle, self._pool):
             found = (each for each in latest.findings if each.code in _FAULTS)
@@ -106,29 +106,28 @@ class Inquiry:
         return faults
 
     def _negotiator_down(self) -> Finding | None:
-        witness, pool = self._witness, self._pool
-        cycle = witness.latest.cycle if witness.latest else None
+        logged, pool = self._logged, self._pool
+        cycle = logged.latest.cycle if logged.latest else None
         silence = (seconds_after(cycle, pool) or 0) if cycle else 0
         # Only a negotiator that is up gives the accounts, or leaves them in the collector for long.
         if cycle and silence > 0 and not (pool.accounts and silence > FRESH):
-            down = witness.last_words or (None if pool.accounts else stopped(cycle, silence))
+            down = logged.last_words or (None if pool.accounts else stopped(cycle, silence))
             if down:
                 return down
         if pool.negotiator_trouble:
             return absent(pool.negotiator_trouble)
-        return None if witness.last_words else witness.alarm
+        return None if logged.last_words else logged.alarm
 
     def answers(self) -> Iterator[Answer]:
-        if self._witness.job:
-            yield from self._about_job(self._witness.job)
+        if self._logged.job:
+            yield from self._about_job(self._logged.job)
             return
-        names = names_in(self._pool, self._witness.name)
-        meant = names.meant_by(self._witness.name)
+        names = names_in(self._pool, self._logged.name)
+        meant = names.meant_by(self._logged.name)
         if not meant:
-            logged = self._witness.names.meant_by(self._witness.name)
-            if not logged:
-                raise unknown_name(self._witness.name, names)
-            yield from _from_the_log(self._witness)
+            if not self._logged.names.meant_by(self._logged.name):
+                raise unknown_name(self._logged.name, names)
+            yield from _from_the_log(self._logged)
         for name in meant:
             if name in names.groups or name in names.submitters:
                 yield self._about_crowd(name, names)
@@ -158,7 +157,7 @@ class Inquiry:
             yield from self._about_an_absent_job(wanted, list(clusters.values()), answers)
 
     def _with_sighting(self, answer: Answer, job: Job) -> Answer:
-        sightings = self._witness.sightings
+        sightings = self._logged.sightings
         sighting = sightings.latest.get(job.submitter) if sightings else None
         lines = []
         if sighting and is_waiting(job):
@@ -166,7 +165,7 @@ class Inquiry:
             when = "Later than this pool, in the log," if is_later else "In the log"
             lines.append(f"{when} it {sighting.in_words}.")
         if answer.cause in (Cause.BUSY, Cause.FITS_IF_DRAINED):
-            spans = self._witness.claims_held.by_importance()
+            spans = self._logged.claims_held.by_importance()
             lines += [dated(span) for span in spans if span.finding.subject != job.submitter][:1]
         return replace(answer, lines=(*answer.lines, *lines))
 
@@ -214,7 +213,7 @@ class Inquiry:
             fate = "it may have ended, or still be waiting, since the list of jobs is not whole"
         opening = f"Job {wanted.id} is in no queue of the pool: {fate}."
         lines = [f"{opening} `condor_history` would tell."]
-        sightings = self._witness.sightings
+        sightings = self._logged.sightings
         seen = list(sightings.latest.values()) if sightings else []
         lines += [f"In the log it {sighting.in_words}." for sighting in seen]
         has_existed = bool(seen) or any(
@@ -231,7 +230,7 @@ class Inquiry:
         answers = self.about(followed)
         answer = answers.about_crowd(name, members, is_group=name in names.groups)
         self.remarks = answers.remarks
-        lines = (*answer.lines, *self._promised_to(members), *self._logged(name, answer))
+        lines = (*answer.lines, *self._promised_to(members), *self._in_the_log(name, answer))
         return replace(answer, lines=lines)
 
     def _promised_to(self, members: set[str]) -> Iterator[str]:
@@ -242,8 +241,8 @@ class Inquiry:
                 f"{agree(jobs, 'wait')} for the running job there to be evicted."
             )
 
-    def _logged(self, name: str, answer: Answer) -> Iterator[str]:
-        tracker = self._witness.trackers.get(name)
+    def _in_the_log(self, name: str, answer: Answer) -> Iterator[str]:
+        tracker = self._logged.trackers.get(name)
         if not tracker or tracker.standing.matched is None:
             return
         last = f"{matches(tracker.standing.matched)} at {stamp(tracker.explained.cycle.start)}"

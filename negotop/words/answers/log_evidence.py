@@ -12,7 +12,7 @@ from negotop.words.answers.subjects import JobName, Names
 from negotop.words.answers.tracker import Tracker
 
 
-class Witness:
+class LogEvidence:
     def __init__(self, name: str) -> None:
         self.name = name.strip()
         self.job = JobName.parse(self.name)

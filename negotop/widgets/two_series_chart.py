@@ -14,10 +14,10 @@ _LINE = "─"
 _NEARLY = 0.97
 
 
-class Duet(Canvas):
+class TwoSeriesChart(Canvas):
     def __init__(self, solid: str, line: str) -> None:
         """The two are what the legend calls them."""
-        super().__init__(id="duet")
+        super().__init__(id="chart")
         self._legend = [Ink(f"█ {solid}", "accent"), Ink(f"  {_LINE} {line}", "warning")]
         self._values: tuple[Values, Values] = ((), ())
         self._times = ("", "")

@@ -12,7 +12,7 @@ from negotop.pool.jobs import Job
 JobKey = tuple[str, str]  # the schedd and the id
 
 
-class Fate(NamedTuple):
+class StopReason(NamedTuple):
     hold: Hold | None = None  # what kept its schedd from offering it
     rejection: str | None = None  # of the last job of its autocluster that was tried
     full: tuple[Full, ...] = ()  # the concurrency limits that have no room for it
@@ -30,12 +30,12 @@ def key_of(job: Job) -> JobKey:
     return job.schedd, job.id
 
 
-def fates_of(state: Negotiation, submitters: Container[str]) -> dict[JobKey, Fate]:
+def stop_reasons_of(state: Negotiation, submitters: Container[str]) -> dict[JobKey, StopReason]:
     fates = {}
     for schedd, offering in state.schedds.items():
         for submitter in filter(submitters.__contains__, offering.queues):
             for job, autocluster, hold in offering.left_waiting(submitter):
-                fates[schedd, job.id] = Fate(
+                fates[schedd, job.id] = StopReason(
                     hold=hold,
                     rejection=state.last_rejection.get((submitter, schedd, autocluster)),
                     full=state.concurrency.full(string(job.ad, "concurrencylimits") or ""),

@@ -18,7 +18,7 @@ _ONLY_STAMPS = "Only its own stamps date the log: if they are in another time zo
 _NEWER_FILE = "The file is newer than its last line: if that is in another time zone, set TZ."
 
 
-class Pulse:
+class StallCheck:
     def __init__(self, log: Log, pool: PoolSource | None, follow: bool, is_current: bool) -> None:
         """`is_current`: the negotiator should be writing to the log now."""
         self.latest: Cycle | None = None

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.cores.capacity import capacity_of
 from negotop.diagnose.cores.free_room import FreeRoom
+from negotop.diagnose.jobs.fit_details import in_brief, in_detail
 from negotop.diagnose.jobs.from_turns import BUSY_WORDS, LIMIT_WORDS, MISFITS, Outcomes, is_starved
 from negotop.match.analysis import FORBIDDING, Analyst
 from negotop.model.codes import Hold, Origin, Verdict
@@ -122,12 +123,12 @@ def _diagnose(view: CycleView, story: Story, analyst: Analyst, is_current: bool)
     """The largest request of each verdict gets the details."""
     undetailed = set(MISFITS)
     for schedd, job in _jobs_in_question(view, story, analyst):
-        diagnosis = analyst.diagnose(job, in_detail=False)
+        diagnosis = in_brief(analyst, job)
         if not is_current and diagnosis.verdict not in FORBIDDING:  # the others soon change
             continue
         if diagnosis.verdict in undetailed:
             undetailed.remove(diagnosis.verdict)
-            diagnosis = analyst.diagnose(job, in_detail=True)
+            diagnosis = in_detail(analyst, job)
         if diagnosis.verdict is Verdict.FITS and story.turns:
             diagnosis = _with_the_matches(diagnosis, job, view, analyst)
         story.diagnoses[schedd, job.id] = replace(diagnosis, schedd=schedd)

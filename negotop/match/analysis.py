@@ -1,6 +1,5 @@
 """Compares waiting jobs with the pool's machines: could each run, and what is in the way."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,18 +8,15 @@ from msgspec.structs import replace
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
 from negotop.match.census import SIZES, Census
-from negotop.match.failures import Failure
 from negotop.match.inventory import Inventory
-from negotop.match.objections import Objection, objections, opens_at, reads_the_clock, shortages
+from negotop.match.objections import opens_at, reads_the_clock
 from negotop.match.questions import Side
 from negotop.model.codes import Hold, Verdict
 from negotop.model.names import DEDICATED, ROOT, group_of
 from negotop.model.observed import Diagnosis
 from negotop.pool.holds import Holds
 from negotop.pool.jobs import Job, jobs_in, stands_for
-from negotop.pool.slot_ads import broken_by, name_of
 from negotop.pool.state import Pool
-from negotop.readable import count
 
 FORBIDDING = (Verdict.NEVER_FITS, Verdict.REFUSED)
 OUT_OF_REACH = "having no IP version in common with its schedd"
@@ -30,7 +26,6 @@ LIVE_USAGE = ("SubmitterUserResourcesInUse", "SubmitterGroupResourcesInUse")
 _HOLDING_NOTHING = dict.fromkeys(map(str.lower, LIVE_USAGE), "0") | {"submittergroupquota": "1e9"}
 _OF_A_KIND = {*SIZES, "user", "requirements", "concurrencylimits", "maxhosts"}
 _NEWCOMERS_PRIORITY = 500.0
-_DEEPEST, _MOST_CLAUSES = 6, 200
 _SAMPLES = 5
 
 
@@ -73,7 +68,6 @@ class Analyst:
         self._names_looked_up = -1
         self._fits: dict[tuple[str | None, ...], Fit] = {}
         self._masks: dict[int, int] = {}  # equal ones are kept once
-        self._details: dict[Fit, Diagnosis] = {}
 
     @cached_property
     def hidden(self) -> dict[str, int]:
@@ -211,63 +205,3 @@ class Analyst:
         """The names that change with each match, of those that matching has looked up."""
         looked_up = self.inventory.table.job_names()
         return tuple(name for name in LIVE_USAGE if name.lower() in looked_up)
-
-    def failure(self, census: Census, objection: Objection) -> Failure:
-        return Failure(objection, self.inventory.table, census.job, self.pool.spelling)
-
-    def diagnose(self, job: Job, in_detail: bool) -> Diagnosis:
-        fit = self.fit(job)
-        if in_detail and fit not in self._details:
-            self._details[fit] = self._detailed(fit.diagnosis, self.census(job))
-        return replace(self._details[fit] if in_detail else fit.diagnosis, job=job.id)
-
-    def _detailed(self, diagnosis: Diagnosis, census: Census) -> Diagnosis:
-        table, present, ad = self.inventory.table, self.inventory.present, census.job
-        clauses = tuple(
-            (text, table.where(text, Side.JOB, ad, present).bit_count())
-            for text in _clauses(ad["requirements"], ad)
-        )
-        diagnosis = replace(diagnosis, clauses=clauses, machines=census.counts)
-        if diagnosis.reason:
-            return diagnosis
-        if diagnosis.verdict is Verdict.EXCLUDED:
-            return replace(diagnosis, barriers=census.barriers)
-        if diagnosis.verdict is Verdict.BROKEN:
-            slot = next(self.inventory.each(census.units[Verdict.BROKEN])).slot
-            return replace(diagnosis, reason=f'{name_of(slot)} says "{broken_by(slot)}"')
-        objection = next(self._in_the_way(census, diagnosis.verdict), None)
-        if objection is None:
-            return diagnosis
-        failure = self.failure(census, objection)
-        return replace(
-            diagnosis,
-            culprit=objection.clause.text,
-            nearest=name_of(failure.slot),
-            reason=f"{count(objection.machines, 'machine')} {failure.predicate}",
-        )
-
-    @staticmethod
-    def _in_the_way(census: Census, verdict: Verdict) -> Iterator[Objection]:
-        if verdict is Verdict.FITS_IF_DRAINED:
-            return shortages(census, verdict)
-        if verdict in FORBIDDING and census.units:
-            return objections(census, verdict)
-        return iter(())
-
-
-def _clauses(text: str, ad: Ad) -> list[str]:
-    """The conditions that must all hold, following names into the ad."""
-    clauses = [syntax.unwrap(text)]
-    for _ in range(_DEEPEST):
-        finer = list(dict.fromkeys(part for clause in clauses for part in _parts(clause, ad)))
-        if finer == clauses or len(finer) > _MOST_CLAUSES:
-            break
-        clauses = finer
-    return clauses
-
-
-def _parts(clause: str, ad: Ad) -> tuple[str, ...]:
-    kind, parts = syntax.shape(clause)
-    if kind == "name" and not syntax.is_literal(ad.get(parts[0], "undefined")):
-        return (syntax.unwrap(ad[parts[0]]),)
-    return parts if kind == "and" else (clause,)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from negotop.diagnose.jobs.fit_details import failure_of
 from negotop.match.analysis import FORBIDDING, Analyst
 from negotop.match.census import Census
 from negotop.match.objections import objections, shortages
@@ -76,7 +77,7 @@ def _busy(analyst: Analyst, census: Census) -> Iterator[Part]:
     if full:
         yield Part(full, f"{agree(full, 'suit')} it and {agree(full, 'are')} busy")
     for objection in short_of:
-        predicate = analyst.failure(census, objection).predicate
+        predicate = failure_of(analyst, census, objection).predicate
         yield Part(objection.machines, f"{agree(objection.machines, 'suit')} it but {predicate}")
 
 
@@ -87,7 +88,7 @@ def _objecting(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[P
     # Why the others are out matters little, if some machines come nearer to running it.
     most = _MOST_OBJECTIONS if verdict is census.verdict or not is_final else 1
     for objection in islice(found, most):
-        predicate = analyst.failure(census, objection).predicate
+        predicate = failure_of(analyst, census, objection).predicate
         if not is_final:
             predicate = f"could run it if empty, but {predicate}"
         yield Part(objection.machines, predicate)

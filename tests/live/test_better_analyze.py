@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from negotop.classad.classads import number
+from negotop.diagnose.jobs.fit_details import in_detail
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.match.analysis import Analyst
 from tests.lab.sandbox import VERSION
@@ -32,7 +33,7 @@ def test_the_counts_agree_with_condor_q(pool, cases, name):
         dumps = ("-jobads", "/lab/pool/jobs.ads", "-slotads", "/lab/pool/slots.ads")
         said, ours = (
             pool.run("condor_q", "-better-analyze", job.id, *dumps),
-            analyst.diagnose(job, in_detail=True),
+            in_detail(analyst, job),
         )
         # In 23.x its summary takes each partitionable slot as drained.
         able = sum(map(int, re.findall(r"(\d+) (?:match |are able)", said)))

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
-from random import Random
 
 from negotop.classad import classads
 from negotop.classad.classads import Ad, flag, number
@@ -13,12 +12,9 @@ from negotop.engine.stop_reasons import JobKey, StopReason, key_of
 from negotop.model.observed import Match
 from negotop.pool.jobs import Job
 from negotop.pool.schedd_policy import ScheddPolicy
-from negotop.pool.slot_ads import is_claimed, is_partitionable, name_of
+from negotop.pool.slot_ads import is_partitionable, name_of
 from negotop.pool.state import Pool
-from negotop.sim.clock import Clock
-from negotop.sim.schedd.claims import Claims, Occupant
-from negotop.sim.schedd.queues import Queues, queue_of
-from negotop.sim.startd.machines import Machines
+from negotop.sim.schedd.placement import place
 
 
 class Trial:
@@ -38,23 +34,7 @@ class Trial:
     @cached_property
     def starts(self) -> dict[JobKey, str]:
         """The slot of each job that would start: by its match, or on what a match leaves over."""
-        names = {name for each in self._assignments for name in (each.slot, *each.evicts)}
-        pool = self.pool
-        slots = [self._slots[name] for name in sorted(names) if name in self._slots]
-        queues = Queues()
-        for queue in {queue_of(each.job) for each in self._assignments}:
-            queues.idle[queue] = list(pool.idle[queue])
-        machines = Machines(slots, pool.config, pool.now)
-        claims = Claims(pool, machines, queues, Clock(pool.now), Random(0))
-        for slot in slots:
-            if is_claimed(slot) and not is_partitionable(slot):
-                claims.adopt(
-                    Occupant(("", ""), pool.now, None, [name_of(slot)]), 1, is_counted=True
-                )
-        claims.accept(self._assignments)
-        waiting = set(map(key_of, queues))
-        matched = {key_of(each.job): each.slot for each in self._assignments}
-        return {key: slot for key, slot in (matched | claims.placed).items() if key not in waiting}
+        return place(self.pool, self._assignments).starts
 
     @cached_property
     def refused_claims(self) -> dict[JobKey, Ad]:

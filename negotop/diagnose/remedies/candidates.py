@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import number
+from negotop.diagnose.jobs.fit_details import failure_of
 from negotop.diagnose.jobs.gates import Gates
 from negotop.match.analysis import FORBIDDING
 from negotop.match.failures import Failure
@@ -117,7 +118,7 @@ def to_the_job(gates: Gates, job: Job, cause: Cause) -> Iterator[Candidate]:
     census = analyst.census(job)
     found = objections(census, verdict) if verdict in FORBIDDING else shortages(census, verdict)
     for objection in found:
-        yield from _mending(analyst.failure(census, objection), job, analyst.pool.now)
+        yield from _mending(failure_of(analyst, census, objection), job, analyst.pool.now)
 
 
 def _mending(failure: Failure, job: Job, now: int) -> Iterator[Candidate]:

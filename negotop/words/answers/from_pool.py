@@ -10,6 +10,7 @@ from typing import Any
 
 from negotop.classad.classads import number as number_in
 from negotop.diagnose.findings.quota_chain import Quotas
+from negotop.diagnose.jobs.fit_details import in_detail
 from negotop.diagnose.jobs.gates import Faults, Gates
 from negotop.diagnose.jobs.trial import Trial
 from negotop.diagnose.remedies import candidates
@@ -190,7 +191,7 @@ class PoolAnswers:
             return [jobs]
         alike: dict[str | None, list[Job]] = {}
         for job in jobs:
-            alike.setdefault(self._analyst.diagnose(job, in_detail=True).culprit, []).append(job)
+            alike.setdefault(in_detail(self._analyst, job).culprit, []).append(job)
         lists = sorted(alike.values(), key=len, reverse=True)
         rest = list(chain(*lists[_CULPRITS_TOLD:]))
         return [*lists[:_CULPRITS_TOLD], rest] if rest else lists

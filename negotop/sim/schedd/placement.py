@@ -1,0 +1,40 @@
+"""What the schedds make of one cycle's matches, at once: the jobs that they start, and where."""
+
+from collections.abc import Mapping
+from random import Random
+from typing import NamedTuple
+
+from negotop.classad.classads import Ad, flag
+from negotop.engine.negotiation import Assignment
+from negotop.engine.stop_reasons import JobKey, key_of
+from negotop.pool.slot_ads import is_claimed, is_partitionable, name_of
+from negotop.pool.state import Pool
+from negotop.sim.clock import Clock
+from negotop.sim.schedd.claims import Claims, Occupant
+from negotop.sim.schedd.queues import Queues, queue_of
+from negotop.sim.startd.machines import Machines
+
+
+class Placement(NamedTuple):
+    starts: dict[JobKey, str]  # each job's slot: by its match, or on what a match leaves over
+    left: Mapping[str, Ad]  # the matched slots once those jobs are on them, by name
+
+
+def place(pool: Pool, assignments: list[Assignment]) -> Placement:
+    names = {name for each in assignments for name in (each.slot, *each.evicts)}
+    slots = {name_of(slot): slot for slot in pool.slots if name_of(slot) in names}
+    # A match to an offline slot only asks for the machine to be woken.
+    assignments = [each for each in assignments if not flag(slots[each.slot], "offline")]
+    queues = Queues()
+    for queue in {queue_of(each.job) for each in assignments}:
+        queues.idle[queue] = list(pool.idle[queue])
+    machines = Machines(list(slots.values()), pool.config, pool.now)
+    claims = Claims(pool, machines, queues, Clock(pool.now), Random(0))
+    for name, slot in slots.items():
+        if is_claimed(slot) and not is_partitionable(slot):
+            claims.adopt(Occupant(("", ""), pool.now, None, [name]), 1, is_counted=True)
+    claims.accept(assignments)
+    waiting = set(map(key_of, queues))
+    placed = {key_of(each.job): each.slot for each in assignments} | claims.placed
+    starts = {key: slot for key, slot in placed.items() if key not in waiting}
+    return Placement(starts, machines.slots)

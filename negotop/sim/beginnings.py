@@ -15,6 +15,7 @@ from negotop.past.history import JobHistory, PastJob
 from negotop.pool import priorities
 from negotop.pool.config.settings import SCHEDD
 from negotop.pool.crosscheck import ABOUT_COUNTS
+from negotop.pool.empty_slots import emptied
 from negotop.pool.jobs import Job, is_from_a_factory, is_running, schedd_named_by, yet_to_make
 from negotop.pool.promises import promises
 from negotop.pool.schedds import Load, Schedd
@@ -45,7 +46,7 @@ def empty_pool(setup: Setup) -> Pool:
     pool, history, since = setup.pool, setup.history, setup.begins
     assert history
     usual = closing.usual_policy(pool.slots)
-    slots = tuple(_in_service(slot, usual) for slot in carving.emptied(list(pool.slots)))
+    slots = tuple(_in_service(slot, usual) for slot in emptied(list(pool.slots)))
     schedds = with_every_schedd(pool, history)
     return replace(
         pool,

@@ -9,12 +9,13 @@ from negotop import limits
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number, string
 from negotop.errors import UsageError, suggest
+from negotop.pool.empty_slots import emptied
 from negotop.pool.jobs import IDLE, is_running
 from negotop.pool.slot_ads import amount, is_claimed, is_draining, is_dynamic, name_of
 from negotop.pool.state import Pool
 from negotop.pool.submitters import count_submitters
 from negotop.readable import host
-from negotop.sim.startd import carving, closing
+from negotop.sim.startd import closing
 from negotop.sim.startd.machines import retirement_of
 
 ITS_OWN = "negotop_its_own"  # what $(START) stands for, in a new START
@@ -109,7 +110,7 @@ def _without(pool: Pool, hosts: set[str]) -> Pool:
 
 
 def _empty_copy(slots: list[Ad], name: str) -> Iterator[Ad]:
-    for slot in carving.emptied(slots):
+    for slot in emptied(slots):
         called = f"{name_of(slot).partition('@')[0]}@{name}"
         yield {**slot, "name": syntax.quote(called), "machine": syntax.quote(name)}
 
@@ -139,7 +140,7 @@ def _chosen(pool: Pool, choice: str) -> _Hosts:
     chosen = _named(hosts, choice)
     if not chosen and not classads.fault(choice):
         for name, own in hosts.items():
-            slots = carving.emptied(own) if not all(map(is_dynamic, own)) else own
+            slots = emptied(own) if not all(map(is_dynamic, own)) else own
             if any(classads.holds(classads.evaluate(choice, each, {}, pool.now)) for each in slots):
                 chosen[name] = own
     if not chosen:

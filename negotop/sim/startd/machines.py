@@ -7,6 +7,7 @@ from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number
 from negotop.engine.policy import Policy
 from negotop.pool.config.settings import Config
+from negotop.pool.empty_slots import unclaimed, without_children
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.slot_ads import (
     children_by_parent,
@@ -89,7 +90,7 @@ class Machines:
             self._folding.remove(name)
             self._put(home, carving.returned(self.slots[home], slot))
         else:
-            self._put(name, carving.unclaimed(slot))
+            self._put(name, unclaimed(slot))
         if machine in self._resuming and not self.claimed_on(machine):
             self.reopen(machine)
 
@@ -152,7 +153,7 @@ def _with_a_running_clock(slot: Ad) -> Ad:
     if "jobstart" in slot:
         running["totaljobruntime"] = carving.JOBS_AGE
     if "childname" in slot:
-        slot = carving.without_children(slot)
+        slot = without_children(slot)
     return {**slot, **running} if running else slot
 
 

@@ -10,6 +10,7 @@ from collections.abc import Hashable, Iterator
 from itertools import islice
 
 from negotop.engine.ranks import Candidate
+from negotop.model.codes import Rejected
 
 
 class MatchList:
@@ -50,7 +51,7 @@ class MatchList:
             passed.append(ahead)
         self._front.extendleft(reversed([*passed, candidate]))
 
-    def reason(self) -> str:
+    def why_empty(self) -> Rejected:
         if self.policy_refused:
-            return "PREEMPTION_REQUIREMENTS == False"
-        return "submitter limit exceeded" if self.limited else "no match found"
+            return Rejected.PREEMPTION_POLICY
+        return Rejected.SUBMITTER_LIMIT if self.limited else Rejected.NO_MATCH

@@ -13,6 +13,7 @@ from negotop.engine.policy import Policy
 from negotop.engine.quotas import GroupTree
 from negotop.engine.search import Search
 from negotop.engine.slots import Slots
+from negotop.model.codes import Rejected
 from negotop.model.names import ROOT
 from negotop.model.observed import Match, Rejection, Turn
 from negotop.pool.jobs import Job, in_batches
@@ -44,7 +45,7 @@ class Negotiation:
         self.turns: list[Turn] = []
         self.matches: list[Match] = []
         self.rejections: list[Rejection] = []
-        self.last_rejection: dict[tuple[str, str, int], str] = {}  # by queue and autocluster
+        self.last_rejection: dict[tuple[str, str, int], Rejected] = {}  # by queue and autocluster
         self.assignments: list[Assignment] = []
 
     def _offerings(self, pool: Pool) -> dict[str, Offering]:

@@ -16,6 +16,7 @@ from negotop.engine.ranks import Candidate, MatchKind, Ranker
 from negotop.engine.slots import Slots, within
 from negotop.match.masks import mask_of, members
 from negotop.match.questions import Side
+from negotop.model.codes import Rejected
 from negotop.pool.schedds import Schedd
 from negotop.pool.slot_ads import is_dynamic
 
@@ -36,7 +37,7 @@ class Budget:
 
 
 class Refusal(NamedTuple):
-    reason: str
+    why: Rejected
     limited: bool
 
 
@@ -77,7 +78,7 @@ class Search:
     ) -> Candidate | Refusal:
         concurrency = self._concurrency
         if not concurrency.allow(string(job, "concurrencylimits") or ""):
-            return Refusal(concurrency.reason(), limited=False)
+            return Refusal(Rejected.CONCURRENCY_LIMIT, limited=False)
         concurrency.stopped.clear()
         key = (kind_of_job, budget.rank_only)
         fresh = not self._list_serves(job, key)
@@ -92,9 +93,8 @@ class Search:
             if fresh or self._still_affordable(job, candidate, budget):
                 return candidate
             self._list.limited = True
-        return Refusal(
-            concurrency.reason() if concurrency.stopped else self._list.reason(), self._list.limited
-        )
+        why = Rejected.CONCURRENCY_LIMIT if concurrency.stopped else self._list.why_empty()
+        return Refusal(why, self._list.limited)
 
     def _discard_if_too_dear(self, matches: MatchList, budget: Budget) -> None:
         """As trying each entry would, without ranking them all first."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from negotop.classad.classads import string
 from negotop.engine.concurrency import Full
 from negotop.engine.negotiation import Negotiation
-from negotop.model.codes import Hold
+from negotop.model.codes import Hold, Rejected
 from negotop.pool.jobs import Job
 
 JobKey = tuple[str, str]  # the schedd and the id
@@ -14,7 +14,7 @@ JobKey = tuple[str, str]  # the schedd and the id
 
 class StopReason(NamedTuple):
     hold: Hold | None = None  # what kept its schedd from offering it
-    rejection: str | None = None  # of the last job of its autocluster that was tried
+    rejection: Rejected | None = None  # of the last job of its autocluster that was tried
     full: tuple[Full, ...] = ()  # the concurrency limits that have no room for it
 
     @property
@@ -23,7 +23,7 @@ class StopReason(NamedTuple):
 
     @property
     def may_not_preempt(self) -> bool:
-        return (self.rejection or "").startswith("PREEMPTION_REQUIREMENTS")
+        return self.rejection is Rejected.PREEMPTION_POLICY
 
 
 def key_of(job: Job) -> JobKey:

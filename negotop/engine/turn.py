@@ -8,7 +8,7 @@ from negotop.engine.negotiation import Assignment, Negotiation
 from negotop.engine.ranks import Candidate
 from negotop.engine.requests import Request
 from negotop.engine.search import Budget, Refusal
-from negotop.model.codes import Stop
+from negotop.model.codes import Rejected, Stop
 from negotop.model.names import SEVERAL_USERS
 from negotop.model.observed import Match, Rejection, Turn
 from negotop.pool.slot_ads import name_of
@@ -98,17 +98,20 @@ class _Visit:
         return None
 
     def _reject(self, request: Request, refusal: Refusal) -> None:
+        reason = refusal.why.value
+        if refusal.why is Rejected.CONCURRENCY_LIMIT:
+            reason = self._state.concurrency.reason()
         rejection = Rejection(
             job=request.job.id,
             submitter=self._ad.name,
-            reason=refusal.reason,
+            reason=reason,
             waiting=request.count,
             turn=len(self._state.turns),
             after=self._matched,
         )
         self._state.rejections.append(rejection)
         kind = (self._ad.name, self._ad.schedd, request.autocluster)
-        self._state.last_rejection[kind] = refusal.reason
+        self._state.last_rejection[kind] = refusal.why
         self._rejected.add(request.autocluster)
         self._limited |= refusal.limited
 

@@ -1,6 +1,7 @@
 """The fixed vocabularies. Each value is what JSON and recordings call it."""
 
 from enum import StrEnum
+from functools import lru_cache
 
 
 class Origin(StrEnum):
@@ -26,6 +27,31 @@ class Stop(StrEnum):
     ERROR = "error"
     NO_JOBS = "no-jobs"
     OPTED_OUT = "opted-out"
+
+
+class Rejected(StrEnum):
+    """Why the negotiator found no slot for a request. Each value begins the words in its log."""
+
+    NO_MATCH = "no match found"
+    CONCURRENCY_LIMIT = "concurrency limit"
+    PREEMPTION_POLICY = "PREEMPTION_REQUIREMENTS == False"
+    PRIORITY = "insufficient priority"
+    SUBMITTER_LIMIT = "submitter limit exceeded"
+    FAIR_SHARE = "fair share exceeded"
+    GROUP_QUOTA = "group quota exceeded"
+
+    @classmethod
+    @lru_cache(maxsize=256)
+    def logged_as(cls, reason: str) -> "Rejected":
+        return next((each for each in cls if reason.startswith(each)), cls.NO_MATCH)
+
+    @property
+    def is_for_a_limit(self) -> bool:
+        return self in (Rejected.SUBMITTER_LIMIT, Rejected.FAIR_SHARE, Rejected.GROUP_QUOTA)
+
+    @property
+    def is_for_busy_slots(self) -> bool:
+        return self in (Rejected.PREEMPTION_POLICY, Rejected.PRIORITY)
 
 
 class Hold(StrEnum):

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from negotop.model.capacity import Capacity
-from negotop.model.codes import Hold, JobChange, Origin, State, Stop, Verdict, Via
+from negotop.model.codes import Hold, JobChange, Origin, Rejected, State, Stop, Verdict, Via
 from negotop.model.record import Record
 
 
@@ -56,6 +56,10 @@ class Rejection(Record, frozen=True, kw_only=True):
     waiting: int | None
     turn: int = 0
     after: int = 0  # how many matches the turn had made by then
+
+    @property
+    def why(self) -> Rejected:
+        return Rejected.logged_as(self.reason)
 
 
 class Group(Record, frozen=True, kw_only=True):

@@ -10,6 +10,14 @@ class Origin(StrEnum):
     COLLECTOR = "collector"
 
 
+class Reality(StrEnum):
+    """How real a pool is. Only a real one can hide an obstacle that the engine does not know."""
+
+    OBSERVED = "observed"
+    CHANGED = "changed"  # observed, and then altered for a what-if
+    SIMULATED = "simulated"
+
+
 class State(StrEnum):
     FINISHED = "finished"
     RUNNING = "running"

@@ -8,6 +8,7 @@ from negotop.classad.classads import Ad, number, string
 from negotop.classad.columns import columns_of
 from negotop.errors import NegotopError
 from negotop.model import versions
+from negotop.model.codes import Reality
 from negotop.model.names import DEDICATED
 from negotop.pool import cards
 from negotop.pool.collector_order import in_collectors_order
@@ -72,7 +73,15 @@ def assemble(dumps: Dumps, source: str) -> Pool:
         unseen=check.unseen(),
         silent_schedds=dumps.silent_schedds,
         spelling=dumps.spelling,
+        reality=Reality.OBSERVED,
+        last_cycle=_last_cycle(dumps.accounts or []),
     )
+
+
+def _last_cycle(accounts: list[Ad]) -> int | None:
+    """The accountant is brought up to date as each cycle begins."""
+    updates = (number(ad, "lastupdate") for ad in accounts)
+    return int(max((each for each in updates if each < _LATEST_TIME), default=0)) or None
 
 
 def _name(ad: Ad) -> str:

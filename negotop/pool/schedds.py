@@ -62,6 +62,15 @@ class Schedd:
     def changed(self, values: Mapping[str, str], origin: str) -> "Schedd":
         return replace(self, config=self.config.changed(values, origin))
 
+    def without_limits(self) -> "Schedd":
+        """As if it offered every job that is free to run."""
+        lifted = {
+            "MAX_JOBS_RUNNING": str(NO_LIMIT),
+            "CURB_MATCHMAKING": "false",
+            "MAX_CONCURRENT_UPLOADS_PER_USER": "0",
+        }
+        return replace(self.changed(lifted, "a trial"), user_limits={}, project_limits={})
+
 
 def project_of(job: Ad) -> str:
     return string(job, "projectname") or ""

@@ -1,10 +1,11 @@
 """A pool at one moment."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from negotop.classad.classads import Ad
+from negotop.model.codes import Reality
 from negotop.model.observed import Account
 from negotop.pool.config.settings import Config
 from negotop.pool.jobs import Job, is_waiting, offer_order
@@ -32,6 +33,8 @@ class Pool:
     unseen: Mapping[str, int] = field(default_factory=dict)
     silent_schedds: tuple[str, ...] = ()  # of a live pool: those that did not answer
     spelling: Mapping[str, str] = field(default_factory=dict)  # of attribute names
+    reality: Reality = Reality.SIMULATED
+    last_cycle: int | None = None  # when it began
 
     @property
     def has_config(self) -> bool:
@@ -46,6 +49,10 @@ class Pool:
         """The submitters that had idle jobs on a schedd which did not answer."""
         waiting = (ad for ad in self.submitters if ad.idle and ad.schedd in self.silent_schedds)
         return tuple(sorted({ad.name for ad in waiting}))
+
+    def as_changed(self) -> "Pool":
+        """What earlier cycles failed to do says nothing of a pool that has been changed since."""
+        return replace(self, reality=Reality.CHANGED) if self.reality is Reality.OBSERVED else self
 
     def know_idle(self, queues: Mapping[tuple[str, str], list[Job]]) -> None:
         """Spares the sorting, for one that has kept its queues in order."""

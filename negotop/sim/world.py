@@ -11,6 +11,7 @@ from negotop.classad.classads import number
 from negotop.engine.cycle import negotiate
 from negotop.engine.rounds import Rotation
 from negotop.model import versions
+from negotop.model.codes import Reality
 from negotop.model.names import DEDICATED
 from negotop.model.observed import Account, Cycle
 from negotop.model.usage import Stint
@@ -174,6 +175,7 @@ class World:
             schedds={name: point.as_it_is() for name, point in self._claims.points.items()},
             accounts=dict(self._accounts),
             now=self.now,
+            reality=Reality.SIMULATED,
         )
         pool.know_idle(idle)
         return pool

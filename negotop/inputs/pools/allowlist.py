@@ -22,6 +22,7 @@ SLOT = _names(
     ghostmultiplier draining drainreason globaljobid lastheardfrom slotbrokenreason backfillslot
     expectedmachinegracefuldrainingcompletion withinresourcelimits lastdrainstarttime
     arch opsys condorversion filesystemdomain hasfiletransfer totalcpus totalmemory totalgpus
+    enteredcurrentstate jobstarts recentjobbusytimecount parallelschedulinggroup
     """
 )
 JOB = _names(
@@ -36,7 +37,8 @@ JOB = _names(
     transferringinput autoclusterattrs holdreasoncode enteredcurrentstatus remotehost deferraltime
     jobmaterializenextprocid jobmaterializelimit jobmaterializemaxidle jobmaterializepaused
     totalsubmitprocs dag_nodesready dag_nodesqueued dag_jobsidle dagman_maxjobs dagman_maxidle
-    dag_adupdatetime
+    dag_adupdatetime wantparallelschedulinggroups numjobstarts numholds lastremotehost
+    vacatereasoncode exitcode exitbysignal exitsignal
     """
 )
 UNIQUE_TO_A_JOB = frozenset({"procid", "globaljobid", "servertime"})

@@ -36,6 +36,8 @@ def apply_changes(
 ) -> Setup:
     """Files go first, then knobs, then the rest in their order."""
     pairs = list(map(split, changes))
+    if changes:
+        setup = replace(setup, pool=setup.pool.as_changed())
     files = [value for name, value in pairs if name.lower() == CONFIG]
     if files:
         setup = replace(setup, pool=with_files(setup, files, read))

@@ -14,7 +14,8 @@ from negotop import cli
 from negotop.cli import parse
 from negotop.diagnose.findings.cycle_rules import exited
 from negotop.inputs.setups import scenario_names
-from negotop.model.codes import Cause, Code, Idle, Verdict
+from negotop.model.causes import Cause
+from negotop.model.codes import Code, Idle, Verdict
 from negotop.pool.config import knobs
 from tests.recorded import json_of, negotop, read, unpack
 from tests.service.serving import serving

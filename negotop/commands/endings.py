@@ -7,11 +7,13 @@ from msgspec.structs import replace
 from negotop.commands.histories import Past
 from negotop.errors import NegotopError
 from negotop.model.answers import Answer
-from negotop.model.codes import Cause
+from negotop.model.causes import (
+    Cause,
+    Trait,
+)
 from negotop.output.progress import Progress, complain
 from negotop.pool.state import Pool
 from negotop.whatif.forecasts import ads_in, forecast
-from negotop.whatif.waits import HOPELESS
 from negotop.words.answers.departures import Departure, departures_of
 from negotop.words.answers.subjects import JobName
 
@@ -47,7 +49,11 @@ def _may_start(answer: Answer) -> bool:
     """Only an answer about waiting jobs has judged the machines."""
     causes = answer.jobs or [answer.cause]
     is_waiting = answer.machines is not None or answer.cause is Cause.NOT_MATERIALIZED
-    return answer.from_pool and is_waiting and any(cause not in HOPELESS for cause in causes)
+    return answer.from_pool and is_waiting and any(map(_may_pass, causes))
+
+
+def _may_pass(cause: object) -> bool:
+    return isinstance(cause, Cause) and not cause.has(Trait.LASTING)
 
 
 def _forecasts_added(answers: list[Answer], past: Past) -> tuple[list[Answer], list[str]]:

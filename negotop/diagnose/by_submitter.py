@@ -6,10 +6,24 @@ from itertools import groupby
 from operator import attrgetter
 
 from negotop.diagnose.timing import Timing
-from negotop.model.codes import Cause, Origin, Stop
-from negotop.model.concluded import Memory
+from negotop.model.causes import (
+    Cause,
+    Outcome,
+    wants_room,
+)
+from negotop.model.codes import Origin, Stop
+from negotop.model.concluded import Memory, Reason
 from negotop.model.names import ROOT, group_of
-from negotop.model.observed import Account, Cycle, Diagnosis, Group, Rejection, Turn, Withheld
+from negotop.model.observed import (
+    Account,
+    Cycle,
+    Diagnosis,
+    Group,
+    Rejection,
+    Turn,
+    Waiting,
+    Withheld,
+)
 from negotop.readable import count
 
 
@@ -25,11 +39,15 @@ class Story:
     rejections: list[Rejection] = field(default_factory=list)  # not overtaken by a later spin
     diagnoses: dict[tuple[str | None, str], Diagnosis] = field(default_factory=dict)
     withheld: list[Withheld] = field(default_factory=list)
+    records: list[Waiting] = field(default_factory=list)
     matched: int = 0
     matched_offline: int = 0
     waiting: int = 0  # a lower bound, from the requests that were tried
     order: int | None = None
-    causes: tuple[Cause, ...] = ()
+    # The rest is filled in as the cycle is explained.
+    reasons: tuple[Reason, ...] = ()
+    outcome: Outcome = Cause.UNKNOWN
+    causes: set[Outcome] = field(default_factory=set)  # of any of its jobs
 
     @property
     def share_turn(self) -> Turn | None:
@@ -49,6 +67,10 @@ class Story:
             turn.announced and not (turn.tried or turn.matched or turn.stop or turn.rank_only)
             for turn in turns
         )
+
+    @property
+    def wants_room(self) -> bool:
+        return wants_room(self.outcome)
 
     @property
     def largest(self) -> Rejection | None:
@@ -149,6 +171,8 @@ class _Teller:
                 self._story(account.name).account = account
         for withheld in cycle.withheld:
             self._story(withheld.submitter).withheld.append(withheld)
+        for record in cycle.waiting or ():
+            self._story(record.submitter).records.append(record)
         for job in cycle.parallel_jobs:
             self._story(job.submitter)
         for diagnosis in cycle.diagnoses:

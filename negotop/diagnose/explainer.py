@@ -14,11 +14,12 @@ from negotop.diagnose.findings import (
     start_rules,
 )
 from negotop.diagnose.findings.quota_chain import Quotas
-from negotop.diagnose.jobs.from_turns import Outcomes
+from negotop.diagnose.jobs.from_turns import FromTurns
+from negotop.diagnose.jobs.outcomes import of_a_group, settle, with_their_jobs_causes
 from negotop.diagnose.memory import match_streaks, recalled, remembered, with_run
 from negotop.diagnose.standings import group_standing, submitter_standing
 from negotop.diagnose.subgroups import with_subgroups
-from negotop.model.codes import LEVELS, Basis, Cause, Origin
+from negotop.model.codes import LEVELS, Basis, Origin
 from negotop.model.concluded import Explained, Memory
 from negotop.model.observed import Cycle
 
@@ -37,6 +38,7 @@ CYCLE_RULES = (
     pool_rules.evicted,
     pool_rules.draining,
     pool_rules.pool_full,
+    machine_rules.many_autoclusters,
 )
 GROUP_RULES = (quota_rules.group_starved, quota_rules.group_at_quota, quota_rules.surplus)
 SUBMITTER_RULES = (
@@ -59,29 +61,29 @@ def explain(cycle: Cycle, memory: Memory) -> tuple[Explained, Memory]:
     view = CycleView(cycle, memory)
     if view.timing.gap:  # nothing is known to have held all through it
         view.memory = replace(memory, matched={}, runs={}, unoffered={})
-    outcomes = Outcomes(view)
-    streaks = match_streaks(view)
+    streaks = match_streaks(cycle, view.memory.matched)
     findings = list(fault_rules.rematch_loop(view, streaks))
     looping = {finding.subject for finding in findings}
+    turns = FromTurns(view)
 
     submitters = {}
     for story in view.stories.values():
-        reasons = outcomes.reasons(story)
-        story.causes = outcomes.of_submitter(story, reasons)
+        settle(view, turns, story, is_looping=story.name in looping)
         for submitter_rule in SUBMITTER_RULES:
             findings += submitter_rule(view, story)
-        if story.name in looping:
-            story.causes = (Cause.REMATCH_LOOP, *story.causes)
-        submitters[story.name] = submitter_standing(view, story, reasons)
+        submitters[story.name] = submitter_standing(view, story)
+    waiting = tuple(record for story in view.stories.values() for record in story.records)
 
     groups = []
     quotas = Quotas(view)
     for group in cycle.groups:
-        causes = outcomes.of_group(group)
+        outcome = of_a_group(view, turns.limits, group)
+        facts = {outcome, *turns.limits.facts_of(group)}
         for group_rule in GROUP_RULES:
-            findings += group_rule(quotas, group, causes)
+            findings += group_rule(quotas, group, facts)
         members = [submitters[story.name] for story in view.members[group.name]]
-        groups.append(group_standing(view, group, causes, members))
+        groups.append(group_standing(view, group, outcome, members))
+    groups = with_their_jobs_causes(view, with_subgroups(view, groups))
 
     for cycle_rule in CYCLE_RULES:
         findings += cycle_rule(view)
@@ -92,7 +94,8 @@ def explain(cycle: Cycle, memory: Memory) -> tuple[Explained, Memory]:
     findings.sort(key=lambda finding: LEVELS.index(finding.level))
     explained = Explained(
         cycle=cycle,
-        standings=(*with_subgroups(view, groups), *submitters.values()),
+        standings=(*groups, *submitters.values()),
+        waiting=waiting,
         findings=tuple(findings),
         recalled=recalled(view, streaks, findings),
     )

@@ -8,23 +8,36 @@ from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.findings.pool_rules import recent_sizes, usual_size
 from negotop.model.codes import Origin
 from negotop.model.concluded import Finding, HeldFor, Memory
+from negotop.model.names import DEDICATED
+from negotop.model.observed import Cycle
 
 Streaks = dict[str, dict[str, int]]  # cycles in a row, by submitter and job
 _PAUSES_KEPT = 8
+_LOOP = 3  # cycles in a row
 _WHICH_JOB = attrgetter("submitter", "job", "offline")
 
 
-def match_streaks(view: CycleView) -> Streaks:
+def match_streaks(cycle: Cycle, earlier: Streaks) -> Streaks:
     """For each job matched in this cycle, in how many cycles in a row that has happened."""
     streaks: Streaks = {}
-    for submitter, job, offline in dict.fromkeys(map(_WHICH_JOB, view.cycle.matches)):
+    for submitter, job, offline in dict.fromkeys(map(_WHICH_JOB, cycle.matches)):
         if job and submitter and not offline:
             streaks.setdefault(submitter, {})[job] = 1
     for submitter, jobs in streaks.items():
-        before = view.memory.matched.get(submitter, {})
+        before = earlier.get(submitter, {})
         for job in jobs.keys() & before.keys():
             jobs[job] += before[job]
     return streaks
+
+
+def looping_jobs(streaks: Streaks) -> dict[str, list[str]]:
+    """By submitter. A parallel job is none, since it rightly gathers its nodes over many cycles."""
+    repeated = {
+        submitter: [job for job, cycles in jobs.items() if cycles >= _LOOP]
+        for submitter, jobs in streaks.items()
+        if not submitter.startswith(DEDICATED)
+    }
+    return {submitter: jobs for submitter, jobs in repeated.items() if jobs}
 
 
 def with_run(finding: Finding, view: CycleView) -> Finding:

@@ -6,33 +6,16 @@ from collections.abc import Sequence
 from itertools import accumulate
 from operator import attrgetter
 
-from negotop.diagnose.jobs.from_turns import WANTS_ROOM
-from negotop.model.codes import Cause, Code, Level, Via
+from negotop.model.causes import (
+    Cause,
+    wants_room,
+)
+from negotop.model.codes import Code, Level, Via
 from negotop.model.concluded import Explained, Finding, Standing
 from negotop.model.names import ROOT, WHOLE_POOL
-from negotop.model.observed import Cycle, Match, Start
+from negotop.model.observed import Cycle, Match, Start, Waiting
 
 Members = set[str] | None  # None is everyone
-
-_WITHOUT_A_FINDING = {
-    Cause.SERVED: "Every job that it had waiting was matched.",
-    Cause.FILLED: (
-        "Every request that was tried found a slot. The log does not show whether more jobs were "
-        "waiting."
-    ),
-    Cause.NEXT_CYCLE: (
-        "Nothing is known to stop it. Jobs that are new, or that its schedd does not start on the "
-        "slots it has just been given, are tried in the next cycle."
-    ),
-    Cause.DEFERRED: "Its jobs wait for a time that has not come yet.",
-    Cause.RUNNING: "It has no idle jobs.",
-    Cause.NOT_REACHED: (
-        "It has idle jobs but got no turn: the slots or the shares ran out before its place came."
-    ),
-    Cause.GROUP_QUOTA: "Its group had used up its quota.",
-    Cause.UNDER_QUOTA: ("Its quota is not what holds its jobs back. Its submitters show what is."),
-    Cause.UNKNOWN: "This cycle does not show what came of its jobs.",
-}
 
 
 def members_of(explained: Explained, chosen: Standing) -> Members:
@@ -50,17 +33,9 @@ def standings_in(explained: Explained, chosen: Standing) -> list[Standing]:
     return [each for each in explained.submitters if members is None or each.name in members]
 
 
-def reasons_to_wait(explained: Explained) -> dict[str, Cause]:
-    """Being over or under its quota stops no job of a group. Such a group gets its submitters'."""
-    jobs: dict[str, Counter[Cause]] = {
-        group.name: Counter()
-        for group in explained.groups
-        if group.cause in (Cause.SURPLUS, Cause.UNDER_QUOTA)
-    }
-    for member in explained.submitters if jobs else ():
-        for group in jobs.keys() & _lineage(member.group):
-            jobs[group][member.cause] += member.waiting or 0
-    return {name: tally.most_common(1)[0][0] for name, tally in jobs.items() if tally.total()}
+def waiting_of(explained: Explained, chosen: Standing) -> list[Waiting]:
+    members = members_of(explained, chosen)
+    return [each for each in explained.waiting if members is None or each.submitter in members]
 
 
 def _lineage(group: str | None) -> list[str]:
@@ -74,7 +49,7 @@ def findings_about(explained: Explained, standing: Standing) -> list[Finding]:
     if group and group != ROOT:
         lineage = [None, *_lineage(group)]
     own = {None, standing.name, group}
-    wants_room = standing.cause in WANTS_ROOM
+    lacks_room = wants_room(standing.outcome)
 
     def concerns(finding: Finding) -> bool:
         subject = finding.subject
@@ -86,9 +61,9 @@ def findings_about(explained: Explained, standing: Standing) -> list[Finding]:
             case Code.SURPLUS:  # a fact about a group, and never why a job waits
                 return subject == standing.name
             case Code.CLAIMS_HELD:
-                return subject == standing.name or wants_room
+                return subject == standing.name or lacks_room
             case Code.DRAINING | Code.POOL_SHRANK if subject is None:
-                return wants_room or standing.cause is Cause.DRAINING
+                return lacks_room or standing.outcome is Cause.DRAINING
         is_below = standing.is_group and (subject or "").startswith(f"{standing.name}.")
         return subject in own or is_below
 
@@ -104,13 +79,6 @@ def findings_in_order(explained: Explained, chosen: Standing) -> list[Finding]:
         findings_about(explained, chosen),
         key=lambda each: (each.level is not Level.FAULT, nearness.get(each.subject, 2)),
     )
-
-
-def outcome_in_words(chosen: Standing, findings: Sequence[Finding]) -> str | None:
-    """For a submitter or a group that none of the findings speaks of."""
-    if any(finding.subject in (chosen.name, chosen.group or "") for finding in findings):
-        return None
-    return _WITHOUT_A_FINDING.get(chosen.cause)
 
 
 def lacks_priorities(explained: Explained) -> bool:

@@ -3,14 +3,18 @@
 from collections.abc import Iterable
 
 from negotop.diagnose.by_submitter import CycleView, Story
-from negotop.diagnose.jobs.from_turns import Causes
-from negotop.model.codes import Cause, Origin
-from negotop.model.concluded import Explained, Reason, Standing
+from negotop.model.causes import (
+    Cause,
+    Got,
+    Outcome,
+)
+from negotop.model.codes import Origin
+from negotop.model.concluded import Explained, Standing
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.observed import Group, Turn
 
 
-def submitter_standing(view: CycleView, story: Story, reasons: tuple[Reason, ...]) -> Standing:
+def submitter_standing(view: CycleView, story: Story) -> Standing:
     origin, account, turn = view.cycle.origin, story.account, story.share_turn
     figures = _logged_figures(story, turn)
     if origin is Origin.ENGINE and account and account.usage is not None:
@@ -23,25 +27,15 @@ def submitter_standing(view: CycleView, story: Story, reasons: tuple[Reason, ...
     if turn and "limit" in turn.queried:
         queried.append("limit")
 
-    waiting = story.waiting or None
-    exact = story.causes[0] in (Cause.SERVED, Cause.RUNNING)
+    waiting, exact = jobs_waiting(view, story)
+    if exact and waiting:
+        queried.append("waiting")
     capacity = view.cycle.capacity
     backlog = capacity.backlogs.get(story.name) if capacity else None
-    counted = account.idle if account and (account.idle or 0) >= story.waiting else None
-    if backlog and origin is not Origin.ENGINE:  # the queue is fresher than a submitter ad
-        counted = backlog.jobs
-    if capacity and story.name in capacity.out_of_sight:
-        waiting, exact = counted or waiting, False
-    elif exact:
-        waiting = 0
-    elif counted is not None:
-        waiting = counted
-        exact = True
-        queried.append("waiting")
     return Standing(
         name=story.name,
         group=story.group.name if story.group else None,
-        causes=story.causes,
+        outcome=story.outcome,
         order=story.order,
         priority=figures["priority"],
         share=figures["share"],
@@ -53,9 +47,26 @@ def submitter_standing(view: CycleView, story: Story, reasons: tuple[Reason, ...
         waiting=waiting,
         waiting_exact=exact,
         longest=backlog.longest if backlog and waiting else None,
-        reasons=reasons,
+        reasons=story.reasons,
         queried=() if origin is Origin.ENGINE else tuple(queried),
     )
+
+
+def jobs_waiting(view: CycleView, story: Story) -> tuple[int | None, bool]:
+    """How many, and whether that is exact. If not, it is a lower bound."""
+    cycle, capacity = view.cycle, view.cycle.capacity
+    is_in_sight = not capacity or story.name not in capacity.out_of_sight
+    if cycle.waiting is not None:
+        jobs = sum(record.jobs for record in story.records)
+        return (jobs, True) if is_in_sight else (jobs or None, False)
+    if is_in_sight and story.outcome in (Got.SERVED, Got.NONE_WAITING):
+        return 0, True
+    # The queue is fresher than a submitter ad.
+    if capacity and story.name in capacity.backlogs and cycle.origin is not Origin.ENGINE:
+        return capacity.backlogs[story.name].jobs, is_in_sight
+    if story.account and story.account.idle is not None and story.account.idle >= story.waiting:
+        return story.account.idle, is_in_sight
+    return story.waiting or None, False
 
 
 def _logged_figures(story: Story, share_turn: Turn | None) -> dict[str, float | None]:
@@ -76,18 +87,18 @@ def _logged_figures(story: Story, share_turn: Turn | None) -> dict[str, float | 
 
 
 def group_standing(
-    view: CycleView, group: Group, causes: Causes, members: list[Standing]
+    view: CycleView, group: Group, outcome: Outcome, members: list[Standing]
 ) -> Standing:
     weight, parent = view.cycle.weight, view.parent(group)
     counted = [member.waiting for member in members if member.waiting is not None]
     everyone = len(counted) == len(members) >= (group.submitters or 0)
     all_exact = everyone and all(member.waiting_exact for member in members)
-    exact = all_exact or causes[0] is Cause.RUNNING
+    exact = all_exact or outcome is Got.NONE_WAITING
     matched = sum(member.matched or 0 for member in members)
     return Standing(
         name=group.name,
         group=parent.name if parent else None,
-        causes=causes,
+        outcome=outcome,
         is_group=True,
         order=min((member.order for member in members if member.order), default=None),
         share=group.quota / weight if weight and group.quota is not None else None,
@@ -117,7 +128,7 @@ def pool_standing(explained: Explained) -> Standing:
     return Standing(
         name=WHOLE_POOL,
         group=None,
-        causes=(Cause.UNKNOWN,),
+        outcome=Cause.UNKNOWN,
         is_group=True,
         usage=sum(usages) if usage_is_known else None,
         running=cycle.capacity.cores.running if cycle.capacity else None,

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from negotop.diagnose.by_submitter import CycleView
-from negotop.diagnose.jobs.from_turns import CONTENT
 from negotop.diagnose.standings import longest_of
-from negotop.model.codes import Cause
+from negotop.model.causes import (
+    CONTENT,
+    Cause,
+    Got,
+)
 from negotop.model.concluded import Standing
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
@@ -33,7 +36,7 @@ def _with(view: CycleView, own: Standing, below: list[Standing]) -> Standing:
     exact = all(each.waiting_exact for each in every)
     return replace(
         own,
-        causes=max(every, key=_urgency).causes,
+        outcome=max(every, key=_urgency).outcome,
         order=min((each.order for each in every if each.order), default=None),
         share=entitled / weight if weight and entitled is not None else None,
         usage=_sum([each.usage for each in every]),
@@ -47,8 +50,8 @@ def _with(view: CycleView, own: Standing, below: list[Standing]) -> Standing:
 
 
 def _urgency(standing: Standing) -> tuple[bool, int, bool]:
-    is_held_up = standing.cause not in CONTENT and standing.cause is not Cause.UNKNOWN
-    return is_held_up, standing.waiting or 0, standing.cause is not Cause.RUNNING
+    is_held_up = standing.outcome not in CONTENT and standing.outcome is not Cause.UNKNOWN
+    return is_held_up, standing.waiting or 0, standing.outcome is not Got.NONE_WAITING
 
 
 def _sum(amounts: Sequence[float | None]) -> float | None:

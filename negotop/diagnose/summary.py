@@ -24,6 +24,7 @@ class Summariser:
         self._matches: int | None = None
         self._rejections: int | None = None
         self._starts: int | None = None
+        self._came = self._expected = 0
         self._matched: Counter[str] = Counter()
         self._rejected: Counter[str] = Counter()
         self._started: Counter[str | None] = Counter()
@@ -50,6 +51,8 @@ class Summariser:
         if cycle.starts is not None:
             self._starts = _plus(self._starts, len(cycle.starts))
             self._started.update([start.submitter for start in cycle.starts])
+        self._came += cycle.expected_starts[0]
+        self._expected += cycle.expected_starts[1]
         for standing in explained.submitters:
             self._latest[standing.name] = standing
             self._matched[standing.name] += standing.matched or 0
@@ -92,6 +95,7 @@ class Summariser:
             matches=self._matches,
             rejections=self._rejections,
             starts=self._starts,
+            expected_starts=(self._came, self._expected),
             submitters=[self._totals_of(name) for name in names],
             groups=list(self._group_totals()),
             spans=self._spans.by_importance(),

@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from negotop.model.codes import Basis, Cause, Verdict
+from negotop.model.causes import Cause, Outcome
+from negotop.model.codes import Basis, Idle, Verdict
 from negotop.model.forecast import Forecast
 from negotop.model.record import Record
 
@@ -18,7 +19,7 @@ class Remedy(Record, frozen=True, kw_only=True):
 
 class Answer(Record, frozen=True, kw_only=True):
     subject: str
-    cause: Cause | str  # for a machine, the cause of its idle cores
+    cause: Outcome | Idle  # for a machine, the cause of its idle cores
     lines: tuple[str, ...]
     basis: Basis
     machines: dict[Verdict, int] | None = None

@@ -1,6 +1,6 @@
 """Where the pool's cores, GPUs and memory were at one moment."""
 
-from negotop.model.codes import Cause, Idle
+from negotop.model.codes import Idle
 from negotop.model.record import Record
 from negotop.readable import count, number, resource_name
 
@@ -60,7 +60,6 @@ class Backlog(Record, frozen=True, kw_only=True):
     jobs: int
     longest: float | None  # seconds that the oldest has waited
     cores: float | None = None  # that they ask for
-    barred: dict[Cause, int] = {}  # those that no share or quota would start
 
 
 class Capacity(Record, frozen=True, kw_only=True):

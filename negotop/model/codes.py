@@ -113,6 +113,7 @@ class Idle(StrEnum):
     RESERVED = "reserved"
     HELD_BACK = "held-back"
     NEXT_CYCLE = "next-cycle"
+    NOT_STARTING = "not-starting"
     UNWANTED = "unwanted"
     UNKNOWN = "unknown"
 
@@ -131,68 +132,6 @@ class Via(StrEnum):
     MATCH = "match"
     REUSED_CLAIM = "reused claim"
     LEFTOVERS = "leftovers"
-
-
-class Cause(StrEnum):
-    """The main reason that a job waits, or that a submitter or a group got what it got."""
-
-    SERVED = "served"
-    FILLED = "filled"
-    RUNNING = "running"
-    OVER_SHARE = "over-share"
-    GROUP_QUOTA = "group-quota"
-    SURPLUS = "surplus"
-    STARVED = "starved"
-    UNDER_QUOTA = "under-quota"
-    BUSY = "busy"
-    NO_MATCH = "no-match"
-    NO_REASON = "no-reason"
-    NEVER_FITS = "never-fits"
-    FITS_IF_DRAINED = "fits-if-drained"
-    REFUSED = "refused"
-    CONCURRENCY_LIMIT = "concurrency-limit"
-    CEILING = "ceiling"
-    SCHEDD_LIMIT = "schedd-limit"
-    COOLING_DOWN = "cooling-down"
-    EXCLUDED = "excluded"
-    NO_MACHINES = "no-machines"
-    TIME_LIMIT = "time-limit"
-    SCHEDD_ERROR = "schedd-error"
-    REMATCH_LOOP = "rematch-loop"
-    NOT_REACHED = "not-reached"
-    UNKNOWN = "unknown"
-    HELD = "held"
-    FINISHED = "finished"
-    NOT_MATERIALIZED = "not-materialized"
-    DEFERRED = "deferred"
-    NOT_NEGOTIATED = "not-negotiated"
-    NEGOTIATOR_DOWN = "negotiator-down"
-    COLLECTOR_DOWN = "collector-down"
-    DRAINING = "draining"
-    OFFLINE = "offline"
-    BROKEN = "broken"
-    QUEUED = "queued"
-    NEXT_CYCLE = "next-cycle"
-
-    @property
-    def label(self) -> str:
-        """What tables call it."""
-        return _LABELS.get(self) or self.replace("-", " ")
-
-
-_LABELS = {
-    Cause.FILLED: "got its share",
-    Cause.RUNNING: "none waiting",
-    Cause.GROUP_QUOTA: "at quota",
-    Cause.SURPLUS: "on surplus",
-    Cause.STARVED: "no allocation",
-    Cause.BUSY: "pool busy",
-    Cause.NO_REASON: "not logged",
-    Cause.CONCURRENCY_LIMIT: "concurrency",
-    Cause.CEILING: "at ceiling",
-    Cause.TIME_LIMIT: "out of time",
-    Cause.REMATCH_LOOP: "never starts",
-}
 
 
 class Code(StrEnum):
@@ -232,6 +171,7 @@ class Code(StrEnum):
     OFFLINE = "offline"
     BROKEN = "broken"
     UNKNOWN_GROUP = "unknown-group"
+    MANY_AUTOCLUSTERS = "many-autoclusters"
 
 
 class Level(StrEnum):

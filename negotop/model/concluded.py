@@ -1,9 +1,12 @@
-"""What `explain` makes of a cycle."""
+"""What `diagnose` makes of a cycle."""
 
+from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
 
-from negotop.model.codes import Basis, Cause, Code, Level
-from negotop.model.observed import Cycle
+from negotop.model.causes import Cause, Got, Outcome, by_weight
+from negotop.model.codes import Basis, Code, Level
+from negotop.model.observed import Cycle, Waiting
 from negotop.model.record import Record
 
 
@@ -14,6 +17,7 @@ class Reason(Record, frozen=True, kw_only=True):
     words: str
     jobs: int | None
     job: str  # the first job of the largest request among them
+    schedd: str | None = None  # of that job
 
 
 class Standing(Record, frozen=True, kw_only=True):
@@ -21,8 +25,9 @@ class Standing(Record, frozen=True, kw_only=True):
 
     name: str
     group: str | None  # a submitter's group, or a group's parent
-    causes: tuple[Cause, ...]  # the deciding one first
+    outcome: Outcome  # if jobs are left waiting, the cause that most of them have
     is_group: bool = False
+    waits_for: Cause | None = None  # of a group: what most of its jobs do, if any wait
     order: int | None = None  # place in the negotiation order
     priority: float | None = None
     share: float | None = None
@@ -38,13 +43,16 @@ class Standing(Record, frozen=True, kw_only=True):
     queried: tuple[str, ...] = ()
 
     @property
-    def cause(self) -> Cause:
-        return self.causes[0]
+    def why(self) -> Outcome:
+        """Being over or under its quota stops no job of a group, so this goes by its jobs."""
+        is_about_quota = self.outcome in (Got.SURPLUS, Got.UNDER_QUOTA)
+        return self.waits_for if self.waits_for and is_about_quota else self.outcome
 
 
 class Finding(Record, frozen=True, kw_only=True):
     code: Code
     subject: str | None = None
+    job: str | None = None  # the one that the text is about
     text: str
     basis: Basis
     level: Level = Level.INFO
@@ -78,6 +86,7 @@ class Memory(Record, frozen=True, kw_only=True):
 class Explained(Record, frozen=True, kw_only=True):
     cycle: Cycle
     standings: tuple[Standing, ...] = ()  # the groups, then the submitters
+    waiting: tuple[Waiting, ...] = ()
     findings: tuple[Finding, ...] = ()
     recalled: Memory = Memory()  # enough to explain this cycle again, without those before it
 
@@ -97,3 +106,11 @@ class Span(Record, frozen=True, kw_only=True):
     first: datetime | None
     last: datetime | None
     cycles: int
+
+
+def jobs_by_cause(records: Iterable[Waiting]) -> dict[Cause, int]:
+    """The cause that most jobs have first."""
+    jobs: Counter[Cause] = Counter()
+    for record in records:
+        jobs[record.cause] += record.jobs
+    return {cause: jobs[cause] for cause in by_weight(jobs)}

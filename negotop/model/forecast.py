@@ -5,7 +5,7 @@ from datetime import datetime
 from statistics import quantiles
 from typing import NamedTuple
 
-from negotop.model.codes import Cause
+from negotop.model.causes import Cause
 from negotop.model.record import Record
 
 _FAR = 1e12  # seconds; stands for infinity, which cannot be interpolated

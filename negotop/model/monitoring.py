@@ -3,7 +3,8 @@
 from datetime import datetime
 from enum import StrEnum
 
-from negotop.model.codes import Cause, Code, Level, State
+from negotop.model.causes import Cause
+from negotop.model.codes import Code, Level, State
 from negotop.model.concluded import Explained, Finding
 from negotop.model.record import Record
 
@@ -41,6 +42,8 @@ class Tally(LeftOff, frozen=True, kw_only=True):
     preemptions: int = 0
     rejections: dict[Cause, int] = {}
     troubles: tuple[Trouble, ...] = ()
+    expected_starts: int = 0
+    expected_starts_seen: int = 0
 
 
 class Vitals(Record, frozen=True, kw_only=True):
@@ -50,7 +53,7 @@ class Vitals(Record, frozen=True, kw_only=True):
     tally: Tally | None = None  # unknown until the log's history has been read
     cycle_age: float | None = None  # seconds
     latest: Explained | None = None  # unless it is too old to speak for the present
-    waiting: dict[Cause, int] | None = None
+    counts_waiting: bool = False  # the latest cycle shows how many jobs wait
     waiting_is_exact: bool = False
     recording_bytes: int | None = None
 

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from negotop.model.capacity import Capacity
+from negotop.model.causes import Cause
 from negotop.model.codes import Hold, JobChange, Origin, Rejected, State, Stop, Verdict, Via
 from negotop.model.record import Record
 
@@ -56,6 +57,7 @@ class Rejection(Record, frozen=True, kw_only=True):
     waiting: int | None
     turn: int = 0
     after: int = 0  # how many matches the turn had made by then
+    cause: Cause | None = None  # what the gates make of its jobs, if the pool had them
 
     @property
     def why(self) -> Rejected:
@@ -109,6 +111,28 @@ class Withheld(Record, frozen=True, kw_only=True):
     assumed: bool = False  # the limit is HTCondor's default, since the schedd's own is not known
 
 
+class Waiting(Record, frozen=True, kw_only=True):
+    """The jobs of one submitter on one schedd that wait for one cause."""
+
+    submitter: str
+    schedd: str | None
+    cause: Cause
+    jobs: int
+    job: str | None  # the first of them
+    figures: dict[str, int | float] = {}  # that decide it for that job
+
+
+class Splintered(Record, frozen=True, kw_only=True):
+    """A queue whose jobs the negotiator must try nearly one by one."""
+
+    submitter: str
+    schedd: str
+    jobs: int
+    autoclusters: int
+    attribute: str  # that has the most values
+    values: int
+
+
 class Diagnosis(Record, frozen=True, kw_only=True):
     """How one job measured up to the pool's machines. The pool is not kept, so this is."""
 
@@ -126,8 +150,7 @@ class Diagnosis(Record, frozen=True, kw_only=True):
     nearest: str | None = None
     reason: str | None = None  # what the culprit means, in words
     machines: dict[Verdict, int] = {}
-    were_taken: bool = False  # in a logged cycle, all the free slots went to other jobs
-    passed_over: int = 0  # in a simulated cycle, the free slots that went to no job
+    were_taken: bool = False  # recorded before `waiting` was: all its free slots went to others
     barriers: tuple[str, ...] = ()  # what keeps it from slots that suit it
 
 
@@ -192,6 +215,10 @@ class Cycle(Record, frozen=True, kw_only=True):
     settings: dict[str, str] = {}
     accounts: tuple[Account, ...] = ()
     withheld: tuple[Withheld, ...] = ()
+    waiting: tuple[Waiting, ...] | None = None  # by the gates, if the pool was at hand
+    splintered: tuple[Splintered, ...] = ()
+    # Of the starts that earlier cycles expected and this one settles: those that came, and all.
+    expected_starts: tuple[int, int] = (0, 0)
     pool_age: float | None = None  # seconds between a live pool's answer and its use here
     reported: tuple[int, int] | None = None  # matches and rejections, where only totals are known
     diagnoses: tuple[Diagnosis, ...] = ()

@@ -3,7 +3,7 @@
 from datetime import datetime
 from math import log2
 
-from negotop.model.codes import Cause
+from negotop.model.causes import Cause
 from negotop.model.concluded import Explained
 from negotop.model.record import Record
 

@@ -30,6 +30,7 @@ class Summary(Record, frozen=True, kw_only=True):
     matches: int | None
     rejections: int | None
     starts: int | None
+    expected_starts: tuple[int, int]  # those that came, and all
     submitters: list[SubmitterTotals]  # the most matched first
     groups: list[GroupTotals]
     spans: list[Span]  # the most important first

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from negotop.model.codes import Cause
+from negotop.model.causes import Cause
 from negotop.model.record import Record
 from negotop.readable import span
 

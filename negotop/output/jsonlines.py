@@ -41,6 +41,7 @@ _diagnosis = _Keys(
     "job submitter schedd verdict slots wanted willing free if_drained clauses culprit nearest "
     "reason machines"
 )
+_waiting = _Keys("submitter schedd cause jobs job figures")
 _start = _Keys("job submitter slot via match_wait start_wait evidence")
 
 
@@ -60,6 +61,7 @@ def to_json(explained: Explained) -> str:
         "rejections": list(map(_rejection, cycle.rejections)),
         "groups": _groups(explained),
         "submitters": _submitters(explained),
+        "waiting": list(map(_waiting, explained.waiting)),
         "findings": list(map(_finding, explained.findings)),
         "diagnoses": list(map(_diagnosis, cycle.diagnoses)),
         "capacity": _capacity(cycle.capacity) if cycle.capacity else None,
@@ -96,7 +98,7 @@ def _whole(amount: float) -> float:
 
 def _groups(explained: Explained) -> list[_Object]:
     """Their figures are their own, without their subgroups'."""
-    causes = {standing.name: standing.cause for standing in explained.groups}
+    causes = {standing.name: standing.outcome for standing in explained.groups}
     running: defaultdict[str | None, float] = defaultdict(float)
     for standing in explained.submitters:
         running[standing.group] += standing.running or 0
@@ -112,6 +114,6 @@ def _submitters(explained: Explained) -> list[_Object]:
     submitters = []
     for standing in explained.submitters:
         account = accounts.get(standing.name) or Account(name=standing.name)
-        result = {"waiting_exact": standing.waiting_exact, "outcome": standing.cause}
+        result = {"waiting_exact": standing.waiting_exact, "outcome": standing.outcome}
         submitters.append(_standing(standing) | _account(account) | result)
     return submitters

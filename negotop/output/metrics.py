@@ -10,8 +10,12 @@ from prometheus_client.registry import Collector
 
 from negotop import __version__, limits
 from negotop.model.capacity import Capacity, ResourceUse
-from negotop.model.codes import Cause, Idle, Level, State
-from negotop.model.concluded import Explained
+from negotop.model.causes import (
+    Cause,
+    Gate,
+)
+from negotop.model.codes import Idle, Level, State
+from negotop.model.concluded import Explained, jobs_by_cause
 from negotop.model.monitoring import Part, Tally, Vitals
 from negotop.model.names import WHOLE_POOL
 from negotop.model.series import Sample
@@ -19,17 +23,7 @@ from negotop.past.sampling import samples_of
 from negotop.readable import printable
 
 OTHERS = "<others>"
-_NOT_OF_WAITING = (Cause.SERVED, Cause.FILLED, Cause.RUNNING, Cause.SURPLUS, Cause.UNDER_QUOTA)
-_NOT_OF_A_CYCLE = (
-    Cause.HELD,
-    Cause.FINISHED,
-    Cause.NOT_MATERIALIZED,
-    Cause.NOT_NEGOTIATED,
-    Cause.NEGOTIATOR_DOWN,
-    Cause.COLLECTOR_DOWN,
-    Cause.QUEUED,
-)
-_CAUSES = [cause for cause in Cause if cause not in (*_NOT_OF_WAITING, *_NOT_OF_A_CYCLE)]
+_CAUSES = [cause for cause in Cause if cause.gate is not Gate.QUEUE]
 _FIGURES = {
     "running_cores": ("held", "Cores that run its jobs; without the pool, slot weight."),
     "due_cores": ("due", "As much of what it wants as its quota or share allows."),
@@ -54,9 +48,11 @@ class Metrics(Collector):
         if vitals.tally:
             is_watching = vitals.cycle_age is not None and vitals.parts.get(Part.LOG, True)
             yield from _counters(vitals.tally, has_the_log=Part.LOG in vitals.parts)
+            if Part.POOL in vitals.parts:
+                yield from _expected_starts(vitals.tally)
             yield from _findings(vitals.tally, is_watching)
-        if vitals.waiting is not None:
-            yield from _waiting(vitals.waiting, vitals.waiting_is_exact)
+        if vitals.latest and vitals.counts_waiting:
+            yield from _waiting(jobs_by_cause(vitals.latest.waiting), vitals.waiting_is_exact)
         if vitals.latest:
             yield from _of_a_cycle(vitals.latest, self._most_names)
 
@@ -102,6 +98,13 @@ def _counters(tally: Tally, has_the_log: bool) -> Iterator[Metric]:
     yield _counter("preemptions", "Matches that displaced a job.", [], [((), tally.preemptions)])
     rejections = _with_zeros(tally.rejections, _CAUSES)
     yield _counter("rejections", "Rejections that were logged, by cause.", ["cause"], rejections)
+
+
+def _expected_starts(tally: Tally) -> Iterator[Metric]:
+    missed = tally.expected_starts - tally.expected_starts_seen
+    rows = [(("started",), tally.expected_starts_seen), (("missed",), missed)]
+    text = "Jobs that the engine expected to start in the next cycle, by what came of it."
+    yield _counter("expected_starts", text, ["result"], rows)
 
 
 def _findings(tally: Tally, is_watching: bool) -> Iterator[Metric]:

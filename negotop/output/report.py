@@ -15,6 +15,7 @@ from negotop.readable import (
     listing,
     matches,
     number,
+    percent,
     period,
     short,
     size,
@@ -36,6 +37,7 @@ def report_lines(summary: Summary) -> Iterator[str]:
         yield ""
     yield from _findings(summary.spans)
     yield f"{_cycles(summary)}: {_totals(summary)}"
+    yield from _expected_starts(*summary.expected_starts)
     if summary.capacity:
         yield ""
         yield from _capacity(summary.capacity, summary.capacity_at)
@@ -110,6 +112,12 @@ def _totals(summary: Summary) -> str:
     return ", ".join(totals)
 
 
+def _expected_starts(came: int, expected: int) -> Iterator[str]:
+    if expected:
+        starts = count(expected, "start")
+        yield f"Of the {starts} that negotop expected, {came:,} came ({percent(came / expected)})."
+
+
 def _capacity(capacity: Capacity, moment: datetime | None) -> Iterator[str]:
     uses = {"cores": capacity.cores, "GPUs": capacity.gpus, "memory": capacity.memory}
     uses = {name: use for name, use in uses.items() if use.total or name == "cores"}
@@ -142,7 +150,7 @@ def _groups(summary: Summary) -> Iterator[str]:
         latest = totals.latest
         figures = map(number, (latest.entitled, totals.held, totals.due, totals.matches))
         jobs = waiting(latest.waiting, latest.waiting_exact)
-        rows.append([latest.name, *figures, jobs, latest.cause.label])
+        rows.append([latest.name, *figures, jobs, latest.why.label])
     return table(rows, "<>>>>><")
 
 
@@ -172,7 +180,7 @@ def _submitters(summary: Summary) -> Iterator[str]:
             "priority": number(latest.priority),
             "running": number(latest.running),
             "waiting": waiting(latest.waiting, latest.waiting_exact),
-            "last outcome": latest.cause.label,
+            "last outcome": latest.why.label,
         }
         rows.append([cells[title] for title in titles])
     return table(rows, "<" + ">" * (len(titles) - 2) + "<")

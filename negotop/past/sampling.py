@@ -2,30 +2,24 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from negotop.model.capacity import Capacity
-from negotop.model.codes import Cause
-from negotop.model.concluded import Explained, Standing
+from negotop.model.causes import (
+    CONTENT,
+    Cause,
+    Gate,
+    Got,
+    Outcome,
+)
+from negotop.model.concluded import Explained, Standing, jobs_by_cause
 from negotop.model.names import WHOLE_POOL
-from negotop.model.observed import Cycle
+from negotop.model.observed import Cycle, Waiting
 from negotop.model.series import Sample, wait_class
 from negotop.past.dues import Demand, is_short, lineage, shared_out
 
-# What these outcomes of a cycle mean, as a cause of holding too little.
-_AS_A_CAUSE = dict.fromkeys((Cause.SERVED, Cause.FILLED, Cause.RUNNING), Cause.NEXT_CYCLE)
-_AS_A_CAUSE |= dict.fromkeys((Cause.NO_MATCH, Cause.NO_REASON, Cause.UNDER_QUOTA), Cause.UNKNOWN)
 _ALIKE = 0.05
-
-
-class _Plight(NamedTuple):
-    """Why a submitter has no more. The gravest sorts last."""
-
-    could_run: int  # of its waiting jobs
-    waiting: int
-    cause: Cause
 
 
 def samples_of(explained: Explained) -> dict[str, Sample]:
@@ -57,20 +51,32 @@ def _plain(standing: Standing) -> Sample:
     )
 
 
-def _plight(standing: Standing, capacity: Capacity | None) -> _Plight:
+def _short_for(records: list[Waiting], outcome: Outcome) -> Cause:
     """Jobs that nothing could run are not why it is short, while it has others that could."""
-    backlog = capacity.backlogs.get(standing.name) if capacity else None
-    barred = backlog.barred if backlog else {}
-    waiting = standing.waiting or 0
-    could_run = max(0, waiting - sum(barred.values()))
-    causes = (each for each in standing.causes if not (could_run and each in barred))
-    return _Plight(could_run, waiting, next(causes, Cause.UNKNOWN))
+    could_run = [each for each in records if each.cause.gate > Gate.MACHINES]
+    cause = next(iter(jobs_by_cause(could_run or records)), outcome)
+    if cause in CONTENT:
+        return Cause.NEXT_CYCLE
+    is_unknown = isinstance(cause, Got) or cause in (Cause.NO_MATCH, Cause.NO_REASON)
+    return Cause.UNKNOWN if is_unknown else Cause(cause)
 
 
-def _with_due(sample: Sample, due: float | None, cause: Cause) -> Sample:
+def _with_due(
+    sample: Sample, due: float | None, records: list[Waiting], outcome: Outcome
+) -> Sample:
     if due is None or sample.held is None or not is_short(sample.held, due):
         return replace(sample, due=due)
-    return replace(sample, due=due, short=_AS_A_CAUSE.get(cause, cause))
+    return replace(sample, due=due, short=_short_for(records, outcome))
+
+
+def _records_by_name(explained: Explained) -> defaultdict[str, list[Waiting]]:
+    """Of each submitter, and of each group with its subgroups, whose name is in lower case."""
+    groups = {each.name: (each.group or "").lower() for each in explained.submitters}
+    records: defaultdict[str, list[Waiting]] = defaultdict(list)
+    for record in explained.waiting:
+        for name in (record.submitter, *lineage(groups[record.submitter])):
+            records[name].append(record)
+    return records
 
 
 def _of_submitters(explained: Explained) -> dict[str, Sample]:
@@ -94,9 +100,12 @@ def _of_submitters(explained: Explained) -> dict[str, Sample]:
             evicted=evicted[name],
             waits=None if cycle.starts is None else tuple(waits[name]),
         )
+    records = _records_by_name(explained)
     dues = dict(_dues(explained, capacity, samples) if capacity else _logged_dues(samples))
     return {
-        each.name: _with_due(samples[each.name], dues.get(each.name), _plight(each, capacity).cause)
+        each.name: _with_due(
+            samples[each.name], dues.get(each.name), records[each.name], each.outcome
+        )
         for each in explained.submitters
     }
 
@@ -157,10 +166,7 @@ def _of_groups(explained: Explained, submitters: dict[str, Sample]) -> dict[str,
     for each in cycle.groups if cycle.capacity else ():
         for key in lineage(each.name.lower()):
             charged[key] += each.usage or 0
-    plights = [(_plight(each, cycle.capacity), each.group or "") for each in explained.submitters]
-    worst_off = {
-        key: plight.cause for plight, group in sorted(plights) for key in lineage(group.lower())
-    }
+    records = _records_by_name(explained)
     samples = {}
     for standing in explained.groups:
         key, nothing = standing.name.lower(), 0 if cycle.capacity else None
@@ -168,5 +174,5 @@ def _of_groups(explained: Explained, submitters: dict[str, Sample]) -> dict[str,
         wants = wanted.get(key, nothing)
         sample = replace(_plain(standing), held=held.get(key, nothing), wanted=wants)
         due = None if quota is None or wants is None else min(quota, wants)
-        samples[standing.name] = _with_due(sample, due, worst_off.get(key, standing.cause))
+        samples[standing.name] = _with_due(sample, due, records[key], standing.outcome)
     return samples

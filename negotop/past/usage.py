@@ -12,7 +12,7 @@ from negotop.engine.accountant import Accountant
 from negotop.engine.cycle import negotiate
 from negotop.engine.quotas import GroupTree
 from negotop.errors import NegotopError, UsageError, suggest
-from negotop.model.codes import Cause
+from negotop.model.causes import Cause
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.series import Totals
 from negotop.model.usage import Quota, Usage, UsageRow

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import chain
 from math import inf
 
-from negotop.model.codes import Cause
+from negotop.model.causes import Cause
 from negotop.model.names import ROOT, WHOLE_POOL, group_of
 from negotop.model.observed import Account
 from negotop.model.usage import HOUR, Quota, UsageRow

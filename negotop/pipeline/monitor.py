@@ -11,7 +11,7 @@ from threading import Lock
 from msgspec.structs import asdict, replace
 
 from negotop.diagnose.findings.troubles import Change, Troubles
-from negotop.diagnose.jobs.counting import rejections_by_cause, waiting_by_cause
+from negotop.diagnose.jobs.outcomes import rejections_by_cause
 from negotop.diagnose.standings import pool_standing
 from negotop.diagnose.timing import LONG
 from negotop.errors import NegotopError
@@ -99,10 +99,12 @@ class Monitor:
         if not latest or not latest.cycle.complete or time.monotonic() - self._got_a_cycle > LONG:
             return vitals
         pool = pool_standing(latest)
-        if pool.waiting is None and not latest.cycle.capacity:
-            return replace(vitals, latest=latest)
-        waiting = waiting_by_cause(latest)
-        return replace(vitals, latest=latest, waiting=waiting, waiting_is_exact=pool.waiting_exact)
+        return replace(
+            vitals,
+            latest=latest,
+            counts_waiting=pool.waiting is not None or latest.cycle.capacity is not None,
+            waiting_is_exact=pool.waiting_exact,
+        )
 
     def _take_cycle(self, explained: Explained, alarm: Finding | None) -> None:
         self._latest, self._got_a_cycle = explained, time.monotonic()
@@ -179,4 +181,6 @@ def _with_cycle(tally: Tally, explained: Explained) -> Tally:
         matches=tally.matches + (cycle.total_matches or 0),
         preemptions=tally.preemptions + sum(1 for match in cycle.matches if match.preempted),
         rejections=dict(Counter(tally.rejections) + rejections_by_cause(explained)),
+        expected_starts_seen=tally.expected_starts_seen + cycle.expected_starts[0],
+        expected_starts=tally.expected_starts + cycle.expected_starts[1],
     )

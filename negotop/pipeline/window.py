@@ -1,11 +1,11 @@
 """--since and --until."""
 
+import pickle
 import tempfile
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
-from typing import IO
+from io import BufferedRandom
 
-import msgspec
 from msgspec.structs import replace
 
 from negotop.model.concluded import Explained
@@ -27,7 +27,7 @@ class Window:
         self._until = _parse(until, now)
         self._first: datetime | None = None
         self._latest: datetime | None = None
-        self._undecided: IO[bytes] | None = None
+        self._undecided: BufferedRandom | None = None
 
     def select(self, update: Update, source: Source) -> Iterator[Update]:
         chosen = []
@@ -36,7 +36,7 @@ class Window:
             if start:
                 self._reach(start, source)
             if self._undecided:
-                _spool(explained, self._undecided)
+                pickle.dump(explained, self._undecided)
             elif self._holds(start):
                 chosen.append(explained)
         if self._undecided and self._latest and not update.status.behind:
@@ -67,13 +67,13 @@ class Window:
         else:
             self._undecided = tempfile.TemporaryFile()  # noqa: SIM115
 
-    def _decide_at_the_end(self, spooled: IO[bytes], last: datetime) -> Iterator[Explained]:
+    def _decide_at_the_end(self, spooled: BufferedRandom, last: datetime) -> Iterator[Explained]:
         self._undecided = None
         self._decide(last)
         with spooled:
             spooled.seek(0)
-            for line in spooled:
-                explained = msgspec.json.decode(line, type=Explained)
+            while spooled.peek(1):
+                explained = pickle.load(spooled)
                 if self._holds(explained.cycle.start):
                     yield explained
 
@@ -122,7 +122,3 @@ def _parse(text: str | None, now: datetime) -> datetime | time | None:
 def _next(time_of_day: time, after: datetime) -> datetime:
     today = datetime.combine(after, time_of_day)
     return today if today >= after else today + _DAY
-
-
-def _spool(explained: Explained, file: IO[bytes]) -> None:
-    file.write(msgspec.json.encode(explained) + b"\n")

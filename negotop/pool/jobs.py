@@ -97,6 +97,20 @@ def jobs_in(job: Job) -> int:
     return int(number(job.ad, "jobcount", 1)) if "lastprocid" in job.ad else 1
 
 
+def each_job_of(job: Job) -> Iterator[Job]:
+    """One for each job that the ad stands for. Where an id is not known, `3.0+1` stands for it."""
+    if "lastprocid" not in job.ad:
+        yield job
+        return
+    ad = {name: text for name, text in job.ad.items() if name != "lastprocid"}
+    first, last = int(number(ad, "procid")), int(number(job.ad, "lastprocid"))
+    procs: Iterable[int | str] = range(first, last + 1)
+    if jobs_in(job) != last - first + 1:
+        procs = [first, *(f"{first}+{n}" for n in range(1, jobs_in(job) - 1)), last]
+    for proc in procs:
+        yield job._replace(id=f"{ad['clusterid']}.{proc}", ad=ad, batch=id(job.ad))
+
+
 def cores_of(job: Job) -> float:
     return number(job.ad, "requestcpus", 1) * job.nodes
 
@@ -114,9 +128,13 @@ def is_running(job: Job) -> bool:
     return ad.get("jobstatus") in RUNNING and ad.get("jobuniverse") not in UNMATCHED_UNIVERSES
 
 
+def idle_since(job: Job) -> float:
+    """When it was submitted, released or evicted; 0 if that is not known."""
+    return number(job.ad, "enteredcurrentstatus") or number(job.ad, "qdate")
+
+
 def waited(job: Job, now: int) -> float | None:
-    """Since it was submitted, released or evicted."""
-    since = number(job.ad, "enteredcurrentstatus") or number(job.ad, "qdate")
+    since = idle_since(job)
     return max(0, now - since) if since and now else None
 
 

@@ -67,6 +67,7 @@ class Schedd:
         lifted = {
             "MAX_JOBS_RUNNING": str(NO_LIMIT),
             "CURB_MATCHMAKING": "false",
+            "START_VANILLA_UNIVERSE": "",
             "MAX_CONCURRENT_UPLOADS_PER_USER": "0",
         }
         return replace(self.changed(lifted, "a trial"), user_limits={}, project_limits={})

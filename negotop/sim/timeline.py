@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from negotop.engine.cycle import negotiate
+from negotop.engine.cycle import Decision, negotiate
+from negotop.engine.stop_reasons import submitters_waiting
 from negotop.model.observed import Cycle
 from negotop.model.usage import Stint
 from negotop.pool.state import Pool
@@ -14,10 +15,14 @@ SAMPLES = 8
 
 
 class Step(NamedTuple):
-    cycle: Cycle
+    decision: Decision  # of a sample, with why each job was left waiting
     pool: Pool | None  # as the cycle found it, if the cycle is one of the samples
     done: float | None  # the part of the run
     stints: list[Stint]  # that ended before the next cycle; after the last, the open ones too
+
+    @property
+    def cycle(self) -> Cycle:
+        return self.decision.cycle
 
 
 def run(setup: Setup, cycles: int | None = None, small: float = float("inf")) -> Iterator[Step]:
@@ -26,7 +31,8 @@ def run(setup: Setup, cycles: int | None = None, small: float = float("inf")) ->
     While the pool has more ads than `small`, only a few cycles are samples, and the last is one.
     """
     if cycles == 1 and setup.is_snapshot:  # nothing that follows matters, so nothing is assumed
-        yield Step(negotiate(setup.pool).cycle, setup.pool, 1.0, [])
+        decision = negotiate(setup.pool, followed=submitters_waiting(setup.pool))
+        yield Step(decision, setup.pool, 1.0, [])
         return
     world, sampled, is_over = World(setup), 0, False
     while not is_over:
@@ -34,12 +40,12 @@ def run(setup: Setup, cycles: int | None = None, small: float = float("inf")) ->
         is_due = done is None or done * SAMPLES >= sampled + 1 or world.is_at_its_end
         is_sample = is_due or world.size <= small
         sampled = int((done or 0) * SAMPLES)
-        cycle, pool = world.cycle(whole=is_sample)
+        decision, pool = world.cycle(whole=is_sample)
         is_over = world.has_ended or world.cycles == cycles
         stints = world.ended_stints()
         if is_over:
             stints += world.open_stints()
-        yield Step(cycle, pool if is_sample else None, done, stints)
+        yield Step(decision, pool if is_sample else None, done, stints)
 
 
 def _done(setup: Setup, world: World, cycles: int | None) -> float | None:

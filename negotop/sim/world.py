@@ -8,12 +8,13 @@ from random import Random
 from msgspec import structs
 
 from negotop.classad.classads import number
-from negotop.engine.cycle import negotiate
+from negotop.engine.cycle import Decision, negotiate
 from negotop.engine.rounds import Rotation
+from negotop.engine.stop_reasons import submitters_waiting
 from negotop.model import versions
 from negotop.model.codes import Reality
 from negotop.model.names import DEDICATED
-from negotop.model.observed import Account, Cycle
+from negotop.model.observed import Account
 from negotop.model.usage import Stint
 from negotop.pool.jobs import Job
 from negotop.pool.priorities import BEST_PRIORITY, decayed
@@ -78,14 +79,14 @@ class World:
         until = self._setup.until
         return until is not None and self.now + self._interval > until
 
-    def cycle(self, whole: bool = True) -> tuple[Cycle, Pool]:
+    def cycle(self, whole: bool = True) -> tuple[Decision, Pool]:
         """Runs a cycle and goes on to the start of the next. A cycle itself takes no time.
 
         Returns the pool as the cycle found it, which unless `whole` is fit only for the engine.
         """
         is_exact = self._setup.is_snapshot and not (self.cycles or self._setup.is_forecast)
         pool = self._setup.pool if is_exact else self._pool(whole)
-        decision = negotiate(pool, self._rotation)
+        decision = negotiate(pool, self._rotation, submitters_waiting(pool) if whole else ())
         self._rotation = decision.rotation
         self._last_cycle = self.now
         self._next_cycle = self.now + round(self._gap())
@@ -99,7 +100,8 @@ class World:
         cycle = decision.cycle
         self._age(cycle.accounts)
         remarks = (*cycle.remarks, *self._remarks)
-        return structs.replace(cycle, starts=tuple(self._claims.starts), remarks=remarks), pool
+        cycle = structs.replace(cycle, starts=tuple(self._claims.starts), remarks=remarks)
+        return decision._replace(cycle=cycle), pool
 
     def ended_stints(self) -> list[Stint]:
         """Since this was last asked."""

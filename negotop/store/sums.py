@@ -1,6 +1,6 @@
 """Adds samples up over time."""
 
-from negotop.model.codes import Cause
+from negotop.model.causes import Cause
 from negotop.model.series import Integral, Sample, Totals
 
 _INTEGRATED = ("usage", "entitled", "held", "wanted", "due")

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from negotop.diagnose.findings.troubles import BARS
 from negotop.model.codes import Code, Level
 from negotop.model.comparison import NOT_MODELLED, Comparison, Contrast, Tally
 from negotop.model.concluded import Explained, Finding
@@ -29,7 +28,6 @@ class Score(NamedTuple):
     tallies: dict[str, Tally]
     groups: dict[str, str | None]  # each submitter's
     warnings: dict[_WarningKey, Finding]
-    barred: set[_WarningKey]  # would be warnings, had those jobs been tried
     remarks: list[str]
 
 
@@ -42,7 +40,7 @@ def score(
     tallies = {
         each.name: Tally(
             quota=each.entitled if each.is_group else None,
-            outcome=each.cause.label,
+            outcome=each.outcome.label,
             matched=each.matched or 0,
             usage=each.usage or 0,
             waiting=each.waiting or 0,
@@ -82,15 +80,8 @@ def score(
         tallies=tallies,
         groups=groups,
         warnings={_key(each): each for each in findings if _is_a_warning(each)},
-        barred={key for sample in samples for key in _barred(sample)},
         remarks=list(dict.fromkeys(each for sample in samples for each in sample.cycle.remarks)),
     )
-
-
-def _barred(sample: Explained) -> Iterator[_WarningKey]:
-    capacity = sample.cycle.capacity
-    for name, backlog in capacity.backlogs.items() if capacity else ():
-        yield from ((code, name, "") for code, cause in BARS.items() if cause in backlog.barred)
 
 
 def _is_a_warning(finding: Finding) -> bool:
@@ -149,7 +140,7 @@ def _only_in(runs: Sequence[Score], others: Sequence[Score]) -> list[Finding]:
     """The warnings of most of these runs that none of the others has."""
     counts = Counter(key for each in runs for key in each.warnings)
     findings = {key: finding for each in runs for key, finding in each.warnings.items()}
-    elsewhere = {key for each in others for key in (*each.warnings, *each.barred)}
+    elsewhere = {key for each in others for key in each.warnings}
     return [
         findings[key] for key, n in counts.items() if 2 * n > len(runs) and key not in elsewhere
     ]

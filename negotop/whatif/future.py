@@ -35,7 +35,7 @@ def future_of(setup: Setup, watch: Callable[[float], object], question: Question
     world, now = World(replace(setup, is_forecast=True), watchlist), setup.pool.now
     first = _Places(world, watchlist)
     while True:
-        cycle, _ = world.cycle(whole=False)
+        cycle = world.cycle(whole=False)[0].cycle
         done = max((world.now - now) / question.horizon, world.cycles / question.most_cycles)
         watch(min(1, done))
         if done >= 1 or watchlist.is_settled:

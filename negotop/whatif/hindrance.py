@@ -6,7 +6,8 @@ from datetime import datetime
 
 from negotop.model.aims import Aim, Measure
 from negotop.model.capacity import Capacity
-from negotop.model.codes import Cause, Idle
+from negotop.model.causes import Cause
+from negotop.model.codes import Idle
 from negotop.model.forecast import Wait
 from negotop.pool.state import Pool
 from negotop.readable import listing, roughly, short, stamp

@@ -26,6 +26,7 @@ class NextCycle:
 def _scored(setup: Setup, earlier: Inventory | None) -> tuple[Score, Inventory]:
     [step] = run(setup, 1)
     assert step.pool
-    analyst = Analyst(step.pool, earlier)
-    explained = Explaining().next(examine(step.cycle, analyst))
+    # Both sides count as changed, or any change would seem to mend an overdue start.
+    analyst = Analyst(step.pool.as_changed(), earlier)
+    explained = Explaining().next(examine(step.cycle, analyst, decision=step.decision))
     return score([explained], 1, None, ()), analyst.inventory

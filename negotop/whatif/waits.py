@@ -4,10 +4,18 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from negotop.diagnose.jobs.faults import Faults
 from negotop.diagnose.jobs.gates import Gates
+from negotop.diagnose.jobs.trials import Trials
 from negotop.engine.stop_reasons import JobKey, key_of
 from negotop.errors import UsageError
-from negotop.model.codes import KNOB_BEHIND, Cause
+from negotop.match.analysis import Analyst
+from negotop.model.causes import (
+    Cause,
+    Gate,
+    Trait,
+)
+from negotop.model.codes import KNOB_BEHIND
 from negotop.model.forecast import Wait
 from negotop.model.names import cluster_of
 from negotop.pool.jobs import Job, cores_of, is_running, yet_to_make
@@ -16,23 +24,11 @@ from negotop.pool.state import Pool
 from negotop.readable import span
 from negotop.sim.schedd.claims import owner_of
 from negotop.words.answers.from_pool import is_of
-from negotop.words.answers.inquiry import Inquiry, unknown_name
-from negotop.words.answers.log_evidence import LogEvidence
+from negotop.words.answers.inquiry import unknown_name
 from negotop.words.answers.pool_names import members_of, names_in
 from negotop.words.answers.subjects import JobName
-from negotop.words.obstacles import LACKS_ROOM, OVER_A_WHOLE_LIMIT, SUMMARIES
+from negotop.words.obstacles import OVER_A_WHOLE_LIMIT
 
-# No job's end and no cycle mends these. Someone has to, and no run can know when.
-HOPELESS = (
-    Cause.NEVER_FITS,
-    Cause.REFUSED,
-    Cause.NO_MACHINES,
-    Cause.OFFLINE,
-    Cause.BROKEN,
-    Cause.EXCLUDED,
-    Cause.NEGOTIATOR_DOWN,
-    Cause.REMATCH_LOOP,
-)
 _SLOW = 300  # seconds between cycles
 
 
@@ -43,7 +39,7 @@ class _State(NamedTuple):
 
 
 _PROMISED = _State(Cause.BUSY, "it has its match, and waits for the job there to be evicted")
-_UNMADE = _State(Cause.NOT_MATERIALIZED, "its job factory has not made it yet")
+_UNMADE = _State(Cause.NOT_MATERIALIZED, Cause.NOT_MATERIALIZED.summary)
 
 
 class Asked(NamedTuple):
@@ -98,9 +94,8 @@ def _waits(pool: Pool, is_wanted: Callable[[Job], bool]) -> Iterator[Wait]:
     wanted = list(filter(is_wanted, idle))
     if not wanted and not unmade:
         return
-    inquiry = Inquiry(LogEvidence(""), pool)
-    promised = {key_of(job) for job, _ in inquiry.promises}
-    gates = inquiry.about({job.submitter for job in (*wanted, *(job for _, job in unmade))}).gates
+    gates = Gates(Analyst(pool), Trials(pool), Faults())
+    promised = gates.trials.promised
     states = _States(gates)
 
     def wait(job: Job, state: _State) -> Wait:
@@ -130,20 +125,23 @@ class _States:
     def of(self, job: Job) -> _State:
         gates = self._gates
         cause = gates.cause_of(job)
-        if cause not in HOPELESS and gates.trial.fate(job).is_over_a_whole_limit:
-            return _State(Cause.CONCURRENCY_LIMIT, OVER_A_WHOLE_LIMIT, is_hopeless=True)
-        return _State(cause, SUMMARIES[cause] + self._more(job, cause), cause in HOPELESS)
+        is_lasting = cause.has(Trait.LASTING)
+        if not is_lasting and gates.trials.of(job).stop(job).is_over_a_whole_limit:
+            return _State(cause, OVER_A_WHOLE_LIMIT, is_hopeless=True)
+        return _State(cause, cause.summary + self._more(job, cause), is_lasting)
 
     def _more(self, job: Job, cause: Cause) -> str:
         gates = self._gates
         if cause is Cause.NEXT_CYCLE:
             interval = gates.analyst.pool.config.number("NEGOTIATOR_INTERVAL")
             return f", but cycles may be {span(interval)} apart" if interval > _SLOW else ""
-        if cause in LACKS_ROOM:
-            alike = (job.submitter, gates.analyst.fit(job), gates.trial.fate(job).full)
+        if cause.gate is Gate.ROOM:
+            trial = gates.trials.of(job)
+            alike = (job.submitter, gates.analyst.fit(job), trial.stop(job).full)
             if alike not in self._limits:
-                self._limits[alike] = gates.limit_on(job)
+                self._limits[alike] = gates.limit_on(job, trial)
             limit = self._limits[alike]
-            return f", and {SUMMARIES[limit]}" if limit else ""
-        knob = KNOB_BEHIND.get(gates.hold_on(job))
-        return f" ({knob})" if knob and cause in (Cause.SCHEDD_LIMIT, Cause.EXCLUDED) else ""
+            return f", and {limit.summary}" if limit else ""
+        is_withheld = cause in (Cause.SCHEDD_LIMIT, Cause.EXCLUDED)
+        knob = KNOB_BEHIND.get(gates.hold_on(job)) if is_withheld else None
+        return f" ({knob})" if knob else ""

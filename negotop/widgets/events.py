@@ -5,7 +5,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from negotop.diagnose.selection import Members, matches_of, paired, starts_of
-from negotop.model.codes import Cause, Origin, Via
+from negotop.model.causes import Cause
+from negotop.model.codes import Origin, Via
 from negotop.model.concluded import Explained, Reason
 from negotop.model.observed import Cycle, Match, Start
 from negotop.readable import UNKNOWN, host, number, short, span, user

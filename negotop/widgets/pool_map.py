@@ -24,6 +24,7 @@ SIGNS: dict[Idle | None, Ink] = {
     Idle.RESERVED: Ink("R", "warning"),
     Idle.HELD_BACK: Ink("H", "warning"),
     Idle.NEXT_CYCLE: Ink("+", "good"),
+    Idle.NOT_STARTING: Ink("!", "warning"),
     Idle.UNWANTED: Ink("·", "dim"),
     Idle.UNKNOWN: Ink("?", "dim"),
 }

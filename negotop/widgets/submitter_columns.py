@@ -5,7 +5,12 @@ from functools import cache
 from math import ceil
 from typing import NamedTuple
 
-from negotop.model.codes import Cause, Level
+from negotop.model.causes import (
+    Cause,
+    Got,
+    Outcome,
+)
+from negotop.model.codes import Level
 from negotop.model.concluded import Explained, Standing
 from negotop.model.names import WHOLE_POOL
 from negotop.readable import MARKS, UNKNOWN, number, percent, span, waiting
@@ -13,22 +18,11 @@ from negotop.widgets.canvas import Ink, Line
 from negotop.widgets.charts import usage_bar
 from negotop.widgets.table import Column
 
-TROUBLE = {
-    Cause.SCHEDD_ERROR: Level.FAULT,
-    Cause.REMATCH_LOOP: Level.FAULT,
-    Cause.NO_MACHINES: Level.FAULT,
-    Cause.STARVED: Level.WARNING,
-    Cause.TIME_LIMIT: Level.WARNING,
-    Cause.NEVER_FITS: Level.WARNING,
-    Cause.REFUSED: Level.WARNING,
-    Cause.BROKEN: Level.WARNING,
-    Cause.NO_REASON: Level.WARNING,
-}
-_QUIET = {
-    Cause.SERVED: "good",
-    Cause.FILLED: "good",
+_QUIET: dict[Outcome, str] = {
+    Got.SERVED: "good",
+    Got.FILLED: "good",
     Cause.NEXT_CYCLE: "good",
-    Cause.RUNNING: "dim",
+    Got.NONE_WAITING: "dim",
     Cause.UNKNOWN: "dim",
 }
 _WIDE = 115  # columns of the terminal
@@ -55,7 +49,7 @@ def _name(entry: Entry) -> Line:
 
 def _figure(standing: Standing, text: str, for_groups: bool = True) -> Ink:
     """A figure that could have no value is left blank, rather than called unknown."""
-    has_none = standing.name == WHOLE_POOL or standing.cause is Cause.RUNNING
+    has_none = standing.name == WHOLE_POOL or standing.outcome is Got.NONE_WAITING
     if text == UNKNOWN and (has_none or (standing.is_group and not for_groups)):
         return Ink("")
     return Ink(text, "dim" if text in (UNKNOWN, "0") else "")
@@ -99,11 +93,11 @@ def _longest(entry: Entry) -> str:
 
 
 def _why(entry: Entry) -> Ink:
-    cause = entry.standing.cause
+    cause = entry.standing.why
     if entry.standing.name == WHOLE_POOL:
         return Ink("")
-    if cause in TROUBLE:
-        return Ink(f"{MARKS[TROUBLE[cause]]} {cause.label}", TROUBLE[cause])
+    if cause.level is not Level.INFO:
+        return Ink(f"{MARKS[cause.level]} {cause.label}", cause.level)
     return Ink(cause.label, _QUIET.get(cause, ""))
 
 
@@ -139,7 +133,7 @@ _WAITING: Column[Entry] = Column(
 _LONGEST: Column[Entry] = Column(
     "longest", 7, _longest, lambda entry: entry.standing.longest, right=True, spare=3
 )
-_WHY: Column[Entry] = Column("why", 15, _why, lambda entry: entry.standing.cause.label, grow=2)
+_WHY: Column[Entry] = Column("why", 15, _why, lambda entry: entry.standing.why.label, grow=2)
 _BARS = {False: _bar(4), True: _bar(20)}
 
 

@@ -2,29 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
 from textual.binding import Binding
 
-from negotop.diagnose.selection import reasons_to_wait
 from negotop.diagnose.standings import pool_standing
-from negotop.model.codes import LEVELS, Cause, Level
-from negotop.model.concluded import Explained, Standing
+from negotop.model.causes import (
+    Got,
+)
+from negotop.model.codes import LEVELS
+from negotop.model.concluded import Explained
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.readable import short
-from negotop.widgets.submitter_columns import TROUBLE, Entry, columns_for, held
+from negotop.widgets.submitter_columns import Entry, columns_for, held
 from negotop.widgets.table import Table
 
 
 def _weight(entry: Entry) -> tuple[int, float, float]:
     """Those in trouble first, then those with the most at stake, in cores held and jobs waiting."""
     standing = entry.standing
-    level = TROUBLE.get(standing.cause, Level.INFO)
+    level = standing.why.level
     stake = (held(standing) or 0) + (standing.waiting or 0) + (standing.matched or 0)
     return LEVELS.index(level), -stake, standing.order or float("inf")
-
-
-def _with_cause(standing: Standing, cause: Cause | None) -> Standing:
-    return replace(standing, causes=(cause, *standing.causes)) if cause else standing
 
 
 class Submitters(Table[Entry]):
@@ -55,9 +52,7 @@ class Submitters(Table[Entry]):
         self.on_resize()
         entries = []
         if explained:
-            causes = reasons_to_wait(explained)
-            shown = (_with_cause(each, causes.get(each.name)) for each in standings)
-            entries = [Entry(pool_standing(explained), WHOLE_POOL), *map(Entry, shown, labels)]
+            entries = [Entry(pool_standing(explained), WHOLE_POOL), *map(Entry, standings, labels)]
         title = "1 Submitters"
         if any({"priority", "share", "limit"}.intersection(each.queried) for each in standings):
             title += " · priorities asked of the pool"
@@ -82,7 +77,7 @@ class Submitters(Table[Entry]):
         self, under: dict[str | None, list[Entry]], group: str | None, depth: int, wanted: bool
     ) -> Iterator[Entry]:
         for standing, label, _, _ in under.pop(group, []):
-            fits = wanted or self._filter in f"{standing.name} {standing.cause.label}".lower()
+            fits = wanted or self._filter in f"{standing.name} {standing.why.label}".lower()
             if group and label.lower().startswith(f"{group.lower()}."):
                 label = label[len(group) + 1 :]
             if not standing.is_group:
@@ -91,7 +86,7 @@ class Submitters(Table[Entry]):
                 continue
             inside = list(self._branch(under, standing.name, depth + 1, wanted))
             folded = standing.name in self._folded and not self._filter
-            idle_root = standing.name == ROOT and standing.cause is Cause.RUNNING
+            idle_root = standing.name == ROOT and standing.outcome is Got.NONE_WAITING
             if inside:
                 yield Entry(standing, label, depth, folded)
             elif fits and not idle_root:

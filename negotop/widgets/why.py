@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from negotop.diagnose.selection import findings_in_order, outcome_in_words
+from negotop.diagnose.selection import findings_in_order
 from negotop.model.codes import Code, Level
 from negotop.model.concluded import Explained, Finding, Standing
 from negotop.model.names import WHOLE_POOL
@@ -10,6 +10,7 @@ from negotop.pipeline.messages import Status
 from negotop.readable import MARKS, count, listing, short, span
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph
+from negotop.words.outcomes import outcome_in_words
 
 
 def findings_for(explained: Explained, chosen: Standing, status: Status) -> list[Finding]:
@@ -20,9 +21,7 @@ def findings_for(explained: Explained, chosen: Standing, status: Status) -> list
 def explanation(explained: Explained, chosen: Standing, status: Status) -> Iterator[Paragraph]:
     findings = findings_for(explained, chosen, status)
     if chosen.name != WHOLE_POOL:
-        outcome = outcome_in_words(chosen, findings)
-        if outcome:
-            yield Paragraph(outcome)
+        yield from map(Paragraph, outcome_in_words(explained, chosen, findings))
         yield from map(paragraph, findings)
         return
     if status.about:

@@ -5,20 +5,22 @@ from collections.abc import Iterator
 from negotop.diagnose.findings.quota_chain import Quotas, cut_by_parent
 from negotop.diagnose.findings.share_rules import TOO_LITTLE_ROOM
 from negotop.diagnose.jobs.gates import Gates
+from negotop.diagnose.jobs.trial import Trial
 from negotop.engine.concurrency import Full
 from negotop.match.objections import objections
 from negotop.match.questions import Side
-from negotop.model.codes import Cause, Verdict
+from negotop.model.causes import Cause
+from negotop.model.codes import Verdict
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
 from negotop.pool.jobs import Job
 from negotop.readable import clip, number, percent, short
 
 
-def limit_in_words(gates: Gates, job: Job, cause: Cause) -> str:
+def limit_in_words(gates: Gates, trial: Trial, job: Job, cause: Cause) -> str:
     if cause is Cause.CONCURRENCY_LIMIT:
-        return " ".join(map(_concurrency, gates.trial.fate(job).full))
-    return _ceiling(gates, job) if cause is Cause.CEILING else _quota(gates, job)
+        return " ".join(map(_concurrency, trial.stop(job).full))
+    return _ceiling(gates, trial, job) if cause is Cause.CEILING else _quota(trial, job)
 
 
 def _concurrency(full: Full) -> str:
@@ -31,13 +33,13 @@ def _concurrency(full: Full) -> str:
     return f"{text}."
 
 
-def _ceiling(gates: Gates, job: Job) -> str:
-    census = gates.capped(job)
+def _ceiling(gates: Gates, trial: Trial, job: Job) -> str:
+    census = gates.capped(job, trial)
     if not census:
-        account = gates.story(job).account
+        account = trial.story(job).account
         most, usage = (account.ceiling or 0, account.usage or 0) if account else (0, 0)
-        text = f"The ceiling is {gates.view.weight(most)}, however idle the pool is."
-        text += f" {_holding(gates, job)}"
+        text = f"The ceiling is {trial.view.weight(most)}, however idle the pool is."
+        text += f" {_holding(trial, job)}"
         return f"{text} {TOO_LITTLE_ROOM}" if usage < most else text
     caps = [
         objection.clause
@@ -47,22 +49,21 @@ def _ceiling(gates: Gates, job: Job) -> str:
     ]
     cap = max(caps, key=lambda clause: "resourcesinuse" in clause.text.lower())
     whose = "its own Requirements" if cap.side is Side.JOB else "the machines' START"
-    return f"There is a cap in {whose}: `{clip(cap.text, 200)}`. {_holding(gates, job)}"
+    return f"There is a cap in {whose}: `{clip(cap.text, 200)}`. {_holding(trial, job)}"
 
 
-def _holding(gates: Gates, job: Job) -> str:
-    story = gates.story(job)
+def _holding(trial: Trial, job: Job) -> str:
+    story = trial.story(job)
     charged = (story.account and story.account.usage) or 0
     before = (story.turns[0].usage or 0) if story.turns else charged
-    text = f"{short(story.name)} holds {gates.view.weight(before)}"
+    text = f"{short(story.name)} holds {trial.view.weight(before)}"
     if story.matched:
-        after = charged - gates.trial.overcharge[story.name]
-        text += f", and would hold {number(after)} after the next cycle"
+        text += f", and would hold {number(trial.holds_after(story))} after the next cycle"
     return f"{text}."
 
 
-def _quota(gates: Gates, job: Job) -> str:
-    group = gates.story(job).group
+def _quota(trial: Trial, job: Job) -> str:
+    group = trial.story(job).group
     assert group
     if group.name != ROOT:
         text = f"It is in {group.name}."
@@ -70,7 +71,7 @@ def _quota(gates: Gates, job: Job) -> str:
         text = f"Parallel jobs count as DedicatedScheduler's, in {ROOT}, whatever group they name."
     else:
         text = f"It is in no known group, so it counts in {ROOT}."
-    text += f" {Quotas(gates.view).origin(group)}{_beyond_the_quota(group)}."
+    text += f" {Quotas(trial.view).origin(group)}{_beyond_the_quota(group)}."
     text += f" The group holds {number(group.usage)}"
     if (group.final_usage or 0) > (group.usage or 0):
         text += ", and the next cycle would give the rest to jobs ahead of this one"
@@ -87,11 +88,11 @@ def _beyond_the_quota(group: Group) -> str:
     return ", and it takes no surplus"
 
 
-def share_in_words(gates: Gates, job: Job) -> Iterator[str]:
-    turn = gates.story(job).share_turn
+def share_in_words(trial: Trial, job: Job) -> Iterator[str]:
+    turn = trial.story(job).share_turn
     if turn and turn.share is not None and turn.pie is not None:
         yield (
             f"A priority of {number(turn.priority)} earns {percent(turn.share)} of "
-            f"{gates.view.weight(turn.pie)}, which is {number(turn.share * turn.pie)}."
+            f"{trial.view.weight(turn.pie)}, which is {number(turn.share * turn.pie)}."
         )
-        yield _holding(gates, job)
+        yield _holding(trial, job)

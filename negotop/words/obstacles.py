@@ -1,64 +1,34 @@
 """Puts into words what stops a job, and who or what is behind it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from negotop.classad.classads import number as number_in
-from negotop.diagnose.findings.hold_rules import hold_in_words
+from negotop.classad.classads import number
 from negotop.diagnose.jobs.gates import Gates
-from negotop.match.objections import opens_at
-from negotop.model.codes import KNOB_BEHIND, Basis, Cause, Hold
-from negotop.model.observed import Withheld
+from negotop.engine.stop_reasons import key_of
+from negotop.match.analysis import BY_ITS_SCHEDD
+from negotop.match.objections import objections, opens_at
+from negotop.match.questions import Side
+from negotop.model.causes import OF_A_HOLD, Cause, Gate, Trait
+from negotop.model.codes import Basis, Verdict
+from negotop.model.concluded import Finding
 from negotop.pool.jobs import Job
+from negotop.pool.transforms import transform_behind
 from negotop.readable import clip, from_now, stamp
-from negotop.words import next_cycle
+from negotop.words import order, starts
 from negotop.words.limits import limit_in_words, share_in_words
-from negotop.words.room import room_in_words
+from negotop.words.room import groups_in_words, room_in_words
+from negotop.words.withholding import elsewhere_in_words, withholding_in_words
 
-SUMMARIES = {
-    Cause.COOLING_DOWN: "it is cooling down",
-    Cause.DEFERRED: "its time has not come yet",
-    Cause.SCHEDD_LIMIT: "its schedd does not offer it",
-    Cause.SCHEDD_ERROR: "the negotiator lost its link to the schedd",
-    Cause.NEGOTIATOR_DOWN: "the negotiator is not running cycles",
-    Cause.COLLECTOR_DOWN: "the negotiator cannot reach the collector",
-    Cause.EXCLUDED: "the negotiator is set to leave it out",
-    Cause.TIME_LIMIT: "the negotiator ran out of time before it came to it",
-    Cause.NO_MACHINES: "the pool has no machines",
-    Cause.NEVER_FITS: "no machine in the pool can run it, even if empty",
-    Cause.REFUSED: "the machines that suit it refuse it",
-    Cause.DRAINING: "the machines that suit it are draining",
-    Cause.OFFLINE: "the machines that suit it are offline",
-    Cause.BROKEN: "the slots that suit it are broken",
-    Cause.BUSY: "the machines that suit it are busy",
-    Cause.FITS_IF_DRAINED: "no machine has enough left for it",
-    Cause.CONCURRENCY_LIMIT: "a concurrency limit is used up",
-    Cause.CEILING: "its owner's ceiling leaves no room for it",
-    Cause.GROUP_QUOTA: "its group is at its quota",
-    Cause.STARVED: "its group is allocated nothing",
-    Cause.OVER_SHARE: "its owner has had its fair share, and the free slots go to others",
-    Cause.QUEUED: "other jobs are ahead of it",
-    Cause.NEXT_CYCLE: "nothing stops it",
-    Cause.REMATCH_LOOP: "it gets a match, but does not start on it",
-    Cause.UNKNOWN: "negotop cannot tell what stops it",
-}
-_SIMULATED = (
-    Cause.GROUP_QUOTA,
-    Cause.STARVED,
-    Cause.OVER_SHARE,
-    Cause.QUEUED,
-    Cause.NEXT_CYCLE,
-    Cause.CONCURRENCY_LIMIT,
-    Cause.CEILING,
-    Cause.REMATCH_LOOP,
-    Cause.UNKNOWN,
-)
 OVER_A_WHOLE_LIMIT = "it needs more than a concurrency limit allows in all"
-_HIDDEN = "the machines that suit it are kept from it"
-LACKS_ROOM = (Cause.BUSY, Cause.FITS_IF_DRAINED, Cause.DRAINING)
+_HIDDEN = "the negotiator is set to ignore the machines that could run it"
+_BARRED = "its schedd bars it from the free slots that could run it"
+_CLAUSES_TRACED = 3
+
+# What a log or the pool's daemons show to be wrong, by cause and submitter. None is everyone.
+Told = Mapping[tuple[Cause, str | None], Finding]
 
 
 class Obstacle(NamedTuple):
@@ -70,103 +40,133 @@ class Obstacle(NamedTuple):
 
 
 class Obstacles:
-    def __init__(self, gates: Gates) -> None:
+    def __init__(self, gates: Gates, told: Told) -> None:
         self._gates = gates
+        self._told = told
         self._analyst = gates.analyst
-        self._trial = gates.trial
         self._pool = gates.analyst.pool
 
     def of(self, job: Job, cause: Cause) -> Obstacle:
-        summary = SUMMARIES[cause]
-        fault = self._gates.fault(job, cause)
-        if fault:
-            return Obstacle(summary, fault.basis, [fault.text])
-        hold = self._gates.hold_on(job)
-        if cause in (Cause.EXCLUDED, Cause.SCHEDD_LIMIT) and not hold:
-            summary = _HIDDEN
-        if cause is Cause.CONCURRENCY_LIMIT and self._trial.fate(job).is_over_a_whole_limit:
-            summary = OVER_A_WHOLE_LIMIT
-        arises_in_the_cycle = (
-            cause is Cause.SCHEDD_LIMIT and hold and not self._analyst.holds.on(job)
+        fault = self._told.get((cause, job.submitter)) or self._told.get((cause, None))
+        if fault and key_of(job) not in self._gates.trials.of(job).refused_claims:
+            return Obstacle(cause.summary, fault.basis, [fault.text])
+        obstacle = Obstacle(
+            self._summary(job, cause), self._basis(job, cause), list(self._behind(job, cause))
         )
-        is_simulated = cause in _SIMULATED or arises_in_the_cycle
-        basis = Basis.SIMULATED if is_simulated else Basis.INFERRED
-        obstacle = Obstacle(summary, basis, list(self._behind(job, cause)))
-        if cause not in LACKS_ROOM:
+        if cause.gate is not Gate.ROOM:
             return obstacle
         after = list(room_in_words(self._gates, job, cause))
         return obstacle._replace(after=after, beyond=list(self._beyond_the_room(job)))
 
+    def _summary(self, job: Job, cause: Cause) -> str:
+        gates = self._gates
+        if cause is Cause.NEXT_CYCLE:
+            return starts.start_summary(gates, job)
+        if cause is Cause.EXCLUDED and not gates.bar_on(job):
+            return _HIDDEN
+        if cause is Cause.SCHEDD_LIMIT and not gates.hold_on(job):
+            return _BARRED
+        if (
+            cause is Cause.CONCURRENCY_LIMIT
+            and gates.trials.of(job).stop(job).is_over_a_whole_limit
+        ):
+            return OVER_A_WHOLE_LIMIT
+        return cause.summary
+
+    def _basis(self, job: Job, cause: Cause) -> Basis:
+        is_held = cause is Cause.SCHEDD_LIMIT and self._gates.hold_on(job)
+        arises_in_the_cycle = is_held and not self._analyst.holds.on(job)
+        return (
+            Basis.SIMULATED if cause.has(Trait.SIMULATED) or arises_in_the_cycle else Basis.INFERRED
+        )
+
     def _behind(self, job: Job, cause: Cause) -> Iterator[str]:
         gates = self._gates
+        if cause.gate in (Gate.LIMITS, Gate.ORDER, Gate.LOG) and cause is not Cause.SCHEDD_LIMIT:
+            yield from self._of_its_owner(job, cause)
         match cause:
             case Cause.COOLING_DOWN:
-                end = self._moment(number_in(job.ad, "jobcooldownexpiration"))
+                end = self._moment(number(job.ad, "jobcooldownexpiration"))
                 yield f"Its schedd does not offer it before {end} (JobCoolDownExpiration)."
             case Cause.DEFERRED:
-                moment = opens_at(self._analyst.census(job)) or 0
-                yield f"It is deferred: it cannot be matched until {self._moment(moment)}."
-            case Cause.SCHEDD_LIMIT | Cause.EXCLUDED:
-                yield from self._withholding(job)
+                yield self._deferral(job)
+            case Cause.SCHEDD_LIMIT:
+                yield from withholding_in_words(gates, job, gates.hold_on(job), [BY_ITS_SCHEDD])
+            case Cause.EXCLUDED | Cause.ELSEWHERE:
+                barriers = self._analyst.census(job).barriers
+                yield from withholding_in_words(gates, job, gates.bar_on(job), barriers)
+                yield from elsewhere_in_words(gates, job)
+                yield from self._transforms(job)
             case Cause.NEVER_FITS:
                 yield from self._hopeless(job)
+                yield from self._transforms(job)
             case Cause.NO_MACHINES:
                 yield "The collector has no slots: no startd is up, or none reaches it."
             case Cause.OFFLINE:
                 yield "A match to one only asks for it to be woken, as condor_rooster does."
-            case Cause.CONCURRENCY_LIMIT | Cause.CEILING | Cause.GROUP_QUOTA | Cause.STARVED:
-                yield limit_in_words(gates, job, cause)
-            case Cause.OVER_SHARE:
-                yield from share_in_words(gates, job)
-                yield from next_cycle.takers_in_words(gates, job)
-            case Cause.QUEUED:
-                yield from next_cycle.ahead_in_words(gates, job)
             case Cause.NEXT_CYCLE:
-                yield from next_cycle.start_in_words(gates, job)
+                yield from starts.start_in_words(gates, job)
+            case Cause.OVERDUE:
+                yield starts.overdue_in_words(gates, job)
             case Cause.REMATCH_LOOP:
-                yield next_cycle.refused_claim_in_words(gates, job)
-            case Cause.UNKNOWN:
-                yield next_cycle.puzzle_in_words(gates, job)
+                yield starts.refused_claim_in_words(gates, job)
+
+    def _of_its_owner(self, job: Job, cause: Cause) -> Iterator[str]:
+        gates = self._gates
+        trial = gates.trial_for(job, self._analyst.fit(job))
+        if cause.gate is Gate.LIMITS:
+            yield limit_in_words(gates, trial, job, cause)
+        elif cause is Cause.OVER_SHARE:
+            yield from share_in_words(trial, job)
+            yield from order.takers_in_words(gates, trial, job)
+        elif cause is Cause.QUEUED:
+            yield from order.ahead_in_words(gates, trial, job)
+        else:
+            yield order.puzzle_in_words(trial, job)
+        if gates.is_behind_withheld_jobs(job):
+            yield "Jobs ahead of it would start if its schedd offered them."
+            yield from withholding_in_words(gates, job, gates.hold_on(job), [BY_ITS_SCHEDD])
+
+    def _deferral(self, job: Job) -> str:
+        opens = self._moment(opens_at(self._analyst.census(job)) or 0)
+        runs_at = number(job.ad, "deferraltime")
+        if runs_at <= self._pool.now:
+            return f"It is deferred: it cannot be matched until {opens}."
+        return (
+            f"It is set to run at {self._moment(runs_at)} (DeferralTime). It can be matched from "
+            f"{opens}, and then waits on its slot."
+        )
 
     def _hopeless(self, job: Job) -> Iterator[str]:
+        census = self._analyst.census(job)
         too_wide = self._analyst.fit(job).diagnosis.reason
         if too_wide:
             yield f"{too_wide}."
-        latest = number_in(job.ad, "deferraltime") + number_in(job.ad, "deferralwindow")
+        elif census.takes:
+            yield from groups_in_words(census, census.takes, job)
+        latest = number(job.ad, "deferraltime") + number(job.ad, "deferralwindow")
         if "deferraltime" in job.ad and latest < self._pool.now:
             yield f"It has missed its deferral time: it had to start by {self._moment(latest)}."
+
+    def _transforms(self, job: Job) -> Iterator[str]:
+        found = objections(self._analyst.census(job), Verdict.NEVER_FITS)
+        for text, side in (each.clause for each in islice(found, _CLAUSES_TRACED)):
+            name = side is Side.JOB and transform_behind(text, self._pool.schedds[job.schedd])
+            if name:
+                yield f"Its schedd's job transform {name} adds the clause `{clip(text, 120)}`."
 
     def _moment(self, seconds: float) -> str:
         if not 0 < seconds < 2**33:
             return "a time far off"
         return f"{stamp(datetime.fromtimestamp(seconds))}, {from_now(seconds - self._pool.now)}"
 
-    def _withholding(self, job: Job) -> Iterator[str]:
-        hold = self._gates.hold_on(job)
-        if hold:
-            known = Withheld(submitter=job.submitter, schedd=job.schedd, hold=hold, jobs=1)
-            alike = (
-                each
-                for each in self._gates.story(job).withheld
-                if (each.schedd, each.hold) == (job.schedd, hold)
-            )
-            if hold is Hold.MAX_JOBS_RUNNING:
-                known = replace(known, limit=self._analyst.holds.policies[job.schedd].most_running)
-            yield hold_in_words(next(alike, known), "this job")
-        if hold is Hold.MAX_JOBS_RUNNING:
-            running = self._pool.schedds[job.schedd].load.running
-            rest = "" if self._analyst.holds.on(job) else ", and the next cycle would fill the rest"
-            yield f"It is running {running:,}{rest}."
-        for knob in [KNOB_BEHIND.get(hold)] if hold else self._gates.barriers(job):
-            is_the_schedds = knob in ("START_VANILLA_UNIVERSE", "CURB_MATCHMAKING")
-            config = self._pool.schedds[job.schedd].config if is_the_schedds else self._pool.config
-            if knob and config.text(knob):
-                yield f"{'That' if hold else knob} is `{clip(config.text(knob), 200)}`."
-            if knob == "NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD":
-                yield "A machine that would shut down within that many seconds is not offered."
-
     def _beyond_the_room(self, job: Job) -> Iterator[str]:
-        limit = self._gates.limit_on(job)
+        gates, trial = self._gates, self._gates.trials.of(job)
+        limit, hold = gates.limit_on(job, trial), self._analyst.holds.on(job)
         if limit:
-            yield f"Even with room it would wait, since {SUMMARIES[limit]}."
-            yield limit_in_words(self._gates, job, limit)
+            yield f"Even with room it would wait, since {limit.summary}."
+            yield limit_in_words(gates, trial, job, limit)
+        elif hold:
+            yield f"Even with room it would wait, since {OF_A_HOLD[hold].summary}."
+            yield from withholding_in_words(gates, job, hold)
+        yield from elsewhere_in_words(gates, job)

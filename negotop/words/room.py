@@ -7,11 +7,14 @@ from itertools import islice
 from negotop.classad import classads
 from negotop.classad.classads import Ad, number
 from negotop.diagnose.jobs.gates import Gates
+from negotop.diagnose.jobs.parallel import kept_slots, room_by_group, wants_one_group
+from negotop.engine.stop_reasons import key_of
 from negotop.match.census import Census
 from negotop.match.objections import refusals
-from negotop.model.codes import Cause, Verdict
+from negotop.model.causes import Cause
+from negotop.model.codes import Verdict
 from negotop.pool.jobs import Job, charged_name
-from negotop.pool.slot_ads import charged_user, is_claimed
+from negotop.pool.slot_ads import charged_user, is_claimed, name_of
 from negotop.readable import agree, clip, count, listing, quantity, short, span
 
 _RANKED = 200  # slots whose RANK is looked at
@@ -22,12 +25,36 @@ def room_in_words(gates: Gates, job: Job, cause: Cause) -> Iterator[str]:
     if job.nodes > 1:
         free = census.fits.bit_count()
         yield f"It needs {job.nodes:,} slots at once, and {free:,} would take it now."
+        yield from groups_in_words(census, census.fits >> 1, job)
+    yield from _kept_in_words(gates, job, census)
     units = census.inventory.each(census.takes)
     claimed = [slot for unit in units for slot in (unit.slot, *unit.children) if is_claimed(slot)]
     yield from _holders_in_words(gates, job, claimed)
     yield from _refusing_neighbours(census)
     if cause is Cause.FITS_IF_DRAINED and _has_smaller_rivals(gates, job):
         yield "Smaller jobs are waiting too, and may take any room that comes free."
+
+
+def groups_in_words(census: Census, rows: int, job: Job) -> Iterator[str]:
+    if not wants_one_group(job):
+        return
+    text = f"Its {job.nodes:,} slots must all be in one ParallelSchedulingGroup"
+    largest = room_by_group(census, rows).most_common(1)
+    if largest:
+        [(group, room)] = largest
+        yield f"{text}, and the one with the most room, {group}, has {room:,}."
+    else:
+        yield f"{text}, and no slot with room for it is in any."
+
+
+def _kept_in_words(gates: Gates, job: Job, census: Census) -> Iterator[str]:
+    kept = kept_slots(gates.analyst.pool)
+    units = census.inventory.each(census.takes) if kept else ()
+    names = (name_of(slot) for unit in units for slot in (unit.slot, *unit.children))
+    keepers = Counter(key_of(kept[name]) for name in names if name in kept)
+    for key, slots in keepers.most_common(1):
+        whom = "it" if key == key_of(job) else f"parallel job {key[1]}"
+        yield f"The dedicated scheduler keeps {count(slots, 'slot')} idle for {whom}."
 
 
 def _holders_in_words(gates: Gates, job: Job, claimed: list[Ad]) -> Iterator[str]:
@@ -72,7 +99,7 @@ def _why_not_preempted(gates: Gates, job: Job, slots: list[Ad]) -> Iterator[str]
             f"A machine's RANK prefers this job, which may preempt there in {span(min(waits))}, "
             "when the running job's retirement time (MaxJobRetirementTime) is over."
         )
-    elif gates.trial.fate(job).may_not_preempt and pool.has_config:
+    elif gates.trials.of(job).stop(job).may_not_preempt and pool.has_config:
         rule = clip(pool.config.text("PREEMPTION_REQUIREMENTS"), 160)
         yield f"PREEMPTION_REQUIREMENTS (`{rule}`) does not let it preempt them."
 

@@ -3,11 +3,8 @@
 import json
 from collections import Counter
 
-import pytest
 from hypothesis import given
-from msgspec.structs import replace
 
-from negotop.diagnose.jobs.counting import waiting_by_cause
 from negotop.model.monitoring import Part, Vitals
 from negotop.output.jsonlines import to_json
 from negotop.output.metrics import Metrics
@@ -20,8 +17,6 @@ from tests.damage import RANDOM
 from tests.diagnose.asking import ask
 from tests.diagnose.test_properties import random_pool
 from tests.recorded import explained
-
-pytestmark = pytest.mark.xfail(reason="two mechanisms still decide why a job waits")
 
 
 def stopped(jobs):
@@ -42,8 +37,7 @@ def counted(records):
 
 
 def in_the_metrics(cycle):
-    vitals = Vitals(parts={Part.LOG: True}, latest=cycle)
-    vitals = replace(vitals, waiting=waiting_by_cause(cycle))
+    vitals = Vitals(parts={Part.LOG: True}, latest=cycle, counts_waiting=True)
     families = Metrics(lambda: vitals, 50).collect()
     [family] = (each for each in families if each.name == "negotop_waiting_jobs")
     return {sample.labels["cause"]: sample.value for sample in family.samples}

@@ -92,7 +92,8 @@ def test_a_saved_pool_lends_its_cores_only_to_the_cycles_of_its_time(days, tmp_p
     words = ["report", day / "NegotiatorLog", "--since", "12:00", "--until", "12:30"]
     cycles = json_of(*words, "--pool", day / "hour-04", "--record", tmp_path / "day.negotop")
     known = [cycle for cycle in cycles if cycle["capacity"]]
-    assert 5 < len(known) < 12 < len(cycles)
+    assert 4 < len(known) < 8 < 12 < len(cycles)
+    assert known[0]["start"] > "2026-12-01T12:14:31"  # the last cycle before the pool was read
     assert all(each["capacity"]["idle"]["draining"] == 7 for each in known)
     assert min(each["capacity"]["age"] for each in known) < 60
     assert [each["capacity"] for each in json_of("report", tmp_path / "day.negotop")] == [

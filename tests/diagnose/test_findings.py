@@ -78,7 +78,7 @@ def test_got_all_it_wants_is_not_believed():
     [only] = explained(
         read(cycle(turn(), request(of=5), "  Submitter ann@x got all it wants; removing it."))
     )
-    assert only.standings[0].cause == "no-reason"
+    assert only.standings[0].outcome == "no-reason"
     assert '"got all it wants" is not true' in findings([only], "reasons-not-logged")[0].text
 
 
@@ -179,7 +179,7 @@ def test_a_busy_pool_is_not_taken_to_shrink(logs):
 
 def test_a_schedd_that_offers_nothing_for_longer_than_an_ad_can_be_stale():
     log = "".join(cycle(turn(), at=f"03/07/24 09:0{minute}:01") for minute in range(8))
-    outcomes = [each.standings[0].cause for each in explained(read(log))]
+    outcomes = [each.standings[0].outcome for each in explained(read(log))]
     assert outcomes == ["unknown"] * 6 + ["schedd-limit"] * 2
 
 

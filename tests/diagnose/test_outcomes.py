@@ -1,30 +1,34 @@
-"""What the default-level log is read to mean, against what the engine knows of the same pool."""
+"""What the default-level log is read to mean, against what the gates make of the same pool."""
 
 from collections import Counter
 
+from negotop.model.causes import Cause, wants_room
 from tests.engine.pools import case, simulate
 from tests.recorded import explained, read
 
 CANNOT_SAY = ("no-match", "filled", "unknown")
 
 
-def test_the_log_never_contradicts_the_engine(cases):
-    tally, contradictions = Counter(), []
+def how_near(logged, decided, causes):
+    if logged == decided:
+        return "the same"
+    if logged in CANNOT_SAY:
+        return "cannot say"
+    if logged in causes:
+        return "of fewer jobs"
+    # A log cannot tell who was ahead from who holds the slots now, and never shows leftovers.
+    is_competition = any(wants_room(cause) or cause is Cause.NEXT_CYCLE for cause in causes)
+    return "competition" if wants_room(logged) and is_competition else "contradicts"
+
+
+def test_the_log_never_contradicts_the_gates(cases):
+    tally = Counter()
     for log in sorted(cases.glob("*/NegotiatorLog.default-level")):
         [logged], [decided] = explained(read(log.read_text())), simulate(case(log.parent)[0], 1)
-        truth = {standing.name: standing for standing in decided.standings}
-        for standing in logged.standings:
-            causes = truth[standing.name].causes
-            verdict = (
-                "deciding"
-                if standing.cause == causes[0]
-                else "secondary"
-                if standing.cause in causes
-                else None
-            )
-            if not verdict and standing.cause not in CANNOT_SAY:
-                contradictions.append((log.parent.name, standing.name, standing.cause, causes))
-            tally["group" if standing.is_group else "submitter", verdict or "cannot say"] += 1
-    assert contradictions == []
-    assert tally["submitter", "deciding"] > 2 * tally["submitter", "cannot say"] > 0
-    print(sorted(tally.items()))  # the figures in docs/findings.md
+        truth = {standing.name: standing.outcome for standing in decided.submitters}
+        for standing in logged.submitters:
+            causes = {each.cause for each in decided.waiting if each.submitter == standing.name}
+            tally[how_near(standing.outcome, truth[standing.name], causes)] += 1
+    assert "contradicts" not in tally
+    assert tally["the same"] > tally.total() / 2
+    print(tally)  # the figures in docs/causes.md

@@ -29,8 +29,11 @@ def test_slots_that_came_or_went_since_the_cycle_do_not_inflate_a_due():
 
 
 def test_a_change_does_not_bring_a_job_that_never_fitted():
-    setup = setup_of(machines("cpus = 8") + jobs("ann", 1, "cpus = 64"))
-    [tried] = simulate(setup, 1)
-    assert [finding.code for finding in tried.findings] == ["never-fits"]
-    before, after = (score([each], 1, None, ()) for each in (replace(tried, findings=()), tried))
-    assert compare([before], [after], None, ()).brought == []
+    """Before the change its group gets no turn, so the job is never rejected."""
+    scenario = config(GROUP_NAMES="a", GROUP_QUOTA_a=0) + machines() + jobs("a.ann", 1, "cpus = 64")
+    [before], [after] = (
+        simulate(setup_of(scenario, *each), 1) for each in ([], ["GROUP_QUOTA_a=4"])
+    )
+    assert not before.cycle.rejections and after.cycle.rejections
+    scores = (score([each], 1, None, ()) for each in (before, after))
+    assert compare(*([each] for each in scores), None, ()).brought == []

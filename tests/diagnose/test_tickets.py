@@ -12,7 +12,7 @@ from tests.snapshots import Snapshot
     ("name", "subject", "cause", "words"),
     [
         ("promised", "2.0", "busy", "slot1@cm.example.org is promised"),
-        ("promised", "alice", "running", "1 more job has a match"),
+        ("promised", "alice", "busy", "seems to have its match already"),
         ("too_wide", "1.0", "never-fits", "9 slots at once, and the pool has 4"),
         ("several_faults", "alice", "never-fits", "Job 11.0: no machine in the pool"),
         ("several_faults", "3.0", "never-fits", "a little less (Memory = 16384)"),

@@ -59,7 +59,8 @@ def scenario(random, one_core=False):
 
 @given(RANDOM)
 def test_no_slot_is_given_twice_and_every_match_fits(random):
-    for cycle, pool, *_ in run(parse_scenario(scenario(random), "pool.toml"), 3):
+    for step in run(parse_scenario(scenario(random), "pool.toml"), 3):
+        cycle, pool = step.cycle, step.pool
         slots, jobs = (
             {name_of(slot): slot for slot in pool.slots},
             {job.id: job for job in pool.jobs},

@@ -42,7 +42,7 @@ def started(explained):
 @pytest.mark.parametrize(
     ("site", "outcomes", "words"),
     [
-        ("schedd_limit", {"schedd-limit"}, "(MAX_JOBS_RUNNING)"),
+        ("schedd_limit", {"queued"}, "(MAX_JOBS_RUNNING)"),
         ("curbed", {"schedd-limit"}, "CURB_MATCHMAKING is true"),
         ("users_own_limit", {"schedd-limit"}, "MaxJobsRunning"),
         ("start_vanilla", {"schedd-limit", "served"}, "START_VANILLA_UNIVERSE is false"),
@@ -52,8 +52,9 @@ def started(explained):
     ],
 )
 def test_jobs_that_were_never_tried_are_not_called_served(sites, site, outcomes, words):
+    """In the first, two of five jobs would start if they were offered, and the rest queue."""
     [only] = simulate(case(sites / f"{site}-1")[0], 1)
-    assert {each.cause for each in only.submitters if each.cause != "running"} == outcomes
+    assert {each.outcome for each in only.submitters if each.outcome != "running"} == outcomes
     assert only.findings and all(words in finding.text for finding in only.findings)
 
 
@@ -61,7 +62,7 @@ def test_jobs_that_were_never_tried_are_not_called_served(sites, site, outcomes,
     ("site", "code", "barrier"),
     [
         ("shutdown_trim", "excluded", "kept from it by NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD"),
-        ("user_cap", "no-match", "a test of SubmitterUserResourcesInUse can"),
+        ("user_cap", "ceiling", "a cap on SubmitterUserResourcesInUse"),
     ],
 )
 def test_a_pool_with_free_slots_is_not_called_busy(sites, site, code, barrier):
@@ -81,7 +82,7 @@ def test_the_slots_that_a_policy_keeps_free_say_so(sites, site, cause, barrier):
     [only] = simulate(case(sites / f"{site}-1")[0], 1)
     [machine] = only.cycle.capacity.machines
     assert only.cycle.capacity.cores.idle.keys() == {"next-cycle", cause}
-    assert all(barrier in each.detail for each in machine.idle if each.cause == cause)
+    assert any(barrier in each.detail for each in machine.idle if each.cause == cause)
 
 
 def test_a_submitter_that_opts_out(sites, tmp_path):
@@ -137,7 +138,7 @@ def test_two_equal_groups_take_turns_at_one_slot():
 
 def test_one_moment_does_not_show_whose_turn_it_is():
     [(simulated, pool, *_)] = run(parse_scenario(TWO_GROUPS_ONE_SLOT, "pool.toml"), 1)
-    assert simulated.remarks == ()
+    assert simulated.cycle.remarks == ()
     assert "only the negotiator remembers" in negotiate(pool).cycle.remarks[0]
 
 

@@ -43,7 +43,7 @@ def test_a_version_that_is_not_clear_is_refused(value, message):
 def test_what_if_we_upgrade():
     [only] = play(FORTY, 1, "CONDOR_VERSION=25.14")
     [finding] = only.findings
-    assert (standing(only, "ann").cause, standing(only, "ann").waiting) == ("schedd-limit", 20)
+    assert (standing(only, "ann").outcome, standing(only, "ann").waiting) == ("schedd-limit", 20)
     assert "MAX_CONCURRENT_UPLOADS_PER_USER" in finding.text
 
 

@@ -11,7 +11,8 @@ from negotop.diagnose.standings import pool_standing
 from negotop.inputs.pools.source import directory_of
 from negotop.inputs.pools.watcher import LivePool
 from negotop.match.analysis import Analyst
-from negotop.model.codes import Cause, Code, Level
+from negotop.model.causes import Cause
+from negotop.model.codes import Code, Level
 from negotop.model.monitoring import Trouble
 from tests.inputs.restd import Restd
 from tests.inputs.servers import python_server
@@ -111,7 +112,7 @@ def test_what_cannot_be_seen_is_unknown_and_not_cleared(pool):
     there = next(ad.name for ad in seen.submitters if ad.schedd == AP2)
     assert not pool_standing(latest).waiting_exact
     hidden = [each for each in latest.submitters if each.name in seen.out_of_sight]
-    outcomes = {each.causes[0] for each in hidden}
+    outcomes = {each.outcome for each in hidden}
     assert Cause.UNKNOWN in outcomes and Cause.RUNNING not in outcomes
     assert "unknown" in latest.cycle.capacity.cores.idle
     assert "unwanted" not in latest.cycle.capacity.cores.idle

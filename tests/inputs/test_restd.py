@@ -101,7 +101,7 @@ def test_a_queue_that_restd_cut_short(sites, tmp_path):
 
 @pytest.mark.parametrize(
     ("job", "words"),
-    [("1.0", "is running"), ("2.0", "nothing stops it"), ("9.0", "is in no queue")],
+    [("1.0", "is running"), ("2.0", "would start in the next cycle"), ("9.0", "is in no queue")],
 )
 def test_why_a_job_from_restd(sites, job, words):
     with python_server(sites / "schedd_limit-1/pool", Restd) as url:

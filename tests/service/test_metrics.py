@@ -7,15 +7,16 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 from prometheus_client import CollectorRegistry, generate_latest
 
 from negotop.diagnose.examination import examine
 from negotop.diagnose.findings.cycle_rules import exited
 from negotop.diagnose.findings.troubles import Troubles
-from negotop.diagnose.jobs.counting import waiting_by_cause
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.match.analysis import Analyst
 from negotop.model.codes import Code
+from negotop.model.concluded import jobs_by_cause
 from negotop.model.monitoring import Part, Vitals
 from negotop.output.metrics import Metrics
 from negotop.pipeline import monitor
@@ -72,7 +73,7 @@ def test_the_manual_lists_them_and_their_bound(groups):
         names = {re.sub(pattern, listed, name) for name in names}
     assert [name for name in names if f"`{name}`" not in manual] == []
     unnamed = [each for each in groups.metrics if not each.startswith(("group_", "submitter_"))]
-    assert len(unnamed) + len(Code) <= 170 and "11 × N + 170" in manual
+    assert len(unnamed) + len(Code) <= 190 and "11 × N + 190" in manual
 
 
 @pytest.mark.skipif(not shutil.which("promtool"), reason="needs Prometheus")
@@ -115,7 +116,7 @@ def test_an_old_cycle_does_not_speak_for_the_present(tmp_path, monkeypatch):
     assert watch.vitals().latest and watch.vitals().cycle_age >= 30
     monkeypatch.setattr(monitor, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 601))
     vitals = watch.vitals()
-    assert vitals.latest is vitals.waiting is None and vitals.tally.matches == 1
+    assert vitals.latest is None and vitals.tally.matches == 1
     assert vitals.parts == {Part.LOG: False}  # no update for that long: the reader hangs
 
 
@@ -133,7 +134,7 @@ def test_each_waiting_job_counts_once_and_one_that_fits_nowhere_says_so(cases):
     hopeless = 0
     for case in sorted(cases.glob("*-1")):
         latest = with_its_pool(case)
-        counts = waiting_by_cause(latest)
+        counts = Counter(jobs_by_cause(latest.waiting))
         assert counts.total() == sum(each.waiting or 0 for each in latest.submitters), case
         analyst = Analyst(load_snapshot(case / "pool"))
         jobs = (job for queue in analyst.pool.idle.values() for job in queue)
@@ -149,7 +150,8 @@ def test_a_job_that_fits_nowhere_does_not_clear_while_it_is_there(cases):
     begun = {change.trouble.code for change in troubles.after(latest)}
     assert "never-fits" in begun
     [without_the_pool] = explained(read(healthy(ago(0))))
-    untried = SimpleNamespace(cycle=latest.cycle, findings=())
+    # Nobody got a turn, so no rejection names the job.
+    [untried] = explained([replace(latest.cycle, turns=(), matches=(), rejections=())])
     for later in (without_the_pool, untried):
         assert "never-fits" not in [change.trouble.code for change in troubles.after(later)]
     gone = with_its_pool(cases / "groups-1")

@@ -202,7 +202,7 @@ def test_leaving_out_the_slots_that_no_job_can_get_changes_no_decision(random):
     setup = setup_of(scenario(random))
     whole, folded = World(setup), World(setup)
     for _ in range(5):
-        assert decisions(folded.cycle(whole=False)[0]) == decisions(whole.cycle()[0])
+        assert decisions(folded.cycle(whole=False)[0].cycle) == decisions(whole.cycle()[0].cycle)
 
 
 @pytest.mark.parametrize("day", ["defrag-1", "preempt-1", "scarce-1"])
@@ -210,13 +210,13 @@ def test_nor_on_a_real_pool(days, day):
     setup = Setup(load_snapshot(days / day / "hour-04"))
     whole, folded = World(setup), World(setup)
     for _ in range(40):
-        assert decisions(folded.cycle(whole=False)[0]) == decisions(whole.cycle()[0])
+        assert decisions(folded.cycle(whole=False)[0].cycle) == decisions(whole.cycle()[0].cycle)
 
 
 def test_a_copy_of_the_world_has_the_same_future_of_its_own(days):
     world = World(Setup(load_snapshot(days / "defrag-1/hour-04")))
     world.cycle()
     twin = copy.deepcopy(world)
-    future = [world.cycle()[0] for _ in range(50)]
+    future = [world.cycle()[0].cycle for _ in range(50)]
     assert any(cycle.starts for cycle in future)
-    assert [twin.cycle()[0] for _ in range(50)] == future
+    assert [twin.cycle()[0].cycle for _ in range(50)] == future

@@ -23,6 +23,7 @@ ADDED = {"negotiator", "capacity", "figures", "schedd_name", "running", "longest
 def as_printed_then(cycles):
     """Without the keys that have been added since, and the wording, which is worked out anew."""
     for cycle in cycles:
+        cycle.pop("waiting", None)
         for diagnosis in cycle["diagnoses"]:
             diagnosis.pop("reason", None)
         for finding in cycle["findings"]:
@@ -43,7 +44,12 @@ def old(tmp_path):
 def printed():
     """By the release that made the recording."""
     lines = lzma.decompress((DATA / "format-1.json.xz").read_bytes()).splitlines()
-    return as_printed_then(list(map(json.loads, lines)))
+    cycles = as_printed_then(list(map(json.loads, lines)))
+    # It called the pool busy for a submitter that had just filled its group's quota.
+    cycle, bob = cycles[11], "group_astro.bob@example.org"
+    next(each for each in cycle["submitters"] if each["name"] == bob)["outcome"] = "group-quota"
+    cycle["findings"] = [each for each in cycle["findings"] if each["subject"] != bob]
+    return cycles
 
 
 def test_format_1_opens_whole_and_untouched(old, printed):

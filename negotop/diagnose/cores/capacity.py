@@ -10,14 +10,16 @@ from msgspec.structs import replace
 from negotop.classad.classads import Ad, flag, number
 from negotop.diagnose.cores.free_room import FreeRoom
 from negotop.diagnose.cores.packing import IdleReason, Size
-from negotop.diagnose.jobs.counting import barred_jobs
+from negotop.diagnose.jobs.counting import Stopped
+from negotop.diagnose.jobs.gates import Gates
+from negotop.diagnose.jobs.parallel import kept_slots
 from negotop.match.analysis import Analyst
 from negotop.match.inventory import Unit
 from negotop.match.masks import members
 from negotop.model.capacity import Backlog, Capacity, Machine, Portion, ResourceUse
-from negotop.model.codes import Cause, Idle
+from negotop.model.codes import Idle
 from negotop.pool.draining import drain_in_words
-from negotop.pool.jobs import cores_of, jobs_in, waited
+from negotop.pool.jobs import Job, cores_of, jobs_in, waited
 from negotop.pool.slot_ads import (
     broken_by,
     charged_user,
@@ -35,7 +37,8 @@ _NO_AD = "the collector has no ad for the slot, as when a job is starting or lea
 _likeness = attrgetter("holder", "cause", "detail", "gpu_cause")
 
 
-def capacity_of(analyst: Analyst, free_room: FreeRoom, age: float) -> Capacity:
+def capacity_of(gates: Gates, stopped: list[Stopped], age: float) -> Capacity:
+    analyst, free_room = gates.analyst, FreeRoom(gates, stopped)
     machines = tuple(_Surveyor(analyst, free_room).machines())
     portions = [portion for machine in machines for portion in machine.portions]
     running: defaultdict[str, float] = defaultdict(float)
@@ -52,7 +55,7 @@ def capacity_of(analyst: Analyst, free_room: FreeRoom, age: float) -> Capacity:
         memory=_use(map(attrgetter("cause", "memory"), portions)),
         short_of=tuple(sorted(stranded, key=stranded.__getitem__, reverse=True)),
         running=dict(running),
-        backlogs=_backlogs(analyst.pool, barred_jobs(analyst)),
+        backlogs=_backlogs(analyst.pool),
         out_of_sight=analyst.pool.out_of_sight,
         machines=machines,
         weighs_cores=_weighs_cores(analyst.pool),
@@ -74,7 +77,7 @@ def _use(amounts: Iterable[tuple[Idle | None, float]]) -> ResourceUse:
     return ResourceUse(running=totals[None], idle=idle)
 
 
-def _backlogs(pool: Pool, barred: dict[str, dict[Cause, int]]) -> dict[str, Backlog]:
+def _backlogs(pool: Pool) -> dict[str, Backlog]:
     counts: defaultdict[str, int] = defaultdict(int)
     cores: defaultdict[str, float] = defaultdict(float)
     waits: defaultdict[str, list[float]] = defaultdict(list)
@@ -88,7 +91,6 @@ def _backlogs(pool: Pool, barred: dict[str, dict[Cause, int]]) -> dict[str, Back
             jobs=jobs,
             longest=max(waits[name], default=None),
             cores=cores[name],
-            barred=barred.get(name, {}),
         )
         for name, jobs in counts.items()
     }
@@ -99,6 +101,7 @@ class _Surveyor:
         self._units = analyst.inventory.units
         self._now = analyst.pool.now
         self._free_room = free_room
+        self._kept = kept_slots(analyst.pool)
         self._hidden_by = {
             row: knob for knob, units in free_room.hidden.items() for row in members(units)
         }
@@ -118,21 +121,25 @@ class _Surveyor:
         if not is_free(unit.slot) or self._out_of_use(unit.slot):
             yield self._whole(unit.slot)
         elif row in self._hidden_by:
-            fate = IdleReason(Idle.EXCLUDED, f"{self._hidden_by[row]} hides it from the negotiator")
-            yield _idle(unit.slot, fate, Size.of_slot(unit.slot))
+            reason = IdleReason(
+                Idle.EXCLUDED, f"{self._hidden_by[row]} hides it from the negotiator"
+            )
+            yield _idle(unit.slot, reason, Size.of_slot(unit.slot))
         else:
-            *given, (fate, left) = self._free_room.of(row)
+            *given, (reason, left) = self._free_room.of(row)
             for piece in given:
                 yield _idle(unit.slot, *piece)
             if left.cpus or left.gpus or left.memory:
                 gpu_cause = self._free_room.of_spare_gpus(row) if left.gpus else None
-                yield _idle(unit.slot, fate, left, gpu_cause)
+                yield _idle(unit.slot, reason, left, gpu_cause)
 
     def _whole(self, slot: Ad) -> Portion:
         holder, cause, detail = charged_user(slot), None, ""
         if not is_working(slot):
             state = self._out_of_use(slot) if is_free(slot) else None
             pause = "its job is suspended" if is_suspended(slot) else _BETWEEN_JOBS
+            if name_of(slot) in self._kept:
+                state = _kept_for(self._kept[name_of(slot)])
             cause, detail, _ = state or IdleReason(Idle.BETWEEN_JOBS, pause)
         cores, gpus, memory = number(slot, "cpus", 1), number(slot, "gpus"), number(slot, "memory")
         return Portion(_short_name(slot), 1, holder, cause, cores, gpus, memory, detail)
@@ -144,6 +151,14 @@ class _Surveyor:
             return IdleReason(Idle.OFFLINE, "the machine is asleep or switched off")
         reason = broken_by(slot)
         return IdleReason(Idle.BROKEN, reason) if reason else None
+
+
+def _kept_for(job: Job) -> IdleReason:
+    detail = (
+        f"the dedicated scheduler keeps it until parallel job {job.id} has all its {job.nodes:,} "
+        "slots, or UNUSED_CLAIM_TIMEOUT is over"
+    )
+    return IdleReason(Idle.RESERVED, detail)
 
 
 def _unadvertised(unit: Unit) -> Iterator[Portion]:
@@ -165,18 +180,18 @@ def _short_name(slot: Ad) -> str:
     return name_of(slot).partition("@")[0]
 
 
-def _idle(slot: Ad, fate: IdleReason, size: Size, gpu_cause: Idle | None = None) -> Portion:
+def _idle(slot: Ad, reason: IdleReason, size: Size, gpu_cause: Idle | None = None) -> Portion:
     return Portion(
         slot=_short_name(slot),
         slots=1,
         holder=None,
-        cause=fate.cause,
+        cause=reason.cause,
         cores=size.cpus,
         gpus=size.gpus,
         memory=size.memory,
-        detail=fate.detail,
+        detail=reason.detail,
         gpu_cause=gpu_cause,
-        short_of=fate.short_of,
+        short_of=reason.short_of,
     )
 
 

@@ -11,7 +11,7 @@ from negotop.match.analysis import Analyst
 from negotop.match.masks import NumberLine, mask_of, members
 from negotop.match.objections import refusals
 from negotop.model.codes import Idle
-from negotop.readable import clip, listing, quantity, resource_name
+from negotop.readable import clip, listing, quantity, resource_name, short
 
 UNWANTED = IdleReason(Idle.UNWANTED, "no waiting job wants it")
 OUT_OF_SIGHT = IdleReason(Idle.UNKNOWN, "jobs on a schedd that does not answer may want it")
@@ -37,19 +37,19 @@ class Leftovers:
         }
         self._enough: dict[tuple[str, float], int] = {}
 
-    def fates(self, demands: Sequence[UnplacedJobs]) -> dict[int, IdleReason]:
+    def reasons(self, demands: Sequence[UnplacedJobs]) -> dict[int, IdleReason]:
         """By unit. One that is not listed is unwanted."""
-        fates: dict[int, IdleReason] = {}
+        reasons: dict[int, IdleReason] = {}
         left = self._units
-        for fate, units in chain(self._kept_from(demands), self._too_small(demands)):
-            fates |= dict.fromkeys(members(units & left), fate)
+        for reason, units in chain(self._kept_from(demands), self._too_small(demands)):
+            reasons |= dict.fromkeys(members(units & left), reason)
             left &= ~units
         for demand in demands:
-            refusing = demand.kind.fit.refuses & left
+            refusing = demand.fit.refuses & left
             if refusing:
-                fates |= self._refusals(demand, refusing)
+                reasons |= self._refusals(demand, refusing)
                 left ^= refusing
-        return fates
+        return reasons
 
     def _with(self, resource: str, amount: float) -> int:
         if (resource, amount) not in self._enough:
@@ -59,18 +59,19 @@ class Leftovers:
     def _kept_from(self, demands: Sequence[UnplacedJobs]) -> Iterator[tuple[IdleReason, int]]:
         left = self._with("cpus", 1)
         for demand in demands:
-            units = demand.kind.fit.kept_from & left
+            units = demand.fit.kept_from & left
             if units:
-                barriers = listing(self._analyst.census(demand.kind.jobs[0]).barriers)
-                detail = f"jobs of {demand.owner} fit, and are kept from it by {barriers}"
+                barriers = listing(self._analyst.census(demand.first).barriers)
+                owner = short(demand.first.submitter)
+                detail = f"jobs of {owner} fit, and are kept from it by {barriers}"
                 yield IdleReason(Idle.HELD_BACK, detail), units
                 left ^= units
 
     def _too_small(self, demands: Sequence[UnplacedJobs]) -> Iterator[tuple[IdleReason, int]]:
-        """Of the units that would take some job if empty. The first fate that has a unit counts."""
+        """Of the units that would take some job if empty. Each gets the first reason yielded."""
         takers: defaultdict[Size, int] = defaultdict(int)
         for demand in demands:
-            takers[demand.size] |= demand.kind.fit.takes
+            takers[demand.size] |= demand.fit.takes
         only_cores: defaultdict[float, int] = defaultdict(int)  # by the cores that are needed
         cores_too: defaultdict[float, int] = defaultdict(int)
         short: defaultdict[str, int] = defaultdict(int)
@@ -96,14 +97,12 @@ class Leftovers:
         yield from _fragmented(cores_too)
 
     def _refusals(self, demand: UnplacedJobs, units: int) -> dict[int, IdleReason]:
-        job = self._analyst.census(demand.kind.jobs[0]).job
-        fates: dict[int, IdleReason] = {}
+        job, owner = self._analyst.census(demand.first).job, short(demand.first.submitter)
+        reasons: dict[int, IdleReason] = {}
         for clause, rows in refusals(self._analyst.inventory.table, job, units).items():
-            detail = (
-                f"it refuses every waiting job; {demand.owner}'s fail `{clip(clause.text, 100)}`"
-            )
-            fates |= dict.fromkeys(members(rows), IdleReason(Idle.RESERVED, detail))
-        return fates
+            detail = f"it refuses every waiting job; {owner}'s fail `{clip(clause.text, 100)}`"
+            reasons |= dict.fromkeys(members(rows), IdleReason(Idle.RESERVED, detail))
+        return reasons
 
 
 def _fragmented(by_need: Mapping[float, int]) -> Iterator[tuple[IdleReason, int]]:

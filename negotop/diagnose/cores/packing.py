@@ -1,17 +1,22 @@
 """Lays the waiting jobs into the free room by their sizes, to see how much of it they could use."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from operator import sub
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad, number
-from negotop.match.analysis import LikeJobs
+from negotop.match.analysis import Fit
 from negotop.match.inventory import Inventory
 from negotop.match.masks import mask_of, members, without
-from negotop.model.codes import Cause, Idle
+from negotop.model.causes import (
+    Cause,
+    Gate,
+)
+from negotop.model.codes import Idle
+from negotop.pool.jobs import Job
 from negotop.readable import short
 
 
@@ -54,27 +59,29 @@ class IdleReason(NamedTuple):
     short_of: str | None = None
 
 
+def reason_of(cause: Cause, job: Job) -> IdleReason:
+    """For the room that such a job would take."""
+    fit = f"jobs of {short(job.submitter)} fit"
+    if cause is Cause.NEXT_CYCLE:
+        return IdleReason(Idle.NEXT_CYCLE, fit)
+    if cause.gate is Gate.START:
+        return IdleReason(Idle.NOT_STARTING, f"{fit}, and do not start or stay ({cause.label})")
+    return IdleReason(Idle.HELD_BACK, f"{fit}, and are kept out ({cause.label})")
+
+
 @dataclass(eq=False)
 class UnplacedJobs:
     """Like jobs that have no place yet."""
 
-    kind: LikeJobs
+    first: Job
+    fit: Fit
+    cause: Cause
     size: Size
     jobs: int
-    kept_out_by: Cause | None
-
-    @property
-    def owner(self) -> str:
-        return short(self.kind.jobs[0].submitter)
 
     @cached_property
-    def welcome(self) -> IdleReason:
-        return IdleReason(Idle.NEXT_CYCLE, f"jobs of {self.owner} fit")
-
-    @cached_property
-    def unwelcome(self) -> IdleReason:
-        why = self.kept_out_by.label if self.kept_out_by else "its limit in this cycle"
-        return IdleReason(Idle.HELD_BACK, f"jobs of {self.owner} fit, and are kept out ({why})")
+    def reason(self) -> IdleReason:
+        return reason_of(self.cause, self.first)
 
 
 class Packing:
@@ -83,43 +90,46 @@ class Packing:
         self.given: defaultdict[int, list[tuple[IdleReason, Size]]] = defaultdict(list)
         self._divisible = set(members(units & inventory.divisible))
 
-    def give(self, row: int, demand: UnplacedJobs, fate: IdleReason, most: int) -> None:
-        """Puts as many of the jobs there as find room, up to `most`."""
+    def leave(self, row: int, reason: IdleReason, left: Size) -> None:
+        """Takes all of a unit, but for what is `left` of a partitionable one."""
+        whole = self.left[row]
+        taken = Size._make(map(sub, whole, left)) if row in self._divisible else whole
+        self._take(row, reason, taken)
+
+    def _give(self, row: int, demand: UnplacedJobs) -> None:
+        """Puts as many of the jobs there as find room."""
         left, size = self.left[row], demand.size
         if row not in self._divisible:
-            jobs, taken = min(most, int(left.cpus > 0)), left
+            jobs, taken = min(demand.jobs, int(left.cpus > 0)), left
         elif left.holds(size):
             room = [has // needs for has, needs in zip(left, size, strict=True) if needs]
-            jobs = int(min(most, *room))
+            jobs = int(min(demand.jobs, *room))
             taken = Size._make([needs * jobs for needs in size])
         else:
             return
         if jobs > 0:
             demand.jobs -= jobs
-            self.take(row, fate, taken)
+            self._take(row, demand.reason, taken)
 
-    def take(self, row: int, fate: IdleReason, taken: Size) -> None:
-        self.given[row].append((fate, taken))
+    def _take(self, row: int, reason: IdleReason, taken: Size) -> None:
+        self.given[row].append((reason, taken))
         self.left[row] = Size._make(map(sub, self.left[row], taken))
 
-    def spread(self, demands: Iterable[UnplacedJobs], passed_over: Container[int]) -> None:
-        """`passed_over` are the units on which a cycle has shown that a fitting job is not let."""
+    def spread(self, demands: Iterable[UnplacedJobs]) -> None:
         still_open = mask_of(row for row, left in self.left.items() if left.cpus > 0)
         too_few_cores: defaultdict[float, int] = defaultdict(int)
         for demand in sorted(demands, key=lambda each: each.size.memory):
             if demand.jobs <= 0:
                 continue
             cpus = demand.size.cpus
-            rows = without(demand.kind.fit.fits & still_open, too_few_cores[cpus])
-            full, small = self._fill(rows, demand, passed_over)
+            rows = without(demand.fit.fits & still_open, too_few_cores[cpus])
+            full, small = self._fill(rows, demand)
             if full:
                 still_open ^= mask_of(full)
             if small:
                 too_few_cores[cpus] |= mask_of(small)
 
-    def _fill(
-        self, rows: int, demand: UnplacedJobs, passed_over: Container[int]
-    ) -> tuple[list[int], list[int]]:
+    def _fill(self, rows: int, demand: UnplacedJobs) -> tuple[list[int], list[int]]:
         """Returns the units that are now full, and those with too few cores for such a job."""
         cpus, memory, disk, _ = demand.size
         full, small = [], []
@@ -127,9 +137,7 @@ class Packing:
             left = self.left[row]
             # No order of the jobs rules out a unit that is short of disk, so it is met often.
             if left.disk >= disk or row not in self._divisible:
-                is_kept_out = demand.kept_out_by or row in passed_over
-                fate = demand.unwelcome if is_kept_out else demand.welcome
-                self.give(row, demand, fate, demand.jobs)
+                self._give(row, demand)
                 if demand.jobs <= 0:
                     break
                 left = self.left[row]

@@ -6,14 +6,12 @@ from collections.abc import Iterator
 
 from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.findings.log_lines import quote
-from negotop.diagnose.memory import Streaks
+from negotop.diagnose.memory import Streaks, looping_jobs
 from negotop.model.codes import Basis, Code, Level, Stop
 from negotop.model.concluded import Finding
-from negotop.model.names import DEDICATED
 from negotop.model.observed import Cycle, Turn
 from negotop.readable import count, listing, matches, number, short, span
 
-_LOOP = 3  # cycles in a row
 _FAILS = (
     "the claim or the start may be failing each time. The SchedLog and that machine's StartLog "
     "say why; often START is false on the machine itself, or the schedd cannot reach it"
@@ -24,12 +22,7 @@ _COMES_BACK = (
 
 
 def rematch_loop(view: CycleView, streaks: Streaks) -> Iterator[Finding]:
-    looping = {}
-    for submitter, jobs in streaks.items():
-        repeated = [job for job, cycles in jobs.items() if cycles >= _LOOP]
-        # A parallel job rightly gathers its nodes over many cycles.
-        if repeated and not submitter.startswith(DEDICATED):
-            looping[submitter] = repeated
+    looping = looping_jobs(streaks)
     if not looping:
         return
     firsts = {jobs[0] for jobs in looping.values()}
@@ -51,6 +44,7 @@ def rematch_loop(view: CycleView, streaks: Streaks) -> Iterator[Finding]:
         yield Finding(
             code=Code.REMATCH_LOOP,
             subject=submitter,
+            job=job,
             text=text,
             basis=Basis.INFERRED,
             level=Level.FAULT,

@@ -3,8 +3,12 @@
 from collections.abc import Iterator
 
 from negotop.diagnose.by_submitter import CycleView, Story
-from negotop.diagnose.jobs.from_turns import HOLDS, LONG_UNOFFERED
-from negotop.model.codes import Basis, Cause, Code, Hold, Level
+from negotop.diagnose.jobs.from_turns import LONG_UNOFFERED
+from negotop.model.causes import (
+    OF_A_HOLD,
+    Cause,
+)
+from negotop.model.codes import Basis, Code, Hold, Level
 from negotop.model.concluded import Finding
 from negotop.model.observed import Withheld
 from negotop.readable import count, number, short, span
@@ -44,7 +48,7 @@ _REASONS = {
 def withheld(view: CycleView, story: Story) -> Iterator[Finding]:
     by_cause: dict[Cause, list[Withheld]] = {}
     for each in story.withheld:
-        by_cause.setdefault(HOLDS[each.hold], []).append(each)
+        by_cause.setdefault(OF_A_HOLD[each.hold], []).append(each)
     for cause, parts in by_cause.items():
         yield Finding(
             code=Code(cause.value),
@@ -99,7 +103,7 @@ def nothing_offered(story: Story, seconds: float) -> str:
 
 
 def no_machines(view: CycleView) -> Iterator[Finding]:
-    if any(story.causes[0] is Cause.NO_MACHINES for story in view.stories.values()):
+    if any(story.outcome is Cause.NO_MACHINES for story in view.stories.values()):
         yield Finding(
             code=Code.NO_MACHINES,
             subject=None,

@@ -4,22 +4,24 @@ from collections.abc import Iterator
 
 from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.findings.log_lines import quote
-from negotop.diagnose.jobs.from_turns import MISFITS, is_starved
+from negotop.diagnose.jobs.turn_limits import is_starved
+from negotop.model.causes import (
+    CAUSES,
+    OF_A_VERDICT,
+)
 from negotop.model.codes import Basis, Code, Level, Verdict
 from negotop.model.concluded import Finding
 from negotop.model.names import ROOT
-from negotop.model.observed import Diagnosis
+from negotop.model.observed import Diagnosis, Splintered
 from negotop.readable import clip, listing, short
-
-_ORDINARY = (Verdict.FITS_IF_DRAINED, Verdict.DRAINING, Verdict.OFFLINE, Verdict.EXCLUDED)
 
 
 def misfits(view: CycleView, story: Story) -> Iterator[Finding]:
     if not story.diagnoses:
         return
-    for verdict, cause in MISFITS.items():
+    for verdict, cause in OF_A_VERDICT.items():
         alike = [each for each in story.diagnoses.values() if each.verdict is verdict]
-        if not alike or cause not in story.causes or verdict is Verdict.DEFERRED:
+        if not alike or cause not in story.causes or verdict in (Verdict.DEFERRED, Verdict.BUSY):
             continue
         first, *others = alike
         text = describe(first)
@@ -29,9 +31,10 @@ def misfits(view: CycleView, story: Story) -> Iterator[Finding]:
         yield Finding(
             code=Code(verdict.value),
             subject=story.name,
+            job=first.job,
             text=text,
             basis=Basis.INFERRED,
-            level=Level.INFO if verdict in _ORDINARY else Level.WARNING,
+            level=CAUSES[cause].level,
             evidence=quote(view.cycle, *rejections),
             figures={"requests": len(alike), "slots": first.slots, "if_drained": first.if_drained},
         )
@@ -88,3 +91,22 @@ def parallel_outside_groups(view: CycleView) -> Iterator[Finding]:
             evidence=root.evidence,
             figures={"nodes": job.nodes, "quota": root.quota},
         )
+
+
+def many_autoclusters(view: CycleView) -> Iterator[Finding]:
+    for queue in view.cycle.splintered:
+        yield Finding(
+            code=Code.MANY_AUTOCLUSTERS,
+            subject=queue.submitter,
+            text=splintering_in_words(queue),
+            basis=Basis.INFERRED,
+            figures={"jobs": queue.jobs, "autoclusters": queue.autoclusters},
+        )
+
+
+def splintering_in_words(queue: Splintered) -> str:
+    return (
+        f"The {queue.jobs:,} waiting jobs of {short(queue.submitter)} on {queue.schedd} make "
+        f"{queue.autoclusters:,} autoclusters, mostly because {queue.attribute} has "
+        f"{queue.values:,} different values. The negotiator tries each one separately."
+    )

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 from negotop.diagnose.by_submitter import CycleView, Story
-from negotop.diagnose.jobs.from_turns import WANTS_ROOM, takes_surplus
+from negotop.diagnose.jobs.turn_limits import takes_surplus
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
 from negotop.readable import listing, number, short
@@ -38,7 +38,7 @@ class Quotas:
 
     @cached_property
     def _waiting(self) -> list[Story]:
-        return [each for each in self.view.stories.values() if each.causes[0] in WANTS_ROOM]
+        return [each for each in self.view.stories.values() if each.wants_room]
 
     @cached_property
     def _static_totals(self) -> dict[str | None, float]:

@@ -5,9 +5,13 @@ from collections.abc import Iterator
 from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.findings.log_lines import quote
 from negotop.diagnose.findings.quota_chain import Quotas, cut_by_parent, excess
-from negotop.diagnose.jobs.from_turns import LIMIT_WORDS, Causes
 from negotop.errors import NEARLY, nearest_word
-from negotop.model.codes import Basis, Cause, Code, Level
+from negotop.model.causes import (
+    Cause,
+    Got,
+    Outcome,
+)
+from negotop.model.codes import Basis, Code, Level
 from negotop.model.concluded import Finding
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
@@ -49,12 +53,12 @@ def _shrinking(view: CycleView, group: Group) -> str:
     return f"{text} ({view.weight(group.quota)})"
 
 
-def group_at_quota(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Finding]:
-    if Cause.GROUP_QUOTA not in causes:
+def group_at_quota(quotas: Quotas, group: Group, facts: set[Outcome]) -> Iterator[Finding]:
+    if Cause.GROUP_QUOTA not in facts:
         return
     view = quotas.view
     rejections = [each for story in view.members[group.name] for each in story.rejections]
-    said = [rejection for rejection in rejections if rejection.reason in LIMIT_WORDS]
+    said = [rejection for rejection in rejections if rejection.why.is_for_a_limit]
     text = f"{group.name} is at its quota"
     if said:
         text += f', logged as "{said[0].reason}"'
@@ -90,9 +94,9 @@ def _how_to_get_more(quotas: Quotas, group: Group) -> str:
     return advice
 
 
-def surplus(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Finding]:
+def surplus(quotas: Quotas, group: Group, facts: set[Outcome]) -> Iterator[Finding]:
     """It is news only while a submitter outside the group waits."""
-    if Cause.SURPLUS not in causes:
+    if Got.SURPLUS not in facts:
         return
     others = quotas.waiting_outside(group)
     if not others:
@@ -112,8 +116,8 @@ def surplus(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Finding]:
     )
 
 
-def group_starved(quotas: Quotas, group: Group, causes: Causes) -> Iterator[Finding]:
-    if Cause.STARVED not in causes:
+def group_starved(quotas: Quotas, group: Group, facts: set[Outcome]) -> Iterator[Finding]:
+    if Cause.STARVED not in facts:
         return
     wanted = quotas.view.weight(group.requested or 0)
     text = f"{group.name} wants {wanted} and is allocated nothing, so its submitters get no turn"

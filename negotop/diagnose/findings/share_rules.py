@@ -6,12 +6,15 @@ from math import log2
 
 from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.findings.log_lines import quote
-from negotop.diagnose.jobs.from_turns import BUSY_WORDS, LIMIT_WORDS
-from negotop.model.codes import Basis, Cause, Code, Stop, Verdict
-from negotop.model.concluded import Finding
-from negotop.model.observed import Rejection, Turn
+from negotop.model.causes import (
+    Cause,
+)
+from negotop.model.codes import Basis, Code, Rejected, Stop, Verdict
+from negotop.model.concluded import Finding, jobs_by_cause
+from negotop.model.observed import Turn
 from negotop.readable import count, listing, matches, number, percent, short, span
 
+_SET_BY = " `condor_userprio` sets it."
 TOO_LITTLE_ROOM = (
     "It gets no turn while the room under its ceiling is less than the pool's smallest slot, and "
     "a partitionable slot counts with all its free cores."
@@ -19,17 +22,18 @@ TOO_LITTLE_ROOM = (
 
 
 def over_share(view: CycleView, story: Story) -> Iterator[Finding]:
-    if story.causes[0] is not Cause.OVER_SHARE:
+    if story.outcome is not Cause.OVER_SHARE:
         return
     turn = story.share_turn or Turn(submitter=story.name)
     entitled = _entitled(story, turn)
-    said = _logged_as(story, LIMIT_WORDS)
+    said = next((each for each in story.rejections if each.why.is_for_a_limit), None)
     was_stopped = any(
         each.rank_only or each.stop in (Stop.LIMIT, Stop.NO_SHARE) for each in story.turns
     )
     text = f"{short(story.name)} has reached its fair share"
     text += _arithmetic(view, story, turn, entitled)
-    if not said and not story.matched and _logged_as(story, ("no match found",)):
+    has_no_match = any(each.why is Rejected.NO_MATCH for each in story.rejections)
+    if has_no_match and not said and not story.matched:
         text += (
             ' "No match found" here does not mean that its jobs fit nowhere: free slots were not '
             "looked at."
@@ -42,7 +46,7 @@ def over_share(view: CycleView, story: Story) -> Iterator[Finding]:
         evidence=(
             *turn.evidence,
             *quote(view.cycle, said or story.largest),
-            *story.turns[-1].evidence[-1:],
+            *(line for last in story.turns[-1:] for line in last.evidence[-1:]),
         ),
         figures={
             "order": story.order,
@@ -56,10 +60,6 @@ def over_share(view: CycleView, story: Story) -> Iterator[Finding]:
     )
 
 
-def _logged_as(story: Story, words: tuple[str, ...]) -> Rejection | None:
-    return next((each for each in story.rejections if each.reason in words), None)
-
-
 def _entitled(story: Story, turn: Turn) -> float | None:
     if turn.pie is not None and turn.share is not None:
         return turn.pie * turn.share
@@ -68,10 +68,8 @@ def _entitled(story: Story, turn: Turn) -> float | None:
 
 def _arithmetic(view: CycleView, story: Story, turn: Turn, entitled: float | None) -> str:
     if not turn.priority or not turn.share or turn.usage is None or not entitled:
-        return (
-            f" (it was number {story.order} in priority order). Its share grows as its past usage "
-            "fades."
-        )
+        place = f" (it was number {story.order} in priority order)" if story.order else ""
+        return f"{place}. Its share grows as its past usage fades."
     text = f". Priority {number(turn.priority)}"
     if turn.factor:
         text += f" ({number(turn.priority / turn.factor)} × factor {number(turn.factor)})"
@@ -107,10 +105,10 @@ def _recovery(view: CycleView, turn: Turn, entitled: float) -> str:
 
 
 def pool_busy(view: CycleView, story: Story) -> Iterator[Finding]:
-    if story.causes[0] not in (Cause.BUSY, Cause.OVER_SHARE):
+    if story.outcome not in (Cause.BUSY, Cause.OVER_SHARE):
         return
-    said = _logged_as(story, BUSY_WORDS)
-    if not said and (story.causes[0] is Cause.OVER_SHARE or view.cycle.was_full):
+    said = next((each for each in story.rejections if each.why.is_for_busy_slots), None)
+    if not said and (story.outcome is Cause.OVER_SHARE or view.cycle.was_full):
         return
     fitting = [
         diagnosis
@@ -147,7 +145,7 @@ def pool_busy(view: CycleView, story: Story) -> Iterator[Finding]:
 
 
 def no_match(view: CycleView, story: Story) -> Iterator[Finding]:
-    if story.causes[0] is not Cause.NO_MATCH:
+    if story.outcome is not Cause.NO_MATCH:
         return
     rejection = story.largest
     if not rejection or view.is_unexamined:
@@ -156,12 +154,7 @@ def no_match(view: CycleView, story: Story) -> Iterator[Finding]:
     if rejection.waiting and rejection.waiting > 1:
         text += f" and the {number(rejection.waiting - 1)} like it"
     diagnosis = view.diagnosis(rejection)
-    if diagnosis and diagnosis.passed_over:
-        text += (
-            f", although it fits {count(diagnosis.passed_over, 'slot')} that stayed free. In "
-            f"this pool, {' or '.join(diagnosis.barriers)} can cause that."
-        )
-    elif diagnosis:
+    if diagnosis:
         text += (
             f", yet the pool has {count(diagnosis.free, 'free slot')} for it. That may have "
             "changed since the cycle; `negotop why` tells what stops the job now."
@@ -185,10 +178,10 @@ def no_match(view: CycleView, story: Story) -> Iterator[Finding]:
 def concurrency_limit(view: CycleView, story: Story) -> Iterator[Finding]:
     if Cause.CONCURRENCY_LIMIT not in story.causes:
         return
-    stopped = [each for each in story.rejections if each.reason.startswith("concurrency limit")]
+    stopped = [each for each in story.rejections if each.why is Rejected.CONCURRENCY_LIMIT]
     names = {name for each in stopped for name in re.split(r"[, ]+", each.reason)[2:-1]}
-    jobs = sum(rejection.waiting or 0 for rejection in stopped)
-    figures: dict[str, float | None] = {"jobs": jobs or None}
+    jobs = jobs_by_cause(story.records).get(Cause.CONCURRENCY_LIMIT)
+    figures: dict[str, float | None] = {"jobs": jobs}
     limits, knobs = [], []
     for name in sorted(names):
         knob = f"{name.upper()}_LIMIT"
@@ -212,20 +205,26 @@ def concurrency_limit(view: CycleView, story: Story) -> Iterator[Finding]:
 
 
 def ceiling(view: CycleView, story: Story) -> Iterator[Finding]:
-    if story.causes[0] is not Cause.CEILING:
+    if story.outcome is not Cause.CEILING:
         return
     most = story.account.ceiling if story.account else None
     ceiling = f"its ceiling of {view.weight(most)}" if most and most > 0 else "its ceiling"
     stopped = [turn for turn in story.last_turns if turn.stop is Stop.CEILING]
     usage = stopped[0].usage if stopped else None
-    if story.matched or (most and usage is not None and usage >= most):
+    if not stopped and (most is None or most < 0):
+        text = (
+            f"{short(story.name)} has reached a cap on SubmitterUserResourcesInUse or "
+            "SubmitterGroupResourcesInUse. `negotop why` shows the clause."
+        )
+    elif story.matched or (most and usage is not None and usage >= most):
         text = f"{short(story.name)} is at {ceiling}, so it gets no more, however idle the pool is."
+        text += _SET_BY
     else:
-        text = f"{short(story.name)} is stopped by {ceiling}. {TOO_LITTLE_ROOM}"
+        text = f"{short(story.name)} is stopped by {ceiling}. {TOO_LITTLE_ROOM}{_SET_BY}"
     yield Finding(
         code=Code.CEILING,
         subject=story.name,
-        text=f"{text} `condor_userprio` sets it.",
+        text=text,
         basis=Basis.OBSERVED,
         evidence=tuple(line for turn in stopped for line in turn.evidence[-1:]),
         figures={"ceiling": most},

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from negotop.diagnose.by_submitter import CycleView, Story
-from negotop.model.codes import Basis, Cause, Code, Via
+from negotop.model.causes import Cause
+from negotop.model.codes import Basis, Code, Via
 from negotop.model.concluded import Finding
 from negotop.model.observed import Start
 from negotop.readable import count, listing, short, span
@@ -12,7 +13,7 @@ _KEEPS_THE_CLAIM = (
     "When a job ends, the schedd keeps the claim and runs the next on it without asking the "
     "negotiator, even one just rejected. CLAIM_WORKLIFE on the machine limits how long it may."
 )
-_KEPT_OUT = (Cause.BUSY, Cause.FITS_IF_DRAINED, Cause.NO_MATCH, Cause.NOT_REACHED)
+_KEPT_OUT = (Cause.BUSY, Cause.FITS_IF_DRAINED, Cause.NO_MATCH, Cause.NOT_REACHED, Cause.QUEUED)
 
 
 def claim_reuse(view: CycleView) -> Iterator[Finding]:
@@ -23,9 +24,9 @@ def claim_reuse(view: CycleView) -> Iterator[Finding]:
             reused.setdefault(start.submitter, []).append(start)
     if not reused:
         return
-    waiting = [story for story in view.stories.values() if story.causes[0] in _KEPT_OUT]
+    waiting = [story for story in view.stories.values() if story.outcome in _KEPT_OUT]
     if view.is_unexamined:  # such a job may fit nowhere
-        waiting = [story for story in waiting if story.causes[0] is not Cause.NO_MATCH]
+        waiting = [story for story in waiting if story.outcome is not Cause.NO_MATCH]
     for submitter, starts in reused.items():
         holder = view.stories.get(submitter)
         others = [short(each.name) for each in waiting if _comes_before(each, holder)]

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from negotop.model.codes import Cause, Code, Level, State, Stop
+from negotop.model.codes import Code, Level, State, Stop
 from negotop.model.concluded import Explained, Finding
 from negotop.model.monitoring import Trouble
 from negotop.model.observed import Cycle
 
-BARS = {Code.NEVER_FITS: Cause.NEVER_FITS, Code.REFUSED: Cause.REFUSED, Code.BROKEN: Cause.BROKEN}
-_NEED_THE_POOL = (*BARS, Code.PARALLEL_OUTSIDE_GROUPS)
+_NEED_THE_POOL = (Code.NEVER_FITS, Code.REFUSED, Code.BROKEN, Code.PARALLEL_OUTSIDE_GROUPS)
 
 
 class Change(NamedTuple):
@@ -53,11 +52,8 @@ class Troubles:
             return False
         if trouble.code is not Code.SCHEDD_ERROR and _is_out_of_sight(trouble.subject, cycle):
             return False
-        if not cycle.capacity:
-            return not (self._has_a_pool and trouble.code in _NEED_THE_POOL)
-        # The job is still there, even if its owner's turn ended before it was tried.
-        backlog = cycle.capacity.backlogs.get(trouble.subject or "")
-        return not backlog or BARS.get(trouble.code) not in backlog.barred
+        lacks_the_pool = self._has_a_pool and cycle.waiting is None
+        return not (lacks_the_pool and trouble.code in _NEED_THE_POOL)
 
 
 def _is_out_of_sight(submitter: str | None, cycle: Cycle) -> bool:

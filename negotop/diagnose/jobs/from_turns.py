@@ -1,99 +1,47 @@
-"""One outcome for each submitter and group, by its cause and not by the daemon's wording."""
+"""Why a submitter's jobs wait, from a cycle that has no pool beside it: by its turns alone."""
 
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
 
 from negotop.diagnose.by_submitter import CycleView, Story
-from negotop.model.codes import Cause, Hold, Origin, Stop, Verdict
+from negotop.diagnose.jobs.turn_limits import TurnLimits, is_starved
+from negotop.model.causes import OF_A_HOLD, OF_A_VERDICT, Cause, Got, Outcome, Trait
+from negotop.model.codes import Origin, Rejected, Stop
 from negotop.model.concluded import Reason
-from negotop.model.names import ROOT
-from negotop.model.observed import Cycle, Group, Rejection, Turn
+from negotop.model.observed import Rejection, Waiting
 
-LIMIT_WORDS = ("submitter limit exceeded", "group quota exceeded", "fair share exceeded")
-BUSY_WORDS = ("PREEMPTION_REQUIREMENTS == False", "insufficient priority")
-MISFITS = {
-    Verdict.NEVER_FITS: Cause.NEVER_FITS,
-    Verdict.FITS_IF_DRAINED: Cause.FITS_IF_DRAINED,
-    Verdict.REFUSED: Cause.REFUSED,
-    Verdict.DRAINING: Cause.DRAINING,
-    Verdict.OFFLINE: Cause.OFFLINE,
-    Verdict.BROKEN: Cause.BROKEN,
-    Verdict.EXCLUDED: Cause.EXCLUDED,
-    Verdict.DEFERRED: Cause.DEFERRED,
-}
-HOLDS = dict.fromkeys(Hold, Cause.SCHEDD_LIMIT) | {
-    Hold.COOL_DOWN: Cause.COOLING_DOWN,
-    Hold.JOB_CONSTRAINT: Cause.EXCLUDED,
-    Hold.SUBMITTER_CONSTRAINT: Cause.EXCLUDED,
-    Hold.OPTED_OUT: Cause.EXCLUDED,
-}
-CONTENT = (Cause.SERVED, Cause.FILLED, Cause.RUNNING, Cause.NEXT_CYCLE)
-WANTS_ROOM = (
-    Cause.BUSY,
-    Cause.FITS_IF_DRAINED,
-    Cause.OVER_SHARE,
-    Cause.GROUP_QUOTA,
-    Cause.STARVED,
-    Cause.NOT_REACHED,
-    Cause.NO_MATCH,
-)
-OF_THE_JOB = (*MISFITS.values(), Cause.CONCURRENCY_LIMIT)  # no share would get past these
-_PREEMPTION = "NEGOTIATOR_CONSIDER_PREEMPTION"
-_CIRCUMSTANCES = attrgetter("reason", "turn", "after")
 LONG_UNOFFERED = 360  # seconds; until SCHEDD_INTERVAL is over, a submitter ad may just be stale
-_NOTICE = 10  # seconds, within which a schedd tells the collector of new jobs
-_SLACK = 1e-3  # the log rounds
-
-Causes = tuple[Cause, ...]
+_PREEMPTION = "NEGOTIATOR_CONSIDER_PREEMPTION"
+_CIRCUMSTANCES = attrgetter("reason", "turn", "after", "cause")
 
 
-def is_starved(group: Group) -> bool:
-    return group.passed_over and (group.requested or 0) > (group.usage or 0) + _SLACK
-
-
-def takes_surplus(group: Group) -> bool:
-    if group.quota is None or (group.name == ROOT and group.autoregroup):
-        return False
-    usable_cap = min(group.cap or 0, group.requested or float("inf"))
-    return max(group.allocated or 0, usable_cap) >= group.quota + 1
-
-
-def _covers_its_demand(group: Group) -> bool:
-    return group.requested is not None and group.requested <= (group.cap or 0) + _SLACK
-
-
-class Outcomes:
+class FromTurns:
     def __init__(self, view: CycleView) -> None:
         self._view = view
         self._cycle = view.cycle
+        self.limits = TurnLimits(view)
 
-    def of_group(self, group: Group) -> Causes:
-        members = self._view.members[group.name]
-        surplus = (Cause.SURPLUS,) if takes_surplus(group) and self._holds_more(group) else ()
-        if is_starved(group):
-            return (Cause.STARVED,)
-        if group.name in self._quota_bound:
-            return (Cause.GROUP_QUOTA, *surplus)
-        if surplus:
-            return surplus
-        if any(story.causes[0] not in CONTENT for story in members):
-            unlogged = self._cycle.origin is Origin.COLLECTOR
-            return (Cause.UNKNOWN if unlogged else Cause.UNDER_QUOTA,)
-        if any(story.matched for story in members):
-            return (Cause.SERVED,)
-        has_all = group.requested is not None and group.requested <= (group.usage or 0)
-        if has_all or self._cycle.capacity:
-            return (Cause.RUNNING,)
-        return (Cause.UNKNOWN,)
-
-    def of_submitter(self, story: Story, reasons: tuple[Reason, ...]) -> Causes:
-        """The deciding cause, then the others that also hold."""
-        causes = self._deciding(story, reasons)
-        if causes[0] in CONTENT and causes[0] is not Cause.NEXT_CYCLE:
-            return causes
-        others = [*(reason.cause for reason in reasons), *_holds(story)]
-        return tuple(dict.fromkeys([*causes, *others]))
+    def of_rejection(self, story: Story, rejection: Rejection) -> Cause:
+        if rejection.cause:
+            return rejection.cause
+        why = rejection.why
+        if why is Rejected.CONCURRENCY_LIMIT:
+            return Cause.CONCURRENCY_LIMIT
+        if why.is_for_a_limit:
+            return self.limits.of(story)
+        if why.is_for_busy_slots:
+            filled_its_quota = story.matched and self.limits.is_at_its_quota(story.group)
+            return Cause.GROUP_QUOTA if filled_its_quota else self._without_room(story)
+        diagnosis = self._view.diagnosis(rejection)
+        by_the_pool = OF_A_VERDICT.get(diagnosis.verdict) if diagnosis else None
+        if by_the_pool and by_the_pool is not Cause.BUSY:
+            return by_the_pool
+        if self._after_its_limit(rejection):
+            return self.limits.of(story)
+        if diagnosis and (by_the_pool or diagnosis.were_taken or self._is_simulated):
+            return self._without_room(story)
+        return Cause.NO_MATCH
 
     def reasons(self, story: Story) -> tuple[Reason, ...]:
         """The submitter's rejections by cause, the one with the most jobs first."""
@@ -101,86 +49,76 @@ class Outcomes:
         # Without a pool, nothing but its circumstances can change a rejection's cause.
         for _, run in groupby(story.rejections, id if story.diagnoses else _CIRCUMSTANCES):
             first, *others = run
-            alike.setdefault((self.of_rejection(story, first), first.reason), []).extend(
-                [first, *others]
-            )
-
+            key = (self.of_rejection(story, first), first.reason)
+            alike.setdefault(key, []).extend([first, *others])
         reasons = []
         for (cause, words), rejections in alike.items():
             sizes = [rejection.waiting or 0 for rejection in rejections]
             largest = rejections[sizes.index(max(sizes))]
-            jobs = min(sum(sizes), story.waiting) or None
-            reasons.append(Reason(cause=cause, words=words, jobs=jobs, job=largest.job))
+            reason = Reason(
+                cause=cause,
+                words=words,
+                jobs=min(sum(sizes), story.waiting) or None,
+                job=largest.job,
+                schedd=self._cycle.turns[largest.turn].schedd_called,
+            )
+            reasons.append(reason)
         return tuple(sorted(reasons, key=lambda reason: -(reason.jobs or 0)))
 
-    def is_stopped_by_its_quota(self, group: Group) -> bool:
-        return group.name in self._quota_bound
+    def waiting(self, story: Story, jobs: int) -> list[Waiting]:
+        """Each job once: by its schedd's hold, by its own rejection, or by its owner's outcome."""
+        parts: list[tuple[str | None, Cause, int, str | None]] = [
+            (each.schedd, OF_A_HOLD[each.hold], each.jobs, None) for each in story.withheld
+        ]
+        parts += [(each.schedd, each.cause, each.jobs or 0, each.job) for each in story.reasons]
+        schedds = [turn.schedd_called for turn in story.last_turns]
+        parts.append((schedds[0] if len(schedds) == 1 else None, _of_untried(story), jobs, None))
+        records: dict[tuple[str | None, Cause], Waiting] = {}
+        for schedd, cause, most, job in parts:
+            counted = min(most, jobs)
+            jobs -= counted
+            earlier = records.get((schedd, cause))
+            if earlier:
+                counted, job = counted + earlier.jobs, earlier.job or job
+            if counted:
+                record = Waiting(
+                    submitter=story.name, schedd=schedd, cause=cause, jobs=counted, job=job
+                )
+                records[schedd, cause] = record
+        return list(records.values())
 
-    @cached_property
-    def _quota_bound(self) -> set[str]:
-        """The groups whose cap, rather than a lack of slots, left their jobs waiting."""
-        stopped = _stopped_by_their_caps(self._cycle)
-        whole_pool = self._cycle.weight or float("inf")
-        return {
-            group.name
-            for group in self._cycle.groups
-            if group.name in stopped and self._wants_more(group) and (group.cap or 0) < whole_pool
-        }
-
-    def _wants_more(self, group: Group) -> bool:
-        if _covers_its_demand(group) and self._was_matched(group):
-            return False
-        if any(story.rejections or story.waiting for story in self._view.members[group.name]):
-            return True
-        held = group.final_usage
-        if held is None:
-            held = max(group.usage or 0, group.cap or 0)
-        return group.requested is not None and group.requested - held > _SLACK
-
-    def _holds_more(self, group: Group) -> bool:
-        """A group may be allocated surplus, and find no slot to use it on."""
-        if group.final_usage is not None:
-            return group.final_usage > (group.quota or 0)
-        matched = sum(story.matched for story in self._view.members[group.name])
-        if matched and not self._view.switched_off("NEGOTIATOR_USE_SLOT_WEIGHTS"):
-            return True  # the log does not show what the slots weigh
-        return (group.usage or 0) + matched > (group.quota or 0)
-
-    def _was_matched(self, group: Group) -> bool:
-        return any(story.matched for story in self._view.members[group.name])
-
-    def _deciding(self, story: Story, reasons: tuple[Reason, ...]) -> Causes:
+    def outcome(self, story: Story) -> Outcome:
+        """What ended its part in the cycle."""
         stops = {turn.stop for turn in story.last_turns}
         if Stop.ERROR in stops:
-            return (Cause.SCHEDD_ERROR,)
+            return Cause.SCHEDD_ERROR
         if Stop.DEADLINE in stops:
-            return (Cause.TIME_LIMIT,)
+            return Cause.TIME_LIMIT
         idle = story.account.idle if story.account else None
         if self._cycle.slots == 0 and (idle or stops - {Stop.NO_JOBS}):
-            return (Cause.NO_MACHINES,)
-        if story.withheld and sum(each.jobs for each in story.withheld) >= (idle or 0):
-            return _holds(story)
+            return Cause.NO_MACHINES
         if not story.turns or stops <= {Stop.NO_JOBS, Stop.OPTED_OUT}:
             return self._without_a_turn(story, stops == {Stop.NO_JOBS})
         if story.matched_offline and story.matched_offline == story.matched:
-            return (Cause.OFFLINE,)
+            return Cause.OFFLINE
         if not self._has_jobs_left(story):
-            certain = self._cycle.origin is Origin.ENGINE or self._ran_out_of_requests(story)
-            return (Cause.SERVED if certain else Cause.FILLED,)
+            is_certain = self._is_simulated or self._ran_out_of_requests(story)
+            return Got.SERVED if is_certain else Got.FILLED
         if Stop.CEILING in stops:
-            return (Cause.CEILING,)
-
-        held_back: Causes = ()
+            return Cause.CEILING
         if any(turn.stayed for turn in story.last_turns):
-            held_back = (self._limit(story),)
-        if not reasons:
-            return held_back or _holds(story) or (self._without_a_reason(story),)
-        accounted_for = sum(reason.jobs or 0 for reason in reasons) >= story.waiting
-        if accounted_for and all(reason.cause in OF_THE_JOB for reason in reasons):
-            return (reasons[0].cause, *held_back)
-        if not held_back and reasons[0].cause is Cause.BUSY and self.lost_out_by_share(story):
-            return (Cause.OVER_SHARE, Cause.BUSY)
-        return held_back or (reasons[0].cause,)
+            return self.limits.of(story)
+        return story.reasons[0].cause if story.reasons else self._without_a_reason(story)
+
+    @property
+    def _is_simulated(self) -> bool:
+        return self._cycle.origin is Origin.ENGINE
+
+    def _without_room(self, story: Story) -> Cause:
+        """The daemon blames busy slots even where a limit kept it from the free ones."""
+        if any(turn.stayed for turn in story.last_turns):
+            return self.limits.of(story)
+        return Cause.OVER_SHARE if self.limits.lost_out_by_share(story) else Cause.BUSY
 
     def _without_a_reason(self, story: Story) -> Cause:
         some_failed = sum(turn.tried for turn in story.turns) > story.matched
@@ -190,54 +128,36 @@ class Outcomes:
             return Cause.SCHEDD_LIMIT
         return Cause.UNKNOWN
 
-    def lost_out_by_share(self, story: Story) -> bool:
-        """Its share stopped it while there were slots, and by its next turn others had them."""
-        last_match = max((n for n, turn in enumerate(story.turns) if turn.matched), default=0)
-        held = any(
-            turn.stayed and turn.stop not in (Stop.DEADLINE, Stop.CEILING)
-            for turn in story.turns[last_match:]
-        )
-        others_matched = len(self._cycle.matches) > story.matched
-        return held and others_matched and self._limit(story) is Cause.OVER_SHARE
-
     @cached_property
     def _prefetched(self) -> set[str]:
         return set(self._cycle.prefetched)
 
-    def _without_a_turn(self, story: Story, said_to_have_no_jobs: bool) -> Causes:
-        cycle = self._cycle
+    def _without_a_turn(self, story: Story, said_to_have_no_jobs: bool) -> Outcome:
+        cycle, capacity = self._cycle, self._cycle.capacity
         # With preemption on, the first spin gives a turn to everyone listed who has idle jobs.
         listed = cycle.complete and not story.turns and story.name in self._prefetched
         passed_by = listed and not self._view.switched_off(_PREEMPTION)
         has_none = story.account and story.account.idle == 0
-        if cycle.capacity and cycle.origin is not Origin.ENGINE:
-            is_in_sight = story.name not in cycle.capacity.out_of_sight
-            has_none = is_in_sight and story.name not in cycle.capacity.backlogs
+        if capacity and not self._is_simulated:
+            has_none = (
+                story.name not in capacity.backlogs and story.name not in capacity.out_of_sight
+            )
         if said_to_have_no_jobs or passed_by or has_none:
-            return (Cause.RUNNING,)
-        verdicts = [diagnosis.verdict for diagnosis in story.diagnoses.values()]
-        misfits = tuple(MISFITS[verdict] for verdict in verdicts if verdict in MISFITS)
+            return Got.NONE_WAITING
         if story.group and is_starved(story.group):
-            return (Cause.STARVED, *misfits)
-        if story.group and story.group.name in self._quota_bound:
-            return (Cause.GROUP_QUOTA, *misfits)
-        if misfits and len(misfits) == len(verdicts):
-            return misfits
-        if cycle.was_full or (verdicts and Verdict.FITS not in verdicts):
-            return (Cause.BUSY, *misfits)
-        was_due = cycle.origin is Origin.ENGINE or listed or story.turns
-        backlog = cycle.capacity.backlogs.get(story.name) if cycle.capacity else None
-        if backlog and backlog.longest is not None and cycle.origin is Origin.LOG and not was_due:
-            assert cycle.capacity
-            if backlog.longest <= cycle.capacity.age + _NOTICE:
-                return (Cause.NEXT_CYCLE, *misfits)
-            was_due = True
-        if cycle.complete and was_due:
-            return (Cause.NOT_REACHED, *misfits)
-        return (Cause.UNKNOWN, *misfits)
+            return Cause.STARVED
+        if self.limits.is_at_its_quota(story.group):
+            return Cause.GROUP_QUOTA
+        sampled = {OF_A_VERDICT.get(each.verdict) for each in story.diagnoses.values()}
+        if sampled and None not in sampled:
+            return max(filter(None, sampled), key=lambda cause: cause.gate)
+        if cycle.was_full:
+            return Cause.BUSY
+        was_due = self._is_simulated or listed or story.turns
+        return Cause.NOT_REACHED if cycle.complete and was_due else Cause.UNKNOWN
 
     def _has_jobs_left(self, story: Story) -> bool:
-        if self._cycle.origin is Origin.ENGINE and story.account:
+        if self._is_simulated and story.account:
             return bool(story.account.idle)
         # Only a submitter with idle jobs gets a turn.
         return bool(story.waiting or story.rejections or not story.matched)
@@ -250,39 +170,6 @@ class Outcomes:
             for turn in story.last_turns
         )
 
-    def _limit(self, story: Story) -> Cause:
-        """What its limit stood for."""
-        if story.group and story.group.name in self._quota_bound:
-            return Cause.GROUP_QUOTA
-        # A match is charged for the whole of a partitionable slot, but only in its own cycle.
-        if story.group and _covers_its_demand(story.group) and story.matched:
-            return Cause.NEXT_CYCLE
-        if self._cycle.submitter_ads == 1 and not story.group:
-            return Cause.BUSY
-        return Cause.OVER_SHARE
-
-    def of_rejection(self, story: Story, rejection: Rejection) -> Cause:
-        words = rejection.reason
-        if words in BUSY_WORDS:
-            return Cause.BUSY
-        if words in LIMIT_WORDS:
-            return self._limit(story)
-        if words.startswith("concurrency limit"):
-            return Cause.CONCURRENCY_LIMIT
-        diagnosis = self._view.diagnosis(rejection)
-        if diagnosis and diagnosis.verdict in MISFITS:
-            return MISFITS[diagnosis.verdict]
-        if self._after_its_limit(rejection):
-            return self._limit(story)
-        # In the engine, a slot that was free when the cycle began has gone to someone else.
-        simulated = self._cycle.origin is Origin.ENGINE
-        went_to_others = simulated and diagnosis and not diagnosis.passed_over
-        if went_to_others or (
-            diagnosis and (diagnosis.were_taken or diagnosis.verdict is Verdict.BUSY)
-        ):
-            return Cause.BUSY
-        return Cause.NO_MATCH
-
     def _after_its_limit(self, rejection: Rejection) -> bool:
         """In spin 1 a submitter at its limit is shown no free slot, and gets "no match found"."""
         turn = self._cycle.turns[rejection.turn]
@@ -292,36 +179,10 @@ class Outcomes:
         return (turn.rank_only or not limit_is_logged) and rejection.after == turn.matched
 
 
-def _holds(story: Story) -> Causes:
-    """The one that keeps back the most jobs first."""
-    ordered = sorted(story.withheld, key=lambda each: -each.jobs)
-    return tuple(HOLDS[each.hold] for each in ordered)
-
-
-def _stopped_by_their_caps(cycle: Cycle) -> set[str | None]:
-    stopped: set[str | None] = {group.name for group in cycle.groups if group.halted}
-    for name, spin in _last_spins(cycle).items():
-        # A last spin that matches nothing yet keeps a submitter had slots left, but no quota.
-        kept_one = any(turn.stayed and turn.stop is not Stop.DEADLINE for turn in spin)
-        if kept_one and not any(turn.matched for turn in spin):
-            stopped.add(name)
-    for rejection in cycle.rejections:
-        if rejection.reason == "group quota exceeded":
-            stopped.add(cycle.turns[rejection.turn].group)
-    return stopped
-
-
-def _last_spins(cycle: Cycle) -> dict[str, list[Turn]]:
-    """The turns of each group's last spin."""
-    spins: dict[str, list[Turn]] = {}
-    for turn in cycle.turns:
-        if not turn.group or not turn.announced:
-            continue
-        spin = spins.setdefault(turn.group, [])
-        if spin:
-            first = spin[0]
-            came_round = first.submitter == turn.submitter and first.schedd == turn.schedd
-            if came_round or first.spin != turn.spin:
-                spin.clear()
-        spin.append(turn)
-    return spins
+def _of_untried(story: Story) -> Cause:
+    """What is known of some jobs alone says nothing of the others."""
+    outcome = story.outcome
+    if isinstance(outcome, Got):
+        return Cause.UNKNOWN
+    is_of_some = outcome.has(Trait.OF_THE_JOB) or outcome is Cause.NO_MATCH
+    return Cause.UNKNOWN if story.reasons and is_of_some else outcome

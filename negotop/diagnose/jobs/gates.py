@@ -1,134 +1,197 @@
-"""Walks a waiting job through the gates that it must pass, and stops at the first that is shut."""
+"""Decides why each job of a pool waits. A gate is the cause only if opening it would help."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable
+from functools import cached_property
 
 from negotop.classad import syntax
-from negotop.diagnose.by_submitter import CycleView, Story
-from negotop.diagnose.jobs.from_turns import HOLDS, MISFITS, Outcomes
+from negotop.diagnose.jobs.faults import Faults
+from negotop.diagnose.jobs.missed_starts import Chance, MissedStarts
+from negotop.diagnose.jobs.parallel import nodes_kept, room_by_group, wants_one_group
 from negotop.diagnose.jobs.trial import Trial
-from negotop.engine.stop_reasons import key_of
+from negotop.diagnose.jobs.trials import Trials, without_schedd_limits
+from negotop.engine.stop_reasons import JobKey, key_of
 from negotop.match.analysis import BY_ITS_SCHEDD, Analyst, Fit
 from negotop.match.census import Census
-from negotop.model.codes import Cause, Hold, Verdict
-from negotop.model.concluded import Finding, Memory
+from negotop.match.masks import mask_of
+from negotop.model.causes import OF_A_HOLD, OF_A_VERDICT, Cause, Gate
+from negotop.model.codes import Hold, Reality
+from negotop.model.observed import Withheld
+from negotop.pool.beyond import Beyond, Elsewhere
+from negotop.pool.holds import Holds
 from negotop.pool.jobs import Job
 from negotop.pool.slot_ads import name_of
+from negotop.pool.tries import tries_of
 
-# What a log or the pool's daemons show to be wrong, by cause and submitter. None is everyone.
-Faults = Mapping[tuple[Cause, str | None], Finding]
-_OF_THE_NEGOTIATOR = (Cause.NEGOTIATOR_DOWN, Cause.COLLECTOR_DOWN)
+_FAILURES = 2  # one may be bad luck
 
 
 class Gates:
-    def __init__(self, analyst: Analyst, trial: Trial, faults: Faults) -> None:
+    def __init__(self, analyst: Analyst, trials: Trials, faults: Faults) -> None:
         self.analyst = analyst
-        self.trial = trial
-        self.view = CycleView(trial.cycle, Memory())
+        self.trials = trials
+        self.missed = MissedStarts(analyst.pool)
+        self._pool = analyst.pool
         self._faults = faults
-        self._outcomes = Outcomes(self.view)
-        self._by_fit: dict[tuple[Fit, bool], Cause] = {}
+        self._of_like_jobs: dict[Hashable, Cause | None] = {}
+        self._won: dict[Trial, dict[str | None, int]] = {}
 
-    def cause_of(self, job: Job) -> Cause:
-        starts = key_of(job) in self.trial.starts
-        hold = None if starts else self.hold_on(job)
-        held_by = HOLDS[hold] if hold else None
-        if held_by is Cause.COOLING_DOWN:
-            return held_by
-        if not starts and self.verdict(job) is Verdict.DEFERRED:
-            return Cause.DEFERRED
-        if held_by is Cause.SCHEDD_LIMIT:
-            return held_by
-        for cause in (Cause.SCHEDD_ERROR, *_OF_THE_NEGOTIATOR):
-            if self.fault(job, cause):
-                return cause
-        if held_by:
-            return held_by
-        if self.fault(job, Cause.TIME_LIMIT):
-            return Cause.TIME_LIMIT
-        if key_of(job) in self.trial.refused_claims or (starts and self._is_looping(job)):
-            return Cause.REMATCH_LOOP
-        if starts or self.trial.nodes_matched(job) >= job.nodes:
-            return Cause.NEXT_CYCLE
-        key = (self.analyst.fit(job), bool(self.trial.fate(job).full))
-        if key not in self._by_fit:
-            self._by_fit[key] = self._of_the_machines(job) or self._of_its_owner(job)
-        return self._by_fit[key]
+    def cause_of(self, job: Job, fit: Fit | None = None) -> Cause:
+        """`fit` is the job's own, if that is at hand."""
+        cause = self._by_the_pool(job, fit or self.analyst.fit(job))
+        fault = self._fault_of_everyone or self._faults.of_submitters.get(job.submitter)
+        return fault if fault and fault.gate < cause.gate else cause
 
-    def verdict(self, job: Job) -> Verdict:
-        return self.analyst.fit(job).diagnosis.verdict
+    @cached_property
+    def _fault_of_everyone(self) -> Cause | None:
+        is_down = self._pool.reality is Reality.OBSERVED and self._pool.negotiator_trouble
+        return Cause.NEGOTIATOR_DOWN if is_down else self._faults.of_everyone
+
+    def _by_the_pool(self, job: Job, fit: Fit) -> Cause:
+        key = key_of(job)
+        if key in self.trials.promised:
+            return Cause.BUSY
+        if wants_one_group(job) and (cause := self._of_its_groups(job)):
+            return cause
+        trial = self.trials.of(job)
+        if key in trial.starts or key in trial.refused_claims:
+            return self._of_a_start(job, trial)
+        lasting = self.lasting_cause(job, fit)
+        if lasting:
+            return lasting
+        trial = self.trial_for(job, fit)
+        if key in trial.starts:
+            return Cause.SCHEDD_LIMIT
+        alike = (fit, trial, bool(trial.stop(job).full))
+        if alike not in self._of_like_jobs:
+            self._of_like_jobs[alike] = self._of_the_room(job, fit) or self._of_its_owner(
+                job, trial
+            )
+        return self._of_like_jobs[alike] or Cause.UNKNOWN
+
+    def trial_for(self, job: Job, fit: Fit) -> Trial:
+        """A job that its schedd keeps back is judged as if it were offered."""
+        trial = self.trials.of(job)
+        could_start = fit.fits or fit.kept_from or (fit.takes and self._may_preempt)
+        if not could_start or key_of(job) in trial.starts:
+            return trial
+        is_choosy = self._pool.schedds[job.schedd].config.text(BY_ITS_SCHEDD)
+        return self.trials.without_schedd_limits if is_choosy or trial.hold_on(job) else trial
+
+    def is_behind_withheld_jobs(self, job: Job) -> bool:
+        """Whether lifting its schedd's limits would start more of its queue."""
+        usual, lifted = self.trials.of(job), self.trial_for(job, self.analyst.fit(job))
+        queue = self._pool.idle[job.submitter, job.schedd] if lifted is not usual else []
+        before, after = (
+            sum(key_of(one) in each.starts for one in queue) for each in (usual, lifted)
+        )
+        return after > before
+
+    @cached_property
+    def _may_preempt(self) -> bool:
+        config = self._pool.config
+        by_priority = config.text("PREEMPTION_REQUIREMENTS").lower() != "false"
+        by_rank = self.analyst.inventory.table.expressions_named("rank")
+        return config.flag("NEGOTIATOR_CONSIDER_PREEMPTION") and bool(by_priority or by_rank)
+
+    def bar_on(self, job: Job) -> Hold | None:
+        """What keeps it from being tried, however few jobs run."""
+        return self._bars.on(job)
 
     def hold_on(self, job: Job) -> Hold | None:
-        standing = self.analyst.holds.on(job)
-        if standing:
-            return standing
-        # A limit that is reached only during the cycle stops no job that has nowhere to go.
-        passing = self.trial.fate(job).hold
-        return passing if passing and self.verdict(job) is Verdict.FITS else None
+        """What keeps its schedd from offering it, whether or not that is why it waits."""
+        return self.bar_on(job) or self.analyst.holds.on(job) or self.trials.of(job).hold_on(job)
 
-    def fault(self, job: Job, cause: Cause) -> Finding | None:
-        return self._faults.get((cause, job.submitter)) or self._faults.get((cause, None))
+    def withheld(self, job: Job) -> Withheld:
+        """For a job that has a hold."""
+        policy, hold = self.analyst.holds.policies[job.schedd], self.hold_on(job)
+        assert hold
+        limits = {
+            Hold.MAX_JOBS_RUNNING: policy.most_running,
+            Hold.OFFERS_PER_TURN: policy.offers_per_turn(),
+        }
+        return Withheld(
+            submitter=job.submitter,
+            schedd=job.schedd,
+            hold=hold,
+            jobs=1,
+            limit=limits.get(hold),
+            assumed=hold is Hold.OFFERS_PER_TURN and not policy.schedd.knobs_are_known,
+        )
 
-    def _is_looping(self, job: Job) -> bool:
-        finding = self.fault(job, Cause.REMATCH_LOOP)
-        return finding is not None and finding.text.startswith(f"Job {job.id} ")
+    @cached_property
+    def _bars(self) -> Holds:
+        return Holds(without_schedd_limits(self._pool))
 
-    def _of_the_machines(self, job: Job) -> Cause | None:
-        verdict = self.verdict(job)
-        if not self.analyst.pool.slots:
-            return Cause.NO_MACHINES
-        if verdict is Verdict.EXCLUDED and self.barriers(job) == (BY_ITS_SCHEDD,):
-            return Cause.SCHEDD_LIMIT
-        is_short_of_nodes = self.analyst.fit(job).diagnosis.free < job.nodes
-        if verdict is Verdict.BUSY or (verdict is Verdict.FITS and is_short_of_nodes):
-            return Cause.BUSY
-        return MISFITS.get(verdict)
+    def lasting_cause(self, job: Job, fit: Fit) -> Cause | None:
+        """What no end of a running job would mend."""
+        bar = self.bar_on(job)
+        if (fit, bar) not in self._of_like_jobs:
+            self._of_like_jobs[fit, bar] = self._lasting(job, fit, bar)
+        return self._of_like_jobs[fit, bar]
 
-    def barriers(self, job: Job) -> tuple[str, ...]:
-        return self.analyst.census(job).barriers
+    def _lasting(self, job: Job, fit: Fit, bar: Hold | None) -> Cause | None:
+        cause = OF_A_VERDICT.get(fit.diagnosis.verdict) if self._pool.slots else Cause.NO_MACHINES
+        if cause is Cause.EXCLUDED and self.analyst.census(job).barriers == (BY_ITS_SCHEDD,):
+            cause = Cause.SCHEDD_LIMIT
+        elif not cause or cause.gate is Gate.ROOM:
+            cause = OF_A_HOLD[bar] if bar else None
+        if cause and cause.gate is Gate.MACHINES and self.elsewhere(job):
+            return Cause.ELSEWHERE
+        return cause
 
-    def _of_its_owner(self, job: Job) -> Cause:
+    def elsewhere(self, job: Job) -> list[Elsewhere]:
+        bar = self.bar_on(job)
+        is_barred = bar is not None and OF_A_HOLD[bar] is Cause.EXCLUDED
+        census = self.analyst.census(job)
+        is_hidden = "NEGOTIATOR_SLOT_CONSTRAINT" in census.barriers
+        return self._beyond.may_take(
+            job, is_left_out=is_hidden or (is_barred and bool(census.takes))
+        )
+
+    @cached_property
+    def _beyond(self) -> Beyond:
+        return Beyond(self._pool)
+
+    def _of_its_groups(self, job: Job) -> Cause | None:
+        """All its nodes must be in one ParallelSchedulingGroup, which the engine does not know."""
+        census = self.analyst.census(job)
+        if not census.takes:
+            return None
+        if max(room_by_group(census, census.takes).values(), default=0) < job.nodes:
+            return Cause.NEVER_FITS
+        free = max(room_by_group(census, census.fits >> 1).values(), default=0)
+        return Cause.BUSY if free + self.nodes_kept[key_of(job)] < job.nodes else None
+
+    @cached_property
+    def nodes_kept(self) -> dict[JobKey, int]:
+        return nodes_kept(self._pool)
+
+    def _of_the_room(self, job: Job, fit: Fit) -> Cause | None:
+        is_short_of_nodes = fit.diagnosis.free + self.nodes_kept[key_of(job)] < job.nodes
+        return OF_A_VERDICT.get(fit.diagnosis.verdict, Cause.BUSY if is_short_of_nodes else None)
+
+    def _of_its_owner(self, job: Job, trial: Trial) -> Cause:
         """A slot is free for it."""
-        limit = self.limit_on(job)
+        limit = self.limit_on(job, trial)
         if limit:
             return limit
-        story = self.story(job)
-        takers = self.takers(job)
-        was_limited = Cause.OVER_SHARE in story.causes or self._outcomes.lost_out_by_share(story)
-        others_gain = takers.keys() - {job.submitter, None}
-        if was_limited and (others_gain or (None in takers and not story.matched)):
+        takers, got_some = self.takers(job, trial).keys(), trial.story(job).matched
+        others_gain = takers - {job.submitter, None} or (None in takers and not got_some)
+        # With no rival, a share that affords no whole slot is all that can be in the way.
+        is_alone = takers == {None} and not got_some
+        if others_gain and trial.has_had_its_share(job, by_whole_slots=is_alone):
             return Cause.OVER_SHARE
-        return Cause.UNKNOWN if takers.keys() == {None} and not story.matched else Cause.QUEUED
+        return Cause.UNKNOWN if is_alone else Cause.QUEUED
 
-    def limit_on(self, job: Job) -> Cause | None:
+    def limit_on(self, job: Job, trial: Trial) -> Cause | None:
         """What would keep its owner from having more, however much room there was."""
-        story = self.story(job)
-        if self.trial.fate(job).full:
-            return Cause.CONCURRENCY_LIMIT
-        if self.capped(job) or self._is_at_its_ceiling(story):
-            return Cause.CEILING
-        if Cause.STARVED in story.causes:
-            return Cause.STARVED
-        return Cause.GROUP_QUOTA if self._is_at_its_quota(job, story) else None
+        limit = trial.limit_on(job)
+        is_capped = limit is not Cause.CONCURRENCY_LIMIT and self.capped(job, trial)
+        return Cause.CEILING if is_capped else limit
 
-    def _is_at_its_ceiling(self, story: Story) -> bool:
-        account = story.account
-        if not account or account.ceiling is None or account.ceiling < 0:
-            return False
-        usage = (account.usage or 0) - self.trial.overcharge[story.name]
-        is_stopped = Cause.CEILING in story.causes and not story.matched
-        return is_stopped or usage >= account.ceiling
-
-    def _is_at_its_quota(self, job: Job, story: Story) -> bool:
-        group = story.group
-        if not group or not self._outcomes.is_stopped_by_its_quota(group):
-            return False
-        members = self.view.members[group.name]
-        overcharge = sum(self.trial.overcharge[each.name] for each in members)
-        return not overcharge or (group.final_usage or 0) - overcharge >= int(group.cap or 0)
-
-    def capped(self, job: Job) -> Census | None:
-        """Its census with what its owner really holds, if a test of that shuts it out."""
-        story = self.story(job)
+    def capped(self, job: Job, trial: Trial) -> Census | None:
+        """Matches again with the owner's real usage. None if a machine still accepts the job."""
+        story = trial.story(job)
         if not self.analyst.caps or not story.account:
             return None
         usage = {"submitteruserresourcesinuse": repr(story.account.usage or 0.0)}
@@ -139,17 +202,34 @@ class Gates:
         census = self.analyst.census(job, usage)
         return None if census.fits or census.takes else census
 
-    def takers(self, job: Job) -> dict[str | None, int]:
+    def takers(self, job: Job, trial: Trial) -> dict[str | None, int]:
         """How many of the free slots that fit it go to each submitter. None is to nobody."""
         takers: dict[str | None, int] = {}
-        for unit in self.analyst.inventory.each(self.analyst.fit(job).fits):
-            match = self.trial.match_of.get(name_of(unit.slot))
-            who = match.submitter if match else None
-            takers[who] = takers.get(who, 0) + 1
+        for who, units in self._units_won(trial).items():
+            won = (units & self.analyst.fit(job).fits).bit_count()
+            if won:
+                takers[who] = won
         return takers
 
-    def story(self, job: Job) -> Story:
-        story = self.view.stories[job.submitter]
-        if not story.causes:
-            story.causes = self._outcomes.of_submitter(story, self._outcomes.reasons(story))
-        return story
+    def _units_won(self, trial: Trial) -> dict[str | None, int]:
+        if trial not in self._won:
+            rows: dict[str | None, list[int]] = {}
+            for row, unit in self.analyst.inventory.units.items():
+                match = trial.match_of.get(name_of(unit.slot))
+                rows.setdefault(match.submitter if match else None, []).append(row)
+            self._won[trial] = {who: mask_of(each) for who, each in rows.items()}
+        return self._won[trial]
+
+    def _of_a_start(self, job: Job, trial: Trial) -> Cause:
+        """The engine would match it. "Nothing stops it" must be earned."""
+        slot = trial.starts.get(key_of(job))
+        tries = tries_of(job.ad) if self._pool.reality is not Reality.SIMULATED else None
+        if tries and tries.failures >= _FAILURES:
+            return Cause.FAILING
+        loop = self._faults.loops.get(job.submitter, ())
+        if not slot or job.id in loop:
+            return Cause.REMATCH_LOOP
+        if slot in loop and self.missed.has_had_a_cycle(job):
+            return Cause.REMATCH_LOOP
+        chance = self.missed.chance_of(job, trial.slots[slot], trial)
+        return Cause.OVERDUE if chance is Chance.MISSED else Cause.NEXT_CYCLE

@@ -10,10 +10,12 @@ from negotop.classad import classads, syntax
 from negotop.classad.classads import number
 from negotop.diagnose.jobs.fit_details import failure_of
 from negotop.diagnose.jobs.gates import Gates
-from negotop.match.analysis import FORBIDDING
+from negotop.diagnose.jobs.trial import Trial
+from negotop.match.analysis import BY_ITS_SCHEDD, FORBIDDING
 from negotop.match.failures import Failure
 from negotop.match.objections import objections, shortages
-from negotop.model.codes import KNOB_BEHIND, Cause, Hold, Verdict
+from negotop.model.causes import Cause
+from negotop.model.codes import KNOB_BEHIND, Hold, Verdict
 from negotop.model.names import ROOT
 from negotop.model.observed import Group
 from negotop.pool.jobs import Job, cores_of
@@ -23,6 +25,9 @@ from negotop.sim.changes.deployment import userprio_command
 
 _USUAL_PREEMPTION = "RemoteUserPrio > SubmitterUserPrio * 1.2"
 _SOME_NAME = '"name"'
+# A job could have any of these, but should not claim to be someone else's.
+_WHO_IT_IS = re.compile(r"(?i)group|owner|user|acct|account|x509|token|member|vo$")
+_BOUND = re.compile(r"(?i)(?:TARGET\.)?(\w+) *<= *(\d+)")
 _STRING = re.compile(r'"[^"\\]+"')
 
 
@@ -40,23 +45,24 @@ def _knob(name: str, value: object) -> Candidate:
 def to_the_pool(gates: Gates, job: Job, cause: Cause, ahead: list[Job]) -> Iterator[Candidate]:
     """`ahead` are all the jobs that must start for the asker to be content, this one included."""
     cores = sum(map(cores_of, ahead))
+    trial = gates.trials.of(job)
     match cause:
         case Cause.SCHEDD_LIMIT | Cause.EXCLUDED:
             yield from _lifting(gates, job)
         case Cause.CONCURRENCY_LIMIT:
-            for full in gates.trial.fate(job).full:
+            for full in trial.stop(job).full:
                 most = full.before + full.taken + full.needed * len(ahead)
                 yield _knob(f"{full.name.upper()}_LIMIT", amount(most))
-        case Cause.CEILING if not gates.capped(job):
+        case Cause.CEILING if not gates.capped(job, trial):
             yield _account("ceiling", job.submitter, -1)
         case Cause.GROUP_QUOTA | Cause.STARVED:
-            yield from _for_its_group(gates, job, cores)
+            yield from _for_its_group(trial, job, cores)
         case Cause.OVER_SHARE:
-            account = gates.story(job).account
+            account = trial.story(job).account
             if account and account.factor:
                 yield _account("factor", job.submitter, max(1, ceil(account.factor / 2)))
                 yield _account("floor", job.submitter, ceil((account.usage or 0) + cores))
-        case Cause.BUSY if gates.trial.fate(job).may_not_preempt:
+        case Cause.BUSY if trial.stop(job).may_not_preempt:
             yield _knob("PREEMPTION_REQUIREMENTS", _USUAL_PREEMPTION)
 
 
@@ -77,11 +83,12 @@ def _lifting(gates: Gates, job: Job) -> Iterator[Candidate]:
     elif hold in KNOB_BEHIND:
         yield _knob(KNOB_BEHIND[hold], "")
     elif not hold:
-        yield from (_knob(name, "") for name in gates.barriers(job) if name.isupper())
+        barriers = gates.analyst.census(job).barriers or (BY_ITS_SCHEDD,)
+        yield from (_knob(name, "") for name in barriers if name.isupper())
 
 
-def _for_its_group(gates: Gates, job: Job, cores: float) -> Iterator[Candidate]:
-    group, groups = gates.story(job).group, gates.view.groups
+def _for_its_group(trial: Trial, job: Job, cores: float) -> Iterator[Candidate]:
+    group, groups = trial.story(job).group, trial.view.groups
     assert group
     if group.name == ROOT:
         named = (each for each in groups.values() if each.name != ROOT and "." not in each.name)
@@ -95,7 +102,7 @@ def _for_its_group(gates: Gates, job: Job, cores: float) -> Iterator[Candidate]:
     yield from (_knob(f"GROUP_ACCEPT_SURPLUS_{each.name}", "true") for each in closed[:1])
     for each in reversed(lineage):
         needed = max(each.quota or 0, each.usage or 0) + cores
-        yield _resized(each, needed, gates.view.cycle.weight)
+        yield _resized(each, needed, trial.view.cycle.weight)
 
 
 def _resized(group: Group, quota: float, whole_pool: float | None = None) -> Candidate:
@@ -106,8 +113,11 @@ def _resized(group: Group, quota: float, whole_pool: float | None = None) -> Can
 
 
 def to_the_job(gates: Gates, job: Job, cause: Cause) -> Iterator[Candidate]:
-    analyst, verdict = gates.analyst, gates.verdict(job)
-    if cause is Cause.QUEUED and gates.analyst.pool.places[job.schedd, job.id] > 1:
+    analyst, verdict = gates.analyst, gates.analyst.fit(job).diagnosis.verdict
+    is_behind_others = cause is Cause.QUEUED or (
+        cause is Cause.SCHEDD_LIMIT and gates.trials.of(job).wasted_offers(job)
+    )
+    if is_behind_others and analyst.pool.places[job.schedd, job.id] > 1:
         queue = analyst.pool.idle[job.submitter, job.schedd]
         best = int(max(number(each.ad, "jobprio") for each in queue)) + 1
         yield Candidate(f"run `condor_prio -p {best} {job.id}`", edits={"jobprio": str(best)})
@@ -131,10 +141,14 @@ def _mending(failure: Failure, job: Job, now: int) -> Iterator[Candidate]:
                 ask += f" of {resource_name(resource)}"
             action = f"let the job ask for only {ask} (Request{resource.title()} = {amount(most)})"
             yield Candidate(action, edits={f"request{resource}": amount(most)})
+    elif (bound := _BOUND.fullmatch(failure.objection.clause.text)) and bound[1].lower() in job.ad:
+        name, most_allowed = bound.groups()
+        action = f"can lower the job's {name} to {most_allowed}"
+        yield Candidate(action, edits={name.lower(): most_allowed})
     elif failure.misspelling:
         wrong, right = failure.misspelling
         yield Candidate(f"write {right} for {wrong} in the job", edits=_respelt(job, wrong, right))
-    elif len(failure.missing_from_job) == 1:
+    elif len(failure.missing_from_job) == 1 and not _WHO_IT_IS.search(failure.missing_from_job[0]):
         [name], clause = failure.missing_from_job, failure.objection.clause
         for value in (_SOME_NAME, *_STRING.findall(clause.text), "true"):
             if classads.holds(clause.value({**job.ad, name.lower(): value}, failure.slot, now)):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from negotop.diagnose.jobs.trial import Trial
+from negotop.diagnose.jobs.turn_limits import is_starved
 from negotop.diagnose.remedies.candidates import Candidate
 from negotop.engine.stop_reasons import key_of
 from negotop.errors import NegotopError
@@ -22,16 +23,14 @@ _MOST_TRIALS = 6
 _EFFORT = 100_000  # ads that may be negotiated over, in all the trials of one answer
 
 
-def proven(
-    candidates: Iterable[Candidate], baseline: Trial, jobs: list[Job], followed: Collection[str]
-) -> tuple[Remedy, ...]:
+def proven(candidates: Iterable[Candidate], baseline: Trial, jobs: list[Job]) -> tuple[Remedy, ...]:
     """`jobs` are the asker's waiting ones: a single job, or all those of a submitter or a group."""
     pool = baseline.pool
     if not pool.has_config:  # a trial on assumed knobs proves nothing of them
         candidates = (candidate for candidate in candidates if not candidate.change)
     trials = max(1, min(_MOST_TRIALS, _EFFORT // (len(pool.slots) + len(pool.jobs))))
     distinct = {candidate.action: candidate for candidate in candidates}.values()
-    tried = (_try(each, baseline, jobs, followed) for each in islice(distinct, trials))
+    tried = (_try(each, baseline, jobs) for each in islice(distinct, trials))
     return tuple(islice(filter(None, tried), _OFFERED))
 
 
@@ -39,14 +38,14 @@ def changed(pool: Pool, candidate: Candidate, job: Job) -> Pool:
     if candidate.change:
         return apply_changes(Setup(pool), [candidate.change]).pool
     edited = job._replace(ad={**job.ad, **candidate.edits})
-    return replace(pool, jobs=tuple(edited if each is job else each for each in pool.jobs))
+    return replace(
+        pool, jobs=tuple(edited if key_of(each) == key_of(job) else each for each in pool.jobs)
+    )
 
 
-def _try(
-    candidate: Candidate, baseline: Trial, jobs: list[Job], followed: Collection[str]
-) -> Remedy | None:
+def _try(candidate: Candidate, baseline: Trial, jobs: list[Job]) -> Remedy | None:
     try:
-        trial = Trial(changed(baseline.pool, candidate, jobs[0]), followed)
+        trial = Trial(changed(baseline.pool, candidate, jobs[0]))
     except NegotopError:  # the change cannot be made to this pool
         return None
     before, after = (sum(key_of(job) in each.starts for job in jobs) for each in (baseline, trial))
@@ -54,9 +53,16 @@ def _try(
     has_more_matches = _matches(trial, owners) > _matches(baseline, owners)
     if after <= before or (candidate.change and not has_more_matches):
         return None
+    if _unserved(trial) - _unserved(baseline):
+        return None
     gain = "this job" if len(jobs) == 1 else f"{after:,} of these jobs instead of {before:,}"
     effect = f"If you {candidate.action}, the next cycle would start {gain}"
     return Remedy(change=candidate.change, effect=f"{effect}{_cost(baseline, trial, owners)}.")
+
+
+def _unserved(trial: Trial) -> set[str]:
+    """The groups that want something and are allocated nothing. No remedy may add to them."""
+    return {group.name for group in trial.cycle.groups if is_starved(group)}
 
 
 def _matches(trial: Trial, owners: Collection[str]) -> int:

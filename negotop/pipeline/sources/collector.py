@@ -6,7 +6,7 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
-from negotop.diagnose.examination import examine
+from negotop.diagnose.examination import Examiner
 from negotop.diagnose.findings.cycle_rules import absent
 from negotop.diagnose.timing import LONG
 from negotop.inputs.pools.published import cycle_from
@@ -23,6 +23,7 @@ class CollectorSource(Source):
     def __init__(self, pool: LivePool) -> None:
         self.status = Status(mode=Mode.LIVE, source=pool.name)
         self._pool = pool
+        self._examiner = Examiner()
         self._asked = 0.0
         self._began = time.time()
         self._latest: float | None = None
@@ -63,4 +64,4 @@ class CollectorSource(Source):
             return []
         self._latest = reading.taken
         cycle = cycle_from(reading, self._pool.figures, time.time())
-        return [examine(cycle, analyst, is_latest=True) if analyst else cycle]
+        return [self._examiner.settle(cycle, analyst, is_latest=True)]

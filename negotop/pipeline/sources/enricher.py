@@ -5,7 +5,7 @@ from collections import deque
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
-from negotop.diagnose.examination import examine
+from negotop.diagnose.examination import Examiner
 from negotop.match.analysis import Analyst
 from negotop.model.observed import Cycle
 from negotop.moments import epoch_seconds
@@ -65,6 +65,7 @@ class Enricher:
         self._live_from = live_from
         self._held: deque[_Held] = deque()
         self._live = False
+        self._examiner = Examiner()
 
     @property
     def problem(self) -> str | None:
@@ -130,16 +131,22 @@ class Enricher:
         if self._starts:
             following = self._held[0].cycle if self._held else running
             cycle = self._starts.attach(cycle, following)
-        return self._with_pool(cycle, is_live)
+        cycle, analyst = self._filled_in(cycle, is_live)
+        return self._examiner.settle(cycle, analyst, is_live) if self._pool else cycle
 
     def _with_pool(self, cycle: Cycle, is_live: bool) -> Cycle:
+        cycle, analyst = self._filled_in(cycle, is_live)
+        return self._examiner.look_at(cycle, analyst, is_live) if analyst else cycle
+
+    def _filled_in(self, cycle: Cycle, is_live: bool) -> tuple[Cycle, Analyst | None]:
+        """With the accountant's figures; and the pool, if it speaks of that cycle."""
         pool = self._pool
         if not pool or not (is_live or pool.speaks_of(cycle)):
-            return cycle
-        reading, analyst = pool.reading, pool.analyst
+            return cycle, None
+        reading = pool.reading
         if reading and (is_live or _is_read_after(reading, cycle)):
             cycle = fill_in(cycle, reading, time.time())
-        return examine(cycle, analyst, is_latest=is_live) if analyst else cycle
+        return cycle, pool.analyst
 
 
 def _is_read_after(reading: Reading, cycle: Cycle) -> bool:

@@ -30,7 +30,9 @@ _SAMPLED = (
 
 
 def examined(step: Step) -> Cycle:
-    return examine(step.cycle, Analyst(step.pool)) if step.pool else step.cycle
+    if not step.pool:
+        return step.cycle
+    return examine(step.cycle, Analyst(step.pool), decision=step.decision)
 
 
 def _simulate(setup: Setup) -> Iterator[Cycle]:

@@ -5,26 +5,26 @@ from collections.abc import Iterator
 
 from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.findings.hold_rules import nothing_offered
-from negotop.diagnose.jobs.from_turns import WANTS_ROOM, Outcomes
-from negotop.diagnose.selection import (
-    findings_about,
-    outcome_in_words,
-    reasons_to_wait,
-    standings_in,
-)
+from negotop.diagnose.jobs.from_turns import FromTurns
+from negotop.diagnose.selection import findings_about, standings_in, waiting_of
 from negotop.model.answers import Answer
-from negotop.model.codes import Basis, Cause, Code, JobChange, Level
-from negotop.model.concluded import Explained, Finding, Span, Standing
+from negotop.model.causes import (
+    Cause,
+    Got,
+    Outcome,
+    wants_room,
+)
+from negotop.model.codes import Basis, Code, JobChange, Level
+from negotop.model.concluded import Explained, Finding, Span, Standing, jobs_by_cause
 from negotop.model.names import ROOT
 from negotop.model.observed import JobEvent, Match, Rejection
 from negotop.readable import clock, count, listing, matches, number, period, short, stamp, waiting
 from negotop.words.answers.log_evidence import LogEvidence
 from negotop.words.answers.sightings import Sighting
 from negotop.words.answers.tracker import Tracker
-from negotop.words.obstacles import SUMMARIES
+from negotop.words.outcomes import outcome_in_words
 
 _TOLD = 3  # findings
-_NO_MATCH = "the log cannot say whether suitable machines are busy, refuse it, or do not exist"
 # The findings that hold for every job of a submitter that has this cause.
 _BEHIND = {
     Cause.GROUP_QUOTA: Code.GROUP_AT_QUOTA,
@@ -49,10 +49,10 @@ class LogAnswers:
         self._logged = logged
         self._latest = logged.latest
 
-    def _answer(self, subject: str, cause: Cause, basis: Basis, lines: list[str]) -> Answer:
+    def _answer(self, subject: str, cause: Outcome, basis: Basis, lines: list[str]) -> Answer:
         """A fault that stops every job comes before whatever stopped this one earlier."""
         fault = self._stoppage()
-        if fault and cause not in (Cause.RUNNING, Cause.SERVED):
+        if fault and cause not in (Cause.RUNNING, Got.SERVED):
             cause, basis = Cause(fault.code.value), fault.basis
         if fault:
             lines = [fault.text, *(line for line in lines if line != fault.text)]
@@ -90,28 +90,28 @@ class LogAnswers:
         if not isinstance(event, Match):
             return self._answer(job, Cause.RUNNING, basis, [f"{opening}."])
         for finding in explained.findings:
-            if finding.code is Code.REMATCH_LOOP and finding.text.startswith(f"Job {job} "):
+            if finding.code is Code.REMATCH_LOOP and finding.job == job:
                 return self._answer(job, Cause.REMATCH_LOOP, finding.basis, [finding.text])
         lines = [f"{opening}. The log does not show whether it then started; --events would."]
-        return self._answer(job, Cause.SERVED, basis, lines)
+        return self._answer(job, Got.SERVED, basis, lines)
 
     def _about_a_rejection(
         self, job: str, opening: str, sighting: Sighting, rejection: Rejection
     ) -> Answer:
         explained = sighting.explained
         view = CycleView(explained.cycle, explained.recalled)
-        cause = Outcomes(view).of_rejection(view.stories[rejection.submitter], rejection)
+        cause = FromTurns(view).of_rejection(view.stories[rejection.submitter], rejection)
         standing = next(each for each in explained.submitters if each.name == rejection.submitter)
         behind = [
             each for each in findings_about(explained, standing) if each.code is _BEHIND.get(cause)
         ]
-        summary = _NO_MATCH if cause is Cause.NO_MATCH else SUMMARIES[cause]
+        summary = cause.summary
         if cause is Cause.NEXT_CYCLE:
             summary = (
                 "its owner's matches had been charged for whole slots, which its schedd may fill"
             )
         lines = [f"{opening}: {summary}.", *(finding.text for finding in behind)]
-        if cause in WANTS_ROOM:
+        if wants_room(cause):
             lines += self._about_claims(rejection.submitter, cause, explained)
         if cause is Cause.NO_MATCH:
             lines.append(
@@ -144,13 +144,13 @@ class LogAnswers:
         standing, explained = tracker.standing, tracker.explained
         spans = tracker.spans()
         present = [span.finding for span in spans if tracker.is_present(span)]
-        cause = reasons_to_wait(explained).get(name, standing.cause)
+        cause = standing.why
         lines = [_heading(tracker, cause), *_by_cause(explained, standing)]
         story = CycleView(explained.cycle, explained.recalled).stories.get(name)
-        if story and story.was_offered_nothing and standing.cause is Cause.UNKNOWN:
+        if story and story.was_offered_nothing and standing.outcome is Cause.UNKNOWN:
             lines.append(nothing_offered(story, 0))
-        elif standing.cause is not Cause.RUNNING:
-            lines += filter(None, [outcome_in_words(standing, present)])
+        elif standing.outcome is not Got.NONE_WAITING:
+            lines += outcome_in_words(explained, standing, present)
         firsts: dict[Code, Span] = {}  # a group's submitters often have the same finding
         for span in spans:
             firsts.setdefault(span.finding.code, span)
@@ -215,7 +215,7 @@ def _is_later(one: Explained, other: Explained) -> bool:
     return start is not None and others_start is not None and start > others_start
 
 
-def _heading(tracker: Tracker, cause: Cause) -> str:
+def _heading(tracker: Tracker, cause: Outcome) -> str:
     standing = tracker.standing
     text = f"{short(standing.name)} at {clock(tracker.explained.cycle.start)}: {cause.label}"
     if standing.waiting:
@@ -230,16 +230,14 @@ def _by_cause(explained: Explained, standing: Standing) -> Iterator[str]:
     members = standings_in(explained, standing)
     if standing.is_group:
         parts = [
-            f"{short(each.name)} ({waiting(each.waiting, each.waiting_exact)}, {each.cause.label})"
+            f"{short(each.name)} ({waiting(each.waiting, each.waiting_exact)}, {each.why.label})"
             for each in sorted(members, key=lambda each: -(each.waiting or 0))
             if each.waiting
         ]
         if parts:
             yield f"Waiting: {listing(parts, 5)}."
         return
-    jobs: Counter[Cause] = Counter()
-    for reason in standing.reasons:
-        jobs[reason.cause] += reason.jobs or 0
-    if len(+jobs) > 1:
-        parts = [f"{number(n)} {cause.label}" for cause, n in jobs.most_common()]
-        yield f"Its rejected jobs by cause: {', '.join(parts)}."
+    jobs = jobs_by_cause(waiting_of(explained, standing))
+    if len(jobs) > 1 and explained.cycle.waiting is None:
+        parts = [f"{number(n)} {cause.label}" for cause, n in jobs.items()]
+        yield f"Its waiting jobs by cause: {', '.join(parts)}."

@@ -2,59 +2,61 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
+from msgspec.structs import replace
+
 from negotop.classad.classads import number as number_in
+from negotop.diagnose.findings.machine_rules import splintering_in_words
 from negotop.diagnose.findings.quota_chain import Quotas
+from negotop.diagnose.jobs.faults import Faults
 from negotop.diagnose.jobs.fit_details import in_detail
-from negotop.diagnose.jobs.gates import Faults, Gates
-from negotop.diagnose.jobs.trial import Trial
+from negotop.diagnose.jobs.gates import Gates
+from negotop.diagnose.jobs.splintering import splintered
+from negotop.diagnose.jobs.trials import Trials
 from negotop.diagnose.remedies import candidates
 from negotop.diagnose.remedies.proof import proven
-from negotop.engine.quotas import GroupTree
 from negotop.engine.stop_reasons import key_of
-from negotop.match.analysis import Analyst
+from negotop.match.analysis import Analyst, Fit
 from negotop.model.answers import ITEM, Answer
-from negotop.model.codes import Basis, Cause, Verdict
-from negotop.model.names import ROOT, group_of
+from negotop.model.causes import (
+    Cause,
+    Gate,
+    by_weight,
+)
+from negotop.model.codes import Basis, Verdict
+from negotop.model.names import group_of
 from negotop.pool.jobs import Job, charged_name, is_running, is_waiting, waited
 from negotop.pool.slot_ads import charged_user, is_claimed
-from negotop.pool.state import Pool
-from negotop.pool.submitters import count_submitters
+from negotop.pool.tries import tries_of
 from negotop.readable import agree, count, listing, number, ordinal, short, span
-from negotop.words.answers.queue_states import State, hold_reason, state_of
+from negotop.words.answers.queue_states import State, hold_reason, promised, state_of
 from negotop.words.census import census_lines, nearest_in_words
-from negotop.words.obstacles import Obstacles
+from negotop.words.obstacles import Obstacles, Told
+from negotop.words.outcomes import some_jobs
+from negotop.words.tries import tries_in_words
 
 _CAUSES_TOLD, _CULPRITS_TOLD = 3, 4
-_WITHOUT_A_CENSUS = (Cause.DEFERRED, Cause.NEXT_CYCLE)
+_SLOWED_BY_AUTOCLUSTERS = (Cause.SCHEDD_LIMIT, Cause.TIME_LIMIT, Cause.QUEUED, Cause.OVERDUE)
 # With these, "every machine has room for it" would read as a contradiction.
 _GOES_WITHOUT_SAYING = (Cause.QUEUED, Cause.OVER_SHARE, Cause.NEVER_FITS, Cause.BUSY)
 
 
 class PoolAnswers:
-    def __init__(self, analyst: Analyst, submitters: Collection[str], faults: Faults) -> None:
-        """It can answer for these submitters."""
+    def __init__(self, analyst: Analyst, faults: Faults, told: Told) -> None:
+        self.gates = Gates(analyst, Trials(analyst.pool), faults)
+        self._obstacles = Obstacles(self.gates, told)
         self._analyst = analyst
         self._pool = analyst.pool
-        self._faults = faults
-        groups = GroupTree(self._pool.config).named
-        theirs = {group_of(name, groups) for name in submitters} - {ROOT}
-        # What the others in a group start decides whether it is at its quota.
-        others = (name for name, _ in self._pool.idle if group_of(name, groups) in theirs)
-        self._submitters = submitters
-        self._followed = {*submitters, *others}
-        self.remarks = self._pool.remarks
 
-    @cached_property
-    def gates(self) -> Gates:
-        trial = Trial(_once_heard_of(self._pool, self._submitters), self._followed)
-        self.remarks = trial.cycle.remarks
-        return Gates(self._analyst, trial, self._faults)
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """With the engine's, if an answer has needed it."""
+        trials = self.gates.trials
+        return trials.next.cycle.remarks if trials.has_run else self._pool.remarks
 
     def answer(self, **fields: Any) -> Answer:
         now = self._pool.now
@@ -68,24 +70,28 @@ class PoolAnswers:
     def about_job(self, job: Job, called: str) -> Answer:
         if not is_waiting(job):
             return self.about_state(job, called, state_of(job, self._pool))
-        gates, who = self.gates, short(charged_name(job.ad))
+        gates = self.gates
         cause = gates.cause_of(job)
-        obstacle = Obstacles(gates).of(job, cause)
+        if key_of(job) in gates.trials.promised and cause is Cause.BUSY:
+            return self.about_state(job, called, promised(gates.trials.promised[key_of(job)]))
+        obstacle = self._obstacles.of(job, cause)
         census = self._analyst.census(job)
-        seconds = waited(job, self._pool.now)
-        waits = "is idle" if seconds is None else f"has waited {span(seconds)}"
         queue = self._pool.idle[job.submitter, job.schedd]
         place = self._pool.places[key_of(job)]
-        lines = [f"Job {called} of {who} {waits}: {obstacle.summary}.", " ".join(obstacle.before)]
+        opening = f"Job {called} of {short(charged_name(job.ad))} {self._wait(job)}"
+        lines = [f"{opening}: {obstacle.summary}.", " ".join(obstacle.before)]
         says_nothing = cause in _GOES_WITHOUT_SAYING and set(census.machines) == {Verdict.FITS}
-        if cause not in _WITHOUT_A_CENSUS and not says_nothing:
+        if cause is not Cause.DEFERRED and cause.gate is not Gate.START and not says_nothing:
             lines += census_lines(self._analyst, census)
         lines += [
             " ".join(obstacle.after),
             " ".join(obstacle.beyond),
+            _tries(job),
             _place(job, place, len(queue)),
+            *(self._splintering(queue) if cause in _SLOWED_BY_AUTOCLUSTERS else ()),
         ]
-        ahead = [each for each in queue[:place] if key_of(each) not in gates.trial.starts]
+        starts = gates.trials.of(job).starts
+        ahead = [each for each in queue[:place] if key_of(each) not in starts]
         changes = chain(
             candidates.to_the_pool(gates, job, cause, ahead),
             candidates.to_the_job(gates, job, cause),
@@ -96,32 +102,54 @@ class PoolAnswers:
             basis=obstacle.basis,
             lines=tuple(filter(None, lines)),
             machines=census.counts,
-            remedies=proven(changes, gates.trial, [job], self._followed),
+            remedies=proven(changes, gates.trials.of(job), [job]),
         )
+
+    def _wait(self, job: Job) -> str:
+        """A job that keeps coming back has always only just begun to wait."""
+        submitted = number_in(job.ad, "qdate")
+        if submitted and tries_of(job.ad):
+            return f"has been in the queue for {span(max(0, self._pool.now - submitted))}"
+        seconds = waited(job, self._pool.now)
+        return "is idle" if seconds is None else f"has waited {span(seconds)}"
+
+    def _splintering(self, queue: list[Job]) -> list[str]:
+        found = splintered(self._analyst, self.gates.trials.next, queue)
+        return [splintering_in_words(found)] if found else []
 
     def about_crowd(self, name: str, members: Collection[str], is_group: bool) -> Answer:
         """A submitter, or a group with its subgroups."""
         theirs = [job for job in self._pool.jobs if is_of(job, members)]
+        queues = [jobs for jobs in self._pool.idle.values() if is_of(jobs[0], members)]
         waiting = [job for jobs in self._pool.idle.values() for job in jobs if is_of(job, members)]
         lines = [self._opening(name, members, waiting)]
         if is_group:
             lines += self._about_the_group(name, members, waiting)
-        closing = list(self._about_the_rest(theirs, members))
-        if not waiting:
-            cause = Cause.UNKNOWN if self._unseen(members) else Cause.RUNNING
-            lines += closing
-            return self.answer(
-                subject=name, cause=cause, basis=Basis.INFERRED, lines=tuple(lines), jobs={}
-            )
+        answer = self.about_jobs(name, waiting, self._unseen(members), names_owners=is_group)
+        lines += answer.lines
+        lines += [line for queue in queues for line in self._splintering(queue)][:1]
+        return replace(answer, lines=(*lines, *self._about_the_rest(theirs, members)))
 
+    def about_jobs(
+        self, name: str, waiting: list[Job], unseen: int = 0, names_owners: bool = False
+    ) -> Answer:
+        """Waiting jobs by cause, a line for each. `unseen` more wait, and have no ad here."""
         gates = self.gates
         by_cause: dict[Cause, list[Job]] = {}
         for job in waiting:
             by_cause.setdefault(gates.cause_of(job), []).append(job)
-        causes = sorted(by_cause, key=lambda each: (each is Cause.NEXT_CYCLE, -len(by_cause[each])))
-        for rank, cause in enumerate(causes):
-            for jobs in self._by_culprit(by_cause[cause], cause):
-                lines.append(self._item(jobs, cause, is_group, rank < _CAUSES_TOLD))
+        counts = Counter({cause: len(jobs) for cause, jobs in by_cause.items()})
+        counts += Counter({Cause.UNKNOWN: unseen})
+        jobs = {cause: counts[cause] for cause in by_weight(counts)}
+        main = next(iter(jobs), Cause.RUNNING)
+        if not waiting:
+            return self.answer(subject=name, cause=main, basis=Basis.INFERRED, lines=(), jobs=jobs)
+        causes = [cause for cause in jobs if cause in by_cause]
+        lines = [
+            self._item(alike, cause, names_owners, rank < _CAUSES_TOLD)
+            for rank, cause in enumerate(causes)
+            for alike in self._by_culprit(by_cause[cause], cause)
+        ]
         changes = (
             change
             for cause in causes
@@ -130,12 +158,12 @@ class PoolAnswers:
         first = by_cause[causes[0]][0]
         return self.answer(
             subject=name,
-            cause=causes[0],
-            basis=Obstacles(gates).of(first, causes[0]).basis,
-            lines=(*lines, *closing),
+            cause=main,
+            basis=self._obstacles.of(first, causes[0]).basis,
+            lines=tuple(lines),
             machines=self._analyst.census(first).counts,
-            jobs={cause: len(by_cause[cause]) for cause in causes},
-            remedies=proven(changes, gates.trial, waiting, self._followed),
+            jobs=jobs,
+            remedies=proven(changes, gates.trials.of(first), waiting),
         )
 
     @cached_property
@@ -161,7 +189,7 @@ class PoolAnswers:
     def _about_the_group(
         self, name: str, members: Collection[str], waiting: list[Job]
     ) -> Iterator[str]:
-        view = self.gates.view
+        view = self.gates.trials.next.view
         group = view.groups[name.lower()]
         text = Quotas(view).origin(group)
         is_in_cores = not view.switched_off("NEGOTIATOR_USE_SLOT_WEIGHTS")
@@ -187,26 +215,44 @@ class PoolAnswers:
 
     def _by_culprit(self, jobs: list[Job], cause: Cause) -> list[list[Job]]:
         """Jobs that no machine takes may each fail another clause. The last list has the rest."""
+        promised = self.gates.trials.promised
+        if cause is Cause.BUSY and promised:
+            matched = [job for job in jobs if key_of(job) in promised]
+            return list(
+                filter(None, [[job for job in jobs if key_of(job) not in promised], matched])
+            )
         if cause not in (Cause.NEVER_FITS, Cause.REFUSED):
             return [jobs]
+        culprits: dict[Fit, str | None] = {}
         alike: dict[str | None, list[Job]] = {}
         for job in jobs:
-            alike.setdefault(in_detail(self._analyst, job).culprit, []).append(job)
+            fit = self._analyst.fit(job)
+            if fit not in culprits:
+                culprits[fit] = in_detail(self._analyst, job).culprit
+            alike.setdefault(culprits[fit], []).append(job)
         lists = sorted(alike.values(), key=len, reverse=True)
         rest = list(chain(*lists[_CULPRITS_TOLD:]))
         return [*lists[:_CULPRITS_TOLD], rest] if rest else lists
+
+    def in_a_sentence(self, jobs: list[Job], cause: Cause) -> str:
+        return self._item(jobs, cause, names_owner=True, in_full=True).removeprefix(ITEM)
 
     def _item(self, jobs: list[Job], cause: Cause, names_owner: bool, in_full: bool) -> str:
         job = jobs[0]
         example = f"{job.id} of {short(job.submitter)}" if names_owner else job.id
         if cause is Cause.NEXT_CYCLE:
             return f"{ITEM}{count(len(jobs), 'job')} would start in the next cycle."
-        obstacle = Obstacles(self.gates).of(job, cause)
-        which = f"Job {example}" if len(jobs) == 1 else f"{len(jobs):,} jobs, such as {example}"
-        sentences = [f"{ITEM}{which}: {obstacle.summary}."]
+        which = f"{ITEM}{some_jobs(len(jobs), example)}"
+        slot = self.gates.trials.promised.get(key_of(job))
+        if slot and cause is Cause.BUSY:
+            return f"{which}: it {promised(slot).predicate}."
+        obstacle = self._obstacles.of(job, cause)
+        sentences = [f"{which}: {obstacle.summary}."]
         if in_full:
             sentences += obstacle.before
-            if not obstacle.before:
+            if cause.gate is Gate.START:
+                sentences += filter(None, [_tries(job)])
+            elif not obstacle.before:
                 sentences += nearest_in_words(self._analyst, self._analyst.census(job))
             sentences += [*obstacle.after[:1], *obstacle.beyond]
         return " ".join(sentences)
@@ -232,20 +278,14 @@ class PoolAnswers:
             yield f"Its schedd counts {unseen} that negotop has no ad for, and cannot judge."
 
 
-def _once_heard_of(pool: Pool, submitters: Collection[str]) -> Pool:
-    """The pool once the schedds have told the collector of these submitters' new jobs."""
-    lacking = {key for key in pool.unheard if key[0] in submitters}
-    if not lacking:
-        return pool
-    fresh = count_submitters(pool.jobs, pool.slots, pool.submitters)
-    kept = [ad for ad in pool.submitters if (ad.name, ad.schedd) not in lacking]
-    added = [ad for ad in fresh if (ad.name, ad.schedd) in lacking]
-    return replace(pool, submitters=(*kept, *added))
-
-
 def is_of(job: Job, submitters: Collection[str]) -> bool:
     """A parallel job is negotiated for under its scheduler's name, and is its owner's too."""
     return job.submitter in submitters or (job.parallel and charged_name(job.ad) in submitters)
+
+
+def _tries(job: Job) -> str:
+    tries = tries_of(job.ad)
+    return " ".join(tries_in_words(tries)) if tries else ""
 
 
 def _place(job: Job, place: int, length: int) -> str:

@@ -1,35 +1,33 @@
 """Answers a question from the pool if there is one, with what the log adds; else from the log."""
 
-import dataclasses
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from msgspec.structs import replace
 
-from negotop.diagnose.examination import FRESH, examine, is_of_its_time, seconds_after
+from negotop.diagnose.examination import FRESH, is_of_its_time, seconds_after
 from negotop.diagnose.findings.cycle_rules import absent, stopped
-from negotop.diagnose.jobs.gates import Faults
-from negotop.engine.cycle import negotiate
-from negotop.engine.stop_reasons import key_of
+from negotop.diagnose.jobs.faults import Faults, faults_in
+from negotop.diagnose.memory import match_streaks
 from negotop.errors import NegotopError
 from negotop.match.analysis import Analyst
 from negotop.model.answers import Answer
-from negotop.model.codes import Basis, Cause, Code, Idle, Level
+from negotop.model.causes import Cause
+from negotop.model.codes import Basis, Code, Level
 from negotop.model.concluded import Finding
 from negotop.model.names import cluster_of
 from negotop.pool.crosscheck import ABOUT_COUNTS
 from negotop.pool.jobs import Job, is_waiting
-from negotop.pool.promises import promises
 from negotop.pool.state import UNKNOWN_LIMITS, Pool
-from negotop.readable import agree, count, listing, matches, stamp
+from negotop.readable import listing, matches, stamp
 from negotop.words.answers.departures import LookUp
 from negotop.words.answers.from_log import LogAnswers, dated
-from negotop.words.answers.from_pool import PoolAnswers, is_of
+from negotop.words.answers.from_pool import PoolAnswers
 from negotop.words.answers.log_evidence import LogEvidence
+from negotop.words.answers.machines import about_machine
 from negotop.words.answers.pool_names import members_of, names_in
-from negotop.words.answers.queue_states import promised, unmaterialized
+from negotop.words.answers.queue_states import unmaterialized
 from negotop.words.answers.subjects import JobName, Names
-from negotop.words.machine import machine_lines
 
 _FAULTS = (Code.COLLECTOR_DOWN, Code.SCHEDD_ERROR, Code.TIME_LIMIT, Code.REMATCH_LOOP)
 # How those remarks begin. Submitter ads always lag a little, and few clients may read the limits.
@@ -81,29 +79,27 @@ class Inquiry:
     def __init__(self, logged: LogEvidence, pool: Pool, look_up: LookUp | None = None) -> None:
         self._logged = logged
         self._look_up = look_up
-        self.promises = promises(pool)
-        # A schedd does not offer a job that has its match.
-        matched = {key_of(job) for job, _ in self.promises}
-        rest = tuple(job for job in pool.jobs if key_of(job) not in matched)
-        self._pool = dataclasses.replace(pool, jobs=rest) if matched else pool
-        self.remarks = pool.remarks
+        self._pool = pool
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        return self._answers.remarks
 
     @cached_property
-    def _analyst(self) -> Analyst:
-        return Analyst(self._pool)
-
-    @cached_property
-    def _faults(self) -> Faults:
+    def _answers(self) -> PoolAnswers:
         """A log from another time says nothing of what is wrong now."""
         latest = self._logged.latest
-        faults: dict[tuple[Cause, str | None], Finding] = {}
+        faults = Faults()
+        told: dict[tuple[Cause, str | None], Finding] = {}
         if latest and is_of_its_time(latest.cycle, self._pool):
+            faults = faults_in(latest.cycle, match_streaks(latest.cycle, latest.recalled.matched))
             found = (each for each in latest.findings if each.code in _FAULTS)
-            faults = {(Cause(each.code.value), each.subject): each for each in found}
+            told = {(Cause(each.code.value), each.subject): each for each in found}
         down = self._negotiator_down()
         if down:
-            faults[Cause.NEGOTIATOR_DOWN, None] = down
-        return faults
+            faults = faults._replace(of_everyone=Cause.NEGOTIATOR_DOWN)
+            told[Cause.NEGOTIATOR_DOWN, None] = down
+        return PoolAnswers(Analyst(self._pool), faults, told)
 
     def _negotiator_down(self) -> Finding | None:
         logged, pool = self._logged, self._pool
@@ -134,25 +130,17 @@ class Inquiry:
             else:
                 yield self._about_machine(name)
 
-    def about(self, submitters: Collection[str]) -> PoolAnswers:
-        return PoolAnswers(self._analyst, submitters, self._faults)
-
     def _about_job(self, wanted: JobName) -> Iterator[Answer]:
         schedds = [name for name in self._pool.schedds if wanted.may_be_on(name)]
         clusters: dict[str, list[Job]] = {}
         for job in self._pool.jobs:
             if job.schedd in schedds and cluster_of(job.id) == str(wanted.cluster):
                 clusters.setdefault(job.schedd, []).append(job)
-        for job, slot in self.promises:
-            if job.id == wanted.id and job.schedd in schedds:
-                yield self.about(()).about_state(job, job.id, promised(slot))
-                return
         jobs = [job for siblings in clusters.values() for job in siblings if job.id == wanted.id]
-        answers = self.about({job.submitter for job in jobs})
+        answers = self._answers
         for job in jobs:
             called = f"{job.schedd}#{job.id}" if len(jobs) > 1 or wanted.schedd else job.id
             yield self._with_sighting(answers.about_job(job, called), job)
-        self.remarks = answers.remarks
         if not jobs:
             yield from self._about_an_absent_job(wanted, list(clusters.values()), answers)
 
@@ -226,20 +214,8 @@ class Inquiry:
 
     def _about_crowd(self, name: str, names: Names) -> Answer:
         members = members_of(name, names, self._pool)
-        followed = members | {job.submitter for job in self._pool.jobs if is_of(job, members)}
-        answers = self.about(followed)
-        answer = answers.about_crowd(name, members, is_group=name in names.groups)
-        self.remarks = answers.remarks
-        lines = (*answer.lines, *self._promised_to(members), *self._in_the_log(name, answer))
-        return replace(answer, lines=lines)
-
-    def _promised_to(self, members: set[str]) -> Iterator[str]:
-        jobs = sum(job.submitter in members for job, _ in self.promises)
-        if jobs:
-            yield (
-                f"{count(jobs, 'more job')} {agree(jobs, 'have')} a match, and "
-                f"{agree(jobs, 'wait')} for the running job there to be evicted."
-            )
+        answer = self._answers.about_crowd(name, members, is_group=name in names.groups)
+        return replace(answer, lines=(*answer.lines, *self._in_the_log(name, answer)))
 
     def _in_the_log(self, name: str, answer: Answer) -> Iterator[str]:
         tracker = self._logged.trackers.get(name)
@@ -255,16 +231,6 @@ class Inquiry:
                 yield dated(span)
 
     def _about_machine(self, name: str) -> Answer:
-        cycle = examine(negotiate(self._pool).cycle, self._analyst)
-        assert cycle.capacity
-        self.remarks = cycle.remarks
-        [machine] = (each for each in cycle.capacity.machines if each.name == name)
-        cause = next((each.cause for each in machine.idle if each.cores), None)
-        lines = machine_lines(machine)
-        down = self._faults.get((Cause.NEGOTIATOR_DOWN, None))
-        return self.about(()).answer(
-            subject=name,
-            cause=cause or Cause.RUNNING,
-            basis=Basis.SIMULATED if cause in (Idle.NEXT_CYCLE, Idle.HELD_BACK) else Basis.INFERRED,
-            lines=(down.text, *lines) if down else tuple(lines),
-        )
+        answer = about_machine(self._answers, name)
+        down = self._negotiator_down()
+        return replace(answer, lines=(down.text, *answer.lines)) if down else answer

@@ -4,30 +4,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad, number, string
-from negotop.model.codes import Basis, Cause
+from negotop.model.causes import Cause
+from negotop.model.codes import Basis
 from negotop.pool.jobs import IDLE, Job, waited
 from negotop.pool.slot_ads import charged_user, name_of
 from negotop.pool.state import Pool
-from negotop.readable import agree, clip, count, from_now, short, span
+from negotop.readable import agree, count, from_now, short, span
+from negotop.words.tries import hold_reason_in_words
 
 HELD = "5"
 _DAG_STARTS_WITHIN = 15  # seconds
 _OVER = {"3": "is being removed", "4": "has finished"}
 _RUNNING = {"2": "is running", "6": "is sending its output", "7": "is suspended"}
-_HOLD_CODES = {
-    1: "someone ran condor_hold",
-    3: "its own periodic_hold or on_exit_hold was true",
-    6: "its executable could not be started",
-    12: "its output could not be transferred",
-    13: "its input could not be transferred",
-    14: "its initial directory could not be reached",
-    15: "it was submitted on hold",
-    16: "its input is being spooled",
-    20: "it missed its deferral time",
-    21: "a machine's WANT_HOLD was true",
-    26: "the schedd's SYSTEM_PERIODIC_HOLD was true",
-    34: "it used more than it asked for",
-}
 _STARTED_BY = {
     "7": (
         "a scheduler universe job",
@@ -79,6 +67,12 @@ def state_of(job: Job, pool: Pool) -> State:
     return State(Cause.NOT_NEGOTIATED, Basis.INFERRED, predicate, [starter])
 
 
+def hold_reason(ad: Ad) -> str:
+    reason = string(ad, "holdreason")
+    words = hold_reason_in_words(reason, int(number(ad, "holdreasoncode")))
+    return words if reason else f"{words} (`condor_q -hold` has the whole of it)"
+
+
 def promised(slot: Ad) -> State:
     victim, left = short(charged_user(slot) or "someone"), number(slot, "retirementtimeremaining")
     if left > 0:
@@ -87,14 +81,6 @@ def promised(slot: Ad) -> State:
         fate = "is being evicted"
     predicate = f"seems to have its match already: {name_of(slot)} is promised to its owner"
     return State(Cause.BUSY, Basis.INFERRED, predicate, [f"The job of {victim} there {fate}."])
-
-
-def hold_reason(ad: Ad) -> str:
-    reason, code = string(ad, "holdreason"), int(number(ad, "holdreasoncode"))
-    if reason:
-        return f'"{clip(reason, 400)}"'
-    meaning = _HOLD_CODES.get(code, f"hold code {code}" if code else "not known here")
-    return f"{meaning} (`condor_q -hold` has the whole of it)"
 
 
 def _throttles_of_a_dag(ad: Ad, now: int) -> Iterator[str]:

@@ -1,0 +1,30 @@
+"""What the last logged cycle shows to be wrong, which no pool's ads would show."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from negotop.diagnose.memory import Streaks, looping_jobs
+from negotop.model.causes import Cause
+from negotop.model.codes import State, Stop
+from negotop.model.observed import Cycle
+
+_OF_A_STOP = {Stop.ERROR: Cause.SCHEDD_ERROR, Stop.DEADLINE: Cause.TIME_LIMIT}
+
+
+class Faults(NamedTuple):
+    of_everyone: Cause | None = None
+    of_submitters: Mapping[str, Cause] = {}
+    # By submitter: the jobs that are matched cycle after cycle, and the slots that they now got.
+    loops: Mapping[str, set[str | None]] = {}
+
+
+def faults_in(cycle: Cycle, streaks: Streaks) -> Faults:
+    loops: dict[str, set[str | None]] = {}
+    looping = {name: set(jobs) for name, jobs in looping_jobs(streaks).items()}
+    for match in cycle.matches if looping else ():
+        if match.submitter and match.job in looping.get(match.submitter, ()):
+            loops.setdefault(match.submitter, set()).update((match.job, match.slot))
+    stopped = {
+        each.submitter: _OF_A_STOP[each.stop] for each in cycle.turns if each.stop in _OF_A_STOP
+    }
+    return Faults(Cause.COLLECTOR_DOWN if cycle.state is State.ABORTED else None, stopped, loops)

@@ -1,0 +1,97 @@
+"""Whether a job that the engine would start has had its chance already."""
+
+from enum import Enum, auto
+from functools import cached_property
+
+from negotop.classad.classads import Ad, number
+from negotop.diagnose.jobs.trial import Trial
+from negotop.match.objections import reads_the_clock
+from negotop.model.codes import Reality
+from negotop.pool.jobs import Job, idle_since
+from negotop.pool.slot_ads import charged_user, is_claimed, is_free, is_partitionable
+from negotop.pool.state import Pool
+
+_TO_CLAIM = 15  # seconds from a match until the queue and the slot's ad show the start
+_SLOTS_A_SECOND = 50  # a cycle is given this long to reach the job, since its end is not known
+
+
+class Chance(Enum):
+    FIRST = auto()  # the job or the room came after the last cycle, or the queue is moving
+    UNKNOWN = auto()  # the job was there, and nothing shows whether the room was
+    MISSED = auto()
+
+
+class MissedStarts:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self.interval = max(1, pool.config.number("NEGOTIATOR_INTERVAL"))
+        self._settling = _TO_CLAIM + len(pool.slots) / _SLOTS_A_SECOND
+
+    @cached_property
+    def seen_by(self) -> float:
+        """A cycle has begun since this moment, and its starts would show by now."""
+        pool = self._pool
+        settled = pool.now - self._settling
+        if pool.last_cycle and pool.last_cycle <= settled:
+            return pool.last_cycle
+        return min(pool.last_cycle or settled, settled) - self.interval
+
+    @property
+    def next_cycle_in(self) -> float | None:
+        """Seconds, at the latest; negative once it is late."""
+        pool = self._pool
+        is_known = pool.last_cycle and pool.has_config and pool.reality is not Reality.SIMULATED
+        return (pool.last_cycle or 0) + self.interval - pool.now if is_known else None
+
+    @property
+    def are_cycles_late(self) -> bool:
+        """By more than a cycle could take."""
+        return -(self.next_cycle_in or 0) > self._settling + self.interval
+
+    def has_had_a_cycle(self, job: Job) -> bool:
+        is_real = self._pool.reality is Reality.OBSERVED
+        return is_real and self._offered_since(job) < self.seen_by
+
+    def chance_of(self, job: Job, slot: Ad, trial: Trial) -> Chance:
+        if not self.has_had_a_cycle(job):
+            return Chance.FIRST
+        if number(slot, "enteredcurrentstate") >= self.seen_by or job.submitter in self._moving:
+            return Chance.FIRST
+        is_sure = 0 < _free_since(slot) < self.seen_by and not _may_have_been_limited(job, trial)
+        return Chance.MISSED if is_sure else Chance.UNKNOWN
+
+    def _offered_since(self, job: Job) -> float:
+        ends = (number(job.ad, name) for name in ("jobcooldownexpiration", "jobmaterializedate"))
+        since = max(idle_since(job) or self._pool.now, *ends)
+        if (job.submitter, job.schedd) in self._pool.unheard:
+            since += self._pool.schedds[job.schedd].config.number("SCHEDD_INTERVAL")
+        return since
+
+    @cached_property
+    def _moving(self) -> set[str | None]:
+        """The submitters that have started a job since, which may have used up their turn."""
+        claimed = filter(is_claimed, self._pool.slots)
+        return {charged_user(slot) for slot in claimed if _began(slot) >= self.seen_by}
+
+
+def _began(slot: Ad) -> float:
+    return max(number(slot, "enteredcurrentstate"), number(slot, "jobstart"))
+
+
+def _free_since(slot: Ad) -> float:
+    """At the latest; 0 if that is not known. A startd sends its ad anew whenever a job leaves."""
+    if not is_free(slot):
+        return 0
+    none_has_left = 0 <= number(slot, "jobstarts", -1) <= number(slot, "numdynamicslots")
+    if none_has_left or not is_partitionable(slot):
+        return number(slot, "enteredcurrentstate") or number(slot, "lastheardfrom")
+    return number(slot, "lastheardfrom")
+
+
+def _may_have_been_limited(job: Job, trial: Trial) -> bool:
+    """Room under a limit comes when a job ends anywhere, which no ad dates."""
+    story = trial.story(job)
+    group, ceiling = story.group, story.account and story.account.ceiling
+    fills_its_quota = group and (group.final_usage or 0) + 1 > (group.quota or 0)
+    has_a_limit = "concurrencylimits" in job.ad or (ceiling or 0) > 0 or trial.is_full(job)
+    return bool(fills_its_quota or has_a_limit or reads_the_clock(job.ad["requirements"]))

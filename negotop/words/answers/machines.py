@@ -1,0 +1,46 @@
+"""The answer about a machine, with the pool at hand."""
+
+from negotop.diagnose.cores.capacity import capacity_of
+from negotop.diagnose.jobs.counting import Stopped, stopped_jobs
+from negotop.engine.stop_reasons import key_of
+from negotop.model.answers import Answer
+from negotop.model.causes import Cause, Gate
+from negotop.model.codes import Basis, Idle
+from negotop.pool.jobs import Job
+from negotop.pool.slot_ads import machine_of
+from negotop.words.answers.from_pool import PoolAnswers
+from negotop.words.machine import machine_lines
+
+_SIMULATED = (Idle.NEXT_CYCLE, Idle.NOT_STARTING, Idle.HELD_BACK)
+
+
+def about_machine(answers: PoolAnswers, name: str) -> Answer:
+    stopped = stopped_jobs(answers.gates)
+    capacity = capacity_of(answers.gates, stopped, age=0)
+    [machine] = (each for each in capacity.machines if each.name == name)
+    causes = [each.cause for each in machine.idle if each.cores]
+    cause = Idle.NOT_STARTING if Idle.NOT_STARTING in causes else next(iter(causes), None)
+    lines = machine_lines(machine)
+    blocked = _not_starting_on(answers, stopped, name)
+    if blocked:
+        lines.append(answers.in_a_sentence(*blocked))
+    return answers.answer(
+        subject=name,
+        cause=cause or Cause.RUNNING,
+        basis=Basis.SIMULATED if cause in _SIMULATED else Basis.INFERRED,
+        lines=tuple(lines),
+    )
+
+
+def _not_starting_on(
+    answers: PoolAnswers, stopped: list[Stopped], machine: str
+) -> tuple[list[Job], Cause] | None:
+    """Jobs that the engine would put there, and that are not expected to run."""
+    trial = answers.gates.trials.next
+    slots = {name for name, slot in trial.slots.items() if machine_of(slot) == machine}
+    for cause, _, jobs in stopped:
+        if cause.gate is Gate.START and cause is not Cause.NEXT_CYCLE:
+            there = [job for job in jobs if trial.starts.get(key_of(job)) in slots]
+            if there:
+                return there, cause
+    return None

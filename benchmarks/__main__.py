@@ -5,12 +5,14 @@ import tempfile
 from pathlib import Path
 
 import negotop
-from benchmarks import commands, engine, growth, screen, service
+from benchmarks import commands, engine, growth, large_sites, screen, service
 from benchmarks.inputs import Inputs
 
 ALL = {
     "engine": engine.huge_pool,
     "why": commands.why,
+    "campus": large_sites.campus,
+    "pilots": large_sites.pilots,
     "what-if": engine.what_if,
     "long-sim": commands.long_simulation,
     "report": commands.report,

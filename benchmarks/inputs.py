@@ -5,12 +5,14 @@ The long logs repeat the real cycle of the large pool.
 
 import compileall
 import re
+import shutil
 import subprocess
 from contextlib import closing
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
+from benchmarks.sites.snapshot import make_site
 from negotop.model.capacity import Backlog, Capacity, ResourceUse
 from negotop.model.observed import Account, Cycle, Start
 from negotop.pipeline.explaining import Explaining
@@ -24,6 +26,7 @@ from tests.sim.saving import save
 FIRST = datetime(2026, 1, 5)
 SUBMITTERS, MATCHES_EACH = 2000, 10
 FIRST_RELEASE = "cd337ec"
+SITE_TIME = 1798887310  # of the made-up sites' snapshots: 2027-01-02 10:55 UTC
 MONTH = 30 * 24 * 60  # cycles
 _CHANGING = re.compile(r"(\b179\d{7}\b|(?<=\nClusterId = )\d+)")  # times and ids
 
@@ -132,6 +135,13 @@ class Inputs:
         if not folder.exists():
             scenario = (Path(__file__).with_name("data") / "busy-day.toml").read_text()
             save(setup_of(scenario), 240, folder)
+        return folder
+
+    def site(self, name, size):
+        folder = self.folder / f"{name}-{size}"
+        if not (folder / "truth.json").exists():
+            shutil.rmtree(folder, ignore_errors=True)  # what an interrupted run left
+            make_site(name, folder, size=size, seed=1, now=SITE_TIME)
         return folder
 
     def first_release(self):

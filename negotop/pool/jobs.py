@@ -128,13 +128,13 @@ def is_running(job: Job) -> bool:
     return ad.get("jobstatus") in RUNNING and ad.get("jobuniverse") not in UNMATCHED_UNIVERSES
 
 
-def idle_since(job: Job) -> float:
-    """When it was submitted, released or evicted; 0 if that is not known."""
+def status_since(job: Job) -> float:
+    """When it was submitted, started, released or evicted; 0 if that is not known."""
     return number(job.ad, "enteredcurrentstatus") or number(job.ad, "qdate")
 
 
 def waited(job: Job, now: int) -> float | None:
-    since = idle_since(job)
+    since = status_since(job)
     return max(0, now - since) if since and now else None
 
 

@@ -45,10 +45,9 @@ def printed():
     """By the release that made the recording."""
     lines = lzma.decompress((DATA / "format-1.json.xz").read_bytes()).splitlines()
     cycles = as_printed_then(list(map(json.loads, lines)))
-    # It called the pool busy for a submitter that had just filled its group's quota.
-    cycle, bob = cycles[11], "group_astro.bob@example.org"
-    next(each for each in cycle["submitters"] if each["name"] == bob)["outcome"] = "group-quota"
-    cycle["findings"] = [each for each in cycle["findings"] if each["subject"] != bob]
+    # A group now has the cause that most of its jobs have.
+    [group] = (each for each in cycles[11]["groups"] if each["name"] == "group_astro")
+    group["outcome"] = "busy"
     return cycles
 
 

@@ -64,7 +64,7 @@ class Gates:
         alike = (fit, trial, bool(trial.stop(job).full))
         if alike not in self._of_like_jobs:
             self._of_like_jobs[alike] = self._of_the_room(job, fit) or self._of_its_owner(
-                job, trial
+                job, fit, trial
             )
         return self._of_like_jobs[alike] or Cause.UNKNOWN
 
@@ -170,16 +170,18 @@ class Gates:
         is_short_of_nodes = fit.diagnosis.free + self.nodes_kept[key_of(job)] < job.nodes
         return OF_A_VERDICT.get(fit.diagnosis.verdict, Cause.BUSY if is_short_of_nodes else None)
 
-    def _of_its_owner(self, job: Job, trial: Trial) -> Cause:
+    def _of_its_owner(self, job: Job, fit: Fit, trial: Trial) -> Cause:
         """A slot is free for it."""
         limit = self.limit_on(job, trial)
         if limit:
             return limit
-        takers, got_some = self.takers(job, trial).keys(), trial.story(job).matched
-        others_gain = takers - {job.submitter, None} or (None in takers and not got_some)
+        won = self._units_won(trial)
+        unmatched = fit.fits & won.get(None, 0)
+        others_gain = fit.fits != unmatched | (fit.fits & won.get(job.submitter, 0))
+        is_passed_over = bool(unmatched) and not trial.story(job).matched
         # With no rival, a share that affords no whole slot is all that can be in the way.
-        is_alone = takers == {None} and not got_some
-        if others_gain and trial.has_had_its_share(job, by_whole_slots=is_alone):
+        is_alone = is_passed_over and unmatched == fit.fits
+        if (others_gain or is_passed_over) and trial.has_had_its_share(job, is_alone):
             return Cause.OVER_SHARE
         return Cause.UNKNOWN if is_alone else Cause.QUEUED
 
@@ -204,12 +206,9 @@ class Gates:
 
     def takers(self, job: Job, trial: Trial) -> dict[str | None, int]:
         """How many of the free slots that fit it go to each submitter. None is to nobody."""
-        takers: dict[str | None, int] = {}
-        for who, units in self._units_won(trial).items():
-            won = (units & self.analyst.fit(job).fits).bit_count()
-            if won:
-                takers[who] = won
-        return takers
+        fits = self.analyst.fit(job).fits
+        won = {who: units & fits for who, units in self._units_won(trial).items()}
+        return {who: units.bit_count() for who, units in won.items() if units}
 
     def _units_won(self, trial: Trial) -> dict[str | None, int]:
         if trial not in self._won:

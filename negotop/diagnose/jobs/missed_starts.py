@@ -7,9 +7,10 @@ from negotop.classad.classads import Ad, number
 from negotop.diagnose.jobs.trial import Trial
 from negotop.match.objections import reads_the_clock
 from negotop.model.codes import Reality
-from negotop.pool.jobs import Job, idle_since
+from negotop.pool.jobs import Job, is_running, status_since
 from negotop.pool.slot_ads import charged_user, is_claimed, is_free, is_partitionable
 from negotop.pool.state import Pool
+from negotop.pool.tries import tries_of
 
 _TO_CLAIM = 15  # seconds from a match until the queue and the slot's ad show the start
 _SLOTS_A_SECOND = 50  # a cycle is given this long to reach the job, since its end is not known
@@ -31,10 +32,21 @@ class MissedStarts:
     def seen_by(self) -> float:
         """A cycle has begun since this moment, and its starts would show by now."""
         pool = self._pool
-        settled = pool.now - self._settling
+        settled = self._slots_read - self._settling
         if pool.last_cycle and pool.last_cycle <= settled:
             return pool.last_cycle
         return min(pool.last_cycle or settled, settled) - self.interval
+
+    @property
+    def _slots_read(self) -> float:
+        """Slots that were saved before the jobs show room that may have been taken since."""
+        heard = max((number(slot, "lastheardfrom") for slot in self._pool.slots), default=0)
+        started = max(map(status_since, self._running), default=0)
+        return heard if 0 < heard < started - _TO_CLAIM else self._pool.now
+
+    @cached_property
+    def _running(self) -> list[Job]:
+        return list(filter(is_running, self._pool.jobs))
 
     @property
     def next_cycle_in(self) -> float | None:
@@ -62,8 +74,9 @@ class MissedStarts:
 
     def _offered_since(self, job: Job) -> float:
         ends = (number(job.ad, name) for name in ("jobcooldownexpiration", "jobmaterializedate"))
-        since = max(idle_since(job) or self._pool.now, *ends)
-        if (job.submitter, job.schedd) in self._pool.unheard:
+        since = max(status_since(job) or self._pool.now, *ends)
+        # A schedd tells the collector of a new job at once, but not of one that has come back.
+        if tries_of(job.ad) or (job.submitter, job.schedd) in self._pool.unheard:
             since += self._pool.schedds[job.schedd].config.number("SCHEDD_INTERVAL")
         return since
 
@@ -71,7 +84,10 @@ class MissedStarts:
     def _moving(self) -> set[str | None]:
         """The submitters that have started a job since, which may have used up their turn."""
         claimed = filter(is_claimed, self._pool.slots)
-        return {charged_user(slot) for slot in claimed if _began(slot) >= self.seen_by}
+        moving = {charged_user(slot) for slot in claimed if _began(slot) >= self.seen_by}
+        return moving | {
+            job.submitter for job in self._running if status_since(job) >= self.seen_by
+        }
 
 
 def _began(slot: Ad) -> float:

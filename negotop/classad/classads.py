@@ -17,6 +17,7 @@ Value = bool | int | float | str | None
 Attributes = tuple[tuple[str, str], ...]
 
 _PLAIN_REAL = re.compile(r"-?[0-9]{1,18}\.[0-9]{1,18}")
+PLAIN_STRING = re.compile(r'"[ !#-\[\]-~]*"')  # printable ASCII, with nothing to escape
 _SCALARS = (bool, int, float, str)
 _SET_BY_US_ALONE = ("DEFAULT_DOMAIN_NAME", "NETWORK_HOSTNAME")  # in isolated.config
 MISSING = (
@@ -87,11 +88,34 @@ def compile_ad(attributes: Iterable[tuple[str, str]], now: int) -> Any:
 
 def judge(text: str, my: Any, target: Any) -> Value:
     """The value of an expression between two compiled ads."""
+    value = _outcome(text, my, target)
+    return value if type(value) in _SCALARS else None
+
+
+def literal(text: str, my: Any, target: Any) -> str | None:
+    """As `judge`, but as ClassAd text. None for a failure, a list, an ad or an unusual string."""
+    value = _outcome(text, my, target)
+    if type(value) is bool:
+        return "true" if value else "false"
+    if type(value) in (int, float):
+        return _written(value)
+    if type(value) is str:
+        return f'"{value}"' if PLAIN_STRING.fullmatch(f'"{value}"') else None
+    return value.name.lower() if isinstance(value, load().Value) else None
+
+
+def _written(number: int | float) -> str:
+    if isinstance(number, int):
+        return str(number) if number > -(2**63) else f"{number + 1} - 1"
+    is_ordinary = number == 0 or 1e-300 < abs(number) < 1e300
+    return repr(number) if is_ordinary else f'real("{number}")'
+
+
+def _outcome(text: str, my: Any, target: Any) -> Any:
     try:
-        value = _tree(text).eval(my, target)
+        return _tree(text).eval(my, target)
     except (load().ClassAdException, ValueError, OverflowError, RuntimeError):
         return None
-    return value if type(value) in _SCALARS else None
 
 
 def evaluate(text: str, my: Ad, target: Ad, now: int) -> Value:

@@ -37,8 +37,22 @@ _SCOPES: dict[str, Literal["my", "target"]] = {
     "other": "target",
 }
 _OPENERS = {"(": ")", "[": "]", "{": "}"}
-_ORDERINGS = {"<", "<=", ">", ">="}
-_LOOSER_THAN_ORDERING = {"==", "!=", "=?=", "=!=", "is", "isnt", "&", "|", "^"}
+_OUTERMOST_SCOPES = ("root", "toplevel")
+_LOOSEST_FIRST = (
+    "||",
+    "&&",
+    "|",
+    "^",
+    "&",
+    "== != =?= =!= is isnt",
+    "< <= > >=",
+    "<< >> >>>",
+    "+ -",
+    "* / %",
+)
+_TIGHTNESS = {each: level for level, row in enumerate(_LOOSEST_FIRST) for each in row.split()}
+_SYNONYMS = {"is": "=?=", "isnt": "=!="}
+_UNARY = ("!", "~", "+", "-")
 
 
 class Reference(NamedTuple):
@@ -49,7 +63,8 @@ class Reference(NamedTuple):
 class Shape(NamedTuple):
     """An expression's outermost construct.
 
-    `kind` is "and", "or", "if", "name", an ordering operator, or "atom".
+    `kind` is "and", "or", "not", "if" (the function), "?" (the operator with three parts), "?:",
+    any other binary operator, "name" (a bare one, or one of MY), or "atom".
     """
 
     kind: str
@@ -58,6 +73,11 @@ class Shape(NamedTuple):
 
 def is_literal(text: str) -> bool:
     return _LITERAL.fullmatch(text) is not None
+
+
+def is_scalar(text: str) -> bool:
+    """Whether it is a literal, and no list."""
+    return text[:1] != "{" and is_literal(text)
 
 
 def from_long_form(text: str) -> str:
@@ -201,22 +221,69 @@ def shape(text: str) -> Shape:
     top = _top_level(text)
     words = [token[0].lower() for token in top]
     if "?" in words:
-        return Shape("atom")
+        return _shape_of_a_choice(text, top)
     if "||" in words:
         return Shape("or", _split(text, [token for token in top if token[0] == "||"]))
     if "&&" in words:
         return Shape("and", _split(text, [token for token in top if token[0] == "&&"]))
-    orderings = [token for token in top if token[0] in _ORDERINGS]
-    if len(orderings) == 1 and _LOOSER_THAN_ORDERING.isdisjoint(words):
-        return Shape(orderings[0][0], _split(text, orderings))
-    if words == ["ifthenelse", "(", ")"]:
-        arguments = _split_at_commas(text[top[1].end() : top[2].start()])
-        if len(arguments) == 3:
-            return Shape("if", arguments)
+    operators = _binary_operators(top)
+    if operators:
+        last = min(reversed(operators), key=lambda token: _TIGHTNESS[token[0].lower()])
+        spelt = last[0].lower()
+        return Shape(_SYNONYMS.get(spelt, spelt), _split(text, [last]))
     match words:
+        case ["!", *_]:
+            return Shape("not", (unwrap(text[1:]),))
+        case [function, "(", ")"]:
+            return _shape_of_a_call(function, _split_at_commas(text[top[1].end() : -1]))
         case [word] | ["my", ".", word] if _is_a_name(word):
             return Shape("name", (word,))
     return Shape("atom")
+
+
+def _shape_of_a_choice(text: str, top: list[re.Match[str]]) -> Shape:
+    marks = [token for token in top if token[0] in ("?", ":")]
+    if [token[0] for token in marks] != ["?", ":"]:
+        return Shape("atom")
+    parts = _split(text, marks)
+    if parts[1]:
+        return Shape("?", parts)
+    if _binary_operators(top) or top[0][0] in _UNARY:  # versions differ in how tightly ?: binds
+        return Shape("atom")
+    return Shape("?:", (parts[0], parts[2]))
+
+
+def _shape_of_a_call(function: str, arguments: tuple[str, ...]) -> Shape:
+    if function == "ifthenelse" and len(arguments) == 3:
+        return Shape("if", arguments)
+    if function == "isundefined" and len(arguments) == 1 and arguments[0]:
+        return Shape("=?=", (arguments[0], "undefined"))
+    return Shape("atom")
+
+
+def _binary_operators(top: list[re.Match[str]]) -> list[re.Match[str]]:
+    """A sign that follows another operator belongs to its number."""
+    operators = []
+    for before, token in pairwise(top):
+        follows_an_operator = before[0].lower() in _TIGHTNESS or before[0] in _UNARY
+        if token[0].lower() in _TIGHTNESS and not follows_an_operator:
+            operators.append(token)
+    return operators
+
+
+@lru_cache(maxsize=1 << 14)
+def as_reference(text: str) -> Reference | None:
+    """If the expression is one attribute's name and no more."""
+    match [token.lower() for token in _TOKEN.findall(unwrap(with_fixed_clock(text)))]:
+        case [name] if _is_an_attribute(name):
+            return Reference(None, name)
+        case ["my" | "target" as scope, ".", name] if _is_an_attribute(name):
+            return Reference(_SCOPES[scope], name)
+    return None
+
+
+def _is_an_attribute(word: str) -> bool:
+    return _is_a_name(word) and word not in _SCOPES and word not in _OUTERMOST_SCOPES
 
 
 def _is_a_name(word: str) -> bool:

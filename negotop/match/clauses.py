@@ -1,57 +1,45 @@
-"""Judges a clause that splits no further, once for each distinct set of values that it can see."""
+"""Has the library judge an expression whole, once for each distinct set of values that it sees."""
 
-import re
 from collections.abc import Iterable
-from functools import lru_cache, reduce
-from itertools import compress, repeat
-from operator import is_, or_, xor
-from typing import Any, NamedTuple, TypeGuard
+from functools import lru_cache
+from typing import Any
 
-from negotop.classad import classads, syntax
-from negotop.classad.classads import Ad, Value
-from negotop.match.columns import WHOLE_NUMBER, Columns
-from negotop.match.masks import NumberLine, mask_of, members
-from negotop.match.questions import Question, Questions, Side
+from negotop.classad import classads
+from negotop.classad.classads import Value
+from negotop.match.columns import Columns
+from negotop.match.masks import mask_of, members, without
+from negotop.match.questions import Question, Side
 from negotop.match.slot_kinds import FEW, Kinds, Row
+from negotop.match.values import Gap, Values, add, add_all, sort_out
 
-_ONE_NAME = re.compile(r"(?i)(?:(?:my|target)\.)?\w+")
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-
-
-class Comparison(NamedTuple):
-    """An ordering as `slot's number OP threshold`, where few kinds of slot differ in threshold."""
-
-    line: NumberLine
-    operator: str
-    thresholds: list[tuple[int, float]]  # each with the slots that it is for
+_NO_LITERAL = ""
 
 
 class Clauses:
-    def __init__(self, columns: Columns, questions: Questions) -> None:
+    def __init__(self, columns: Columns) -> None:
         self._columns = columns
-        self._questions = questions
-        self._everyone = columns.everyone
-        self._lines: dict[str, NumberLine] = {}
+        self._found: dict[Question, Values] = {}
 
-    def where(self, question: Question, job: Ad, within: int) -> int:
-        if not question.is_settled:
-            self.compared(question, job)
-            unknown = within ^ (within & question.known)
-            if unknown:
-                self._settle(question, unknown)
-            question.is_settled = question.known == self._everyone
-            if question.is_settled:  # thousands of questions then share one large number
-                question.known = self._everyone
-                if question.true == self._everyone:
-                    question.true = self._everyone
-        return within if question.true is self._everyone else question.true & within
+    def values(self, question: Question, needed: int) -> Values:
+        """Where there are many kinds of slot, those that are not `needed` may be left unasked."""
+        everyone = self._columns.everyone
+        values = self._found.get(question) or {Gap.UNASKED: everyone}
+        unasked = values.get(Gap.UNASKED, 0)
+        if not unasked:
+            return values
+        kinds = self._columns.kinds_for(question.slot_names)
+        if kinds.masks is not None:
+            values = self._of_each_kind(question, kinds, kinds.masks)
+        elif len(values) > FEW:  # it was asked about bit by bit, which makes a mask of each value
+            values = self._of_some_slots(question, kinds, everyone)
+        elif needed & unasked:
+            earlier = values
+            values = self._of_some_slots(question, kinds, needed & unasked)
+            add_all(values, earlier, without(everyone, needed & unasked))
+        self._found[question] = values
+        return values
 
-    def values(self, question: Question, slots: Iterable[int]) -> dict[int, Value]:
-        """The expression's value at each of these slots."""
-        name = self._column_read_by(question)
-        numbers = self._columns.whole_numbers(name) if name else None
-        if numbers:
-            return {slot: numbers[slot] for slot in slots}
+    def by_slot(self, question: Question, slots: Iterable[int]) -> dict[int, Value]:
         kinds = self._columns.kinds_for(question.slot_names)
         job = self._job_ad(question)
         by_kind: dict[int, Value] = {}
@@ -59,105 +47,42 @@ class Clauses:
         for slot in slots:
             kind = kinds.of_slot[slot]
             if kind not in by_kind:
-                by_kind[kind] = _judge(question, job, kinds.ad(kind))
+                by_kind[kind] = classads.judge(question.text, *_ads(question, job, kinds.ad(kind)))
             values[slot] = by_kind[kind]
         return values
 
-    def has_many_kinds(self, question: Question) -> bool:
-        if self._variety(question) > FEW:
-            return True
-        return self._columns.kinds_for(question.slot_names).masks is None
+    def _of_each_kind(self, question: Question, kinds: Kinds, masks: list[int]) -> Values:
+        literals = self._literals(question, kinds, range(len(masks)))
+        values: Values = {}
+        for literal, slots in zip(literals.values(), masks, strict=True):
+            add(values, literal or Gap.OPAQUE, slots)
+        return values
 
-    def compared(self, question: Question, job: Ad) -> int:
-        """Settle it for the slots where it compares two numbers, and return those."""
-        if question.compared is None:
-            question.compared = 0
-            comparison = self.comparison(question.text, question.side, job)
-            if comparison:
-                line, operator, thresholds = comparison
-                for slots, threshold in thresholds:
-                    question.compared |= slots & line.slots
-                    question.true |= slots & line.where(operator, threshold)
-                question.known |= question.compared
-        return question.compared
+    def _of_some_slots(self, question: Question, kinds: Kinds, slots: int) -> Values:
+        kind_of = {slot: kinds.of_slot[slot] for slot in members(slots)}
+        literals = self._literals(question, kinds, set(kind_of.values()))
+        column: list[str | None] = [None] * slots.bit_length()
+        for slot, kind in kind_of.items():
+            column[slot] = literals[kind] or None
+        values, oddly_written, _ = sort_out(column, set(column))
+        for literal, own in oddly_written.items():
+            add(values, literal, own)
+        add(values, Gap.OPAQUE, mask_of(slot for slot in kind_of if column[slot] is None))
+        return values
 
-    def comparison(self, text: str, side: Side, job: Ad) -> Comparison | None:
-        operator, parts = syntax.shape(text)
-        if operator not in _MIRRORED:
-            return None
-        varying, fixed = (self._questions.about(part, side, job) for part in parts)
-        if self._variety(fixed) > self._variety(varying):
-            varying, fixed, operator = fixed, varying, _MIRRORED[operator]
-        if not varying.slot_names:
-            return None
-        asked = _number_read_by(fixed)
-        if asked is not None and self._everyone:
-            return Comparison(self._line(varying), operator, [(self._everyone, asked)])
-        if self.has_many_kinds(fixed):
-            return None
-        kinds = self._columns.kinds_for(fixed.slot_names)
-        pairs = zip(kinds.masks or [], self.values(fixed, kinds.firsts).values(), strict=True)
-        thresholds = [(slots, value) for slots, value in pairs if _is_plain_number(value)]
-        return Comparison(self._line(varying), operator, thresholds) if thresholds else None
-
-    def _variety(self, question: Question) -> int:
-        """It tells at least this many kinds of slot apart, which is cheap to know."""
-        names = question.slot_names
-        return max(map(len, map(self._columns.texts_of, names))) if names else 0
-
-    def _column_read_by(self, question: Question) -> str | None:
-        """If it is just the name of a whole number in every slot, such as Disk."""
-        if len(question.slot_names) != 1 or any(question.job.values()):
-            return None
-        [name] = question.slot_names
-        is_a_name = _ONE_NAME.fullmatch(question.text)
-        return name if is_a_name and self._columns.whole_numbers(name) else None
-
-    def _line(self, question: Question) -> NumberLine:
-        if question.line is None:
-            name = self._column_read_by(question)
-            question.line = self._line_of(name) if name else self._evaluated_line(question)
-        return question.line
-
-    def _line_of(self, name: str) -> NumberLine:
-        """MY.Disk and TARGET.Disk share one."""
-        if name not in self._lines:
-            self._lines[name] = NumberLine(dict(enumerate(self._columns.whole_numbers(name) or ())))
-        return self._lines[name]
-
-    def _evaluated_line(self, question: Question) -> NumberLine:
-        values = self.values(question, range(self._columns.size))
-        return NumberLine({slot: each for slot, each in values.items() if _is_plain_number(each)})
-
-    def _settle(self, question: Question, slots: int) -> None:
-        kinds = self._columns.kinds_for(question.slot_names)
-        if kinds.masks is None:
-            values = self.values(question, members(slots)).items()
-            question.true |= mask_of(slot for slot, value in values if classads.holds(value))
-            question.known |= slots
-            return
-        verdicts = self._verdicts(question, kinds, slots)
-        answers = list(map(verdicts.get, kinds.rows))
-        question.true |= reduce(or_, compress(kinds.masks, answers), 0)
-        unknown = compress(kinds.masks, map(is_, answers, repeat(None)))
-        question.known |= reduce(xor, unknown, self._everyone)
-
-    def _verdicts(self, question: Question, kinds: Kinds, slots: int) -> dict[Row, bool]:
-        """For the kinds of these slots, and for any others that come cheaply."""
-        job = question.attributes
-        same = (question.text, question.side, tuple(job.items()), kinds.names, self._columns.now)
-        known = _remembered(*same)
-        if all(map(known.__contains__, kinds.rows)):
-            return known
-        verdicts = kinds.verdicts(question.text, question.side is Side.SLOT, job)
-        if verdicts is not None:
-            known.update(zip(kinds.rows, verdicts, strict=True))
-            return known
-        ad = self._job_ad(question)
-        for kind, row in enumerate(kinds.rows):
-            if row not in known and kinds.masks and kinds.masks[kind] & slots:
-                known[row] = classads.holds(_judge(question, ad, kinds.ad(kind)))
-        return known
+    def _literals(self, question: Question, kinds: Kinds, wanted: Iterable[int]) -> dict[int, str]:
+        """By kind."""
+        attributes = tuple(question.attributes.items())
+        known = _remembered(
+            question.text, question.side, attributes, kinds.names, self._columns.now
+        )
+        rows = {kind: kinds.rows[kind] for kind in wanted}
+        new = [kind for kind, row in rows.items() if row not in known]
+        job = self._job_ad(question) if new else None
+        for kind in new:
+            literal = classads.literal(question.text, *_ads(question, job, kinds.ad(kind)))
+            known[rows[kind]] = literal or _NO_LITERAL
+        return {kind: known[row] for kind, row in rows.items()}
 
     def _job_ad(self, question: Question) -> Any:
         """None if the slot's expression finds nothing in it: one ad alone is judged much faster."""
@@ -167,26 +92,12 @@ class Clauses:
         return classads.compile_ad(attributes.items(), self._columns.now)
 
 
-def _number_read_by(question: Question) -> int | None:
-    """If it is just the name of a whole number in the job, such as RequestDisk."""
-    if question.slot_names or len(question.job) != 1 or not _ONE_NAME.fullmatch(question.text):
-        return None
-    [(name, text)] = question.job.items()
-    return int(text) if text and name != "currenttime" and WHOLE_NUMBER.fullmatch(text) else None
-
-
-def _judge(question: Question, job: Any, slot: Any) -> Value:
-    if question.side is Side.JOB:
-        return classads.judge(question.text, job, slot)
-    return classads.judge(question.text, slot, job)
+def _ads(question: Question, job: Any, slot: Any) -> tuple[Any, Any]:
+    """MY and TARGET."""
+    return (job, slot) if question.side is Side.JOB else (slot, job)
 
 
 @lru_cache(maxsize=1 << 12)
-def _remembered(*question: object) -> dict[Row, bool]:
+def _remembered(*question: object) -> dict[Row, str]:
     """By the values that a clause sees in a slot. Every table of the same moment shares them."""
     return {}
-
-
-def _is_plain_number(value: Value) -> TypeGuard[float]:
-    """Whether Python orders it exactly as ClassAds do."""
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 2**53

@@ -1,15 +1,14 @@
 """A pool's slots by attribute, each column made when it is first asked for."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
 from negotop.classad.columns import columns_of
 from negotop.match.slot_kinds import Kinds
+from negotop.match.values import Sorted, sort_out
 
 Column = Sequence[str | None]
-WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")
 
 
 class Columns:
@@ -21,7 +20,7 @@ class Columns:
         self._columns = dict(extra)
         self._texts: dict[str, set[str | None]] = {}
         self._references: dict[str, set[syntax.Reference]] = {}
-        self._numbers: dict[str, list[int] | None] = {}
+        self._sorted: dict[str, Sorted] = {}
         self._kinds: dict[tuple[str, ...], Kinds] = {}
 
     def column(self, name: str) -> Column:
@@ -38,17 +37,10 @@ class Columns:
             self._texts[name] = set(self.column(name))
         return self._texts[name]
 
-    def whole_numbers(self, name: str) -> list[int] | None:
-        """If that is what every slot has."""
-        if name not in self._numbers:
-            texts = self.texts_of(name)
-            numbers: dict[str | None, int] = {
-                text: int(text) for text in texts if text and WHOLE_NUMBER.fullmatch(text)
-            }
-            self._numbers[name] = None
-            if len(numbers) == len(texts):
-                self._numbers[name] = list(map(numbers.__getitem__, self.column(name)))
-        return self._numbers[name]
+    def sorted_out(self, name: str) -> Sorted:
+        if name not in self._sorted:
+            self._sorted[name] = sort_out(self.column(name), self.texts_of(name))
+        return self._sorted[name]
 
     def references_of(self, name: str) -> set[syntax.Reference]:
         if name not in self._references:

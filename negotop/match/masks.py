@@ -128,6 +128,9 @@ class NumberLine:
         below = self._lowest(cut(self._numbers, threshold))
         return below if operator[0] == "<" else self.slots ^ below
 
+    def equal_to(self, number: float) -> int:
+        return self.where("<=", number) ^ self.where("<", number)
+
     def lowest(self, among: int) -> int:
         return next(self._order.walk(among))
 

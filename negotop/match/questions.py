@@ -1,12 +1,13 @@
 """Which attributes of a job, and of the slots, an expression can see."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
+from graphlib import CycleError, TopologicalSorter
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
 from negotop.match.columns import Columns
-from negotop.match.masks import NumberLine
 
 
 class Side(IntEnum):
@@ -14,6 +15,14 @@ class Side(IntEnum):
 
     JOB = 0
     SLOT = 1
+
+
+def searched_for(scope: str | None, side: Side) -> tuple[Side, ...]:
+    """The ads in which a name of that side's expression is looked up, in turn."""
+    other = Side.JOB if side is Side.SLOT else Side.SLOT
+    if scope is None:
+        return side, other
+    return (side,) if scope == "my" else (other,)
 
 
 @dataclass(slots=True, eq=False)
@@ -33,13 +42,6 @@ class Question:
     bare: tuple[str, ...] = ()  # names that fall to the slot if the job lacks them
     next: dict[tuple[str | None, ...], "Question"] = field(default_factory=dict)
 
-    # What has been found out so far. The numbers are masks of slots.
-    known: int = 0
-    true: int = 0
-    is_settled: bool = False  # for every slot
-    compared: int | None = None  # where it is an ordering of two numbers
-    line: NumberLine | None = None
-
     @property
     def attributes(self) -> Ad:
         """Those that the job has."""
@@ -54,7 +56,6 @@ class Questions:
         self._columns = columns
         self._roots: tuple[dict[str, Question], dict[str, Question]] = ({}, {})
         self._job_expressions: set[str] = set()
-        self.job_names: set[str] = set()  # all that have been looked up in a job
 
     def about(self, text: str, side: Side, job: Ad) -> Question:
         question = self._roots[side].get(text) or self._root(text, side)
@@ -66,6 +67,22 @@ class Questions:
     def expressions(self) -> set[str]:
         """The text of everything that has been asked about so far."""
         return set(self._columns.followed()).union(self._job_expressions, *self._roots)
+
+    def is_circular(self, question: Question) -> bool:
+        """Whether an attribute that it can see may lead back to itself."""
+        columns = self._columns
+        graph = {}
+        for name in question.slot_names:
+            graph[Side.SLOT, name] = _homes(Side.SLOT, columns.references_of(name))
+        for name, text in question.attributes.items():
+            graph[Side.JOB, name] = _homes(Side.JOB, syntax.references_in([text]))
+        if not any(graph.values()):
+            return False
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError:
+            return True
+        return False
 
     def _root(self, text: str, side: Side) -> Question:
         question = self._roots[side][text] = Question(text, side, {}, set())
@@ -103,4 +120,7 @@ class Questions:
                 question.slot_names.add(name)
                 pending += [(Side.SLOT, each) for each in self._columns.references_of(name)]
         question.ask = tuple(ask)
-        self.job_names.update(ask)
+
+
+def _homes(side: Side, references: Iterable[syntax.Reference]) -> list[tuple[Side, str]]:
+    return [(home, name) for scope, name in references for home in searched_for(scope, side)]

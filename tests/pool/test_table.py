@@ -1,5 +1,7 @@
 """Splitting and remembering must never change what HTCondor's own library would say."""
 
+from itertools import product
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,29 +12,37 @@ from negotop.match.questions import Side
 from negotop.match.table import SlotTable
 from tests.damage import RANDOM, mangled
 
-VALUES = st.sampled_from(
-    ["0", "1", "2", "7", "2.5", "-1", "true", "false", "undefined", '"a"', '"A && b"']
-)
+NUMBERS = ["0", "1", "2", "7", "2.5", "2.0", "-1", "1.5E+01", "9007199254740993"]
+STRINGS = ['"a"', '"A"', '"n7"', '"N7"', '"A && b"', r'"\\"', '"é"']
+VALUES = st.sampled_from([*NUMBERS, *STRINGS, "true", "FALSE", "undefined", "error", "{1}"])
 NAMES = st.sampled_from(
-    [f"{scope}{name}" for scope in ("", "MY.", "TARGET.") for name in ("A", "b", "C")]
+    [f"{scope}{name}" for scope in ("", "MY.", "TARGET.") for name in ("A", "A", "b", "C")]
 )
-OPERATORS = st.sampled_from(["&&", "&&", "||", "<", "<=", ">", ">=", "==", "=?=", "isnt", "+", "*"])
+LOGICAL = ["&&", "&&", "||", "||", "?:"]
+COMPARING = ["<", "<=", ">", ">=", "==", "!=", "=?=", "isnt"]
+OPERATORS = st.sampled_from([*LOGICAL, *COMPARING, "+", "-", "-", "*", "/", "%", "&", "<<"])
+WRAPPINGS = st.sampled_from(["({})", "!({})", "!{}", "-{}", "isUndefined({})", "int({})"])
 
 
 def compound(parts):
     return st.one_of(
         st.builds("{} {} {}".format, parts, OPERATORS, parts),
-        st.builds("({})".format, parts),
-        st.builds("!({})".format, parts),
+        st.builds("({} {} {})".format, parts, OPERATORS, parts),
+        st.builds(str.format, WRAPPINGS, parts),
         st.builds("ifThenElse({}, {}, {})".format, parts, parts, parts),
-        st.builds("({} ? {} : {})".format, parts, parts, parts),
+        st.builds("{} ? {} : {}".format, parts, parts, parts),
     )
 
 
-EXPRESSIONS = st.recursive(VALUES | NAMES, compound, max_leaves=6)
-ADS = st.fixed_dictionaries(
-    {}, optional={"a": VALUES, "b": VALUES, "c": VALUES | st.just("A > TARGET.b")}
-)
+def is_valid(text):
+    return classads.fault(text) is None
+
+
+LEAVES = VALUES | NAMES | NAMES | st.just("time()")
+EXPRESSIONS = st.recursive(LEAVES, compound, max_leaves=6).filter(is_valid)
+ADS = st.fixed_dictionaries({}, optional={"a": VALUES, "b": VALUES, "c": VALUES | EXPRESSIONS})
+# Of an attribute that differs from slot to slot, by the slot's number.
+SPREADS = st.sampled_from(["{}", "{}.0", "{}.5", '"n{}"', "{} + b"])
 
 
 def plainly(text, my, target):
@@ -41,35 +51,49 @@ def plainly(text, my, target):
     )
 
 
-@given(
-    EXPRESSIONS,
-    st.lists(ADS, min_size=1, max_size=3),
-    st.lists(ADS, min_size=1, max_size=6),
-    st.sampled_from(Side),
-)
-def test_the_table_agrees_with_judging_each_pair(text, jobs, slots, side):
-    table = SlotTable(slots, 0)
-    for job in jobs:
-        values = [
-            plainly(text, *((job, slot) if side is Side.JOB else (slot, job))) for slot in slots
-        ]
-        expected = mask_of(n for n, value in enumerate(values) if classads.holds(value))
-        assert table.where(text, side, job, table.everyone) == expected
+def expected(text, side, job, slots):
+    pairs = [(job, slot) if side is Side.JOB else (slot, job) for slot in slots]
+    return mask_of(n for n, pair in enumerate(pairs) if classads.holds(plainly(text, *pair)))
 
 
-@given(
-    st.builds("{} || {}".format, EXPRESSIONS, EXPRESSIONS)
-    | st.builds("{} <= {} || {}".format, EXPRESSIONS, NAMES, EXPRESSIONS),
-    ADS,
-    st.lists(ADS, min_size=1, max_size=3),
-    st.sampled_from(Side),
-)
-def test_the_same_where_one_attribute_differs_in_every_slot(text, job, kinds, side):
-    slots = [{**kinds[n % len(kinds)], "a": str(n - 3)} for n in range(70)] + kinds
-    values = [plainly(text, *((job, slot) if side is Side.JOB else (slot, job))) for slot in slots]
+def assert_agreement(text, side, jobs, slots, random):
+    """Each value is tested, and not just truth. Some slots are asked about before all are."""
     table = SlotTable(slots, 0)
-    expected = mask_of(n for n, value in enumerate(values) if classads.holds(value))
-    assert table.where(text, side, job, table.everyone) == expected
+    tests = [text, f"!({text})", f"({text}) =?= undefined", f"({text}) > 3", f"({text}) =?= 2"]
+    for job, test in product(jobs, filter(is_valid, tests)):
+        passing = expected(test, side, job, slots)
+        for within in (random.getrandbits(len(slots)), table.everyone):
+            assert table.where(test, side, job, within) == passing & within
+
+
+JOBS = SLOTS = st.lists(ADS, min_size=1, max_size=3)
+SIDES = st.sampled_from(Side)
+
+
+@given(EXPRESSIONS, SIDES, JOBS, SLOTS, RANDOM)
+def test_the_table_agrees_with_judging_each_pair(text, side, jobs, slots, random):
+    assert_agreement(text, side, jobs, slots, random)
+
+
+@given(EXPRESSIONS, SIDES, JOBS, SLOTS, SPREADS, st.sampled_from([11, 70]), RANDOM)
+def test_the_same_where_an_attribute_differs_in_every_slot(
+    text, side, jobs, kinds, spread, count, random
+):
+    slots = [{**kinds[n % len(kinds)], "a": spread.format(n - 3)} for n in range(count)]
+    assert_agreement(text, side, jobs, slots + kinds, random)
+
+
+@given(EXPRESSIONS, SIDES, JOBS, SPREADS, SPREADS, RANDOM)
+def test_the_same_where_two_do(text, side, jobs, first, second, random):
+    slots = [{"a": first.format(n - 3), "c": second.format(n % 9)} for n in range(40)]
+    assert_agreement(text, side, jobs, slots, random)
+
+
+@pytest.mark.parametrize("text", ["A", "TARGET.A", "A =?= undefined", "A && true"])
+@pytest.mark.parametrize("side", Side)
+def test_names_that_lead_in_a_circle_through_both_ads(text, side):
+    job, slots = {"a": "isUndefined(TARGET.A)"}, [{"a": "TARGET.A"}, {"a": "A =?= undefined"}]
+    assert SlotTable(slots, 0).where(text, side, job, 3) == expected(text, side, job, slots)
 
 
 @pytest.mark.parametrize("start", ["START", "START && START", "START || Name > 5", "!START"])

@@ -1,0 +1,133 @@
+"""A Requirements as conditions that must all hold, grouped so that few answers serve all jobs.
+
+A workflow may size each job by its input. Its jobs then all differ, yet they agree on everything
+but memory and disk, and on each of those with many others.
+"""
+
+from typing import NamedTuple
+
+from negotop.classad import syntax
+from negotop.classad.classads import Ad
+from negotop.match.columns import Columns
+from negotop.match.expressions import Asker, Expressions
+from negotop.match.masks import without
+from negotop.match.memo import Memo
+from negotop.match.operators import where_true
+from negotop.match.questions import Side
+from negotop.match.values import Gap
+
+_AMOUNTS = frozenset({"requestmemory", "requestdisk"})
+_MOST_UNFOLDED = 2000  # names can refer to each other without end
+_ANSWERS_KEPT = 1 << 13
+
+
+class _Passed(NamedTuple):
+    slots: int  # those that no condition is known to shut out
+    in_doubt: int  # those of them for which a dear condition has not been judged
+
+
+class _Sieve(NamedTuple):
+    """Conditions that name the same amounts."""
+
+    conditions: dict[str, int]  # each with the slots that set it
+    memo: Memo[_Passed]
+
+
+class Sieves:
+    def __init__(self, columns: Columns, expressions: Expressions) -> None:
+        self.job_names: set[str] = set()  # all that have been looked up in a job
+        self._columns = columns
+        self._expressions = expressions
+        self._everyone = columns.everyone
+        self._sieves: tuple[dict[str, list[_Sieve]], ...] = ({}, {})
+        self._masks: dict[int, int] = {}  # equal ones are kept once
+
+    def where(self, text: str, side: Side, job: Ad, within: int) -> int:
+        """Dear conditions come last, so that they see only the slots that are left."""
+        if side is Side.JOB:
+            text = self._meaning_in(job, text)
+        in_doubt = []
+        for sieve in self._sieves[side].get(text) or self._make(text, side):
+            passed = sieve.memo.get(job) or self._sift(sieve, side, job, 0)
+            if passed.slots is not self._everyone:
+                within &= passed.slots
+            if not within:
+                return 0
+            if passed.in_doubt:
+                in_doubt.append((sieve, passed.in_doubt))
+        for sieve, slots in in_doubt:
+            if slots & within:
+                within &= self._sift(sieve, side, job, within).slots
+        return within
+
+    def _meaning_in(self, job: Ad, text: str) -> str:
+        """What it stands for, if it is the name of one of the job's attributes."""
+        kind, parts = syntax.shape(text)
+        if kind != "name" or parts[0] == "currenttime":
+            return text
+        self.job_names.add(parts[0])
+        return job.get(parts[0], text)
+
+    def _make(self, text: str, side: Side) -> list[_Sieve]:
+        conditions = _unfolded(text, side, self._columns)
+        jobs_scope = "my" if side is Side.JOB else "target"
+        references = syntax.references_in(conditions)
+        self._columns.gather(name for scope, name in references if scope != jobs_scope)
+        sieves: dict[frozenset[str], _Sieve] = {}
+        for condition, slots in conditions.items():
+            amounts = _AMOUNTS.intersection(name for _, name in syntax.references(condition))
+            if amounts not in sieves:
+                sieves[amounts] = _Sieve({}, Memo(_ANSWERS_KEPT))
+            sieves[amounts].conditions[condition] = slots
+        self._sieves[side][text] = list(sieves.values())
+        return self._sieves[side][text]
+
+    def _sift(self, sieve: _Sieve, side: Side, job: Ad, needed: int) -> _Passed:
+        """None of the `needed` slots is left in doubt."""
+        asker = Asker(job, set())
+        slots, in_doubt = self._everyone, 0
+        for condition, setting in sieve.conditions.items():
+            tested = slots & setting
+            if tested:
+                values = self._expressions.values(condition, side, asker, needed & tested)
+                unasked = values.get(Gap.UNASKED, 0) & tested
+                slots ^= without(tested, where_true(values) | unasked)
+                in_doubt |= unasked
+        passed = _Passed(self._kept_once(slots), in_doubt & slots)
+        sieve.memo.put(job, asker.read, passed)
+        self.job_names |= asker.read
+        return passed
+
+    def _kept_once(self, mask: int) -> int:
+        if mask == self._everyone:
+            return self._everyone
+        if len(self._masks) > _ANSWERS_KEPT:
+            self._masks.clear()
+        return self._masks.setdefault(mask, mask)
+
+
+def _unfolded(text: str, side: Side, columns: Columns) -> dict[str, int]:
+    """Follows `&&`, and the slots' own names such as START. Each comes with its slots."""
+    conditions: dict[str, int] = {}
+    pending = [(text, columns.everyone)]
+    unfolded = 0
+    while pending:
+        condition, slots = pending.pop()
+        unfolded += 1
+        parts = _parts(condition, side, slots, columns) if unfolded < _MOST_UNFOLDED else []
+        pending += reversed(parts)
+        for _, own in parts:
+            slots = without(slots, own)
+        if slots:
+            conditions[condition] = conditions.get(condition, 0) | slots
+    return conditions
+
+
+def _parts(text: str, side: Side, slots: int, columns: Columns) -> list[tuple[str, int]]:
+    kind, parts = syntax.shape(text)
+    if kind == "and":
+        return [(part, slots) for part in parts]
+    if kind == "name" and side is Side.SLOT and parts[0] != "currenttime":
+        meanings = columns.sorted_out(parts[0]).expressions.items()
+        return [(meaning, own & slots) for meaning, own in meanings if own & slots]
+    return []

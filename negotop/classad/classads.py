@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from negotop import limits
 from negotop.classad import syntax
+from negotop.classad.conjuncts import conjuncts
 from negotop.errors import NegotopError
 
 Ad = Mapping[str, str]  # lower-cased attribute name to expression text
@@ -19,6 +21,9 @@ Attributes = tuple[tuple[str, str], ...]
 _PLAIN_REAL = re.compile(r"-?[0-9]{1,18}\.[0-9]{1,18}")
 PLAIN_STRING = re.compile(r'"[ !#-\[\]-~]*"')  # printable ASCII, with nothing to escape
 _SCALARS = (bool, int, float, str)
+_ANSWERS_KEPT = 1 << 15
+_REQUIREMENTS = ("requirements",)
+_LONGEST_PATH = 4
 _SET_BY_US_ALONE = ("DEFAULT_DOMAIN_NAME", "NETWORK_HOSTNAME")  # in isolated.config
 MISSING = (
     "this needs the htcondor Python package, which exists only for Linux; logs and recordings work "
@@ -118,28 +123,80 @@ def _outcome(text: str, my: Any, target: Any) -> Any:
         return None
 
 
+@dataclass(frozen=True, eq=False, slots=True)
+class _View:
+    """All that one expression has been seen to look up."""
+
+    my: tuple[str, ...] = ()
+    target: tuple[str, ...] = ()
+    is_timed: bool = False
+
+    def key(self, my: Ad, target: Ad, now: int) -> tuple[object, ...]:
+        return self, self.is_timed and now, *map(my.get, self.my), *map(target.get, self.target)
+
+
+_views: dict[str, _View] = {}
+_answers: dict[tuple[object, ...], tuple[Value, _View]] = {}
+
+
 def evaluate(text: str, my: Ad, target: Ad, now: int) -> Value:
     """The value of an expression between two ads, remembered by the attributes that it can see."""
+    return _answer(text, my, target, now)[0]
+
+
+def _answer(text: str, my: Ad, target: Ad, now: int) -> tuple[Value, _View]:
+    view = _views.get(text)
+    known = view and _answers.get(view.key(my, target, now))
+    if known:
+        return known
+    own = _view_of(text, my, target)
+    view = _widened(view, own) if view else own
+    moment = now if own.is_timed else 0
+    value = judge(text, _part_of(my, own.my, moment, True), _part_of(target, own.target, moment))
+    if len(_answers) >= _ANSWERS_KEPT:
+        _answers.clear()
+        _views.clear()
+    _views[text] = view
+    _answers[view.key(my, target, now)] = value, own
+    return value, own
+
+
+def _view_of(text: str, my: Ad, target: Ad) -> _View:
     ads = (my, target)
-    seen: tuple[dict[str, str], dict[str, str]] = ({}, {})
-    timed = False
+    seen: tuple[dict[str, None], dict[str, None]] = ({}, {})
+    is_timed = False
     pending = [(0, text)]
     while pending:
         side, expression = pending.pop()
-        timed = timed or "time" in expression.lower()
-        for scope, name in syntax.references(expression):
-            home = (
-                1 - side if scope == "target" or (scope is None and name not in ads[side]) else side
-            )
+        is_timed = is_timed or "time" in expression.lower()
+        for scope, name in () if expression.isdecimal() else syntax.references(expression):
+            home = 1 - side if scope == "target" else side
+            if scope is None and name not in ads[home]:
+                seen[home][name] = None
+                home = 1 - side
             if name in ads[home] and name not in seen[home]:
-                seen[home][name] = ads[home][name]
                 pending.append((home, ads[home][name]))
-    return _remembered(text, tuple(seen[0].items()), tuple(seen[1].items()), now if timed else 0)
+            seen[home][name] = None
+    return _View(tuple(seen[0]), tuple(seen[1]), is_timed)
 
 
-@lru_cache(maxsize=1 << 14)
-def _remembered(text: str, my: Attributes, target: Attributes, now: int) -> Value:
-    return judge(text, compile_ad(my, now), compile_ad(target, now))
+def _widened(view: _View, more: _View) -> _View:
+    """The same object if it has it all, so that its answers stay of use."""
+    my = tuple(dict.fromkeys(view.my + more.my))
+    target = tuple(dict.fromkeys(view.target + more.target))
+    is_timed = view.is_timed or more.is_timed
+    is_the_same = (my, target, is_timed) == (view.my, view.target, view.is_timed)
+    return view if is_the_same else _View(my, target, is_timed)
+
+
+def _part_of(ad: Ad, names: tuple[str, ...], now: int, is_my: bool = False) -> Any:
+    return _compiled(tuple([(name, ad[name]) for name in names if name in ad]), now, is_my)
+
+
+@lru_cache(maxsize=1 << 12)
+def _compiled(attributes: Attributes, now: int, is_my: bool) -> Any:
+    """`is_my` keeps the two apart: the library cannot set one object against itself."""
+    return compile_ad(attributes, now)
 
 
 def needed_by(ad: Ad, names: Iterable[str]) -> Ad:
@@ -163,11 +220,36 @@ def as_number(value: Value) -> float | None:
     return None if value is None or isinstance(value, str) or value != value else float(value)
 
 
+class Circular(Exception):
+    """An attribute leads back to itself. Its value then depends on where evaluation began."""
+
+
 def fit(job: Ad, slot: Ad, now: int) -> bool:
     """Whether each meets the other's Requirements."""
-    return holds(evaluate("MY.Requirements", job, slot, now)) and holds(
-        evaluate("MY.Requirements", slot, job, now)
-    )
+    try:
+        return _is_met(_REQUIREMENTS, job, slot, now) and _is_met(_REQUIREMENTS, slot, job, now)
+    except Circular:
+        sides = ((job, slot), (slot, job))
+        return all(holds(evaluate("MY.Requirements", *ads, now)) for ads in sides)
+
+
+def _is_met(path: tuple[str, ...], my: Ad, target: Ad, now: int) -> bool:
+    """Clause by clause, since few pairs agree on all the attributes and most do on a clause's.
+
+    `path` has the attributes that were followed to get here. The last is the one to judge.
+    """
+    for text, ordering, name in conjuncts(my.get(path[-1], "undefined")):
+        is_met = ordering.between(my, target) if ordering else None
+        if name and name in my and name not in path and len(path) < _LONGEST_PATH:
+            is_met = _is_met((*path, name), my, target, now)
+        elif is_met is None:
+            value, view = _answer(text, my, target, now)
+            if any(map(view.my.__contains__, path)):
+                raise Circular
+            is_met = value is True or holds(value)
+        if not is_met:
+            return False
+    return True
 
 
 def number(ad: Ad, name: str, default: float = 0.0, now: int = 0) -> float:

@@ -1,7 +1,9 @@
 """Has the library judge an expression whole, once for each distinct set of values that it sees."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import compress
+from operator import or_
 from typing import Any
 
 from negotop.classad import classads
@@ -10,9 +12,10 @@ from negotop.match.columns import Columns
 from negotop.match.masks import mask_of, members, without
 from negotop.match.questions import Question, Side
 from negotop.match.slot_kinds import FEW, Kinds, Row
-from negotop.match.values import Gap, Values, add, add_all, sort_out
+from negotop.match.values import FALSE, TRUE, Gap, Values, add, add_all, sort_out
 
 _NO_LITERAL = ""
+_QUICKER_SINGLY = 3  # kinds
 
 
 class Clauses:
@@ -52,8 +55,18 @@ class Clauses:
         return values
 
     def _of_each_kind(self, question: Question, kinds: Kinds, masks: list[int]) -> Values:
-        literals = self._literals(question, kinds, range(len(masks)))
         values: Values = {}
+        verdicts = None
+        if len(masks) > _QUICKER_SINGLY:
+            verdicts = kinds.verdicts(
+                question.text, question.side is Side.SLOT, question.attributes
+            )
+        if verdicts:
+            true = reduce(or_, compress(masks, map(int, verdicts)), 0)
+            add(values, TRUE, true)
+            add(values, FALSE, self._columns.everyone ^ true)
+            return values
+        literals = self._literals(question, kinds, range(len(masks)))
         for literal, slots in zip(literals.values(), masks, strict=True):
             add(values, literal or Gap.OPAQUE, slots)
         return values

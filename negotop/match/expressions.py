@@ -7,7 +7,7 @@ takes costs nothing, whatever it names.
 from dataclasses import dataclass
 
 from negotop.classad import syntax
-from negotop.classad.classads import Ad
+from negotop.classad.classads import Ad, Circular
 from negotop.match.clauses import Clauses
 from negotop.match.columns import Columns
 from negotop.match.memo import Memo
@@ -25,10 +25,6 @@ _CHOICES = {
     "?": f"({{}}) ? {_SECOND} : {_THIRD}",
     "?:": f"({{}}) ?: {_SECOND}",
 }
-
-
-class Circular(Exception):
-    """An attribute leads back to itself. Its value then depends on where evaluation began."""
 
 
 @dataclass(slots=True)

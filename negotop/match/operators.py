@@ -6,10 +6,11 @@ pair of literals, with one slot's value standing for all that must give the same
 
 from functools import lru_cache
 from operator import add as plus
-from operator import ge, gt, le, lt, sub
+from operator import sub
 
 from negotop.classad import classads
 from negotop.classad.classads import PLAIN_STRING
+from negotop.classad.conjuncts import ORDERINGS
 from negotop.match.masks import lowest, mask_of, without
 from negotop.match.values import (
     FALSE,
@@ -25,7 +26,6 @@ from negotop.match.values import (
 )
 
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_ORDERINGS = {"<": lt, "<=": le, ">": gt, ">=": ge}
 _EQUALITIES = ("==", "!=", "=?=", "=!=")
 _SUMS = {"+": plus, "-": sub}
 _MOST_LISTED = 32  # values of a spread that are worth taking one by one
@@ -89,8 +89,8 @@ def _apply(values: Values, operator: str, first: Piece, second: Piece, slots: in
 
 def _of_literals(operator: str, first: str, second: str) -> str | Gap:
     left, right = number_in(first), number_in(second)
-    if operator in _ORDERINGS and left is not None and right is not None:
-        return TRUE if _ORDERINGS[operator](left, right) else FALSE
+    if operator in ORDERINGS and left is not None and right is not None:
+        return TRUE if ORDERINGS[operator](left, right) else FALSE
     if operator in _SUMS and isinstance(left, int) and isinstance(right, int):
         return str(_SUMS[operator](left, right))
     if left is not None and _ignores_the_other(operator, second):
@@ -113,7 +113,7 @@ def _applied_to_all(values: Values, operator: str, first: Piece, second: Piece, 
     if operator in _SUMS and first.are_whole and isinstance(number, int):
         add(values, first._replace(added=_SUMS[operator](first.added, number)), slots)
         return True
-    if operator in _ORDERINGS and (isinstance(number, int) or not first.added):
+    if operator in ORDERINGS and (isinstance(number, int) or not first.added):
         true = slots & first.spread.line.where(operator, number - first.added)
         add(values, TRUE, true)
         add(values, FALSE, slots ^ true)

@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from negotop.classad import classads
+from negotop import limits
+from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad
 from negotop.match.masks import masks_by
 
 FEW = 64  # up to this many kinds, each gets a mask of its own
 Row = tuple[str | None, ...]
+# These look names up in other scopes, or read an expression's text.
+_SCOPED = frozenset({"eval", "evalineachcontext", "countmatches", "unparse", "unresolved"})
+_DIGIT = "({0}) =?= false ? 0 : (({0}) =?= true ? 1 : error)"
+_UNKNOWN_SCOPE = "\0"
 
 
 class Kinds:
@@ -26,6 +31,7 @@ class Kinds:
             [(key,) for key in numbers] if len(columns) == 1 else list(numbers or [()])
         )
         self._ads: dict[int, Any] = {}
+        self._tests: dict[tuple[str, bool, tuple[str, ...]], str | None] = {}
 
     @cached_property
     def masks(self) -> list[int] | None:
@@ -45,3 +51,47 @@ class Kinds:
 
     def _attributes(self, row: Row) -> Ad:
         return {name: text for name, text in zip(self.names, row, strict=True) if text is not None}
+
+    def verdicts(self, text: str, of_the_slot: bool, job: Ad) -> str | None:
+        """A 1 or a 0 for each kind, if each is true or false and one call to the library can tell.
+
+        Setting two ads against each other costs many times more than the evaluation does.
+        """
+        if not all(map(syntax.is_literal, job.values())):
+            return None
+        key = (text, of_the_slot, tuple(job))
+        if key not in self._tests:
+            self._tests[key] = self._test_of_all(text, of_the_slot, job)
+        test = self._tests[key]
+        if test is None:
+            return None
+        digits = classads.judge(test, classads.compile_ad(job.items(), self._now), None)
+        return digits if isinstance(digits, str) else None
+
+    def _test_of_all(self, text: str, of_the_slot: bool, job: Ad) -> str | None:
+        """An expression of the job alone, which gives the verdicts or an error."""
+        has_scopes = "[" in text or "'" in text or not _SCOPED.isdisjoint(syntax.functions(text))
+        values = [value for row in self.rows for value in row if value is not None]
+        if has_scopes or not all(map(syntax.is_literal, values)):
+            return None
+        tests = [_put_in(text, of_the_slot, job, self._attributes(row)) for row in self.rows]
+        if any(_UNKNOWN_SCOPE in test for test in tests):
+            return None
+        digits = ",".join(_DIGIT.format(test) for test in tests)
+        return f"strcat({digits})" if len(digits) < limits.EXPRESSION else None
+
+
+def _put_in(text: str, of_the_slot: bool, job: Ad, slot: Ad) -> str:
+    """The expression with the slot's values in place of their names."""
+    my, target = (slot, job) if of_the_slot else (job, slot)
+
+    def value(scope: str, name: str) -> str:
+        homes = {"": (my, target), "my": (my,), "target": (target,)}.get(scope)
+        if homes is None:
+            return _UNKNOWN_SCOPE
+        home = next((ad for ad in homes if name in ad), None)
+        if name == "currenttime" or home is job:
+            return name
+        return f"({slot[name]})" if home is slot else "undefined"
+
+    return syntax.rewritten(text, value)

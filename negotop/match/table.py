@@ -9,10 +9,10 @@ from functools import cached_property
 from itertools import filterfalse
 
 from negotop.classad import syntax
-from negotop.classad.classads import Ad, Value
+from negotop.classad.classads import Ad, Circular, Value
 from negotop.match.clauses import Clauses
 from negotop.match.columns import Column, Columns
-from negotop.match.expressions import Asker, Circular, Expressions
+from negotop.match.expressions import Asker, Expressions
 from negotop.match.masks import lowest, masks_by
 from negotop.match.operators import MIRRORED, where_true
 from negotop.match.questions import Question, Questions, Side

@@ -6,7 +6,7 @@ or Machine, one `Numbers` or `Strings` stands for all their values.
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ _ONE_BY_ONE = 4  # up to this many values in a column, a mask for each is quicke
 _MOST_EXPRESSIONS = 1024  # under one name
 
 
-class Gap(Enum):
+class Gap(IntEnum):
     """Why some slots have no value."""
 
     UNASKED = auto()  # it is dear, and has not been needed there yet
@@ -125,7 +125,7 @@ def as_literal(text: str) -> str | None:
     return text.lower() if text.isalpha() else text
 
 
-class _Type(Enum):
+class _Type(IntEnum):
     WHOLE = auto()
     REAL = auto()
     STRING = auto()

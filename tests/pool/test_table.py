@@ -102,9 +102,18 @@ def test_a_name_that_stands_for_itself_is_not_true(start):
     assert table.where("START", Side.SLOT, {}, table.everyone) == 0
 
 
-@given(EXPRESSIONS, ADS, ADS)
-def test_remembered_evaluation_agrees(text, my, target):
-    assert classads.evaluate(text, my, target, 0) == plainly(text, my, target)
+@given(EXPRESSIONS, JOBS, SLOTS)
+def test_remembered_evaluation_agrees(text, jobs, slots):
+    for my, target in product(jobs, slots):
+        assert classads.evaluate(text, my, target, 0) == plainly(text, my, target)
+
+
+@given(st.lists(NAMES | st.builds("{} <= {}".format, NAMES, LEAVES), min_size=1), JOBS, SLOTS)
+def test_fitting_clause_by_clause_agrees(clauses, jobs, slots):
+    for count, job, slot in product((1, 3), jobs, slots):
+        job = {**job, "requirements": "true"}
+        slot = {**slot, "requirements": " && ".join(clauses[:count])}
+        assert classads.fit(job, slot, 0) == classads.holds(plainly("Requirements", slot, job))
 
 
 @given(RANDOM)

@@ -1,6 +1,6 @@
 """The schedds' claims: a match becomes one, and runs as many jobs as it can."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from math import inf
@@ -19,6 +19,7 @@ from negotop.pool.state import Pool
 from negotop.sim.clock import Clock
 from negotop.sim.schedd.access_point import AccessPoint
 from negotop.sim.schedd.queues import QueueName, Queues, queue_of
+from negotop.sim.startd.carving import small_enough
 from negotop.sim.startd.machines import Machines
 from negotop.sim.watchlist import Watchlist
 from negotop.sim.workload import LEAD, RUNTIME
@@ -284,10 +285,13 @@ class Claims:
         """The submitter's first idle job that fits, and has the same concurrency limits."""
         ad = self._machines.slots[slot]
         limits = wanted_limits(after.ad if after else ad)
-        if is_partitionable(ad) and (limits or number(ad, "cpus") <= 0):
-            return None
+        jobs: Iterable[Job] = self._queues.idle.get(queue, [])
+        if is_partitionable(ad):
+            if limits or number(ad, "cpus") <= 0:
+                return None
+            jobs = small_enough(ad, jobs)
         misfit = None
-        for job in self._queues.idle.get(queue, []):
+        for job in jobs:
             if job.batch and job.batch == misfit:
                 continue
             if wanted_limits(job.ad) == limits and self._can_start(job, slot):

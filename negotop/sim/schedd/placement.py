@@ -22,7 +22,8 @@ class Placement(NamedTuple):
 
 def place(pool: Pool, assignments: list[Assignment]) -> Placement:
     names = {name for each in assignments for name in (each.slot, *each.evicts)}
-    slots = {name_of(slot): slot for slot in pool.slots if name_of(slot) in names}
+    named = zip(map(name_of, pool.slots), pool.slots, strict=True)
+    slots = {name: slot for name, slot in named if name in names}
     # A match to an offline slot only asks for the machine to be woken.
     assignments = [each for each in assignments if not flag(slots[each.slot], "offline")]
     queues = Queues()

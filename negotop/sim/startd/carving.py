@@ -1,5 +1,6 @@
 """A slot's ad as it is claimed, carved and given back."""
 
+from collections.abc import Iterable, Iterator
 from math import ceil
 
 from negotop.classad import classads, syntax
@@ -42,22 +43,41 @@ def sizes_for(parent: Ad, job: Ad, now: int) -> dict[str, float]:
     """Of the dynamic slot that the job would get."""
     if consumption.has_policy(parent):
         return consumption.consumed(job, parent, now)
-    names = (name for name in resources(parent) if name in parent)
-    return {name: _rounded_up(_asked(job, name, parent, now), name, parent) for name in names}
+    sizes = {}
+    for name in resources(parent):
+        if name in parent:
+            asked = _asked(job, name, parent, now)
+            sizes[name] = _rounded_up(asked, name, parent) if name in _QUANTA else asked
+    return sizes
+
+
+def small_enough(parent: Ad, jobs: Iterable[Job]) -> Iterator[Job]:
+    """Passes over those that plainly ask for more than the partitionable slot has left."""
+    left = [
+        (f"request{name}", number(parent, name)) for name in resources(parent) if name in parent
+    ]
+    for job in jobs:
+        for request, most in left:
+            asked = job.ad.get(request, "")
+            if asked.isdecimal() and float(asked) > most:
+                break
+        else:
+            yield job
 
 
 def _asked(job: Ad, resource: str, parent: Ad, now: int) -> float:
-    if job.get(f"request{resource}", "0").isdecimal():
-        return number(job, f"request{resource}")
+    text = job.get(f"request{resource}", "0")
+    if text.isdecimal():
+        return float(text)
     return classads.as_number(classads.evaluate(f"MY.Request{resource}", job, parent, now)) or 0
 
 
 def _rounded_up(asked: float, resource: str, parent: Ad) -> float:
     """To a whole number of steps, but not past what is left."""
-    step = _QUANTA.get(resource)
-    if not step:
-        return asked
+    step = _QUANTA[resource]
     rounded = max(1, ceil(asked / step)) * step
+    if rounded == asked:
+        return rounded
     return min(rounded, max(asked, 1, number(parent, resource)))
 
 

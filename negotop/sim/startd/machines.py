@@ -1,6 +1,7 @@
 """The startds: slots are claimed, carved, run jobs, are released and are drained."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import count
 
 from negotop.classad import classads, syntax
@@ -28,28 +29,33 @@ class Machines:
         policy = Policy.of(config)
         self.slots: dict[str, Ad] = {}
         self.of_machine: dict[str, dict[str, None]] = {}  # the names of each startd's slots
-        self._folding = Folding(slots, config)
+        self._at_first = slots
+        self._config = config
+        self._folding: Folding | None = None  # until it is first of use
         self._shows_retirement = policy.preemption
         self._lists_children = policy.pslot_preemption or _reads_children(slots, policy)
         self._retires_at: dict[str, float] = {}
         self._retiring: dict[str, None] = {}  # whose ads show retirement time left
-        self._usual = closing.usual_policy(slots)
         self._resuming: dict[str, Ad | None] = {}  # drains that end once the machine is empty
         self.openings = 0  # how often a slot or a machine has come free
+        lists = _lists_of_children(slots)
         for slot in slots:
             name = name_of(slot)
-            self._put(name, _with_a_running_clock(slot))
+            self._put(name, _with_a_running_clock(slot, lists))
             if is_claimed(slot):
                 self._retire(name, now + number(slot, "retirementtimeremaining"), now)
+
+    @cached_property
+    def _usual(self) -> Ad:
+        return closing.usual_policy(self._at_first)
 
     def accepts(self, name: str, job: Ad, now: int) -> bool:
         """The startd checks a claim for itself, without what the negotiator added to the ads."""
         slot = self.slots.get(name)
-        if slot is None:
+        if slot is None or not classads.fit(job, slot, now):
             return False
         sizes = carving.sizes_for(slot, job, now) if is_partitionable(slot) else {}
-        has_room = all(0 <= size <= number(slot, resource) for resource, size in sizes.items())
-        return has_room and classads.fit(job, slot, now)
+        return all(0 <= size <= number(slot, resource) for resource, size in sizes.items())
 
     def claim(self, name: str, job: Job, now: int) -> str:
         """Returns the claimed slot's name: a new dynamic one, if this slot is partitionable."""
@@ -87,7 +93,8 @@ class Machines:
         self._retiring.pop(name, None)
         if home in self.slots and is_dynamic(slot):
             del self.slots[name], self.of_machine[machine][name]
-            self._folding.remove(name)
+            if self._folding:
+                self._folding.remove(name)
             self._put(home, carving.returned(self.slots[home], slot))
         else:
             self._put(name, unclaimed(slot))
@@ -126,13 +133,21 @@ class Machines:
             children = children_by_parent(self.slots.values())
             for name in [name for name, slot in self.slots.items() if is_partitionable(slot)]:
                 self._put(name, carving.rolled_up(self.slots[name], children.get(name, [])))
-        return self._folding.ads() if folded else tuple(self.slots.values())
+        return self._folded() if folded else tuple(self.slots.values())
+
+    def _folded(self) -> tuple[Ad, ...]:
+        if not self._folding:
+            self._folding = Folding(self._at_first, self._config)
+            for name, slot in self.slots.items():
+                self._folding.put(name, slot)
+        return self._folding.ads()
 
     def _put(self, name: str, slot: Ad) -> None:
         if name not in self.slots:
             self.of_machine.setdefault(machine_of(slot), {})[name] = None
         self.slots[name] = slot
-        self._folding.put(name, slot)
+        if self._folding:
+            self._folding.put(name, slot)
 
     def _retire(self, name: str, moment: float, now: int) -> None:
         self._retires_at[name] = moment
@@ -148,13 +163,22 @@ def retirement_of(slot: Ad, job: Ad, now: int) -> float:
     return min(allowed, number(job, "maxjobretirementtime", allowed))
 
 
-def _with_a_running_clock(slot: Ad) -> Ad:
-    running = {"mycurrenttime": "CurrentTime"} if "mycurrenttime" in slot else {}
+def _lists_of_children(slots: Iterable[Ad]) -> set[str]:
+    """The names of the lists that partitionable slots have of their dynamic ones."""
+    names: set[str] = set().union(*(slot for slot in slots if "childname" in slot))
+    return names.difference(without_children(dict.fromkeys(names, "")))
+
+
+def _with_a_running_clock(slot: Ad, lists_of_children: set[str]) -> Ad:
+    """And without those lists, which would go stale."""
+    ad = {**slot}
+    if "mycurrenttime" in slot:
+        ad["mycurrenttime"] = "CurrentTime"
     if "jobstart" in slot:
-        running["totaljobruntime"] = carving.JOBS_AGE
-    if "childname" in slot:
-        slot = without_children(slot)
-    return {**slot, **running} if running else slot
+        ad["totaljobruntime"] = carving.JOBS_AGE
+    for name in lists_of_children if "childname" in slot else ():
+        ad.pop(name, None)
+    return ad
 
 
 def _reads_children(slots: Iterable[Ad], policy: Policy) -> bool:

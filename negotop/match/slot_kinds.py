@@ -7,12 +7,13 @@ from typing import Any
 from negotop import limits
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad
-from negotop.match.masks import lowest, masks_by
+from negotop.match.masks import masks_by
 
 FEW = 64  # up to this many kinds, each gets a mask of its own
 Row = tuple[str | None, ...]
 # These look names up in other scopes, or read an expression's text.
 _SCOPED = frozenset({"eval", "evalineachcontext", "countmatches", "unparse", "unresolved"})
+_DIGIT = "({0}) =?= false ? 0 : (({0}) =?= true ? 1 : error)"
 _UNKNOWN_SCOPE = "\0"
 
 
@@ -40,11 +41,6 @@ class Kinds:
             return [(1 << len(self.of_slot)) - 1]
         return list(masks_by(self.of_slot).values())
 
-    @cached_property
-    def firsts(self) -> list[int]:
-        """A slot of each kind, if they are few."""
-        return list(map(lowest, self.masks or []))
-
     def ad(self, kind: int) -> Any:
         ad = self._ads.get(kind)
         if ad is None:
@@ -56,8 +52,8 @@ class Kinds:
     def _attributes(self, row: Row) -> Ad:
         return {name: text for name, text in zip(self.names, row, strict=True) if text is not None}
 
-    def verdicts(self, text: str, of_the_slot: bool, job: Ad) -> list[bool] | None:
-        """Whether an expression holds for each kind, if one call to the library can tell.
+    def verdicts(self, text: str, of_the_slot: bool, job: Ad) -> str | None:
+        """A 1 or a 0 for each kind, if each is true or false and one call to the library can tell.
 
         Setting two ads against each other costs many times more than the evaluation does.
         """
@@ -70,10 +66,10 @@ class Kinds:
         if test is None:
             return None
         digits = classads.judge(test, classads.compile_ad(job.items(), self._now), None)
-        return [digit == "1" for digit in digits] if isinstance(digits, str) else None
+        return digits if isinstance(digits, str) else None
 
     def _test_of_all(self, text: str, of_the_slot: bool, job: Ad) -> str | None:
-        """An expression of the job alone, which gives a 1 or a 0 for each kind."""
+        """An expression of the job alone, which gives the verdicts or an error."""
         has_scopes = "[" in text or "'" in text or not _SCOPED.isdisjoint(syntax.functions(text))
         values = [value for row in self.rows for value in row if value is not None]
         if has_scopes or not all(map(syntax.is_literal, values)):
@@ -81,7 +77,7 @@ class Kinds:
         tests = [_put_in(text, of_the_slot, job, self._attributes(row)) for row in self.rows]
         if any(_UNKNOWN_SCOPE in test for test in tests):
             return None
-        digits = ",".join(f"int((({test}) ? 1 : 0) =?= 1)" for test in tests)
+        digits = ",".join(_DIGIT.format(test) for test in tests)
         return f"strcat({digits})" if len(digits) < limits.EXPRESSION else None
 
 

@@ -27,7 +27,8 @@ def start_summary(gates: Gates, job: Job) -> str:
     if tries_of(job.ad):
         return "it is back in the queue, and the next cycle would start it"
     due_in = gates.missed.next_cycle_in
-    if due_in is not None and (due_in > _SOON or gates.missed.are_cycles_late):
+    is_far_off = (gates.missed.interval if due_in is None else due_in) > _SOON
+    if is_far_off or gates.missed.are_cycles_late:
         return "it waits for the next cycle"
     is_earned = _chance_of(gates, job) is Chance.FIRST and gates.analyst.pool.has_config
     return "nothing stops it" if is_earned else Cause.NEXT_CYCLE.summary
@@ -58,15 +59,15 @@ def start_in_words(gates: Gates, job: Job) -> Iterator[str]:
         yield "A quota or a limit could still stop it: the negotiator's config is not known."
     if _chance_of(gates, job) is Chance.UNKNOWN:
         yield (
-            "It has been through a cycle without starting, and the ads do not show whether this "
-            "room was there then. If it is still idle after the next, something that negotop "
-            f"cannot see stops it. {_WHERE_TO_LOOK}"
+            "A cycle has passed without starting it, perhaps before this room came free. If it is "
+            "still idle after the next, something that negotop cannot see stops it. "
+            f"{_WHERE_TO_LOOK}"
         )
 
 
 def _next_cycle(gates: Gates) -> Iterator[str]:
     pool, due_in = gates.analyst.pool, gates.missed.next_cycle_in
-    interval = f"NEGOTIATOR_INTERVAL is {gates.missed.interval:,.0f} s"
+    interval = f"{gates.missed.interval_knob} is {gates.missed.interval:,.0f} s"
     if pool.reality is Reality.SIMULATED or not pool.has_config:
         return
     if due_in is None:
@@ -78,10 +79,9 @@ def _next_cycle(gates: Gates) -> Iterator[str]:
         )
     elif due_in > _SOON:
         moment = clock(datetime.fromtimestamp(pool.now + due_in))
-        yield (
-            f"That cycle is not due for {span(due_in)}, at {moment} ({interval}); "
-            "`condor_reschedule` calls one sooner."
-        )
+        yield f"That cycle is not due for {span(due_in)}, at {moment} ({interval})."
+        if gates.missed.interval_knob == "NEGOTIATOR_INTERVAL":
+            yield "`condor_reschedule` calls one sooner."
     else:
         yield f"That cycle is due in {span(due_in)}." if due_in >= 1 else "That cycle is due now."
 

@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 from functools import cached_property
+from math import inf
 
 from negotop.classad.classads import Ad, number
 from negotop.diagnose.jobs.trial import Trial
@@ -12,20 +13,24 @@ from negotop.pool.slot_ads import charged_user, is_claimed, is_free, is_partitio
 from negotop.pool.state import Pool
 from negotop.pool.tries import tries_of
 
+_GAPS = ("NEGOTIATOR_INTERVAL", "NEGOTIATOR_CYCLE_DELAY")  # the longer sets the pace
 _TO_CLAIM = 15  # seconds from a match until the queue and the slot's ad show the start
 _SLOTS_A_SECOND = 50  # a cycle is given this long to reach the job, since its end is not known
 
 
 class Chance(Enum):
-    FIRST = auto()  # the job or the room came after the last cycle, or the queue is moving
-    UNKNOWN = auto()  # the job was there, and nothing shows whether the room was
+    FIRST = auto()  # the job or the room came after the last cycle began
+    UNKNOWN = (
+        auto()
+    )  # the job was there, but the room may not have been, or its start is on its way
     MISSED = auto()
 
 
 class MissedStarts:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self.interval = max(1, pool.config.number("NEGOTIATOR_INTERVAL"))
+        self.interval_knob = max(_GAPS, key=pool.config.number)
+        self.interval = max(1, pool.config.number(self.interval_knob))
         self._settling = _TO_CLAIM + len(pool.slots) / _SLOTS_A_SECOND
 
     @cached_property
@@ -61,16 +66,20 @@ class MissedStarts:
         return -(self.next_cycle_in or 0) > self._settling + self.interval
 
     def has_had_a_cycle(self, job: Job) -> bool:
-        is_real = self._pool.reality is Reality.OBSERVED
-        return is_real and self._offered_since(job) < self.seen_by
+        return self._pool.reality is Reality.OBSERVED and status_since(job) < self._last_began
+
+    @property
+    def _last_began(self) -> float:
+        return self._pool.last_cycle or self._pool.now - self.interval
 
     def chance_of(self, job: Job, slot: Ad, trial: Trial) -> Chance:
-        if not self.has_had_a_cycle(job):
+        is_new_room = number(slot, "enteredcurrentstate") >= self._last_began
+        if is_new_room or not self.has_had_a_cycle(job):
             return Chance.FIRST
-        if number(slot, "enteredcurrentstate") >= self.seen_by or job.submitter in self._moving:
-            return Chance.FIRST
-        is_sure = 0 < _free_since(slot) < self.seen_by and not _may_have_been_limited(job, trial)
-        return Chance.MISSED if is_sure else Chance.UNKNOWN
+        both_since = max(_free_since(slot) or inf, self._offered_since(job))
+        if both_since >= self.seen_by or job.submitter in self._moving:
+            return Chance.UNKNOWN
+        return Chance.UNKNOWN if _may_have_been_limited(job, trial) else Chance.MISSED
 
     def _offered_since(self, job: Job) -> float:
         ends = (number(job.ad, name) for name in ("jobcooldownexpiration", "jobmaterializedate"))

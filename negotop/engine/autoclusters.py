@@ -1,10 +1,11 @@
 """Autoclusters: jobs that agree on all that matchmaking could look at count as one kind."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from itertools import filterfalse
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, string
+from negotop.engine import trimming
 from negotop.engine.policy import Policy
 from negotop.model import versions
 from negotop.pool.config.settings import Config
@@ -30,8 +31,9 @@ _NEVER = {
 _REMOVED = "REMOVE_SIGNIFICANT_ATTRIBUTES"
 
 
-def names_looked_up(slots: Sequence[Ad], policy: Policy, job_names: set[str]) -> set[str]:
+def names_looked_up(visible: Sequence[Ad], policy: Policy, job_names: set[str]) -> set[str]:
     """Those of `job_names` that a slot or the policy could look up in a job."""
+    slots = trimming.telling(visible, policy)
     names = {name for _, name in syntax.references(policy.job_constraint or "")}
     texts: set[str] = set().union(*(slot.values() for slot in slots))
     maybe: dict[str, set[str]] = {}
@@ -69,20 +71,20 @@ def _matches(pattern: str, name: str) -> bool:
     return classads.holds(classads.evaluate(test, {}, {}, 0))
 
 
-def significant_on(schedd: Config, asked: set[str], jobs: Iterable[Ad]) -> set[str]:
-    """The names by which a schedd sorts its jobs."""
+def significant_on(schedd: Config, asked: set[str]) -> set[str]:
+    """The names by which a schedd sorts its jobs, given all that it has ever been asked for."""
     fixed = _names(schedd, "SIGNIFICANT_ATTRIBUTES")
     if fixed:
         return fixed
     start = schedd.expression("START_VANILLA_UNIVERSE") or ""
-    names = {*_ALWAYS, *asked, *_asked_before(jobs), *syntax.names_in_scope(start, "job")}
+    names = {*_ALWAYS, *asked, *syntax.names_in_scope(start, "job")}
     names |= _names(schedd, "ADD_SIGNIFICANT_ATTRIBUTES")
     if schedd.version >= versions.FEWER_SIGNIFICANT_NAMES or _REMOVED in schedd.knobs:
         names -= _names(schedd, _REMOVED)
     return names
 
 
-def _asked_before(jobs: Iterable[Ad]) -> set[str]:
+def asked_before(jobs: Iterable[Ad]) -> set[str]:
     """A schedd keeps the names of earlier cycles and other pools, and lists them in its jobs.
 
     Each job's list also has the names that its own attributes refer to.
@@ -102,37 +104,34 @@ def _names(config: Config, knob: str) -> set[str]:
 _Values = tuple[str | None, ...]
 
 
-class _Kind(NamedTuple):
-    """Jobs that agree so far. Unless there are no more `names`, their values lead to the next."""
-
-    names: tuple[str, ...]
-    seen: tuple[str, ...]
-    number: int
-    next: dict[_Values, "_Kind"]
-
-
 class Autoclusters:
     """Of one schedd."""
 
     def __init__(self, significant: set[str], looked_up: set[str]) -> None:
         self._significant = tuple(sorted(significant))
         self._insignificant = looked_up - significant - {"owner", "clusterid", "procid"}
-        self._root = _Kind(self._significant, self._significant, 0, {})
-        self._count = 0
+        self._numbers: dict[_Values, int] = {}
+        self._further: dict[tuple[object, ...], tuple[str, ...]] = {}
 
     def of(self, job: Ad) -> int:
         """A number that jobs share if they agree on what is significant, and all it refers to."""
-        kind = self._root
-        while kind.names:
-            values = tuple(map(job.get, kind.names))
-            kind = kind.next.get(values) or self._branch(kind, values)
-        return kind.number
+        seen = names = self._significant
+        values: _Values = ()
+        while names:
+            values += tuple(map(job.get, names))
+            number = self._numbers.get(values)
+            if number is not None:
+                return number
+            names = self._named_by(values, seen)
+            seen += names
+        return self._numbers.setdefault(values, len(self._numbers))
 
-    def _branch(self, parent: _Kind, values: _Values) -> _Kind:
-        names = _referred_to(values, parent.seen)
-        kind = parent.next[values] = _Kind(names, parent.seen + names, self._count, {})
-        self._count += not names
-        return kind
+    def _named_by(self, values: _Values, seen: tuple[str, ...]) -> tuple[str, ...]:
+        """Those that are not yet seen. Jobs differ mostly in whole numbers, which name nothing."""
+        key = (seen, *filterfalse(str.isdecimal, filter(None, values)))
+        if key not in self._further:
+            self._further[key] = _referred_to(values, seen)
+        return self._further[key]
 
     def as_sent(self, job: Ad) -> Ad:
         """The negotiator is not sent what is insignificant, even if a slot would look it up."""

@@ -16,6 +16,10 @@ def wanted_limits(job: Ad) -> str:
     return job.get("concurrencylimits", "").lower()
 
 
+def holds_limits(slot: Ad) -> bool:
+    return "concurrencylimits" in slot or "preemptingconcurrencylimits" in slot
+
+
 def depends_on_slot(job: Ad) -> bool:
     return "concurrencylimits" in job and not syntax.is_literal(job["concurrencylimits"])
 
@@ -56,7 +60,8 @@ class ConcurrencyLimits:
         self._before = self._in_use.copy()
 
     def take(self, limits: str, times: int = 1) -> None:
-        self._in_use.update({name: each * times for name, each in parse_limits(limits)})
+        if limits:
+            self._in_use.update({name: each * times for name, each in parse_limits(limits)})
 
     def allow(self, limits: str) -> bool:
         for name, amount in parse_limits(limits):

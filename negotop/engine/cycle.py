@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from negotop.engine import listing
+from negotop.engine.groundwork import Groundwork
 from negotop.engine.negotiation import Assignment, Negotiation
 from negotop.engine.rounds import Rotation, Rounds
 from negotop.engine.spins import Pass, serve
@@ -17,7 +18,6 @@ from negotop.model.observed import Account, Cycle, Group, Withheld
 from negotop.pool import caveats
 from negotop.pool.config import knobs
 from negotop.pool.holds import hold_on_submitter
-from negotop.pool.slot_ads import copies
 from negotop.pool.state import Pool
 
 _UNKNOWN_ROTATION = (
@@ -31,13 +31,21 @@ class Decision(NamedTuple):
     assignments: list[Assignment]
     rotation: Rotation  # all that the negotiator remembers for its next cycle, besides its accounts
     fates: dict[JobKey, StopReason]
+    groundwork: Groundwork
 
 
 def negotiate(
-    pool: Pool, rotation: Rotation | None = None, followed: Container[str] = ()
+    pool: Pool,
+    rotation: Rotation | None = None,
+    followed: Container[str] = (),
+    groundwork: Groundwork | None = None,
 ) -> Decision:
-    """`rotation` is that of the last cycle, if known. The `followed` submitters' jobs get fates."""
-    state = Negotiation(pool)
+    """`rotation` is that of the last cycle, if known. The `followed` submitters' jobs get fates.
+
+    The `groundwork` of a decision on much the same pool saves time, and changes no result.
+    """
+    groundwork = groundwork or Groundwork()
+    state = Negotiation(pool, groundwork)
     active = [ad for ad in pool.submitters if ad.idle + ad.running > 0]
     holds = {(ad.name, ad.schedd): hold_on_submitter(ad, pool) for ad in active}
     listed = [ad for ad in active if not holds[ad.name, ad.schedd]]
@@ -60,8 +68,8 @@ def negotiate(
     cycle = Cycle(
         start=datetime.fromtimestamp(pool.now),
         origin=Origin.ENGINE,
-        slots=sum(map(copies, state.slots.visible)),
-        weight=state.slots.quota_total if groups else state.slots.total_weight,
+        slots=state.slots.stock.count,
+        weight=state.slots.stock.quota_total if groups else state.slots.stock.total_weight,
         submitter_ads=len(listed),
         turns=tuple(state.turns),
         matches=tuple(state.matches),
@@ -72,7 +80,8 @@ def negotiate(
         withheld=tuple(_withheld(state, holds)),
         remarks=tuple(dict.fromkeys(remarks)),
     )
-    return Decision(cycle, state.assignments, rotation or {}, stop_reasons_of(state, followed))
+    fates = stop_reasons_of(state, followed)
+    return Decision(cycle, state.assignments, rotation or {}, fates, groundwork)
 
 
 def _accounts(state: Negotiation, pool: Pool, advertised: list[str]) -> tuple[Account, ...]:

@@ -5,7 +5,6 @@ It is more than a cache. An entry is not tested again as a search would test it,
 results.
 """
 
-from collections import deque
 from collections.abc import Hashable, Iterator
 from itertools import islice
 
@@ -21,12 +20,12 @@ class MatchList:
         # Whether PREEMPTION_REQUIREMENTS, and the submitter's limit, kept it off a slot that fits.
         self.policy_refused = policy_refused
         self.limited = limited
-        self._front: deque[Candidate] = deque()
+        self._front: list[Candidate] = []  # the next comes last
         self._rest = candidates
         self.free: int | None = None  # the slots that are left in it, if all are plainly free
 
     def pop(self) -> Candidate | None:
-        candidate = self._front.popleft() if self._front else next(self._rest, None)
+        candidate = self._front.pop() if self._front else next(self._rest, None)
         if candidate and self.free:
             self.free ^= 1 << candidate.slot
         return candidate
@@ -39,17 +38,17 @@ class MatchList:
     def peek(self) -> Candidate | None:
         if not self._front:
             self._front.extend(islice(self._rest, 1))
-        return self._front[0] if self._front else None
+        return self._front[-1] if self._front else None
 
     def put_back(self, candidate: Candidate) -> None:
         """The daemon moves it behind every entry that it outranks, which spreads jobs out."""
         passed = []
         for ahead in iter(self.pop, None):
             if candidate.merit <= ahead.merit:
-                self._front.appendleft(ahead)
+                self._front.append(ahead)
                 break
             passed.append(ahead)
-        self._front.extendleft(reversed([*passed, candidate]))
+        self._front.extend(reversed([*passed, candidate]))
 
     def why_empty(self) -> Rejected:
         if self.policy_refused:

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
-from negotop.engine import autoclusters, trimming
+from negotop.engine import autoclusters
 from negotop.engine.accountant import Accountant
 from negotop.engine.autoclusters import Autoclusters
 from negotop.engine.concurrency import ConcurrencyLimits
+from negotop.engine.groundwork import Groundwork
 from negotop.engine.offering import Offering
 from negotop.engine.policy import Policy
 from negotop.engine.quotas import GroupTree
@@ -30,15 +31,33 @@ class Assignment(NamedTuple):
     evicts: tuple[str, ...]
 
 
+class _Waiting(NamedTuple):
+    """The jobs of one queue."""
+
+    batches: list[list[Job]]
+    names: set[str]  # of their attributes
+    clustered: list[Ad]  # those that their schedd has put in an autocluster
+
+
+def _sorted_out(jobs: list[Job]) -> _Waiting:
+    batches = list(in_batches(jobs))
+    ads = [batch[0].ad for batch in batches]
+    names: set[str] = set().union(*ads)
+    clustered = (
+        [ad for ad in ads if "autoclusterattrs" in ad] if "autoclusterattrs" in names else []
+    )
+    return _Waiting(batches, names, clustered)
+
+
 class Negotiation:
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, groundwork: Groundwork) -> None:
         self.policy = Policy.of(pool.config)
         self.groups = GroupTree(pool.config)
         self.accountant = Accountant(pool.accounts, pool.config, self.groups.named)
-        self.slots = Slots(pool, self.policy, self.accountant, self.groups)
-        self.concurrency = ConcurrencyLimits(pool.config, self.slots.visible)
+        self.slots = Slots(pool, self.policy, self.accountant, self.groups, groundwork)
+        self.concurrency = ConcurrencyLimits(pool.config, self.slots.stock.holding_limits)
         self.search = Search(self.slots, self.policy, self.concurrency)
-        self.schedds = self._offerings(pool)
+        self.schedds = self._offerings(pool, groundwork)
         references = (each for text in self.policy.expressions for each in syntax.references(text))
         self._watches_holders = any(name in _HOLDERS_USAGE for _, name in references)
 
@@ -48,23 +67,25 @@ class Negotiation:
         self.last_rejection: dict[tuple[str, str, int], Rejected] = {}  # by queue and autocluster
         self.assignments: list[Assignment] = []
 
-    def _offerings(self, pool: Pool) -> dict[str, Offering]:
-        waiting: dict[str, list[Ad]] = {name: [] for name in pool.schedds}
-        batches = {queue: list(in_batches(jobs)) for queue, jobs in pool.idle.items()}
-        for (_, name), runs in batches.items():
-            waiting[name] += [run[0].ad for run in runs]
-        job_names: set[str] = set().union(*(ad for ads in waiting.values() for ad in ads))
-        slots = trimming.telling(self.slots.visible, self.policy)
-        looked_up = autoclusters.names_looked_up(slots, self.policy, job_names)
+    def _offerings(self, pool: Pool, groundwork: Groundwork) -> dict[str, Offering]:
+        call = groundwork.call
+        queues = {
+            queue: call(("jobs", queue), _sorted_out, jobs) for queue, jobs in pool.idle.items()
+        }
+        job_names: set[str] = set().union(*(each.names for each in queues.values()))
+        arguments = (self.slots.stock.visible, self.policy, job_names)
+        looked_up = call("names", autoclusters.names_looked_up, *arguments)
         asked = autoclusters.asked_for(looked_up, pool.config)
 
         offerings = {}
         for name, schedd in pool.schedds.items():
-            significant = autoclusters.significant_on(schedd.config, asked, waiting[name])
-            kinds = Autoclusters(significant & job_names, looked_up)
+            own = (each for (_, where), each in queues.items() if where == name)
+            before = autoclusters.asked_before(ad for each in own for ad in each.clustered)
+            significant = autoclusters.significant_on(schedd.config, asked | before) & job_names
+            kinds = call(("schedd", name), Autoclusters, significant, looked_up)
             offerings[name] = Offering(schedd, kinds, self.policy.job_constraint, pool.now)
-        for (submitter, name), runs in batches.items():
-            offerings[name].enqueue(submitter, runs)
+        for (submitter, name), each in queues.items():
+            offerings[name].enqueue(submitter, each.batches, groundwork)
         return offerings
 
     def about_submitter(self, name: str, serving: str | None) -> Ad:

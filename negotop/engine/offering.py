@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from negotop.classad.classads import Ad
 from negotop.engine.autoclusters import Autoclusters
-from negotop.engine.requests import Queue, Request
+from negotop.engine.groundwork import Groundwork
+from negotop.engine.requests import Queue, Request, runs_of
 from negotop.model.codes import Hold
 from negotop.model.observed import Withheld
 from negotop.pool.holds import is_left_out
@@ -16,9 +17,16 @@ from negotop.pool.schedds import Schedd
 from negotop.pool.submitters import SubmitterAd
 
 
+class KeptBack(NamedTuple):
+    """Requests, or parts of them, that one limit cut off."""
+
+    hold: Hold
+    requests: list[Request]
+
+
 class Offer(NamedTuple):
     requests: list[Request]
-    kept_back: list[tuple[Hold, Request]]  # the parts that a limit cut off
+    kept_back: list[KeptBack]
 
 
 class Offering:
@@ -37,21 +45,20 @@ class Offering:
         self._room = self._policy.most_running - schedd.load.running
         self._room_when_asked = self._room
         self._uploading: dict[str, int] = {}
-        self._untried: dict[str, list[tuple[Hold, Request]]] = {}
+        self._untried: dict[str, tuple[list[KeptBack], set[int]]] = {}
 
-    def enqueue(self, submitter: str, batches: list[list[Job]]) -> None:
-        queue = self.queues[submitter] = Queue()
-        for jobs in batches:
-            queue.add(jobs, self._autoclusters.of(jobs[0].ad), self._hold_on(jobs[0]))
+    def enqueue(self, submitter: str, batches: list[list[Job]], groundwork: Groundwork) -> None:
+        queue = (submitter, self.schedd.name)
+        numbers = groundwork.call(("autoclusters", queue), _numbered, self._autoclusters, batches)
+        holds = [self._policy.hold_on(jobs[0], self._now) for jobs in batches]
+        for place, jobs in enumerate(batches if self._constraint else ()):
+            if not holds[place] and is_left_out(jobs[0], self._constraint, self._now):
+                holds[place] = Hold.JOB_CONSTRAINT
+        runs = groundwork.call(("runs", queue), runs_of, batches, numbers, holds)
+        self.queues[submitter] = Queue(runs, self._policy.offers_singly)
         uploading = self.schedd.load.uploading
         users = {user_of(jobs[0].ad) for jobs in batches} if uploading else ()
         self._uploading[submitter] = sum(uploading[user] for user in users)
-
-    def _hold_on(self, job: Job) -> Hold | None:
-        hold = self._policy.hold_on(job, self._now)
-        if not hold and is_left_out(job, self._constraint, self._now):
-            return Hold.JOB_CONSTRAINT
-        return hold
 
     def be_asked(self) -> None:
         """It counts its room now, although the requests may be matched much later."""
@@ -59,19 +66,26 @@ class Offering:
 
     def offer(self, ad: SubmitterAd) -> Offer:
         queue = self.queues.get(ad.name)
-        requests = queue.requests(ad, self._policy.offers_singly) if queue else []
+        requests = queue.requests(ad) if queue is not None else []
         if not requests or requests[0].job.parallel:
             return Offer(requests, [])
         hold, left = self._most_offers(ad.name)
         offer = Offer([], [])
-        for request in requests:
-            users_room = self._policy.room_for_user(request.job.ad)
+        has_own_limits = bool(self.schedd.user_limits)
+        if not has_own_limits and left >= sum(request.count for request in requests):
+            return Offer(requests, [])
+        for place, request in enumerate(requests):
+            if not left and not has_own_limits:
+                offer.kept_back.append(KeptBack(hold, requests[place:]))
+                break
+            users_room = self._policy.room_for_user(request.job.ad) if has_own_limits else inf
             count = int(min(request.count, left, users_room))
             if count < request.count:
                 rest = Request(request.job, request.autocluster, request.count - count)
-                offer.kept_back.append((Hold.USER_LIMIT if users_room < left else hold, rest))
+                why = Hold.USER_LIMIT if users_room < left else hold
+                offer.kept_back.append(KeptBack(why, [rest]))
+                request = Request(request.job, request.autocluster, count)
             if count:
-                request.count = count
                 offer.requests.append(request)
             left -= count
         return offer
@@ -97,9 +111,14 @@ class Offering:
             self._room -= 1
         return job
 
-    def note_untried(self, submitter: str, kept_back: list[tuple[Hold, Request]]) -> None:
-        """What a limit kept from the negotiator in the submitter's latest turn."""
-        self._untried[submitter] = kept_back
+    def note_untried(self, submitter: str, kept_back: list[KeptBack], rejected: set[int]) -> None:
+        """What a limit kept back in its latest turn, and the autoclusters that failed in it."""
+        self._untried[submitter] = kept_back, rejected
+
+    def _never_tried(self, submitter: str) -> Iterator[KeptBack]:
+        kept_back, rejected = self._untried.get(submitter, ([], set()))
+        for hold, requests in kept_back:
+            yield KeptBack(hold, [each for each in requests if each.autocluster not in rejected])
 
     @property
     def _stop(self) -> Hold | None:
@@ -110,9 +129,10 @@ class Offering:
 
     def left_waiting(self, submitter: str) -> Iterator[tuple[Job, int, Hold | None]]:
         """Each job with its autocluster, and with what kept it from being tried, if anything."""
-        untried = {part.autocluster: hold for hold, part in self._untried.get(submitter, [])}
+        kept_back, stop = self._never_tried(submitter), self._stop
+        untried = {each.autocluster: hold for hold, requests in kept_back for each in requests}
         for job, autocluster, hold in self.queues[submitter]:
-            yield job, autocluster, hold or self._stop or untried.get(autocluster)
+            yield job, autocluster, hold or stop or untried.get(autocluster)
 
     def withheld(self, submitter: str) -> Iterator[Withheld]:
         """Of the jobs that still wait, those that the negotiator never got to try."""
@@ -121,8 +141,8 @@ class Offering:
         if free_to_go and self._stop:
             counts[self._stop] = free_to_go
         else:
-            for hold, request in self._untried.get(submitter, []):
-                jobs = min(request.count, free_to_go)
+            for hold, requests in self._never_tried(submitter):
+                jobs = min(sum(each.count for each in requests), free_to_go)
                 counts[hold] += jobs
                 free_to_go -= jobs
         limits = {
@@ -140,3 +160,7 @@ class Offering:
                     limit=None if limit == inf else limit,
                     assumed=each is Hold.OFFERS_PER_TURN and not self.schedd.knobs_are_known,
                 )
+
+
+def _numbered(autoclusters: Autoclusters, batches: list[list[Job]]) -> list[int]:
+    return [autoclusters.of(jobs[0].ad) for jobs in batches]

@@ -68,7 +68,7 @@ class DynamicSlots:
     def _outranks(self, job: Ad, child: _Child, submitter: str) -> bool:
         slots = self._slots
         slot = self._number.get(child.name)
-        if slot is None or slots.holders[slot] == submitter or not self._requirements:
+        if slot is None or slots.stock.holders[slot] == submitter or not self._requirements:
             return False
         return bool(slots.table.where(self._requirements, Side.SLOT, job, 1 << slot))
 

@@ -1,9 +1,9 @@
 """Requests: how a schedd offers one submitter's idle jobs to the negotiator."""
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec import Struct
 
 from negotop.classad.classads import number
 from negotop.engine.concurrency import wanted_limits
@@ -17,8 +17,7 @@ _UNLISTED = (Hold.COOL_DOWN, Hold.JOB_CONSTRAINT)
 _CAN_RUN = (None, Hold.JOB_CONSTRAINT)
 
 
-@dataclass(slots=True)
-class Request:
+class Request(Struct, frozen=True, gc=False):
     """A run of consecutive jobs of one autocluster, all logged under the first."""
 
     job: Job
@@ -26,75 +25,108 @@ class Request:
     count: int
 
 
-class _Kind(NamedTuple):
+class Run(Struct, frozen=True, gc=False):
+    """Neighbours in a queue that agree on their autocluster, their hold and their priority."""
+
     autocluster: int
     hold: Hold | None
-    priority: str | None
+    jobs: list[Job]  # never changed, since cycles share it
+    taken: int = 0  # so many of the first have their match
+
+    @property
+    def first(self) -> Job:
+        return self.jobs[self.taken]
+
+    @property
+    def count(self) -> int:
+        return len(self.jobs) - self.taken
+
+
+def runs_of(
+    batches: Sequence[list[Job]], autoclusters: Sequence[int], holds: Sequence[Hold | None]
+) -> list[Run]:
+    """Of one queue's batches, each with its autocluster and its hold."""
+    runs: list[Run] = []
+    last = None
+    is_parallel = batches[0][0].parallel
+    for alike, autocluster, hold in zip(batches, autoclusters, holds, strict=True):
+        kind = (autocluster, hold, alike[0].ad.get("jobprio"))
+        if kind != last:
+            runs.append(Run(autocluster, hold, []))
+            last = kind
+        # A parallel job is in no batch, and asks for a slot for each of its nodes.
+        runs[-1].jobs.extend(alike * alike[0].nodes if is_parallel else alike)
+    return runs
 
 
 class Queue:
     """One submitter's unmatched jobs on one schedd, in the order that they are offered."""
 
-    def __init__(self) -> None:
-        self._runs: list[tuple[_Kind, deque[Job]]] = []
-
-    def add(self, alike: list[Job], autocluster: int, hold: Hold | None) -> None:
-        job = alike[0]
-        kind = (autocluster, hold, job.ad.get("jobprio"))
-        if not self._runs or self._runs[-1][0] != kind:
-            self._runs.append((_Kind(*kind), deque()))
-        self._runs[-1][1].extend(alike * job.nodes)  # a parallel job is in no batch
+    def __init__(self, runs: list[Run], singly: bool) -> None:
+        """`singly`: each job is a request of its own."""
+        self._runs = runs.copy()
+        self._singly = singly or runs[0].first.parallel
+        self._requests: dict[range | None, list[Request]] = {}  # until a job is taken
 
     def __len__(self) -> int:
-        return sum(len(jobs) for _, jobs in self._runs)
+        return sum(self.by_hold().values())
 
     def __iter__(self) -> Iterator[tuple[Job, int, Hold | None]]:
         """Each job with its autocluster and its hold."""
-        for kind, jobs in self._runs:
-            for job in jobs:
-                yield job, kind.autocluster, kind.hold
+        for run in self._runs:
+            for job in run.jobs[run.taken :] if run.taken else run.jobs:
+                yield job, run.autocluster, run.hold
 
     def by_hold(self) -> Counter[Hold | None]:
-        counts: Counter[Hold | None] = Counter()
-        for kind, jobs in self._runs:
-            counts[kind.hold] += len(jobs)
-        return +counts
+        counts: dict[Hold | None, int] = {}
+        for run in self._runs:
+            counts[run.hold] = counts.get(run.hold, 0) + len(run.jobs) - run.taken
+        return Counter(counts)
 
-    def requests(self, ad: SubmitterAd, singly: bool) -> list[Request]:
-        """Built afresh for each turn, so jobs rejected in one spin come again in the next."""
+    def requests(self, ad: SubmitterAd) -> list[Request]:
+        """Jobs that were rejected in one spin come again in the next."""
+        if ad.job_priorities not in self._requests:
+            self._requests[ad.job_priorities] = self._requests_within(ad.job_priorities)
+        return self._requests[ad.job_priorities]
+
+    def _requests_within(self, priorities: range | None) -> list[Request]:
+        runs = self._runs
+        if priorities is not None:
+            runs = [run for run in runs if int(number(run.first.ad, "jobprio")) in priorities]
         requests: list[Request] = []
-        last: Request | None = None
-        for kind, jobs in self._listed(ad):
-            if kind.hold:
-                last = None
-            elif singly or jobs[0].parallel:
-                requests += [Request(job, kind.autocluster, 1) for job in jobs]
-            elif last and last.autocluster == kind.autocluster:
-                last.count += len(jobs)
+        last = None  # the autocluster of a request that may yet grow
+        for run in runs:
+            if run.hold:
+                last = last if run.hold in _UNLISTED else None
+            elif self._singly:
+                requests += [Request(job, run.autocluster, 1) for job in run.jobs[run.taken :]]
+            elif last == run.autocluster:
+                requests[-1] = Request(requests[-1].job, last, requests[-1].count + run.count)
             else:
-                last = Request(jobs[0], kind.autocluster, len(jobs))
-                requests.append(last)
+                last = run.autocluster
+                requests.append(Request(run.jobs[run.taken], last, len(run.jobs) - run.taken))
         return requests
-
-    def _listed(self, ad: SubmitterAd) -> Iterator[tuple[_Kind, deque[Job]]]:
-        span = ad.job_priorities
-        for kind, jobs in self._runs:
-            if not jobs or kind.hold in _UNLISTED:
-                continue
-            if span is None or int(number(jobs[0].ad, "jobprio")) in span:
-                yield kind, jobs
 
     def take(self, request: Request, fits: Callable[[Job], bool]) -> Job | None:
         """The job that a match uses up: the request's first if idle, else the first to fit."""
-        for _, jobs in self._runs:
-            if jobs and jobs[0] is request.job:
-                return jobs.popleft()
+        for place, run in enumerate(self._runs):
+            if run.jobs[run.taken] is request.job:
+                return self._take_from(place)
         limits = wanted_limits(request.job.ad)
-        for kind, jobs in self._runs:
-            if not jobs or kind.hold not in _CAN_RUN:
+        for place, run in enumerate(self._runs):
+            if run.hold not in _CAN_RUN:
                 continue
-            if kind.autocluster == request.autocluster:
-                return jobs.popleft()
-            if wanted_limits(jobs[0].ad) == limits and fits(jobs[0]):
-                return jobs.popleft()
+            if run.autocluster == request.autocluster:
+                return self._take_from(place)
+            if wanted_limits(run.first.ad) == limits and fits(run.first):
+                return self._take_from(place)
         return None
+
+    def _take_from(self, place: int) -> Job:
+        run = self._runs[place]
+        if run.count == 1:
+            del self._runs[place]
+        else:
+            self._runs[place] = Run(run.autocluster, run.hold, run.jobs, run.taken + 1)
+        self._requests.clear()
+        return run.first

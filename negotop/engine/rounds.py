@@ -53,7 +53,7 @@ class Rounds:
         for number in range(self._most_rounds):
             allocate(root, self._demand, whole_slots=not self._state.policy.use_weights)
             if root.autoregroup:
-                root.quota = root.allocated = self._state.slots.quota_total
+                root.quota = root.allocated = self._state.slots.stock.quota_total
             if number == 0:
                 for node in nodes:
                     self._note(node, allocated=node.allocated, passed_over=node.allocated <= 0)

@@ -14,7 +14,7 @@ from negotop.engine.policy import Policy
 from negotop.engine.pslot_preemption import DynamicSlots
 from negotop.engine.ranks import Candidate, MatchKind, Ranker
 from negotop.engine.slots import Slots, within
-from negotop.match.masks import mask_of, members
+from negotop.match.masks import mask_of, members, without
 from negotop.match.questions import Side
 from negotop.model.codes import Rejected
 from negotop.pool.schedds import Schedd
@@ -53,7 +53,7 @@ class Search:
         self._open_to: dict[str, int] = {}
         ads = slots.table.slots
         self._carved = mask_of(
-            n for n in members(slots.partitionable) if consumption.has_policy(ads[n])
+            n for n in members(slots.stock.partitionable) if consumption.has_policy(ads[n])
         )
         self._dynamic = (
             DynamicSlots(slots, policy) if policy.pslot_preemption and policy.preemption else None
@@ -77,7 +77,8 @@ class Search:
         self, job: Ad, kind_of_job: Hashable, schedd: Schedd, budget: Budget
     ) -> Candidate | Refusal:
         concurrency = self._concurrency
-        if not concurrency.allow(string(job, "concurrencylimits") or ""):
+        limits = string(job, "concurrencylimits")
+        if limits and not concurrency.allow(limits):
             return Refusal(Rejected.CONCURRENCY_LIMIT, limited=False)
         concurrency.stopped.clear()
         key = (kind_of_job, budget.rank_only)
@@ -87,7 +88,7 @@ class Search:
             self._list = self._scan(job, key, self._offered_to(schedd), budget)
         elif self._list.free and not depends_on_slot(job):
             self._discard_if_too_dear(self._list, budget)
-        for candidate in iter(self._list.pop, None):
+        while candidate := self._list.pop():
             if depends_on_slot(job) and not concurrency.allow(self.limits(job, candidate.slot)):
                 continue
             if fresh or self._still_affordable(job, candidate, budget):
@@ -154,7 +155,7 @@ class Search:
         fitting = table.fitting(job, 1 << slot)
         return bool(
             table.where(_LIKES_JOB_AS_WELL, Side.SLOT, job, fitting)
-            if fitting & self._slots.held
+            if fitting & self._slots.stock.held
             else fitting
         )
 
@@ -165,30 +166,26 @@ class Search:
         return value if isinstance(value, str) else ""
 
     def _scan(self, job: Ad, key: Hashable, offered: int, budget: Budget) -> MatchList:
-        slots, table = self._slots, self._slots.table
-        fitting = table.fitting(job, offered & ~self._carved)
-        by_rank = table.where(_PREFERS_JOB, Side.SLOT, job, fitting & slots.held)
-        free = by_priority = refused = 0
-        if not budget.rank_only:
-            free = fitting & ~slots.held
-            others = fitting & slots.held & ~by_rank & ~slots.held_by(budget.submitter)
-            by_priority = others
-            requirements = self._policy.preemption_requirements
-            if requirements:
-                by_priority = table.where(requirements, Side.SLOT, job, others)
-                refused = others ^ by_priority
-            by_priority = table.where(_LIKES_JOB_AS_WELL, Side.SLOT, job, by_priority)
+        slots = self._slots
+        fitting = slots.table.fitting(job, without(offered, self._carved))
+        held = fitting & slots.stock.held
+        free = 0 if budget.rank_only else fitting ^ held
+        by_rank, by_priority, refused = self._preemptible(job, held, budget) if held else (0, 0, 0)
+        special = []
+        if self._carved or self._dynamic:
+            special = self._partitionable_candidates(job, offered ^ fitting, budget)
+        if not (free or by_rank or by_priority or special):  # as for most jobs on a full pool
+            return MatchList(key, iter(()), bool(refused), limited=False)
         affordable = free and free & slots.within(budget.used_free, budget.free_limit)
         affordable |= by_priority and by_priority & slots.within(budget.used, budget.limit)
         limited = affordable != free | by_priority
 
         def kind_of(slot: int) -> MatchKind:
-            if not slots.holders[slot]:
+            if not slots.stock.holders[slot]:
                 return MatchKind.FREE
             return MatchKind.RANK if by_rank >> slot & 1 else MatchKind.PRIORITY
 
         candidates = self._ranker.best_first(job, by_rank | affordable, kind_of)
-        special = self._partitionable_candidates(job, offered & ~fitting, budget)
         if special:
             kept = [candidate for candidate in special if self._affordable(job, candidate, budget)]
             limited |= len(kept) < len(special)
@@ -201,10 +198,24 @@ class Search:
             matches.free = affordable
         return matches
 
+    def _preemptible(self, job: Ad, held: int, budget: Budget) -> tuple[int, int, int]:
+        """The slots to be had by their rank, those by priority, and those that policy denies."""
+        table = self._slots.table
+        by_rank = table.where(_PREFERS_JOB, Side.SLOT, job, held)
+        if budget.rank_only:
+            return by_rank, 0, 0
+        others = without(without(held, by_rank), self._slots.held_by(budget.submitter))
+        requirements = self._policy.preemption_requirements
+        allowed = table.where(requirements, Side.SLOT, job, others) if requirements else others
+        by_priority = table.where(_LIKES_JOB_AS_WELL, Side.SLOT, job, allowed)
+        return by_rank, by_priority, without(others, allowed)
+
     def _partitionable_candidates(self, job: Ad, among: int, budget: Budget) -> list[Candidate]:
         """The slots that change during a cycle are tried one by one."""
         found = []
-        for slot in members(among & (self._slots.partitionable if self._dynamic else self._carved)):
+        for slot in members(
+            among & (self._slots.stock.partitionable if self._dynamic else self._carved)
+        ):
             if self._left_by(job, slot) is not None:
                 if not budget.rank_only:
                     found.append(self._ranker.candidate(job, slot, self.ad(slot), MatchKind.FREE))
@@ -226,10 +237,10 @@ class Search:
         slots = self._slots
         left = self._left_by(job, slot)
         if left is not None:
-            return slots.weigh.difference(self.ad(slot), left)
+            return slots.stock.weigh.difference(self.ad(slot), left)
         if slot in self._enlarged:
-            return slots.weigh.of(self._enlarged[slot])
-        return slots.weights[slot]
+            return slots.stock.weigh.of(self._enlarged[slot])
+        return slots.stock.weights[slot]
 
     def _affordable(self, job: Ad, candidate: Candidate, budget: Budget) -> bool:
         cost = self._cost(job, candidate.slot)

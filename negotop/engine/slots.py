@@ -6,25 +6,17 @@ from functools import cached_property
 from itertools import accumulate
 
 from negotop.classad import syntax
-from negotop.classad.classads import Ad, number
-from negotop.engine import trimming
+from negotop.classad.classads import Ad
 from negotop.engine.accountant import Accountant
+from negotop.engine.groundwork import Groundwork
 from negotop.engine.policy import Policy
 from negotop.engine.quotas import GroupTree
 from negotop.engine.ranks import single
-from negotop.engine.weights import Weights
-from negotop.match.masks import mask_of, masks_by, members
+from negotop.engine.stock import Stock
+from negotop.match.masks import masks_by, members
 from negotop.match.table import SlotTable
 from negotop.pool.addresses import can_talk, ip_versions
 from negotop.pool.schedds import Schedd
-from negotop.pool.slot_ads import (
-    charged_user,
-    copies,
-    holder,
-    is_claimed,
-    is_partitionable,
-    is_suspended,
-)
 from negotop.pool.state import Pool
 
 LIVE_USAGE = "negotop_usage_"
@@ -35,60 +27,34 @@ class Slots:
     """Slot n is bit n of every mask here. Slots that no job could be given are not numbered."""
 
     def __init__(
-        self, pool: Pool, policy: Policy, accountant: Accountant, groups: GroupTree
+        self,
+        pool: Pool,
+        policy: Policy,
+        accountant: Accountant,
+        groups: GroupTree,
+        groundwork: Groundwork,
     ) -> None:
         self._policy = policy
-        self.weigh = Weights(pool, policy)
-        self.visible = trimming.visible(pool)
-        weights = list(map(self.weigh.of, self.visible))
-        self._measure(pool, weights)
-        groups.divide(self.quota_total)  # held slots are told their holder's quota
+        stock = groundwork.call("stock", Stock, pool.slots, pool.config, pool.now)
+        self.stock = stock
+        groups.divide(stock.quota_total)  # held slots are told their holder's quota
+        for user, weight in stock.charges:
+            accountant.charge(user, weight)
 
-        ads: list[Ad] = []
-        self.weights: list[float] = []
-        trimmer = trimming.Trimmer(pool, policy)
-        for slot, weight in zip(self.visible, weights, strict=True):
-            user = self.charged(slot)
-            if user:
-                accountant.charge(user, weight * copies(slot))
-            if trimmer.keeps(slot):
-                ads.append(slot)
-                self.weights.append(weight)
-
-        self.holders = [holder(slot) if policy.preemption else None for slot in ads]
+        ads = stock.offered
         self._live_usage: dict[str, tuple[bool, str]] = {}
         columns = _standing_in(ads, "negotiatorrequirements", "requirements")
         if policy.preemption:
             columns |= _standing_in(ads, "preemptingrank", "currentrank")
             columns |= self._about_holders(accountant, groups)
-        self.table = SlotTable(ads, pool.now, columns)
+        self.table = groundwork.call("table", SlotTable, ads, pool.now, columns)
         self.available = self.table.everyone
-        self.held = mask_of(n for n, name in enumerate(self.holders) if name)
-        self.partitionable = mask_of(n for n, slot in enumerate(ads) if is_partitionable(slot))
         # The table keeps the originals, so these are matched one by one.
         self.altered: dict[int, Ad] = {}
-        self._held_by = masks_by(self.holders)
-        weighing = masks_by(self.weights)
+        self._held_by = groundwork.call("holders", masks_by, stock.holders)
+        weighing = groundwork.call("weights", masks_by, stock.weights)
         self._distinct_weights = sorted(weighing)
         self._up_to_weight = [0, *accumulate(map(weighing.__getitem__, self._distinct_weights))]
-
-    def _measure(self, pool: Pool, weights: list[float]) -> None:
-        slots = self.visible
-        in_the_pool = list(map(self.weigh.in_the_pool, slots, weights))
-        counted = trimming.counted(slots, pool, self._policy)
-        self.total_weight = sum(in_the_pool[n] * copies(slots[n]) for n in counted)
-        # A full partitionable slot makes this 0.
-        self.smallest_weight = min(in_the_pool, default=float("inf"))
-        self.quota_total = self.total_weight
-        if not self._policy.use_weights:
-            self.quota_total = sum(_cores_or_one(slots[n]) * copies(slots[n]) for n in counted)
-
-    def charged(self, slot: Ad) -> str | None:
-        """Whose usage the slot counts in."""
-        if not is_claimed(slot):
-            return None
-        is_free_of_charge = self._policy.discount_suspended and is_suspended(slot)
-        return None if is_free_of_charge else charged_user(slot)
 
     def ad(self, slot: int) -> Ad:
         return self.altered.get(slot) or self.table.ad(slot)
@@ -117,7 +83,7 @@ class Slots:
     def _claimed_by(self) -> dict[str, int]:
         names = self.table.column("remotescheddname")
         claimed: dict[str, int] = {}
-        for slot in members(self.partitionable):
+        for slot in members(self.stock.partitionable):
             name = syntax.unquote(names[slot])
             if name is not None:
                 claimed[name] = claimed.get(name, 0) | 1 << slot
@@ -136,7 +102,7 @@ class Slots:
 
     def _about_holders(self, accountant: Accountant, groups: GroupTree) -> _Columns:
         known: dict[str | None, dict[str, str]] = {None: {}}
-        for name in dict.fromkeys(filter(None, self.holders)):
+        for name in dict.fromkeys(filter(None, self.stock.holders)):
             about = known[name] = {
                 "remoteuserprio": repr(single(accountant.priority(name))),
                 "remoteuserresourcesinuse": self._live(False, name),
@@ -149,7 +115,7 @@ class Slots:
                 about["remotegroupquota"] = repr(group.quota)
                 about["remotegroupresourcesinuse"] = self._live(True, group.key)
         names = {name for attributes in known.values() for name in attributes}
-        return {name: [known[who].get(name) for who in self.holders] for name in names}
+        return {name: [known[who].get(name) for who in self.stock.holders] for name in names}
 
     def _live(self, is_group: bool, whose: str) -> str:
         name = f"{LIVE_USAGE}{len(self._live_usage)}"
@@ -167,7 +133,3 @@ def _standing_in(slots: Sequence[Ad], substitute: str, name: str) -> _Columns:
     if not any(substitute in slot for slot in slots):
         return {}
     return {name: [slot.get(substitute, slot.get(name)) for slot in slots]}
-
-
-def _cores_or_one(slot: Ad) -> float:
-    return number(slot, "cpus") if is_partitionable(slot) else 1.0

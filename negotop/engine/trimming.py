@@ -7,9 +7,9 @@ from negotop.classad.classads import Ad, number, string
 from negotop.engine.policy import Policy
 from negotop.match.questions import Side
 from negotop.match.table import SlotTable
+from negotop.pool.config.settings import Config
 from negotop.pool.shutdown import shutdown_threshold, shuts_down_within
 from negotop.pool.slot_ads import is_claimed, is_partitionable
-from negotop.pool.state import Pool
 
 _OF_A_CLAIMED_SLOT = (
     "name",
@@ -25,20 +25,20 @@ _OF_A_CLAIMED_SLOT = (
 )
 
 
-def visible(pool: Pool) -> Sequence[Ad]:
-    constraint = pool.config.expression("NEGOTIATOR_SLOT_CONSTRAINT")
+def visible(slots: Sequence[Ad], config: Config, now: int) -> Sequence[Ad]:
+    constraint = config.expression("NEGOTIATOR_SLOT_CONSTRAINT")
     if not constraint:
-        return pool.slots
-    return [pool.slots[n] for n in _passing(pool.slots, constraint, pool.now)]
+        return slots
+    return [slots[n] for n in _passing(slots, constraint, now)]
 
 
-def counted(slots: Sequence[Ad], pool: Pool, policy: Policy) -> Sequence[int]:
+def counted(slots: Sequence[Ad], config: Config, policy: Policy, now: int) -> Sequence[int]:
     """The places of those that make up the pool's size."""
-    constraint = pool.config.expression("NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT")
-    constraint = constraint or pool.config.expression("GROUP_DYNAMIC_MACH_CONSTRAINT")
+    constraint = config.expression("NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT")
+    constraint = constraint or config.expression("GROUP_DYNAMIC_MACH_CONSTRAINT")
     if not constraint:
         return range(len(slots))
-    return _passing([as_fetched(slot, policy) for slot in slots], constraint, pool.now)
+    return _passing([as_fetched(slot, policy) for slot in slots], constraint, now)
 
 
 def as_fetched(slot: Ad, policy: Policy) -> Ad:
@@ -69,11 +69,11 @@ def _passing(slots: Sequence[Ad], constraint: str, now: int) -> list[int]:
 
 
 class Trimmer:
-    def __init__(self, pool: Pool, policy: Policy) -> None:
+    def __init__(self, config: Config, policy: Policy, now: int) -> None:
         self._policy = policy
-        self._now = pool.now
-        self._threshold = int(shutdown_threshold(pool.config) or 0)
-        self._for_other_managers = pool.config.flag("MATCH_WORKING_CM_SLOTS")
+        self._now = now
+        self._threshold = int(shutdown_threshold(config) or 0)
+        self._for_other_managers = config.flag("MATCH_WORKING_CM_SLOTS")
 
     def keeps(self, slot: Ad) -> bool:
         policy = self._policy

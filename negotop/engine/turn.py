@@ -8,6 +8,7 @@ from negotop.engine.negotiation import Assignment, Negotiation
 from negotop.engine.ranks import Candidate
 from negotop.engine.requests import Request
 from negotop.engine.search import Budget, Refusal
+from negotop.engine.stock import charged
 from negotop.model.codes import Rejected, Stop
 from negotop.model.names import SEVERAL_USERS
 from negotop.model.observed import Match, Rejection, Turn
@@ -34,6 +35,8 @@ class _Visit:
         self._schedd = state.schedds[ad.schedd]
         self._ceiling = state.accountant.room_under_ceiling(ad.name)
         self._rejected: set[int] = set()
+        self._about = state.about_submitter(ad.name, turn.group)
+        self._wanted = 0  # slots, by the request that is being tried
         self._limited = False
         self._offered = self._tried = self._matched = 0
 
@@ -46,8 +49,7 @@ class _Visit:
         stop = self._work_through(requests, lenient)
         rank_only = lenient and self._budget.rank_only
         stayed = bool(stop) or self._limited or rank_only
-        untried = [part for part in kept_back if part[1].autocluster not in self._rejected]
-        schedd.note_untried(self._ad.name, [] if stayed else untried)
+        schedd.note_untried(self._ad.name, [] if stayed else kept_back, self._rejected)
         return replace(
             self._turn,
             offered=self._offered,
@@ -69,7 +71,8 @@ class _Visit:
                 continue
             self._offered += request.count
             sent = self._schedd.request_ad(request.job)
-            while request.count > 0 and not stop:
+            self._wanted = request.count
+            while self._wanted > 0 and not stop:
                 refusal = self._try(request, sent)
                 if refusal and refusal.limited and not policy.preemption and not policy.use_weights:
                     return Stop.LIMIT
@@ -87,7 +90,7 @@ class _Visit:
 
     def _try(self, request: Request, sent: Ad) -> Refusal | None:
         state, ad = self._state, self._ad
-        job = {**sent, **state.about_submitter(ad.name, self._turn.group)}  # usage is live
+        job = {**sent, **self._about}
         self._tried += 1
         kind = (ad.name, ad.schedd, request.autocluster)
         found = state.search.find(job, kind, self._schedd.schedd, self._budget)
@@ -105,7 +108,7 @@ class _Visit:
             job=request.job.id,
             submitter=self._ad.name,
             reason=reason,
-            waiting=request.count,
+            waiting=self._wanted,
             turn=len(self._state.turns),
             after=self._matched,
         )
@@ -120,10 +123,11 @@ class _Visit:
         slot = search.ad(found.slot)
         used_up = self._schedd.take(request, lambda other: search.fits(other, found.slot, slot))
         cost = search.take(job, found.slot)
-        victim = SEVERAL_USERS if found.evicts else state.slots.holders[found.slot]
+        victim = SEVERAL_USERS if found.evicts else state.slots.stock.holders[found.slot]
         self._charge(cost, slot, found, is_free=not victim)
         depth_first = state.policy.depth_first
-        request.count -= self._jobs_in(search.ad(found.slot), job) if depth_first else 1
+        self._about = state.about_submitter(self._ad.name, self._turn.group)  # usage is live
+        self._wanted -= self._jobs_in(search.ad(found.slot), job) if depth_first else 1
         self._matched += 1
         match = Match(
             job=request.job.id,
@@ -142,7 +146,7 @@ class _Visit:
         self._budget.used += cost
         if is_free:
             self._budget.used_free += cost
-        previous = state.slots.charged(slot)
+        previous = charged(slot, state.policy)
         if previous and not found.evicts and not state.policy.victims_keep_usage:
             state.accountant.charge(previous, -cost)
         state.accountant.charge(self._ad.name, cost)

@@ -5,17 +5,16 @@ from negotop.classad.classads import Ad, number
 from negotop.engine.policy import Policy
 from negotop.engine.trimming import as_fetched
 from negotop.model import versions
-from negotop.pool.state import Pool
+from negotop.pool.config.settings import Config
 
 
 class Weights:
-    def __init__(self, pool: Pool, policy: Policy) -> None:
-        config = pool.config
+    def __init__(self, config: Config, policy: Policy, now: int) -> None:
         self._policy = policy
         self._negotiators = config.expression("SLOT_WEIGHT") or "Cpus"
         can_force = config.version >= versions.FORCED_SLOT_WEIGHT
         self._forced = can_force and config.flag("FORCE_NEGOTIATOR_SLOT_WEIGHT")
-        self._now = pool.now
+        self._now = now
 
     def of(self, slot: Ad) -> float:
         return self._evaluate(slot) if self._policy.use_weights else 1.0

@@ -18,10 +18,9 @@ from negotop.readable import clip
 
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z_][\w.]*)\s*=(?![?!=])\s*(.*\S)\s*", re.ASCII)
 _NAME = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)
-# Most values need no check: a whole number, a string with no escapes, or a list of those.
-_SIMPLE = r'(?:"[^"]*+"|[1-9][0-9]{0,17}+|0)'
-_PLAIN = re.compile(rf"{_SIMPLE}|\{{ {_SIMPLE}(?:,{_SIMPLE})*+ \}}")
-_LONGEST_PLAIN = 10_000
+# Most values need no check: a plain number, a string with no escapes, or a list of those.
+_SIMPLE = r'(?:"[^"\\\0]{0,5000}+"|(?:[1-9][0-9]{0,17}+|0)(?:\.[0-9]{1,30}+)?)'
+_is_plain = re.compile(rf"{_SIMPLE}|\{{ {_SIMPLE}(?:,{_SIMPLE}){{0,199}}+ \}}").fullmatch
 _BANNER = re.compile(r"\s*(?:-- |#|All queues are empty|$)")
 _TABLE = re.compile(
     r"Last Priority Update|\s*(?:User )?Name\s{2,}|\s*OWNER\s+BATCH_NAME|\s*Group\s{2,}"
@@ -32,12 +31,6 @@ _BREAK = ("", "")
 
 class _BadLine(Exception):
     pass
-
-
-def _is_plain(text: str) -> bool:
-    if len(text) > _LONGEST_PLAIN or "\\" in text or "\0" in text:
-        return False
-    return _PLAIN.fullmatch(text) is not None
 
 
 class _Lines(dict[str, tuple[str, str]]):
@@ -142,20 +135,18 @@ class _LongForm:
         self._line = 1
 
     def read(self, text: str, start: int, end: int) -> None:
-        while start < end:
-            try:
-                start = self._read_alike(text, start) or self._read_block(text, start)
-            except _BadLine as bad:
-                raise self._error(text[start : text.find("\n\n", start)], *bad.args) from None
-
-    def _read_alike(self, text: str, start: int) -> int | None:
-        found = self._layouts.read(text, start)
-        if not found:
-            return None
-        ad, following = found
-        self.ads.append(ad)
-        self._line += len(ad) + 1
-        return following
+        read_alike = self._layouts.read
+        try:
+            while start < end:
+                found = read_alike(text, start)
+                if found:
+                    ad, start = found
+                    self.ads.append(ad)
+                    self._line += len(ad) + 1
+                else:
+                    start = self._read_block(text, start)
+        except _BadLine as bad:
+            raise self._error(text[start : text.find("\n\n", start)], *bad.args) from None
 
     def _read_block(self, text: str, start: int) -> int:
         if text[start] == "\n":

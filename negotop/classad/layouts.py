@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from itertools import compress
+from itertools import compress, count
 from operator import ne, or_
 
 # Given the opening of a line, such as `Cpus = `: the value that each rest of the line stands for.
@@ -23,6 +23,9 @@ class Layouts:
         for stencil in self._recent:
             found = stencil.read(text, start)
             if found:
+                if stencil is not self._recent[0]:  # the next ad is most likely like this one
+                    self._recent.remove(stencil)
+                    self._recent.insert(0, stencil)
                 return found
         return None
 
@@ -69,8 +72,8 @@ class _Stencil:
         self.varies = varies
         self._ad = ad  # the last that was read
         self._rests: tuple[str | None, ...] = (None,) * sum(varies)  # what filled its holes
-        self._names = list(compress(ad, varies))
-        self._values = [values_after(_opening_of(line)) for line in compress(lines, varies)]
+        values = (values_after(_opening_of(line)) for line in compress(lines, varies))
+        self._each_hole = list(zip(count(), compress(ad, varies), values))
         *pieces, ending = _between_the_holes(lines, varies)
         self._parts = [*(part for piece in pieces for part in (piece, "")), ending]
         # A pattern is slow to compare text, so it leaps to the end of each piece.
@@ -86,10 +89,9 @@ class _Stencil:
         if not text.startswith(expected, start):
             return None
         ad = self._ad.copy()
-        holes = zip(self._names, self._values, rests, self._rests, strict=True)
-        for name, values, rest, earlier in holes:
-            if rest != earlier:  # neighbours are often of one machine, or of one cluster
-                ad[name] = values[rest]
+        # Neighbours are often of one machine, or of one cluster.
+        for hole, name, values in compress(self._each_hole, map(ne, rests, self._rests)):
+            ad[name] = values[rests[hole]]
         self._ad, self._rests = ad, rests
         return ad, start + len(expected)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -51,11 +52,13 @@ def runs_of(
     is_parallel = batches[0][0].parallel
     for alike, autocluster, hold in zip(batches, autoclusters, holds, strict=True):
         kind = (autocluster, hold, alike[0].ad.get("jobprio"))
-        if kind != last:
-            runs.append(Run(autocluster, hold, []))
-            last = kind
         # A parallel job is in no batch, and asks for a slot for each of its nodes.
-        runs[-1].jobs.extend(alike * alike[0].nodes if is_parallel else alike)
+        jobs = alike * alike[0].nodes if is_parallel else alike
+        if kind == last:
+            runs[-1].jobs.extend(jobs)
+        else:
+            runs.append(Run(autocluster, hold, jobs.copy()))
+            last = kind
     return runs
 
 
@@ -69,7 +72,7 @@ class Queue:
         self._requests: dict[range | None, list[Request]] = {}  # until a job is taken
 
     def __len__(self) -> int:
-        return sum(self.by_hold().values())
+        return sum([len(run.jobs) - run.taken for run in self._runs])
 
     def __iter__(self) -> Iterator[tuple[Job, int, Hold | None]]:
         """Each job with its autocluster and its hold."""
@@ -78,10 +81,11 @@ class Queue:
                 yield job, run.autocluster, run.hold
 
     def by_hold(self) -> Counter[Hold | None]:
-        counts: dict[Hold | None, int] = {}
-        for run in self._runs:
-            counts[run.hold] = counts.get(run.hold, 0) + len(run.jobs) - run.taken
-        return Counter(counts)
+        counts: Counter[Hold | None] = Counter()
+        for run in filter(attrgetter("hold"), self._runs):
+            counts[run.hold] += run.count
+        counts[None] = len(self) - counts.total()
+        return +counts
 
     def requests(self, ad: SubmitterAd) -> list[Request]:
         """Jobs that were rejected in one spin come again in the next."""

@@ -167,12 +167,15 @@ class Search:
 
     def _scan(self, job: Ad, key: Hashable, offered: int, budget: Budget) -> MatchList:
         slots = self._slots
+        has_special = bool(self._carved or self._dynamic)
+        if budget.rank_only and not has_special:  # few slots prefer a job, so that test goes first
+            offered = slots.table.where(_PREFERS_JOB, Side.SLOT, job, offered & slots.stock.held)
         fitting = slots.table.fitting(job, without(offered, self._carved))
         held = fitting & slots.stock.held
         free = 0 if budget.rank_only else fitting ^ held
         by_rank, by_priority, refused = self._preemptible(job, held, budget) if held else (0, 0, 0)
         special = []
-        if self._carved or self._dynamic:
+        if has_special:
             special = self._partitionable_candidates(job, offered ^ fitting, budget)
         if not (free or by_rank or by_priority or special):  # as for most jobs on a full pool
             return MatchList(key, iter(()), bool(refused), limited=False)

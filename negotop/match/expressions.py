@@ -52,10 +52,14 @@ class Expressions:
         literal = as_literal(text)
         if literal:
             return {literal: self._everyone}
+        reference = syntax.as_reference(text)
+        literal = reference and _found_in_the_job(reference, side, asker)
+        if literal:
+            return {literal: self._everyone}
         memo = self._memos[side].get(text)
         if memo is None:
             memo = self._memos[side][text] = Memo(_ANSWERS_KEPT)
-        values = memo.get(asker.job)
+        values = memo.answers.get(memo.key_of(asker.job))
         if values is None or (needed and values.get(Gap.UNASKED, 0) & needed):
             inner = Asker(asker.job, set(), asker.depth + 1)
             values = self._from_parts(text, side, inner, needed)
@@ -152,6 +156,16 @@ class Expressions:
         opaque = values.pop(Gap.OPAQUE)
         add_all(values, self._clauses.values(question, needed & opaque), opaque)
         return values
+
+
+def _found_in_the_job(reference: syntax.Reference, side: Side, asker: Asker) -> str | None:
+    """A literal that is found there first. Those vary too much to be worth remembering."""
+    scope, name = reference
+    is_the_jobs = (scope == "target") == (side is Side.SLOT)
+    if not is_the_jobs or name == "currenttime" or name not in asker.job:
+        return None
+    asker.read.add(name)
+    return as_literal(asker.job[name])
 
 
 def _negated(values: Values) -> Values:

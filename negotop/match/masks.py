@@ -46,6 +46,11 @@ def _mask_of_code(coded: bytes, code: int) -> int:
     return int(coded.translate(digits), 2)
 
 
+def both(mask: int, other: int) -> int:
+    """`mask & other`, which need not be worked out if they are one object, as `everyone` is."""
+    return mask if mask is other else mask & other
+
+
 def without(mask: int, others: int) -> int:
     """`mask & ~others` takes longer, since Python has to complement a negative number twice."""
     return mask ^ (mask & others) if others else mask

@@ -1,6 +1,7 @@
 """Answers that are shared by all the jobs which agree on what was read of them."""
 
-from collections.abc import Set
+from collections.abc import Callable, Hashable
+from operator import methodcaller
 from typing import Generic, TypeVar
 
 from negotop.classad.classads import Ad
@@ -9,21 +10,32 @@ Answer = TypeVar("Answer")
 
 
 class Memo(Generic[Answer]):
-    __slots__ = ("_answers", "_most", "names")
+    """A job's answer is `answers.get(key_of(job))`."""
+
+    __slots__ = ("_most", "answers", "key_of", "names")
 
     def __init__(self, most: int) -> None:
         """It forgets all its answers when it has the `most` that it may."""
-        self.names: tuple[str, ...] = ()  # all that have been read for any answer
-        self._answers: dict[tuple[str | None, ...], Answer] = {}
+        self.names: frozenset[str] = frozenset()  # all that have been read for any answer
+        self.answers: dict[Hashable, Answer] = {}
+        self.key_of = _NO_KEY
         self._most = most
 
-    def get(self, job: Ad) -> Answer | None:
-        return self._answers.get(tuple(map(job.get, self.names)))
-
-    def put(self, job: Ad, read: Set[str], answer: Answer) -> None:
+    def put(self, job: Ad, read: set[str], answer: Answer) -> None:
         """`read` are the names that were looked up in the job to get the answer."""
-        new = read - set(self.names)
-        if new or len(self._answers) >= self._most:
-            self.names += tuple(new)
-            self._answers.clear()
-        self._answers[tuple(map(job.get, self.names))] = answer
+        if not read <= self.names:
+            self.names |= read
+            self.key_of = _key_of(tuple(self.names))
+            self.answers.clear()
+        elif len(self.answers) >= self._most:
+            self.answers.clear()
+        self.answers[self.key_of(job)] = answer
+
+
+def _key_of(names: tuple[str, ...]) -> Callable[[Ad], Hashable]:
+    if len(names) == 1:
+        return methodcaller("get", names[0])
+    return lambda job: tuple(map(job.get, names))
+
+
+_NO_KEY = _key_of(("",))  # no attribute has this name

@@ -11,7 +11,7 @@ from operator import sub
 from negotop.classad import classads
 from negotop.classad.classads import PLAIN_STRING
 from negotop.classad.conjuncts import ORDERINGS
-from negotop.match.masks import lowest, mask_of, without
+from negotop.match.masks import both, lowest, mask_of, without
 from negotop.match.values import (
     FALSE,
     TRUE,
@@ -43,7 +43,7 @@ def combined(operator: str, left: Values, right: Values) -> Values:
     values: Values = {}
     for first, first_slots in left.items():
         for second, second_slots in right.items():
-            slots = first_slots & second_slots
+            slots = both(first_slots, second_slots)
             if slots and has_too_many:
                 add(values, Gap.OPAQUE, slots)
             elif slots:
@@ -56,7 +56,7 @@ def as_literals(values: Values) -> dict[str | Gap, int]:
     literals: dict[str | Gap, int] = {}
     for piece, slots in values.items():
         for literal, own in _listed(piece, slots).items():
-            literals[literal] = literals.get(literal, 0) | own
+            add(literals, literal, own)
     return literals
 
 
@@ -67,7 +67,7 @@ def where_true(values: Values) -> int:
         if isinstance(piece, Numbers):
             true |= without(slots, piece.spread.line.equal_to(-piece.added))
         elif isinstance(piece, str) and _holds(piece):
-            true |= slots
+            true = true | slots if true else slots
     return true
 
 

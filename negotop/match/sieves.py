@@ -4,7 +4,7 @@ A workflow may size each job by its input. Its jobs then all differ, yet they ag
 but memory and disk, and on each of those with many others.
 """
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
@@ -14,19 +14,19 @@ from negotop.match.masks import without
 from negotop.match.memo import Memo
 from negotop.match.operators import where_true
 from negotop.match.questions import Side
-from negotop.match.values import Gap
+from negotop.match.values import Gap, add
 
 _AMOUNTS = frozenset({"requestmemory", "requestdisk"})
 _MOST_UNFOLDED = 2000  # names can refer to each other without end
 _ANSWERS_KEPT = 1 << 13
 
 
-class _Passed(NamedTuple):
+class _Passed(Struct, frozen=True, gc=False):
     slots: int  # those that no condition is known to shut out
     in_doubt: int  # those of them for which a dear condition has not been judged
 
 
-class _Sieve(NamedTuple):
+class _Sieve(Struct, frozen=True):
     """Conditions that name the same amounts."""
 
     conditions: dict[str, int]  # each with the slots that set it
@@ -35,7 +35,7 @@ class _Sieve(NamedTuple):
 
 class Sieves:
     def __init__(self, columns: Columns, expressions: Expressions) -> None:
-        self.job_names: set[str] = set()  # all that have been looked up in a job
+        self.job_names = {"requirements"}  # all that have been looked up in a job
         self._columns = columns
         self._expressions = expressions
         self._everyone = columns.everyone
@@ -44,29 +44,20 @@ class Sieves:
 
     def where(self, text: str, side: Side, job: Ad, within: int) -> int:
         """Dear conditions come last, so that they see only the slots that are left."""
-        if side is Side.JOB:
-            text = self._meaning_in(job, text)
         in_doubt = []
         for sieve in self._sieves[side].get(text) or self._make(text, side):
-            passed = sieve.memo.get(job) or self._sift(sieve, side, job, 0)
+            memo = sieve.memo
+            passed = memo.answers.get(memo.key_of(job)) or self._sift(sieve, side, job, 0)
             if passed.slots is not self._everyone:
                 within &= passed.slots
-            if not within:
-                return 0
+                if not within:
+                    return 0
             if passed.in_doubt:
                 in_doubt.append((sieve, passed.in_doubt))
         for sieve, slots in in_doubt:
             if slots & within:
                 within &= self._sift(sieve, side, job, within).slots
         return within
-
-    def _meaning_in(self, job: Ad, text: str) -> str:
-        """What it stands for, if it is the name of one of the job's attributes."""
-        kind, parts = syntax.shape(text)
-        if kind != "name" or parts[0] == "currenttime":
-            return text
-        self.job_names.add(parts[0])
-        return job.get(parts[0], text)
 
     def _make(self, text: str, side: Side) -> list[_Sieve]:
         conditions = _unfolded(text, side, self._columns)
@@ -87,12 +78,16 @@ class Sieves:
         asker = Asker(job, set())
         slots, in_doubt = self._everyone, 0
         for condition, setting in sieve.conditions.items():
-            tested = slots & setting
+            tested = slots if setting is self._everyone else slots & setting
             if tested:
                 values = self._expressions.values(condition, side, asker, needed & tested)
-                unasked = values.get(Gap.UNASKED, 0) & tested
-                slots ^= without(tested, where_true(values) | unasked)
-                in_doubt |= unasked
+                passing = where_true(values)
+                if Gap.UNASKED in values:
+                    passing |= values[Gap.UNASKED]
+                    in_doubt |= values[Gap.UNASKED] & tested
+                if tested is not slots:
+                    passing |= slots ^ tested
+                slots &= passing
         passed = _Passed(self._kept_once(slots), in_doubt & slots)
         sieve.memo.put(job, asker.read, passed)
         self.job_names |= asker.read
@@ -118,8 +113,7 @@ def _unfolded(text: str, side: Side, columns: Columns) -> dict[str, int]:
         pending += reversed(parts)
         for _, own in parts:
             slots = without(slots, own)
-        if slots:
-            conditions[condition] = conditions.get(condition, 0) | slots
+        add(conditions, condition, slots)
     return conditions
 
 

@@ -20,6 +20,7 @@ from negotop.match.sieves import Sieves
 from negotop.match.values import extremes
 
 _REQUIREMENTS = "MY.Requirements"
+_JOB, _SLOT = Side  # an enum is slow to look into
 
 
 class SlotTable:
@@ -79,15 +80,17 @@ class SlotTable:
 
     def fitting(self, job: Ad, within: int) -> int:
         """The slots that meet the job's Requirements, and whose own the job meets."""
-        wanted = self.where(_REQUIREMENTS, Side.JOB, job, within)
-        return self.where(_REQUIREMENTS, Side.SLOT, job, wanted)
+        wanted = self.where(_REQUIREMENTS, _JOB, job, within)
+        return self.where(_REQUIREMENTS, _SLOT, job, wanted)
 
     def where(self, text: str, side: Side, job: Ad, within: int) -> int:
         """The slots, among those of `within`, for which the expression is true."""
         if not within:
             return 0
+        is_the_jobs_own = text == _REQUIREMENTS and side is _JOB
+        meaning = job.get("requirements", text) if is_the_jobs_own else text
         try:
-            return self._sieves.where(text, side, job, within)
+            return self._sieves.where(meaning, side, job, within)
         except Circular:
             question = self.question(text, side, job)
             self._sieves.job_names.update(question.job)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from negotop.classad import syntax
 from negotop.classad.classads import PLAIN_STRING
-from negotop.match.masks import NumberLine, lowest, mask_of, masks_by
+from negotop.match.masks import Key, NumberLine, both, lowest, mask_of, masks_by
 
 TRUE, FALSE, UNDEFINED = "true", "false", "undefined"
 # Python adds and orders numbers of these forms exactly as ClassAds do.
@@ -88,14 +88,14 @@ class Sorted(NamedTuple):
     lacking: int
 
 
-def add(values: Values, piece: Piece, slots: int) -> None:
+def add(values: dict[Key, int], piece: Key, slots: int) -> None:
     if slots:
         values[piece] = values[piece] | slots if piece in values else slots
 
 
 def add_all(values: Values, others: Values, within: int) -> None:
     for piece, slots in others.items():
-        add(values, piece, slots & within)
+        add(values, piece, both(slots, within))
 
 
 def extremes(values: Values, among: int) -> Iterator[tuple[float, int]]:

@@ -210,6 +210,8 @@ def functions(text: str) -> frozenset[str]:
 @lru_cache(maxsize=1 << 12)
 def with_fixed_clock(text: str) -> str:
     """time() always reads the real clock, whereas CurrentTime can be set."""
+    if "time" not in text.lower():
+        return text
     return re.sub(
         rf"({_STRING})|\b(?i:time)\s*\(\s*\)", lambda found: found[1] or "CurrentTime", text
     )

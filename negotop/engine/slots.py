@@ -15,7 +15,6 @@ from negotop.engine.ranks import single
 from negotop.engine.stock import Stock
 from negotop.match.masks import masks_by, members
 from negotop.match.table import SlotTable
-from negotop.pool.addresses import can_talk, ip_versions
 from negotop.pool.schedds import Schedd
 from negotop.pool.state import Pool
 
@@ -73,11 +72,7 @@ class Slots:
     def open_to(self, schedd: Schedd) -> int:
         """Not those that another schedd has claimed whole, nor those that it cannot reach."""
         closed = sum(mask for name, mask in self._claimed_by.items() if name != schedd.name)
-        if schedd.ip_versions in ("4", "6"):
-            for versions, mask in self._speaking.items():
-                if not can_talk(versions, schedd.ip_versions):
-                    closed |= mask
-        return self.table.everyone ^ closed
+        return self.table.everyone ^ (closed | self.table.out_of_reach(schedd.ip_versions))
 
     @cached_property
     def _claimed_by(self) -> dict[str, int]:
@@ -88,10 +83,6 @@ class Slots:
             if name is not None:
                 claimed[name] = claimed.get(name, 0) | 1 << slot
         return claimed
-
-    @cached_property
-    def _speaking(self) -> dict[str, int]:
-        return masks_by([ip_versions(slot, "myaddress") for slot in self.table.slots])
 
     def live_usage(self, accountant: Accountant) -> dict[str, str]:
         """Attributes for the request, through which slots see their holders' live usage."""

@@ -4,16 +4,16 @@ A *unit* is a static slot, or a partitionable one with its dynamic slots. Its ro
 the dynamic slots, the slot as it is, then the slot emptied. A mask of units has the emptied rows.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad, flag, number
 from negotop.classad.columns import columns_of
-from negotop.match.masks import mask_of, masks_by, members, without
+from negotop.match.masks import mask_of, members, without
 from negotop.match.questions import Side
 from negotop.match.table import SlotTable
-from negotop.pool.addresses import can_talk, ip_versions
 from negotop.pool.config.settings import Config
 from negotop.pool.schedds import Schedd
 from negotop.pool.shutdown import shutdown_threshold, shuts_down_within
@@ -46,6 +46,16 @@ class Unit(NamedTuple):
     children: list[Ad]
 
 
+class _State(NamedTuple):
+    is_free: bool
+    is_partitionable: bool
+    has_cores: bool
+    checks_size: bool
+    is_draining: bool
+    is_offline: bool
+    is_broken: bool
+
+
 class Inventory:
     def __init__(self, slots: Sequence[Ad], now: int) -> None:
         self._slots = slots
@@ -56,25 +66,30 @@ class Inventory:
             rows += [*unit.children, unit.slot, unit.slot]
             self.units[len(rows) - 1] = unit
             last_rows[unit.machine] = len(rows) - 1
-        self.table = SlotTable(rows, now, self._columns(rows))
+        # One pass, since fetching an ad from memory is the dear part.
+        changes = {}
+        rows_in: defaultdict[_State, list[int]] = defaultdict(list)
+        for row, unit in self.units.items():
+            state = _state_of(unit.slot)
+            rows_in[state].append(row)
+            changes[row] = _emptying(unit, state)
+        self.table = SlotTable(rows, now, _columns(rows, changes))
         self.everything = mask_of(self.units)
         self.present = self.table.everyone ^ self.everything  # the rows of the real slots
         self._children = self.present ^ (self.everything >> 1)
         self._last_rows = mask_of(last_rows.values())
         self._other_rows = self.table.everyone ^ self._last_rows
 
-        units = self.units.items()
-        self.free = mask_of(row for row, unit in units if is_free(unit.slot))
-        self.divisible = mask_of(row for row, unit in units if is_partitionable(unit.slot))
-        self.has_cores = self.free & mask_of(
-            row for row, unit in units if number(unit.slot, "cpus", 1) > 0
-        )
-        self.checks_size = mask_of(
-            row for row, unit in units if "withinresourcelimits" in unit.slot
-        )
-        self.draining = mask_of(row for row, unit in units if is_draining(unit.slot))
-        self.offline = mask_of(row for row, unit in units if flag(unit.slot, "offline"))
-        self.broken = mask_of(row for row, unit in units if broken_by(unit.slot))
+        def where(fact: Callable[[_State], bool]) -> int:
+            return mask_of(chain.from_iterable(map(rows_in.__getitem__, filter(fact, rows_in))))
+
+        self.free = where(lambda state: state.is_free)
+        self.divisible = where(lambda state: state.is_partitionable)
+        self.has_cores = where(lambda state: state.is_free and state.has_cores)
+        self.checks_size = where(lambda state: state.checks_size)
+        self.draining = where(lambda state: state.is_draining)
+        self.offline = where(lambda state: state.is_offline)
+        self.broken = where(lambda state: state.is_broken)
 
         # Every census needs these.
         out_of_order = self.offline | self.broken
@@ -82,19 +97,6 @@ class Inventory:
         self.in_service = without(self.everything, out_of_order | self.draining)
         self.indivisible = self.everything ^ self.divisible
         self.taken_whole = without(self.indivisible, self.free)
-
-    def _columns(self, rows: list[Ad]) -> dict[str, list[str | None]]:
-        columns: dict[str, list[str | None]] = {}
-        if any("negotiatorrequirements" in slot for slot in self._slots):
-            columns["requirements"] = [
-                slot.get("negotiatorrequirements", slot.get("requirements")) for slot in rows
-            ]
-        changes = {row: _emptying(unit) for row, unit in self.units.items()}
-        columns |= columns_of(rows, set().union(*changes.values()).difference(columns))
-        for row, texts in changes.items():
-            for name, text in texts.items():
-                columns[name][row] = text
-        return columns
 
     def is_of(self, slots: Sequence[Ad], now: int) -> bool:
         return slots is self._slots and now == self.table.now
@@ -134,14 +136,7 @@ class Inventory:
 
     def out_of_reach(self, schedd: Schedd) -> int:
         """The rows that have no IP version in common with it."""
-        if schedd.ip_versions not in ("4", "6"):
-            return 0
-        speaking = self._by_ip_versions.items()
-        return sum(rows for spoken, rows in speaking if not can_talk(spoken, schedd.ip_versions))
-
-    @cached_property
-    def _by_ip_versions(self) -> dict[str, int]:
-        return masks_by([ip_versions(slot, "myaddress") for slot in self.table.slots])
+        return self.table.out_of_reach(schedd.ip_versions)
 
 
 def _units(slots: Iterable[Ad]) -> list[Unit]:
@@ -163,21 +158,47 @@ def _units(slots: Iterable[Ad]) -> list[Unit]:
     return sorted(units.values(), key=lambda unit: unit.machine)
 
 
-def _emptying(unit: Unit) -> _Changes:
+def _state_of(slot: Ad) -> _State:
+    return _State(
+        is_free(slot),
+        is_partitionable(slot),
+        number(slot, "cpus", 1) > 0,
+        "withinresourcelimits" in slot,
+        is_draining(slot),
+        flag(slot, "offline"),
+        bool(broken_by(slot)),
+    )
+
+
+def _columns(rows: list[Ad], changes: dict[int, _Changes]) -> dict[str, list[str | None]]:
+    """Those in which the table differs from the ads."""
+    names: set[str] = set().union(*changes.values())
+    columns = columns_of(rows, {*names, "negotiatorrequirements"})
+    substitutes = columns.pop("negotiatorrequirements")
+    if any(substitutes):
+        pairs = zip(substitutes, rows, strict=True)
+        columns["requirements"] = [text or slot.get("requirements") for text, slot in pairs]
+    for row, texts in changes.items():
+        for name, text in texts.items():
+            columns[name][row] = text
+    return columns
+
+
+def _emptying(unit: Unit, state: _State) -> _Changes:
     slot = unit.slot
     changes: _Changes = {}
-    if is_partitionable(slot):
+    if state.is_partitionable:
         changes |= refilled(slot, unit.children)
         changes["numdynamicslots"] = "0"
     elif is_dynamic(slot):  # its parent's ad is missing, and may have all that the machine has
         changes |= {
             name: slot[f"total{name}"] for name in resources(slot) if f"total{name}" in slot
         }
-    is_taken = not is_free(slot)
+    is_taken = not state.is_free
     if is_taken:
         changes |= _UNCLAIMED
     # A slot that is closed for the present does not show its usual START.
     is_closed = is_taken and slot["requirements"].lower() == "false"
-    if is_closed or is_draining(slot) or broken_by(slot):
-        changes["requirements"] = BIG_ENOUGH if "withinresourcelimits" in slot else "true"
+    if is_closed or state.is_draining or state.is_broken:
+        changes["requirements"] = BIG_ENOUGH if state.checks_size else "true"
     return changes

@@ -95,6 +95,8 @@ def _of_literals(operator: str, first: str, second: str) -> str | Gap:
         return str(_SUMS[operator](left, right))
     if left is not None and _ignores_the_other(operator, second):
         first = "1"
+    elif first[0] == '"' and _ignores_the_other(operator, second):
+        first = '""'
     return folded(f"({first}) {operator} ({second})")
 
 

@@ -49,7 +49,7 @@ class Sieves:
             memo = sieve.memo
             passed = memo.answers.get(memo.key_of(job)) or self._sift(sieve, side, job, 0)
             if passed.slots is not self._everyone:
-                within &= passed.slots
+                within = passed.slots if within is self._everyone else within & passed.slots
                 if not within:
                     return 0
             if passed.in_doubt:
@@ -87,7 +87,7 @@ class Sieves:
                     in_doubt |= values[Gap.UNASKED] & tested
                 if tested is not slots:
                     passing |= slots ^ tested
-                slots &= passing
+                slots = passing if slots is self._everyone else slots & passing
         passed = _Passed(self._kept_once(slots), in_doubt & slots)
         sieve.memo.put(job, asker.read, passed)
         self.job_names |= asker.read

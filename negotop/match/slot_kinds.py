@@ -44,12 +44,12 @@ class Kinds:
     def ad(self, kind: int) -> Any:
         ad = self._ads.get(kind)
         if ad is None:
-            ad = classads.compile_ad(self._attributes(self.rows[kind]).items(), self._now)
+            ad = classads.compile_ad(self.attributes(self.rows[kind]).items(), self._now)
             if len(self.rows) <= FEW:
                 self._ads[kind] = ad
         return ad
 
-    def _attributes(self, row: Row) -> Ad:
+    def attributes(self, row: Row) -> Ad:
         return {name: text for name, text in zip(self.names, row, strict=True) if text is not None}
 
     def verdicts(self, text: str, of_the_slot: bool, job: Ad) -> str | None:
@@ -74,7 +74,7 @@ class Kinds:
         values = [value for row in self.rows for value in row if value is not None]
         if has_scopes or not all(map(syntax.is_literal, values)):
             return None
-        tests = [_put_in(text, of_the_slot, job, self._attributes(row)) for row in self.rows]
+        tests = [_put_in(text, of_the_slot, job, self.attributes(row)) for row in self.rows]
         if any(_UNKNOWN_SCOPE in test for test in tests):
             return None
         digits = ",".join(_DIGIT.format(test) for test in tests)

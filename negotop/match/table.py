@@ -6,18 +6,19 @@ those of the ClassAd library.
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import filterfalse
+from itertools import compress, count, filterfalse
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad, Circular, Value
 from negotop.match.clauses import Clauses
 from negotop.match.columns import Column, Columns
 from negotop.match.expressions import Asker, Expressions
-from negotop.match.masks import lowest, masks_by
+from negotop.match.masks import lowest, mask_of, masks_by
 from negotop.match.operators import MIRRORED, where_true
 from negotop.match.questions import Question, Questions, Side
 from negotop.match.sieves import Sieves
 from negotop.match.values import extremes
+from negotop.pool.addresses import IP_VERSIONS, can_talk, ip_versions
 
 _REQUIREMENTS = "MY.Requirements"
 _JOB, _SLOT = Side  # an enum is slow to look into
@@ -37,6 +38,7 @@ class SlotTable:
         self._clauses = Clauses(self._columns)
         self._expressions = Expressions(self._columns, self._questions, self._clauses)
         self._sieves = Sieves(self._columns, self._expressions)
+        self._out_of_reach: dict[str, int] = {}
         self._named: dict[str, dict[str, int]] = {}
 
     def ad(self, slot: int) -> Ad:
@@ -63,6 +65,20 @@ class SlotTable:
             masks = masks_by(self.column(name)) if wanted else {}
             self._named[name] = {text: masks[text] for text in sorted(wanted)}
         return self._named[name]
+
+    def out_of_reach(self, spoken: str) -> int:
+        """The slots that share no IP version with a daemon that speaks these."""
+        if spoken not in ("4", "6"):
+            return 0
+        if spoken not in self._out_of_reach:
+            kinds = self._columns.kinds_for(["myaddress", IP_VERSIONS])
+            are_deaf = [
+                not can_talk(ip_versions(attributes, "myaddress"), spoken)
+                for attributes in map(kinds.attributes, kinds.rows)
+            ]
+            slots = compress(count(), map(are_deaf.__getitem__, kinds.of_slot))
+            self._out_of_reach[spoken] = mask_of(slots)
+        return self._out_of_reach[spoken]
 
     def question(self, text: str, side: Side, job: Ad) -> Question:
         return self._questions.about(text, side, job)

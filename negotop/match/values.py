@@ -8,6 +8,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum, auto
 from functools import cached_property, lru_cache
+from itertools import compress, count, repeat
+from operator import is_
 from typing import NamedTuple
 
 from negotop.classad import syntax
@@ -50,8 +52,9 @@ class Spread:
     @cached_property
     def line(self) -> NumberLine:
         """Only for numbers."""
-        numbers = {text: number_in(text) or 0 for text in set(self.texts.values())}
-        return NumberLine({slot: numbers[text] for slot, text in self.texts.items()})
+        numbers = {text: float(text) for text in set(self.texts.values())}
+        of_each = map(numbers.__getitem__, self.texts.values())
+        return NumberLine(dict(zip(self.texts, of_each, strict=True)))
 
     @cached_property
     def spellings(self) -> dict[str, list[str]]:
@@ -134,18 +137,21 @@ class _Type(IntEnum):
 
 def sort_out(column: Sequence[str | None], texts: Collection[str | None]) -> Sorted:
     """`texts` are the column's distinct ones."""
-    if len(texts) == 1:
-        masks: dict[str | _Type | None, int] = dict.fromkeys(texts, (1 << len(column)) - 1)
+    groups = _groups(texts)
+    distinct = set(groups.values())
+    if len(distinct) == 1:
+        masks = dict.fromkeys(distinct, (1 << len(column)) - 1)
     else:
-        groups = _groups(texts)
         masks = masks_by(list(map(groups.__getitem__, column)))
     lacking = masks.pop(None, 0)
     values: Values = {}
     expressions = {}
     for group, slots in masks.items():
         if isinstance(group, _Type):
-            own = {slot: text for slot, text in enumerate(column) if text and groups[text] is group}
-            values[_standing_for(own, group)] = slots
+            are_of_it = list(map(is_, map(groups.__getitem__, column), repeat(group)))
+            own = filter(None, compress(column, are_of_it))
+            by_slot = dict(zip(compress(count(), are_of_it), own, strict=True))
+            values[_standing_for(by_slot, group)] = slots
         elif group and (literal := as_literal(group)):
             add(values, literal, slots)
         elif group:

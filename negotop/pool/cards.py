@@ -35,8 +35,8 @@ def inlined(slot: Ad) -> Ad:
 
 def all_inlined(slots: list[Ad]) -> list[Ad]:
     kinds = {slot.get("machineresources") for slot in slots}
-    lists = {name for resources in kinds for name in _possible_lists(resources)}
-    return [inlined(slot) if slot.keys() & lists else slot for slot in slots]
+    lists = [name for resources in kinds for name in _possible_lists(resources)]
+    return [slot if slot.keys().isdisjoint(lists) else inlined(slot) for slot in slots]
 
 
 def pooled(parent: Ad, children: Iterable[Ad]) -> dict[str, str]:

@@ -107,11 +107,10 @@ def children_by_parent(slots: Iterable[Ad]) -> dict[str, list[Ad]]:
 
 
 def _total(slots: list[Ad], name: str) -> float:
-    total = 0.0
-    for slot in slots:
-        text = slot.get(name, "0")
-        total += float(text) if text.isdecimal() else number({"size": text}, "size")
-    return total
+    texts = [slot.get(name, "0") for slot in slots]
+    if "".join(texts).isdecimal():
+        return sum(map(float, texts))
+    return sum(number({"size": text}, "size") for text in texts)
 
 
 def refilled(parent: Ad, children: list[Ad]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from negotop.pool.state import Pool
 from negotop.sim.clock import Clock
 from negotop.sim.schedd.claims import Claims, Occupant
 from negotop.sim.schedd.queues import Queues, queue_of
-from negotop.sim.startd.machines import Machines
+from negotop.sim.startd.machines import MachinesForAMoment
 
 
 class Placement(NamedTuple):
@@ -22,14 +22,14 @@ class Placement(NamedTuple):
 
 def place(pool: Pool, assignments: list[Assignment]) -> Placement:
     names = {name for each in assignments for name in (each.slot, *each.evicts)}
-    named = zip(map(name_of, pool.slots), pool.slots, strict=True)
+    named = zip(map(name_of, pool.slots), pool.slots, strict=True) if names else ()
     slots = {name: slot for name, slot in named if name in names}
     # A match to an offline slot only asks for the machine to be woken.
     assignments = [each for each in assignments if not flag(slots[each.slot], "offline")]
     queues = Queues()
     for queue in {queue_of(each.job) for each in assignments}:
         queues.idle[queue] = list(pool.idle[queue])
-    machines = Machines(list(slots.values()), pool.config, pool.now)
+    machines = MachinesForAMoment(list(slots.values()), pool.config, pool.now)
     claims = Claims(pool, machines, queues, Clock(pool.now), Random(0))
     for name, slot in slots.items():
         if is_claimed(slot) and not is_partitionable(slot):

@@ -82,11 +82,12 @@ def _rounded_up(asked: float, resource: str, parent: Ad) -> float:
 
 
 def carved(parent: Ad, job: Ad, name: str, now: int) -> tuple[Ad, Ad]:
-    """The dynamic slot of that name, and what is left of its parent."""
+    """What the dynamic slot of that name does not inherit, and what is left of its parent."""
     sizes = sizes_for(parent, job, now)
     cards_taken, cards_left = cards.divided(parent, job, sizes, now)
     left = {key: amount(number(parent, key) - size) for key, size in sizes.items()}
-    child = {**parent, **{key: amount(size) for key, size in sizes.items()}, **cards_taken}
+    child = {key: amount(size) for key, size in sizes.items()}
+    child |= cards_taken
     child |= {"name": syntax.quote(name), "slottype": '"Dynamic"'}
     child |= {"dynamicslot": "true", "partitionableslot": "false"}
     return child, {**parent, **left, **cards_left, **_counted(parent, 1)}

@@ -64,12 +64,17 @@ class Machines:
             prefix, _, host = name.partition("@")
             names = (f"{prefix}_{n}@{host}" for n in count(1))
             own = next(free for free in names if free not in self.slots)
-            slot, left = carving.carved(slot, job.ad, own, now)
+            child, left = carving.carved(slot, job.ad, own, now)
             self._put(name, left)
+            self._put(own, self._dynamic_slot(slot, child, job, now))
             name = own
-        self._put(name, carving.claimed(slot, job, now))
+        else:
+            self._put(name, carving.claimed(slot, job, now))
         self._retires_at[name] = now
         return name
+
+    def _dynamic_slot(self, parent: Ad, own: Ad, job: Job, now: int) -> Ad:
+        return carving.claimed({**parent, **own}, job, now)
 
     def activate(self, name: str, job: Job, start: int, now: int) -> None:
         slot = {**self.slots[name], "activity": '"Busy"', "jobstart": str(start)}
@@ -153,6 +158,13 @@ class Machines:
         self._retires_at[name] = moment
         if self._shows_retirement and (moment > now or self._lists_children):
             self._retiring[name] = None
+
+
+class MachinesForAMoment(Machines):
+    """For claims that will never run, so a new dynamic slot needs only its name and its size."""
+
+    def _dynamic_slot(self, parent: Ad, own: Ad, job: Job, now: int) -> Ad:
+        return own
 
 
 def retirement_of(slot: Ad, job: Ad, now: int) -> float:

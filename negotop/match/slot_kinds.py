@@ -28,7 +28,7 @@ class Kinds:
         numbers = {key: kind for kind, key in enumerate(dict.fromkeys(keys))}
         self.of_slot = list(map(numbers.__getitem__, keys)) if columns else [0] * size
         self.rows: list[Row] = (
-            [(key,) for key in numbers] if len(columns) == 1 else list(numbers or [()])
+            [(key,) for key in numbers] if len(columns) == 1 else list(numbers if columns else [()])
         )
         self._ads: dict[int, Any] = {}
         self._tests: dict[tuple[str, bool, tuple[str, ...]], str | None] = {}

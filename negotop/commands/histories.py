@@ -42,6 +42,7 @@ class Past:
     names: Sequence[str] = ()
     since: str | None = None
     quietly: bool = False
+    reuses_survey: bool = False  # the pool has just been asked, with all its jobs
 
     @property
     def may_exist(self) -> bool:
@@ -80,7 +81,11 @@ class Past:
             return [*kinds, {word: word for word in words}]
 
         pool = self.pools.now(
-            grouped=False, quietly=self.quietly, other_jobs=other_jobs, macros=macros.names_in(text)
+            grouped=False,
+            quietly=self.quietly,
+            other_jobs=other_jobs,
+            macros=macros.names_in(text),
+            reuse=self.reuses_survey,
         )
         if self.pools.folder and with_history:
             schedds = [each.config for each in pool.schedds.values()]

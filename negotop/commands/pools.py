@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from negotop.classad.classads import Ad
     from negotop.inputs.pools.directory import Directory
     from negotop.inputs.pools.roll_call import RollCall
-    from negotop.inputs.pools.survey import OtherJobs, Survey
+    from negotop.inputs.pools.survey import OtherJobs, Survey, Surveyed
     from negotop.inputs.web import Web
     from negotop.past.history_ads import PastJobs
     from negotop.pool.state import Pool
@@ -36,6 +36,7 @@ class Pools:
         self._web: Web | None = None
         self._roll: RollCall | None = None
         self._sought: JobName | None = None
+        self._surveyed: Surveyed | None = None
 
     def seek(self, name: str | None) -> None:
         """Say what the command is about. If that is a job, other schedds are not waited for."""
@@ -97,9 +98,14 @@ class Pools:
         quietly: bool = False,
         other_jobs: "OtherJobs" = lambda _: (),
         macros: Collection[str] = (),
+        reuse: bool = False,
     ) -> "Pool":
-        """The last two are for a live pool, which sends only the attributes and knobs in use."""
+        """The last three are for a live pool, which sends only the attributes and knobs in use.
+
+        With `reuse`, the last survey will do if it has those.
+        """
         from negotop.inputs.pools.snapshot import load_snapshot
+        from negotop.pool.assemble import assemble
 
         if self.folder:
             return load_snapshot(self.folder, self._options.negotiator)
@@ -108,4 +114,6 @@ class Pools:
         survey.macros = macros
         with Progress(shown=not quietly) as progress:
             survey.progress = progress.say
-            return survey.pool()
+            earlier = self._surveyed if reuse else None
+            self._surveyed = survey.widen(earlier) if earlier else survey.take()
+            return assemble(self._surveyed.dumps, survey.directory.name)

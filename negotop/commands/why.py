@@ -17,7 +17,7 @@ from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.model.observed import JobEvent
 from negotop.output.layout import notes
 from negotop.output.progress import Progress, complain
-from negotop.output.why import answer_json, answer_lines
+from negotop.output.why import answer_json, answer_lines, forecast_lines
 from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.window import Window
 from negotop.pool.state import Pool
@@ -69,19 +69,22 @@ def run(options: Options) -> None:
     pools = inputs.pools
     if snapshot:
         pools = Pools(PoolOptions(pool=str(snapshot), negotiator=options.negotiator))
-    past = Past(pools, options.histories)
+    past = Past(pools, options.histories, reuses_survey=True)
     answers, remarks = answer(logged, pool, partial(look_up, past))
     if options.histories and not pool:
         raise UsageError("--history gives a forecast, which needs the pool as it is; add --pool")
+    if not options.json:
+        texts = ("\n".join(answer_lines(each, now)) for each in answers)
+        print("\n\n".join(texts), *notes(remarks), sep="\n", flush=True)
+    added: list[str] = []
     if pool and not options.no_forecast:
         answers, more = with_forecasts(answers, pool, past)
-        remarks = list(dict.fromkeys([*remarks, *more]))
-
+        added = [each for each in dict.fromkeys(more) if each not in remarks]
     if options.json:
-        print(*(answer_json(each, remarks) for each in answers), sep="\n")
+        print(*(answer_json(each, [*remarks, *added]) for each in answers), sep="\n")
         return
-    texts = ("\n".join(answer_lines(each, now)) for each in answers)
-    print("\n\n".join(texts), *notes(remarks), sep="\n")
+    for line in (*forecast_lines(answers), *notes(added)):
+        print(line)
 
 
 def _lone_snapshot(inputs: Inputs) -> Path | None:

@@ -8,6 +8,7 @@ from negotop.model.answers import Answer
 from negotop.model.codes import Basis
 from negotop.output.jsonlines import iso_time
 from negotop.output.layout import as_of, paragraph, paragraph_or_item
+from negotop.readable import short
 from negotop.words.forecast import method, outlook, should
 
 _SOURCES = {
@@ -25,8 +26,15 @@ def answer_lines(answer: Answer, now: datetime) -> Iterator[str]:
         yield from paragraph_or_item(line)
     for remedy in answer.remedies:
         yield from paragraph(remedy.effect)
-    yield from paragraph(_forecast_in_words(answer))
     yield from paragraph(_provenance(answer, now))
+
+
+def forecast_lines(answers: Sequence[Answer]) -> Iterator[str]:
+    for answer in answers:
+        if answer.forecast:
+            yield ""
+            yield from paragraph(f"Forecast for {short(answer.subject)}:")
+            yield from paragraph(_forecast_in_words(answer))
 
 
 def _forecast_in_words(answer: Answer) -> str:

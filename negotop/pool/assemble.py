@@ -12,13 +12,15 @@ from negotop.model.codes import Reality
 from negotop.model.names import DEDICATED
 from negotop.pool import cards
 from negotop.pool.collector_order import in_collectors_order
+from negotop.pool.config.local_names import negotiators_beside
 from negotop.pool.config.settings import LEFT_OUT, Config, Setting
 from negotop.pool.config.unknown_macros import ALL_OTHERS
 from negotop.pool.crosscheck import QueueCheck, once_each
-from negotop.pool.dumps import Dumps
+from negotop.pool.dumps import Dumps, negotiators_of
 from negotop.pool.jobs import Job, job_from, schedd_named_by
+from negotop.pool.notes import Note, Topic, schedds_in
 from negotop.pool.schedds import Schedd, ScheddReader
-from negotop.pool.state import NO_CONFIG, Pool
+from negotop.pool.state import Pool
 from negotop.pool.submitters import (
     SubmitterAd,
     account_from,
@@ -52,15 +54,17 @@ def assemble(dumps: Dumps, source: str) -> Pool:
         submitters = count_submitters(jobs, slots)
     elif dumps.by_stock_tools:
         submitters = in_collectors_order(submitters)
-    check = QueueCheck(submitters, jobs)
+    check = QueueCheck(submitters, jobs, _whole_queues(dumps))
     config = _with_version(dumps, source, remarks)
     reader = ScheddReader(dumps, config, source)
     schedds = _schedds(reader, submitters, jobs)
-    remarks += [*check.remarks(), *reader.remarks]
-    offering = sorted({ad.schedd for ad in submitters if ad.idle} - set(dumps.silent_schedds))
+    notes = [*check.notes(), *reader.notes]
+    silent = schedds_in(dumps.notes, Topic.SILENT_SCHEDD)
+    offering = sorted({ad.schedd for ad in submitters if ad.idle} - set(silent))
     assumed = [name for name in offering if not schedds[name].knobs_are_known]
     if assumed and dumps.config:
-        remarks.append(f"no schedd config for {listing(assumed)}: HTCondor's defaults are assumed")
+        text = f"no schedd config for {listing(assumed)}: HTCondor's defaults are assumed"
+        notes.append(Note(text, Topic.SCHEDDS_KNOBS, tuple(assumed)))
     return Pool(
         slots=tuple(slots),
         jobs=jobs,
@@ -69,13 +73,29 @@ def assemble(dumps: Dumps, source: str) -> Pool:
         accounts={account.name: account for account in map(account_from, accounts)},
         config=config,
         now=_taken_at([*dumps.schedds, *slots], jobs),
-        remarks=tuple(remarks),
+        remarks=(*remarks, *(note.text for note in notes)),
         unseen=check.unseen(),
-        silent_schedds=dumps.silent_schedds,
+        silent_schedds=silent,
         spelling=dumps.spelling,
         reality=Reality.OBSERVED,
         last_cycle=_last_cycle(dumps.accounts or []),
+        has_config=dumps.config is not None,
+        notes=(*dumps.notes, *notes),
+        other_negotiators=_other_negotiators(dumps, config),
     )
+
+
+def _whole_queues(dumps: Dumps) -> set[str]:
+    """The schedds that gave negotop all their jobs. A dump by hand may be of any part of them."""
+    if dumps.by_stock_tools:
+        return set()
+    partial = schedds_in(dumps.notes, Topic.SILENT_SCHEDD, Topic.QUEUE_CUT_SHORT)
+    return {string(ad, "name") or "" for ad in dumps.schedds}.difference(partial)
+
+
+def _other_negotiators(dumps: Dumps, config: Config) -> tuple[str, ...]:
+    with_accounts = dumps.negotiators - negotiators_of(dumps.accounts or [])
+    return tuple(sorted(with_accounts) or negotiators_beside(config))
 
 
 def _last_cycle(accounts: list[Ad]) -> int | None:
@@ -104,7 +124,7 @@ def _assumptions(dumps: Dumps) -> Iterator[str]:
     if dumps.accounts is None:
         yield "no priorities: everyone is taken to be new, with the best priority"
     if dumps.config is None:
-        yield NO_CONFIG
+        yield "no config: HTCondor's defaults are assumed, so there are no groups"
 
 
 def _jobs(ads: list[Ad], submitters: Sequence[SubmitterAd]) -> tuple[Job, ...]:

@@ -1,11 +1,12 @@
 """Holds the parts of a pool against each other, since each was saved by a command of its own."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 
 from negotop.classad.classads import Ad, number, string
 from negotop.model.names import DEDICATED
 from negotop.pool.jobs import Job, is_running, is_waiting, jobs_in
+from negotop.pool.notes import Note, Topic
 from negotop.pool.submitters import SubmitterAd
 from negotop.readable import count, listing, short
 
@@ -44,7 +45,11 @@ def _heard(ad: Ad) -> float:
 class QueueCheck:
     """The submitter ads' counts against the job ads."""
 
-    def __init__(self, submitters: Sequence[SubmitterAd], jobs: Sequence[Job]) -> None:
+    def __init__(
+        self, submitters: Sequence[SubmitterAd], jobs: Sequence[Job], whole_queues: Container[str]
+    ) -> None:
+        """A queue that is known to be whole is fresher than its schedd's submitter ads."""
+        self._whole_queues = whole_queues
         self._ads = [ad for ad in submitters if not ad.name.startswith(DEDICATED)]
         self._idle: Counter[tuple[str, str]] = Counter()
         self._running: Counter[tuple[str, str]] = Counter()
@@ -62,26 +67,30 @@ class QueueCheck:
             unseen[ad.name] += self._lacking(ad)
         return +unseen
 
-    def remarks(self) -> Iterator[str]:
+    def notes(self) -> Iterator[Note]:
         by_cause: dict[str, list[SubmitterAd]] = {}
         for ad in filter(self._lacking, self._ads):
             by_cause.setdefault(self._cause(ad), []).append(ad)
         for cause, ads in by_cause.items():
             jobs = count(sum(map(self._lacking, ads)), "idle job")
-            yield (
+            text = (
                 f"{_TOO_MANY} {jobs} of {_names([ad.name for ad in ads])} that no job "
                 f"ad explains, so what would become of those is not known: {cause}"
             )
+            yield Note(text, Topic.JOB_COUNTS, tuple(ad.schedd for ad in ads))
         counted = {(ad.name, ad.schedd) for ad in self._ads if ad.idle}
-        unheard = [name for name, schedd in self._idle if (name, schedd) not in counted]
-        unheard = [name for name in unheard if not name.startswith(DEDICATED)]
+        unheard = [key for key in self._idle.keys() - counted if not key[0].startswith(DEDICATED)]
         if unheard:
-            yield (
-                f"{_TOO_FEW} the idle jobs of {_names(unheard)}, so the negotiator "
+            names, schedds = zip(*sorted(unheard), strict=True)
+            text = (
+                f"{_TOO_FEW} the idle jobs of {_names(names)}, so the negotiator "
                 "does not know of them: the schedd has not sent one since they came"
             )
+            yield Note(text, Topic.JOB_COUNTS, schedds)
 
     def _lacking(self, ad: SubmitterAd) -> int:
+        if ad.schedd in self._whole_queues:
+            return 0
         key = (ad.name, ad.schedd)
         started_since = max(0, self._running[key] - ad.running)
         return max(0, ad.idle - self._idle[key] - started_since)
@@ -103,5 +112,5 @@ class QueueCheck:
         )
 
 
-def _names(submitters: list[str]) -> str:
+def _names(submitters: Sequence[str]) -> str:
     return listing(sorted(set(map(short, submitters))))

@@ -11,6 +11,7 @@ from negotop.pool.config.local_names import local_name_of
 from negotop.pool.config.settings import SCHEDD, Config
 from negotop.pool.dumps import Dumps
 from negotop.pool.jobs import Job, is_running, user_of
+from negotop.pool.notes import Note, Topic
 from negotop.pool.submitters import SubmitterAd
 from negotop.readable import listing
 
@@ -84,7 +85,7 @@ class ScheddReader:
         self._config = config
         self._source = source
         self._ads = {string(ad, "name"): ad for ad in dumps.schedds}
-        self.remarks: list[str] = []
+        self.notes: list[Note] = []
 
     def read(self, name: str, submitters: Sequence[SubmitterAd], jobs: Sequence[Job]) -> Schedd:
         ad = self._ads.get(name, {})
@@ -97,7 +98,7 @@ class ScheddReader:
         if "MAX_JOBS_RUNNING" not in facts and not _could_be_the_limit(config, load):
             facts["MAX_JOBS_RUNNING"] = str(NO_LIMIT)
             if config or load.running + sum(each.idle for each in submitters) > _USUAL_LIMIT:
-                self.remarks.append(_unknown_limit(name))
+                self.notes.append(Note(_unknown_limit(name), Topic.SCHEDDS_KNOBS, (name,)))
         facts["CONDOR_VERSION"] = (
             string(either, "condorversion")
             or (config and config.text("CONDOR_VERSION"))
@@ -128,10 +129,11 @@ class ScheddReader:
         there = config.seen_by(SCHEDD)
         policies = [knob for knob in _SITE_POLICIES if there.differs_from_default(knob)]
         if policies:
-            self.remarks.append(
+            text = (
                 f"the config is that of {host}, so its {listing(policies)} is not applied to the "
                 f"schedd {name}; save that one's own as schedd-{name}.config"
             )
+            self.notes.append(Note(text, Topic.SCHEDDS_KNOBS, (name,)))
         return None
 
 

@@ -9,14 +9,9 @@ from negotop.model.codes import Reality
 from negotop.model.observed import Account
 from negotop.pool.config.settings import Config
 from negotop.pool.jobs import Job, is_waiting, offer_order
+from negotop.pool.notes import Note, Topic
 from negotop.pool.schedds import Schedd
 from negotop.pool.submitters import SubmitterAd
-
-NO_CONFIG = "no config: HTCondor's defaults are assumed, so there are no groups"
-# Remarks which show that the negotiator is down. A snapshot keeps them in its notes.
-NO_NEGOTIATOR = "the collector knows of no negotiator"
-SILENT = "the negotiator does not answer, although the collector does"
-UNKNOWN_LIMITS = "the users' own limits on"  # how the remark on them begins
 
 
 @dataclass(frozen=True)
@@ -31,18 +26,17 @@ class Pool:
     remarks: tuple[str, ...] = ()
     # Idle jobs that a submitter's ads count and that are not among `jobs`.
     unseen: Mapping[str, int] = field(default_factory=dict)
-    silent_schedds: tuple[str, ...] = ()  # of a live pool: those that did not answer
+    silent_schedds: tuple[str, ...] = ()  # those that did not answer
     spelling: Mapping[str, str] = field(default_factory=dict)  # of attribute names
     reality: Reality = Reality.SIMULATED
     last_cycle: int | None = None  # when it began
-
-    @property
-    def has_config(self) -> bool:
-        return NO_CONFIG not in self.remarks
+    has_config: bool = True
+    notes: tuple[Note, ...] = ()  # the text of each is among the remarks
+    other_negotiators: tuple[str, ...] = ()  # of the same pool
 
     @property
     def negotiator_trouble(self) -> str | None:
-        return next((each for each in self.remarks if each in (NO_NEGOTIATOR, SILENT)), None)
+        return next((each.text for each in self.notes if each.topic is Topic.NEGOTIATOR_DOWN), None)
 
     @property
     def out_of_sight(self) -> tuple[str, ...]:

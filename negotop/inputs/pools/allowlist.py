@@ -38,9 +38,11 @@ JOB = _names(
     jobmaterializenextprocid jobmaterializelimit jobmaterializemaxidle jobmaterializepaused
     totalsubmitprocs dag_nodesready dag_nodesqueued dag_jobsidle dagman_maxjobs dagman_maxidle
     dag_adupdatetime wantparallelschedulinggroups numjobstarts numholds lastremotehost
-    vacatereasoncode exitcode exitbysignal exitsignal
+    vacatereasoncode exitcode exitbysignal exitsignal routedby
     """
 )
+# They may hold paths, so they are fetched for a live `why` alone.
+REASONS = frozenset({"holdreason", "lastholdreason", "vacatereason"})
 UNIQUE_TO_A_JOB = frozenset({"procid", "globaljobid", "servertime"})
 SUBMITTER = _names(
     """
@@ -52,6 +54,7 @@ SCHEDD = _names(
     """
     name machine condorversion mycurrenttime maxjobsrunning totalrunningjobs curbmatchmaking
     recentdaemoncoredutycycle transferqueuenumwaitingtoupload transferqueuemaxuploading
+    effectiveflocklist totalflockedjobs htcondorceversion
     """
 )
 USER = _names("user name maxjobsrunning")
@@ -75,7 +78,7 @@ _PRIVATE = re.compile(
 
 
 def is_private(name: str) -> bool:
-    return _PRIVATE.fullmatch(name) is not None
+    return name in REASONS or _PRIVATE.fullmatch(name) is not None
 
 
 def only(ads: Iterable[Ad], names: set[str] | frozenset[str]) -> list[Ad]:

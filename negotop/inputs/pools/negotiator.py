@@ -1,7 +1,7 @@
 """Asks a pool's negotiator for its knobs and its accounts."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from negotop.inputs.pools import allowlist
 from negotop.inputs.pools.directory import LOCATION, Directory, Query, Unanswered, published_by
 from negotop.inputs.pools.settings import negotiators_config
 from negotop.pool.dumps import Dumps
-from negotop.pool.state import SILENT
+from negotop.pool.notes import SILENT_NEGOTIATOR, Note
 
 _QUIET = 300  # seconds; a negotiator publishes its accounts after every cycle
 _SECOND_HAND = "the negotiator is held up too, so its knobs and priorities are the collector's"
@@ -24,14 +24,14 @@ class Negotiator:
     is_local: bool
     macros: Collection[str]  # whose values are wanted besides the knobs
 
-    def ask(self, dumps: Dumps, may_be_stuck: bool) -> list[str]:
+    def ask(self, dumps: Dumps, may_be_stuck: bool) -> Sequence[Note | str]:
         """Returns what went wrong. While a schedd hangs, the negotiator spends minutes on it."""
         try:
             if may_be_stuck:
                 return self._ask_briefly(dumps)
             self._ask_itself(dumps, patient=True)
         except NegotopError as error:
-            return [SILENT if self._has_gone_quiet() else str(error)]
+            return [SILENT_NEGOTIATOR if self._has_gone_quiet() else str(error)]
         return []
 
     def _ask_briefly(self, dumps: Dumps) -> list[str]:

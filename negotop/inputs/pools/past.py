@@ -7,6 +7,7 @@ from negotop.inputs.pools.directory import LOCATION, Query
 from negotop.inputs.pools.queues import Queues
 from negotop.inputs.pools.survey import Survey
 from negotop.past.history_ads import PastJobs
+from negotop.pool.notes import text_of
 
 WEEK = 7 * 86400
 _ROUNDS = 2  # each makes a schedd read its history again
@@ -24,4 +25,9 @@ def ask_for_history(survey: Survey, reader: PastJobs, since: float) -> tuple[lis
         has_learnt = [reader.learn(ad) for ad in ads]
         if not any(has_learnt):
             break
-    return ads, [*queues.failures("the history of {} is missing"), *queues.remarks]
+    return ads, _lacks(queues)
+
+
+def _lacks(queues: Queues) -> list[str]:
+    remarks = [*queues.failures("the history of {} is missing"), *queues.remarks]
+    return list(map(text_of, remarks))

@@ -16,7 +16,7 @@ from negotop.inputs.pools.roll_call import RollCall
 from negotop.inputs.pools.settings import schedds_config
 from negotop.model import versions
 from negotop.pool.config.settings import Config
-from negotop.pool.state import UNKNOWN_LIMITS
+from negotop.pool.notes import Note, Topic
 from negotop.readable import listing
 
 AT_ONCE = 4
@@ -39,10 +39,13 @@ class Queues:
         self.silent = roll.silent_among(by_name, call_all)  # with what went wrong
         self._schedds = {name: ad for name, ad in by_name.items() if name not in self.silent}
         self._most_jobs = directory.most_jobs()
-        self.remarks: dict[str, None] = {}
+        self.remarks: dict[Note | str, None] = {}
 
-    def failures(self, loss: str = "the jobs of {} are missing") -> list[str]:
-        return [f"{loss.format(name)}: {error}" for name, error in self.silent.items()]
+    def failures(self, loss: str = "the jobs of {} are missing") -> list[Note]:
+        return [
+            Note(f"{loss.format(name)}: {error}", Topic.SILENT_SCHEDD, (name,))
+            for name, error in self.silent.items()
+        ]
 
     def __len__(self) -> int:
         return len(self._schedds)
@@ -77,8 +80,8 @@ class Queues:
         records = {name.lower(): found for name, found in self._ask_each(ask) if found}
         names = sorted(name for name in refusals if name in waiting)
         if names:
-            remark = f"{UNKNOWN_LIMITS} {listing(names)} are not known: {refusals[names[0]]}"
-            self.remarks[remark] = None
+            text = f"the users' own limits on {listing(names)} are not known: {refusals[names[0]]}"
+            self.remarks[Note(text, Topic.USERS_LIMITS, tuple(names))] = None
         return records
 
     def jobs(self, constraint: str, names: set[str], grouped: bool = False) -> list[Ad]:
@@ -109,8 +112,9 @@ class Queues:
 
     def _note_restrictions(self, schedd: str, jobs: list[Ad]) -> None:
         if len(jobs) == self._most_jobs:
-            remark = f"RESTD_MAX_JOBS = {len(jobs)} cut the queue of {schedd} short"
-            self.remarks[f"{remark}, so jobs are missing"] = None
+            cut = f"RESTD_MAX_JOBS = {len(jobs)} cut the queue of {schedd} short"
+            note = Note(f"{cut}, so jobs are missing", Topic.QUEUE_CUT_SHORT, (schedd,))
+            self.remarks[note] = None
         if any(_HIDDEN in job.values() for job in jobs):
             self.remarks["RESTD_HIDE_JOB_ATTRS hides attributes that matching reads"] = None
 

@@ -15,6 +15,7 @@ from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
 from negotop.inputs.histories import IN_A_SNAPSHOT
 from negotop.inputs.pools.past import WEEK, ask_for_history
+from negotop.inputs.pools.rules import without_pool_addresses
 from negotop.inputs.pools.snapshot import FORMAT, MADE_BY, NOTES, schedd_file
 from negotop.inputs.pools.survey import Survey
 from negotop.past.history_ads import PastJobs
@@ -71,9 +72,9 @@ def _files(dumps: Dumps, past: list[Ad], spelling: dict[str, str]) -> dict[str, 
     submitters = (without_address(ad, "scheddipaddr") for ad in dumps.submitters or [])
     files: dict[str, Iterable[str]] = {
         "slots.ads": write_ads(dumps.slots, spelling),
-        "jobs.ads": write_ads(dumps.jobs, spelling),
+        "jobs.ads": write_ads(map(without_pool_addresses, dumps.jobs), spelling),
         "submitters.ads": write_ads(submitters, spelling),
-        "schedds.ads": write_ads(dumps.schedds, spelling),
+        "schedds.ads": write_ads(map(without_pool_addresses, dumps.schedds), spelling),
         NOTES: [
             f"format: {FORMAT}\n",
             f"{MADE_BY} {__version__}\n",
@@ -81,7 +82,7 @@ def _files(dumps: Dumps, past: list[Ad], spelling: dict[str, str]) -> dict[str, 
         ],
     }
     if past:
-        files[f"{IN_A_SNAPSHOT}.ads"] = write_ads(past, spelling)
+        files[f"{IN_A_SNAPSHOT}.ads"] = write_ads(map(without_pool_addresses, past), spelling)
     if dumps.accounts is not None:
         files["userprio.ads"] = write_ads(dumps.accounts, spelling)
     if dumps.config is not None:
@@ -94,4 +95,10 @@ def _files(dumps: Dumps, past: list[Ad], spelling: dict[str, str]) -> dict[str, 
 
 
 def _lines(config: Config) -> list[str]:
-    return [f"{knob} = {setting.text}\n" for knob, setting in config.settings.items()]
+    return [_statement(knob, setting.text) for knob, setting in config.settings.items()]
+
+
+def _statement(knob: str, value: str) -> str:
+    if "\n" in value:
+        return f"{knob} @=end\n{value}\n@end\n"
+    return f"{knob} = {value}\n"

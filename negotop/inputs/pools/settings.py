@@ -7,6 +7,7 @@ from itertools import filterfalse
 from negotop.classad import classads
 from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
+from negotop.inputs.pools import rules
 from negotop.inputs.pools.directory import Directory
 from negotop.pool.caveats import unknown_knobs
 from negotop.pool.config import knobs
@@ -49,7 +50,7 @@ def negotiators_config(
     values = dict.fromkeys(unknown_knobs(config), NOT_SAVED)
     for knob in config.knobs:
         if knob in _OF_THE_NEGOTIATOR or knob in macros or knob.startswith(knobs.GROUP_PREFIXES):
-            values[knob] = config.text(knob)
+            values[knob] = _on_one_line(config, knob)
         elif knobs.is_limit(knob):
             values |= _as_a_number(config, knob)
     values["NEGOTIATOR_NAME"] = string(ad, "name") or ""
@@ -59,11 +60,12 @@ def negotiators_config(
 
 
 def schedds_config(directory: Directory, ad: Ad) -> Config:
-    answers = directory.knobs(ad, "schedd", _pattern(_OF_A_SCHEDD), patient=True)
+    answers = directory.knobs(ad, "schedd", _pattern([*_OF_A_SCHEDD, *rules.KNOBS]), patient=True)
     config = _as_seen_by(SCHEDD, answers, directory.name)
-    values = {knob: config.text(knob) for knob in config.knobs & _OF_A_SCHEDD}
+    values = {knob: _on_one_line(config, knob) for knob in config.knobs & _OF_A_SCHEDD}
     if values.get(_PER_USER) == f"{config.text('MAX_CONCURRENT_UPLOADS')}/5":
         del values[_PER_USER]  # the default, which a what-if on the other knob must still move
+    values |= rules.kept_of(config.changed(_version_of(ad), directory.name))
     return _config_of(values, ad, directory.name)
 
 
@@ -73,12 +75,14 @@ def _pattern(names: Iterable[str]) -> str:
 
 def _as_seen_by(kind: str, answers: Mapping[str, str | None], source: str) -> Config:
     values = {
-        knob: "" if text == _UNSET else " ".join(text.split())
-        for knob, text in answers.items()
-        if text is not None
+        knob: "" if text == _UNSET else text for knob, text in answers.items() if text is not None
     }
     config = Config(prefixes=()).changed(values, source)
     return config.seen_by(kind, config.text("LOCALNAME"))
+
+
+def _on_one_line(config: Config, knob: str) -> str:
+    return " ".join(config.text(knob).split())
 
 
 def _as_a_number(config: Config, knob: str) -> dict[str, str]:
@@ -90,8 +94,13 @@ def _as_a_number(config: Config, knob: str) -> dict[str, str]:
     return {} if value is None else {knob: f"{value:.15g}"}
 
 
-def _config_of(values: dict[str, str], ad: Ad, source: str) -> Config:
+def _version_of(ad: Ad) -> dict[str, str]:
     version = string(ad, "condorversion")
-    if version:
-        values["CONDOR_VERSION"] = version.removeprefix("$CondorVersion: ").partition(" ")[0]
+    if not version:
+        return {}
+    return {"CONDOR_VERSION": version.removeprefix("$CondorVersion: ").partition(" ")[0]}
+
+
+def _config_of(values: dict[str, str], ad: Ad, source: str) -> Config:
+    values = values | _version_of(ad)
     return Config().changed(dict(sorted(values.items())), source)

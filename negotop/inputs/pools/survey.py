@@ -1,7 +1,7 @@
 """Fetches a whole pool: its slots, jobs, submitters, accounts and knobs."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from typing import NamedTuple
@@ -16,10 +16,12 @@ from negotop.inputs.pools.wanted import Wanted, read_of_jobs
 from negotop.pool import cards
 from negotop.pool.addresses import without_address
 from negotop.pool.assemble import assemble
+from negotop.pool.config.local_names import OTHER_NEGOTIATORS
 from negotop.pool.config.settings import Config
 from negotop.pool.dumps import Dumps
 from negotop.pool.jobs import schedd_named_by
-from negotop.pool.state import NO_NEGOTIATOR, Pool
+from negotop.pool.notes import NO_NEGOTIATOR, Note, Topic, text_of
+from negotop.pool.state import Pool
 from negotop.readable import count, listing
 
 _SAMPLES, _SAMPLES_A_QUERY = 30, 10
@@ -27,6 +29,7 @@ _SAMPLED_BY = ("slottype", "state", "requirements", "start", "machineresources",
 _ROUNDS = 8
 _OF_A_SUBMITTER = {*allowlist.SUBMITTER, "scheddipaddr"}
 _OF_A_SCHEDD = {*allowlist.SCHEDD, *map(str.lower, LOCATION)}
+_OF_THE_JOB_LISTS = (Topic.SILENT_SCHEDD, Topic.QUEUE_CUT_SHORT)
 OtherJobs = Callable[[set[str]], Iterable[Ad]]
 
 
@@ -53,7 +56,7 @@ class Survey:
     negotiator: str | None = None
     host: str | None = None  # where the negotiator is expected, if the pool has several
     grouped: bool = False  # idle jobs alone, and one ad for like ones: not enough to negotiate
-    with_hold_reasons: bool = False  # they may hold paths, so no snapshot has them
+    with_hold_reasons: bool = False  # and those of earlier holds and evictions
     # Given the job attributes that the pool reads, the ads of other jobs that it must be fit for.
     other_jobs: OtherJobs = lambda _: ()
     progress: Callable[[str], object] = lambda _: None
@@ -84,7 +87,6 @@ class Survey:
         asked = self._ask_for_slots_and_jobs(kinds, queues, wanted, dumps)
         waiting = (job for job in dumps.jobs if job.get("jobstatus", "1") == "1")
         dumps.user_records = queues.user_records(set(map(schedd_named_by, waiting)))
-        dumps.silent_schedds = tuple(queues.silent)
 
         # The submitters stay in the collector's order, which settles ties between them.
         named = wanted.of_submitters
@@ -93,11 +95,11 @@ class Survey:
         schedds = self._with("schedd", schedds, _OF_A_SCHEDD, named)
         dumps.schedds = allowlist.only(schedds, allowlist.SCHEDD | _public(named))
         failures = [*queues.failures(), *of_the_negotiator]
-        dumps.remarks = [*failures, *queues.remarks, *self._about_accounts(dumps)]
+        dumps.add([*failures, *queues.remarks, *self._about_accounts(dumps)])
         if wanted.private:
             names = listing(wanted.private)
             dumps.remarks.append(f"{names}: named by an expression, but private, so left out")
-        return Surveyed(dumps, failures, asked)
+        return Surveyed(dumps, list(map(text_of, failures)), asked)
 
     def refresh(self, earlier: Surveyed) -> Surveyed:
         """What changes with each cycle, with the attributes that an earlier survey asked for."""
@@ -111,19 +113,34 @@ class Survey:
         queues = Queues(self.directory, worth_asking, self.roll, call_all=False)
         jobs = queues.jobs(IDLE, earlier.asked.of_jobs, self.grouped)
         slots = sorted(_kept_of(slots, names), key=_listed_order)
+        outdated = {note.text for note in earlier.dumps.notes if note.topic in _OF_THE_JOB_LISTS}
         dumps = replace(
             earlier.dumps,
             slots=slots,
             jobs=jobs,
             submitters=submitters,
             schedds=schedds,
-            silent_schedds=tuple(queues.silent),
+            remarks=[text for text in earlier.dumps.remarks if text not in outdated],
+            notes=[note for note in earlier.dumps.notes if note.text not in outdated],
         )
+        dumps.add([*queues.failures(), *queues.remarks])
         if not earlier.asked.suffices_for(dumps):  # what was not asked for would seem undefined
             return self.take()
-        return Surveyed(dumps, queues.failures(), earlier.asked)
+        return Surveyed(dumps, list(map(text_of, queues.failures())), earlier.asked)
 
-    def _ask_negotiator(self, negotiators: list[Ad], dumps: Dumps, queues: Queues) -> list[str]:
+    def widen(self, earlier: Surveyed) -> Surveyed:
+        """An earlier survey, unless the other jobs read attributes that it did not ask for."""
+        dumps = earlier.dumps
+        read = read_of_jobs(dumps.config or Config(), dumps.schedd_configs.values(), dumps.slots)
+        others = list(self.other_jobs(read))
+        if earlier.asked.suffices_for(replace(dumps, jobs=[*dumps.jobs, *others])):
+            return earlier
+        self.other_jobs = lambda _: others
+        return self.take()
+
+    def _ask_negotiator(
+        self, negotiators: list[Ad], dumps: Dumps, queues: Queues
+    ) -> Sequence[Note | str]:
         """Returns what went wrong."""
         by_name = {string(ad, "name") or "": ad for ad in negotiators}
         name = choose_negotiator(set(by_name), self.negotiator, self.host)
@@ -133,7 +150,11 @@ class Survey:
         is_local = self.host is not None and self.host == string(by_name[name], "machine")
         negotiator = Negotiator(self.directory, by_name[name], is_local, self.macros)
         with self.roll.waiting():
-            return negotiator.ask(dumps, may_be_stuck=bool(queues.silent))
+            failures = negotiator.ask(dumps, may_be_stuck=bool(queues.silent))
+        others = " ".join(sorted(by_name.keys() - {name}))
+        if dumps.config and others:
+            dumps.config = dumps.config.changed({OTHER_NEGOTIATORS: others}, self.directory.name)
+        return failures
 
     def _about_accounts(self, dumps: Dumps) -> Iterator[str]:
         if dumps.has_every_account or dumps.accounts is None:
@@ -167,6 +188,7 @@ class Survey:
         read = read_of_jobs(dumps.config or Config(), dumps.schedd_configs.values(), samples)
         wanted.add_named_by([], list(self.other_jobs(read)))
         dumps.slots = allowlist.only(samples, wanted.of_slots)
+        reasons = allowlist.REASONS if self.with_hold_reasons else frozenset()
         asked_of_slots: set[str] = set()
         asked_of_jobs: set[str] = set()
         for _ in range(_ROUNDS):
@@ -175,7 +197,7 @@ class Survey:
             if _public(wanted.of_jobs) != asked_of_jobs:
                 asked_of_jobs = _public(wanted.of_jobs)
                 self.progress(f"fetching idle jobs from {count(len(queues), 'schedd')}")
-                dumps.jobs = queues.jobs(IDLE, asked_of_jobs, self.grouped)
+                dumps.jobs = queues.jobs(IDLE, asked_of_jobs | reasons, self.grouped)
             elif _public(wanted.of_slots) != asked_of_slots:
                 asked_of_slots = _public(wanted.of_slots)
                 self.progress(f"fetching {count(len(kinds), 'slot')}")
@@ -186,7 +208,6 @@ class Survey:
         dumps.slots.sort(key=_listed_order)
         if not self.grouped:
             self.progress("fetching running and held jobs")
-            reasons = {"holdreason"} if self.with_hold_reasons else set()
             others = queues.jobs(NOT_IDLE, asked_of_jobs | reasons)
             dumps.jobs = _latest(dumps.jobs + others)
         return _Asked(asked_of_slots, asked_of_jobs)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, string
 from negotop.errors import NEARLY, nearest_word
-from negotop.inputs.pools import allowlist
+from negotop.inputs.pools import allowlist, rules
 from negotop.pool.config import knobs
 from negotop.pool.config.settings import Config
 from negotop.pool.slot_ads import resources
@@ -30,6 +30,7 @@ class Wanted:
             self.of_jobs |= syntax.names_in_scope(start, "job")
             self._of_schedds |= syntax.names_in_scope(start, "schedd")
             self.of_jobs |= {name.lower() for knob in _SIGNIFICANT for name in schedd.names(knob)}
+            self.of_jobs |= {name for _, name in syntax.references_in(rules.conditions_in(schedd))}
 
     def of_schedds(self, ads: list[Ad]) -> set[str]:
         return self._of_schedds | _own_names(ad.get("curbmatchmaking", "") for ad in ads)

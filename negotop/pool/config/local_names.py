@@ -6,6 +6,8 @@ from negotop.pool.config.settings import NEGOTIATOR, Config
 from negotop.readable import listing
 
 _KINDS = {NEGOTIATOR, "SCHEDD", "STARTD", "COLLECTOR", "MASTER", "SHADOW", "STARTER", "TOOL"}
+# negotop saves only one negotiator's knobs. This one names the others that the collector listed.
+OTHER_NEGOTIATORS = "NEGOTOP_OTHER_NEGOTIATORS"
 
 
 def local_name_of(config: Config, kind: str, name: str) -> str | None:
@@ -19,6 +21,19 @@ def local_name_of(config: Config, kind: str, name: str) -> str | None:
 def other_negotiators(config: Config) -> list[str]:
     """Their local names."""
     return _prefixes(config, knobs.FAMILIES)
+
+
+def negotiators_beside(config: Config) -> list[str]:
+    """The others of the pool, besides the one that sees the config in this way."""
+    if OTHER_NEGOTIATORS in config.settings:
+        return config.names(OTHER_NEGOTIATORS)
+    local_names = other_negotiators(config)
+    own = config.written("LOCALNAME")
+    if own == NEGOTIATOR:
+        return local_names
+    main = config.seen_by(NEGOTIATOR)
+    main_name = main.text("NEGOTIATOR_NAME") or main.text("FULL_HOSTNAME") or NEGOTIATOR
+    return [main_name, *(name for name in local_names if name != own)]
 
 
 def for_negotiator(config: Config, wanted: str) -> Config:

@@ -17,10 +17,10 @@ from negotop.model.answers import Answer
 from negotop.model.codes import Basis, Cause, Code, Idle, Level
 from negotop.model.concluded import Finding
 from negotop.model.names import cluster_of
-from negotop.pool.crosscheck import ABOUT_COUNTS
 from negotop.pool.jobs import Job, is_waiting
+from negotop.pool.notes import Topic, schedds_in
 from negotop.pool.promises import promises
-from negotop.pool.state import UNKNOWN_LIMITS, Pool
+from negotop.pool.state import Pool
 from negotop.readable import agree, count, listing, matches, stamp
 from negotop.words.answers.departures import LookUp
 from negotop.words.answers.from_log import LogAnswers, dated
@@ -32,8 +32,8 @@ from negotop.words.answers.subjects import JobName, Names
 from negotop.words.machine import machine_lines
 
 _FAULTS = (Code.COLLECTOR_DOWN, Code.SCHEDD_ERROR, Code.TIME_LIMIT, Code.REMATCH_LOOP)
-# How those remarks begin. Submitter ads always lag a little, and few clients may read the limits.
-_ABOUT_WHO_GETS_WHAT = (*ABOUT_COUNTS, UNKNOWN_LIMITS)
+# Submitter ads always lag a little, and few clients may read the limits.
+_ABOUT_WHO_GETS_WHAT = (Topic.JOB_COUNTS, Topic.USERS_LIMITS)
 _ONLY_IN_A_LOG = (Code.EVICTED, Code.CLAIMS_HELD, Code.UNKNOWN_GROUP, Code.POOL_SHRANK)
 
 
@@ -47,7 +47,8 @@ def answer(
     answers = list(inquiry.answers())
     if any(map(_rests_on_who_would_get_what, answers)):
         return answers, list(inquiry.remarks)
-    return answers, [each for each in inquiry.remarks if not each.startswith(_ABOUT_WHO_GETS_WHAT)]
+    idle = {note.text for note in pool.notes if note.topic in _ABOUT_WHO_GETS_WHAT}
+    return answers, [each for each in inquiry.remarks if each not in idle]
 
 
 def _rests_on_who_would_get_what(answer: Answer) -> bool:
@@ -201,12 +202,13 @@ class Inquiry:
                 f"no schedd that has jobs is called {wanted.schedd}; there are {known}"
             )
         for name in named:
-            if any(each.startswith(f"the jobs of {name} are missing") for each in self.remarks):
+            if name in self._pool.silent_schedds:
                 text = f"Job {wanted.id} cannot be looked up: its schedd, {name}, does not answer."
                 return answers.answer(
                     subject=wanted.id, cause=Cause.UNKNOWN, basis=Basis.OBSERVED, lines=(text,)
                 )
-        is_whole = not self._pool.unseen and not any("are missing" in each for each in self.remarks)
+        partial = schedds_in(self._pool.notes, Topic.SILENT_SCHEDD, Topic.QUEUE_CUT_SHORT)
+        is_whole = not self._pool.unseen and not partial
         if is_whole:
             fate = "it has finished or was removed, if it ever existed"
         else:

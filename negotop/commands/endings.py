@@ -1,6 +1,6 @@
 """What a job history adds to the answers of `why`: how a job ended, or when it should start."""
 
-from functools import partial
+from functools import cache, partial
 
 from msgspec.structs import replace
 
@@ -14,16 +14,20 @@ from negotop.model.causes import (
 from negotop.output.progress import Progress, complain
 from negotop.pool.state import Pool
 from negotop.whatif.forecasts import ads_in, forecast
-from negotop.words.answers.departures import Departure, departures_of
-from negotop.words.answers.subjects import JobName
+from negotop.words.answers.departures import Departure
+from negotop.words.answers.job_ids import Asker, Search
 
 _MOST_ADS = 10_000  # beyond these a forecast takes too long to make unasked
 _TOO_LARGE = "on a pool this large, a forecast of the start takes a while; `negotop when` makes one"
 
 
-def look_up(past: Past, job: JobName) -> list[Departure]:
+def asker_at(past: Past, pool: Pool) -> Asker:
+    return Asker(past.pools.local_schedd(pool), cache(partial(_look_up, past)))
+
+
+def _look_up(past: Past, search: Search) -> list[Departure]:
     try:
-        return departures_of(job, past.ads())
+        return past.departures(search)
     except NegotopError as error:
         if past.names:
             raise

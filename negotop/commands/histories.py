@@ -5,12 +5,17 @@ from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
+from itertools import chain
+from pathlib import Path
 
 from negotop.classad.classads import Ad
 from negotop.commands.pools import Pools
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.histories import Gathering, in_snapshot, with_rotations
+from negotop.inputs.history_search import ads_near
 from negotop.inputs.pools.allowlist import is_private
+from negotop.inputs.pools.directory import PastQuery
+from negotop.inputs.pools.past import WEEK, search_history
 from negotop.inputs.pools.wanted import read_of_jobs
 from negotop.moments import nearest, parse_moment
 from negotop.output.progress import Progress, complain
@@ -18,6 +23,8 @@ from negotop.past.history import JobHistory
 from negotop.pool.config import macros
 from negotop.pool.state import Pool
 from negotop.sim.setup import Setup
+from negotop.words.answers.departures import Departure, departures_of
+from negotop.words.answers.job_ids import Search
 
 _DAY = timedelta(days=1)
 _WORD = re.compile(r"[a-z_]\w*", re.ASCII)
@@ -52,10 +59,39 @@ class Past:
     def for_usage(self, pool: Pool | None) -> JobHistory | None:
         return self._finished(self._gather(None), pool)
 
-    def ads(self) -> Iterator[Ad]:
-        """Of every job in it, even one that took no slot in this pool."""
+    def departures(self, search: Search) -> list[Departure]:
+        """Even of a job that took no slot in this pool."""
+        job, gathering = search.job, Gathering(None, lambda _: None)
         with Progress(shown=not self.quietly) as progress:
-            yield from self._read(Gathering(None, progress.say), progress)
+            progress.say("searching the history")
+            if not self.names and not self.pools.folder:
+                return departures_of(job, self._asked_for(search, gathering))
+            in_its_name = f"#{job.cluster}." if job.proc is None else f"#{job.id}#"
+            near = (ads_near(in_its_name, path, gathering.reader) for path in self._files())
+            found = departures_of(job, chain.from_iterable(near))
+            if found or search.is_an_aside:
+                return found
+            return departures_of(job, self._read(gathering, progress))  # it may lack GlobalJobId
+
+    def _asked_for(self, search: Search, gathering: Gathering) -> list[Ad]:
+        job = search.job
+        query = PastQuery(
+            projection=sorted(gathering.reader.names),
+            since=int(datetime.now().timestamp()) - WEEK,
+            most=2 if job.proc is None else 1,  # they come newest first
+            constraint=job.constraint,
+            patient=not search.is_an_aside,
+        )
+
+        def is_wanted(schedd: str) -> bool:
+            return job.may_be_on(schedd) and schedd not in search.skipped
+
+        return search_history(self.pools.survey(grouped=False), query, is_wanted)
+
+    def _files(self) -> list[Path]:
+        folder = self.pools.folder
+        saved = in_snapshot(folder) if folder else None
+        return with_rotations(self.names or ([str(saved)] if saved else []))
 
     def setup(self, changes: Iterable[str] = (), with_history: bool = True) -> Setup:
         """`changes` are texts that may name attributes and macros which the pool does not read."""
@@ -99,13 +135,12 @@ class Past:
         return gathering
 
     def _read(self, gathering: Gathering, progress: Progress) -> Iterator[Ad]:
-        folder = self.pools.folder
-        saved = in_snapshot(folder) if folder else None
-        if self.names or saved:
+        files = self._files()
+        if files:
             progress.say("reading the history")
-            for path in with_rotations(self.names or [str(saved)]):
+            for path in files:
                 yield from gathering.ads_in(path)
-        elif not folder:
+        elif not self.pools.folder:
             progress.say("asking the schedds for their history")
             first, _ = period(self.since, None, datetime.now())
             ads, remarks = self.pools.past(gathering.reader, first)

@@ -81,8 +81,17 @@ class Pools:
         job = self._sought
         if not job:
             return RollCall(directory)
-        constraint = f"ClusterId == {job.cluster} && ProcId == {job.proc}"
-        return RollCall(directory, Sought(constraint, job.may_be_on))
+        return RollCall(directory, Sought(job.constraint, job.may_be_on))
+
+    def local_schedd(self, pool: "Pool") -> str | None:
+        """Of a live pool with several schedds: the one on this machine, as condor_q takes it."""
+        if self.folder or len(pool.schedd_hosts) < 2 or not self.local.installed:
+            return None
+        host = self.local.host.lower()
+        here = [name for name, machine in pool.schedd_hosts.items() if machine.lower() == host]
+        if len(here) > 1:
+            here = [name for name in here if name.lower() == host]
+        return next(iter(here), None)
 
     def past(self, reader: "PastJobs", since: datetime | None) -> tuple[list["Ad"], list[str]]:
         """A live pool's history, back to a day before `since` so that priorities can be rebuilt."""

@@ -1,11 +1,12 @@
 """negotop when"""
 
 from argparse import ArgumentParser
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 
-from negotop.commands.endings import look_up
+from negotop.commands.endings import asker_at
 from negotop.commands.histories import Past, add_history
 from negotop.commands.options import PoolOptions, add_changes, add_negotiator
 from negotop.commands.pools import Pools
@@ -22,8 +23,8 @@ from negotop.pool.state import Pool
 from negotop.sim.changes.apply import apply_changes
 from negotop.whatif.forecasts import forecast
 from negotop.whatif.runs import part_of
-from negotop.whatif.waits import is_a_cluster
 from negotop.words.answers.inquiry import answer
+from negotop.words.answers.job_ids import Asker, meaning_of
 from negotop.words.answers.log_evidence import LogEvidence
 from negotop.words.answers.subjects import JobName
 from negotop.words.forecast import NO_HISTORY
@@ -36,10 +37,12 @@ class Options(PoolOptions, frozen=True, kw_only=True):
     changes: list[str]
     json: bool
 
-    @property
-    def is_about_a_job(self) -> bool:
-        name = (self.name or "").strip()
-        return JobName.parse(name) is not None and not is_a_cluster(name)
+
+class _Subject(NamedTuple):
+    name: str | None  # an id has its schedd, where that matters
+    is_a_job: bool = False
+    is_queued: bool = True
+    asides: Sequence[str] = ()  # on whose job it is
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -73,6 +76,8 @@ def run(options: Options) -> None:
     pools.seek(options.name)
     past = Past(pools, options.histories)
     setup = past.for_forecast(texts_of(options.changes))
+    asker = asker_at(past, setup.pool)
+    subject = _subject(options.name, setup.pool, asker)
     sides = [apply_changes(setup, options.changes, read_config)]
     if options.changes and not options.json:
         sides.insert(0, setup)
@@ -81,45 +86,62 @@ def run(options: Options) -> None:
         forecasts = []
         for n, side in enumerate(sides):
             own_part = part_of(watch, n / len(sides), (n + 1) / len(sides))
-            forecasts.append(forecast(side, options.name, horizon, own_part))
+            forecasts.append(forecast(side, subject.name, horizon, own_part))
+    has_only_a_state = subject.is_a_job or not subject.is_queued
     if options.json:
-        _print_json(forecasts[0], options)
-    elif options.is_about_a_job and not any(each.waits for each in forecasts):
-        print(*_its_state(options.name or "", setup.pool, past), sep="\n")
+        _print_json(forecasts[0], subject)
+    elif has_only_a_state and not any(each.waits for each in forecasts):
+        print(*_its_state(options.name or "", setup.pool, asker), sep="\n")
     else:
-        print(*_lines(forecasts, options), sep="\n")
+        print(*_lines(forecasts, subject, options.changes), sep="\n")
 
 
-def _print_json(result: Forecast, options: Options) -> None:
+def _subject(name: str | None, pool: Pool, asker: Asker) -> _Subject:
+    wanted = JobName.parse((name or "").strip())
+    if not wanted:
+        return _Subject(name)
+    meaning = meaning_of(wanted, pool, asker)
+    is_a_job = wanted.proc is not None or all(map(meaning.only_job_of, meaning.meant))
+    asides = list(meaning.about_the_others())
+    if len(meaning.meant) == 1:
+        [use] = meaning.meant
+        name = meaning.name_of(use)
+        if meaning.names_schedds and use.cluster and not wanted.schedd:
+            asides.insert(0, f"That is {name}.")
+    return _Subject(name, is_a_job, any(use.cluster for use in meaning.meant), asides)
+
+
+def _print_json(result: Forecast, subject: _Subject) -> None:
     for wait in result.waits:
         print(wait_json(wait, result.as_of))
-    if options.is_about_a_job and not result.waits:
-        complain(f"job {options.name} is not waiting for a match")
+    if subject.is_a_job and not result.waits:
+        complain(f"job {subject.name} is not waiting for a match")
     if result.runs and not result.has_history:
         complain(NO_HISTORY)
-    for remark in result.remarks:
+    for remark in (*subject.asides, *result.remarks):
         complain(remark)
 
 
-def _its_state(name: str, pool: Pool, past: Past) -> Iterator[str]:
+def _its_state(name: str, pool: Pool, asker: Asker) -> Iterator[str]:
     """Of a job that is not waiting."""
-    answers, remarks = answer(LogEvidence(name), pool, partial(look_up, past))
+    answers, remarks = answer(LogEvidence(name), pool, asker)
     for each in answers:
         yield from answer_lines(each, datetime.now())
-    yield from notes(remarks)
+    yield from notes(remarks.bearing)
 
 
-def _lines(forecasts: list[Forecast], options: Options) -> Iterator[str]:
-    headings = ["As things are:", f"With {', '.join(options.changes)}:"]
+def _lines(forecasts: list[Forecast], subject: _Subject, changes: list[str]) -> Iterator[str]:
+    headings = ["As things are:", f"With {', '.join(changes)}:"]
     for heading, result in zip(headings, forecasts, strict=False):
-        if options.changes:
+        if changes:
             yield from paragraph(heading)
-        if options.is_about_a_job:
+        if subject.is_a_job:
             yield from job_lines(result)
         else:
-            yield from queue_lines(result, is_of_everyone=options.name is None)
-        if options.changes:
+            yield from queue_lines(result, is_of_everyone=subject.name is None)
+        if changes:
             yield ""
+    yield from paragraph(" ".join(subject.asides))
     simulated = [each for each in forecasts if each.runs] or forecasts
     yield from provenance(simulated[-1], datetime.now())
     yield from notes(list(dict.fromkeys(each for side in forecasts for each in side.remarks)))

@@ -3,11 +3,10 @@
 from argparse import ArgumentParser
 from contextlib import closing
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 
 from negotop.commands.commentary import Commentary
-from negotop.commands.endings import look_up, with_forecasts
+from negotop.commands.endings import asker_at, with_forecasts
 from negotop.commands.histories import Past, add_history
 from negotop.commands.inputs import Inputs
 from negotop.commands.options import InputOptions, PoolOptions, add_companions, add_period
@@ -17,12 +16,13 @@ from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.model.observed import JobEvent
 from negotop.output.layout import notes
 from negotop.output.progress import Progress, complain
-from negotop.output.why import answer_json, answer_lines, forecast_lines
+from negotop.output.why import answer_json, answer_lines, forecast_lines, note_lines
 from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.window import Window
 from negotop.pool.state import Pool
 from negotop.words.answers.inquiry import answer
 from negotop.words.answers.log_evidence import LogEvidence
+from negotop.words.answers.subjects import JobName
 
 
 class Options(InputOptions, frozen=True, kw_only=True):
@@ -31,6 +31,7 @@ class Options(InputOptions, frozen=True, kw_only=True):
     until: str | None
     histories: list[str]
     no_forecast: bool
+    verbose: bool
     json: bool
 
 
@@ -50,6 +51,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--no-forecast", action="store_true", help="do not say when, even with a history at hand"
     )
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="also show the notes that do not bear on it"
+    )
     parser.add_argument("--json", action="store_true", help="print each answer as a line of JSON")
 
 
@@ -63,25 +67,26 @@ def run(options: Options) -> None:
     if not has_log and (options.since or options.until):
         raise UsageError("--since and --until need a log or a recording; a pool is of one moment")
     pool = load_snapshot(snapshot, options.negotiator) if snapshot else _pool(inputs, options)
-    logged = LogEvidence(options.name)
+    logged = LogEvidence(options.name, bool(options.since), bool(options.until))
     if has_log or not pool:
         _read(inputs, window, logged)
     pools = inputs.pools
     if snapshot:
         pools = Pools(PoolOptions(pool=str(snapshot), negotiator=options.negotiator))
     past = Past(pools, options.histories, reuses_survey=True)
-    answers, remarks = answer(logged, pool, partial(look_up, past))
+    answers, remarks = answer(logged, pool, asker_at(past, pool) if pool and logged.job else None)
     if options.histories and not pool:
         raise UsageError("--history gives a forecast, which needs the pool as it is; add --pool")
     if not options.json:
+        shown = remarks.all if options.verbose else remarks.bearing
         texts = ("\n".join(answer_lines(each, now)) for each in answers)
-        print("\n\n".join(texts), *notes(remarks), sep="\n", flush=True)
+        print("\n\n".join(texts), *note_lines(remarks.all, shown), sep="\n", flush=True)
     added: list[str] = []
     if pool and not options.no_forecast:
         answers, more = with_forecasts(answers, pool, past)
-        added = [each for each in dict.fromkeys(more) if each not in remarks]
+        added = [each for each in dict.fromkeys(more) if each not in remarks.all]
     if options.json:
-        print(*(answer_json(each, [*remarks, *added]) for each in answers), sep="\n")
+        print(*(answer_json(each, [*remarks.all, *added]) for each in answers), sep="\n")
         return
     for line in (*forecast_lines(answers), *notes(added)):
         print(line)
@@ -118,12 +123,12 @@ def _read(inputs: Inputs, window: Window, logged: LogEvidence) -> None:
     logged.alarm = route.status.alarm
     logged.last_words = route.status.last_words
     if logged.job:
-        logged.events = _events_of(logged.job.id, inputs)
+        logged.events = _events_of(logged.job, inputs)
 
 
-def _events_of(job: str, inputs: Inputs) -> list[JobEvent]:
+def _events_of(job: JobName, inputs: Inputs) -> list[JobEvent]:
     log = inputs.event_log(follow=False)
     if not log:
         return []
     with closing(log):
-        return [event for event in log.all_so_far() if event.job == job]
+        return [event for event in log.all_so_far() if job.covers(event.job)]

@@ -7,8 +7,8 @@ from datetime import datetime
 from negotop.model.answers import Answer
 from negotop.model.codes import Basis
 from negotop.output.jsonlines import iso_time
-from negotop.output.layout import as_of, paragraph, paragraph_or_item
-from negotop.readable import short
+from negotop.output.layout import as_of, notes, paragraph, paragraph_or_item
+from negotop.readable import count, short
 from negotop.words.forecast import method, outlook, should
 
 _SOURCES = {
@@ -27,6 +27,13 @@ def answer_lines(answer: Answer, now: datetime) -> Iterator[str]:
     for remedy in answer.remedies:
         yield from paragraph(remedy.effect)
     yield from paragraph(_provenance(answer, now))
+
+
+def note_lines(remarks: Sequence[str], shown: Sequence[str]) -> Iterator[str]:
+    yield from notes(shown)
+    left_out = len(remarks) - len(shown)
+    if left_out:
+        yield f"({count(left_out, 'note')} on other matters left out; -v shows all.)"
 
 
 def forecast_lines(answers: Sequence[Answer]) -> Iterator[str]:

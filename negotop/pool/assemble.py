@@ -58,7 +58,7 @@ def assemble(dumps: Dumps, source: str) -> Pool:
     config = _with_version(dumps, source, remarks)
     reader = ScheddReader(dumps, config, source)
     schedds = _schedds(reader, submitters, jobs)
-    notes = [*check.notes(), *reader.notes]
+    notes = [*_about_priorities(dumps), *check.notes(), *reader.notes]
     silent = schedds_in(dumps.notes, Topic.SILENT_SCHEDD)
     offering = sorted({ad.schedd for ad in submitters if ad.idle} - set(silent))
     assumed = [name for name in offering if not schedds[name].knobs_are_known]
@@ -81,8 +81,13 @@ def assemble(dumps: Dumps, source: str) -> Pool:
         last_cycle=_last_cycle(dumps.accounts or []),
         has_config=dumps.config is not None,
         notes=(*dumps.notes, *notes),
+        schedd_hosts=_schedd_hosts(dumps),
         other_negotiators=_other_negotiators(dumps, config),
     )
+
+
+def _schedd_hosts(dumps: Dumps) -> dict[str, str]:
+    return {string(ad, "name") or "": string(ad, "machine") or "" for ad in dumps.schedds}
 
 
 def _whole_queues(dumps: Dumps) -> set[str]:
@@ -90,7 +95,7 @@ def _whole_queues(dumps: Dumps) -> set[str]:
     if dumps.by_stock_tools:
         return set()
     partial = schedds_in(dumps.notes, Topic.SILENT_SCHEDD, Topic.QUEUE_CUT_SHORT)
-    return {string(ad, "name") or "" for ad in dumps.schedds}.difference(partial)
+    return _schedd_hosts(dumps).keys() - partial
 
 
 def _other_negotiators(dumps: Dumps, config: Config) -> tuple[str, ...]:
@@ -119,12 +124,17 @@ def _job_id(ad: Ad) -> tuple[str, ...]:
 def _assumptions(dumps: Dumps) -> Iterator[str]:
     if not dumps.slots:
         yield "no slots: no machine is in the pool, unless condor_status failed"
-    if dumps.submitters is None:
-        yield "no submitter ads: idle and running jobs are counted from the jobs and slots"
-    if dumps.accounts is None:
-        yield "no priorities: everyone is taken to be new, with the best priority"
     if dumps.config is None:
         yield "no config: HTCondor's defaults are assumed, so there are no groups"
+
+
+def _about_priorities(dumps: Dumps) -> Iterator[Note]:
+    if dumps.submitters is None:
+        text = "no submitter ads: idle and running jobs are counted from the jobs and slots"
+        yield Note(text, Topic.PRIORITIES)
+    if dumps.accounts is None:
+        text = "no priorities: everyone is taken to be new, with the best priority"
+        yield Note(text, Topic.PRIORITIES)
 
 
 def _jobs(ads: list[Ad], submitters: Sequence[SubmitterAd]) -> tuple[Job, ...]:

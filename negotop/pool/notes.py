@@ -12,6 +12,7 @@ class Topic(Enum):
     QUEUE_CUT_SHORT = auto()
     SCHEDDS_KNOBS = auto()  # they were assumed
     USERS_LIMITS = auto()  # they could not be read
+    PRIORITIES = auto()  # they, or the submitters' demand, were assumed
     JOB_COUNTS = auto()  # the submitter ads and the job ads disagree
 
 
@@ -30,6 +31,7 @@ _SAVED = {
     Topic.NEGOTIATOR_DOWN: f"{NO_NEGOTIATOR.text}|{SILENT_NEGOTIATOR.text}",
     Topic.SILENT_SCHEDD: r"the jobs of (\S+) are missing",
     Topic.QUEUE_CUT_SHORT: r"RESTD_MAX_JOBS = \d+ cut the queue of (\S+) short",
+    Topic.PRIORITIES: "the collector has no priority for",
     Topic.USERS_LIMITS: "the users' own limits on",
 }
 

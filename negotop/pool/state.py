@@ -32,11 +32,18 @@ class Pool:
     last_cycle: int | None = None  # when it began
     has_config: bool = True
     notes: tuple[Note, ...] = ()  # the text of each is among the remarks
+    # The machine of each schedd that the collector lists, even of one with no jobs.
+    schedd_hosts: Mapping[str, str] = field(default_factory=dict)
     other_negotiators: tuple[str, ...] = ()  # of the same pool
 
     @property
     def negotiator_trouble(self) -> str | None:
         return next((each.text for each in self.notes if each.topic is Topic.NEGOTIATOR_DOWN), None)
+
+    @property
+    def schedd_names(self) -> set[str]:
+        """Even of those that have no jobs."""
+        return {*self.schedds, *self.schedd_hosts, *self.silent_schedds}
 
     @property
     def out_of_sight(self) -> tuple[str, ...]:

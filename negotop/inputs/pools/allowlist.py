@@ -23,6 +23,7 @@ SLOT = _names(
     expectedmachinegracefuldrainingcompletion withinresourcelimits lastdrainstarttime
     arch opsys condorversion filesystemdomain hasfiletransfer totalcpus totalmemory totalgpus
     enteredcurrentstate jobstarts recentjobbusytimecount parallelschedulinggroup
+    numdynamicslotstime
     """
 )
 JOB = _names(
@@ -38,7 +39,8 @@ JOB = _names(
     jobmaterializenextprocid jobmaterializelimit jobmaterializemaxidle jobmaterializepaused
     totalsubmitprocs dag_nodesready dag_nodesqueued dag_jobsidle dagman_maxjobs dagman_maxidle
     dag_adupdatetime wantparallelschedulinggroups numjobstarts numholds lastremotehost
-    vacatereasoncode exitcode exitbysignal exitsignal routedby
+    vacatereasoncode exitcode exitbysignal exitsignal routedby dagmanjobid dag_nodestotal
+    dag_nodesdone dag_nodesfailed dag_nodesfutile dag_nodesunready dag_nodesprerun dag_nodespostrun
     """
 )
 # They may hold paths, so they are fetched for a live `why` alone.

@@ -14,7 +14,7 @@ from negotop.classad import classads
 from negotop.classad.ads import JsonAds
 from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
-from negotop.inputs.pools.directory import Query, Unanswered
+from negotop.inputs.pools.directory import PastQuery, Query, Unanswered
 from negotop.pool.submitters import unnumbered
 
 BRIEF = 3  # seconds
@@ -96,10 +96,10 @@ class Collector:
             ask(whom, QUICK if grouped else BULK, ask="jobs", daemon=_text(schedd), **terms)
         )
 
-    def history(self, schedd: Ad, projection: Sequence[str], since: int, most: int) -> list[Ad]:
-        terms = {"projection": projection, "since": since, "most": most}
+    def history(self, schedd: Ad, query: PastQuery) -> list[Ad]:
         whom = f"the schedd {string(schedd, 'name')}"
-        return self._ads(ask(whom, BULK, ask="history", daemon=_text(schedd), **terms))
+        seconds = BULK if query.patient else BRIEF
+        return self._ads(ask(whom, seconds, ask="history", daemon=_text(schedd), **query._asdict()))
 
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
         seconds = BULK if patient else BRIEF

@@ -46,7 +46,9 @@ def answer(request: dict[str, Any]) -> str:
             far_enough = classad2.ExprTree(f"EnteredCurrentStatus < {request['since']}")
             schedd = htcondor2.Schedd(daemon)
             return as_json(
-                schedd.history("true", request["projection"], request["most"], far_enough)
+                schedd.history(
+                    request["constraint"], request["projection"], request["most"], far_enough
+                )
             )
         case "limited users":
             schedd = htcondor2.Schedd(daemon)

@@ -7,6 +7,8 @@ from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
 from negotop.readable import listing
 
+MOST_PAST_JOBS = 10_000  # a schedd gives no more by default
+
 
 class Unanswered(NegotopError):
     """A daemon took the question, and gave no answer in time."""
@@ -16,6 +18,14 @@ class Query(NamedTuple):
     kind: str  # startd, submitter, schedd, negotiator, collector or accounting
     projection: Sequence[str] = ()  # none means whole ads
     constraint: str = "true"
+
+
+class PastQuery(NamedTuple):
+    projection: Sequence[str]
+    since: int
+    most: int = MOST_PAST_JOBS
+    constraint: str = "true"
+    patient: bool = True
 
 
 class Directory(Protocol):
@@ -31,8 +41,8 @@ class Directory(Protocol):
         self, schedd: Ad, projection: Sequence[str], constraint: str, grouped: bool
     ) -> list[Ad]: ...
 
-    def history(self, schedd: Ad, projection: Sequence[str], since: int, most: int) -> list[Ad]:
-        """The last jobs that have left its queue since then."""
+    def history(self, schedd: Ad, query: PastQuery) -> list[Ad]:
+        """The last jobs that have left its queue."""
 
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
         """All that the accountant knows, of idle submitters too.

@@ -11,7 +11,7 @@ from negotop.classad import syntax
 from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
 from negotop.inputs.pools import allowlist
-from negotop.inputs.pools.directory import Directory
+from negotop.inputs.pools.directory import MOST_PAST_JOBS, Directory, PastQuery
 from negotop.inputs.pools.roll_call import RollCall
 from negotop.inputs.pools.settings import schedds_config
 from negotop.model import versions
@@ -21,7 +21,6 @@ from negotop.readable import listing
 
 AT_ONCE = 4
 IDLE, NOT_IDLE = "JobStatus == 1", "JobStatus != 1"
-_MOST_PAST_JOBS = 10_000  # from each; a schedd gives no more by default
 _HIDDEN = '"<REDACTED>"'
 Answer = TypeVar("Answer")
 
@@ -98,16 +97,17 @@ class Queues:
             jobs += [{**job, **_identity(ad, schedd)} for ad, job in zip(ads, kept, strict=True)]
         return jobs
 
-    def history(self, names: set[str], since: int) -> list[Ad]:
+    def history(self, query: PastQuery) -> list[Ad]:
         def ask(schedd: Ad) -> list[Ad]:
-            return self._directory.history(schedd, sorted(names), since, _MOST_PAST_JOBS)
+            return self._directory.history(schedd, query)
 
         jobs: list[Ad] = []
         for schedd, ads in self._ask_each(ask):
-            if len(ads) in (_MOST_PAST_JOBS, self._most_jobs):
+            if len(ads) in (MOST_PAST_JOBS, self._most_jobs):
                 remark = f"{schedd} gave only its last {len(ads):,} jobs; its history file has more"
                 self.remarks[remark] = None
-            jobs += [{**job, **_identity(job, schedd)} for job in allowlist.only(ads, names)]
+            kept = allowlist.only(ads, set(query.projection))
+            jobs += [{**job, **_identity(job, schedd)} for job in kept]
         return jobs
 
     def _note_restrictions(self, schedd: str, jobs: list[Ad]) -> None:

@@ -12,7 +12,7 @@ from negotop.classad.ads import JsonAds
 from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
 from negotop.inputs.files import check_expansion
-from negotop.inputs.pools.directory import Query, published_by
+from negotop.inputs.pools.directory import PastQuery, Query, published_by
 from negotop.inputs.web import Web, parse, shown
 
 _LONGEST_URL = 4000  # gunicorn refuses a request line of more than 4,094 bytes
@@ -40,10 +40,11 @@ class Restd:
         route = f"jobs/{quote(string(schedd, 'name') or '', safe='@')}"
         return self._ads(route, sorted({*projection, "procid"}), constraint=constraint)
 
-    def history(self, schedd: Ad, projection: Sequence[str], since: int, most: int) -> list[Ad]:
+    def history(self, schedd: Ad, query: PastQuery) -> list[Ad]:
         """Its own RESTD_MAX_JOBS is the only bound that it takes."""
         route = f"history/{quote(string(schedd, 'name') or '', safe='@')}"
-        return self._ads(route, projection, constraint=f"EnteredCurrentStatus >= {since}")[:most]
+        constraint = f"EnteredCurrentStatus >= {query.since} && {query.constraint}"
+        return self._ads(route, query.projection, constraint=constraint)[: query.most]
 
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
         """Only the collector's copies can be had, of those who had jobs in the last cycle."""

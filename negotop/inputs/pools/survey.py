@@ -156,14 +156,15 @@ class Survey:
             dumps.config = dumps.config.changed({OTHER_NEGOTIATORS: others}, self.directory.name)
         return failures
 
-    def _about_accounts(self, dumps: Dumps) -> Iterator[str]:
+    def _about_accounts(self, dumps: Dumps) -> Iterator[Note]:
         if dumps.has_every_account or dumps.accounts is None:
             return
         known = {string(ad, "name") for ad in dumps.accounts}
         waiting = (ad for ad in dumps.submitters or [] if number(ad, "idlejobs"))
         unknown = sorted({string(ad, "name") or "" for ad in waiting} - known)
         if unknown:
-            yield f"the collector has no priority for {listing(unknown)}, so it is taken to be new"
+            text = f"the collector has no priority for {listing(unknown)}, so it is taken to be new"
+            yield Note(text, Topic.PRIORITIES)
 
     def _worth_asking(self, schedds: list[Ad], submitters: list[Ad]) -> list[Ad]:
         """A submitter ad can lag behind its queue, so on a small pool every schedd is asked."""

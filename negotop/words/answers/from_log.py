@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.findings.hold_rules import nothing_offered
-from negotop.diagnose.jobs.from_turns import FromTurns
 from negotop.diagnose.selection import findings_about, standings_in, waiting_of
 from negotop.model.answers import Answer
 from negotop.model.causes import (
@@ -38,6 +39,7 @@ _ENDINGS = {
     JobChange.HELD: (Cause.HELD, "was put on hold"),
     JobChange.EVICTED: (Cause.UNKNOWN, "went back to the queue"),
 }
+_OF_A_CLUSTER = "That is the last that the log shows of its cluster; --pool would count its jobs."
 _CLAIMS = (
     "A holder's schedd may reuse each claim for its next job, until the machine's CLAIM_WORKLIFE "
     "is over; --events shows whether it does."
@@ -66,23 +68,35 @@ class LogAnswers:
     def about_job(self) -> Iterator[Answer]:
         job, sightings = self._logged.job, self._logged.sightings
         assert job and sightings
-        ending = _ending(job.id, self._logged.events)
+        ending = _ending(self._logged.events)
         is_rejected = any(isinstance(each.event, Rejection) for each in sightings.latest.values())
         if ending and not (ending.cause is Cause.UNKNOWN and is_rejected):
             yield ending
             return
         for submitter, sighting in sightings.latest.items():
-            yield self._about_a_sighting(job.id, submitter, sighting)
+            answer = self._about_a_sighting(submitter, sighting)
+            if job.proc is None:
+                answer = replace(answer, lines=(*answer.lines, _OF_A_CLUSTER))
+            yield self._with_the_period(answer, submitter)
         if sightings.latest:
             return
-        text = f"Job {job.id} is named nowhere in the log, which names only the first of like jobs"
+        text = f"{job.title} is named nowhere in the log, which names only the first of like jobs"
         if sightings.lead:
             text += f", such as {sightings.lead}"
         lines = [f"{text}. Ask about its submitter, or add --pool.", *self.why_unlogged()]
         yield self._answer(job.id, Cause.UNKNOWN, Basis.INFERRED, lines)
 
-    def _about_a_sighting(self, job: str, submitter: str, sighting: Sighting) -> Answer:
-        explained, event = sighting.explained, sighting.event
+    def _with_the_period(self, answer: Answer, submitter: str) -> Answer:
+        """A job that was last seen waiting gets the cause that it had most often."""
+        counts = self._logged.causes.get(submitter)
+        if not counts:
+            return answer
+        has_a_slot = answer.cause in (Cause.RUNNING, Got.SERVED)
+        lines = (*self._logged.over_the_period(submitter), *answer.lines)
+        return replace(answer, cause=answer.cause if has_a_slot else counts.causes[0], lines=lines)
+
+    def _about_a_sighting(self, submitter: str, sighting: Sighting) -> Answer:
+        job, explained, event = sighting.job, sighting.explained, sighting.event
         opening = f"Job {job} of {short(submitter)} {sighting.in_words}"
         basis = Basis.OBSERVED if sighting.is_named else Basis.INFERRED
         if isinstance(event, Rejection):
@@ -99,8 +113,8 @@ class LogAnswers:
         self, job: str, opening: str, sighting: Sighting, rejection: Rejection
     ) -> Answer:
         explained = sighting.explained
-        view = CycleView(explained.cycle, explained.recalled)
-        cause = FromTurns(view).of_rejection(view.stories[rejection.submitter], rejection)
+        cause = sighting.cause
+        assert cause
         standing = next(each for each in explained.submitters if each.name == rejection.submitter)
         behind = [
             each for each in findings_about(explained, standing) if each.code is _BEHIND.get(cause)
@@ -141,6 +155,8 @@ class LogAnswers:
 
     def about_crowd(self, name: str) -> Answer:
         tracker = self._logged.trackers[name]
+        if name in self._logged.causes:
+            return self._about_a_period(name, tracker)
         standing, explained = tracker.standing, tracker.explained
         spans = tracker.spans()
         present = [span.finding for span in spans if tracker.is_present(span)]
@@ -151,10 +167,7 @@ class LogAnswers:
             lines.append(nothing_offered(story, 0))
         elif standing.outcome is not Got.NONE_WAITING:
             lines += outcome_in_words(explained, standing, present)
-        firsts: dict[Code, Span] = {}  # a group's submitters often have the same finding
-        for span in spans:
-            firsts.setdefault(span.finding.code, span)
-        for place, span in enumerate(firsts.values()):
+        for place, span in enumerate(_one_of_each(spans)):
             if place < _TOLD or (tracker.is_present(span) and span.finding.level is not Level.INFO):
                 lines.append(span.finding.text if tracker.is_present(span) else dated(span))
         if self._latest and _is_later(self._latest, explained):
@@ -162,6 +175,30 @@ class LogAnswers:
             cause = Cause.UNKNOWN
         is_plain = any(each.basis is Basis.OBSERVED for each in present[:1])
         return self._answer(name, cause, Basis.OBSERVED if is_plain else Basis.INFERRED, lines)
+
+    def _about_a_period(self, name: str, tracker: Tracker) -> Answer:
+        counts = self._logged.causes[name]
+        main = counts.causes[0]
+        opening = f"{short(name)} is in {count(tracker.cycles, 'cycle')} of the log"
+        if tracker.standing.matched is not None:
+            opening += f", and got {matches(tracker.matched)}"
+        spans = tracker.spans(with_the_passing=True)
+        spans.sort(key=lambda span: (span.finding.level is not Level.FAULT, -span.cycles))
+        fault = self._stoppage()
+        lines = [
+            f"{opening}. Its main cause of waiting: {main.label}.",
+            *self._logged.over_the_period(name),
+            *map(dated, _one_of_each(spans)[:_TOLD]),
+            *([f"At the end of it: {fault.text}"] if fault else ()),
+        ]
+        return Answer(
+            subject=name,
+            cause=main,
+            basis=Basis.INFERRED,
+            lines=tuple(lines),
+            jobs=counts.most_jobs,
+            as_of=self._latest.cycle.start if self._latest else None,
+        )
 
     def about_machine(self, name: str) -> Answer:
         made = matches(self._logged.matches_by_machine[name])
@@ -189,13 +226,23 @@ class LogAnswers:
         return [each.text for each in findings if each.code is Code.POOL_BUSY]
 
 
-def _ending(job: str, events: list[JobEvent]) -> Answer | None:
+def _one_of_each(spans: list[Span]) -> list[Span]:
+    """A group's submitters often have the same finding."""
+    firsts: dict[Code, Span] = {}
+    for span in spans:
+        firsts.setdefault(span.finding.code, span)
+    return list(firsts.values())
+
+
+def _ending(events: list[JobEvent]) -> Answer | None:
     """For a job that the event log last shows as gone, held or evicted."""
     changes = Counter(event.change for event in events)
-    is_on_several_schedds = changes[JobChange.SUBMITTED] > 1
-    if not events or events[-1].change not in _ENDINGS or is_on_several_schedds:
+    jobs = {event.job for event in events}
+    is_one_job = len(jobs) == 1 and changes[JobChange.SUBMITTED] <= 1  # and of one schedd
+    if not is_one_job or events[-1].change not in _ENDINGS:
         return None
     last = events[-1]
+    job = last.job
     cause, what = _ENDINGS[last.change]
     moment = last.moment.replace(tzinfo=None)
     text = f"Job {job} {what} at {stamp(moment)}"

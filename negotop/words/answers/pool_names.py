@@ -1,5 +1,7 @@
 """The submitters, groups and machines that a pool has, by name."""
 
+from collections.abc import Container
+
 from negotop.engine.quotas import GroupTree
 from negotop.model.names import group_of
 from negotop.pool.jobs import charged_name
@@ -17,6 +19,13 @@ def names_in(pool: Pool, wanted: str) -> Names:
     tree = GroupTree(pool.config)
     groups = [node.name for node in tree.nodes] if tree.active else []
     return Names(groups, submitters, set(map(machine_of, pool.slots)))
+
+
+def schedds_of(submitters: Container[str], pool: Pool) -> set[str]:
+    """Those that have their jobs, or had when they last told the collector."""
+    advertised = (ad for ad in pool.submitters if ad.idle or ad.running)
+    schedds = {ad.schedd for ad in advertised if ad.name in submitters}
+    return schedds | {job.schedd for job in pool.jobs if job.submitter in submitters}
 
 
 def members_of(name: str, names: Names, pool: Pool) -> set[str]:

@@ -1,11 +1,12 @@
 """Jobs that wait for no match: those that run or are held, and those that their schedd starts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad, number, string
 from negotop.model.causes import Cause
 from negotop.model.codes import Basis
+from negotop.pool.dags import Report, report_in
 from negotop.pool.jobs import IDLE, Job, waited
 from negotop.pool.slot_ads import charged_user, name_of
 from negotop.pool.state import Pool
@@ -13,7 +14,6 @@ from negotop.readable import agree, count, from_now, short, span
 from negotop.words.tries import hold_reason_in_words
 
 HELD = "5"
-_DAG_STARTS_WITHIN = 15  # seconds
 _OVER = {"3": "is being removed", "4": "has finished"}
 _RUNNING = {"2": "is running", "6": "is sending its output", "7": "is suspended"}
 _STARTED_BY = {
@@ -83,38 +83,50 @@ def promised(slot: Ad) -> State:
     return State(Cause.BUSY, Basis.INFERRED, predicate, [f"The job of {victim} there {fate}."])
 
 
+def about_the_held(jobs: Iterable[Job]) -> Iterator[str]:
+    held = [job for job in jobs if job.ad.get("jobstatus") == HELD]
+    if held:
+        jobs_are = f"{count(len(held), 'job')} {agree(len(held), 'are')}"
+        yield f"{jobs_are} held, such as {held[0].id}: {hold_reason(held[0].ad)}."
+
+
 def _throttles_of_a_dag(ad: Ad, now: int) -> Iterator[str]:
-    """DAGMan's figures can be minutes old, and its first are from before it submits anything."""
-    ready = int(number(ad, "dag_nodesready"))
-    if not ready:
-        return
-    queued, idle = number(ad, "dag_nodesqueued"), number(ad, "dag_jobsidle")
-    most_jobs, most_idle = number(ad, "dagman_maxjobs"), number(ad, "dagman_maxidle")
-    reported = number(ad, "dag_adupdatetime", now)
-    if not queued and reported - number(ad, "enteredcurrentstatus") < _DAG_STARTS_WITHIN:
+    report = report_in(ad)
+    if report.is_the_first:
         yield "It is a DAG, and has not reported on its nodes since it began."
-        return
-    text = (
-        f"It is a DAG. By its report of {span(max(0, now - reported))} ago, "
-        f"{count(ready, 'node')} {agree(ready, 'are')} ready but not submitted"
-    )
-    if 0 < most_jobs <= queued:
-        yield f"{text}: it may have {most_jobs:g} queued (-maxjobs, DAGMAN_MAX_JOBS_SUBMITTED)."
-    elif 0 < most_idle <= idle:
-        yield f"{text}: it may have {most_idle:g} idle (-maxidle, DAGMAN_MAX_JOBS_IDLE)."
-    else:
-        yield f"{text}. A category's MAXJOBS can cause that; its dagman.out says."
+    elif report.ready:
+        yield f"It is a DAG. By its report{age_of(report, now)}, {ready_nodes(ad)}"
 
 
-def unmaterialized(siblings: list[Job], proc: int) -> State | None:
-    """For an id that is in no queue. `siblings` are the jobs of its cluster that are."""
+def age_of(report: Report, now: int) -> str:
+    return f" of {span(max(0, now - report.made_at))} ago" if report.made_at else ""
+
+
+def ready_nodes(dagman: Ad) -> str:
+    """What keeps them back."""
+    report = report_in(dagman)
+    most_jobs, most_idle = number(dagman, "dagman_maxjobs"), number(dagman, "dagman_maxidle")
+    text = f"{count(report.ready, 'node')} {agree(report.ready, 'are')} ready but not submitted"
+    if 0 < most_jobs <= report.queued:
+        return f"{text}: it may have {most_jobs:g} queued (-maxjobs, DAGMAN_MAX_JOBS_SUBMITTED)."
+    if 0 < most_idle <= number(dagman, "dag_jobsidle"):
+        return f"{text}: it may have {most_idle:g} idle (-maxidle, DAGMAN_MAX_JOBS_IDLE)."
+    return f"{text}. A category's MAXJOBS can cause that; its dagman.out says."
+
+
+def unmaterialized(siblings: list[Job], proc: int | None) -> State | None:
+    """For an id that is in no queue, or with None for the next one.
+
+    `siblings` are the jobs of its cluster that are in the queue.
+    """
     ad = siblings[-1].ad
     made = number(ad, "jobmaterializenextprocid", -1)
     total = number(ad, "totalsubmitprocs", float("inf"))
-    if not 0 <= made <= proc < total:
+    if not 0 <= made <= (made if proc is None else proc) < total:
         return None
     whole = f" of {total:,.0f}" if total < float("inf") else ""
-    text = f"Its cluster is a job factory, which has made {made:,.0f}{whole} so far."
+    cluster = "It" if proc is None else "Its cluster"
+    text = f"{cluster} is a job factory, which has made {made:,.0f}{whole} so far."
     return State(
         Cause.NOT_MATERIALIZED,
         Basis.INFERRED,

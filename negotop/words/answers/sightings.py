@@ -3,6 +3,9 @@
 from collections import Counter
 from typing import NamedTuple
 
+from negotop.diagnose.by_submitter import CycleView
+from negotop.diagnose.jobs.from_turns import FromTurns
+from negotop.model.causes import Cause
 from negotop.model.codes import Via
 from negotop.model.concluded import Explained
 from negotop.model.observed import Cycle, Match, Rejection, Start
@@ -19,9 +22,18 @@ _Made = Counter[tuple[str | None, str | None]]  # matches, by the request's job 
 
 
 class Sighting(NamedTuple):
+    job: str
     explained: Explained
     event: Match | Rejection | Start
     is_named: bool  # else it follows from its place in a request
+
+    @property
+    def cause(self) -> Cause | None:
+        """Of a rejection."""
+        if not isinstance(self.event, Rejection):
+            return None
+        view = CycleView(self.explained.cycle, self.explained.recalled)
+        return FromTurns(view).of_rejection(view.stories[self.event.submitter], self.event)
 
     @property
     def in_words(self) -> str:
@@ -37,6 +49,8 @@ class Sighting(NamedTuple):
 
 
 class Sightings:
+    """Of a cluster it finds the last job to be named, and one that waits before any other."""
+
     def __init__(self, job: JobName) -> None:
         self._job = job
         self.latest: dict[str, Sighting] = {}  # by submitter
@@ -48,8 +62,12 @@ class Sightings:
         self._look_at_rejections(explained, made)
         for start in explained.cycle.starts or ():
             is_its_own = not self._job.schedd or start.submitter in self.latest
-            if start.job == self._job.id and start.submitter and is_its_own:
-                self.latest[start.submitter] = Sighting(explained, start, True)
+            if not (self._job.covers(start.job) and start.submitter and is_its_own):
+                continue
+            earlier = self.latest.get(start.submitter)
+            is_rejected = earlier and isinstance(earlier.event, Rejection)
+            if not (earlier and is_rejected and earlier.job != start.job):
+                self.latest[start.submitter] = Sighting(start.job, explained, start, True)
                 self._got_a_slot.add(start.submitter)
 
     def _is_of_its_schedd(self, cycle: Cycle, event: Match | Rejection) -> bool:
@@ -62,10 +80,15 @@ class Sightings:
             made[match.job, match.submitter] += 1
             if not match.job or not match.submitter:
                 continue
-            is_it = _parts(match.job) == (self._job.cluster, self._job.proc - earlier)
+            cluster, proc = _parts(match.job)
+            job = f"{cluster}.{proc + earlier}"
             is_likely = not earlier or match.submitter not in self._got_a_slot
-            if is_it and is_likely and self._is_of_its_schedd(explained.cycle, match):
-                self.latest[match.submitter] = Sighting(explained, match, not earlier)
+            if (
+                self._job.covers(job)
+                and is_likely
+                and self._is_of_its_schedd(explained.cycle, match)
+            ):
+                self.latest[match.submitter] = Sighting(job, explained, match, not earlier)
                 self._got_a_slot.add(match.submitter)
         return made
 
@@ -77,12 +100,14 @@ class Sightings:
             left = range(first_left, first_left + (rejection.waiting or 1))
             if not self._is_of_its_schedd(explained.cycle, rejection):
                 continue
-            is_named = rejection.job == job.id
+            own_proc = first_left if job.proc is None else job.proc
+            own_id = f"{job.cluster}.{own_proc}"
+            is_named = rejection.job == own_id
             # The ids in a request need not be consecutive, once some of its jobs have been matched.
-            is_likely = is_named or rejection.submitter not in self._got_a_slot
-            if cluster == job.cluster and job.proc in left and is_likely:
-                self.latest[rejection.submitter] = Sighting(explained, rejection, is_named)
-            elif (cluster, proc) < (job.cluster, job.proc) and len(left) > 1:
+            is_likely = is_named or job.proc is None or rejection.submitter not in self._got_a_slot
+            if cluster == job.cluster and own_proc in left and is_likely:
+                self.latest[rejection.submitter] = Sighting(own_id, explained, rejection, is_named)
+            elif (cluster, proc) < (job.cluster, own_proc) and len(left) > 1:
                 self.lead = f"job {rejection.job} of {short(rejection.submitter)}"
 
 

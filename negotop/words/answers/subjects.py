@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from negotop.errors import NegotopError
+from negotop.model.names import cluster_of
 from negotop.readable import host, listing, short, user
 
 _JOB = re.compile(r"(?:(\S+?)#)?(\d{1,18})(?:\.(\d{1,18}))?(?:#\d+)?", re.ASCII)
@@ -15,17 +16,31 @@ _SLOT = re.compile(r"slot[\d_]+@")
 class JobName(NamedTuple):
     schedd: str | None
     cluster: int
-    proc: int
+    proc: int | None  # None for the whole cluster
 
     @classmethod
     def parse(cls, name: str) -> "JobName | None":
-        """12 is 12.0. A GlobalJobId will do too."""
+        """A GlobalJobId will do too."""
         found = _JOB.fullmatch(name)
-        return cls(found[1], int(found[2]), int(found[3] or 0)) if found else None
+        if not found:
+            return None
+        return cls(found[1], int(found[2]), int(found[3]) if found[3] else None)
 
     @property
     def id(self) -> str:
-        return f"{self.cluster}.{self.proc}"
+        return str(self.cluster) if self.proc is None else f"{self.cluster}.{self.proc}"
+
+    @property
+    def title(self) -> str:
+        return f"Cluster {self.id}" if self.proc is None else f"Job {self.id}"
+
+    @property
+    def constraint(self) -> str:
+        test = f"ClusterId == {self.cluster}"
+        return test if self.proc is None else f"{test} && ProcId == {self.proc}"
+
+    def covers(self, job_id: str) -> bool:
+        return self.id in (job_id, cluster_of(job_id))
 
     def may_be_on(self, schedd: str) -> bool:
         """ap2 stands for ap2.example.org, and for ap2@example.org."""

@@ -41,12 +41,12 @@ class Tracker:
         self.matched += standing.matched or 0
         self._spans.add(explained.cycle.start, findings_about(explained, standing))
 
-    def spans(self) -> list[Span]:
+    def spans(self, with_the_passing: bool = False) -> list[Span]:
         """Those that are part of its story, the present and the most important first."""
         spans = [
             span
             for span in self._spans.by_importance()
-            if self.is_present(span) or span.finding.code not in _PASSING
+            if with_the_passing or self.is_present(span) or span.finding.code not in _PASSING
         ]
         told = {_ALREADY_TELLS.get(span.finding.code) for span in spans}
         spans = [span for span in spans if span.finding.code not in told]

@@ -1,5 +1,6 @@
 """Answers a question from the pool if there is one, with what the log adds; else from the log."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from negotop.model.answers import Answer
 from negotop.model.causes import Cause
 from negotop.model.codes import Code, Level
 from negotop.model.concluded import Finding
+from negotop.pool.notes import NO_NEGOTIATOR
 from negotop.pool.state import Pool
 from negotop.readable import listing, matches, stamp
 from negotop.words.answers.bearing import bearing_on
@@ -29,6 +31,7 @@ from negotop.words.answers.pool_names import members_of, names_in, schedds_of
 from negotop.words.answers.subjects import JobName, Names
 
 _FAULTS = (Code.COLLECTOR_DOWN, Code.SCHEDD_ERROR, Code.TIME_LIMIT, Code.REMATCH_LOOP)
+_JUST_NOW = 90  # seconds; cycles are usually a minute apart
 _ONLY_IN_A_LOG = (Code.EVICTED, Code.CLAIMS_HELD, Code.UNKNOWN_GROUP, Code.POOL_SHRANK)
 
 
@@ -44,7 +47,18 @@ def answer(
 ) -> tuple[list[Answer], Remarks]:
     if pool is None:
         return list(_from_the_log(logged)), Remarks()
-    return Inquiry(logged, pool, asker or Asker()).reply()
+    return Inquiry(logged, _trusting_the_log(pool, logged), asker or Asker()).reply()
+
+
+def _trusting_the_log(pool: Pool, logged: LogEvidence) -> Pool:
+    """A collector that has restarted knows of no negotiator for minutes, while cycles go on."""
+    if NO_NEGOTIATOR not in pool.notes or not logged.latest or logged.last_words:
+        return pool
+    silence = seconds_after(logged.latest.cycle, pool)
+    if silence is None or abs(silence) > _JUST_NOW:
+        return pool
+    notes = tuple(note for note in pool.notes if note != NO_NEGOTIATOR)
+    return dataclasses.replace(pool, notes=notes)
 
 
 def _from_the_log(logged: LogEvidence) -> Iterator[Answer]:

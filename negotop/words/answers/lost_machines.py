@@ -67,24 +67,33 @@ class SlotCounts:
         """In words, if the pool still lacks them."""
         if not self._counts:
             return None
-        peak = max(reversed(self._counts), key=lambda each: each.slots)
         sees_a_part = bool(pool.config.text("NEGOTIATOR_SLOT_CONSTRAINT"))
         left = self._counts[-1].slots if sees_a_part else len(pool.slots)
+        return self._since_the_failure(left, pool) or self._since_the_peak(left, pool)
+
+    def _since_the_failure(self, left: int, pool: Pool) -> str | None:
+        failed_at = self._failed_at
+        earlier = [each for each in self._counts if failed_at and each.start < failed_at]
+        if not earlier:
+            return None
+        before = earlier[-1]
+        usual = min(_dynamic_slots_ended(pool, before), before.slots * _NEWS)
+        return _in_words(before, left, failed_at) if before.slots - left > usual else None
+
+    def _since_the_peak(self, left: int, pool: Pool) -> str | None:
+        """After a large fall, even the last few that have not come back are missed."""
+        peak = max(reversed(self._counts), key=lambda each: each.slots)
         lowest = min(left, *(each.slots for each in self._counts if each.start >= peak.start))
-        failed_at = self._failed_at if self._failed_at and self._failed_at > peak.start else None
-        ended = _dynamic_slots_ended(pool, epoch_seconds(peak.start) or 0)
-        missing, large = peak.slots - left, peak.slots * _NEWS
-        if failed_at:
-            is_lost = missing > min(ended, large)
-        else:
-            is_lost = missing > ended and peak.slots - lowest - ended >= large
-        return _in_words(peak, left, failed_at) if is_lost else None
+        expected = peak.slots - _dynamic_slots_ended(pool, peak)
+        is_lost = left < expected and expected - lowest >= peak.slots * _NEWS
+        return _in_words(peak, left, None) if is_lost else None
 
 
-def _dynamic_slots_ended(pool: Pool, since: float) -> float:
+def _dynamic_slots_ended(pool: Pool, since: _Count) -> float:
     """The most by which the machines that are still there can have lowered the count."""
+    moment = epoch_seconds(since.start) or 0
     parents = filter(is_partitionable, pool.slots)
-    before = sum(_most_children(parent, since) for parent in parents)
+    before = sum(_most_children(parent, moment) for parent in parents)
     return max(0, before - sum(map(is_dynamic, pool.slots)))
 
 
@@ -96,10 +105,11 @@ def _most_children(parent: Ad, moment: float) -> float:
     return max(children, min(cores, number(parent, "jobstarts", cores)))
 
 
-def _in_words(peak: _Count, left: int, failed_at: datetime | None) -> str:
+def _in_words(before: _Count, left: int, failed_at: datetime | None) -> str:
     text = (
-        "This answer is not certain, since machines seem to have just gone missing. The "
-        f"negotiator had {count(peak.slots, 'slot')} at {clock(peak.start)}, and now has {left:,}"
+        "This answer is not certain, since machines seem to have just gone missing. "
+        f"The negotiator had {count(before.slots, 'slot')} at {clock(before.start)}, "
+        f"and now has {left:,}"
     )
     if failed_at:
         text += f"; at {clock(failed_at)} it could not reach the collector"

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from negotop.classad.classads import Ad
     from negotop.inputs.pools.directory import Directory
     from negotop.inputs.pools.roll_call import RollCall
-    from negotop.inputs.pools.survey import OtherJobs, Survey
+    from negotop.inputs.pools.survey import OtherJobs, Survey, Surveyed
     from negotop.inputs.web import Web
     from negotop.past.history_ads import PastJobs
     from negotop.pool.state import Pool
@@ -36,6 +36,7 @@ class Pools:
         self._web: Web | None = None
         self._roll: RollCall | None = None
         self._sought: JobName | None = None
+        self._surveyed: Surveyed | None = None
 
     def seek(self, name: str | None) -> None:
         """Say what the command is about. If that is a job, other schedds are not waited for."""
@@ -80,8 +81,17 @@ class Pools:
         job = self._sought
         if not job:
             return RollCall(directory)
-        constraint = f"ClusterId == {job.cluster} && ProcId == {job.proc}"
-        return RollCall(directory, Sought(constraint, job.may_be_on))
+        return RollCall(directory, Sought(job.constraint, job.may_be_on))
+
+    def local_schedd(self, pool: "Pool") -> str | None:
+        """Of a live pool with several schedds: the one on this machine, as condor_q takes it."""
+        if self.folder or len(pool.schedd_hosts) < 2 or not self.local.installed:
+            return None
+        host = self.local.host.lower()
+        here = [name for name, machine in pool.schedd_hosts.items() if machine.lower() == host]
+        if len(here) > 1:
+            here = [name for name in here if name.lower() == host]
+        return next(iter(here), None)
 
     def past(self, reader: "PastJobs", since: datetime | None) -> tuple[list["Ad"], list[str]]:
         """A live pool's history, back to a day before `since` so that priorities can be rebuilt."""
@@ -97,9 +107,14 @@ class Pools:
         quietly: bool = False,
         other_jobs: "OtherJobs" = lambda _: (),
         macros: Collection[str] = (),
+        reuse: bool = False,
     ) -> "Pool":
-        """The last two are for a live pool, which sends only the attributes and knobs in use."""
+        """The last three are for a live pool, which sends only the attributes and knobs in use.
+
+        With `reuse`, the last survey will do if it has those.
+        """
         from negotop.inputs.pools.snapshot import load_snapshot
+        from negotop.pool.assemble import assemble
 
         if self.folder:
             return load_snapshot(self.folder, self._options.negotiator)
@@ -108,4 +123,6 @@ class Pools:
         survey.macros = macros
         with Progress(shown=not quietly) as progress:
             survey.progress = progress.say
-            return survey.pool()
+            earlier = self._surveyed if reuse else None
+            self._surveyed = survey.widen(earlier) if earlier else survey.take()
+            return assemble(self._surveyed.dumps, survey.directory.name)

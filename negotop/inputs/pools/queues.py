@@ -11,17 +11,16 @@ from negotop.classad import syntax
 from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
 from negotop.inputs.pools import allowlist
-from negotop.inputs.pools.directory import Directory
+from negotop.inputs.pools.directory import MOST_PAST_JOBS, Directory, PastQuery
 from negotop.inputs.pools.roll_call import RollCall
 from negotop.inputs.pools.settings import schedds_config
 from negotop.model import versions
 from negotop.pool.config.settings import Config
-from negotop.pool.state import UNKNOWN_LIMITS
+from negotop.pool.notes import Note, Topic
 from negotop.readable import listing
 
 AT_ONCE = 4
 IDLE, NOT_IDLE = "JobStatus == 1", "JobStatus != 1"
-_MOST_PAST_JOBS = 10_000  # from each; a schedd gives no more by default
 _HIDDEN = '"<REDACTED>"'
 Answer = TypeVar("Answer")
 
@@ -39,10 +38,13 @@ class Queues:
         self.silent = roll.silent_among(by_name, call_all)  # with what went wrong
         self._schedds = {name: ad for name, ad in by_name.items() if name not in self.silent}
         self._most_jobs = directory.most_jobs()
-        self.remarks: dict[str, None] = {}
+        self.remarks: dict[Note | str, None] = {}
 
-    def failures(self, loss: str = "the jobs of {} are missing") -> list[str]:
-        return [f"{loss.format(name)}: {error}" for name, error in self.silent.items()]
+    def failures(self, loss: str = "the jobs of {} are missing") -> list[Note]:
+        return [
+            Note(f"{loss.format(name)}: {error}", Topic.SILENT_SCHEDD, (name,))
+            for name, error in self.silent.items()
+        ]
 
     def __len__(self) -> int:
         return len(self._schedds)
@@ -77,8 +79,8 @@ class Queues:
         records = {name.lower(): found for name, found in self._ask_each(ask) if found}
         names = sorted(name for name in refusals if name in waiting)
         if names:
-            remark = f"{UNKNOWN_LIMITS} {listing(names)} are not known: {refusals[names[0]]}"
-            self.remarks[remark] = None
+            text = f"the users' own limits on {listing(names)} are not known: {refusals[names[0]]}"
+            self.remarks[Note(text, Topic.USERS_LIMITS, tuple(names))] = None
         return records
 
     def jobs(self, constraint: str, names: set[str], grouped: bool = False) -> list[Ad]:
@@ -95,22 +97,24 @@ class Queues:
             jobs += [{**job, **_identity(ad, schedd)} for ad, job in zip(ads, kept, strict=True)]
         return jobs
 
-    def history(self, names: set[str], since: int) -> list[Ad]:
+    def history(self, query: PastQuery) -> list[Ad]:
         def ask(schedd: Ad) -> list[Ad]:
-            return self._directory.history(schedd, sorted(names), since, _MOST_PAST_JOBS)
+            return self._directory.history(schedd, query)
 
         jobs: list[Ad] = []
         for schedd, ads in self._ask_each(ask):
-            if len(ads) in (_MOST_PAST_JOBS, self._most_jobs):
+            if len(ads) in (MOST_PAST_JOBS, self._most_jobs):
                 remark = f"{schedd} gave only its last {len(ads):,} jobs; its history file has more"
                 self.remarks[remark] = None
-            jobs += [{**job, **_identity(job, schedd)} for job in allowlist.only(ads, names)]
+            kept = allowlist.only(ads, set(query.projection))
+            jobs += [{**job, **_identity(job, schedd)} for job in kept]
         return jobs
 
     def _note_restrictions(self, schedd: str, jobs: list[Ad]) -> None:
         if len(jobs) == self._most_jobs:
-            remark = f"RESTD_MAX_JOBS = {len(jobs)} cut the queue of {schedd} short"
-            self.remarks[f"{remark}, so jobs are missing"] = None
+            cut = f"RESTD_MAX_JOBS = {len(jobs)} cut the queue of {schedd} short"
+            note = Note(f"{cut}, so jobs are missing", Topic.QUEUE_CUT_SHORT, (schedd,))
+            self.remarks[note] = None
         if any(_HIDDEN in job.values() for job in jobs):
             self.remarks["RESTD_HIDE_JOB_ATTRS hides attributes that matching reads"] = None
 

@@ -14,9 +14,11 @@ from negotop import cli
 from negotop.cli import parse
 from negotop.diagnose.findings.cycle_rules import exited
 from negotop.inputs.setups import scenario_names
-from negotop.model.causes import Cause
+from negotop.model.causes import CAUSES, Cause, Got, Trait
 from negotop.model.codes import Code, Idle, Verdict
 from negotop.pool.config import knobs
+from tests.diagnose.test_rules import SPLINTERED
+from tests.engine.pools import play
 from tests.recorded import json_of, negotop, read, unpack
 from tests.service.serving import serving
 from tests.sim.running import config, jobs, machines, setup_of
@@ -164,10 +166,12 @@ def test_every_finding_has_a_real_example(logs, cases, sites, field, days, tmp_p
     ]:
         for finding in json_of("sim", pool)[0]["findings"]:
             said.setdefault(finding["code"], []).append(finding["text"])
+    [split] = play(SPLINTERED)
+    said["many-autoclusters"] = [each.text for each in split.findings]
     said["negotiator-down"] = [
         exited(read((logs / "oversubscribed/NegotiatorLog").read_text())[-1]).text
     ]
-    findings = PAGES["findings.md"].partition("## Outcomes")[0].replace("\\", "")
+    findings = PAGES["findings.md"].replace("\\", "")
     examples = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| .*? \| (.*) \|$", findings))
     assert examples.keys() == said.keys()
     assert [
@@ -181,19 +185,26 @@ def test_every_finding_has_a_real_example(logs, cases, sites, field, days, tmp_p
     ("page", "names"),
     [
         ("findings.md", Code),
-        ("tickets.md", [*Idle, *Verdict]),
+        ("tickets.md", Idle),
+        ("causes.md", Verdict),
         ("scenarios.md", scenario_names()),
         ("engine.md", knobs.ALL_UNMODELLED),
     ],
-    ids=["findings", "machines", "scenarios", "unmodelled knobs"],
+    ids=["findings", "cores", "machines", "scenarios", "unmodelled knobs"],
 )
 def test_lists_are_complete(page, names):
     assert [name for name in names if f"`{name}`" not in PAGES[page]] == []
 
 
-def test_every_cause_is_listed():
-    text = PAGES["findings.md"] + PAGES["tickets.md"]
-    assert [cause for cause in Cause if f"`{cause}`" not in text] == []
+def test_the_manual_defines_each_cause_once_from_the_table():
+    rows = [
+        f"| `{cause}` | {row.label}{' †' * cause.has(Trait.LASTING)} | {row.meaning} |"
+        for cause, row in CAUSES.items()
+    ]
+    table = PAGES["causes.md"].partition("## What a submitter got")[0]
+    assert re.findall(r"(?m)^\| `.*", table) == rows
+    assert list(CAUSES) == sorted(Cause, key=lambda cause: cause.gate)
+    assert [got for got in Got if f"| `{got}` | {got.label} |" not in PAGES["causes.md"]] == []
 
 
 def test_every_json_key_is_described(logs):

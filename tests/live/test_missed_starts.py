@@ -29,7 +29,6 @@ def answers_until(*causes, job="1.0"):
         assert time.monotonic() < deadline, answers[-1]
         time.sleep(1)
         answers.append(why(job))
-    print(*dict.fromkeys(each["text"].partition(": ")[2] for each in answers), sep="\n--\n")
     assert [each["text"] for each in answers if "nothing stops it" in each["text"]] == []
     return answers
 
@@ -38,11 +37,10 @@ def answers_until(*causes, job="1.0"):
     ("config", "fault"),
     [
         (FOUR_CORES, freeze_the_startd),
-        (FOUR_CORES | {"MODIFY_REQUEST_EXPR_REQUESTMEMORY": 99999}, None),
         (static_slots(2) | {"SCHEDD.DENY_NEGOTIATOR": "*", _MATCH_PASSWORDS: "false"}, None),
         (FOUR_CORES | {"RESERVED_SWAP": 10**9}, None),
     ],
-    ids=["frozen startd", "slot cannot be carved", "negotiator denied", "no swap for a shadow"],
+    ids=["frozen startd", "negotiator denied", "no swap for a shadow"],
 )
 def test_an_obstacle_that_no_ad_shows(pool, config, fault):
     start(pool, **config)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from negotop.classad import classads
+from negotop.classad import classads, syntax
 from negotop.diagnose.jobs.trial import Trial
 from negotop.match.analysis import Analyst
 from negotop.model.observed import Splintered
@@ -27,12 +27,13 @@ def splintered(analyst: Analyst, trial: Trial, queue: list[Job]) -> Splintered |
     names = _significant(analyst, jobs[:_SAMPLED])
     values = {name: len({job.ad.get(name) for job in jobs}) for name in sorted(names)}
     name = max(values, key=values.__getitem__)
+    spelt = analyst.pool.spelling.get(name) or syntax.spelling_in(jobs[0].ad["requirements"], name)
     return Splintered(
         submitter=queue[0].submitter,
         schedd=queue[0].schedd,
         jobs=len(queue),
         autoclusters=len(jobs),
-        attribute=analyst.pool.spelling.get(name, name),
+        attribute=spelt or name,
         values=values[name],
     )
 

@@ -13,6 +13,8 @@ from negotop.model.codes import Rejected
 
 
 class MatchList:
+    __slots__ = ("_front", "_rest", "free", "key", "limited", "policy_refused")
+
     def __init__(
         self, key: Hashable, candidates: Iterator[Candidate], policy_refused: bool, limited: bool
     ) -> None:

@@ -1,9 +1,10 @@
 """The search for one request's best slot, and the taking of it."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from heapq import merge
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from negotop.classad import classads
 from negotop.classad.classads import Ad, flag, string
@@ -22,6 +23,8 @@ from negotop.pool.slot_ads import is_dynamic
 
 _PREFERS_JOB = "MY.Rank > MY.CurrentRank"
 _LIKES_JOB_AS_WELL = "MY.Rank >= MY.CurrentRank"
+_SLOT = Side.SLOT  # an enum is slow to look into
+_NOBODY: Iterator[Candidate] = iter(())
 
 
 @dataclass(slots=True)
@@ -36,7 +39,7 @@ class Budget:
     rank_only: bool = False
 
 
-class Refusal(NamedTuple):
+class Refusal(Struct, frozen=True, gc=False):
     why: Rejected
     limited: bool
 
@@ -77,12 +80,12 @@ class Search:
         self, job: Ad, kind_of_job: Hashable, schedd: Schedd, budget: Budget
     ) -> Candidate | Refusal:
         concurrency = self._concurrency
-        limits = string(job, "concurrencylimits")
-        if limits and not concurrency.allow(limits):
+        has_limits = "concurrencylimits" in job
+        if has_limits and not concurrency.allow(string(job, "concurrencylimits") or ""):
             return Refusal(Rejected.CONCURRENCY_LIMIT, limited=False)
         concurrency.stopped.clear()
         key = (kind_of_job, budget.rank_only)
-        fresh = not self._list_serves(job, key)
+        fresh = not self._list or self._list.key != key or not self._list_serves(job, self._list)
         if fresh or not self._list:
             self.forget()
             self._list = self._scan(job, key, self._offered_to(schedd), budget)
@@ -103,13 +106,13 @@ class Search:
             matches.discard_all()
             matches.limited = True
 
-    def _list_serves(self, job: Ad, key: Hashable) -> bool:
+    def _list_serves(self, job: Ad, matches: MatchList) -> bool:
         policy = self._policy
-        if not policy.keep_match_list or not self._list or self._list.key != key:
+        if not policy.keep_match_list:
             return False
         if policy.requirements_are_stable and policy.rank_is_stable:
             return True
-        following = self._list.peek()
+        following = matches.peek()
         return self._is_unchanged(job, following) if following else policy.requirements_are_stable
 
     def _is_unchanged(self, job: Ad, candidate: Candidate) -> bool:
@@ -154,7 +157,7 @@ class Search:
             return classads.fit(job, ad, table.now)
         fitting = table.fitting(job, 1 << slot)
         return bool(
-            table.where(_LIKES_JOB_AS_WELL, Side.SLOT, job, fitting)
+            table.where(_LIKES_JOB_AS_WELL, _SLOT, job, fitting)
             if fitting & self._slots.stock.held
             else fitting
         )
@@ -169,8 +172,8 @@ class Search:
         slots = self._slots
         has_special = bool(self._carved or self._dynamic)
         if budget.rank_only and not has_special:  # few slots prefer a job, so that test goes first
-            offered = slots.table.where(_PREFERS_JOB, Side.SLOT, job, offered & slots.stock.held)
-        fitting = slots.table.fitting(job, without(offered, self._carved))
+            offered = slots.table.where(_PREFERS_JOB, _SLOT, job, offered & slots.stock.held)
+        fitting = offered and slots.table.fitting(job, without(offered, self._carved))
         held = fitting & slots.stock.held
         free = 0 if budget.rank_only else fitting ^ held
         by_rank, by_priority, refused = self._preemptible(job, held, budget) if held else (0, 0, 0)
@@ -178,7 +181,7 @@ class Search:
         if has_special:
             special = self._partitionable_candidates(job, offered ^ fitting, budget)
         if not (free or by_rank or by_priority or special):  # as for most jobs on a full pool
-            return MatchList(key, iter(()), bool(refused), limited=False)
+            return MatchList(key, _NOBODY, bool(refused), False)
         affordable = free and free & slots.within(budget.used_free, budget.free_limit)
         affordable |= by_priority and by_priority & slots.within(budget.used, budget.limit)
         limited = affordable != free | by_priority
@@ -204,13 +207,13 @@ class Search:
     def _preemptible(self, job: Ad, held: int, budget: Budget) -> tuple[int, int, int]:
         """The slots to be had by their rank, those by priority, and those that policy denies."""
         table = self._slots.table
-        by_rank = table.where(_PREFERS_JOB, Side.SLOT, job, held)
+        by_rank = table.where(_PREFERS_JOB, _SLOT, job, held)
         if budget.rank_only:
             return by_rank, 0, 0
         others = without(without(held, by_rank), self._slots.held_by(budget.submitter))
         requirements = self._policy.preemption_requirements
-        allowed = table.where(requirements, Side.SLOT, job, others) if requirements else others
-        by_priority = table.where(_LIKES_JOB_AS_WELL, Side.SLOT, job, allowed)
+        allowed = table.where(requirements, _SLOT, job, others) if requirements else others
+        by_priority = allowed and table.where(_LIKES_JOB_AS_WELL, _SLOT, job, allowed)
         return by_rank, by_priority, without(others, allowed)
 
     def _partitionable_candidates(self, job: Ad, among: int, budget: Budget) -> list[Candidate]:

@@ -95,12 +95,12 @@ class _Visit:
         kind = (ad.name, ad.schedd, request.autocluster)
         found = state.search.find(job, kind, self._schedd.schedd, self._budget)
         if isinstance(found, Refusal):
-            self._reject(request, found)
+            self._reject(request, kind, found)
             return found
         self._match(request, job, found)
         return None
 
-    def _reject(self, request: Request, refusal: Refusal) -> None:
+    def _reject(self, request: Request, kind: tuple[str, str, int], refusal: Refusal) -> None:
         reason = refusal.why.value
         if refusal.why is Rejected.CONCURRENCY_LIMIT:
             reason = self._state.concurrency.reason()
@@ -113,7 +113,6 @@ class _Visit:
             after=self._matched,
         )
         self._state.rejections.append(rejection)
-        kind = (self._ad.name, self._ad.schedd, request.autocluster)
         self._state.last_rejection[kind] = refusal.why
         self._rejected.add(request.autocluster)
         self._limited |= refusal.limited

@@ -87,8 +87,9 @@ class Order:
             self._leading.append(int.from_bytes(octets, "little"))
 
     def first(self, count: int) -> int:
-        whole = count // _STRIDE
-        return self._leading[whole] | mask_of(self._slots[whole * _STRIDE : count])
+        nearest = round(count / _STRIDE)
+        start, end = sorted((nearest * _STRIDE, count))
+        return self._leading[nearest] ^ mask_of(self._slots[start:end])
 
     def walk(self, mask: int) -> Iterator[int]:
         """The slots of a mask in this order, found only as they are asked for."""

@@ -145,6 +145,16 @@ def kills(inputs):
     yield Figure(f"cycles lost or doubled, of {feed.written:,}", lost, "", 0)
 
 
+def _expected_starts(cycles):
+    started, missed = (
+        sum(cycle["expected_starts"][key] for cycle in cycles) for key in ("started", "missed")
+    )
+    yield Figure("a followed day: starts that were expected", started + missed, "")
+    yield Figure("those that came true", 100 * started / (started + missed), "%")
+    overdue = [each for cycle in cycles for each in cycle["waiting"] if each["cause"] == "overdue"]
+    yield Figure("times that a submitter's jobs were called overdue", len(overdue), "")
+
+
 def followed_day(inputs):
     """Needs root. The pool's clock runs 60 times as fast, so its slots are read that much less."""
     day = inputs.folder / "followed-day"
@@ -154,7 +164,9 @@ def followed_day(inputs):
     serve = shlex.join([*NEGOTOP, "serve", "--record", str(recording)])
     lab = [sys.executable, "-m", "tests.lab", "day", "grid", "1", day, "--run", serve]
     subprocess.run(lab, check=True, env=os.environ | {"CONDOR_LAB": "25", "TZ": "UTC"})
-    codes = [each["code"] for cycle in json_of("report", recording) for each in cycle["findings"]]
+    cycles = json_of("report", recording)
+    yield from _expected_starts(cycles)
+    codes = [each["code"] for cycle in cycles for each in cycle["findings"]]
     wrong = codes.count("never-fits")  # every job of this day can run
     yield Figure("a followed day: jobs wrongly said to fit nowhere", wrong, "", 0)
     began = truth(day)["began"]

@@ -11,6 +11,7 @@ from negotop.model.clock import steady
 from negotop.model.codes import Origin, State
 from negotop.model.concluded import Explained, Standing
 from negotop.model.names import ROOT
+from negotop.model.observed import StartsSeen
 from negotop.model.summaries import GroupTotals, SubmitterTotals, Summary
 from negotop.past.sampling import group_samples
 
@@ -24,7 +25,7 @@ class Summariser:
         self._matches: int | None = None
         self._rejections: int | None = None
         self._starts: int | None = None
-        self._came = self._expected = 0
+        self._expected = StartsSeen()
         self._matched: Counter[str] = Counter()
         self._rejected: Counter[str] = Counter()
         self._started: Counter[str | None] = Counter()
@@ -51,8 +52,7 @@ class Summariser:
         if cycle.starts is not None:
             self._starts = _plus(self._starts, len(cycle.starts))
             self._started.update([start.submitter for start in cycle.starts])
-        self._came += cycle.expected_starts[0]
-        self._expected += cycle.expected_starts[1]
+        self._expected += cycle.expected_starts
         for standing in explained.submitters:
             self._latest[standing.name] = standing
             self._matched[standing.name] += standing.matched or 0
@@ -95,7 +95,7 @@ class Summariser:
             matches=self._matches,
             rejections=self._rejections,
             starts=self._starts,
-            expected_starts=(self._came, self._expected),
+            expected_starts=self._expected,
             submitters=[self._totals_of(name) for name in names],
             groups=list(self._group_totals()),
             spans=self._spans.by_importance(),

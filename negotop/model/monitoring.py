@@ -6,6 +6,7 @@ from enum import StrEnum
 from negotop.model.causes import Cause
 from negotop.model.codes import Code, Level, State
 from negotop.model.concluded import Explained, Finding
+from negotop.model.observed import StartsSeen
 from negotop.model.record import Record
 
 
@@ -42,8 +43,7 @@ class Tally(LeftOff, frozen=True, kw_only=True):
     preemptions: int = 0
     rejections: dict[Cause, int] = {}
     troubles: tuple[Trouble, ...] = ()
-    expected_starts: int = 0
-    expected_starts_seen: int = 0
+    expected_starts: StartsSeen = StartsSeen()
 
 
 class Vitals(Record, frozen=True, kw_only=True):

@@ -133,6 +133,16 @@ class Splintered(Record, frozen=True, kw_only=True):
     values: int
 
 
+class StartsSeen(Record, frozen=True):
+    """Starts that the engine expected of a followed pool, by what came of them."""
+
+    started: int = 0
+    missed: int = 0
+
+    def __add__(self, other: "StartsSeen") -> "StartsSeen":
+        return StartsSeen(self.started + other.started, self.missed + other.missed)
+
+
 class Diagnosis(Record, frozen=True, kw_only=True):
     """How one job measured up to the pool's machines. The pool is not kept, so this is."""
 
@@ -217,8 +227,7 @@ class Cycle(Record, frozen=True, kw_only=True):
     withheld: tuple[Withheld, ...] = ()
     waiting: tuple[Waiting, ...] | None = None  # by the gates, if the pool was at hand
     splintered: tuple[Splintered, ...] = ()
-    # Of the starts that earlier cycles expected and this one settles: those that came, and all.
-    expected_starts: tuple[int, int] = (0, 0)
+    expected_starts: StartsSeen = StartsSeen()  # of earlier cycles, which this one settles
     pool_age: float | None = None  # seconds between a live pool's answer and its use here
     reported: tuple[int, int] | None = None  # matches and rejections, where only totals are known
     diagnoses: tuple[Diagnosis, ...] = ()

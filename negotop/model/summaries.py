@@ -5,6 +5,7 @@ from datetime import datetime
 from negotop.model.capacity import Capacity
 from negotop.model.codes import State
 from negotop.model.concluded import Span, Standing
+from negotop.model.observed import StartsSeen
 from negotop.model.record import Record
 
 
@@ -30,7 +31,7 @@ class Summary(Record, frozen=True, kw_only=True):
     matches: int | None
     rejections: int | None
     starts: int | None
-    expected_starts: tuple[int, int]  # those that came, and all
+    expected_starts: StartsSeen
     submitters: list[SubmitterTotals]  # the most matched first
     groups: list[GroupTotals]
     spans: list[Span]  # the most important first

@@ -42,6 +42,7 @@ _diagnosis = _Keys(
     "reason machines"
 )
 _waiting = _Keys("submitter schedd cause jobs job figures")
+_starts_seen = _Keys("started missed")
 _start = _Keys("job submitter slot via match_wait start_wait evidence")
 
 
@@ -66,6 +67,7 @@ def to_json(explained: Explained) -> str:
         "diagnoses": list(map(_diagnosis, cycle.diagnoses)),
         "capacity": _capacity(cycle.capacity) if cycle.capacity else None,
         "starts": None if cycle.starts is None else list(map(_start, cycle.starts)),
+        "expected_starts": _starts_seen(cycle.expected_starts),
         "pool_age": cycle.pool_age,
         "remarks": cycle.remarks,
     }

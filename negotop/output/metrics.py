@@ -18,6 +18,7 @@ from negotop.model.codes import Idle, Level, State
 from negotop.model.concluded import Explained, jobs_by_cause
 from negotop.model.monitoring import Part, Tally, Vitals
 from negotop.model.names import WHOLE_POOL
+from negotop.model.observed import StartsSeen
 from negotop.model.series import Sample
 from negotop.past.sampling import samples_of
 from negotop.readable import printable
@@ -49,7 +50,7 @@ class Metrics(Collector):
             is_watching = vitals.cycle_age is not None and vitals.parts.get(Part.LOG, True)
             yield from _counters(vitals.tally, has_the_log=Part.LOG in vitals.parts)
             if Part.POOL in vitals.parts:
-                yield from _expected_starts(vitals.tally)
+                yield from _expected_starts(vitals.tally.expected_starts)
             yield from _findings(vitals.tally, is_watching)
         if vitals.latest and vitals.counts_waiting:
             yield from _waiting(jobs_by_cause(vitals.latest.waiting), vitals.waiting_is_exact)
@@ -100,9 +101,8 @@ def _counters(tally: Tally, has_the_log: bool) -> Iterator[Metric]:
     yield _counter("rejections", "Rejections that were logged, by cause.", ["cause"], rejections)
 
 
-def _expected_starts(tally: Tally) -> Iterator[Metric]:
-    missed = tally.expected_starts - tally.expected_starts_seen
-    rows = [(("started",), tally.expected_starts_seen), (("missed",), missed)]
+def _expected_starts(starts: StartsSeen) -> Iterator[Metric]:
+    rows = [(("started",), starts.started), (("missed",), starts.missed)]
     text = "Jobs that the engine expected to start in the next cycle, by what came of it."
     yield _counter("expected_starts", text, ["result"], rows)
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from negotop.model.capacity import Capacity
 from negotop.model.codes import Code, Idle, Level, State
 from negotop.model.concluded import Explained, Span
+from negotop.model.observed import StartsSeen
 from negotop.model.summaries import Summary
 from negotop.output.layout import notes, paragraph, table
 from negotop.readable import (
@@ -37,7 +38,7 @@ def report_lines(summary: Summary) -> Iterator[str]:
         yield ""
     yield from _findings(summary.spans)
     yield f"{_cycles(summary)}: {_totals(summary)}"
-    yield from _expected_starts(*summary.expected_starts)
+    yield from _expected_starts(summary.expected_starts)
     if summary.capacity:
         yield ""
         yield from _capacity(summary.capacity, summary.capacity_at)
@@ -112,7 +113,8 @@ def _totals(summary: Summary) -> str:
     return ", ".join(totals)
 
 
-def _expected_starts(came: int, expected: int) -> Iterator[str]:
+def _expected_starts(seen: StartsSeen) -> Iterator[str]:
+    came, expected = seen.started, seen.started + seen.missed
     if expected:
         starts = count(expected, "start")
         yield f"Of the {starts} that negotop expected, {came:,} came ({percent(came / expected)})."

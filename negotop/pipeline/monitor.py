@@ -181,6 +181,5 @@ def _with_cycle(tally: Tally, explained: Explained) -> Tally:
         matches=tally.matches + (cycle.total_matches or 0),
         preemptions=tally.preemptions + sum(1 for match in cycle.matches if match.preempted),
         rejections=dict(Counter(tally.rejections) + rejections_by_cause(explained)),
-        expected_starts_seen=tally.expected_starts_seen + cycle.expected_starts[0],
-        expected_starts=tally.expected_starts + cycle.expected_starts[1],
+        expected_starts=tally.expected_starts + cycle.expected_starts,
     )

@@ -42,14 +42,8 @@ def followed(form, *idle):
 @pytest.mark.parametrize("form", [list, grouped])
 def test_each_expected_start_counts_once(form):
     cycles = followed(form, range(6), range(3, 6), range(3, 6), range(3, 6), range(3, 6), [5])
-    assert [each.expected_starts for each in cycles] == [
-        (0, 0),
-        (3, 3),
-        (0, 1),
-        (0, 2),
-        (0, 0),
-        (0, 0),
-    ]
+    assert [each.expected_starts.started for each in cycles] == [0, 3, 0, 0, 0, 0]
+    assert [each.expected_starts.missed for each in cycles] == [0, 0, 1, 2, 0, 0]
 
 
 @pytest.mark.parametrize("procs", [range(6), [0, 1, 2, 4, 5]])

@@ -24,6 +24,7 @@ def as_printed_then(cycles):
     """Without the keys that have been added since, and the wording, which is worked out anew."""
     for cycle in cycles:
         cycle.pop("waiting", None)
+        cycle.pop("expected_starts", None)
         for diagnosis in cycle["diagnoses"]:
             diagnosis.pop("reason", None)
         for finding in cycle["findings"]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from negotop.classad.classads import number
 from negotop.engine.stop_reasons import JobKey
-from negotop.model.observed import Cycle
+from negotop.model.observed import Cycle, StartsSeen
 from negotop.moments import epoch_seconds
 from negotop.pool.state import Pool
 
@@ -25,8 +25,8 @@ class ExpectedStarts:
     def __init__(self) -> None:
         self._open: dict[JobKey, _Expectation] = {}
 
-    def settle(self, cycle: Cycle, pool: Pool) -> tuple[int, int]:
-        """Of those that this cycle and the pool after it settle: how many came, and all."""
+    def settle(self, cycle: Cycle, pool: Pool) -> StartsSeen:
+        """Those that this cycle and the pool after it settle."""
         began = epoch_seconds(cycle.start) or 0
         idle = _IdleJobs(pool)
         came = missed = 0
@@ -39,7 +39,7 @@ class ExpectedStarts:
             elif expected.cycles >= _CYCLES and pool.now >= began and not expected.is_counted:
                 expected.is_counted = True
                 missed += 1
-        return came, came + missed
+        return StartsSeen(came, missed)
 
     def expect(self, jobs: Iterable[JobKey], now: int) -> None:
         for key in jobs:

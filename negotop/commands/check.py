@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from negotop import limits
 from negotop.commands.inputs import Inputs
 from negotop.commands.options import InputOptions, add_companions
-from negotop.diagnose.health import checkup_of
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.opening import Reach
 from negotop.inputs.pools.bindings import abandon_questions
@@ -24,6 +23,7 @@ from negotop.pipeline.sources.enricher import PoolSource
 from negotop.pipeline.sources.recorded import alarm_of
 from negotop.readable import span, stamp
 from negotop.store.recording import LOG, Recording
+from negotop.words.health import checkup_of
 
 _ENOUGH = 24 * limits.MB  # of the log's end; HTCondor's two default files hold 20
 _SKEW = 300  # seconds

@@ -1,39 +1,34 @@
 """Holds a cycle against the pool while the pool is at hand, since the pool is not kept."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.cores.capacity import capacity_of
-from negotop.diagnose.jobs.counting import Stopped, records_of, stopped_jobs
+from negotop.diagnose.jobs.counting import Stopped, stopped_jobs
 from negotop.diagnose.jobs.expected_starts import ExpectedStarts
-from negotop.diagnose.jobs.faults import faults_in
-from negotop.diagnose.jobs.fit_details import in_brief, in_detail
+from negotop.diagnose.jobs.faults import Faults, faults_in
+from negotop.diagnose.jobs.from_pool import with_lasting_causes, with_waiting
 from negotop.diagnose.jobs.gates import Gates
-from negotop.diagnose.jobs.splintering import splintered_queues
 from negotop.diagnose.jobs.trials import Trials
 from negotop.diagnose.jobs.turn_limits import is_starved
 from negotop.diagnose.memory import Streaks, match_streaks
 from negotop.engine.cycle import Decision
 from negotop.engine.stop_reasons import key_of
-from negotop.match.analysis import FORBIDDING, Analyst, Fit
-from negotop.model.causes import OF_A_HOLD, OF_A_VERDICT, Cause, Gate, by_weight
-from negotop.model.codes import Hold, Origin, Rejected, Verdict
+from negotop.errors import NegotopError
+from negotop.match.analysis import Analyst
+from negotop.model.causes import Gate
+from negotop.model.codes import Origin
 from negotop.model.concluded import Memory
 from negotop.model.names import ROOT, group_of
 from negotop.model.observed import (
     Account,
     Cycle,
-    Diagnosis,
     ParallelJob,
-    Rejection,
-    Waiting,
-    Withheld,
 )
 from negotop.moments import epoch_seconds
-from negotop.pool.jobs import Job, charged_name
+from negotop.pool.jobs import charged_name
 from negotop.pool.state import Pool
 
 FRESH = 300  # seconds for which a saved pool is taken to show where the cores were
@@ -68,6 +63,7 @@ class Examiner:
         self._trials: Trials | None = None
         self._streaks: Streaks = {}
         self._expected = ExpectedStarts()
+        self._gates: Gates | None = None
         self._stopped: list[Stopped] = []
 
     def settle(self, cycle: Cycle, analyst: Analyst | None, is_latest: bool) -> Cycle:
@@ -88,22 +84,35 @@ class Examiner:
         `is_latest`: the pool is the newest that could be had, so it is shown whatever its age.
         """
         pool = analyst.pool
-        if not self._trials or self._trials.pool is not pool:
-            self._trials = Trials(pool, self._decision)
-        gates = Gates(analyst, self._trials, faults_in(cycle, match_streaks(cycle, self._streaks)))
         cycle = _with_schedd_names(cycle, pool)
         cycle = replace(cycle, parallel_jobs=_parallel_jobs(CycleView(cycle, Memory()), analyst))
-        seconds = seconds_after(cycle, pool) or 0
         if not is_latest and not (is_of_its_time(cycle, pool) and _is_the_last(cycle, pool)):
-            return _with_lasting_causes(cycle, gates)
-        self._stopped = stopped_jobs(gates)
+            return with_lasting_causes(cycle, Gates(analyst, self._trials_on(pool), Faults()))
+        try:
+            gates = self._judge(analyst, faults_in(cycle, match_streaks(cycle, self._streaks)))
+        except NegotopError as error:  # the log is still worth following
+            self._gates, self._stopped = None, []
+            return replace(cycle, remarks=(*cycle.remarks, f"the pool is left out: {error}"))
+        seconds = seconds_after(cycle, pool) or 0
         capacity = capacity_of(gates, self._stopped, abs(seconds))
-        cycle = replace(
-            cycle, capacity=capacity, accounts=cycle.accounts or tuple(_priorities(pool))
-        )
+        accounts = cycle.accounts or tuple(_priorities(pool))
+        cycle = replace(cycle, capacity=capacity, accounts=accounts)
         if not is_latest and -seconds > gates.missed.interval + _SLACK:  # others came between
-            return _with_lasting_causes(cycle, gates)
-        return _with_waiting(cycle, gates, self._stopped)
+            return with_lasting_causes(cycle, gates)
+        return with_waiting(cycle, gates, self._stopped)
+
+    def _trials_on(self, pool: Pool) -> Trials:
+        if not self._trials or self._trials.pool is not pool:
+            self._trials = Trials(pool, self._decision)
+        return self._trials
+
+    def _judge(self, analyst: Analyst, faults: Faults) -> Gates:
+        """Takes every job through the gates, unless nothing has changed since it last did."""
+        gates = self._gates
+        if not gates or gates.analyst is not analyst or gates.faults != faults:
+            gates = self._gates = Gates(analyst, self._trials_on(analyst.pool), faults)
+            self._stopped = stopped_jobs(gates)
+        return gates
 
 
 def _is_the_last(cycle: Cycle, pool: Pool) -> bool:
@@ -111,93 +120,6 @@ def _is_the_last(cycle: Cycle, pool: Pool) -> bool:
     ended = pool.now - (seconds_after(cycle, pool) or 0) + (cycle.duration or 0) + _SLACK
     last = pool.last_cycle or pool.now - pool.config.number("NEGOTIATOR_INTERVAL")
     return ended >= min(last, pool.now)
-
-
-def _with_waiting(cycle: Cycle, gates: Gates, stopped: list[Stopped]) -> Cycle:
-    analyst, pool = gates.analyst, gates.analyst.pool
-    is_simulated = cycle.origin is Origin.ENGINE
-    if is_simulated:
-        stopped = list(_unmatched(stopped, gates))
-    firsts = list(records_of(gates, stopped))
-    # A submitter ad may count jobs that have left. Only a silent schedd's are surely still there.
-    unseen = [
-        Waiting(submitter=name, schedd=None, cause=Cause.UNKNOWN, jobs=jobs, job=None)
-        for name, jobs in pool.unseen.items()
-        if is_simulated or name in pool.out_of_sight
-    ]
-    causes: dict[Fit, Counter[Cause]] = {}
-    for cause, fit, jobs in stopped:
-        causes.setdefault(fit, Counter())[cause] += len(jobs)
-    rejections, rejected = [], []
-    for rejection, job in _rejected_jobs(cycle, analyst):
-        own = causes.get(analyst.fit(job)) if job else None
-        rejections.append(replace(rejection, cause=by_weight(own)[0]) if own else rejection)
-        if job and not (rejection.why.is_for_a_limit or rejection.why.is_for_busy_slots):
-            rejected.append((cycle.turns[rejection.turn].schedd, job))
-    misfits = [(job.schedd, job) for each, job in firsts if each.cause in OF_A_VERDICT.values()]
-    return replace(
-        cycle,
-        waiting=(*(record for record, _ in firsts), *unseen),
-        rejections=tuple(rejections),
-        withheld=tuple(_withheld(stopped, gates)),
-        diagnoses=_diagnoses([*rejected, *misfits], analyst),
-        splintered=tuple(splintered_queues(analyst, gates.trials.next)),
-    )
-
-
-def _unmatched(stopped: list[Stopped], gates: Gates) -> Iterator[Stopped]:
-    """A simulated cycle is the next one itself, so the jobs that it matches wait no more."""
-    matched = gates.trials.next.matched
-    for cause, fit, jobs in stopped:
-        if cause is Cause.NEXT_CYCLE:
-            jobs = [job for job in jobs if key_of(job) not in matched]
-        if jobs:
-            yield Stopped(cause, fit, jobs)
-
-
-def _with_lasting_causes(cycle: Cycle, gates: Gates) -> Cycle:
-    """Of a cycle from another time, the pool shows only that no machine of its takes some job."""
-    analyst = gates.analyst
-    rejections, rejected = [], []
-    for rejection, job in _rejected_jobs(cycle, analyst):
-        fit = analyst.fit(job) if job and rejection.why is Rejected.NO_MATCH else None
-        if job and fit and fit.diagnosis.verdict in FORBIDDING:
-            rejection = replace(rejection, cause=gates.lasting_cause(job, fit))
-            rejected.append((cycle.turns[rejection.turn].schedd, job))
-        rejections.append(rejection)
-    return replace(cycle, rejections=tuple(rejections), diagnoses=_diagnoses(rejected, analyst))
-
-
-def _rejected_jobs(cycle: Cycle, analyst: Analyst) -> Iterator[tuple[Rejection, Job | None]]:
-    for each in cycle.rejections:
-        yield each, analyst.find(each.submitter, each.job, cycle.turns[each.turn].schedd)
-
-
-def _diagnoses(jobs: list[tuple[str | None, Job]], analyst: Analyst) -> tuple[Diagnosis, ...]:
-    """A submitter's first job of each verdict gets the details."""
-    diagnoses: dict[tuple[str, str], Diagnosis] = {}
-    detailed = set()
-    for schedd, job in jobs:
-        if key_of(job) in diagnoses:
-            continue
-        verdict = analyst.fit(job).diagnosis.verdict
-        is_plain = verdict in (Verdict.FITS, Verdict.BUSY) or (job.submitter, verdict) in detailed
-        detailed.add((job.submitter, verdict))
-        diagnosis = in_brief(analyst, job) if is_plain else in_detail(analyst, job)
-        diagnoses[key_of(job)] = replace(diagnosis, schedd=schedd)
-    return tuple(diagnoses.values())
-
-
-def _withheld(stopped: list[Stopped], gates: Gates) -> Iterator[Withheld]:
-    """The jobs that wait because they are never tried."""
-    held: dict[tuple[str, str, Hold], list[Job]] = {}
-    for cause, _, jobs in stopped:
-        for job in jobs if cause in OF_A_HOLD.values() else ():
-            hold = gates.hold_on(job)
-            if hold and OF_A_HOLD[hold] is cause:
-                held.setdefault((job.submitter, job.schedd, hold), []).append(job)
-    for jobs in held.values():
-        yield replace(gates.withheld(jobs[0]), jobs=len(jobs))
 
 
 def _with_schedd_names(cycle: Cycle, pool: Pool) -> Cycle:

@@ -2,7 +2,6 @@
 
 from negotop.model.codes import Idle
 from negotop.model.record import Record
-from negotop.readable import count, number, resource_name
 
 
 class ResourceUse(Record, frozen=True, kw_only=True):
@@ -32,12 +31,6 @@ class Portion(Record, frozen=True, array_like=True):
     detail: str = ""  # what is behind the cause, as a clause
     gpu_cause: Idle | None = None  # where its GPUs are idle for another cause
     short_of: str | None = None  # the resource whose lack strands it
-
-    @property
-    def label(self) -> str:
-        if self.short_of:
-            return f"short of {resource_name(self.short_of)}"
-        return self.cause.label if self.cause else "running"
 
 
 class Machine(Record, frozen=True, array_like=True):
@@ -73,25 +66,3 @@ class Capacity(Record, frozen=True, kw_only=True):
     out_of_sight: tuple[str, ...] = ()  # submitters with idle jobs on a schedd that did not answer
     machines: tuple[Machine, ...] = ()
     weighs_cores: bool = False  # every slot is known to weigh as much as it has cores
-
-    @property
-    def busy_in_words(self) -> str:
-        return f"{number(self.cores.running)} of {count(self.cores.total, 'core')} busy"
-
-    def idle_in_words(self, most: int = len(Idle)) -> str:
-        """Such as "32 cores idle: 24 draining, 8 short of memory."."""
-        idle = sorted(self.cores.idle.items(), key=lambda pair: -pair[1])
-        if not idle:
-            return ""
-        total = sum(self.cores.idle.values())
-        parts = [f"{number(cores)} {self.label_of(cause)}" for cause, cores in idle[:most]]
-        if len(idle) > most:
-            parts.append("…")
-        if len(idle) == 1:
-            parts = [self.label_of(idle[0][0])]
-        return f"{count(total, 'core')} idle: {', '.join(parts)}{'.' * (len(idle) <= most)}"
-
-    def label_of(self, cause: Idle) -> str:
-        if cause is Idle.STRANDED and self.short_of:
-            return f"short of {' or '.join(map(resource_name, self.short_of))}"
-        return cause.label

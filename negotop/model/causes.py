@@ -88,7 +88,7 @@ class Cause(StrEnum):
         return trait in CAUSES[self].traits
 
 
-class Row(NamedTuple):
+class CauseRow(NamedTuple):
     gate: Gate
     label: str  # what tables call it
     summary: str  # what an answer says of one job
@@ -101,51 +101,51 @@ _UNFIT = Trait.LASTING | Trait.OF_THE_JOB
 _OUTRANKED = Trait.WANTS_ROOM | Trait.SIMULATED
 
 CAUSES = {
-    Cause.RUNNING: Row(
+    Cause.RUNNING: CauseRow(
         Gate.QUEUE,
         "running",
         "it is running",
         "It runs, sends its output or is suspended",
     ),
-    Cause.FINISHED: Row(
+    Cause.FINISHED: CauseRow(
         Gate.QUEUE,
         "finished",
         "it has left the queue",
         "It has finished or was removed",
     ),
-    Cause.HELD: Row(
+    Cause.HELD: CauseRow(
         Gate.QUEUE,
         "held",
         "it is held",
         "It gets no match until it is released",
     ),
-    Cause.NOT_MATERIALIZED: Row(
+    Cause.NOT_MATERIALIZED: CauseRow(
         Gate.QUEUE,
         "not materialized",
         "its job factory has not made it yet",
         "Its job factory has not made it yet",
     ),
-    Cause.NOT_NEGOTIATED: Row(
+    Cause.NOT_NEGOTIATED: CauseRow(
         Gate.QUEUE,
         "not negotiated",
         "it needs no match",
         "It is a grid, scheduler or local universe job, or the job router runs a copy of it",
     ),
-    Cause.DEFERRED: Row(
+    Cause.DEFERRED: CauseRow(
         Gate.TIME,
         "deferred",
         "its time has not come yet",
         "Only time is in the way: a deferral, or a test of the clock in Requirements or START",
         Trait.OF_THE_JOB,
     ),
-    Cause.COOLING_DOWN: Row(
+    Cause.COOLING_DOWN: CauseRow(
         Gate.TIME,
         "cooling down",
         "it is cooling down",
         "Its schedd keeps it back until JobCoolDownExpiration",
         Trait.OF_THE_JOB,
     ),
-    Cause.NEGOTIATOR_DOWN: Row(
+    Cause.NEGOTIATOR_DOWN: CauseRow(
         Gate.NEGOTIATOR,
         "no negotiator",
         "the negotiator is not running cycles",
@@ -153,14 +153,14 @@ CAUSES = {
         Trait.LASTING,
         Level.FAULT,
     ),
-    Cause.COLLECTOR_DOWN: Row(
+    Cause.COLLECTOR_DOWN: CauseRow(
         Gate.NEGOTIATOR,
         "no collector",
         "the negotiator cannot reach the collector",
         "Cycles abort, since the negotiator gets no ads",
         level=Level.FAULT,
     ),
-    Cause.NO_MACHINES: Row(
+    Cause.NO_MACHINES: CauseRow(
         Gate.MACHINES,
         "no machines",
         "the pool has no machines",
@@ -168,7 +168,7 @@ CAUSES = {
         Trait.LASTING,
         Level.FAULT,
     ),
-    Cause.NEVER_FITS: Row(
+    Cause.NEVER_FITS: CauseRow(
         Gate.MACHINES,
         "never fits",
         "no machine in the pool can run it, even if empty",
@@ -176,7 +176,7 @@ CAUSES = {
         _UNFIT,
         Level.WARNING,
     ),
-    Cause.REFUSED: Row(
+    Cause.REFUSED: CauseRow(
         Gate.MACHINES,
         "refused",
         "the machines that suit it refuse it",
@@ -184,14 +184,14 @@ CAUSES = {
         _UNFIT,
         Level.WARNING,
     ),
-    Cause.OFFLINE: Row(
+    Cause.OFFLINE: CauseRow(
         Gate.MACHINES,
         "offline",
         "the machines that suit it are offline",
         "The machines that suit it are asleep or switched off",
         _UNFIT,
     ),
-    Cause.BROKEN: Row(
+    Cause.BROKEN: CauseRow(
         Gate.MACHINES,
         "broken",
         "the slots that suit it are broken",
@@ -199,14 +199,14 @@ CAUSES = {
         _UNFIT,
         Level.WARNING,
     ),
-    Cause.EXCLUDED: Row(
+    Cause.EXCLUDED: CauseRow(
         Gate.MACHINES,
         "excluded",
         "the negotiator is set to leave it out",
         "The negotiator is set to ignore the job, its submitter, or the machines that could run it",
         _UNFIT,
     ),
-    Cause.ELSEWHERE: Row(
+    Cause.ELSEWHERE: CauseRow(
         Gate.MACHINES,
         "runs elsewhere",
         "this negotiator will not place it, but it may run elsewhere",
@@ -214,28 +214,28 @@ CAUSES = {
         "negotiator may find one",
         _UNFIT,
     ),
-    Cause.SCHEDD_ERROR: Row(
+    Cause.SCHEDD_ERROR: CauseRow(
         Gate.TURN,
         "schedd error",
         "the negotiator lost its link to the schedd",
         "The negotiator lost its link to the schedd in the last cycle",
         level=Level.FAULT,
     ),
-    Cause.TIME_LIMIT: Row(
+    Cause.TIME_LIMIT: CauseRow(
         Gate.TURN,
         "out of time",
         "the negotiator ran out of time before it came to it",
         "A NEGOTIATOR_MAX_TIME_PER_* limit cut its turn short",
         level=Level.WARNING,
     ),
-    Cause.DRAINING: Row(
+    Cause.DRAINING: CauseRow(
         Gate.ROOM,
         "draining",
         "the machines that suit it are draining",
         "The machines that suit it are draining",
         Trait.OF_THE_JOB,
     ),
-    Cause.BUSY: Row(
+    Cause.BUSY: CauseRow(
         Gate.ROOM,
         "pool busy",
         "the machines that suit it are busy",
@@ -243,42 +243,42 @@ CAUSES = {
         "The log may say `PREEMPTION_REQUIREMENTS == False`",
         Trait.WANTS_ROOM,
     ),
-    Cause.FITS_IF_DRAINED: Row(
+    Cause.FITS_IF_DRAINED: CauseRow(
         Gate.ROOM,
         "fits if drained",
         "no machine has enough left for it",
         "Cores are free, but no machine has enough of some resource left",
         Trait.WANTS_ROOM | Trait.OF_THE_JOB,
     ),
-    Cause.SCHEDD_LIMIT: Row(
+    Cause.SCHEDD_LIMIT: CauseRow(
         Gate.LIMITS,
         "schedd limit",
         "its schedd does not offer it",
         "It would start if its schedd offered it: MAX_JOBS_RUNNING, a user's or project's own "
         "limit, the offers per turn or CURB_MATCHMAKING. Or START_VANILLA_UNIVERSE bars it",
     ),
-    Cause.CONCURRENCY_LIMIT: Row(
+    Cause.CONCURRENCY_LIMIT: CauseRow(
         Gate.LIMITS,
         "concurrency",
         "a concurrency limit is used up",
         "A concurrency limit that it names has no room for it",
         Trait.SIMULATED | Trait.OF_THE_JOB,
     ),
-    Cause.CEILING: Row(
+    Cause.CEILING: CauseRow(
         Gate.LIMITS,
         "at ceiling",
         "its owner's ceiling leaves no room for it",
         "Its submitter's ceiling, or a cap on `SubmitterUserResourcesInUse`, has no room for it",
         Trait.SIMULATED,
     ),
-    Cause.GROUP_QUOTA: Row(
+    Cause.GROUP_QUOTA: CauseRow(
         Gate.LIMITS,
         "at quota",
         "its group is at its quota",
         "Its group has used up its quota. The log may say `submitter limit exceeded`",
         _OUTRANKED,
     ),
-    Cause.STARVED: Row(
+    Cause.STARVED: CauseRow(
         Gate.LIMITS,
         "no allocation",
         "its group is allocated nothing",
@@ -286,7 +286,7 @@ CAUSES = {
         _OUTRANKED,
         Level.WARNING,
     ),
-    Cause.OVER_SHARE: Row(
+    Cause.OVER_SHARE: CauseRow(
         Gate.ORDER,
         "over share",
         "its owner has had its fair share, and the free slots go to others",
@@ -294,49 +294,49 @@ CAUSES = {
         "match found`",
         _OUTRANKED,
     ),
-    Cause.QUEUED: Row(
+    Cause.QUEUED: CauseRow(
         Gate.ORDER,
         "queued",
         "other jobs are ahead of it",
         "The free slots go to jobs ahead of it",
         _OUTRANKED,
     ),
-    Cause.NO_MATCH: Row(
+    Cause.NO_MATCH: CauseRow(
         Gate.LOG,
         "no match",
         "the log cannot say whether suitable machines are busy, refuse it, or do not exist",
         "It was rejected, and the log cannot say why",
         Trait.WANTS_ROOM,
     ),
-    Cause.NO_REASON: Row(
+    Cause.NO_REASON: CauseRow(
         Gate.LOG,
         "not logged",
         "the log gives no reason",
         "It was rejected, and the log gives no reason at all, since `D_MATCH` is off",
         level=Level.WARNING,
     ),
-    Cause.NOT_REACHED: Row(
+    Cause.NOT_REACHED: CauseRow(
         Gate.LOG,
         "not reached",
         "its owner got no turn",
         "The slots or the shares ran out before its submitter's turn came",
         Trait.WANTS_ROOM,
     ),
-    Cause.UNKNOWN: Row(
+    Cause.UNKNOWN: CauseRow(
         Gate.LOG,
         "unknown",
         "negotop cannot tell what stops it",
         "What is at hand does not show, or negotop has no ad for the job",
         Trait.SIMULATED,
     ),
-    Cause.NEXT_CYCLE: Row(
+    Cause.NEXT_CYCLE: CauseRow(
         Gate.START,
         "next cycle",
         "the next cycle would start it",
         "It would be matched, or run on what another job's match leaves over",
         Trait.SIMULATED,
     ),
-    Cause.FAILING: Row(
+    Cause.FAILING: CauseRow(
         Gate.START,
         "keeps failing",
         "it gets a slot, fails, and comes back to the queue",
@@ -345,7 +345,7 @@ CAUSES = {
         Trait.LASTING | Trait.OF_THE_JOB,
         Level.WARNING,
     ),
-    Cause.REMATCH_LOOP: Row(
+    Cause.REMATCH_LOOP: CauseRow(
         Gate.START,
         "never starts",
         "it gets a match, but does not start on it",
@@ -353,7 +353,7 @@ CAUSES = {
         Trait.LASTING | Trait.SIMULATED,
         Level.FAULT,
     ),
-    Cause.OVERDUE: Row(
+    Cause.OVERDUE: CauseRow(
         Gate.START,
         "overdue",
         "negotop expected it to have started, and cannot see what stops it",

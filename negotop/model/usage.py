@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from negotop.model.causes import Cause
 from negotop.model.record import Record
-from negotop.readable import span
 
 HOUR = 3600
 Period = tuple[float, float]  # in seconds since the epoch
@@ -59,14 +58,6 @@ class UsageRow(Record, frozen=True, kw_only=True):
     def depth(self) -> int:
         """How many groups it is shown under."""
         return self.group.count(".") + 1 if self.group else 0
-
-    @property
-    def short_in_words(self) -> str:
-        """Such as "3 h busy, 20 min draining"."""
-        parts = [
-            f"{span(hours * HOUR)} {cause.label}" for cause, hours in (self.short or {}).items()
-        ]
-        return ", ".join(parts[:2]) + ", …" * (len(parts) > 2)
 
     def mean(self, field: str) -> float | None:
         """An amount as cores, over the time that is covered."""

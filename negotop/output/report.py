@@ -24,6 +24,7 @@ from negotop.readable import (
     stamp,
     waiting,
 )
+from negotop.words.cores import busy_in_words, idle_in_words
 
 _ORDINARY_SHOWN = 5
 _ALIKE_SHOWN = 2
@@ -142,7 +143,7 @@ def _capacity(capacity: Capacity, moment: datetime | None) -> Iterator[str]:
                 row(f"idle: {cause.label}", (use.idle.get(cause, 0) for use in uses.values()))
             )
     rows.append(row("in all", (use.total for use in uses.values())))
-    yield from paragraph(f"{capacity.busy_in_words}. {capacity.idle_in_words()}")
+    yield from paragraph(f"{busy_in_words(capacity)}. {idle_in_words(capacity)}")
     yield from table(rows, "<" + ">" * len(uses))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from negotop.model.usage import Usage, UsageRow
 from negotop.output.layout import notes, paragraph, table
 from negotop.readable import UNKNOWN, number, printable, roughly, short, span
+from negotop.words.usage import shortfall_in_words
 
 _FIGURES = ("used", "due", "wanted", "starts", "wait_median", "wait_90", "evicted", "lost")
 _BAR = 10
@@ -62,7 +63,7 @@ def _cells(row: UsageRow, size: float | None, covered: float) -> dict[str, str]:
         "evicted": number(row.evicted) if row.evicted else "",
         "lost": roughly(row.lost) if row.lost else "",
         "covered": f"{row.covered:.0%}" if is_partial else "",
-        "below due": row.short_in_words,
+        "below due": shortfall_in_words(row),
     }
 
 

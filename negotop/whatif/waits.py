@@ -139,9 +139,9 @@ class _States:
             trial = gates.trials.of(job)
             alike = (job.submitter, gates.analyst.fit(job), trial.stop(job).full)
             if alike not in self._limits:
-                self._limits[alike] = gates.limit_on(job, trial)
+                self._limits[alike] = gates.rivalry.limit_on(job, trial)
             limit = self._limits[alike]
             return f", and {limit.summary}" if limit else ""
         is_withheld = cause in (Cause.SCHEDD_LIMIT, Cause.EXCLUDED)
-        knob = KNOB_BEHIND.get(gates.hold_on(job)) if is_withheld else None
+        knob = KNOB_BEHIND.get(gates.withholding.hold_on(job)) if is_withheld else None
         return f" ({knob})" if knob else ""

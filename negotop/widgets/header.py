@@ -10,7 +10,6 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from negotop.diagnose.health import Health
 from negotop.model.codes import Origin
 from negotop.model.observed import Cycle
 from negotop.model.series import Point
@@ -19,6 +18,7 @@ from negotop.readable import MARKS, clip, clock, count, matches, number, span, s
 from negotop.widgets.canvas import Canvas, Ink, Line
 from negotop.widgets.charts import sparkline
 from negotop.widgets.health import health_lines
+from negotop.words.health import Health
 
 TREND = 48  # cycles, at most
 TALL = 32  # rows, from which the screen has room for more

@@ -11,6 +11,7 @@ from negotop.model.codes import Idle
 from negotop.readable import count, number
 from negotop.widgets.canvas import Canvas, Ink, Line
 from negotop.widgets.charts import shares
+from negotop.words.cores import idle_label
 
 SIGNS: dict[Idle | None, Ink] = {
     None: Ink("■", "accent"),
@@ -89,7 +90,7 @@ def _pieces(machines: Sequence[Machine], width: int, rows: int) -> tuple[list[Li
 def _legend(capacity: Capacity) -> Iterator[Line]:
     yield [SIGNS[None], Ink(f" {number(capacity.cores.running)} running")]
     for cause, cores in sorted(capacity.cores.idle.items(), key=lambda pair: -pair[1]):
-        yield [SIGNS[cause], Ink(f" {number(cores)} {capacity.label_of(cause)}")]
+        yield [SIGNS[cause], Ink(f" {number(cores)} {idle_label(capacity, cause)}")]
 
 
 def _flow(pieces: Iterable[Line], width: int, gap: str) -> list[Line]:

@@ -18,7 +18,7 @@ _MOST_OBJECTIONS = 3
 _ONE_LINE = 110  # characters
 
 
-class Part(NamedTuple):
+class MachineCount(NamedTuple):
     machines: int
     predicate: str
 
@@ -43,7 +43,7 @@ def nearest_in_words(analyst: Analyst, census: Census) -> list[str]:
     return [f"{count(part.machines, 'machine')} {part.predicate}." for part in islice(parts, 2)]
 
 
-def _parts(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[Part]:
+def _parts(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[MachineCount]:
     machines = census.counts[verdict]
     if verdict in FORBIDDING or verdict is Verdict.FITS_IF_DRAINED:
         yield from _objecting(analyst, census, verdict)
@@ -67,21 +67,23 @@ def _parts(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[Part]
             predicate = f"would suit it, but {are} kept from it by {listing(census.barriers)}"
         case _:
             predicate = f"{are} offline"
-    yield Part(machines, predicate)
+    yield MachineCount(machines, predicate)
 
 
-def _busy(analyst: Analyst, census: Census) -> Iterator[Part]:
+def _busy(analyst: Analyst, census: Census) -> Iterator[MachineCount]:
     """Where cores are free, something else has run out."""
     short_of = list(islice(shortages(census, Verdict.BUSY), _MOST_OBJECTIONS))
     full = census.counts[Verdict.BUSY] - sum(objection.machines for objection in short_of)
     if full:
-        yield Part(full, f"{agree(full, 'suit')} it and {agree(full, 'are')} busy")
+        yield MachineCount(full, f"{agree(full, 'suit')} it and {agree(full, 'are')} busy")
     for objection in short_of:
         predicate = failure_of(analyst, census, objection).predicate
-        yield Part(objection.machines, f"{agree(objection.machines, 'suit')} it but {predicate}")
+        yield MachineCount(
+            objection.machines, f"{agree(objection.machines, 'suit')} it but {predicate}"
+        )
 
 
-def _objecting(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[Part]:
+def _objecting(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[MachineCount]:
     left = census.counts[verdict]
     is_final = verdict in FORBIDDING
     found = objections(census, verdict) if is_final else shortages(census, verdict)
@@ -91,11 +93,11 @@ def _objecting(analyst: Analyst, census: Census, verdict: Verdict) -> Iterator[P
         predicate = failure_of(analyst, census, objection).predicate
         if not is_final:
             predicate = f"could run it if empty, but {predicate}"
-        yield Part(objection.machines, predicate)
+        yield MachineCount(objection.machines, predicate)
         left -= objection.machines
     if left and verdict is Verdict.REFUSED:
-        yield Part(left, f"{agree(left, 'refuse')} it by another clause of START")
+        yield MachineCount(left, f"{agree(left, 'refuse')} it by another clause of START")
     elif left and is_final:
-        yield Part(left, f"{agree(left, 'do')} not suit it in other ways")
+        yield MachineCount(left, f"{agree(left, 'do')} not suit it in other ways")
     elif left:
-        yield Part(left, "could run it if empty")
+        yield MachineCount(left, "could run it if empty")

@@ -34,7 +34,7 @@ def _concurrency(full: Full) -> str:
 
 
 def _ceiling(gates: Gates, trial: Trial, job: Job) -> str:
-    census = gates.capped(job, trial)
+    census = gates.rivalry.capped(job, trial)
     if not census:
         account = trial.story(job).account
         most, usage = (account.ceiling or 0, account.usage or 0) if account else (0, 0)

@@ -25,6 +25,7 @@ from negotop.words.withholding import elsewhere_in_words, withholding_in_words
 OVER_A_WHOLE_LIMIT = "it needs more than a concurrency limit allows in all"
 _HIDDEN = "the negotiator is set to ignore the machines that could run it"
 _BARRED = "its schedd bars it from the free slots that could run it"
+_BY_THE_LOG = "The log's last cycle shows that. The negotiator's config is not known."
 _CLAUSES_TRACED = 3
 
 # What a log or the pool's daemons show to be wrong, by cause and submitter. None is everyone.
@@ -50,6 +51,8 @@ class Obstacles:
         fault = self._told.get((cause, job.submitter)) or self._told.get((cause, None))
         if fault and key_of(job) not in self._gates.trials.of(job).refused_claims:
             return Obstacle(cause.summary, fault.basis, [fault.text])
+        if cause is self._gates.logged_limit(job):
+            return Obstacle(cause.summary, Basis.INFERRED, [_BY_THE_LOG])
         obstacle = Obstacle(
             self._summary(job, cause), self._basis(job, cause), list(self._behind(job, cause))
         )
@@ -62,9 +65,9 @@ class Obstacles:
         gates = self._gates
         if cause is Cause.NEXT_CYCLE:
             return starts.start_summary(gates, job)
-        if cause is Cause.EXCLUDED and not gates.bar_on(job):
+        if cause is Cause.EXCLUDED and not gates.withholding.bar_on(job):
             return _HIDDEN
-        if cause is Cause.SCHEDD_LIMIT and not gates.hold_on(job):
+        if cause is Cause.SCHEDD_LIMIT and not gates.withholding.hold_on(job):
             return _BARRED
         if (
             cause is Cause.CONCURRENCY_LIMIT
@@ -74,7 +77,7 @@ class Obstacles:
         return cause.summary
 
     def _basis(self, job: Job, cause: Cause) -> Basis:
-        is_held = cause is Cause.SCHEDD_LIMIT and self._gates.hold_on(job)
+        is_held = cause is Cause.SCHEDD_LIMIT and self._gates.withholding.hold_on(job)
         arises_in_the_cycle = is_held and not self._analyst.holds.on(job)
         return (
             Basis.SIMULATED if cause.has(Trait.SIMULATED) or arises_in_the_cycle else Basis.INFERRED
@@ -91,10 +94,12 @@ class Obstacles:
             case Cause.DEFERRED:
                 yield self._deferral(job)
             case Cause.SCHEDD_LIMIT:
-                yield from withholding_in_words(gates, job, gates.hold_on(job), [BY_ITS_SCHEDD])
+                yield from withholding_in_words(
+                    gates, job, gates.withholding.hold_on(job), [BY_ITS_SCHEDD]
+                )
             case Cause.EXCLUDED | Cause.ELSEWHERE:
                 barriers = self._analyst.census(job).barriers
-                yield from withholding_in_words(gates, job, gates.bar_on(job), barriers)
+                yield from withholding_in_words(gates, job, gates.withholding.bar_on(job), barriers)
                 yield from elsewhere_in_words(gates, job)
                 yield from self._transforms(job)
             case Cause.NEVER_FITS:
@@ -113,7 +118,7 @@ class Obstacles:
 
     def _of_its_owner(self, job: Job, cause: Cause) -> Iterator[str]:
         gates = self._gates
-        trial = gates.trial_for(job, self._analyst.fit(job))
+        trial = gates.withholding.trial_for(job, self._analyst.fit(job))
         if cause.gate is Gate.LIMITS:
             yield limit_in_words(gates, trial, job, cause)
         elif cause is Cause.OVER_SHARE:
@@ -123,9 +128,11 @@ class Obstacles:
             yield from order.ahead_in_words(gates, trial, job)
         else:
             yield order.puzzle_in_words(trial, job)
-        if gates.is_behind_withheld_jobs(job):
+        if gates.withholding.is_behind_withheld_jobs(job):
             yield "Jobs ahead of it would start if its schedd offered them."
-            yield from withholding_in_words(gates, job, gates.hold_on(job), [BY_ITS_SCHEDD])
+            yield from withholding_in_words(
+                gates, job, gates.withholding.hold_on(job), [BY_ITS_SCHEDD]
+            )
 
     def _deferral(self, job: Job) -> str:
         opens = self._moment(opens_at(self._analyst.census(job)) or 0)
@@ -162,7 +169,7 @@ class Obstacles:
 
     def _beyond_the_room(self, job: Job) -> Iterator[str]:
         gates, trial = self._gates, self._gates.trials.of(job)
-        limit, hold = gates.limit_on(job, trial), self._analyst.holds.on(job)
+        limit, hold = gates.rivalry.limit_on(job, trial), self._analyst.holds.on(job)
         if limit:
             yield f"Even with room it would wait, since {limit.summary}."
             yield limit_in_words(gates, trial, job, limit)

@@ -9,7 +9,7 @@ from negotop.readable import agree, count, listing, number, short
 
 
 def takers_in_words(gates: Gates, trial: Trial, job: Job) -> Iterator[str]:
-    takers = gates.takers(job, trial)
+    takers = gates.rivalry.takers(job, trial)
     names = sorted(filter(None, takers), key=lambda name: -takers[name])
     if names:
         slots = sum(takers[name] for name in names)
@@ -29,7 +29,7 @@ def _taker(trial: Trial, name: str, job: Job) -> str:
 
 def ahead_in_words(gates: Gates, trial: Trial, job: Job) -> Iterator[str]:
     yield from takers_in_words(gates, trial, job)
-    takers = gates.takers(job, trial)
+    takers = gates.rivalry.takers(job, trial)
     if not gates.analyst.fit(job).fits & gates.analyst.inventory.divisible:
         return
     if "concurrencylimits" in job.ad:

@@ -35,7 +35,7 @@ def withholding_in_words(
     """`barriers` are the knobs that keep it from some machines, if it has no hold."""
     pool = gates.analyst.pool
     if hold:
-        yield hold_in_words(gates.withheld(job), "this job")
+        yield hold_in_words(gates.withholding.withheld(job), "this job")
     if hold is Hold.MAX_JOBS_RUNNING:
         yield _running(gates, job)
     if hold in (Hold.MAX_JOBS_RUNNING, Hold.OFFERS_PER_TURN):
@@ -55,7 +55,7 @@ def _running(gates: Gates, job: Job) -> str:
         return f"It is running {running:,}."
     if gates.trials.of(job).is_full(job):
         return f"It is running {running:,}, and the next cycle would fill the rest."
-    offers = (gates.withheld(job).limit or 0) - running
+    offers = (gates.withholding.withheld(job).limit or 0) - running
     return f"It is running {running:,}, so it offers only {number(offers)} in a turn."
 
 

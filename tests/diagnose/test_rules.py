@@ -155,3 +155,22 @@ def test_a_parallel_job_needs_only_the_slots_that_are_not_kept_for_it(field, tmp
 def test_the_attribute_that_splits_a_queue_is_named():
     answer = ask("ann", pool_of(SPLINTERED))
     assert "mostly because RequestMemory has 510 different values" in text_of(answer)
+
+
+def test_without_the_config_a_limit_that_the_log_shows_is_the_cause(cases, tmp_path):
+    case = cases / "groups-1"
+    words = [case / "NegotiatorLog", "--pool"]
+    bare = Snapshot(case, tmp_path).remove("config").folder
+    known, unknown = (json_of("report", *words, pool)[-1] for pool in (case / "pool", bare))
+    at_quota = [each for each in unknown["waiting"] if each["cause"] == "group-quota"]
+    really = {each["submitter"] for each in known["waiting"] if each["cause"] == "group-quota"}
+    assert at_quota and {each["submitter"] for each in at_quota} >= really
+    record = at_quota[0]
+    assert json_of("why", record["job"], *words, bare)[0]["cause"] == "group-quota"
+
+
+def test_a_log_is_still_read_beside_a_pool_that_the_engine_refuses(cases, tmp_path):
+    case = cases / "groups-1"
+    pool = Snapshot(case, tmp_path).add("config", "PREEMPTION_REQUIREMENTS = ((").folder
+    last = json_of("report", case / "NegotiatorLog", "--pool", pool)[-1]
+    assert last["submitters"] and "PREEMPTION_REQUIREMENTS" in last["remarks"][-1]

@@ -1,11 +1,14 @@
 """What the last logged cycle shows to be wrong, which no pool's ads would show."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from negotop.diagnose.by_submitter import CycleView
+from negotop.diagnose.jobs.turn_limits import TurnLimits
 from negotop.diagnose.memory import Streaks, looping_jobs
 from negotop.model.causes import Cause
-from negotop.model.codes import State, Stop
+from negotop.model.codes import Rejected, State, Stop
+from negotop.model.concluded import Memory
 from negotop.model.observed import Cycle
 
 _OF_A_STOP = {Stop.ERROR: Cause.SCHEDD_ERROR, Stop.DEADLINE: Cause.TIME_LIMIT}
@@ -16,6 +19,7 @@ class Faults(NamedTuple):
     of_submitters: Mapping[str, Cause] = {}
     # By submitter: the jobs that are matched cycle after cycle, and the slots that they now got.
     loops: Mapping[str, set[str | None]] = {}
+    limits: Mapping[str, Cause] = {}  # that stopped each submitter
 
 
 def faults_in(cycle: Cycle, streaks: Streaks) -> Faults:
@@ -27,4 +31,21 @@ def faults_in(cycle: Cycle, streaks: Streaks) -> Faults:
     stopped = {
         each.submitter: _OF_A_STOP[each.stop] for each in cycle.turns if each.stop in _OF_A_STOP
     }
-    return Faults(Cause.COLLECTOR_DOWN if cycle.state is State.ABORTED else None, stopped, loops)
+    return Faults(
+        Cause.COLLECTOR_DOWN if cycle.state is State.ABORTED else None,
+        stopped,
+        loops,
+        dict(_limits_in(cycle)),
+    )
+
+
+def _limits_in(cycle: Cycle) -> Iterator[tuple[str, Cause]]:
+    view = CycleView(cycle, Memory())
+    limits = TurnLimits(view)
+    for name, story in view.stories.items():
+        if limits.is_at_its_quota(story.group):
+            yield name, Cause.GROUP_QUOTA
+        elif any(turn.stop is Stop.CEILING for turn in story.last_turns):
+            yield name, Cause.CEILING
+        elif any(each.why is Rejected.CONCURRENCY_LIMIT for each in story.rejections):
+            yield name, Cause.CONCURRENCY_LIMIT

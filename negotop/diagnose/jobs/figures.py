@@ -20,17 +20,19 @@ def _figures(gates: Gates, job: Job, cause: Cause) -> dict[str, float | None]:
         return {"tries": tries.tries, "starts": tries.starts, "holds": tries.holds}
     if cause is Cause.SCHEDD_LIMIT:
         running = gates.analyst.pool.schedds[job.schedd].load.running
-        limit = gates.withheld(job).limit if gates.hold_on(job) else None
+        limit = gates.withholding.withheld(job).limit if gates.withholding.hold_on(job) else None
         return {"limit": limit, "running": running}
-    if cause.gate not in (Gate.LIMITS, Gate.ORDER):
+    if cause.gate not in (Gate.LIMITS, Gate.ORDER) or cause is gates.logged_limit(job):
         return {}
-    trial = gates.trial_for(job, fit)
+    trial = gates.withholding.trial_for(job, fit)
     story = trial.story(job)
     if cause is Cause.CONCURRENCY_LIMIT:
         full = trial.stop(job).full[0]
         return {"limit": full.most, "held": full.before + full.taken, "needed": full.needed}
     if cause in (Cause.GROUP_QUOTA, Cause.STARVED) and story.group:
         return {"quota": story.group.quota, "limit": story.group.cap, "held": story.group.usage}
-    ceiling = story.account.ceiling if story.account and not gates.capped(job, trial) else None
+    ceiling = (
+        story.account.ceiling if story.account and not gates.rivalry.capped(job, trial) else None
+    )
     limit = ceiling if cause is Cause.CEILING else trial.share_of(story)
     return {"limit": limit, "held": trial.holds_after(story)}

@@ -119,4 +119,5 @@ def _may_have_been_limited(job: Job, trial: Trial) -> bool:
     group, ceiling = story.group, story.account and story.account.ceiling
     fills_its_quota = group and (group.final_usage or 0) + 1 > (group.quota or 0)
     has_a_limit = "concurrencylimits" in job.ad or (ceiling or 0) > 0 or trial.is_full(job)
-    return bool(fills_its_quota or has_a_limit or reads_the_clock(job.ad["requirements"]))
+    is_timed = reads_the_clock(job.ad["requirements"])
+    return bool(fills_its_quota or has_a_limit or is_timed or not trial.pool.has_config)

@@ -31,19 +31,21 @@ _BOUND = re.compile(r"(?i)(?:TARGET\.)?(\w+) *<= *(\d+)")
 _STRING = re.compile(r'"[^"\\]+"')
 
 
-class Candidate(NamedTuple):
+class Proposal(NamedTuple):
     action: str  # in words, to follow "If you"
     change: str | None = None  # for --set
     edits: Mapping[str, str] = {}  # or the job's new attributes
 
 
-def _knob(name: str, value: object) -> Candidate:
+def _knob(name: str, value: object) -> Proposal:
     action = f"set {name} = {value}" if value != "" else f"unset {name}"
-    return Candidate(action, f"{name}={value}")
+    return Proposal(action, f"{name}={value}")
 
 
-def to_the_pool(gates: Gates, job: Job, cause: Cause, ahead: list[Job]) -> Iterator[Candidate]:
+def to_the_pool(gates: Gates, job: Job, cause: Cause, ahead: list[Job]) -> Iterator[Proposal]:
     """`ahead` are all the jobs that must start for the asker to be content, this one included."""
+    if not gates.analyst.pool.has_config:  # a trial on assumed knobs proves nothing of them
+        return
     cores = sum(map(cores_of, ahead))
     trial = gates.trials.of(job)
     match cause:
@@ -53,7 +55,7 @@ def to_the_pool(gates: Gates, job: Job, cause: Cause, ahead: list[Job]) -> Itera
             for full in trial.stop(job).full:
                 most = full.before + full.taken + full.needed * len(ahead)
                 yield _knob(f"{full.name.upper()}_LIMIT", amount(most))
-        case Cause.CEILING if not gates.capped(job, trial):
+        case Cause.CEILING if not gates.rivalry.capped(job, trial):
             yield _account("ceiling", job.submitter, -1)
         case Cause.GROUP_QUOTA | Cause.STARVED:
             yield from _for_its_group(trial, job, cores)
@@ -66,13 +68,13 @@ def to_the_pool(gates: Gates, job: Job, cause: Cause, ahead: list[Job]) -> Itera
             yield _knob("PREEMPTION_REQUIREMENTS", _USUAL_PREEMPTION)
 
 
-def _account(field: str, submitter: str, value: int) -> Candidate:
+def _account(field: str, submitter: str, value: int) -> Proposal:
     command = userprio_command(field, submitter, str(value))
-    return Candidate(f"run `{command}`", f"{field}:{submitter}={value}")
+    return Proposal(f"run `{command}`", f"{field}:{submitter}={value}")
 
 
-def _lifting(gates: Gates, job: Job) -> Iterator[Candidate]:
-    hold, pool = gates.hold_on(job), gates.analyst.pool
+def _lifting(gates: Gates, job: Job) -> Iterator[Proposal]:
+    hold, pool = gates.withholding.hold_on(job), gates.analyst.pool
     if hold is Hold.MAX_JOBS_RUNNING:
         idle = sum(len(jobs) for (_, schedd), jobs in pool.idle.items() if schedd == job.schedd)
         yield _knob("MAX_JOBS_RUNNING", pool.schedds[job.schedd].load.running + idle)
@@ -87,7 +89,7 @@ def _lifting(gates: Gates, job: Job) -> Iterator[Candidate]:
         yield from (_knob(name, "") for name in barriers if name.isupper())
 
 
-def _for_its_group(trial: Trial, job: Job, cores: float) -> Iterator[Candidate]:
+def _for_its_group(trial: Trial, job: Job, cores: float) -> Iterator[Proposal]:
     group, groups = trial.story(job).group, trial.view.groups
     assert group
     if group.name == ROOT:
@@ -105,14 +107,14 @@ def _for_its_group(trial: Trial, job: Job, cores: float) -> Iterator[Candidate]:
         yield _resized(each, needed, trial.view.cycle.weight)
 
 
-def _resized(group: Group, quota: float, whole_pool: float | None = None) -> Candidate:
+def _resized(group: Group, quota: float, whole_pool: float | None = None) -> Proposal:
     if group.static or not group.configured or not group.quota:
         return _knob(f"GROUP_QUOTA_{group.name}", max(0, ceil(min(quota, whole_pool or quota))))
     fraction = (group.rescaled or group.configured) * quota / group.quota
     return _knob(f"GROUP_QUOTA_DYNAMIC_{group.name}", min(1, max(0, ceil(fraction * 100) / 100)))
 
 
-def to_the_job(gates: Gates, job: Job, cause: Cause) -> Iterator[Candidate]:
+def to_the_job(gates: Gates, job: Job, cause: Cause) -> Iterator[Proposal]:
     analyst, verdict = gates.analyst, gates.analyst.fit(job).diagnosis.verdict
     is_behind_others = cause is Cause.QUEUED or (
         cause is Cause.SCHEDD_LIMIT and gates.trials.of(job).wasted_offers(job)
@@ -120,7 +122,7 @@ def to_the_job(gates: Gates, job: Job, cause: Cause) -> Iterator[Candidate]:
     if is_behind_others and analyst.pool.places[job.schedd, job.id] > 1:
         queue = analyst.pool.idle[job.submitter, job.schedd]
         best = int(max(number(each.ad, "jobprio") for each in queue)) + 1
-        yield Candidate(f"run `condor_prio -p {best} {job.id}`", edits={"jobprio": str(best)})
+        yield Proposal(f"run `condor_prio -p {best} {job.id}`", edits={"jobprio": str(best)})
     if verdict is not analyst.census(job).verdict:  # one node of it fits, or will in time
         return
     if cause.value != verdict.value or verdict not in (*FORBIDDING, Verdict.FITS_IF_DRAINED):
@@ -131,7 +133,7 @@ def to_the_job(gates: Gates, job: Job, cause: Cause) -> Iterator[Candidate]:
         yield from _mending(failure_of(analyst, census, objection), job, analyst.pool.now)
 
 
-def _mending(failure: Failure, job: Job, now: int) -> Iterator[Candidate]:
+def _mending(failure: Failure, job: Job, now: int) -> Iterator[Proposal]:
     resource = failure.resource
     if resource:
         most = number(failure.slot, resource)
@@ -140,20 +142,20 @@ def _mending(failure: Failure, job: Job, now: int) -> Iterator[Candidate]:
             if resource in ("memory", "disk"):
                 ask += f" of {resource_name(resource)}"
             action = f"let the job ask for only {ask} (Request{resource.title()} = {amount(most)})"
-            yield Candidate(action, edits={f"request{resource}": amount(most)})
+            yield Proposal(action, edits={f"request{resource}": amount(most)})
     elif (bound := _BOUND.fullmatch(failure.objection.clause.text)) and bound[1].lower() in job.ad:
         name, most_allowed = bound.groups()
         action = f"can lower the job's {name} to {most_allowed}"
-        yield Candidate(action, edits={name.lower(): most_allowed})
+        yield Proposal(action, edits={name.lower(): most_allowed})
     elif failure.misspelling:
         wrong, right = failure.misspelling
-        yield Candidate(f"write {right} for {wrong} in the job", edits=_respelt(job, wrong, right))
+        yield Proposal(f"write {right} for {wrong} in the job", edits=_respelt(job, wrong, right))
     elif len(failure.missing_from_job) == 1 and not _WHO_IT_IS.search(failure.missing_from_job[0]):
         [name], clause = failure.missing_from_job, failure.objection.clause
         for value in (_SOME_NAME, *_STRING.findall(clause.text), "true"):
             if classads.holds(clause.value({**job.ad, name.lower(): value}, failure.slot, now)):
                 what = f"a {name}" if value == _SOME_NAME else f"{name} = {value}"
-                yield Candidate(f"give the job {what}", edits={name.lower(): value})
+                yield Proposal(f"give the job {what}", edits={name.lower(): value})
                 return
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 from negotop.diagnose.jobs.trial import Trial
 from negotop.diagnose.jobs.turn_limits import is_starved
-from negotop.diagnose.remedies.candidates import Candidate
+from negotop.diagnose.remedies.candidates import Proposal
 from negotop.engine.stop_reasons import key_of
 from negotop.errors import NegotopError
 from negotop.model.answers import Remedy
@@ -23,18 +23,16 @@ _MOST_TRIALS = 6
 _EFFORT = 100_000  # ads that may be negotiated over, in all the trials of one answer
 
 
-def proven(candidates: Iterable[Candidate], baseline: Trial, jobs: list[Job]) -> tuple[Remedy, ...]:
+def proven(candidates: Iterable[Proposal], baseline: Trial, jobs: list[Job]) -> tuple[Remedy, ...]:
     """`jobs` are the asker's waiting ones: a single job, or all those of a submitter or a group."""
     pool = baseline.pool
-    if not pool.has_config:  # a trial on assumed knobs proves nothing of them
-        candidates = (candidate for candidate in candidates if not candidate.change)
     trials = max(1, min(_MOST_TRIALS, _EFFORT // (len(pool.slots) + len(pool.jobs))))
     distinct = {candidate.action: candidate for candidate in candidates}.values()
     tried = (_try(each, baseline, jobs) for each in islice(distinct, trials))
     return tuple(islice(filter(None, tried), _OFFERED))
 
 
-def changed(pool: Pool, candidate: Candidate, job: Job) -> Pool:
+def changed(pool: Pool, candidate: Proposal, job: Job) -> Pool:
     if candidate.change:
         return apply_changes(Setup(pool), [candidate.change]).pool
     edited = job._replace(ad={**job.ad, **candidate.edits})
@@ -43,7 +41,7 @@ def changed(pool: Pool, candidate: Candidate, job: Job) -> Pool:
     )
 
 
-def _try(candidate: Candidate, baseline: Trial, jobs: list[Job]) -> Remedy | None:
+def _try(candidate: Proposal, baseline: Trial, jobs: list[Job]) -> Remedy | None:
     try:
         trial = Trial(changed(baseline.pool, candidate, jobs[0]))
     except NegotopError:  # the change cannot be made to this pool

@@ -13,7 +13,6 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Footer, Input
 
-from negotop.diagnose.health import health_of
 from negotop.diagnose.selection import lacks_priorities, members_of
 from negotop.errors import NegotopError
 from negotop.model.concluded import Explained, Finding, Standing
@@ -38,6 +37,7 @@ from negotop.widgets.screens.usage import UsageScreen
 from negotop.widgets.submitters import Submitters
 from negotop.widgets.table import Table
 from negotop.widgets.why import explanation, findings_for
+from negotop.words.health import health_of
 
 if TYPE_CHECKING:
     from negotop.whatif.experiments import Experimenter

@@ -14,6 +14,7 @@ from negotop.widgets.pool_map import SIGNS
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
+from negotop.words.cores import portion_label
 from negotop.words.machine import machine_lines
 
 
@@ -28,7 +29,7 @@ def _slots(portion: Portion) -> str:
 
 
 def _state(portion: Portion) -> Ink:
-    return Ink(portion.label, SIGNS[portion.cause].tone)
+    return Ink(portion_label(portion), SIGNS[portion.cause].tone)
 
 
 _COLUMNS: list[Column[Portion]] = [

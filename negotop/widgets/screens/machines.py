@@ -17,6 +17,7 @@ from negotop.widgets.prose import Prose
 from negotop.widgets.screens.machine import MachineDetails, machine_paragraphs
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
+from negotop.words.cores import portion_label
 
 if TYPE_CHECKING:
     from negotop.widgets.screens.dashboard import Dashboard
@@ -39,7 +40,7 @@ def _gpus(machine: Machine) -> str:
 
 
 def _why(machine: Machine) -> Line:
-    causes = {each.label: each.cause for each in machine.idle if each.cores}
+    causes = {portion_label(each): each.cause for each in machine.idle if each.cores}
     inks = [Ink(f"{label}, ", SIGNS[cause].tone) for label, cause in causes.items()]
     return [*inks[:-1], *(Ink(ink.text[:-2], ink.tone) for ink in inks[-1:])]
 

@@ -14,6 +14,7 @@ from negotop.widgets.charts import usage_bar
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
 from negotop.widgets.two_series_chart import TwoSeriesChart
+from negotop.words.usage import shortfall_in_words
 
 _SLICES = 60
 _BAR = 8
@@ -53,7 +54,7 @@ _COLUMNS: list[Column[UsageRow]] = [
     Column(
         "below due",
         18,
-        lambda row: row.short_in_words,
+        shortfall_in_words,
         lambda row: sum((row.short or {}).values()),
         grow=24,
     ),

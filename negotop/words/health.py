@@ -8,6 +8,7 @@ from negotop.model.codes import LEVELS, Level
 from negotop.model.concluded import Explained, Finding
 from negotop.model.monitoring import Checkup
 from negotop.readable import count, number, sentence, span
+from negotop.words.cores import busy_in_words, idle_in_words
 
 _WORTH_SAYING = 20  # seconds; a reading so far off may be of another cycle
 
@@ -45,7 +46,7 @@ def checkup_of(explained: Explained, alarm: Finding | None, age: float) -> Check
         "running_cores": pool.running,
         "idle_cores": sum(capacity.cores.idle.values()) if capacity else None,
     }
-    load = [_load(explained), capacity.idle_in_words() if capacity else ""]
+    load = [_load(explained), idle_in_words(capacity) if capacity else ""]
     if capacity and capacity.age >= _WORTH_SAYING:
         load.append(f"The slots were read {span(capacity.age)} apart from the cycle.")
     return Checkup(
@@ -70,7 +71,7 @@ def _load(explained: Explained) -> str:
     else:
         waiting = f"at least {count(pool.waiting, 'job')} waiting"
     if cycle.capacity:
-        return f"{cycle.capacity.busy_in_words}, {waiting}."
+        return f"{busy_in_words(cycle.capacity)}, {waiting}."
     if pool.usage is None or pool.entitled is None:
         return sentence(waiting)
     return f"{number(round(pool.usage))} of {count(pool.entitled, 'core')} in use, {waiting}."

@@ -222,3 +222,9 @@ def test_links_lead_somewhere():
         assert [
             link for link in re.findall(r"\]\(([^)#]+)", text) if not (folder / link).exists()
         ] == []
+
+
+def test_the_files_that_the_architecture_names_exist():
+    names = re.findall(r"`((?:[a-z]+/)+[a-z_*0-9]+\.py)`", PAGES["architecture.md"])
+    homes = (TOP, TOP / "negotop")
+    assert names and [name for name in names if not any(any(h.glob(name)) for h in homes)] == []

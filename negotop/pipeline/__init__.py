@@ -1,1 +1,1 @@
-"""The one route from a source, through `explain`, to any number of subscribers."""
+"""The one route from a source, through `diagnose`, to any number of subscribers."""

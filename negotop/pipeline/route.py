@@ -1,4 +1,4 @@
-"""Carries a source's cycles, through `explain`, to the recorder and the other subscribers."""
+"""Carries a source's cycles, through `diagnose`, to the recorder and the other subscribers."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from heapq import merge
 
 from msgspec import Struct
@@ -44,6 +45,9 @@ class Refusal(Struct, frozen=True, gc=False):
     limited: bool
 
 
+_NO_MATCH = Refusal(Rejected.NO_MATCH, limited=False)
+
+
 class Search:
     def __init__(self, slots: Slots, policy: Policy, concurrency: ConcurrencyLimits) -> None:
         self._slots = slots
@@ -69,6 +73,15 @@ class Search:
                 if is_dynamic(ad) and flag(ad, "pslotrollupinformation")
             )
 
+    @cached_property
+    def _rank_wins_nothing(self) -> bool:
+        """Whether no slot prefers any job to its own, as on a pool that sets no RANK."""
+        table = self._slots.table
+        is_by_job = table.expressions_named("rank") or table.expressions_named("currentrank")
+        if is_by_job or self._carved or self._dynamic:
+            return False
+        return not table.where(_PREFERS_JOB, _SLOT, {}, self._slots.stock.held)
+
     def forget(self) -> None:
         self._list = None
         self._enlarged.clear()
@@ -84,6 +97,9 @@ class Search:
         if has_limits and not concurrency.allow(string(job, "concurrencylimits") or ""):
             return Refusal(Rejected.CONCURRENCY_LIMIT, limited=False)
         concurrency.stopped.clear()
+        if budget.rank_only and self._rank_wins_nothing:
+            self.forget()
+            return _NO_MATCH
         key = (kind_of_job, budget.rank_only)
         fresh = not self._list or self._list.key != key or not self._list_serves(job, self._list)
         if fresh or not self._list:
@@ -170,15 +186,12 @@ class Search:
 
     def _scan(self, job: Ad, key: Hashable, offered: int, budget: Budget) -> MatchList:
         slots = self._slots
-        has_special = bool(self._carved or self._dynamic)
-        if budget.rank_only and not has_special:  # few slots prefer a job, so that test goes first
-            offered = slots.table.where(_PREFERS_JOB, _SLOT, job, offered & slots.stock.held)
-        fitting = offered and slots.table.fitting(job, without(offered, self._carved))
+        fitting = slots.table.fitting(job, without(offered, self._carved))
         held = fitting & slots.stock.held
         free = 0 if budget.rank_only else fitting ^ held
         by_rank, by_priority, refused = self._preemptible(job, held, budget) if held else (0, 0, 0)
         special = []
-        if has_special:
+        if self._carved or self._dynamic:
             special = self._partitionable_candidates(job, offered ^ fitting, budget)
         if not (free or by_rank or by_priority or special):  # as for most jobs on a full pool
             return MatchList(key, _NOBODY, bool(refused), False)

@@ -220,7 +220,7 @@ class Search:
     def _preemptible(self, job: Ad, held: int, budget: Budget) -> tuple[int, int, int]:
         """The slots to be had by their rank, those by priority, and those that policy denies."""
         table = self._slots.table
-        by_rank = table.where(_PREFERS_JOB, _SLOT, job, held)
+        by_rank = 0 if self._rank_wins_nothing else table.where(_PREFERS_JOB, _SLOT, job, held)
         if budget.rank_only:
             return by_rank, 0, 0
         others = without(without(held, by_rank), self._slots.held_by(budget.submitter))

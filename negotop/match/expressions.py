@@ -62,11 +62,16 @@ class Expressions:
         values = memo.answers.get(memo.key_of(asker.job))
         if values is None or (needed and values.get(Gap.UNASKED, 0) & needed):
             inner = Asker(asker.job, set(), asker.depth + 1)
-            values = self._from_parts(text, side, inner, needed)
-            if Gap.OPAQUE in values:
-                values = self._judged_where_opaque(values, text, side, inner, needed)
+            values = self.afresh(text, side, inner, needed)
             memo.put(asker.job, inner.read, values)
         asker.read.update(memo.names)
+        return values
+
+    def afresh(self, text: str, side: Side, asker: Asker, needed: int) -> Values:
+        """As `values`, for a caller that remembers the answer itself. Its parts are remembered."""
+        values = self._from_parts(text, side, asker, needed)
+        if Gap.OPAQUE in values:
+            return self._judged_where_opaque(values, text, side, asker, needed)
         return values
 
     def _from_parts(self, text: str, side: Side, asker: Asker, needed: int) -> Values:

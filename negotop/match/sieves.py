@@ -21,6 +21,9 @@ _MOST_UNFOLDED = 2000  # names can refer to each other without end
 _ANSWERS_KEPT = 1 << 13
 
 
+Test = tuple[str, Side]
+
+
 class _Passed(Struct, frozen=True, gc=False):
     slots: int  # those that no condition is known to shut out
     in_doubt: int  # those of them for which a dear condition has not been judged
@@ -29,7 +32,8 @@ class _Passed(Struct, frozen=True, gc=False):
 class _Sieve(Struct, frozen=True):
     """Conditions that name the same amounts."""
 
-    conditions: dict[str, int]  # each with the slots that set it
+    conditions: dict[Test, int]  # each with the slots that set it
+    amounts: frozenset[str]
     memo: Memo[_Passed]
 
 
@@ -39,15 +43,16 @@ class Sieves:
         self._columns = columns
         self._expressions = expressions
         self._everyone = columns.everyone
-        self._sieves: tuple[dict[str, list[_Sieve]], ...] = ({}, {})
+        self._sieves: dict[tuple[Test, ...], list[_Sieve]] = {}
+        self._conditions: dict[Test, dict[str, int]] = {}
         self._masks: dict[int, int] = {}  # equal ones are kept once
 
-    def where(self, text: str, side: Side, job: Ad, within: int) -> int:
-        """Dear conditions come last, so that they see only the slots that are left."""
+    def where(self, tests: tuple[Test, ...], job: Ad, within: int) -> int:
+        """The slots that pass all. Dear conditions come last, and see only those that are left."""
         in_doubt = []
-        for sieve in self._sieves[side].get(text) or self._make(text, side):
+        for sieve in self._sieves.get(tests) or self._make(tests):
             memo = sieve.memo
-            passed = memo.answers.get(memo.key_of(job)) or self._sift(sieve, side, job, 0)
+            passed = memo.answers.get(memo.key_of(job)) or self._sift(sieve, job, 0)
             if passed.slots is not self._everyone:
                 within = passed.slots if within is self._everyone else within & passed.slots
                 if not within:
@@ -56,31 +61,37 @@ class Sieves:
                 in_doubt.append((sieve, passed.in_doubt))
         for sieve, slots in in_doubt:
             if slots & within:
-                within &= self._sift(sieve, side, job, within).slots
+                within &= self._sift(sieve, job, within).slots
         return within
 
-    def _make(self, text: str, side: Side) -> list[_Sieve]:
-        conditions = _unfolded(text, side, self._columns)
-        jobs_scope = "my" if side is Side.JOB else "target"
-        references = syntax.references_in(conditions)
-        self._columns.gather(name for scope, name in references if scope != jobs_scope)
+    def _make(self, tests: tuple[Test, ...]) -> list[_Sieve]:
         sieves: dict[frozenset[str], _Sieve] = {}
-        for condition, slots in conditions.items():
-            amounts = _AMOUNTS.intersection(name for _, name in syntax.references(condition))
-            if amounts not in sieves:
-                sieves[amounts] = _Sieve({}, Memo(_ANSWERS_KEPT))
-            sieves[amounts].conditions[condition] = slots
-        self._sieves[side][text] = list(sieves.values())
-        return self._sieves[side][text]
+        for text, side in tests:
+            for condition, slots in self._conditions_of(text, side).items():
+                amounts = _AMOUNTS.intersection(name for _, name in syntax.references(condition))
+                if amounts not in sieves:
+                    sieves[amounts] = _Sieve({}, amounts, Memo(_ANSWERS_KEPT))
+                add(sieves[amounts].conditions, (condition, side), slots)
+        self._sieves[tests] = list(sieves.values())
+        return self._sieves[tests]
 
-    def _sift(self, sieve: _Sieve, side: Side, job: Ad, needed: int) -> _Passed:
+    def _conditions_of(self, text: str, side: Side) -> dict[str, int]:
+        if (text, side) not in self._conditions:
+            conditions = self._conditions[text, side] = _unfolded(text, side, self._columns)
+            jobs_scope = "my" if side is Side.JOB else "target"
+            references = syntax.references_in(conditions)
+            self._columns.gather(name for scope, name in references if scope != jobs_scope)
+        return self._conditions[text, side]
+
+    def _sift(self, sieve: _Sieve, job: Ad, needed: int) -> _Passed:
         """None of the `needed` slots is left in doubt."""
         asker = Asker(job, set())
         slots, in_doubt = self._everyone, 0
-        for condition, setting in sieve.conditions.items():
+        evaluate = self._expressions.afresh if sieve.amounts else self._expressions.values
+        for (condition, side), setting in sieve.conditions.items():
             tested = slots if setting is self._everyone else slots & setting
             if tested:
-                values = self._expressions.values(condition, side, asker, needed & tested)
+                values = evaluate(condition, side, asker, needed & tested)
                 passing = where_true(values)
                 if Gap.UNASKED in values:
                     passing |= values[Gap.UNASKED]

@@ -96,8 +96,12 @@ class SlotTable:
 
     def fitting(self, job: Ad, within: int) -> int:
         """The slots that meet the job's Requirements, and whose own the job meets."""
-        wanted = self.where(_REQUIREMENTS, _JOB, job, within)
-        return self.where(_REQUIREMENTS, _SLOT, job, wanted)
+        tests = ((job.get("requirements", _REQUIREMENTS), _JOB), (_REQUIREMENTS, _SLOT))
+        try:
+            return within and self._sieves.where(tests, job, within)
+        except Circular:
+            wanted = self.where(_REQUIREMENTS, _JOB, job, within)
+            return self.where(_REQUIREMENTS, _SLOT, job, wanted)
 
     def where(self, text: str, side: Side, job: Ad, within: int) -> int:
         """The slots, among those of `within`, for which the expression is true."""
@@ -106,7 +110,7 @@ class SlotTable:
         is_the_jobs_own = text == _REQUIREMENTS and side is _JOB
         meaning = job.get("requirements", text) if is_the_jobs_own else text
         try:
-            return self._sieves.where(meaning, side, job, within)
+            return self._sieves.where(((meaning, side),), job, within)
         except Circular:
             question = self.question(text, side, job)
             self._sieves.job_names.update(question.job)

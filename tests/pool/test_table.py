@@ -109,11 +109,16 @@ def test_remembered_evaluation_agrees(text, jobs, slots):
 
 
 @given(st.lists(NAMES | st.builds("{} <= {}".format, NAMES, LEAVES), min_size=1), JOBS, SLOTS)
-def test_fitting_clause_by_clause_agrees(clauses, jobs, slots):
-    for count, job, slot in product((1, 3), jobs, slots):
-        job = {**job, "requirements": "true"}
-        slot = {**slot, "requirements": " && ".join(clauses[:count])}
-        assert classads.fit(job, slot, 0) == classads.holds(plainly("Requirements", slot, job))
+def test_fitting_clause_by_clause_agrees(clauses, jobs, kinds):
+    starts = [" && ".join(clauses[:count]) for count in (1, 3)]
+    slots = [{**kind, "requirements": "START", "start": each} for kind in kinds for each in starts]
+    table = SlotTable(slots, 0)
+    for job, requirements in product(jobs, ("true", clauses[-1])):
+        job = {**job, "requirements": requirements}
+        wanted, willing = (expected("MY.Requirements", side, job, slots) for side in Side)
+        assert table.fitting(job, table.everyone) == wanted & willing
+        fitting = mask_of(n for n, slot in enumerate(slots) if classads.fit(job, slot, 0))
+        assert fitting == wanted & willing
 
 
 @given(RANDOM)

@@ -9,7 +9,7 @@ from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad
 from negotop.match.masks import masks_by
 
-FEW = 64  # up to this many kinds, each gets a mask of its own
+FEW = 256  # up to this many kinds, such as the sites of a grid, each gets a mask of its own
 Row = tuple[str | None, ...]
 # These look names up in other scopes, or read an expression's text.
 _SCOPED = frozenset({"eval", "evalineachcontext", "countmatches", "unparse", "unresolved"})

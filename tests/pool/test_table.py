@@ -1,6 +1,7 @@
 """Splitting and remembering must never change what HTCondor's own library would say."""
 
 from itertools import product
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from negotop.classad import classads, syntax
 from negotop.match.masks import NumberLine, Order, mask_of, members
 from negotop.match.questions import Side
+from negotop.match.slot_kinds import FEW
 from negotop.match.table import SlotTable
 from tests.damage import RANDOM, mangled
 
@@ -56,6 +58,7 @@ def expected(text, side, job, slots):
     return mask_of(n for n, pair in enumerate(pairs) if classads.holds(plainly(text, *pair)))
 
 
+@patch("negotop.match.slot_kinds.FEW", 16)  # so that small tables take every path
 def assert_agreement(text, side, jobs, slots, random):
     """Each value is tested, and not just truth. Some slots are asked about before all are."""
     table = SlotTable(slots, 0)
@@ -75,7 +78,7 @@ def test_the_table_agrees_with_judging_each_pair(text, side, jobs, slots, random
     assert_agreement(text, side, jobs, slots, random)
 
 
-@given(EXPRESSIONS, SIDES, JOBS, SLOTS, SPREADS, st.sampled_from([11, 70]), RANDOM)
+@given(EXPRESSIONS, SIDES, JOBS, SLOTS, SPREADS, st.sampled_from([11, 40]), RANDOM)
 def test_the_same_where_an_attribute_differs_in_every_slot(
     text, side, jobs, kinds, spread, count, random
 ):
@@ -147,9 +150,9 @@ def test_masks_over_an_order(numbers, threshold, random):
     assert list(Order(some).walk(mask_of(slots))) == some
 
 
-@pytest.mark.parametrize("kinds", [3, 64, 65, 200])
+@pytest.mark.parametrize("kinds", [3, 65, FEW, FEW + 1])
 def test_any_number_of_kinds_of_slot(kinds):
-    """Past 64, the table judges each slot and no longer each kind."""
+    """Past a few, the kinds have no masks, and only those that are asked about are judged."""
     slots = [{"name": f'"n{n % kinds}"'} for n in range(2 * kinds)]
     table = SlotTable(slots, 0)
     fitting = table.where('regexp("1$", TARGET.Name)', Side.JOB, {}, table.everyone)

@@ -1,6 +1,7 @@
 """The command line. It imports nothing heavy until it knows what is wanted."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -112,6 +113,8 @@ def main(words: Sequence[str] | None = None) -> int:
     try:
         command, options = parse(words)
         command.run(options)
+        if not gc.isenabled():  # it left little garbage, which Python would search for as it exits
+            atexit.register(gc.freeze)
         sys.stdout.flush()
         return 0
     except BrokenPipeError:  # the reader has had enough

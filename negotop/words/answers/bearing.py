@@ -35,10 +35,8 @@ def _bears(note: Note | None, answer: Answer, schedds: Collection[str]) -> bool:
             return is_its_own
         case Topic.SCHEDDS_KNOBS:
             return is_its_own and is_judged
-        case Topic.USERS_LIMITS:
+        case Topic.USERS_LIMITS | Topic.JOB_COUNTS:
             return is_its_own and is_about_shares
-        case Topic.JOB_COUNTS:
-            return is_about_shares
         case Topic.PRIORITIES:
             return max(gates) > Gate.MACHINES
         case Topic.NEGOTIATOR_DOWN:

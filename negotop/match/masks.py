@@ -46,6 +46,11 @@ def _mask_of_code(coded: bytes, code: int) -> int:
     return int(coded.translate(digits), 2)
 
 
+def both(mask: int, other: int) -> int:
+    """`mask & other`, which need not be worked out if they are one object, as `everyone` is."""
+    return mask if mask is other else mask & other
+
+
 def without(mask: int, others: int) -> int:
     """`mask & ~others` takes longer, since Python has to complement a negative number twice."""
     return mask ^ (mask & others) if others else mask
@@ -82,8 +87,9 @@ class Order:
             self._leading.append(int.from_bytes(octets, "little"))
 
     def first(self, count: int) -> int:
-        whole = count // _STRIDE
-        return self._leading[whole] | mask_of(self._slots[whole * _STRIDE : count])
+        nearest = round(count / _STRIDE)
+        start, end = sorted((nearest * _STRIDE, count))
+        return self._leading[nearest] ^ mask_of(self._slots[start:end])
 
     def walk(self, mask: int) -> Iterator[int]:
         """The slots of a mask in this order, found only as they are asked for."""

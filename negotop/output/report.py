@@ -6,6 +6,7 @@ from datetime import datetime
 from negotop.model.capacity import Capacity
 from negotop.model.codes import Code, Idle, Level, State
 from negotop.model.concluded import Explained, Span
+from negotop.model.observed import StartsSeen
 from negotop.model.summaries import Summary
 from negotop.output.layout import notes, paragraph, table
 from negotop.readable import (
@@ -23,6 +24,7 @@ from negotop.readable import (
     stamp,
     waiting,
 )
+from negotop.words.cores import busy_in_words, idle_in_words
 
 _ORDINARY_SHOWN = 5
 _ALIKE_SHOWN = 2
@@ -37,7 +39,7 @@ def report_lines(summary: Summary) -> Iterator[str]:
         yield ""
     yield from _findings(summary.spans)
     yield f"{_cycles(summary)}: {_totals(summary)}"
-    yield from _expected_starts(*summary.expected_starts)
+    yield from _expected_starts(summary.expected_starts)
     if summary.capacity:
         yield ""
         yield from _capacity(summary.capacity, summary.capacity_at)
@@ -112,7 +114,8 @@ def _totals(summary: Summary) -> str:
     return ", ".join(totals)
 
 
-def _expected_starts(came: int, expected: int) -> Iterator[str]:
+def _expected_starts(seen: StartsSeen) -> Iterator[str]:
+    came, expected = seen.started, seen.started + seen.missed
     if expected:
         starts = count(expected, "start")
         yield f"Of the {starts} that negotop expected, {came:,} came ({percent(came / expected)})."
@@ -140,7 +143,7 @@ def _capacity(capacity: Capacity, moment: datetime | None) -> Iterator[str]:
                 row(f"idle: {cause.label}", (use.idle.get(cause, 0) for use in uses.values()))
             )
     rows.append(row("in all", (use.total for use in uses.values())))
-    yield from paragraph(f"{capacity.busy_in_words}. {capacity.idle_in_words()}")
+    yield from paragraph(f"{busy_in_words(capacity)}. {idle_in_words(capacity)}")
     yield from table(rows, "<" + ">" * len(uses))
 
 

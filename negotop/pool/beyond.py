@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from negotop.classad import classads
+from negotop.classad import classads, syntax
 from negotop.classad.classads import evaluated_string, number, string
 from negotop.pool.jobs import UNMATCHED_UNIVERSES, Job
 from negotop.pool.routes import KIND, ROUTER_NAME, UNNAMED, routes_in
@@ -40,6 +40,16 @@ class Beyond:
             Taker.FLOCKING: self._pools(job),
         }
         return [Elsewhere(taker, _known(names)) for taker, names in takers.items() if names]
+
+    def read_of(self, job: Job) -> tuple[str | None, ...]:
+        """What `may_take` reads of it, besides its submitter and its schedd."""
+        return tuple(map(job.ad.get, self._names))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        routes = (route for each in self._pool.schedds.values() for route in routes_in(each.config))
+        conditions = (condition for route in routes for condition in route.conditions)
+        return ["flockto", "routedby", *{name for _, name in syntax.references_in(conditions)}]
 
     def _routes(self, job: Job) -> list[str]:
         schedd = self._pool.schedds[job.schedd]

@@ -10,8 +10,6 @@ from negotop.pool.notes import Note, Topic
 from negotop.pool.submitters import SubmitterAd
 from negotop.readable import count, listing, short
 
-_TOO_MANY, _TOO_FEW = "the submitter ads count", "no submitter ad counts"
-ABOUT_COUNTS = (_TOO_MANY, _TOO_FEW)  # how the remarks on them begin
 _HEARD = ("lastheardfrom", "servertime")
 
 
@@ -74,7 +72,7 @@ class QueueCheck:
         for cause, ads in by_cause.items():
             jobs = count(sum(map(self._lacking, ads)), "idle job")
             text = (
-                f"{_TOO_MANY} {jobs} of {_names([ad.name for ad in ads])} that no job "
+                f"the submitter ads count {jobs} of {_names([ad.name for ad in ads])} that no job "
                 f"ad explains, so what would become of those is not known: {cause}"
             )
             yield Note(text, Topic.JOB_COUNTS, tuple(ad.schedd for ad in ads))
@@ -83,7 +81,7 @@ class QueueCheck:
         if unheard:
             names, schedds = zip(*sorted(unheard), strict=True)
             text = (
-                f"{_TOO_FEW} the idle jobs of {_names(names)}, so the negotiator "
+                f"no submitter ad counts the idle jobs of {_names(names)}, so the negotiator "
                 "does not know of them: the schedd has not sent one since they came"
             )
             yield Note(text, Topic.JOB_COUNTS, schedds)

@@ -26,12 +26,11 @@ class Transform(NamedTuple):
     clauses: tuple[str, ...]
 
 
-def transform_behind(clause: str, schedd: Schedd, job: Ad | None = None) -> str | None:
+def transform_behind(clause: str, schedd: Schedd, job: Ad) -> str | None:
     """The name of the transform that writes this clause, if one surely does.
 
     A user may write the same clause, so a transform that is for some jobs only needs the `job`.
     """
-    job = job or {}
     for transform in transforms_in(schedd.config):
         applies = classads.holds(classads.evaluate(transform.condition, job, job, 0))
         if applies and any(_stands_for(own, clause, job) for own in transform.clauses):

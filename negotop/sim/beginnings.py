@@ -14,9 +14,9 @@ from negotop.model.observed import Account
 from negotop.past.history import JobHistory, PastJob
 from negotop.pool import priorities
 from negotop.pool.config.settings import SCHEDD
-from negotop.pool.crosscheck import ABOUT_COUNTS
 from negotop.pool.empty_slots import emptied
 from negotop.pool.jobs import Job, is_from_a_factory, is_running, schedd_named_by, yet_to_make
+from negotop.pool.notes import Topic
 from negotop.pool.promises import promises
 from negotop.pool.schedds import Load, Schedd
 from negotop.pool.slot_ads import (
@@ -48,6 +48,7 @@ def empty_pool(setup: Setup) -> Pool:
     usual = closing.usual_policy(pool.slots)
     slots = tuple(_in_service(slot, usual) for slot in emptied(list(pool.slots)))
     schedds = with_every_schedd(pool, history)
+    of_the_queue = {note.text for note in pool.notes if note.topic is Topic.JOB_COUNTS}
     return replace(
         pool,
         slots=slots,
@@ -57,7 +58,7 @@ def empty_pool(setup: Setup) -> Pool:
         accounts=_accounts_at(since, pool, history),
         now=since,
         unseen={},
-        remarks=tuple(each for each in pool.remarks if not each.startswith(ABOUT_COUNTS)),
+        remarks=tuple(each for each in pool.remarks if each not in of_the_queue),
     )
 
 

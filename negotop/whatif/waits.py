@@ -54,7 +54,7 @@ def asked_about(name: str | None, pool: Pool) -> Asked:
     job_name = JobName.parse(name.strip())
     if not job_name:
         is_wanted = partial(is_of, submitters=_members(name.strip(), pool))
-    elif is_a_cluster(name):
+    elif job_name.proc is None:
         is_wanted = partial(_is_in_the_cluster, job_name)
     else:
         return Asked(list(_waits(pool, partial(_is_named, job_name))), set())
@@ -64,10 +64,6 @@ def asked_about(name: str | None, pool: Pool) -> Asked:
     to_end = {key_of(job) for job in running if is_wanted(job)}
     to_end |= {(each.schedd, each.job) for each in waits if not each.is_hopeless}
     return Asked(waits, to_end)
-
-
-def is_a_cluster(name: str) -> bool:
-    return name.strip().rpartition("#")[2].isdecimal() and name.count("#") < 2
 
 
 def _is_in_the_cluster(name: JobName, job: Job) -> bool:

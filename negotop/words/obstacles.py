@@ -158,7 +158,8 @@ class Obstacles:
     def _transforms(self, job: Job) -> Iterator[str]:
         found = objections(self._analyst.census(job), Verdict.NEVER_FITS)
         for text, side in (each.clause for each in islice(found, _CLAUSES_TRACED)):
-            name = side is Side.JOB and transform_behind(text, self._pool.schedds[job.schedd])
+            schedd = self._pool.schedds[job.schedd]
+            name = side is Side.JOB and transform_behind(text, schedd, job.ad)
             if name:
                 yield f"Its schedd's job transform {name} adds the clause `{clip(text, 120)}`."
 

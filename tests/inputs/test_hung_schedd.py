@@ -66,7 +66,7 @@ def test_why_does_not_wait_for_it_once_it_has_the_job(pool):
         works.set()
         job = a_job_on(AP1, url)
         works.clear()
-        answer = " ".join(negotop("why", job.id, "--pool", url).stdout.split())
+        answer = " ".join(negotop("why", job.id, "--pool", url, "-v").stdout.split())
     assert answer.startswith(f"Job {job.id} of ")
     assert f"the jobs of {AP2} are missing: the schedd {AP2} did not answer in 3 s" in answer
 

@@ -31,7 +31,7 @@ def test_why_does_not_wait_for_it(pool, ap2):
     wait_until(lambda: pool.log("NegotiatorLog").count("Finished Negotiation") > cycles + 1)
     for daemon in (ap2, *pool.daemons["negotiator"]):  # as if it waited for ap2 for good
         daemon.send_signal(signal.SIGSTOP)
-    done = negotop("why", "1.2", "--pool", "127.0.0.1:1,127.0.0.1:9618")
+    done = negotop("why", "1.2", "--pool", "127.0.0.1:1,127.0.0.1:9618", "-v")
     answer = " ".join(done.stdout.split())
     assert answer.startswith("Job 1.2 of group_bio.alice has waited") and "quota" in answer
     assert f"the jobs of {AP2} are missing: the schedd {AP2} did not answer in 3 s" in answer

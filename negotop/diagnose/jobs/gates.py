@@ -77,9 +77,10 @@ class Gates:
     def lasting_cause(self, job: Job, fit: Fit) -> Cause | None:
         """What no end of a running job would mend."""
         bar = self.withholding.bar_on(job)
-        if (fit, bar) not in self._lasting_causes:
-            self._lasting_causes[fit, bar] = self._lasting(job, fit, bar)
-        return self._lasting_causes[fit, bar]
+        alike = (fit, bar, self._beyond.read_of(job))
+        if alike not in self._lasting_causes:
+            self._lasting_causes[alike] = self._lasting(job, fit, bar)
+        return self._lasting_causes[alike]
 
     def _lasting(self, job: Job, fit: Fit, bar: Hold | None) -> Cause | None:
         cause = OF_A_VERDICT.get(fit.diagnosis.verdict) if self._pool.slots else Cause.NO_MACHINES

@@ -32,8 +32,8 @@ from negotop.model.names import group_of
 from negotop.pool.jobs import Job, charged_name, is_running, is_waiting, waited
 from negotop.pool.slot_ads import charged_user, is_claimed
 from negotop.pool.tries import tries_of
-from negotop.readable import agree, count, listing, number, ordinal, short, span
-from negotop.words.answers.queue_states import State, hold_reason, promised, state_of
+from negotop.readable import count, listing, number, ordinal, short, span
+from negotop.words.answers.queue_states import State, about_the_held, promised, state_of
 from negotop.words.census import census_lines, nearest_in_words
 from negotop.words.obstacles import Obstacles, Told
 from negotop.words.outcomes import some_jobs
@@ -264,10 +264,7 @@ class PoolAnswers:
         """Those that wait for something other than a match."""
         others = [job for job in jobs if not is_waiting(job) and not is_running(job)]
         states = [(job, state_of(job, self._pool)) for job in others]
-        held = [job for job, state in states if state.cause is Cause.HELD]
-        if held:
-            jobs_are = f"{count(len(held), 'job')} {agree(len(held), 'are')}"
-            yield f"{jobs_are} held, such as {held[0].id}: {hold_reason(held[0].ad)}."
+        yield from about_the_held(others)
         detailed = [(job, state) for job, state in states if state.details]
         for cause in (Cause.NOT_NEGOTIATED, Cause.RUNNING):
             alike = [(job, state) for job, state in detailed if state.cause is cause]

@@ -11,6 +11,7 @@ from negotop.diagnose.jobs.expected_starts import ExpectedStarts
 from negotop.diagnose.jobs.faults import Faults, faults_in
 from negotop.diagnose.jobs.from_pool import with_lasting_causes, with_waiting
 from negotop.diagnose.jobs.gates import Gates
+from negotop.diagnose.jobs.lost_machines import SlotCounts
 from negotop.diagnose.jobs.trials import Trials
 from negotop.diagnose.jobs.turn_limits import is_starved
 from negotop.diagnose.memory import Streaks, match_streaks
@@ -29,9 +30,11 @@ from negotop.model.observed import (
 )
 from negotop.moments import epoch_seconds
 from negotop.pool.jobs import charged_name
+from negotop.pool.notes import NO_NEGOTIATOR
 from negotop.pool.state import Pool
 
 FRESH = 300  # seconds for which a saved pool is taken to show where the cores were
+_JUST_NOW = 90  # seconds; cycles are usually a minute apart
 _SLACK = 2  # seconds; a log's times are cut to whole ones
 
 
@@ -48,6 +51,12 @@ def is_of_its_time(cycle: Cycle, pool: Pool) -> bool:
     return seconds is not None and -FRESH <= seconds <= FRESH + (cycle.duration or 0)
 
 
+def is_only_unlisted(cycle: Cycle, pool: Pool) -> bool:
+    """A collector that has restarted knows of no negotiator for minutes, while cycles go on."""
+    silence = seconds_after(cycle, pool)
+    return NO_NEGOTIATOR in pool.notes and silence is not None and abs(silence) <= _JUST_NOW
+
+
 def examine(
     cycle: Cycle, analyst: Analyst, is_latest: bool = False, decision: Decision | None = None
 ) -> Cycle:
@@ -62,12 +71,15 @@ class Examiner:
         self._decision = decision
         self._trials: Trials | None = None
         self._streaks: Streaks = {}
+        self._slot_counts = SlotCounts()
         self._expected = ExpectedStarts()
         self._gates: Gates | None = None
         self._stopped: list[Stopped] = []
 
     def settle(self, cycle: Cycle, analyst: Analyst | None, is_latest: bool) -> Cycle:
         """As `look_at`, for a cycle that is over and will not come again."""
+        if cycle.origin is Origin.LOG:
+            self._slot_counts.add(cycle)
         if analyst:
             cycle = self.look_at(cycle, analyst, is_latest)
         self._streaks = match_streaks(cycle, self._streaks)
@@ -88,8 +100,9 @@ class Examiner:
         cycle = replace(cycle, parallel_jobs=_parallel_jobs(CycleView(cycle, Memory()), analyst))
         if not is_latest and not (is_of_its_time(cycle, pool) and _is_the_last(cycle, pool)):
             return with_lasting_causes(cycle, Gates(analyst, self._trials_on(pool), Faults()))
+        streaks = match_streaks(cycle, self._streaks)
         try:
-            gates = self._judge(analyst, faults_in(cycle, match_streaks(cycle, self._streaks)))
+            gates = self._judge(analyst, faults_in(cycle, streaks, self._slot_counts.loss(pool)))
         except NegotopError as error:  # the log is still worth following
             self._gates, self._stopped = None, []
             return replace(cycle, remarks=(*cycle.remarks, f"the pool is left out: {error}"))

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from negotop.classad.classads import number
 from negotop.diagnose.jobs.gates import Gates
+from negotop.diagnose.jobs.lost_machines import Loss
 from negotop.engine.stop_reasons import key_of
-from negotop.match.analysis import BY_ITS_SCHEDD
+from negotop.match.analysis import BY_ITS_SCHEDD, FORBIDDING
 from negotop.match.objections import objections, opens_at
 from negotop.match.questions import Side
 from negotop.model.causes import OF_A_HOLD, Cause, Gate, Trait
@@ -16,7 +17,7 @@ from negotop.model.codes import Basis, Verdict
 from negotop.model.concluded import Finding
 from negotop.pool.jobs import Job
 from negotop.pool.transforms import transform_behind
-from negotop.readable import clip, from_now, stamp
+from negotop.readable import clip, clock, count, from_now, stamp
 from negotop.words import order, starts
 from negotop.words.limits import limit_in_words, share_in_words
 from negotop.words.room import groups_in_words, room_in_words
@@ -25,6 +26,7 @@ from negotop.words.withholding import elsewhere_in_words, withholding_in_words
 OVER_A_WHOLE_LIMIT = "it needs more than a concurrency limit allows in all"
 _HIDDEN = "the negotiator is set to ignore the machines that could run it"
 _BARRED = "its schedd bars it from the free slots that could run it"
+_GONE_MISSING = "none of the machines that are left takes it, but some have just gone missing"
 _BY_THE_LOG = "The log's last cycle shows that. The negotiator's config is not known."
 _CLAUSES_TRACED = 3
 
@@ -53,6 +55,13 @@ class Obstacles:
             return Obstacle(cause.summary, fault.basis, [fault.text])
         if cause is self._gates.logged_limit(job):
             return Obstacle(cause.summary, Basis.INFERRED, [_BY_THE_LOG])
+        loss = self._gates.faults.loss
+        if (
+            loss
+            and cause is Cause.UNKNOWN
+            and self._analyst.fit(job).diagnosis.verdict in FORBIDDING
+        ):
+            return Obstacle(_GONE_MISSING, Basis.INFERRED, [_loss_in_words(loss)])
         obstacle = Obstacle(
             self._summary(job, cause), self._basis(job, cause), list(self._behind(job, cause))
         )
@@ -87,6 +96,8 @@ class Obstacles:
         gates = self._gates
         if cause.gate in (Gate.LIMITS, Gate.ORDER, Gate.LOG) and cause is not Cause.SCHEDD_LIMIT:
             yield from self._of_its_owner(job, cause)
+        if cause.gate is Gate.MACHINES and gates.faults.loss:
+            yield _loss_in_words(gates.faults.loss)
         match cause:
             case Cause.COOLING_DOWN:
                 end = self._moment(number(job.ad, "jobcooldownexpiration"))
@@ -178,3 +189,16 @@ class Obstacles:
             yield f"Even with room it would wait, since {OF_A_HOLD[hold].summary}."
             yield from withholding_in_words(gates, job, hold)
         yield from elsewhere_in_words(gates, job)
+
+
+def _loss_in_words(loss: Loss) -> str:
+    text = (
+        f"The negotiator had {count(loss.before, 'slot')} at {clock(loss.seen)}, and now has "
+        f"{loss.left:,}"
+    )
+    if loss.failed_at:
+        text += f"; at {clock(loss.failed_at)} it could not reach the collector"
+    return (
+        f"{text}. A restarted collector learns of each machine only when that next reports, so ask "
+        "again in a few minutes."
+    )

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 
+import pytest
 from hypothesis import given
 
 from negotop.model.monitoring import Part, Vitals
@@ -16,7 +17,7 @@ from negotop.whatif.waits import asked_about
 from tests.damage import RANDOM
 from tests.diagnose.asking import ask
 from tests.diagnose.test_properties import random_pool
-from tests.recorded import explained
+from tests.recorded import explained, json_of
 
 
 def stopped(jobs):
@@ -69,3 +70,14 @@ def test_the_job_that_a_record_names_is_given_its_cause(random):
     pool = random_pool(random)
     for record in json.loads(to_json(first_cycle(pool)))["waiting"]:
         assert ask(f"{record['schedd']}#{record['job']}", pool).cause == record["cause"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("collector_restarted_a", "unknown"), ("behind_a_rematch_a", "rematch-loop")],
+)
+def test_what_a_log_adds_is_in_the_table_too(field, name, cause):
+    words = ["NegotiatorLog", "--pool", "pool"]
+    last = json_of("report", *words, cwd=field / name)[-1]
+    [answer] = json_of("why", "alice", *words, cwd=field / name)
+    assert counted(last["waiting"]) == answer["jobs"] and answer["cause"] == cause

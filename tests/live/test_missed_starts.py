@@ -68,3 +68,12 @@ def test_a_job_that_keeps_coming_back(pool, config, commands, words):
     tries = ("condor_q", "-allusers", "-af", "NumShadowStarts")
     wait_for("a try", lambda: pool.run(*tries).strip() not in ("undefined", "0"))
     assert words in answers_until("failing", "rematch-loop")[-1]["text"]
+
+
+def test_a_cycle_that_is_far_off(pool):
+    start(pool, **FOUR_CORES, NEGOTIATOR_CYCLE_DELAY=3600)
+    wait_for("a cycle", lambda: "Finished Negotiation" in pool.log("NegotiatorLog"))
+    submit(pool, "alice", 1, 600)
+    text = why("1.0")["text"]
+    assert "not due for" in text and "NEGOTIATOR_CYCLE_DELAY" in text
+    assert "nothing stops it" not in text

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from negotop.model.causes import Cause
 from negotop.model.codes import Code, Level, State, Stop
 from negotop.model.concluded import Explained, Finding
 from negotop.model.monitoring import Trouble
@@ -53,7 +54,9 @@ class Troubles:
         if trouble.code is not Code.SCHEDD_ERROR and _is_out_of_sight(trouble.subject, cycle):
             return False
         lacks_the_pool = self._has_a_pool and cycle.waiting is None
-        return not (lacks_the_pool and trouble.code in _NEED_THE_POOL)
+        own = (each for each in cycle.waiting or () if each.submitter == trouble.subject)
+        is_in_doubt = lacks_the_pool or any(each.cause is Cause.UNKNOWN for each in own)
+        return not (is_in_doubt and trouble.code in _NEED_THE_POOL)
 
 
 def _is_out_of_sight(submitter: str | None, cycle: Cycle) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from negotop.diagnose.by_submitter import CycleView
+from negotop.diagnose.jobs.lost_machines import Loss
 from negotop.diagnose.jobs.turn_limits import TurnLimits
 from negotop.diagnose.memory import Streaks, looping_jobs
 from negotop.model.causes import Cause
-from negotop.model.codes import Rejected, State, Stop
+from negotop.model.codes import Origin, Rejected, State, Stop
 from negotop.model.concluded import Memory
 from negotop.model.observed import Cycle
 
@@ -20,9 +21,11 @@ class Faults(NamedTuple):
     # By submitter: the jobs that are matched cycle after cycle, and the slots that they now got.
     loops: Mapping[str, set[str | None]] = {}
     limits: Mapping[str, Cause] = {}  # that stopped each submitter
+    has_cycled: bool = False  # so the negotiator is up, whatever the collector knows of it
+    loss: Loss | None = None  # of machines, which may soon be back
 
 
-def faults_in(cycle: Cycle, streaks: Streaks) -> Faults:
+def faults_in(cycle: Cycle, streaks: Streaks, loss: Loss | None) -> Faults:
     loops: dict[str, set[str | None]] = {}
     looping = {name: set(jobs) for name, jobs in looping_jobs(streaks).items()}
     for match in cycle.matches if looping else ():
@@ -32,10 +35,12 @@ def faults_in(cycle: Cycle, streaks: Streaks) -> Faults:
         each.submitter: _OF_A_STOP[each.stop] for each in cycle.turns if each.stop in _OF_A_STOP
     }
     return Faults(
-        Cause.COLLECTOR_DOWN if cycle.state is State.ABORTED else None,
-        stopped,
-        loops,
-        dict(_limits_in(cycle)),
+        of_everyone=Cause.COLLECTOR_DOWN if cycle.state is State.ABORTED else None,
+        of_submitters=stopped,
+        loops=loops,
+        limits=dict(_limits_in(cycle)),
+        has_cycled=cycle.origin is Origin.LOG,
+        loss=loss,
     )
 
 

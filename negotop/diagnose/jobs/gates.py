@@ -50,7 +50,8 @@ class Gates:
 
     @cached_property
     def _fault_of_everyone(self) -> Cause | None:
-        is_down = self._pool.reality is Reality.OBSERVED and self._pool.negotiator_trouble
+        is_missing = self._pool.reality is Reality.OBSERVED and self._pool.negotiator_trouble
+        is_down = is_missing and not self.faults.has_cycled
         return Cause.NEGOTIATOR_DOWN if is_down else self.faults.of_everyone
 
     def _by_the_pool(self, job: Job, fit: Fit) -> Cause:
@@ -90,7 +91,8 @@ class Gates:
             cause = OF_A_HOLD[bar] if bar else None
         if cause and cause.gate is Gate.MACHINES and self.elsewhere(job):
             return Cause.ELSEWHERE
-        return cause
+        is_of_all_machines = cause in (Cause.NEVER_FITS, Cause.REFUSED)
+        return Cause.UNKNOWN if is_of_all_machines and self.faults.loss else cause
 
     def elsewhere(self, job: Job) -> list[Elsewhere]:
         bar = self.withholding.bar_on(job)

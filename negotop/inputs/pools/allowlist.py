@@ -22,7 +22,7 @@ SLOT = _names(
     ghostmultiplier draining drainreason globaljobid lastheardfrom slotbrokenreason backfillslot
     expectedmachinegracefuldrainingcompletion withinresourcelimits lastdrainstarttime
     arch opsys condorversion filesystemdomain hasfiletransfer totalcpus totalmemory totalgpus
-    enteredcurrentstate jobstarts recentjobbusytimecount parallelschedulinggroup
+    enteredcurrentstate jobstarts parallelschedulinggroup
     numdynamicslotstime
     """
 )

@@ -1,14 +1,22 @@
 """Fetches a whole pool: its slots, jobs, submitters, accounts and knobs."""
 
 import re
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from typing import NamedTuple
 
+from negotop.classad import syntax
 from negotop.classad.classads import Ad, number, string
 from negotop.inputs.pools import allowlist
-from negotop.inputs.pools.directory import LOCATION, Directory, Query, choose_negotiator
+from negotop.inputs.pools.directory import (
+    LOCATION,
+    Directory,
+    Query,
+    choose_negotiator,
+    published_by,
+)
 from negotop.inputs.pools.negotiator import Negotiator
 from negotop.inputs.pools.queues import AT_ONCE, IDLE, NOT_IDLE, Queues
 from negotop.inputs.pools.roll_call import RollCall
@@ -26,6 +34,7 @@ from negotop.readable import count, listing
 
 _SAMPLES, _SAMPLES_A_QUERY = 30, 10
 _SAMPLED_BY = ("slottype", "state", "requirements", "start", "machineresources", "condorversion")
+_UPDATES = Query("accounting", ("name", "negotiatorname", "lastupdate"))
 _ROUNDS = 8
 _OF_A_SUBMITTER = {*allowlist.SUBMITTER, "scheddipaddr"}
 _OF_A_SCHEDD = {*allowlist.SCHEDD, *map(str.lower, LOCATION)}
@@ -71,17 +80,19 @@ class Survey:
 
     def take(self) -> Surveyed:
         self.progress("asking the collector")
-        negotiators, schedds, submitters, kinds = self.directory.ads(
+        negotiators, schedds, submitters, kinds, updates = self.directory.ads(
             Query("negotiator", LOCATION),
             Query("schedd", sorted(_OF_A_SCHEDD)),
             Query("submitter", sorted(_OF_A_SUBMITTER)),
             Query("startd", ("name", *_SAMPLED_BY)),
+            _UPDATES,
         )
         dumps = Dumps(spelling=self.directory.spelling)
         worth_asking = self._worth_asking(schedds, submitters)
         self.progress(f"asking {count(len(worth_asking), 'schedd')}")
         queues = Queues(self.directory, worth_asking, self.roll)
         of_the_negotiator = self._ask_negotiator(negotiators, dumps, queues)
+        dumps.accounts = _dated(dumps, updates)
         dumps.schedd_configs = queues.configs()
         wanted = Wanted(dumps.config or Config(), dumps.schedd_configs.values(), kinds)
         asked = self._ask_for_slots_and_jobs(kinds, queues, wanted, dumps)
@@ -104,10 +115,11 @@ class Survey:
     def refresh(self, earlier: Surveyed) -> Surveyed:
         """What changes with each cycle, with the attributes that an earlier survey asked for."""
         names = earlier.asked.of_slots
-        schedds, submitters, slots = self.directory.ads(
+        schedds, submitters, slots, updates = self.directory.ads(
             Query("schedd", sorted(_OF_A_SCHEDD.union(*earlier.dumps.schedds))),
             Query("submitter", sorted(_OF_A_SUBMITTER.union(*earlier.dumps.submitters or []))),
             _slot_query(names),
+            _UPDATES,
         )
         worth_asking = self._worth_asking(schedds, submitters)
         queues = Queues(self.directory, worth_asking, self.roll, call_all=False)
@@ -117,6 +129,7 @@ class Survey:
         dumps = replace(
             earlier.dumps,
             slots=slots,
+            accounts=_dated(earlier.dumps, updates),
             jobs=jobs,
             submitters=submitters,
             schedds=schedds,
@@ -192,6 +205,7 @@ class Survey:
         reasons = allowlist.REASONS if self.with_hold_reasons else frozenset()
         asked_of_slots: set[str] = set()
         asked_of_jobs: set[str] = set()
+        began = time.monotonic()
         for _ in range(_ROUNDS):
             wanted.add_named_by(dumps.slots, dumps.jobs)
             wanted.add_what_was_meant(samples, dumps.jobs)
@@ -209,7 +223,9 @@ class Survey:
         dumps.slots.sort(key=_listed_order)
         if not self.grouped:
             self.progress("fetching running and held jobs")
-            others = queues.jobs(NOT_IDLE, asked_of_jobs | reasons)
+            # A job that has gone back to idle meanwhile would be in neither answer.
+            lately = f"EnteredCurrentStatus >= time() - {time.monotonic() - began + 2:.0f}"
+            others = queues.jobs(f"{NOT_IDLE} || {lately}", asked_of_jobs | reasons)
             dumps.jobs = _latest(dumps.jobs + others)
         return _Asked(asked_of_slots, asked_of_jobs)
 
@@ -222,6 +238,16 @@ class Survey:
         ]
         replies = self.directory.ads(*queries) if queries else []
         return cards.all_inlined([ad for reply in replies for ad in reply])
+
+
+def _dated(dumps: Dumps, published: list[Ad]) -> list[Ad] | None:
+    """The accounts, with the time of the last cycle. The bindings leave that out of them."""
+    name = dumps.config.text("NEGOTIATOR_NAME") if dumps.config else ""
+    own = published_by({"name": syntax.quote(name)}, published)
+    last = max((int(number(ad, "lastupdate")) for ad in own), default=0)
+    if not last or not dumps.accounts:
+        return dumps.accounts
+    return [{**account, "lastupdate": str(last)} for account in dumps.accounts]
 
 
 def _slot_query(names: set[str]) -> Query:

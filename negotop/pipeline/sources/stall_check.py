@@ -4,6 +4,7 @@ import time
 
 from msgspec.structs import replace
 
+from negotop.diagnose.examination import is_only_unlisted
 from negotop.diagnose.findings.cycle_rules import absent, exited, patience_for, stopped
 from negotop.diagnose.timing import LONG
 from negotop.inputs.logs import Log
@@ -46,8 +47,9 @@ class StallCheck:
         if not self._is_current or self._log.stream.problem:
             return None
         analyst = self._pool.analyst if self._pool else None
-        if analyst and analyst.pool.negotiator_trouble and not self._follow:
-            return absent(analyst.pool.negotiator_trouble)
+        pool = analyst.pool if analyst and not self._follow else None
+        if pool and pool.negotiator_trouble and not is_only_unlisted(self.latest, pool):
+            return absent(pool.negotiator_trouble)
         return self._silence(self._whole)
 
     def _silence(self, whole: Cycle) -> Finding | None:

@@ -1,13 +1,12 @@
 """Answers a question from the pool if there is one, with what the log adds; else from the log."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from negotop.diagnose.examination import FRESH, is_of_its_time, seconds_after
+from negotop.diagnose.examination import FRESH, is_of_its_time, is_only_unlisted, seconds_after
 from negotop.diagnose.findings.cycle_rules import absent, stopped
 from negotop.diagnose.jobs.faults import Faults, faults_in
 from negotop.diagnose.memory import match_streaks
@@ -17,7 +16,6 @@ from negotop.model.answers import Answer
 from negotop.model.causes import Cause
 from negotop.model.codes import Code, Level
 from negotop.model.concluded import Finding
-from negotop.pool.notes import NO_NEGOTIATOR
 from negotop.pool.state import Pool
 from negotop.readable import listing, matches, stamp
 from negotop.words.answers.bearing import bearing_on
@@ -31,7 +29,6 @@ from negotop.words.answers.pool_names import members_of, names_in, schedds_of
 from negotop.words.answers.subjects import JobName, Names
 
 _FAULTS = (Code.COLLECTOR_DOWN, Code.SCHEDD_ERROR, Code.TIME_LIMIT, Code.REMATCH_LOOP)
-_JUST_NOW = 90  # seconds; cycles are usually a minute apart
 _ONLY_IN_A_LOG = (Code.EVICTED, Code.CLAIMS_HELD, Code.UNKNOWN_GROUP, Code.POOL_SHRANK)
 
 
@@ -47,18 +44,7 @@ def answer(
 ) -> tuple[list[Answer], Remarks]:
     if pool is None:
         return list(_from_the_log(logged)), Remarks()
-    return Inquiry(logged, _trusting_the_log(pool, logged), asker or Asker()).reply()
-
-
-def _trusting_the_log(pool: Pool, logged: LogEvidence) -> Pool:
-    """A collector that has restarted knows of no negotiator for minutes, while cycles go on."""
-    if NO_NEGOTIATOR not in pool.notes or not logged.latest or logged.last_words:
-        return pool
-    silence = seconds_after(logged.latest.cycle, pool)
-    if silence is None or abs(silence) > _JUST_NOW:
-        return pool
-    notes = tuple(note for note in pool.notes if note != NO_NEGOTIATOR)
-    return dataclasses.replace(pool, notes=notes)
+    return Inquiry(logged, pool, asker or Asker()).reply()
 
 
 def _from_the_log(logged: LogEvidence) -> Iterator[Answer]:
@@ -93,9 +79,6 @@ class Inquiry:
     def reply(self) -> tuple[list[Answer], Remarks]:
         job = self._logged.job
         answers = self._about_an_id(job) if job else list(self._about_a_name())
-        latest = self._logged.latest
-        if latest and is_of_its_time(latest.cycle, self._pool):
-            answers = [self._logged.slot_counts.in_doubt(each, self._pool) for each in answers]
         remarks = self._answers.remarks
         return answers, Remarks(remarks, bearing_on(answers, self._schedds, remarks, self._pool))
 
@@ -106,7 +89,8 @@ class Inquiry:
         faults = Faults()
         told: dict[tuple[Cause, str | None], Finding] = {}
         if latest and is_of_its_time(latest.cycle, self._pool):
-            faults = faults_in(latest.cycle, match_streaks(latest.cycle, latest.recalled.matched))
+            streaks = match_streaks(latest.cycle, latest.recalled.matched)
+            faults = faults_in(latest.cycle, streaks, self._logged.slot_counts.loss(self._pool))
             found = (each for each in latest.findings if each.code in _FAULTS)
             told = {(Cause(each.code.value), each.subject): each for each in found}
         down = self._negotiator_down()
@@ -124,7 +108,7 @@ class Inquiry:
             down = logged.last_words or (None if pool.accounts else stopped(cycle, silence))
             if down:
                 return down
-        if pool.negotiator_trouble:
+        if pool.negotiator_trouble and not (cycle and is_only_unlisted(cycle, pool)):
             return absent(pool.negotiator_trouble)
         return None if logged.last_words else logged.alarm
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from negotop.diagnose.findings.spans import Spans
+from negotop.diagnose.jobs.lost_machines import SlotCounts
 from negotop.diagnose.selection import waiting_of
 from negotop.model.causes import Cause
 from negotop.model.codes import Code, State
@@ -11,7 +12,6 @@ from negotop.model.concluded import Explained, Finding, Standing, jobs_by_cause
 from negotop.model.names import ROOT
 from negotop.model.observed import JobEvent
 from negotop.readable import stamp
-from negotop.words.answers.lost_machines import SlotCounts
 from negotop.words.answers.periods import CauseCounts
 from negotop.words.answers.sightings import Sightings
 from negotop.words.answers.subjects import JobName, Names

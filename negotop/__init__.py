@@ -1,3 +1,3 @@
 """Watch HTCondor negotiate, and learn why jobs sit idle."""
 
-__version__ = "0.4.1"
+__version__ = "0.5.0"

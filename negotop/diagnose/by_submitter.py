@@ -26,6 +26,8 @@ from negotop.model.observed import (
 )
 from negotop.readable import count
 
+_ONE_CYCLE = 20  # seconds; no two cycles are usually closer
+
 
 @dataclass(slots=True)
 class Story:
@@ -107,6 +109,13 @@ class CycleView:
     def has_pool(self) -> bool:
         """Then advice can be tried on it, and none is given untried."""
         return self.cycle.capacity is not None or self.cycle.origin is Origin.ENGINE
+
+    def goes_by_the_pool(self, story: Story) -> bool:
+        """A pool that was read well apart from the cycle may lack a submitter that the log has."""
+        if self.cycle.waiting is None or not self.cycle.capacity:
+            return False
+        is_stale = self.cycle.capacity.age > _ONE_CYCLE
+        return not (is_stale and story.turns and story.name not in self.cycle.capacity.backlogs)
 
     def unoffered_for(self, submitter: str) -> float:
         """For how many seconds its schedd has offered none of its jobs, turn after turn."""

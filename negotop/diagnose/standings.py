@@ -56,7 +56,7 @@ def jobs_waiting(view: CycleView, story: Story) -> tuple[int | None, bool]:
     """How many, and whether that is exact. If not, it is a lower bound."""
     cycle, capacity = view.cycle, view.cycle.capacity
     is_in_sight = not capacity or story.name not in capacity.out_of_sight
-    if cycle.waiting is not None:
+    if view.goes_by_the_pool(story):
         jobs = sum(record.jobs for record in story.records)
         return (jobs, True) if is_in_sight else (jobs or None, False)
     if is_in_sight and story.outcome in (Got.SERVED, Got.NONE_WAITING):

@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from negotop.diagnose.examination import examine
 from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.match.analysis import Analyst
+from negotop.model.concluded import jobs_by_cause
 from negotop.pool.empty_slots import unclaimed
 from tests.diagnose.asking import ask, pool_of, text_of
-from tests.recorded import json_of
+from tests.recorded import explained, json_of, read
 from tests.sim.running import config, jobs, machines
 from tests.snapshots import Snapshot
 
@@ -174,3 +177,15 @@ def test_a_log_is_still_read_beside_a_pool_that_the_engine_refuses(cases, tmp_pa
     pool = Snapshot(case, tmp_path).add("config", "PREEMPTION_REQUIREMENTS = ((").folder
     last = json_of("report", case / "NegotiatorLog", "--pool", pool)[-1]
     assert last["submitters"] and "PREEMPTION_REQUIREMENTS" in last["remarks"][-1]
+
+
+def test_jobs_that_came_after_a_stale_pool_was_read_go_by_the_log(cases):
+    case = cases / "concurrency-1"
+    cycle = read((case / "NegotiatorLog").read_text())[-1]
+    pool = load_snapshot(case / "pool")
+    earlier = replace(pool, now=pool.now - 200, jobs=())
+    [stale], [alone] = (
+        explained([each]) for each in (examine(cycle, Analyst(earlier), True), cycle)
+    )
+    assert jobs_by_cause(stale.waiting) == jobs_by_cause(alone.waiting)
+    assert "concurrency-limit" in [each.outcome for each in stale.submitters]

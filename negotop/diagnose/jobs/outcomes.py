@@ -20,7 +20,7 @@ def settle(view: CycleView, turns: FromTurns, story: Story, is_looping: bool) ->
     """Gives the story its records, if the pool has not, and its outcome."""
     story.reasons = turns.reasons(story)
     story.outcome = turns.outcome(story)
-    if view.cycle.waiting is not None:
+    if view.goes_by_the_pool(story):
         story.reasons = tuple(_recounted(story))
         story.outcome = _beside_the_pool(view, story)
     else:

@@ -37,7 +37,7 @@ def names_looked_up(visible: Sequence[Ad], policy: Policy, job_names: set[str]) 
     names = {name for _, name in syntax.references(policy.job_constraint or "")}
     texts: set[str] = set().union(*(slot.values() for slot in slots))
     maybe: dict[str, set[str]] = {}
-    for text in (*policy.expressions, *filter(_could_name_one, texts)):
+    for text in (*policy.expressions, *filter(_could_name_one, filterfalse(str.isdecimal, texts))):
         for scope, name in syntax.references(text):
             if scope == "target":
                 names.add(name)
@@ -52,9 +52,9 @@ def names_looked_up(visible: Sequence[Ad], policy: Policy, job_names: set[str]) 
 
 
 def _could_name_one(text: str) -> bool:
-    """Most are strings and numbers, and the negotiator does not look into lists."""
+    """Most are strings, and the negotiator does not look into lists."""
     is_string = text[0] == text[-1] == '"' and text.count('"') == 2
-    return not (is_string or text[0] == "{" or text.isdecimal())
+    return not (is_string or text[0] == "{")
 
 
 def asked_for(looked_up: set[str], negotiator: Config) -> set[str]:

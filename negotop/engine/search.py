@@ -188,13 +188,15 @@ class Search:
         slots = self._slots
         fitting = slots.table.fitting(job, without(offered, self._carved))
         held = fitting & slots.stock.held
-        free = 0 if budget.rank_only else fitting ^ held
-        by_rank, by_priority, refused = self._preemptible(job, held, budget) if held else (0, 0, 0)
+        free = 0 if budget.rank_only or fitting == held else fitting ^ held
+        by_rank, by_priority, refused = (
+            self._preemptible(job, held, budget) if held else (0, 0, False)
+        )
         special = []
         if self._carved or self._dynamic:
             special = self._partitionable_candidates(job, offered ^ fitting, budget)
         if not (free or by_rank or by_priority or special):  # as for most jobs on a full pool
-            return MatchList(key, _NOBODY, bool(refused), False)
+            return MatchList(key, _NOBODY, refused, False)
         affordable = free and free & slots.within(budget.used_free, budget.free_limit)
         affordable |= by_priority and by_priority & slots.within(budget.used, budget.limit)
         limited = affordable != free | by_priority
@@ -212,22 +214,22 @@ class Search:
             candidates = iter(
                 merge(candidates, kept, key=lambda candidate: candidate.merit, reverse=True)
             )
-        matches = MatchList(key, candidates, bool(refused), limited)
+        matches = MatchList(key, candidates, refused, limited)
         if not (special or by_rank or by_priority):
             matches.free = affordable
         return matches
 
-    def _preemptible(self, job: Ad, held: int, budget: Budget) -> tuple[int, int, int]:
-        """The slots to be had by their rank, those by priority, and those that policy denies."""
+    def _preemptible(self, job: Ad, held: int, budget: Budget) -> tuple[int, int, bool]:
+        """The slots to be had by their rank, those by priority, and whether policy denies any."""
         table = self._slots.table
         by_rank = 0 if self._rank_wins_nothing else table.where(_PREFERS_JOB, _SLOT, job, held)
         if budget.rank_only:
-            return by_rank, 0, 0
-        others = without(without(held, by_rank), self._slots.held_by(budget.submitter))
+            return by_rank, 0, False
+        others = without(held, by_rank) & self._slots.held_by_others(budget.submitter)
         requirements = self._policy.preemption_requirements
         allowed = table.where(requirements, _SLOT, job, others) if requirements else others
         by_priority = allowed and table.where(_LIKES_JOB_AS_WELL, _SLOT, job, allowed)
-        return by_rank, by_priority, without(others, allowed)
+        return by_rank, by_priority, allowed != others
 
     def _partitionable_candidates(self, job: Ad, among: int, budget: Budget) -> list[Candidate]:
         """The slots that change during a cycle are tried one by one."""

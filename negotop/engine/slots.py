@@ -50,7 +50,8 @@ class Slots:
         self.available = self.table.everyone
         # The table keeps the originals, so these are matched one by one.
         self.altered: dict[int, Ad] = {}
-        self._held_by = groundwork.call("holders", masks_by, stock.holders)
+        held_by = groundwork.call("holders", masks_by, stock.holders)
+        self._held_by_others = {name: stock.held ^ own for name, own in held_by.items() if name}
         weighing = groundwork.call("weights", masks_by, stock.weights)
         self._distinct_weights = sorted(weighing)
         self._up_to_weight = [0, *accumulate(map(weighing.__getitem__, self._distinct_weights))]
@@ -58,8 +59,8 @@ class Slots:
     def ad(self, slot: int) -> Ad:
         return self.altered.get(slot) or self.table.ad(slot)
 
-    def held_by(self, name: str) -> int:
-        return self._held_by.get(name, 0)
+    def held_by_others(self, name: str) -> int:
+        return self._held_by_others.get(name, self.stock.held)
 
     def within(self, used: float, limit: float) -> int:
         """The slots whose weight keeps a submitter within a limit."""

@@ -101,7 +101,7 @@ class _Visit:
         return None
 
     def _reject(self, request: Request, kind: tuple[str, str, int], refusal: Refusal) -> None:
-        reason = refusal.why.value
+        reason = str(refusal.why)
         if refusal.why is Rejected.CONCURRENCY_LIMIT:
             reason = self._state.concurrency.reason()
         rejection = Rejection(

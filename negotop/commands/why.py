@@ -1,5 +1,6 @@
 """negotop why"""
 
+import gc
 from argparse import ArgumentParser
 from contextlib import closing
 from datetime import datetime
@@ -66,6 +67,8 @@ def run(options: Options) -> None:
     has_log = not snapshot and bool(inputs.logs)
     if not has_log and (options.since or options.until):
         raise UsageError("--since and --until need a log or a recording; a pool is of one moment")
+    if not has_log:
+        gc.disable()  # one answer leaves little garbage, and a large pool is slow to search for it
     pool = load_snapshot(snapshot, options.negotiator) if snapshot else _pool(inputs, options)
     logged = LogEvidence(options.name, bool(options.since), bool(options.until))
     if has_log or not pool:
@@ -83,6 +86,7 @@ def run(options: Options) -> None:
         print("\n\n".join(texts), *note_lines(remarks.all, shown), sep="\n", flush=True)
     added: list[str] = []
     if pool and not options.no_forecast:
+        gc.enable()
         answers, more = with_forecasts(answers, pool, past)
         added = [each for each in dict.fromkeys(more) if each not in remarks.all]
     if options.json:

@@ -1,7 +1,7 @@
 """One negotiation cycle."""
 
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from negotop.engine.groundwork import Groundwork
 from negotop.engine.negotiation import Assignment, Negotiation
 from negotop.engine.rounds import Rotation, Rounds
 from negotop.engine.spins import Pass, serve
-from negotop.engine.stop_reasons import JobKey, StopReason, stop_reasons_of
+from negotop.engine.stop_reasons import StopReasons
 from negotop.model.codes import Hold, Origin
 from negotop.model.observed import Account, Cycle, Group, Withheld
 from negotop.pool import caveats
@@ -30,17 +30,16 @@ class Decision(NamedTuple):
     cycle: Cycle
     assignments: list[Assignment]
     rotation: Rotation  # all that the negotiator remembers for its next cycle, besides its accounts
-    fates: dict[JobKey, StopReason]
+    stop_reasons: StopReasons
     groundwork: Groundwork
 
 
 def negotiate(
     pool: Pool,
     rotation: Rotation | None = None,
-    followed: Container[str] = (),
     groundwork: Groundwork | None = None,
 ) -> Decision:
-    """`rotation` is that of the last cycle, if known. The `followed` submitters' jobs get fates.
+    """`rotation` is that of the last cycle, if known.
 
     The `groundwork` of a decision on much the same pool saves time, and changes no result.
     """
@@ -80,8 +79,7 @@ def negotiate(
         withheld=tuple(_withheld(state, holds)),
         remarks=tuple(dict.fromkeys(remarks)),
     )
-    fates = stop_reasons_of(state, followed)
-    return Decision(cycle, state.assignments, rotation or {}, fates, groundwork)
+    return Decision(cycle, state.assignments, rotation or {}, StopReasons(state), groundwork)
 
 
 def _accounts(state: Negotiation, pool: Pool, advertised: list[str]) -> tuple[Account, ...]:

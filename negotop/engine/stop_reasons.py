@@ -1,6 +1,5 @@
 """What a cycle did with each job that it left waiting. The log shows this of few jobs."""
 
-from collections.abc import Container
 from typing import NamedTuple
 
 from negotop.classad.classads import string
@@ -8,7 +7,6 @@ from negotop.engine.concurrency import Full
 from negotop.engine.negotiation import Negotiation
 from negotop.model.codes import Hold, Rejected
 from negotop.pool.jobs import Job
-from negotop.pool.state import Pool
 
 JobKey = tuple[str, str]  # the schedd and the id
 
@@ -28,27 +26,35 @@ class StopReason(NamedTuple):
         return self.rejection is Rejected.PREEMPTION_POLICY
 
 
+_NOT_STOPPED = StopReason()
+
+
 def key_of(job: Job) -> JobKey:
     return job.schedd, job.id
 
 
-def submitters_waiting(pool: Pool) -> set[str]:
-    return {submitter for submitter, _ in pool.idle}
+class StopReasons:
+    """Each queue's are worked out when one of its jobs is first asked about."""
 
+    def __init__(self, state: Negotiation) -> None:
+        self._state = state
+        self._queues: dict[tuple[str, str], dict[str, tuple[int, Hold | None]]] = {}
 
-def stop_reasons_of(state: Negotiation, submitters: Container[str]) -> dict[JobKey, StopReason]:
-    reasons = {}
-    for schedd, offering in state.schedds.items():
-        for submitter in filter(submitters.__contains__, offering.queues):
-            alike: dict[tuple[int, Hold | None, str | None], StopReason] = {}
-            for job, autocluster, hold in offering.left_waiting(submitter):
-                key = (autocluster, hold, job.ad.get("concurrencylimits"))
-                if key not in alike:
-                    alike[key] = StopReason(
-                        autocluster=autocluster,
-                        hold=hold,
-                        rejection=state.last_rejection.get((submitter, schedd, autocluster)),
-                        full=state.concurrency.full(string(job.ad, "concurrencylimits") or ""),
-                    )
-                reasons[schedd, job.id] = alike[key]
-    return reasons
+    def of(self, job: Job) -> StopReason:
+        queue = (job.submitter, job.schedd)
+        if queue not in self._queues:
+            self._queues[queue] = self._left_waiting(*queue)
+        if job.id not in self._queues[queue]:
+            return _NOT_STOPPED
+        autocluster, hold = self._queues[queue][job.id]
+        limits = string(job.ad, "concurrencylimits")
+        rejection = self._state.last_rejection.get((*queue, autocluster))
+        full = self._state.concurrency.full(limits) if limits else ()
+        return StopReason(autocluster, hold, rejection, full)
+
+    def _left_waiting(self, submitter: str, schedd: str) -> dict[str, tuple[int, Hold | None]]:
+        offering = self._state.schedds.get(schedd)
+        if not offering or submitter not in offering.queues:
+            return {}
+        waiting = offering.left_waiting(submitter)
+        return {job.id: (autocluster, hold) for job, autocluster, hold in waiting}

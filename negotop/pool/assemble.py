@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from negotop.classad import syntax
 from negotop.classad.classads import Ad, number, string
 from negotop.classad.columns import columns_of
 from negotop.errors import NegotopError
@@ -33,6 +34,14 @@ from negotop.readable import listing
 _LATEST_TIME = 2**33
 _NUMBERS = ("ClusterId", "ProcId", "IdleJobs", "Priority")
 _PLAIN_OF_A_JOB = ("ClusterId", "ProcId", "JobStatus", "JobUniverse")
+_NAMING_A_SUBMITTER = (
+    "jobuniverse",
+    "wantparallelscheduling",
+    "scheduler",
+    "accountinggroup",
+    "user",
+    "owner",
+)
 _RESPELT = re.compile(r'\d+\.\d*|"\d+"')
 
 
@@ -147,9 +156,17 @@ def _jobs(ads: list[Ad], submitters: Sequence[SubmitterAd]) -> tuple[Job, ...]:
     schedds = {each.schedd for each in submitters}
     only_schedd = min(schedds) if len(schedds) == 1 else ""
     jobs = []
-    for ad in ads:
-        schedd = schedd_named_by(ad) or only_schedd
+    submitter_of: dict[tuple[str | None, ...], str] = {}
+    schedd_of_each = [schedd_named_by(ad) or only_schedd for ad in ads]
+    keys = zip(schedd_of_each, *columns_of(ads, _NAMING_A_SUBMITTER).values(), strict=True)
+    for ad, key in zip(ads, keys, strict=True):
+        schedd, submitter = key[0], submitter_of.get(key)
+        if submitter:
+            jobs.append(Job(f"{ad['clusterid']}.{ad['procid']}", submitter, schedd, ad))
+            continue
         jobs.append(job_from(ad, schedd, domain_of.get(schedd)))
+        if all(map(syntax.is_literal, filter(None, key[1:]))):
+            submitter_of[key] = jobs[-1].submitter
     return tuple(jobs)
 
 
@@ -183,6 +200,9 @@ def _require(source: str, kind: str, ads: list[Ad], *names: str) -> None:
     columns = columns_of(ads, map(str.lower, names))
     for name in names:
         numeric = name in _NUMBERS
+        texts = set(columns[name.lower()])
+        if None not in texts and not (numeric and any(text and text[0] == '"' for text in texts)):
+            continue
         for place, text in enumerate(columns[name.lower()]):
             if text is None:
                 fault = f"has no {name}; is the file whole, and the right one?"

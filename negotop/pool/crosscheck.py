@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from negotop.classad.classads import Ad, number, string
 from negotop.model.names import DEDICATED
@@ -51,12 +53,14 @@ class QueueCheck:
         self._ads = [ad for ad in submitters if not ad.name.startswith(DEDICATED)]
         self._idle: Counter[tuple[str, str]] = Counter()
         self._running: Counter[tuple[str, str]] = Counter()
-        self._listed = {(job.submitter, job.schedd) for job in jobs}
-        for job in jobs:
-            if is_waiting(job):
-                self._idle[job.submitter, job.schedd] += jobs_in(job)
-            elif is_running(job):
-                self._running[job.submitter, job.schedd] += 1
+        self._listed: set[tuple[str, str]] = set()
+        for queue, neighbours in groupby(jobs, attrgetter("submitter", "schedd")):
+            self._listed.add(queue)
+            for is_idle, alike in groupby(neighbours, is_waiting):
+                if is_idle:
+                    self._idle[queue] += sum(map(jobs_in, alike))
+                else:
+                    self._running[queue] += sum(map(is_running, alike))
 
     def unseen(self) -> Counter[str]:
         """Idle jobs that no job ad explains, by submitter."""

@@ -16,6 +16,8 @@ _PARALLEL_UNIVERSES = ("8", "11")
 UNMATCHED_UNIVERSES = ("7", "9", "12")  # scheduler, grid and local jobs need no negotiator
 FACTORY_LIMITS = ("jobmaterializemaxidle", "jobmaterializelimit")
 _ORDER = ("prejobprio1", "prejobprio2", "jobprio", "postjobprio1", "postjobprio2")
+_UNUSUAL_ORDER = tuple(name for name in _ORDER if name != "jobprio")
+_NO_PRIORITIES = (0.0,) * len(_ORDER)
 
 
 class Job(NamedTuple):
@@ -144,10 +146,13 @@ def in_batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
         if batch:
             yield list(run)
         else:
-            yield from ([job] for job in run)
+            yield from [[job] for job in run]
 
 
 def offer_order(job: Job) -> tuple[float, ...]:
     ad = job.ad
+    place = (number(ad, "clusterid"), number(ad, "procid"))
+    if ad.get("jobprio", "0") == "0" and ad.keys().isdisjoint(_UNUSUAL_ORDER):
+        return _NO_PRIORITIES + place
     priorities = [-number(ad, name) if name in ad else 0.0 for name in _ORDER]
-    return (*priorities, number(ad, "clusterid"), number(ad, "procid"))
+    return (*priorities, *place)

@@ -72,6 +72,10 @@ class Pool:
             queues.setdefault((job.submitter, job.schedd), []).append(job)
         return {key: sorted(queues[key], key=offer_order) for key in sorted(queues)}
 
+    def place_of(self, job: Job) -> int:
+        """As `places`, for one job."""
+        return [each.id for each in self.idle[job.submitter, job.schedd]].index(job.id) + 1
+
     @cached_property
     def places(self) -> dict[tuple[str, str], int]:
         """By schedd and id: each waiting job's place in its owner's queue there, from 1."""

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from negotop.engine.cycle import Decision, negotiate
-from negotop.engine.stop_reasons import submitters_waiting
 from negotop.model.observed import Cycle
 from negotop.model.usage import Stint
 from negotop.pool.state import Pool
@@ -31,7 +30,7 @@ def run(setup: Setup, cycles: int | None = None, small: float = float("inf")) ->
     While the pool has more ads than `small`, only a few cycles are samples, and the last is one.
     """
     if cycles == 1 and setup.is_snapshot:  # nothing that follows matters, so nothing is assumed
-        decision = negotiate(setup.pool, followed=submitters_waiting(setup.pool))
+        decision = negotiate(setup.pool)
         yield Step(decision, setup.pool, 1.0, [])
         return
     world, sampled, is_over = World(setup), 0, False

@@ -10,7 +10,6 @@ from msgspec import structs
 from negotop.classad.classads import number
 from negotop.engine.cycle import Decision, negotiate
 from negotop.engine.rounds import Rotation
-from negotop.engine.stop_reasons import submitters_waiting
 from negotop.model import versions
 from negotop.model.codes import Reality
 from negotop.model.names import DEDICATED
@@ -86,7 +85,7 @@ class World:
         """
         is_exact = self._setup.is_snapshot and not (self.cycles or self._setup.is_forecast)
         pool = self._setup.pool if is_exact else self._pool(whole)
-        decision = negotiate(pool, self._rotation, submitters_waiting(pool) if whole else ())
+        decision = negotiate(pool, self._rotation)
         self._rotation = decision.rotation
         self._last_cycle = self.now
         self._next_cycle = self.now + round(self._gap())

@@ -9,7 +9,7 @@ from negotop.classad.classads import Ad, flag, number
 from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.jobs.turn_limits import TurnLimits, is_starved
 from negotop.engine.cycle import Decision, negotiate
-from negotop.engine.stop_reasons import JobKey, StopReason, key_of, submitters_waiting
+from negotop.engine.stop_reasons import JobKey, StopReason, key_of
 from negotop.model.causes import Cause
 from negotop.model.codes import Hold, Stop
 from negotop.model.concluded import Memory
@@ -20,23 +20,26 @@ from negotop.pool.slot_ads import is_partitionable, name_of
 from negotop.pool.state import Pool
 from negotop.sim.schedd.placement import place
 
-_NOT_STOPPED = StopReason()
-
 
 class Trial:
     def __init__(self, pool: Pool, decision: Decision | None = None) -> None:
         """A `decision` on this very pool is used in place of a new one."""
-        decision = decision or negotiate(pool, followed=submitters_waiting(pool))
+        decision = decision or negotiate(pool)
         self.pool = pool
         self.cycle = decision.cycle
         self.view = CycleView(self.cycle, Memory())
         self.limits = TurnLimits(self.view)
-        self._stops = decision.fates
+        self._stops = decision.stop_reasons
+        self._groundwork = decision.groundwork
         self._assignments = decision.assignments
         self.starts, self.left = place(pool, decision.assignments)
 
+    def again_on(self, pool: Pool) -> "Trial":
+        """For a pool that differs little from this one, which makes it quick."""
+        return Trial(pool, negotiate(pool, groundwork=self._groundwork))
+
     def stop(self, job: Job) -> StopReason:
-        return self._stops.get(key_of(job), _NOT_STOPPED)
+        return self._stops.of(job)
 
     def story(self, job: Job) -> Story:
         return self.view.stories[job.submitter]

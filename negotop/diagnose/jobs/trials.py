@@ -46,11 +46,11 @@ class Trials:
 
     @cached_property
     def _once_heard_of(self) -> Trial:
-        return Trial(self._advertised)
+        return self.next.again_on(self._advertised)
 
     @cached_property
     def without_schedd_limits(self) -> Trial:
-        return Trial(without_schedd_limits(self._advertised))
+        return self.next.again_on(without_schedd_limits(self._advertised))
 
     @cached_property
     def _advertised(self) -> Pool:

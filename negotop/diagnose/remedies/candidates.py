@@ -119,7 +119,7 @@ def to_the_job(gates: Gates, job: Job, cause: Cause) -> Iterator[Proposal]:
     is_behind_others = cause is Cause.QUEUED or (
         cause is Cause.SCHEDD_LIMIT and gates.trials.of(job).wasted_offers(job)
     )
-    if is_behind_others and analyst.pool.places[job.schedd, job.id] > 1:
+    if is_behind_others and analyst.pool.place_of(job) > 1:
         queue = analyst.pool.idle[job.submitter, job.schedd]
         best = int(max(number(each.ad, "jobprio") for each in queue)) + 1
         yield Proposal(f"run `condor_prio -p {best} {job.id}`", edits={"jobprio": str(best)})

@@ -12,7 +12,7 @@ from negotop.engine.stop_reasons import key_of
 from negotop.errors import NegotopError
 from negotop.model.answers import Remedy
 from negotop.model.names import SEVERAL_USERS
-from negotop.pool.jobs import Job
+from negotop.pool.jobs import Job, offer_order
 from negotop.pool.state import Pool
 from negotop.readable import count, listing, short
 from negotop.sim.changes.apply import apply_changes
@@ -34,16 +34,26 @@ def proven(candidates: Iterable[Proposal], baseline: Trial, jobs: list[Job]) -> 
 
 def changed(pool: Pool, candidate: Proposal, job: Job) -> Pool:
     if candidate.change:
-        return apply_changes(Setup(pool), [candidate.change]).pool
+        other = apply_changes(Setup(pool), [candidate.change]).pool
+        if other.jobs is pool.jobs:
+            other.know_idle(pool.idle)
+        return other
     edited = job._replace(ad={**job.ad, **candidate.edits})
-    return replace(
-        pool, jobs=tuple(edited if key_of(each) == key_of(job) else each for each in pool.jobs)
+    jobs = tuple(
+        edited if each.id == job.id and each.schedd == job.schedd else each for each in pool.jobs
     )
+    other = replace(pool, jobs=jobs)
+    queue = (job.submitter, job.schedd)
+    own = [edited if each.id == job.id else each for each in pool.idle.get(queue, [])]
+    if offer_order(edited) != offer_order(job):
+        own.sort(key=offer_order)
+    other.know_idle({**pool.idle, queue: own})
+    return other
 
 
 def _try(candidate: Proposal, baseline: Trial, jobs: list[Job]) -> Remedy | None:
     try:
-        trial = Trial(changed(baseline.pool, candidate, jobs[0]))
+        trial = baseline.again_on(changed(baseline.pool, candidate, jobs[0]))
     except NegotopError:  # the change cannot be made to this pool
         return None
     before, after = (sum(key_of(job) in each.starts for job in jobs) for each in (baseline, trial))

@@ -77,7 +77,7 @@ class PoolAnswers:
         obstacle = self._obstacles.of(job, cause)
         census = self._analyst.census(job)
         queue = self._pool.idle[job.submitter, job.schedd]
-        place = self._pool.places[key_of(job)]
+        place = self._pool.place_of(job)
         opening = f"Job {called} of {short(charged_name(job.ad))} {self._wait(job)}"
         lines = [f"{opening}: {obstacle.summary}.", " ".join(obstacle.before)]
         says_nothing = cause in _GOES_WITHOUT_SAYING and set(census.machines) == {Verdict.FITS}

@@ -26,7 +26,6 @@ LIVE_USAGE = ("SubmitterUserResourcesInUse", "SubmitterGroupResourcesInUse")
 _HOLDING_NOTHING = dict.fromkeys(map(str.lower, LIVE_USAGE), "0") | {"submittergroupquota": "1e9"}
 _OF_A_KIND = {*SIZES, "user", "requirements", "concurrencylimits", "maxhosts"}
 _NEWCOMERS_PRIORITY = 500.0
-_SAMPLES = 5
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -86,15 +85,6 @@ class Analyst:
         for (submitter, _), jobs in self.pool.idle.items():
             waiting.setdefault(submitter, []).extend(jobs)
         return waiting
-
-    def samples(self, submitter: str) -> list[Job]:
-        """The first waiting job of each of the submitter's first few clusters."""
-        firsts: dict[tuple[str, str], Job] = {}
-        for job in self._waiting.get(submitter, []):
-            firsts.setdefault((job.schedd, job.id.partition(".")[0]), job)
-            if len(firsts) == _SAMPLES:
-                break
-        return list(firsts.values())
 
     @cached_property
     def parallel_jobs(self) -> list[Job]:

@@ -73,7 +73,8 @@ def holder(slot: Ad) -> str | None:
 
 
 def is_draining(slot: Ad) -> bool:
-    return flag(slot, "draining")
+    """Some dumps have the state alone."""
+    return flag(slot, "draining") or slot.get("state") == '"Drained"'
 
 
 def resources(slot: Ad) -> tuple[str, ...]:

@@ -54,10 +54,10 @@ def test_what_is_assumed_is_said(pool, lose):
     cycle = negotiate(load_snapshot(pool)).cycle
     assert cycle.matches
     assert [remark.partition(":")[0] for remark in cycle.remarks] == [
-        "no submitter ads",
-        "no priorities",
         "no config",
         "no version",
+        "no submitter ads",
+        "no priorities",
     ]
 
 

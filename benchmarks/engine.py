@@ -42,8 +42,8 @@ def huge_pool(inputs):
             assert _pairs(json.loads(output.read_text())) == _pairs(real)
         seconds, times = real["negotiator_cpu_seconds"], [cost.cpu for cost in costs]
         yield Figure(f"real {version} negotiator, huge pool, CPU", seconds, "s")
-        yield Figure(f"sim, the same {len(real['matches']):,} matches, CPU", median(times), "s")
-        yield Figure("sim, the slowest of three runs", max(times), "s", seconds / 20)
+        matches = f"the same {len(real['matches']):,} matches"
+        yield Figure(f"sim, {matches}, CPU", median(times), "s", seconds / 30)
         yield Figure("sim, memory", max(cost.megabytes for cost in costs), "MB", 600)
 
 

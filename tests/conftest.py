@@ -67,6 +67,7 @@ def unpacked(archive):
 
 logs = unpacked("logs")
 cases = unpacked("cases")
+idle_room = unpacked("idle-room")
 cases_25 = unpacked("cases-25")
 days = unpacked("days")
 field = unpacked("field")

@@ -1,6 +1,6 @@
 """Compares waiting jobs with the pool's machines: could each run, and what is in the way."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -11,11 +11,11 @@ from negotop.match.census import SIZES, Census
 from negotop.match.inventory import Inventory
 from negotop.match.objections import opens_at, reads_the_clock
 from negotop.match.questions import Side
-from negotop.model.codes import Hold, Verdict
-from negotop.model.names import DEDICATED, ROOT, group_of
+from negotop.model.codes import Verdict
+from negotop.model.names import ROOT, group_of
 from negotop.model.observed import Diagnosis
 from negotop.pool.holds import Holds
-from negotop.pool.jobs import Job, jobs_in, stands_for
+from negotop.pool.jobs import Job, stands_for
 from negotop.pool.state import Pool
 
 FORBIDDING = (Verdict.NEVER_FITS, Verdict.REFUSED)
@@ -37,19 +37,6 @@ class Fit:
     takes: int
     refuses: int
     kept_from: int
-
-
-@dataclass(slots=True)
-class LikeJobs:
-    """Waiting jobs of one submitter and schedd that stand alike."""
-
-    fit: Fit
-    hold: Hold | None
-    jobs: list[Job] = field(default_factory=list)
-
-    @property
-    def count(self) -> int:
-        return sum(job.nodes * jobs_in(job) for job in self.jobs)
 
 
 class Analyst:
@@ -80,20 +67,8 @@ class Analyst:
         return clusters
 
     @cached_property
-    def _waiting(self) -> dict[str, list[Job]]:
-        waiting: dict[str, list[Job]] = {}
-        for (submitter, _), jobs in self.pool.idle.items():
-            waiting.setdefault(submitter, []).extend(jobs)
-        return waiting
-
-    @cached_property
     def parallel_jobs(self) -> list[Job]:
-        return [
-            job
-            for name, jobs in self._waiting.items()
-            if name.startswith(DEDICATED)
-            for job in jobs
-        ]
+        return [job for jobs in self.pool.idle.values() if jobs[0].parallel for job in jobs]
 
     def find(self, submitter: str, job_id: str, schedd: str | None) -> Job | None:
         """The job's ad.
@@ -109,20 +84,9 @@ class Analyst:
             jobs = [job for job in jobs if job.schedd in names]
         return jobs[0]._replace(id=job_id) if jobs else None
 
-    @cached_property
-    def kinds(self) -> list[LikeJobs]:
-        """Of all the waiting jobs, each submitter's in the order of their offer."""
-        kinds: dict[tuple[Fit, Hold | None], LikeJobs] = {}
-        for jobs in self.pool.idle.values():
-            for job in jobs:
-                key = (self.fit(job), self.holds.on(job))
-                if key not in kinds:
-                    kinds[key] = LikeJobs(*key)
-                kinds[key].jobs.append(job)
-        return list(kinds.values())
-
     def fit(self, job: Job) -> Fit:
-        fit = self._fits.get(self._key(job))
+        key = self._key(job)
+        fit = self._fits.get(key)
         if fit is None:
             fit = self._judge(job)
             looked_up = self.inventory.table.job_names()
@@ -130,7 +94,8 @@ class Analyst:
                 self._names_looked_up = len(looked_up)
                 self._names = tuple(looked_up | _OF_A_KIND)
                 self._fits.clear()
-            self._fits[self._key(job)] = fit
+                key = self._key(job)
+            self._fits[key] = fit
         return fit
 
     def _key(self, job: Job) -> tuple[str | None, ...]:

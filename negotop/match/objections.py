@@ -14,9 +14,10 @@ from negotop.match.masks import lowest
 from negotop.match.questions import Side
 from negotop.match.table import SlotTable
 from negotop.model.codes import Verdict
+from negotop.pool.slot_ads import running_calendar
 
 _DEEPEST, _MOST_CLAUSES = 12, 2000
-_CLOCK = re.compile(r"(?i)\btime\s*\(|\bcurrenttime\b")
+_CLOCK = re.compile(r"(?i)\btime\s*\(|\b(currenttime|clockmin|clockday)\b")
 _YEAR = 365 * 86400
 
 
@@ -122,7 +123,9 @@ def opens_at(census: Census) -> int | None:
 
 
 def _sample(census: Census, rows: int) -> Ad:
-    return census.inventory.table.ad(lowest(rows))
+    table = census.inventory.table
+    slot = table.ad(lowest(rows))
+    return {**slot, **running_calendar(slot, table.now)}
 
 
 def _first_true(clause: Clause, census: Census, rows: int) -> int | None:

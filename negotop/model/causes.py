@@ -289,8 +289,8 @@ CAUSES = {
     Cause.OVER_SHARE: CauseRow(
         Gate.ORDER,
         "over share",
-        "its owner has had its fair share, and the free slots go to others",
-        "Its submitter has had its share, and the free slots go to others. The log may say `no "
+        "its owner has had its fair share, and any free slots go to others",
+        "Its submitter has had its share, and any free slots go to others. The log may say `no "
         "match found`",
         _OUTRANKED,
     ),

@@ -99,11 +99,16 @@ def jobs_in(job: Job) -> int:
     return int(number(job.ad, "jobcount", 1)) if "lastprocid" in job.ad else 1
 
 
-def each_job_of(job: Job) -> Iterator[Job]:
-    """One for each job that the ad stands for. Where an id is not known, `3.0+1` stands for it."""
-    if "lastprocid" not in job.ad:
-        yield job
-        return
+def single_jobs(jobs: Iterable[Job]) -> Iterator[Job]:
+    """With one for each job of a grouped ad. Where an id is not known, `3.0+1` stands for it."""
+    for job in jobs:
+        if "lastprocid" in job.ad:
+            yield from _ungrouped(job)
+        else:
+            yield job
+
+
+def _ungrouped(job: Job) -> Iterator[Job]:
     ad = {name: text for name, text in job.ad.items() if name != "lastprocid"}
     first, last = int(number(ad, "procid")), int(number(job.ad, "lastprocid"))
     procs: Iterable[int | str] = range(first, last + 1)

@@ -126,3 +126,15 @@ def refilled(parent: Ad, children: list[Ad]) -> dict[str, str]:
                 whole = max(whole, number(parent, f"totalslot{name}"))
             totals[name] = amount(whole)
     return totals | cards.pooled(parent, sound) if sound else totals
+
+
+def running_calendar(slot: Ad, now: int) -> dict[str, str]:
+    """Its ClockMin and ClockDay as expressions of the time, in the machine's own time zone."""
+    if not slot.get("clockmin", "").isdecimal():
+        return {}
+    written = int(number(slot, "mycurrenttime", now, now))
+    minutes = f"(CurrentTime / 60 - {written // 60} + {slot['clockmin']})"
+    calendar = {"clockmin": f"{minutes} % 1440"}
+    if "clockday" in slot:
+        calendar["clockday"] = f"({slot['clockday']} + {minutes} / 1440) % 7"
+    return calendar

@@ -131,6 +131,8 @@ class _States:
         if cause is Cause.NEXT_CYCLE:
             interval = gates.analyst.pool.config.number("NEGOTIATOR_INTERVAL")
             return f", but cycles may be {span(interval)} apart" if interval > _SLOW else ""
+        if cause is Cause.OVERDUE:
+            return ", unless the job or the policy has just been changed"
         if cause.gate is Gate.ROOM:
             trial = gates.trials.of(job)
             alike = (job.submitter, gates.analyst.fit(job), trial.stop(job).full)

@@ -15,7 +15,7 @@ def takers_in_words(gates: Gates, trial: Trial, job: Job) -> Iterator[str]:
         slots = sum(takers[name] for name in names)
         who = listing([_taker(trial, name, job) for name in names])
         is_lifted = trial is not gates.trials.of(job)
-        when = "Even if the schedds offered every job" if is_lifted else "In the next cycle"
+        when = "Even with no limit on what the schedds offer" if is_lifted else "In the next cycle"
         room = f"{count(slots, 'free slot')} that {agree(slots, 'suit')} it"
         yield f"{when}, {room} would go to {who}."
 
@@ -28,6 +28,10 @@ def _taker(trial: Trial, name: str, job: Job) -> str:
 
 
 def ahead_in_words(gates: Gates, trial: Trial, job: Job) -> Iterator[str]:
+    first = gates.analyst.pool.idle[job.submitter, job.schedd][0]
+    if job.parallel and first.id != job.id:
+        yield f"The dedicated scheduler serves its queue in order, and job {first.id} comes first."
+        return
     yield from takers_in_words(gates, trial, job)
     takers = gates.rivalry.takers(job, trial)
     if not gates.analyst.fit(job).fits & gates.analyst.inventory.divisible:

@@ -87,7 +87,8 @@ def _next_cycle(gates: Gates) -> Iterator[str]:
 
 
 def overdue_in_words(gates: Gates, job: Job) -> str:
-    slot = gates.trials.of(job).starts[key_of(job)]
+    own = gates.trials.of(job).starts.get(key_of(job))
+    slot = own or gates.missed_leftovers(job, gates.analyst.fit(job))
     since = clock(datetime.fromtimestamp(gates.missed.seen_by))
     text = (
         f"The job and the room for it on {slot} have both been there since before {since}, and a "

@@ -44,11 +44,13 @@ class FreeRoom:
         reasons: dict[str, IdleReason] = {}
         unplaced = []
         for cause, fit, jobs in stopped:
-            slots = [trial.starts.get(key_of(job)) for job in jobs]
-            reasons |= dict.fromkeys(filter(None, slots), reason_of(cause, jobs[0]))
-            nodes = sum(job.nodes for job, slot in zip(jobs, slots, strict=True) if not slot)
-            if nodes:
-                unplaced.append(UnplacedJobs(jobs[0], fit, cause, Size.of_job(jobs[0].ad), nodes))
+            first = jobs[0]
+            if not fit or key_of(first) in trial.starts:
+                slots = filter(None, map(trial.starts.get, map(key_of, jobs)))
+                reasons |= dict.fromkeys(slots, reason_of(cause, first))
+            else:
+                nodes = len(jobs) * first.nodes
+                unplaced.append(UnplacedJobs(first, fit, cause, Size.of_job(first.ad), nodes))
         for name, reason in reasons.items():
             if name in self._rows:
                 self._packing.leave(self._rows[name], reason, Size.of_slot(trial.left[name]))

@@ -1,5 +1,6 @@
 """A pool's waiting jobs, counted by the cause that the gates give each."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,25 +9,24 @@ from negotop.diagnose.jobs.gates import Gates
 from negotop.match.analysis import Fit
 from negotop.model.causes import Cause
 from negotop.model.observed import Waiting
-from negotop.pool.jobs import Job, each_job_of, offer_order
+from negotop.pool.jobs import Job, offer_order, single_jobs
 
 
 class Stopped(NamedTuple):
     """Like jobs of one submitter and schedd that wait for one cause, in their queue's order."""
 
     cause: Cause
-    fit: Fit
+    fit: Fit | None  # None for those that the next cycle starts, which need not be alike
     jobs: list[Job]
 
 
 def stopped_jobs(gates: Gates) -> list[Stopped]:
     stopped = []
-    for kind in gates.analyst.kinds:
-        by_cause: dict[Cause, list[Job]] = {}
-        for ad in kind.jobs:
-            for job in each_job_of(ad):
-                by_cause.setdefault(gates.cause_of(job, kind.fit), []).append(job)
-        stopped += [Stopped(cause, kind.fit, jobs) for cause, jobs in by_cause.items()]
+    for queue in gates.analyst.pool.idle.values():
+        alike: defaultdict[tuple[Cause, Fit | None], list[Job]] = defaultdict(list)
+        for job in single_jobs(queue):
+            alike[gates.cause_and_fit(job)].append(job)
+        stopped += [Stopped(*key, jobs) for key, jobs in alike.items()]
     return stopped
 
 

@@ -52,9 +52,9 @@ def with_waiting(cycle: Cycle, gates: Gates, stopped: list[Stopped]) -> Cycle:
     )
 
 
-def _leading_causes(stopped: list[Stopped]) -> dict[Fit, Cause]:
+def _leading_causes(stopped: list[Stopped]) -> dict[Fit | None, Cause]:
     """Of each set of like jobs, which a rejection stands for."""
-    counts: dict[Fit, Counter[Cause]] = {}
+    counts: dict[Fit | None, Counter[Cause]] = {}
     for cause, fit, jobs in stopped:
         counts.setdefault(fit, Counter())[cause] += len(jobs)
     return {fit: by_weight(jobs)[0] for fit, jobs in counts.items()}

@@ -13,7 +13,7 @@ from negotop.diagnose.jobs.withholding import Withholding
 from negotop.engine.stop_reasons import JobKey, key_of
 from negotop.match.analysis import BY_ITS_SCHEDD, Analyst, Fit
 from negotop.model.causes import OF_A_HOLD, OF_A_VERDICT, Cause, Gate
-from negotop.model.codes import Hold, Reality
+from negotop.model.codes import Reality
 from negotop.pool.beyond import Beyond, Elsewhere
 from negotop.pool.jobs import Job
 from negotop.pool.tries import tries_of
@@ -30,13 +30,21 @@ class Gates:
         self.missed = MissedStarts(analyst.pool)
         self._pool = analyst.pool
         self.faults = faults
-        # Like jobs share these.
-        self._lasting_causes: dict[Hashable, Cause | None] = {}
-        self._passing: dict[Hashable, Cause] = {}
+        # Of like jobs: their lasting cause, or else the trial that decides it.
+        self._judges: dict[Hashable, Cause | Trial] = {}
+        self._rivalries: dict[Hashable, Cause] = {}
 
-    def cause_of(self, job: Job, fit: Fit | None = None) -> Cause:
-        """`fit` is the job's own, if that is at hand."""
-        cause = self._by_the_pool(job, fit or self.analyst.fit(job))
+    def cause_of(self, job: Job) -> Cause:
+        return self.cause_and_fit(job)[0]
+
+    def cause_and_fit(self, job: Job) -> tuple[Cause, Fit | None]:
+        """A job that would start is not held against all the machines, so it has no fit."""
+        if key_of(job) in self.trials.next.starts and not job.parallel:
+            return self._given_the_faults(job, self._of_a_start(job, self.trials.next)), None
+        fit = self.analyst.fit(job)
+        return self._given_the_faults(job, self._by_the_pool(job, fit)), fit
+
+    def _given_the_faults(self, job: Job, cause: Cause) -> Cause:
         fault = self._fault_of_everyone or self.faults.of_submitters.get(job.submitter)
         if fault and fault.gate < cause.gate:
             return fault
@@ -55,35 +63,53 @@ class Gates:
         return Cause.NEGOTIATOR_DOWN if is_down else self.faults.of_everyone
 
     def _by_the_pool(self, job: Job, fit: Fit) -> Cause:
-        key = key_of(job)
+        key, trial = key_of(job), self.trials.of(job)
         if key in self.trials.promised:
             return Cause.BUSY
         if wants_one_group(job) and (cause := self._of_its_groups(job)):
             return cause
-        trial = self.trials.of(job)
         if key in trial.starts or key in trial.refused_claims:
             return self._of_a_start(job, trial)
-        lasting = self.lasting_cause(job, fit)
-        if lasting:
-            return lasting
-        trial = self.withholding.trial_for(job, fit)
-        if key in trial.starts:
+        alike = (fit, trial.stop(job), job.ad.get("projectname"), self._beyond.read_of(job))
+        if alike not in self._judges:
+            lasting = self.lasting_cause(job, fit)
+            self._judges[alike] = lasting or self.withholding.trial_for(job, fit)
+        judge = self._judges[alike]
+        if isinstance(judge, Cause):
+            return judge
+        if judge is not trial and key in judge.starts:
             return Cause.SCHEDD_LIMIT
-        alike = (fit, trial, bool(trial.stop(job).full))
-        if alike not in self._passing:
-            room = self._of_the_room(job, fit)
-            self._passing[alike] = room or self.rivalry.cause_of(job, fit, trial)
-        return self._passing[alike]
+        return self._of_the_room(job, fit) or self._among_rivals(job, fit, judge)
+
+    def _among_rivals(self, job: Job, fit: Fit, trial: Trial) -> Cause:
+        """Those ahead of it are no cause if they would leave it room, and the room stays idle."""
+        alike = (fit, trial, trial.stop(job))
+        if alike not in self._rivalries:
+            self._rivalries[alike] = self.rivalry.cause_of(job, fit, trial)
+        cause = self._rivalries[alike]
+        if cause not in (Cause.QUEUED, Cause.OVER_SHARE):
+            return cause
+        usual = self.trials.of(job)
+        if trial is usual:
+            return Cause.OVERDUE if self.missed_leftovers(job, fit) else cause
+        stays_idle = (
+            name not in usual.match_of for name in self.rivalry.leftovers(job, fit, trial)
+        )
+        return Cause.SCHEDD_LIMIT if usual.hold_on(job) and any(stays_idle) else cause
+
+    def missed_leftovers(self, job: Job, fit: Fit) -> str | None:
+        """A slot that has had room for a whole cycle, both for it and for the jobs ahead of it."""
+        if not self.missed.has_had_a_cycle(job):
+            return None
+        trial = self.trials.of(job)
+        for name in self.rivalry.leftovers(job, fit, trial):
+            if self.missed.chance_of(job, trial.slots[name], trial) is Chance.MISSED:
+                return name
+        return None
 
     def lasting_cause(self, job: Job, fit: Fit) -> Cause | None:
         """What no end of a running job would mend."""
         bar = self.withholding.bar_on(job)
-        alike = (fit, bar, self._beyond.read_of(job))
-        if alike not in self._lasting_causes:
-            self._lasting_causes[alike] = self._lasting(job, fit, bar)
-        return self._lasting_causes[alike]
-
-    def _lasting(self, job: Job, fit: Fit, bar: Hold | None) -> Cause | None:
         cause = OF_A_VERDICT.get(fit.diagnosis.verdict) if self._pool.slots else Cause.NO_MACHINES
         if cause is Cause.EXCLUDED and self.analyst.census(job).barriers == (BY_ITS_SCHEDD,):
             cause = Cause.SCHEDD_LIMIT
@@ -121,7 +147,8 @@ class Gates:
         return nodes_kept(self._pool)
 
     def _of_the_room(self, job: Job, fit: Fit) -> Cause | None:
-        is_short_of_nodes = fit.diagnosis.free + self.nodes_kept[key_of(job)] < job.nodes
+        kept = self.nodes_kept.get(key_of(job), 0)
+        is_short_of_nodes = fit.diagnosis.free + kept < job.nodes
         return OF_A_VERDICT.get(fit.diagnosis.verdict, Cause.BUSY if is_short_of_nodes else None)
 
     def _of_a_start(self, job: Job, trial: Trial) -> Cause:

@@ -9,7 +9,7 @@ from negotop.diagnose.jobs.trial import Trial
 from negotop.match.objections import reads_the_clock
 from negotop.model.codes import Reality
 from negotop.pool.jobs import Job, is_running, status_since
-from negotop.pool.slot_ads import charged_user, is_claimed, is_free, is_partitionable
+from negotop.pool.slot_ads import charged_user, is_claimed, is_free, is_partitionable, machine_of
 from negotop.pool.state import Pool
 from negotop.pool.tries import tries_of
 
@@ -20,9 +20,7 @@ _SLOTS_A_SECOND = 50  # a cycle is given this long to reach the job, since its e
 
 class Chance(Enum):
     FIRST = auto()  # the job or the room came after the last cycle began
-    UNKNOWN = (
-        auto()
-    )  # the job was there, but the room may not have been, or its start is on its way
+    UNKNOWN = auto()  # the room may not have been there, or the start is on its way
     MISSED = auto()
 
 
@@ -79,6 +77,8 @@ class MissedStarts:
         both_since = max(_free_since(slot) or inf, self._offered_since(job))
         if both_since >= self.seen_by or job.submitter in self._moving:
             return Chance.UNKNOWN
+        if is_partitionable(slot) and machine_of(slot) in self._carved:
+            return Chance.UNKNOWN
         return Chance.UNKNOWN if _may_have_been_limited(job, trial) else Chance.MISSED
 
     def _offered_since(self, job: Job) -> float:
@@ -88,6 +88,13 @@ class MissedStarts:
         if tries_of(job.ad) or (job.submitter, job.schedd) in self._pool.unheard:
             since += self._pool.schedds[job.schedd].config.number("SCHEDD_INTERVAL")
         return since
+
+    @cached_property
+    def _carved(self) -> set[str]:
+        """The machines with a new claim. A partitionable slot takes only one match in a cycle."""
+        claimed = filter(is_claimed, self._pool.slots)
+        new = (slot for slot in claimed if number(slot, "enteredcurrentstate") >= self.seen_by)
+        return set(map(machine_of, new))
 
     @cached_property
     def _moving(self) -> set[str | None]:

@@ -4,7 +4,7 @@ from negotop.classad import syntax
 from negotop.diagnose.jobs.trial import Trial
 from negotop.match.analysis import Analyst, Fit
 from negotop.match.census import Census
-from negotop.match.masks import mask_of
+from negotop.match.masks import mask_of, members
 from negotop.model.causes import Cause
 from negotop.pool.jobs import Job
 from negotop.pool.slot_ads import name_of
@@ -14,6 +14,7 @@ class Rivalry:
     def __init__(self, analyst: Analyst) -> None:
         self._analyst = analyst
         self._won: dict[Trial, dict[str | None, int]] = {}
+        self._leftovers: dict[tuple[Fit, Trial], list[str]] = {}
 
     def cause_of(self, job: Job, fit: Fit, trial: Trial) -> Cause:
         limit = self.limit_on(job, trial)
@@ -53,6 +54,15 @@ class Rivalry:
         fits = self._analyst.fit(job).fits
         won = {who: units & fits for who, units in self._units_won(trial).items()}
         return {who: units.bit_count() for who, units in won.items() if units}
+
+    def leftovers(self, job: Job, fit: Fit, trial: Trial) -> list[str]:
+        """The matched slots that still have room for it once the trial's jobs are on them."""
+        if (fit, trial) not in self._leftovers:
+            inventory = self._analyst.inventory
+            matched = fit.fits & inventory.divisible & ~self._units_won(trial).get(None, 0)
+            names = (name_of(inventory.units[row].slot) for row in members(matched))
+            self._leftovers[fit, trial] = [name for name in names if trial.leaves_room(job, name)]
+        return self._leftovers[fit, trial]
 
     def _units_won(self, trial: Trial) -> dict[str | None, int]:
         if trial not in self._won:

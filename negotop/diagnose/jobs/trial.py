@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from negotop.classad import classads
-from negotop.classad.classads import Ad, flag, number
+from negotop.classad.classads import flag, number
 from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.jobs.turn_limits import TurnLimits, is_starved
 from negotop.engine.cycle import Decision, negotiate
@@ -16,7 +16,7 @@ from negotop.model.concluded import Memory
 from negotop.model.observed import Match, Rejection
 from negotop.pool.holds import Holds
 from negotop.pool.jobs import Job
-from negotop.pool.slot_ads import is_partitionable, name_of
+from negotop.pool.slot_ads import is_partitionable
 from negotop.pool.state import Pool
 from negotop.sim.schedd.placement import place
 
@@ -32,7 +32,7 @@ class Trial:
         self._stops = decision.stop_reasons
         self._groundwork = decision.groundwork
         self._assignments = decision.assignments
-        self.starts, self.left = place(pool, decision.assignments)
+        self.starts, self.slots, self.left = place(pool, decision.assignments)
 
     def again_on(self, pool: Pool) -> "Trial":
         """For a pool that differs little from this one, which makes it quick."""
@@ -43,11 +43,6 @@ class Trial:
 
     def story(self, job: Job) -> Story:
         return self.view.stories[job.submitter]
-
-    @cached_property
-    def slots(self) -> dict[str, Ad]:
-        """The matched ones as they were, by name."""
-        return {name_of(slot): slot for slot in self.pool.slots if name_of(slot) in self.left}
 
     @cached_property
     def matched(self) -> dict[JobKey, str]:
@@ -64,6 +59,10 @@ class Trial:
             if is_in_doubt and not classads.fit(job.ad, self.slots[name], self.pool.now):
                 refused[key_of(job)] = name
         return refused
+
+    def leaves_room(self, job: Job, slot: str) -> bool:
+        left = self.left.get(slot, {})
+        return number(left, "cpus") > 0 and classads.fit(job.ad, left, self.pool.now)
 
     @cached_property
     def match_of(self) -> dict[str | None, Match]:

@@ -8,7 +8,7 @@ from negotop.diagnose.jobs.trial import Trial
 from negotop.engine.cycle import Decision
 from negotop.engine.stop_reasons import key_of
 from negotop.model.codes import Reality
-from negotop.pool.jobs import Job, each_job_of
+from negotop.pool.jobs import Job, single_jobs
 from negotop.pool.promises import promises
 from negotop.pool.state import Pool
 from negotop.pool.submitters import count_submitters
@@ -39,8 +39,7 @@ class Trials:
         if not (self.promised or wanting or any("lastprocid" in job.ad for job in idle)):
             return Trial(self.pool, self._decision)
         # A schedd does not offer a job that has its match.
-        single = (each for job in idle for each in each_job_of(job))
-        offered = (job for job in single if key_of(job) not in self.promised)
+        offered = (job for job in single_jobs(idle) if key_of(job) not in self.promised)
         jobs = tuple(wanting.get(key_of(job), job) for job in offered)
         return Trial(replace(self.pool, jobs=jobs))
 

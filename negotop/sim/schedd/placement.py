@@ -17,7 +17,8 @@ from negotop.sim.startd.machines import MachinesForAMoment
 
 class Placement(NamedTuple):
     starts: dict[JobKey, str]  # each job's slot: by its match, or on what a match leaves over
-    left: Mapping[str, Ad]  # the matched slots once those jobs are on them, by name
+    before: Mapping[str, Ad]  # the matched slots, by name
+    left: Mapping[str, Ad]  # the same once those jobs are on them
 
 
 def place(pool: Pool, assignments: list[Assignment]) -> Placement:
@@ -38,4 +39,4 @@ def place(pool: Pool, assignments: list[Assignment]) -> Placement:
     waiting = set(map(key_of, queues))
     placed = {key_of(each.job): each.slot for each in assignments} | claims.placed
     starts = {key: slot for key, slot in placed.items() if key not in waiting}
-    return Placement(starts, machines.slots)
+    return Placement(starts, slots, machines.slots)

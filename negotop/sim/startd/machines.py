@@ -19,6 +19,7 @@ from negotop.pool.slot_ads import (
     machine_of,
     name_of,
     parent_name,
+    running_calendar,
 )
 from negotop.sim.startd import carving, closing
 from negotop.sim.startd.folding import Folding
@@ -38,12 +39,15 @@ class Machines:
         self._retiring: dict[str, None] = {}  # whose ads show retirement time left
         self._resuming: dict[str, Ad | None] = {}  # drains that end once the machine is empty
         self.openings = 0  # how often a slot or a machine has come free
-        lists = _lists_of_children(slots)
-        for slot in slots:
+        for slot in self._set_going(slots, now):
             name = name_of(slot)
-            self._put(name, _with_a_running_clock(slot, lists))
+            self._put(name, slot)
             if is_claimed(slot):
                 self._retire(name, now + number(slot, "retirementtimeremaining"), now)
+
+    def _set_going(self, slots: Sequence[Ad], now: int) -> Iterable[Ad]:
+        lists = _lists_of_children(slots)
+        return (_with_a_running_clock(slot, lists, now) for slot in slots)
 
     @cached_property
     def _usual(self) -> Ad:
@@ -163,6 +167,9 @@ class Machines:
 class MachinesForAMoment(Machines):
     """For claims that will never run, so a new dynamic slot needs only its name and its size."""
 
+    def _set_going(self, slots: Sequence[Ad], now: int) -> Iterable[Ad]:
+        return slots
+
     def _dynamic_slot(self, parent: Ad, own: Ad, job: Job, now: int) -> Ad:
         return own
 
@@ -181,9 +188,9 @@ def _lists_of_children(slots: Iterable[Ad]) -> set[str]:
     return names.difference(without_children(dict.fromkeys(names, "")))
 
 
-def _with_a_running_clock(slot: Ad, lists_of_children: set[str]) -> Ad:
+def _with_a_running_clock(slot: Ad, lists_of_children: set[str], now: int) -> Ad:
     """And without those lists, which would go stale."""
-    ad = {**slot}
+    ad = {**slot, **running_calendar(slot, now)}
     if "mycurrenttime" in slot:
         ad["mycurrenttime"] = "CurrentTime"
     if "jobstart" in slot:

@@ -288,5 +288,5 @@ def _tries(job: Job) -> str:
 def _place(job: Job, place: int, length: int) -> str:
     owner = "its schedd's parallel" if job.parallel else f"{short(job.submitter)}'s"
     if length == 1:
-        return f"It is the only job in {owner} queue."
+        return f"It is the only job that waits in {owner} queue."
     return f"It is {ordinal(place)} of {length:,} in {owner} queue."

@@ -32,7 +32,11 @@ _STARTED_BY = {
         "says more.",
     ),
 }
-_ROUTED = ("a routed job", "The job router runs a copy of it; the JobRouterLog names that.")
+_ROUTED = (
+    "The job router has made a copy of it, which may itself be waiting, in this pool or another. "
+    "The JobRouterLog names the copy."
+)
+_PACED = "JOB_START_COUNT and JOB_START_DELAY set the pace of its starts."
 
 
 class State(NamedTuple):
@@ -57,14 +61,26 @@ def state_of(job: Job, pool: Pool) -> State:
         if early > 0:
             predicate = f"holds {host or 'a slot'}, and waits there for its DeferralTime"
             return State(Cause.DEFERRED, Basis.INFERRED, f"{predicate}, {from_now(early)}", [])
+        if _has_no_shadow_yet(ad):
+            predicate = "has a slot, and its schedd has yet to start it there"
+            return State(Cause.RUNNING, Basis.INFERRED, predicate, [_PACED])
         predicate = _RUNNING.get(status, "is not idle") + (f" on {host}" if host else "")
         if status == "2":  # the other two do not reset EnteredCurrentStatus
             predicate += lately
         throttles = list(_throttles_of_a_dag(ad, pool.now))
         return State(Cause.RUNNING, Basis.OBSERVED, predicate, throttles)
-    kind, starter = _STARTED_BY.get(ad.get("jobuniverse", ""), _ROUTED)
+    if ad.get("jobuniverse") not in _STARTED_BY:
+        predicate = "is a routed job, so the negotiator never sees it"
+        return State(Cause.NOT_NEGOTIATED, Basis.INFERRED, predicate, [_ROUTED])
+    kind, starter = _STARTED_BY[ad["jobuniverse"]]
     predicate = f"is {kind}, so it needs no slot of this pool and the negotiator never sees it"
     return State(Cause.NOT_NEGOTIATED, Basis.INFERRED, predicate, [starter])
+
+
+def _has_no_shadow_yet(ad: Ad) -> bool:
+    """The schedd calls a job running once it has a claim, and names the slot only later."""
+    needs_a_slot = ad.get("jobuniverse") == "5" and ad.get("jobstatus") == "2"
+    return needs_a_slot and ad.get("numjobstarts") == "0" and "remotehost" not in ad
 
 
 def hold_reason(ad: Ad) -> str:

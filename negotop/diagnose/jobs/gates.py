@@ -92,10 +92,9 @@ class Gates:
         usual = self.trials.of(job)
         if trial is usual:
             return Cause.OVERDUE if self.missed_leftovers(job, fit) else cause
-        stays_idle = (
-            name not in usual.match_of for name in self.rivalry.leftovers(job, fit, trial)
-        )
-        return Cause.SCHEDD_LIMIT if usual.hold_on(job) and any(stays_idle) else cause
+        leftovers = self.rivalry.leftovers(job, fit, trial) if usual.hold_on(job) else []
+        stays_idle = any(name not in usual.match_of for name in leftovers)
+        return Cause.SCHEDD_LIMIT if stays_idle else cause
 
     def missed_leftovers(self, job: Job, fit: Fit) -> str | None:
         """A slot that has had room for a whole cycle, both for it and for the jobs ahead of it."""

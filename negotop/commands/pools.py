@@ -37,6 +37,7 @@ class Pools:
         self._roll: RollCall | None = None
         self._sought: JobName | None = None
         self._surveyed: Surveyed | None = None
+        self._log_host: str | None = None
 
     def seek(self, name: str | None) -> None:
         """Say what the command is about. If that is a job, other schedds are not waited for."""
@@ -83,6 +84,14 @@ class Pools:
             return RollCall(directory)
         return RollCall(directory, Sought(job.constraint, job.may_be_on))
 
+    @property
+    def has_another_log(self) -> bool:
+        """Whether `now` found a negotiator other than the one that writes this machine's log."""
+        is_chosen = bool(self._options.pool or self._options.negotiator)
+        if not is_chosen or self._log_host is None:
+            return False
+        return self._log_host.lower() != self.local.host.lower()
+
     def local_schedd(self, pool: "Pool") -> str | None:
         """Of a live pool with several schedds: the one on this machine, as condor_q takes it."""
         if self.folder or len(pool.schedd_hosts) < 2 or not self.local.installed:
@@ -125,4 +134,5 @@ class Pools:
             survey.progress = progress.say
             earlier = self._surveyed if reuse else None
             self._surveyed = survey.widen(earlier) if earlier else survey.take()
+            self._log_host = survey.log_host
             return assemble(self._surveyed.dumps, survey.directory.name)

@@ -65,11 +65,12 @@ def run(options: Options) -> None:
     inputs.pools.seek(options.name)
     snapshot = _lone_snapshot(inputs)
     has_log = not snapshot and bool(inputs.logs)
-    if not has_log and (options.since or options.until):
-        raise UsageError("--since and --until need a log or a recording; a pool is of one moment")
     if not has_log:
         gc.disable()  # one answer leaves little garbage, and a large pool is slow to search for it
     pool = load_snapshot(snapshot, options.negotiator) if snapshot else _pool(inputs, options)
+    has_log = has_log and (bool(inputs.named) or not inputs.pools.has_another_log)
+    if not has_log and (options.since or options.until):
+        raise UsageError("--since and --until need a log or a recording; a pool is of one moment")
     logged = LogEvidence(options.name, bool(options.since), bool(options.until))
     if has_log or not pool:
         _read(inputs, window, logged)

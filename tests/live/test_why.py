@@ -136,6 +136,27 @@ def test_a_remedy_that_preempts(pool):
     assert "bob lost 1 running job by preemption to alice" in negotop("report").stdout
 
 
+def test_a_second_negotiator_is_not_given_the_first_ones_log(pool):
+    second = {
+        "NAME": "second",
+        "LOG": "/lab/log/SecondLog",
+        "ADDRESS_FILE": "/lab/log/.second_address",
+    }
+    knobs = {f"SECOND.NEGOTIATOR_{name}": value for name, value in second.items()}
+    (pool.work / "second").mkdir()
+    (pool.work / "second").chmod(0o777)
+    start(pool, **static_slots(1), **knobs, **{"SECOND.SPOOL": "/lab/second"})
+    pool.start("negotiator", "-local-name", "SECOND")
+    wait_for("both", lambda: len(pool.run("condor_status", "-neg", "-af", "Name").split()) == 2)
+    submit(pool, "alice", 1, 600, requirements="HasMatlab")
+    wait_for("a rejection", lambda: "Rejected 1.0" in pool.log("NegotiatorLog"))
+    pass_cycles(pool, 1)
+
+    assert "In the log" in negotop("why", "1.0", "--negotiator", f"cm.{DOMAIN}").stdout
+    [answer] = json_of("why", "1.0", "--negotiator", "second")
+    assert answer["cause"] == "never-fits" and "In the log" not in answer["text"]
+
+
 def test_a_match_that_the_machine_will_not_honour(pool):
     stories.start(pool, stories.STORIES["claim_refused"], {})
     submit(pool, "alice", 1, 600)

@@ -71,6 +71,8 @@ class Survey:
     progress: Callable[[str], object] = lambda _: None
     macros: Collection[str] = ()  # of the negotiator's config, which a what-if refers to
     roll: RollCall = field(init=False)
+    # The host whose usual NegotiatorLog the chosen negotiator writes; "" if it writes another.
+    log_host: str | None = field(init=False, default=None)
 
     def __post_init__(self) -> None:
         self.roll = RollCall(self.directory)
@@ -160,7 +162,10 @@ class Survey:
         if name is None:
             return [NO_NEGOTIATOR]
         self.progress("asking the negotiator")
-        is_local = self.host is not None and self.host == string(by_name[name], "machine")
+        machine = string(by_name[name], "machine")
+        is_one_of_several = [string(ad, "machine") for ad in negotiators].count(machine) > 1
+        self.log_host = "" if is_one_of_several and name != machine else machine
+        is_local = self.host is not None and self.host == machine
         negotiator = Negotiator(self.directory, by_name[name], is_local, self.macros)
         with self.roll.waiting():
             failures = negotiator.ask(dumps, may_be_stuck=bool(queues.silent))

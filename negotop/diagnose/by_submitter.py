@@ -101,10 +101,6 @@ class CycleView:
                 members[story.group.name].append(story)
         return members
 
-    @cached_property
-    def matched_slots(self) -> set[str | None]:
-        return {match.slot for match in self.cycle.matches}
-
     @property
     def has_pool(self) -> bool:
         """Then advice can be tried on it, and none is given untried."""

@@ -54,18 +54,19 @@ class Census:
     def room_for(self, copies: int) -> int:
         """How many of it the pool could run at once if it were empty, up to that many."""
         inventory, room = self.inventory, 0
-        asked = {name: number(self.job, name) for name in SIZES}
         for row in members(self.willing & inventory.everything):
-            slot = inventory.table.ad(row)
-            fitting = [
-                number(slot, name.removeprefix("request")) // size
-                for name, size in asked.items()
-                if size > 0
-            ]
-            room += max(1, int(min(fitting, default=1))) if is_partitionable(slot) else 1
+            room += self.copies_on(inventory.table.ad(row))
             if room >= copies:
                 return copies
         return room
+
+    def copies_on(self, slot: Ad) -> int:
+        """How many of it a slot that suits it could run at once."""
+        if not is_partitionable(slot):
+            return 1
+        asked = {name.removeprefix("request"): number(self.job, name) for name in SIZES}
+        fitting = (number(slot, name) // size for name, size in asked.items() if size > 0)
+        return max(1, int(min(fitting, default=1)))
 
     @cached_property
     def refuses(self) -> int:

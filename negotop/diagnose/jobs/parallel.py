@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from negotop.classad.classads import Ad, flag, number, string
+from negotop.classad.classads import Ad, flag, string
 from negotop.engine.stop_reasons import JobKey, key_of
-from negotop.match.census import SIZES, Census
+from negotop.match.census import Census
 from negotop.match.masks import members
 from negotop.model.codes import Reality
 from negotop.model.names import DEDICATED
 from negotop.pool.jobs import Job, user_of
-from negotop.pool.slot_ads import is_partitionable, name_of
+from negotop.pool.slot_ads import name_of
 from negotop.pool.state import Pool
 
 
@@ -54,13 +54,5 @@ def room_by_group(census: Census, rows: int) -> Counter[str]:
         slot = census.inventory.table.ad(row)
         group = string(slot, "parallelschedulinggroup")
         if group:
-            room[group] += copies_on(slot, census.job)
+            room[group] += census.copies_on(slot)
     return room
-
-
-def copies_on(slot: Ad, job: Ad) -> int:
-    if not is_partitionable(slot):
-        return 1
-    sizes = (name for name in SIZES if number(job, name) > 0)
-    fitting = (number(slot, name.removeprefix("request")) // number(job, name) for name in sizes)
-    return max(1, int(min(fitting, default=1)))

@@ -119,8 +119,9 @@ STORIES = {
             "STARTD_ATTRS": "DedicatedScheduler",
         },
     ),
+    # Outside the negotiator it is undefined. One that is false there crashes the startd of 23.9.6.
     "claim_refused": Story(
-        claim_refused, QUICK | static_slots(1) | {"START": "TARGET.SubmitterUserPrio =!= undefined"}
+        claim_refused, QUICK | static_slots(1) | {"START": "TARGET.SubmitterUserPrio > 0"}
     ),
 }
 

@@ -31,9 +31,9 @@ def test_a_snapshot_gives_the_real_cycle(pool, tmp_path, name):
 
 
 def test_groups_take_turns_at_the_odd_slots_as_the_real_ones_do(pool, tmp_path):
-    """No claim succeeds, so every cycle finds the same pool."""
+    """The startd is gone and its ads stay, so every cycle finds the same pool."""
     quotas = {"a": 0.45, "b": 0.3, "c": 0.25}
-    config = stories.STORIES["claim_refused"].config | stories.static_slots(2)
+    config = stories.QUICK | stories.static_slots(2)
     config |= {"NEGOTIATOR_INTERVAL": 2, "GROUP_NAMES": "a, b, c"}
     config |= {"NEGOTIATOR_USE_SLOT_WEIGHTS": "false", "GROUP_ACCEPT_SURPLUS": "true"}
     pool.configure(config | {f"GROUP_QUOTA_DYNAMIC_{name}": q for name, q in quotas.items()})
@@ -45,6 +45,7 @@ def test_groups_take_turns_at_the_odd_slots_as_the_real_ones_do(pool, tmp_path):
         stories.submit(pool, "alice", 50, 1, accounting_group=group)
     wait_for("the ads", lambda: pool.status("-submitters", "-af", "IdleJobs") == ["50"] * 3)
     wait_for("the slots", lambda: len(pool.status("-af", "Name")) == 2)
+    pool.stop("startd")
     pool.start("negotiator")
     wait_for("six cycles", lambda: pool.log("NegotiatorLog").count(FINISHED) >= 6)
     negotop("snapshot", tmp_path / "ours")

@@ -160,9 +160,11 @@ def test_a_second_negotiator_is_not_given_the_first_ones_log(pool):
 def test_a_match_that_the_machine_will_not_honour(pool):
     stories.start(pool, stories.STORIES["claim_refused"], {})
     submit(pool, "alice", 1, 600)
-    answer = why("1.0")
-    assert answer["cause"] == "rematch-loop" and "SubmitterUserPrio" in answer["text"]
-    assert stays_idle(pool, "1.0") and pool.log("MatchLog").count("Matched 1.0") > 1
+    wait_for("three matches", lambda: pool.log("MatchLog").count("Matched 1.0") >= 3)
+    # 23.9 takes each claim for a moment, in which the job counts as running.
+    answers = (why("1.0") for _ in range(5))
+    answer = next(each for each in answers if each["cause"] == "rematch-loop")
+    assert "SubmitterUserPrio" in answer["text"]
 
 
 def test_a_job_factory_a_hold_and_a_dag(pool):

@@ -153,11 +153,13 @@ class Gates:
     def _of_a_start(self, job: Job, trial: Trial) -> Cause:
         """The engine would match it. "Nothing stops it" must be earned."""
         slot = trial.starts.get(key_of(job))
+        if not slot:  # the machine refuses it, which 23.9 does only after a try has begun
+            return Cause.REMATCH_LOOP
         tries = tries_of(job.ad) if self._pool.reality is not Reality.SIMULATED else None
         if tries and tries.failures >= _FAILURES:
             return Cause.FAILING
         loop = self.faults.loops.get(job.submitter, ())
-        if not slot or job.id in loop:
+        if job.id in loop:
             return Cause.REMATCH_LOOP
         if slot in loop and self.missed.has_had_a_cycle(job):
             return Cause.REMATCH_LOOP

@@ -131,7 +131,8 @@ class _LongForm:
         self._source = source
         self._identity = identity
         self._known = _Lines(spelling)
-        self._layouts = Layouts(cache(partial(_Values, lines=self._known)))
+        # Daemons' ads have a name. A job's is read and copied too often to be kept as a variant.
+        self._layouts = Layouts(cache(partial(_Values, lines=self._known)), identity == "name")
         self._line = 1
 
     def read(self, text: str, start: int, end: int) -> None:

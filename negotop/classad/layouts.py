@@ -5,20 +5,25 @@ from collections.abc import Callable, Mapping
 from itertools import compress, count
 from operator import ne, or_
 
+from negotop.classad.classads import Ad
+from negotop.classad.variants import Variant
+
 # Given the opening of a line, such as `Cpus = `: the value that each rest of the line stands for.
 Values = Callable[[str], Mapping[str, str]]
 _TRIED = 3
 _KEPT = 64
 _PAYS_FOR_A_STENCIL = 30  # ads that are read line by line, in about the time that one takes to cut
+_PAYS_FOR_A_VARIANT = 64  # attributes that do not vary
 
 
 class Layouts:
-    def __init__(self, values_after: Values) -> None:
+    def __init__(self, values_after: Values, as_variants: bool) -> None:
         self._values_after = values_after
+        self._as_variants = as_variants
         self._known: dict[tuple[str, ...], _Layout] = {}
         self._recent: list[_Stencil] = []
 
-    def read(self, text: str, start: int) -> tuple[dict[str, str], int] | None:
+    def read(self, text: str, start: int) -> tuple[Ad, int] | None:
         """The ad that begins there and where the next does, if it is like a recent one."""
         for stencil in self._recent:
             found = stencil.read(text, start)
@@ -39,7 +44,7 @@ class Layouts:
             self._known[names] = _Layout(lines, ad)
             return
         others = [each for each in self._recent if each is not layout.stencil]
-        layout.widen(lines, self._values_after)
+        layout.widen(lines, self._values_after, self._as_variants)
         if layout.stencil:
             self._recent = [layout.stencil, *others][:_TRIED]
 
@@ -54,12 +59,12 @@ class _Layout:
         self._varies = [False] * len(lines)
         self._ads_since_cutting = 0
 
-    def widen(self, lines: list[str], values_after: Values) -> None:
+    def widen(self, lines: list[str], values_after: Values, as_variants: bool) -> None:
         self._varies = list(map(or_, self._varies, map(ne, lines, self._lines)))
         self._ads_since_cutting += 1
         is_current = self.stencil and self.stencil.varies == self._varies
         if not is_current and self._ads_since_cutting >= _PAYS_FOR_A_STENCIL:
-            self.stencil = _Stencil(self._lines, self._ad, self._varies, values_after)
+            self.stencil = _Stencil(self._lines, self._ad, self._varies, values_after, as_variants)
             self._ads_since_cutting = 0
 
 
@@ -67,10 +72,17 @@ class _Stencil:
     """The text of an ad, with a hole for each value that varies."""
 
     def __init__(
-        self, lines: list[str], ad: dict[str, str], varies: list[bool], values_after: Values
+        self,
+        lines: list[str],
+        ad: dict[str, str],
+        varies: list[bool],
+        values_after: Values,
+        as_variants: bool,
     ) -> None:
         self.varies = varies
-        self._ad = ad  # the last that was read
+        is_worth_it = as_variants and varies.count(False) >= _PAYS_FOR_A_VARIANT
+        self._common = ad if is_worth_it else None
+        self._ad = {} if is_worth_it else ad  # the last that was read, less what is common
         self._rests: tuple[str | None, ...] = (None,) * sum(varies)  # what filled its holes
         values = (values_after(_opening_of(line)) for line in compress(lines, varies))
         self._each_hole = list(zip(count(), compress(ad, varies), values))
@@ -80,7 +92,7 @@ class _Stencil:
         leaps = (f".{{{len(piece) - 2}}}{re.escape(piece[-2:])}([^\n]*+)" for piece in pieces)
         self._holes = re.compile("".join(leaps), re.DOTALL)
 
-    def read(self, text: str, start: int) -> tuple[dict[str, str], int] | None:
+    def read(self, text: str, start: int) -> tuple[Ad, int] | None:
         found = self._holes.match(text, start)
         if not found:
             return None
@@ -93,7 +105,8 @@ class _Stencil:
         for hole, name, values in compress(self._each_hole, map(ne, rests, self._rests)):
             ad[name] = values[rests[hole]]
         self._ad, self._rests = ad, rests
-        return ad, start + len(expected)
+        end = start + len(expected)
+        return Variant(self._common, ad) if self._common else ad, end
 
 
 def _between_the_holes(lines: list[str], varies: list[bool]) -> list[str]:

@@ -5,6 +5,7 @@ from itertools import filterfalse
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, string
+from negotop.classad.variants import texts_in
 from negotop.engine import trimming
 from negotop.engine.policy import Policy
 from negotop.model import versions
@@ -35,7 +36,7 @@ def names_looked_up(visible: Sequence[Ad], policy: Policy, job_names: set[str]) 
     """Those of `job_names` that a slot or the policy could look up in a job."""
     slots = trimming.telling(visible, policy)
     names = {name for _, name in syntax.references(policy.job_constraint or "")}
-    texts: set[str] = set().union(*(slot.values() for slot in slots))
+    texts = texts_in(slots)
     maybe: dict[str, set[str]] = {}
     for text in (*policy.expressions, *filter(_could_name_one, filterfalse(str.isdecimal, texts))):
         for scope, name in syntax.references(text):

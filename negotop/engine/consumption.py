@@ -4,6 +4,7 @@ jobs in a cycle.
 
 from negotop.classad import classads
 from negotop.classad.classads import Ad, number
+from negotop.classad.variants import changed
 from negotop.pool.slot_ads import amount, is_partitionable, resources
 
 
@@ -37,4 +38,5 @@ def carve(job: Ad, slot: Ad, now: int) -> Ad | None:
         {**job, **{f"request{name}": amount(taken) for name, taken in amounts.items()}}, slot, now
     ):
         return None
-    return {**slot, **{name: amount(number(slot, name) - taken) for name, taken in amounts.items()}}
+    left = {name: amount(number(slot, name) - taken) for name, taken in amounts.items()}
+    return changed(slot, left)

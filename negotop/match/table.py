@@ -10,6 +10,7 @@ from itertools import compress, count, filterfalse
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad, Circular, Value
+from negotop.classad.variants import changed
 from negotop.match.clauses import Clauses
 from negotop.match.columns import Column, Columns
 from negotop.match.expressions import Asker, Expressions
@@ -44,7 +45,7 @@ class SlotTable:
     def ad(self, slot: int) -> Ad:
         texts = {name: column[slot] for name, column in self._extra.items()}
         added = {name: text for name, text in texts.items() if text is not None}
-        return {**self.slots[slot], **added} if added else self.slots[slot]
+        return changed(self.slots[slot], added) if added else self.slots[slot]
 
     def column(self, name: str) -> Column:
         return self._columns.column(name)

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad
+from negotop.classad.variants import changed
 
 _AMOUNTS = ("cpus", "memory", "disk", "swap")  # these are never listed one by one
 
@@ -30,7 +31,7 @@ def inlined(slot: Ad) -> Ad:
         members = syntax.members(slot[name])
         if members:
             lists[name] = syntax.list_of(slot.get(card.lower(), card) for card in members)
-    return {**slot, **lists} if lists else slot
+    return changed(slot, lists) if lists else slot
 
 
 def all_inlined(slots: list[Ad]) -> list[Ad]:

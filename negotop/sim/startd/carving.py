@@ -5,6 +5,7 @@ from math import ceil
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number
+from negotop.classad.variants import changed
 from negotop.engine import consumption
 from negotop.pool import cards
 from negotop.pool.empty_slots import unclaimed
@@ -90,7 +91,7 @@ def carved(parent: Ad, job: Ad, name: str, now: int) -> tuple[Ad, Ad]:
     child |= cards_taken
     child |= {"name": syntax.quote(name), "slottype": '"Dynamic"'}
     child |= {"dynamicslot": "true", "partitionableslot": "false"}
-    return child, {**parent, **left, **cards_left, **_counted(parent, 1)}
+    return child, changed(parent, {**left, **cards_left, **_counted(parent, 1)})
 
 
 def returned(parent: Ad, child: Ad) -> Ad:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
+from negotop.classad.variants import as_dict
 from negotop.pool.slot_ads import broken_by, is_claimed, is_draining
 
 WHAT_IF = "a what-if"  # the reason of a drain that a change asked for
@@ -27,7 +28,8 @@ def usual_policy(slots: Iterable[Ad]) -> Ad:
 
 
 def closed(slot: Ad, reason: str) -> Ad:
-    ad = {**slot, "draining": "true", "drainreason": syntax.quote(reason)}
+    ad = as_dict(slot)
+    ad |= {"draining": "true", "drainreason": syntax.quote(reason)}
     ad |= dict.fromkeys(_HIDDEN_BY_A_DRAIN, "false")
     ad.pop("expectedmachinegracefuldrainingcompletion", None)
     return ad

@@ -6,6 +6,7 @@ from itertools import count
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number
+from negotop.classad.variants import as_dict
 from negotop.engine.policy import Policy
 from negotop.pool.config.settings import Config
 from negotop.pool.empty_slots import unclaimed, without_children
@@ -190,7 +191,8 @@ def _lists_of_children(slots: Iterable[Ad]) -> set[str]:
 
 def _with_a_running_clock(slot: Ad, lists_of_children: set[str], now: int) -> Ad:
     """And without those lists, which would go stale."""
-    ad = {**slot, **running_calendar(slot, now)}
+    ad = as_dict(slot)
+    ad |= running_calendar(ad, now)
     if "mycurrenttime" in slot:
         ad["mycurrenttime"] = "CurrentTime"
     if "jobstart" in slot:

@@ -1,9 +1,7 @@
 """Has the library judge an expression whole, once for each distinct set of values that it sees."""
 
 from collections.abc import Iterable
-from functools import lru_cache, reduce
-from itertools import compress
-from operator import or_
+from functools import lru_cache
 from typing import Any
 
 from negotop.classad import classads
@@ -31,6 +29,8 @@ class Clauses:
         if not unasked:
             return values
         kinds = self._columns.kinds_for(question.slot_names)
+        if verdicts := self._at_one_call(question, kinds):
+            return verdicts  # quicker to work out again than to keep
         if kinds.masks is not None:
             values = self._of_each_kind(question, kinds, kinds.masks)
         elif len(values) > FEW:  # it was asked about bit by bit, which makes a mask of each value
@@ -54,18 +54,19 @@ class Clauses:
             values[slot] = by_kind[kind]
         return values
 
+    def _at_one_call(self, question: Question, kinds: Kinds) -> Values | None:
+        if not _QUICKER_SINGLY < len(kinds.rows) <= FEW:
+            return None
+        true = kinds.passing(question.text, question.side is Side.SLOT, question.attributes)
+        if true is None:
+            return None
+        values: Values = {}
+        add(values, TRUE, true)
+        add(values, FALSE, self._columns.everyone ^ true)
+        return values
+
     def _of_each_kind(self, question: Question, kinds: Kinds, masks: list[int]) -> Values:
         values: Values = {}
-        verdicts = None
-        if len(masks) > _QUICKER_SINGLY:
-            verdicts = kinds.verdicts(
-                question.text, question.side is Side.SLOT, question.attributes
-            )
-        if verdicts:
-            true = reduce(or_, compress(masks, map(int, verdicts)), 0)
-            add(values, TRUE, true)
-            add(values, FALSE, self._columns.everyone ^ true)
-            return values
         literals = self._literals(question, kinds, range(len(masks)))
         for literal, slots in zip(literals.values(), masks, strict=True):
             add(values, literal or Gap.OPAQUE, slots)

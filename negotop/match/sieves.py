@@ -29,8 +29,15 @@ class _Passed(Struct, frozen=True, gc=False):
     in_doubt: int  # those of them for which a dear condition has not been judged
 
 
+class _Group(Struct, frozen=True):
+    """Which conditions go together. A function often reads a list that few jobs agree on."""
+
+    amounts: frozenset[str]  # that they name
+    caller: Side | None  # whose they are, if they call a function
+
+
 class _Sieve(Struct, frozen=True):
-    """Conditions that name the same amounts."""
+    """The conditions of one group."""
 
     conditions: dict[Test, int]  # each with the slots that set it
     amounts: frozenset[str]
@@ -44,6 +51,7 @@ class Sieves:
         self._expressions = expressions
         self._everyone = columns.everyone
         self._sieves: dict[tuple[Test, ...], list[_Sieve]] = {}
+        self._alike: dict[tuple[tuple[Test, int], ...], _Sieve] = {}  # by their conditions
         self._conditions: dict[Test, dict[str, int]] = {}
         self._masks: dict[int, int] = {}  # equal ones are kept once
 
@@ -65,15 +73,22 @@ class Sieves:
         return within
 
     def _make(self, tests: tuple[Test, ...]) -> list[_Sieve]:
-        sieves: dict[frozenset[str], _Sieve] = {}
+        groups: dict[_Group, dict[Test, int]] = {}
         for text, side in tests:
             for condition, slots in self._conditions_of(text, side).items():
-                amounts = _AMOUNTS.intersection(name for _, name in syntax.references(condition))
-                if amounts not in sieves:
-                    sieves[amounts] = _Sieve({}, amounts, Memo(_ANSWERS_KEPT))
-                add(sieves[amounts].conditions, (condition, side), slots)
-        self._sieves[tests] = list(sieves.values())
+                conditions = groups.setdefault(_group_of(condition, side), {})
+                add(conditions, (condition, side), slots)
+        in_turn = sorted(groups, key=lambda group: group.caller is not None)
+        self._sieves[tests] = [self._sieve_of(groups[each], each.amounts) for each in in_turn]
         return self._sieves[tests]
+
+    def _sieve_of(self, conditions: dict[Test, int], amounts: frozenset[str]) -> _Sieve:
+        """Requirements that have a group of conditions in common share its answers."""
+        key = tuple(conditions.items())
+        if key not in self._alike:
+            kept = {test: self._kept_once(slots) for test, slots in key}
+            self._alike[key] = _Sieve(kept, amounts, Memo(_ANSWERS_KEPT))
+        return self._alike[key]
 
     def _conditions_of(self, text: str, side: Side) -> dict[str, int]:
         if (text, side) not in self._conditions:
@@ -110,6 +125,11 @@ class Sieves:
         if len(self._masks) > _ANSWERS_KEPT:
             self._masks.clear()
         return self._masks.setdefault(mask, mask)
+
+
+def _group_of(condition: str, side: Side) -> _Group:
+    amounts = _AMOUNTS.intersection(name for _, name in syntax.references(condition))
+    return _Group(amounts, side if syntax.functions(condition) else None)
 
 
 def _unfolded(text: str, side: Side, columns: Columns) -> dict[str, int]:

@@ -1,7 +1,9 @@
 """The slots of a table sorted into kinds that agree on some attributes."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, reduce
+from itertools import compress
+from operator import or_
 from typing import Any
 
 from negotop import limits
@@ -52,8 +54,8 @@ class Kinds:
     def attributes(self, row: Row) -> Ad:
         return {name: text for name, text in zip(self.names, row, strict=True) if text is not None}
 
-    def verdicts(self, text: str, of_the_slot: bool, job: Ad) -> str | None:
-        """A 1 or a 0 for each kind, if each is true or false and one call to the library can tell.
+    def passing(self, text: str, of_the_slot: bool, job: Ad) -> int | None:
+        """The slots where it is true, if it is false in the rest and one library call can tell.
 
         Setting two ads against each other costs many times more than the evaluation does.
         """
@@ -63,22 +65,34 @@ class Kinds:
         if key not in self._tests:
             self._tests[key] = self._test_of_all(text, of_the_slot, job)
         test = self._tests[key]
-        if test is None:
+        digits = test and _digits(test, tuple(job.items()), self._now)
+        if not digits:
             return None
-        digits = classads.judge(test, classads.compile_ad(job.items(), self._now), None)
-        return digits if isinstance(digits, str) else None
+        return reduce(or_, compress(self._in_order.values(), map(int, digits)), 0)
+
+    @cached_property
+    def _in_order(self) -> dict[Row, int]:
+        """The masks, sorted so that tables with the same kinds put the same test to the library."""
+        masks = dict(zip(self.rows, self.masks or (), strict=True))
+        return {row: masks[row] for row in sorted(masks, key=str)}
 
     def _test_of_all(self, text: str, of_the_slot: bool, job: Ad) -> str | None:
-        """An expression of the job alone, which gives the verdicts or an error."""
+        """An expression of the job alone, which gives a 1 or a 0 for each kind, or an error."""
         has_scopes = "[" in text or "'" in text or not _SCOPED.isdisjoint(syntax.functions(text))
         values = [value for row in self.rows for value in row if value is not None]
         if has_scopes or not all(map(syntax.is_literal, values)):
             return None
-        tests = [_put_in(text, of_the_slot, job, self.attributes(row)) for row in self.rows]
+        tests = [_put_in(text, of_the_slot, job, self.attributes(row)) for row in self._in_order]
         if any(_UNKNOWN_SCOPE in test for test in tests):
             return None
         digits = ",".join(_DIGIT.format(test) for test in tests)
         return f"strcat({digits})" if len(digits) < limits.EXPRESSION else None
+
+
+@lru_cache(maxsize=1 << 13)
+def _digits(test: str, job: classads.Attributes, now: int) -> str | None:
+    digits = classads.judge(test, classads.compile_ad(job, now), None)
+    return digits if isinstance(digits, str) else None
 
 
 def _put_in(text: str, of_the_slot: bool, job: Ad, slot: Ad) -> str:

@@ -35,7 +35,6 @@ class Fit:
     diagnosis: Diagnosis
     fits: int
     takes: int
-    refuses: int
     kept_from: int
 
 
@@ -92,11 +91,22 @@ class Analyst:
             looked_up = self.inventory.table.job_names()
             if len(looked_up) != self._names_looked_up:
                 self._names_looked_up = len(looked_up)
-                self._names = tuple(looked_up | _OF_A_KIND)
+                self._names = tuple(looked_up | _OF_A_KIND | self._names_in_size_checks)
                 self._fits.clear()
                 key = self._key(job)
             self._fits[key] = fit
         return fit
+
+    @cached_property
+    def _names_in_size_checks(self) -> set[str]:
+        """They decide which units refuse a job, though matching may not get as far as to them."""
+        checks = self.inventory.table.expressions_named("withinresourcelimits")
+        return {name for scope, name in syntax.references_in(checks) if scope == "target"}
+
+    def refusing(self, job: Job) -> int:
+        """The units that suit it, and whose own policy is all that is in the way."""
+        is_too_wide = self.fit(job).diagnosis.reason
+        return 0 if is_too_wide else self.census(job).refuses
 
     def _key(self, job: Job) -> tuple[str | None, ...]:
         return (job.submitter, job.schedd, *map(job.ad.get, self._names))
@@ -120,8 +130,8 @@ class Analyst:
         room = census.room_for(job.nodes) if job.nodes > 1 else 1
         if 0 < room < job.nodes:
             reason = f"It needs {job.nodes:,} slots at once, and the pool has {room:,} that suit it"
-            return Fit(replace(diagnosis, verdict=Verdict.NEVER_FITS, reason=reason), 0, 0, 0, 0)
-        masks = (census.fits, census.takes, census.refuses, census.kept_from)
+            return Fit(replace(diagnosis, verdict=Verdict.NEVER_FITS, reason=reason), 0, 0, 0)
+        masks = (census.fits, census.takes, census.kept_from)
         return Fit(diagnosis, *(self._masks.setdefault(mask, mask) for mask in masks))
 
     def _may_depend_on_time(self, job: Job) -> bool:

@@ -107,7 +107,7 @@ class Inventory:
 
     def with_a_child_in(self, rows: int) -> int:
         # Adding to a run of ones carries into the row after it, if there is anything to add.
-        return self.as_they_are((rows & self._children) + self._children)
+        return ((rows & self._children) + self.present) & self.everything
 
     def machines_of(self, units: int) -> int:
         """One bit for each machine that has any of these units."""

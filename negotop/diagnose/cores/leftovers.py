@@ -45,7 +45,9 @@ class Leftovers:
             reasons |= dict.fromkeys(members(units & left), reason)
             left &= ~units
         for demand in demands:
-            refusing = demand.fit.refuses & left
+            if not left:
+                break
+            refusing = self._analyst.refusing(demand.first) & left
             if refusing:
                 reasons |= self._refusals(demand, refusing)
                 left ^= refusing

@@ -13,6 +13,7 @@ from negotop.engine.negotiation import Assignment, Negotiation
 from negotop.engine.rounds import Rotation, Rounds
 from negotop.engine.spins import Pass, serve
 from negotop.engine.stop_reasons import StopReasons
+from negotop.match.table import SlotTable
 from negotop.model.codes import Hold, Origin
 from negotop.model.observed import Account, Cycle, Group, Withheld
 from negotop.pool import caveats
@@ -32,6 +33,7 @@ class Decision(NamedTuple):
     rotation: Rotation  # all that the negotiator remembers for its next cycle, besides its accounts
     stop_reasons: StopReasons
     groundwork: Groundwork
+    table: SlotTable  # of the slots that were offered
 
 
 def negotiate(
@@ -79,7 +81,8 @@ def negotiate(
         withheld=tuple(_withheld(state, holds)),
         remarks=tuple(dict.fromkeys(remarks)),
     )
-    return Decision(cycle, state.assignments, rotation or {}, StopReasons(state), groundwork)
+    stops = StopReasons(state)
+    return Decision(cycle, state.assignments, rotation or {}, stops, groundwork, state.slots.table)
 
 
 def _accounts(state: Negotiation, pool: Pool, advertised: list[str]) -> tuple[Account, ...]:

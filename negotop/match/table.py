@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress, count, filterfalse
 
-from negotop.classad import syntax
+from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, Circular, Value
 from negotop.classad.variants import changed
 from negotop.match.clauses import Clauses
@@ -103,6 +103,18 @@ class SlotTable:
         except Circular:
             wanted = self.where(_REQUIREMENTS, _JOB, job, within)
             return self.where(_REQUIREMENTS, _SLOT, job, wanted)
+
+    def fit(self, job: Ad, slot: Ad) -> bool:
+        """As `classads.fit`. It is quicker for one of its own ads and a job like an earlier one."""
+        row = self._rows.get(id(slot))
+        if row is None or any(texts[row] != slot.get(name) for name, texts in self._extra.items()):
+            return classads.fit(job, slot, self.now)
+        return bool(self.fitting(job, 1 << row))
+
+    @cached_property
+    def _rows(self) -> dict[int, int]:
+        """By the identity of their ads."""
+        return {id(slot): row for row, slot in enumerate(self.slots)}
 
     def where(self, text: str, side: Side, job: Ad, within: int) -> int:
         """The slots, among those of `within`, for which the expression is true."""

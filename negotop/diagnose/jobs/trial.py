@@ -32,7 +32,7 @@ class Trial:
         self._stops = decision.stop_reasons
         self._groundwork = decision.groundwork
         self._assignments = decision.assignments
-        self.starts, self.slots, self.left = place(pool, decision.assignments)
+        self.starts, self.slots, self.left = place(pool, decision)
 
     def again_on(self, pool: Pool) -> "Trial":
         """For a pool that differs little from this one, which makes it quick."""

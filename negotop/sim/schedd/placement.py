@@ -5,7 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad, flag
-from negotop.engine.negotiation import Assignment
+from negotop.engine.cycle import Decision
 from negotop.engine.stop_reasons import JobKey, key_of
 from negotop.pool.slot_ads import is_claimed, is_partitionable, name_of
 from negotop.pool.state import Pool
@@ -21,7 +21,8 @@ class Placement(NamedTuple):
     left: Mapping[str, Ad]  # the same once those jobs are on them
 
 
-def place(pool: Pool, assignments: list[Assignment]) -> Placement:
+def place(pool: Pool, decision: Decision) -> Placement:
+    assignments = decision.assignments
     names = {name for each in assignments for name in (each.slot, *each.evicts)}
     named = zip(map(name_of, pool.slots), pool.slots, strict=True) if names else ()
     slots = {name: slot for name, slot in named if name in names}
@@ -30,7 +31,7 @@ def place(pool: Pool, assignments: list[Assignment]) -> Placement:
     queues = Queues()
     for queue in {queue_of(each.job) for each in assignments}:
         queues.idle[queue] = list(pool.idle[queue])
-    machines = MachinesForAMoment(list(slots.values()), pool.config, pool.now)
+    machines = MachinesForAMoment(list(slots.values()), pool.config, decision.table)
     claims = Claims(pool, machines, queues, Clock(pool.now), Random(0))
     for name, slot in slots.items():
         if is_claimed(slot) and not is_partitionable(slot):

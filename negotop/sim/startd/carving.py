@@ -82,9 +82,8 @@ def _rounded_up(asked: float, resource: str, parent: Ad) -> float:
     return min(rounded, max(asked, 1, number(parent, resource)))
 
 
-def carved(parent: Ad, job: Ad, name: str, now: int) -> tuple[Ad, Ad]:
+def carved(parent: Ad, job: Ad, sizes: dict[str, float], name: str, now: int) -> tuple[Ad, Ad]:
     """What the dynamic slot of that name does not inherit, and what is left of its parent."""
-    sizes = sizes_for(parent, job, now)
     cards_taken, cards_left = cards.divided(parent, job, sizes, now)
     left = {key: amount(number(parent, key) - size) for key, size in sizes.items()}
     child = {key: amount(size) for key, size in sizes.items()}

@@ -8,6 +8,7 @@ from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number
 from negotop.classad.variants import as_dict
 from negotop.engine.policy import Policy
+from negotop.match.table import SlotTable
 from negotop.pool.config.settings import Config
 from negotop.pool.empty_slots import unclaimed, without_children
 from negotop.pool.jobs import Job, charged_name
@@ -39,6 +40,7 @@ class Machines:
         self._retires_at: dict[str, float] = {}
         self._retiring: dict[str, None] = {}  # whose ads show retirement time left
         self._resuming: dict[str, Ad | None] = {}  # drains that end once the machine is empty
+        self._last_sizes: tuple[Ad, Ad, int, dict[str, float]] = {}, {}, now, {}
         self.openings = 0  # how often a slot or a machine has come free
         for slot in self._set_going(slots, now):
             name = name_of(slot)
@@ -57,10 +59,21 @@ class Machines:
     def accepts(self, name: str, job: Ad, now: int) -> bool:
         """The startd checks a claim for itself, without what the negotiator added to the ads."""
         slot = self.slots.get(name)
-        if slot is None or not classads.fit(job, slot, now):
+        if slot is None or not self._fit(job, slot, now):
             return False
-        sizes = carving.sizes_for(slot, job, now) if is_partitionable(slot) else {}
+        sizes = self._sizes_for(slot, job, now) if is_partitionable(slot) else {}
         return all(0 <= size <= number(slot, resource) for resource, size in sizes.items())
+
+    def _fit(self, job: Ad, slot: Ad, now: int) -> bool:
+        return classads.fit(job, slot, now)
+
+    def _sizes_for(self, slot: Ad, job: Ad, now: int) -> dict[str, float]:
+        """A claim that has been accepted is made next, so the last answer is kept."""
+        last_slot, last_job, then, sizes = self._last_sizes
+        if slot is not last_slot or job is not last_job or now != then:
+            sizes = carving.sizes_for(slot, job, now)
+            self._last_sizes = slot, job, now, sizes
+        return sizes
 
     def claim(self, name: str, job: Job, now: int) -> str:
         """Returns the claimed slot's name: a new dynamic one, if this slot is partitionable."""
@@ -69,7 +82,8 @@ class Machines:
             prefix, _, host = name.partition("@")
             names = (f"{prefix}_{n}@{host}" for n in count(1))
             own = next(free for free in names if free not in self.slots)
-            child, left = carving.carved(slot, job.ad, own, now)
+            sizes = self._sizes_for(slot, job.ad, now)
+            child, left = carving.carved(slot, job.ad, sizes, own, now)
             self._put(name, left)
             self._put(own, self._dynamic_slot(slot, child, job, now))
             name = own
@@ -167,6 +181,14 @@ class Machines:
 
 class MachinesForAMoment(Machines):
     """For claims that will never run, so a new dynamic slot needs only its name and its size."""
+
+    def __init__(self, slots: Sequence[Ad], config: Config, table: SlotTable) -> None:
+        """`table` is the one that made the matches, and so knows most answers already."""
+        super().__init__(slots, config, table.now)
+        self._table = table
+
+    def _fit(self, job: Ad, slot: Ad, now: int) -> bool:
+        return self._table.fit(job, slot)
 
     def _set_going(self, slots: Sequence[Ad], now: int) -> Iterable[Ad]:
         return slots

@@ -1,31 +1,53 @@
 """Many ads, read by attribute."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
+from operator import eq
 from typing import Any
 
 from negotop.classad.classads import Ad
-from negotop.classad.variants import Variant
+from negotop.classad.variants import VARIES, Variant, distinct
 
+ByName = dict[str, list[str | None]]
 _FIT_THE_CACHE = 128  # ads
-_get: Any = dict.get  # unbound, so that the loop over the ads runs in C
+_get: Any = dict.get  # unbound, so that a loop over the ads runs in C
 
 
-def columns_of(ads: Sequence[Ad], names: Iterable[str]) -> dict[str, list[str | None]]:
+def columns_of(ads: Sequence[Ad], names: Iterable[str]) -> ByName:
+    return ColumnReader(ads).read(names)
+
+
+class ColumnReader:
+    def __init__(self, ads: Sequence[Ad]) -> None:
+        self._has_variants = Variant in map(type, ads)
+        self._own = self._common = self._distinct = ads
+        if self._has_variants:
+            self._own = [ad.own if type(ad) is Variant else ad for ad in ads]
+            self._common = [ad.common if type(ad) is Variant else ad for ad in ads]
+            self._distinct = distinct(self._common)
+
+    def read(self, names: Iterable[str]) -> ByName:
+        if self._has_variants:
+            return {name: self._of_variants(name) for name in names}
+        return _of_dicts(self._own, names)
+
+    def _of_variants(self, name: str) -> list[str | None]:
+        texts = _texts(self._distinct, name)
+        first = next(texts)
+        if first != VARIES and all(map(eq, texts, repeat(first))):
+            return [first] * len(self._own)
+        return list(map(_get, self._own, repeat(name), _texts(self._common, name)))
+
+
+def _of_dicts(ads: Sequence[Ad], names: Iterable[str]) -> ByName:
     """Fetching an ad from memory is the dear part, so each is visited once for all the names."""
-    columns: dict[str, list[str | None]] = {name: [] for name in names}
+    columns: ByName = {name: [] for name in names}
     for start in range(0, len(ads) if columns else 0, _FIT_THE_CACHE):
         some = ads[start : start + _FIT_THE_CACHE]
-        if Variant in set(map(type, some)):
-            _add_variants(columns, some)
-            continue
         for name, column in columns.items():
-            column += map(_get, some, repeat(name))
+            column += _texts(some, name)
     return columns
 
 
-def _add_variants(columns: dict[str, list[str | None]], ads: Sequence[Ad]) -> None:
-    own = [ad.own if type(ad) is Variant else ad for ad in ads]
-    common = [ad.common if type(ad) is Variant else ad for ad in ads]
-    for name, column in columns.items():
-        column += map(_get, own, repeat(name), map(_get, common, repeat(name)))
+def _texts(ads: Iterable[Ad], name: str) -> Iterator[str | None]:
+    return map(_get, ads, repeat(name))

@@ -6,7 +6,7 @@ from itertools import compress, count
 from operator import ne, or_
 
 from negotop.classad.classads import Ad
-from negotop.classad.variants import Variant
+from negotop.classad.variants import VARIES, Variant
 
 # Given the opening of a line, such as `Cpus = `: the value that each rest of the line stands for.
 Values = Callable[[str], Mapping[str, str]]
@@ -81,7 +81,7 @@ class _Stencil:
     ) -> None:
         self.varies = varies
         is_worth_it = as_variants and varies.count(False) >= _PAYS_FOR_A_VARIANT
-        self._common = ad if is_worth_it else None
+        self._common = ad | dict.fromkeys(compress(ad, varies), VARIES) if is_worth_it else None
         self._ad = {} if is_worth_it else ad  # the last that was read, less what is common
         self._rests: tuple[str | None, ...] = (None,) * sum(varies)  # what filled its holes
         values = (values_after(_opening_of(line)) for line in compress(lines, varies))

@@ -9,12 +9,14 @@ from typing import Any
 
 from negotop.classad.classads import Ad
 
+VARIES = ""  # no attribute has this text
+
 
 class Variant(Mapping[str, str]):
     __slots__ = ("common", "own")
 
     def __init__(self, common: dict[str, str], own: dict[str, str]) -> None:
-        """`common` has all the names, and `own` has other texts for some of them."""
+        """`common` has all the names. Where it says VARIES, `own` has the text."""
         self.common = common
         self.own = own
 
@@ -49,17 +51,25 @@ def as_dict(ad: Ad) -> dict[str, str]:
 
 
 def changed(ad: Ad, changes: dict[str, str]) -> Ad:
-    """With these attributes set. A variant stays one, unless it gains a name."""
-    if type(ad) is Variant and changes.keys() <= ad.common.keys():
-        return Variant(ad.common, ad.own | changes)
+    """With these attributes set. A variant stays one if only its own attributes change."""
+    if type(ad) is Variant:
+        own = {name: text for name, text in changes.items() if ad.common.get(name) != text}
+        if own.keys() <= ad.own.keys():
+            return Variant(ad.common, ad.own | own)
     copy = as_dict(ad)
     copy.update(changes)
     return copy
 
 
+def distinct(ads: Sequence[Ad]) -> list[Ad]:
+    """Each object once."""
+    return list(dict(zip(map(id, ads), ads, strict=True)).values())
+
+
 def texts_in(ads: Sequence[Ad]) -> set[str]:
     """The values of all their attributes."""
-    variants = [ad for ad in ads if type(ad) is Variant]
-    samples = {(id(ad.common), *ad.own): ad for ad in variants}
-    parts = [ad.own if type(ad) is Variant else ad for ad in ads]
-    return set().union(*(ad.values() for ad in (*parts, *samples.values())))
+    own = [ad.own if type(ad) is Variant else ad for ad in ads]
+    common = distinct([ad.common for ad in ads if type(ad) is Variant])
+    texts: set[str] = set().union(*(ad.values() for ad in (*own, *common)))
+    texts.discard(VARIES)
+    return texts

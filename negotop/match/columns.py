@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
-from negotop.classad.columns import columns_of
+from negotop.classad.columns import ColumnReader
 from negotop.match.slot_kinds import Kinds
 from negotop.match.values import Sorted, sort_out
 
@@ -16,7 +16,7 @@ class Columns:
         self.size = len(slots)
         self.everyone = (1 << self.size) - 1
         self.now = now
-        self._slots = slots
+        self._reader = ColumnReader(slots)
         self._columns = dict(extra)
         self._texts: dict[str, set[str | None]] = {}
         self._references: dict[str, set[syntax.Reference]] = {}
@@ -30,7 +30,7 @@ class Columns:
 
     def gather(self, names: Iterable[str]) -> None:
         """Makes several columns in much less time than it takes to make each."""
-        self._columns |= columns_of(self._slots, set(names).difference(self._columns))
+        self._columns |= self._reader.read(set(names).difference(self._columns))
 
     def texts_of(self, name: str) -> set[str | None]:
         if name not in self._texts:

@@ -1,12 +1,13 @@
 """Sets of slots as plain integers: bit n stands for slot n."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
 # A mask is kept for every this many places in an order, which bounds memory on large pools.
 _STRIDE = 64
+_STRIDE_OF_A_LINE = 256  # it is cut far more often than it is walked
 _CUTS_KEPT = 64
 _FEW_VALUES = 64  # up to this many, a pass over bytes for each beats one over the slots
 _BITS_OF = [tuple(bit for bit in range(8) if octet >> bit & 1) for octet in range(256)]
@@ -78,17 +79,18 @@ def members(mask: int) -> Iterator[int]:
 class Order:
     """Slots in some order, able to give any leading part of it as a mask."""
 
-    def __init__(self, slots: Sequence[int]) -> None:
+    def __init__(self, slots: Sequence[int], stride: int = _STRIDE) -> None:
         self._slots = slots
+        self._stride = stride
         self._leading = [0]
         octets = bytearray(max(slots, default=0) // 8 + 1)
-        for start in range(0, len(slots), _STRIDE):
-            _set_bits(octets, slots[start : start + _STRIDE])
+        for start in range(0, len(slots), stride):
+            _set_bits(octets, slots[start : start + stride])
             self._leading.append(int.from_bytes(octets, "little"))
 
     def first(self, count: int) -> int:
-        nearest = round(count / _STRIDE)
-        start, end = sorted((nearest * _STRIDE, count))
+        nearest = round(count / self._stride)
+        start, end = sorted((nearest * self._stride, count))
         return self._leading[nearest] ^ mask_of(self._slots[start:end])
 
     def walk(self, mask: int) -> Iterator[int]:
@@ -108,7 +110,7 @@ class Order:
         return next(_among(reversed(self._stride_before(step)), mask))
 
     def _stride_before(self, step: int) -> Sequence[int]:
-        return self._slots[(step - 1) * _STRIDE : step * _STRIDE]
+        return self._slots[(step - 1) * self._stride : step * self._stride]
 
 
 def _among(slots: Iterable[int], mask: int) -> Iterator[int]:
@@ -121,17 +123,17 @@ def _among(slots: Iterable[int], mask: int) -> Iterator[int]:
 class NumberLine:
     """Slots sorted by a number, for answering `number OP threshold` without visiting them."""
 
-    def __init__(self, numbers: dict[int, float]) -> None:
-        slots = sorted(numbers, key=numbers.__getitem__)
-        self._numbers = list(map(numbers.__getitem__, slots))
-        self._order = Order(slots)
+    def __init__(self, slots: Iterable[int], number_of: Callable[[int], float]) -> None:
+        slots = self._in_order = sorted(slots, key=number_of)
+        self._number_of = number_of
+        self._order = Order(slots, _STRIDE_OF_A_LINE)
         self.slots = self._order.first(len(slots))
         # Jobs ask for many amounts, but most fall between the same few numbers.
         self._lowest = lru_cache(maxsize=_CUTS_KEPT)(self._order.first)
 
     def where(self, operator: str, threshold: float) -> int:
         cut = bisect_left if operator in ("<", ">=") else bisect_right
-        below = self._lowest(cut(self._numbers, threshold))
+        below = self._lowest(cut(self._in_order, threshold, key=self._number_of))
         return below if operator[0] == "<" else self.slots ^ below
 
     def equal_to(self, number: float) -> int:

@@ -144,7 +144,7 @@ def _samples(piece: Piece, operator: str, other: Piece, slots: int) -> dict[str 
     for mask in (*special, slots):
         own = mask & slots
         if own:
-            samples[_written(piece, piece.spread.texts[lowest(own)])] = own
+            samples[_written(piece, piece.spread.text_of(lowest(own)))] = own
             slots ^= own
     return samples
 

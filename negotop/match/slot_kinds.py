@@ -68,13 +68,7 @@ class Kinds:
         digits = test and _digits(test, tuple(job.items()), self._now)
         if not digits:
             return None
-        return reduce(or_, compress(self._in_order.values(), map(int, digits)), 0)
-
-    @cached_property
-    def _in_order(self) -> dict[Row, int]:
-        """The masks, sorted so that tables with the same kinds put the same test to the library."""
-        masks = dict(zip(self.rows, self.masks or (), strict=True))
-        return {row: masks[row] for row in sorted(masks, key=str)}
+        return reduce(or_, compress(self.masks or (), map(int, digits)), 0)
 
     def _test_of_all(self, text: str, of_the_slot: bool, job: Ad) -> str | None:
         """An expression of the job alone, which gives a 1 or a 0 for each kind, or an error."""
@@ -82,7 +76,7 @@ class Kinds:
         values = [value for row in self.rows for value in row if value is not None]
         if has_scopes or not all(map(syntax.is_literal, values)):
             return None
-        tests = [_put_in(text, of_the_slot, job, self.attributes(row)) for row in self._in_order]
+        tests = [_put_in(text, of_the_slot, job, self.attributes(row)) for row in self.rows]
         if any(_UNKNOWN_SCOPE in test for test in tests):
             return None
         digits = ",".join(_DIGIT.format(test) for test in tests)

@@ -34,14 +34,18 @@ class Gap(IntEnum):
 class Spread:
     """Many literals of one type, by slot."""
 
-    def __init__(self, texts: dict[int, str]) -> None:
-        self.texts = texts
+    def __init__(self, column: Sequence[str | None], slots: Sequence[int]) -> None:
+        self._column = column
+        self._slots = slots
+
+    def text_of(self, slot: int) -> str:
+        return self._column[slot] or UNDEFINED
 
     @cached_property
     def slots_by_text(self) -> dict[str, list[int]]:
         slots: dict[str, list[int]] = {}
-        for slot, text in self.texts.items():
-            slots.setdefault(text, []).append(slot)
+        for slot in self._slots:
+            slots.setdefault(self.text_of(slot), []).append(slot)
         return slots
 
     @cached_property
@@ -52,9 +56,10 @@ class Spread:
     @cached_property
     def line(self) -> NumberLine:
         """Only for numbers."""
-        numbers = {text: float(text) for text in set(self.texts.values())}
-        of_each = map(numbers.__getitem__, self.texts.values())
-        return NumberLine(dict(zip(self.texts, of_each, strict=True)))
+        texts = set(map(self._column.__getitem__, self._slots))
+        numbers: dict[str | None, float] = {text: float(text) for text in texts if text}
+        of_each = list(map(numbers.get, self._column, repeat(0.0)))
+        return NumberLine(self._slots, of_each.__getitem__)
 
     @cached_property
     def spellings(self) -> dict[str, list[str]]:
@@ -108,7 +113,7 @@ def extremes(values: Values, among: int) -> Iterator[tuple[float, int]]:
         if own and isinstance(piece, Numbers):
             spread = piece.spread
             for slot in (spread.line.lowest(own), spread.line.highest(own)):
-                yield float(spread.texts[slot]) + piece.added, slot
+                yield float(spread.text_of(slot)) + piece.added, slot
         elif own and isinstance(piece, str) and number_in(piece) is not None:
             yield float(piece), lowest(own)
             yield float(piece), own.bit_length() - 1
@@ -135,6 +140,9 @@ class _Type(IntEnum):
     OTHER = auto()
 
 
+_Groups = dict[str | None, str | _Type | None]  # by text
+
+
 def sort_out(column: Sequence[str | None], texts: Collection[str | None]) -> Sorted:
     """`texts` are the column's distinct ones."""
     groups = _groups(texts)
@@ -148,10 +156,7 @@ def sort_out(column: Sequence[str | None], texts: Collection[str | None]) -> Sor
     expressions = {}
     for group, slots in masks.items():
         if isinstance(group, _Type):
-            are_of_it = list(map(is_, map(groups.__getitem__, column), repeat(group)))
-            own = filter(None, compress(column, are_of_it))
-            by_slot = dict(zip(compress(count(), are_of_it), own, strict=True))
-            values[_standing_for(by_slot, group)] = slots
+            values[_standing_for(Spread(column, _having(column, groups, group)), group)] = slots
         elif group and (literal := as_literal(group)):
             add(values, literal, slots)
         elif group:
@@ -159,12 +164,18 @@ def sort_out(column: Sequence[str | None], texts: Collection[str | None]) -> Sor
     return Sorted(values, expressions, lacking)
 
 
-def _groups(texts: Collection[str | None]) -> dict[str | None, str | _Type | None]:
+def _having(column: Sequence[str | None], groups: _Groups, group: _Type) -> Sequence[int]:
+    if all(map(is_, groups.values(), repeat(group))):
+        return range(len(column))
+    return list(compress(count(), map(is_, map(groups.__getitem__, column), repeat(group))))
+
+
+def _groups(texts: Collection[str | None]) -> _Groups:
     """Each text stands for itself, unless there are many of its type."""
     by_type: dict[_Type, list[str]] = {each: [] for each in _Type}
     for text in filter(None, texts):
         by_type[_type_of(text)].append(text)
-    groups: dict[str | None, str | _Type | None] = {text: text for text in texts}
+    groups: _Groups = {text: text for text in texts}
     for each, alike in by_type.items():
         if len(alike) > (_MOST_EXPRESSIONS if each is _Type.OTHER else _ONE_BY_ONE):
             groups.update(dict.fromkeys(alike, each))
@@ -179,9 +190,9 @@ def _type_of(text: str) -> _Type:
     return _Type.STRING if PLAIN_STRING.fullmatch(text) else _Type.OTHER
 
 
-def _standing_for(texts: dict[int, str], of_type: _Type) -> Piece:
+def _standing_for(spread: Spread, of_type: _Type) -> Piece:
     if of_type is _Type.OTHER:
         return Gap.OPAQUE
     if of_type is _Type.STRING:
-        return Strings(Spread(texts))
-    return Numbers(Spread(texts), are_whole=of_type is _Type.WHOLE)
+        return Strings(spread)
+    return Numbers(spread, are_whole=of_type is _Type.WHOLE)

@@ -140,7 +140,7 @@ def test_string_functions_and_the_clock():
 
 @given(st.lists(st.integers(0, 20), min_size=1, max_size=150), st.integers(0, 20), st.randoms())
 def test_masks_over_an_order(numbers, threshold, random):
-    line, slots = NumberLine(dict(enumerate(numbers))), range(len(numbers))
+    line, slots = NumberLine(range(len(numbers)), numbers.__getitem__), range(len(numbers))
     assert list(members(line.where(">=", threshold))) == [
         n for n in slots if numbers[n] >= threshold
     ]

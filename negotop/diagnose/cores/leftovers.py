@@ -32,7 +32,7 @@ class Leftovers:
         self._analyst = analyst
         self._units = mask_of(left)
         self._lines = {
-            name: NumberLine({row: size[place] for row, size in left.items()})
+            name: _line_of({row: size[place] for row, size in left.items()})
             for place, name in enumerate(Size._fields)
         }
         self._enough: dict[tuple[str, float], int] = {}
@@ -105,6 +105,10 @@ class Leftovers:
             detail = f"it refuses every waiting job; {owner}'s fail `{clip(clause.text, 100)}`"
             reasons |= dict.fromkeys(members(rows), IdleReason(Idle.RESERVED, detail))
         return reasons
+
+
+def _line_of(amounts: Mapping[int, float]) -> NumberLine:
+    return NumberLine(amounts, amounts.__getitem__)
 
 
 def _fragmented(by_need: Mapping[float, int]) -> Iterator[tuple[IdleReason, int]]:

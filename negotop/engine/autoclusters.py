@@ -1,7 +1,8 @@
 """Autoclusters: jobs that agree on all that matchmaking could look at count as one kind."""
 
+import re
 from collections.abc import Iterable, Sequence
-from itertools import filterfalse
+from itertools import count, filterfalse
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, string
@@ -30,6 +31,8 @@ _NEVER = {
     "pelicanpluginversion",
 }
 _REMOVED = "REMOVE_SIGNIFICANT_ATTRIBUTES"
+# Most values are numbers or strings, and the negotiator does not look into lists.
+_names_nothing = re.compile(r'\{|(?:\d+|"[^"]*")\Z').match
 
 
 def names_looked_up(visible: Sequence[Ad], policy: Policy, job_names: set[str]) -> set[str]:
@@ -38,7 +41,7 @@ def names_looked_up(visible: Sequence[Ad], policy: Policy, job_names: set[str]) 
     names = {name for _, name in syntax.references(policy.job_constraint or "")}
     texts = texts_in(slots)
     maybe: dict[str, set[str]] = {}
-    for text in (*policy.expressions, *filter(_could_name_one, filterfalse(str.isdecimal, texts))):
+    for text in (*policy.expressions, *filterfalse(_names_nothing, texts)):
         for scope, name in syntax.references(text):
             if scope == "target":
                 names.add(name)
@@ -50,12 +53,6 @@ def names_looked_up(visible: Sequence[Ad], policy: Policy, job_names: set[str]) 
         if any(in_policy or not users.isdisjoint(slot.values()) for slot in lacking):
             names.add(name)
     return names & job_names
-
-
-def _could_name_one(text: str) -> bool:
-    """Most are strings, and the negotiator does not look into lists."""
-    is_string = text[0] == text[-1] == '"' and text.count('"') == 2
-    return not (is_string or text[0] == "{")
 
 
 def asked_for(looked_up: set[str], negotiator: Config) -> set[str]:
@@ -111,21 +108,24 @@ class Autoclusters:
     def __init__(self, significant: set[str], looked_up: set[str]) -> None:
         self._significant = tuple(sorted(significant))
         self._insignificant = looked_up - significant - {"owner", "clusterid", "procid"}
-        self._numbers: dict[_Values, int] = {}
+        self._numbers = count()
+        # By the values that have been read of a job: its number, or else the names to read next.
+        self._next: dict[_Values, int | tuple[str, ...]] = {}
         self._further: dict[tuple[object, ...], tuple[str, ...]] = {}
 
     def of(self, job: Ad) -> int:
         """A number that jobs share if they agree on what is significant, and all it refers to."""
         seen = names = self._significant
         values: _Values = ()
-        while names:
+        while True:
             values += tuple(map(job.get, names))
-            number = self._numbers.get(values)
-            if number is not None:
-                return number
-            names = self._named_by(values, seen)
+            following = self._next.get(values)
+            if following is None:
+                following = self._next[values] = self._named_by(values, seen) or next(self._numbers)
+            if isinstance(following, int):
+                return following
+            names = following
             seen += names
-        return self._numbers.setdefault(values, len(self._numbers))
 
     def _named_by(self, values: _Values, seen: tuple[str, ...]) -> tuple[str, ...]:
         """Those that are not yet seen. Jobs differ mostly in whole numbers, which name nothing."""

@@ -127,12 +127,13 @@ class Offering:
             return Hold.MAX_JOBS_RUNNING
         return Hold.CURBED if self._is_curbed else None
 
-    def left_waiting(self, submitter: str) -> Iterator[tuple[Job, int, Hold | None]]:
-        """Each job with its autocluster, and with what kept it from being tried, if anything."""
+    def left_waiting(self, submitter: str) -> Iterator[tuple[list[Job], int, Hold | None]]:
+        """Like jobs with their autocluster, and what kept them from being tried, if anything."""
         kept_back, stop = self._never_tried(submitter), self._stop
         untried = {each.autocluster: hold for hold, requests in kept_back for each in requests}
-        for job, autocluster, hold in self.queues[submitter]:
-            yield job, autocluster, hold or stop or untried.get(autocluster)
+        for run in self.queues[submitter]:
+            hold = run.hold or stop or untried.get(run.autocluster)
+            yield run.jobs[run.taken :], run.autocluster, hold
 
     def withheld(self, submitter: str) -> Iterator[Withheld]:
         """Of the jobs that still wait, those that the negotiator never got to try."""

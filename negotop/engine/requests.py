@@ -74,11 +74,8 @@ class Queue:
     def __len__(self) -> int:
         return sum([len(run.jobs) - run.taken for run in self._runs])
 
-    def __iter__(self) -> Iterator[tuple[Job, int, Hold | None]]:
-        """Each job with its autocluster and its hold."""
-        for run in self._runs:
-            for job in run.jobs[run.taken :] if run.taken else run.jobs:
-                yield job, run.autocluster, run.hold
+    def __iter__(self) -> Iterator[Run]:
+        return iter(self._runs)
 
     def by_hold(self) -> Counter[Hold | None]:
         counts: Counter[Hold | None] = Counter()

@@ -38,23 +38,26 @@ class StopReasons:
 
     def __init__(self, state: Negotiation) -> None:
         self._state = state
-        self._queues: dict[tuple[str, str], dict[str, tuple[int, Hold | None]]] = {}
+        self._queues: dict[tuple[str, str], dict[str, StopReason]] = {}
 
     def of(self, job: Job) -> StopReason:
         queue = (job.submitter, job.schedd)
         if queue not in self._queues:
             self._queues[queue] = self._left_waiting(*queue)
-        if job.id not in self._queues[queue]:
-            return _NOT_STOPPED
-        autocluster, hold = self._queues[queue][job.id]
-        limits = string(job.ad, "concurrencylimits")
-        rejection = self._state.last_rejection.get((*queue, autocluster))
-        full = self._state.concurrency.full(limits) if limits else ()
-        return StopReason(autocluster, hold, rejection, full)
+        stop = self._queues[queue].get(job.id, _NOT_STOPPED)
+        if stop is _NOT_STOPPED or "concurrencylimits" not in job.ad:
+            return stop
+        limits = string(job.ad, "concurrencylimits") or ""
+        return stop._replace(full=self._state.concurrency.full(limits))
 
-    def _left_waiting(self, submitter: str, schedd: str) -> dict[str, tuple[int, Hold | None]]:
+    def _left_waiting(self, submitter: str, schedd: str) -> dict[str, StopReason]:
         offering = self._state.schedds.get(schedd)
         if not offering or submitter not in offering.queues:
             return {}
-        waiting = offering.left_waiting(submitter)
-        return {job.id: (autocluster, hold) for job, autocluster, hold in waiting}
+        stops = {}
+        for jobs, autocluster, hold in offering.left_waiting(submitter):
+            rejection = self._state.last_rejection.get((submitter, schedd, autocluster))
+            stop = StopReason(autocluster, hold, rejection)
+            for job in jobs:
+                stops[job.id] = stop
+        return stops

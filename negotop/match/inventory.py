@@ -23,7 +23,7 @@ from negotop.pool.slot_ads import (
     is_dynamic,
     is_free,
     is_partitionable,
-    machine_of,
+    machine_in,
     name_of,
     parent_name,
     refilled,
@@ -44,6 +44,7 @@ class Unit(NamedTuple):
     machine: str
     slot: Ad
     children: list[Ad]
+    name: str  # of the slot
 
 
 class _State(NamedTuple):
@@ -142,19 +143,23 @@ class Inventory:
 def _units(slots: Iterable[Ad]) -> list[Unit]:
     """Those of one machine together. A dynamic slot whose parent has no ad stands alone."""
     units: dict[str, Unit] = {}
+
+    def add(slot: Ad, name: str) -> None:
+        units[name] = Unit(machine_in(name), slot, [], name)
+
     dynamic = []
     for slot in slots:
         if is_dynamic(slot):
             dynamic.append(slot)
         else:
-            units[name_of(slot)] = Unit(machine_of(slot), slot, [])
+            add(slot, name_of(slot))
     for slot in dynamic:
         name = name_of(slot)
         parent = units.get(parent_name(name))
         if parent:
             parent.children.append(slot)
         else:
-            units[name] = Unit(machine_of(slot), slot, [])
+            add(slot, name)
     return sorted(units.values(), key=lambda unit: unit.machine)
 
 

@@ -26,8 +26,11 @@ def is_claimed(slot: Ad) -> bool:
 
 def machine_of(slot: Ad) -> str:
     """Its startd. A host that runs several, as pilots do, counts once for each."""
-    name = name_of(slot)
-    return name.partition("@")[2] or name
+    return machine_in(name_of(slot))
+
+
+def machine_in(slot_name: str) -> str:
+    return slot_name.partition("@")[2] or slot_name
 
 
 def is_free(slot: Ad) -> bool:
@@ -95,6 +98,7 @@ def parent_name(slot_name: str) -> str:
     return f"{stem}{at}{host}" if at and stem and tail.isdecimal() else slot_name
 
 
+@lru_cache(maxsize=1 << 10)
 def amount(value: float) -> str:
     """A number as ClassAd text, whole where it can be."""
     return str(int(value)) if value == int(value) else repr(value)
@@ -107,11 +111,14 @@ def children_by_parent(slots: Iterable[Ad]) -> dict[str, list[Ad]]:
     return children
 
 
-def _total(slots: list[Ad], name: str) -> float:
-    texts = [slot.get(name, "0") for slot in slots]
+@lru_cache(maxsize=1 << 10)
+def _total(texts: tuple[str, ...], least: float | None) -> str:
+    """Machines of one model are carved in few ways."""
     if "".join(texts).isdecimal():
-        return sum(map(float, texts))
-    return sum(number({"size": text}, "size") for text in texts)
+        whole = sum(map(float, texts))
+    else:
+        whole = sum(number({"size": text}, "size") for text in texts)
+    return amount(whole if least is None else max(whole, least))
 
 
 def refilled(parent: Ad, children: list[Ad]) -> dict[str, str]:
@@ -121,10 +128,9 @@ def refilled(parent: Ad, children: list[Ad]) -> dict[str, str]:
     totals = {}
     for name in resources(parent):
         if name in parent:
-            whole = _total(parts, name)
-            if len(sound) == len(children):  # the ad of a new dynamic slot may be on its way
-                whole = max(whole, number(parent, f"totalslot{name}"))
-            totals[name] = amount(whole)
+            # The ad of a new dynamic slot may be on its way.
+            least = number(parent, f"totalslot{name}") if len(sound) == len(children) else None
+            totals[name] = _total(tuple([slot.get(name, "0") for slot in parts]), least)
     return totals | cards.pooled(parent, sound) if sound else totals
 
 

@@ -11,7 +11,6 @@ from negotop.diagnose.jobs.trial import Trial
 from negotop.engine.stop_reasons import key_of
 from negotop.model.causes import Gate
 from negotop.model.codes import Idle
-from negotop.pool.slot_ads import name_of
 
 
 class FreeRoom:
@@ -21,7 +20,7 @@ class FreeRoom:
         out_of_use = inventory.draining | inventory.offline | inventory.broken
         units = inventory.free & ~reduce(or_, self.hidden.values(), out_of_use)
         self._packing = Packing(inventory, units)
-        self._rows = {name_of(inventory.units[row].slot): row for row in self._packing.left}
+        self._rows = {inventory.units[row].name: row for row in self._packing.left}
         unplaced = self._make_starts(gates.trials.next, stopped)
         self._packing.spread(each for each in unplaced if each.cause.gate is Gate.START)
         self._packing.spread(each for each in unplaced if each.cause.gate is not Gate.START)

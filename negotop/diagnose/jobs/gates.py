@@ -19,6 +19,7 @@ from negotop.pool.jobs import Job
 from negotop.pool.tries import tries_of
 
 _FAILURES = 2  # one may be bad luck
+_BEHIND_OTHERS = (Cause.QUEUED, Cause.OVER_SHARE)
 
 
 class Gates:
@@ -48,11 +49,14 @@ class Gates:
         fault = self._fault_of_everyone or self.faults.of_submitters.get(job.submitter)
         if fault and fault.gate < cause.gate:
             return fault
-        return (self.logged_limit(job) if cause.gate >= Gate.ORDER else None) or cause
+        limit = self.logged_limit(job)
+        return limit if limit and cause.gate >= Gate.ORDER else cause
 
     def logged_limit(self, job: Job) -> Cause | None:
         """Without the negotiator's config the engine knows of no limit, but a log may show one."""
-        limit = None if self._pool.has_config else self.faults.limits.get(job.submitter)
+        if self._pool.has_config:
+            return None
+        limit = self.faults.limits.get(job.submitter)
         is_exempt = limit is Cause.CONCURRENCY_LIMIT and "concurrencylimits" not in job.ad
         return None if is_exempt else limit
 
@@ -71,25 +75,24 @@ class Gates:
         if key in trial.starts or key in trial.refused_claims:
             return self._of_a_start(job, trial)
         alike = (fit, trial.stop(job), job.ad.get("projectname"), self._beyond.read_of(job))
-        if alike not in self._judges:
-            lasting = self.lasting_cause(job, fit)
-            self._judges[alike] = lasting or self.withholding.trial_for(job, fit)
-        judge = self._judges[alike]
-        if isinstance(judge, Cause):
+        judge = self._judges.get(alike)
+        if not judge:
+            judge = self.lasting_cause(job, fit) or self.withholding.trial_for(job, fit)
+            self._judges[alike] = judge
+        if not isinstance(judge, Trial):
             return judge
         if judge is not trial and key in judge.starts:
             return Cause.SCHEDD_LIMIT
-        return self._of_the_room(job, fit) or self._among_rivals(job, fit, judge)
+        return self._of_the_room(job, fit) or self._among_rivals(job, fit, judge, trial)
 
-    def _among_rivals(self, job: Job, fit: Fit, trial: Trial) -> Cause:
+    def _among_rivals(self, job: Job, fit: Fit, trial: Trial, usual: Trial) -> Cause:
         """Those ahead of it are no cause if they would leave it room, and the room stays idle."""
         alike = (fit, trial, trial.stop(job))
-        if alike not in self._rivalries:
-            self._rivalries[alike] = self.rivalry.cause_of(job, fit, trial)
-        cause = self._rivalries[alike]
-        if cause not in (Cause.QUEUED, Cause.OVER_SHARE):
+        cause = self._rivalries.get(alike)
+        if not cause:
+            cause = self._rivalries[alike] = self.rivalry.cause_of(job, fit, trial)
+        if cause not in _BEHIND_OTHERS:
             return cause
-        usual = self.trials.of(job)
         if trial is usual:
             return Cause.OVERDUE if self.missed_leftovers(job, fit) else cause
         leftovers = self.rivalry.leftovers(job, fit, trial) if usual.hold_on(job) else []
@@ -146,9 +149,11 @@ class Gates:
         return nodes_kept(self._pool)
 
     def _of_the_room(self, job: Job, fit: Fit) -> Cause | None:
-        kept = self.nodes_kept.get(key_of(job), 0)
-        is_short_of_nodes = fit.diagnosis.free + kept < job.nodes
-        return OF_A_VERDICT.get(fit.diagnosis.verdict, Cause.BUSY if is_short_of_nodes else None)
+        cause = OF_A_VERDICT.get(fit.diagnosis.verdict)
+        if cause:
+            return cause
+        wanted = job.nodes - self.nodes_kept[key_of(job)] if job.parallel else 1
+        return Cause.BUSY if fit.diagnosis.free < wanted else None
 
     def _of_a_start(self, job: Job, trial: Trial) -> Cause:
         """The engine would match it. "Nothing stops it" must be earned."""

@@ -30,6 +30,8 @@ class MissedStarts:
         self.interval_knob = max(_GAPS, key=pool.config.number)
         self.interval = max(1, pool.config.number(self.interval_knob))
         self._settling = _TO_CLAIM + len(pool.slots) / _SLOTS_A_SECOND
+        self._last_began = pool.last_cycle or pool.now - self.interval
+        self._is_observed = pool.reality is Reality.OBSERVED
 
     @cached_property
     def seen_by(self) -> float:
@@ -64,15 +66,10 @@ class MissedStarts:
         return -(self.next_cycle_in or 0) > self._settling + self.interval
 
     def has_had_a_cycle(self, job: Job) -> bool:
-        return self._pool.reality is Reality.OBSERVED and status_since(job) < self._last_began
-
-    @property
-    def _last_began(self) -> float:
-        return self._pool.last_cycle or self._pool.now - self.interval
+        return self._is_observed and status_since(job) < self._last_began
 
     def chance_of(self, job: Job, slot: Ad, trial: Trial) -> Chance:
-        is_new_room = number(slot, "enteredcurrentstate") >= self._last_began
-        if is_new_room or not self.has_had_a_cycle(job):
+        if not self.has_had_a_cycle(job) or number(slot, "enteredcurrentstate") >= self._last_began:
             return Chance.FIRST
         both_since = max(_free_since(slot) or inf, self._offered_since(job))
         if both_since >= self.seen_by or job.submitter in self._moving:

@@ -7,7 +7,6 @@ from negotop.match.census import Census
 from negotop.match.masks import mask_of, members
 from negotop.model.causes import Cause
 from negotop.pool.jobs import Job
-from negotop.pool.slot_ads import name_of
 
 
 class Rivalry:
@@ -60,7 +59,7 @@ class Rivalry:
         if (fit, trial) not in self._leftovers:
             inventory = self._analyst.inventory
             matched = fit.fits & inventory.divisible & ~self._units_won(trial).get(None, 0)
-            names = (name_of(inventory.units[row].slot) for row in members(matched))
+            names = (inventory.units[row].name for row in members(matched))
             self._leftovers[fit, trial] = [name for name in names if trial.leaves_room(job, name)]
         return self._leftovers[fit, trial]
 
@@ -68,7 +67,7 @@ class Rivalry:
         if trial not in self._won:
             rows: dict[str | None, list[int]] = {}
             for row, unit in self._analyst.inventory.units.items():
-                match = trial.match_of.get(name_of(unit.slot))
+                match = trial.match_of.get(unit.name)
                 rows.setdefault(match.submitter if match else None, []).append(row)
             self._won[trial] = {who: mask_of(each) for who, each in rows.items()}
         return self._won[trial]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from negotop.classad import classads
-from negotop.classad.classads import flag, number
+from negotop.classad.classads import number
 from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.diagnose.jobs.turn_limits import TurnLimits, is_starved
 from negotop.engine.cycle import Decision, negotiate
@@ -32,7 +32,7 @@ class Trial:
         self._stops = decision.stop_reasons
         self._groundwork = decision.groundwork
         self._assignments = decision.assignments
-        self.starts, self.slots, self.left = place(pool, decision)
+        self.starts, self.slots, self.left, self._awake = place(pool, decision)
 
     def again_on(self, pool: Pool) -> "Trial":
         """For a pool that differs little from this one, which makes it quick."""
@@ -47,8 +47,7 @@ class Trial:
     @cached_property
     def matched(self) -> dict[JobKey, str]:
         """The slot of each job that gets a match of its own, to a machine that is awake."""
-        awake = (each for each in self._assignments if not flag(self.slots[each.slot], "offline"))
-        return {key_of(each.job): each.slot for each in awake}
+        return {key_of(each.job): each.slot for each in self._awake}
 
     @cached_property
     def refused_claims(self) -> dict[JobKey, str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from negotop.classad.classads import Ad, flag
 from negotop.engine.cycle import Decision
+from negotop.engine.negotiation import Assignment
 from negotop.engine.stop_reasons import JobKey, key_of
 from negotop.pool.slot_ads import is_claimed, is_partitionable, name_of
 from negotop.pool.state import Pool
@@ -19,6 +20,7 @@ class Placement(NamedTuple):
     starts: dict[JobKey, str]  # each job's slot: by its match, or on what a match leaves over
     before: Mapping[str, Ad]  # the matched slots, by name
     left: Mapping[str, Ad]  # the same once those jobs are on them
+    awake: list[Assignment]  # the matches that can be claimed
 
 
 def place(pool: Pool, decision: Decision) -> Placement:
@@ -40,4 +42,4 @@ def place(pool: Pool, decision: Decision) -> Placement:
     waiting = set(map(key_of, queues))
     placed = {key_of(each.job): each.slot for each in assignments} | claims.placed
     starts = {key: slot for key, slot in placed.items() if key not in waiting}
-    return Placement(starts, slots, machines.slots)
+    return Placement(starts, slots, machines.slots, assignments)

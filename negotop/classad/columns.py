@@ -6,7 +6,7 @@ from operator import eq
 from typing import Any
 
 from negotop.classad.classads import Ad
-from negotop.classad.variants import VARIES, Variant, distinct
+from negotop.classad.variants import VARIES, Variant, layouts_of
 
 ByName = dict[str, list[str | None]]
 _FIT_THE_CACHE = 128  # ads
@@ -18,23 +18,27 @@ def columns_of(ads: Sequence[Ad], names: Iterable[str]) -> ByName:
 
 
 class ColumnReader:
+    """An attribute that none of the ads varies is not fetched from each."""
+
     def __init__(self, ads: Sequence[Ad]) -> None:
-        self._has_variants = Variant in map(type, ads)
-        self._own = self._common = self._distinct = ads
-        if self._has_variants:
+        self._own = self._common = self._dicts = ads
+        self._layouts: list[Ad] = []  # each `common` of the variants, once
+        if Variant in map(type, ads):
             self._own = [ad.own if type(ad) is Variant else ad for ad in ads]
             self._common = [ad.common if type(ad) is Variant else ad for ad in ads]
-            self._distinct = distinct(self._common)
+            self._dicts = [ad for ad in ads if type(ad) is not Variant]
+            self._layouts = layouts_of(ads)
 
     def read(self, names: Iterable[str]) -> ByName:
-        if self._has_variants:
+        if self._layouts:
             return {name: self._of_variants(name) for name in names}
         return _of_dicts(self._own, names)
 
     def _of_variants(self, name: str) -> list[str | None]:
-        texts = _texts(self._distinct, name)
-        first = next(texts)
-        if first != VARIES and all(map(eq, texts, repeat(first))):
+        first, *others = set(_texts(self._layouts, name))
+        if first == VARIES and not others:
+            return list(_texts(self._own, name))
+        if not others and all(map(eq, _texts(self._dicts, name), repeat(first))):
             return [first] * len(self._own)
         return list(map(_get, self._own, repeat(name), _texts(self._common, name)))
 

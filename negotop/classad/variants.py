@@ -21,10 +21,11 @@ class Variant(Mapping[str, str]):
         self.own = own
 
     def get(self, name: str, default: Any = None) -> Any:
-        return self.own.get(name) or self.common.get(name, default)
+        text = self.common.get(name)
+        return default if text is None else text or self.own[name]
 
     def __getitem__(self, name: str) -> str:
-        return self.own.get(name) or self.common[name]
+        return self.common[name] or self.own[name]
 
     def __contains__(self, name: object) -> bool:
         return name in self.common
@@ -61,15 +62,14 @@ def changed(ad: Ad, changes: dict[str, str]) -> Ad:
     return copy
 
 
-def distinct(ads: Sequence[Ad]) -> list[Ad]:
-    """Each object once."""
-    return list(dict(zip(map(id, ads), ads, strict=True)).values())
+def layouts_of(ads: Sequence[Ad]) -> list[Ad]:
+    """What the variants among them have in common, once for each layout."""
+    return list({id(ad.common): ad.common for ad in ads if type(ad) is Variant}.values())
 
 
 def texts_in(ads: Sequence[Ad]) -> set[str]:
     """The values of all their attributes."""
     own = [ad.own if type(ad) is Variant else ad for ad in ads]
-    common = distinct([ad.common for ad in ads if type(ad) is Variant])
-    texts: set[str] = set().union(*(ad.values() for ad in (*own, *common)))
+    texts: set[str] = set().union(*(ad.values() for ad in (*own, *layouts_of(ads))))
     texts.discard(VARIES)
     return texts

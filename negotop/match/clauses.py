@@ -55,7 +55,7 @@ class Clauses:
         return values
 
     def _at_one_call(self, question: Question, kinds: Kinds) -> Values | None:
-        if not _QUICKER_SINGLY < len(kinds.rows) <= FEW:
+        if len(kinds.rows) <= _QUICKER_SINGLY:
             return None
         true = kinds.passing(question.text, question.side is Side.SLOT, question.attributes)
         if true is None:

@@ -107,7 +107,7 @@ class Inventory:
         return (rows << 1) & self.everything
 
     def with_a_child_in(self, rows: int) -> int:
-        # Adding to a run of ones carries into the row after it, if there is anything to add.
+        # A unit's real slots are a run of ones, so adding any child carries into its emptied row.
         return ((rows & self._children) + self.present) & self.everything
 
     def machines_of(self, units: int) -> int:

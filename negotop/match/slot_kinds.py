@@ -59,7 +59,7 @@ class Kinds:
 
         Setting two ads against each other costs many times more than the evaluation does.
         """
-        if not all(map(syntax.is_literal, job.values())):
+        if not self.masks or not all(map(syntax.is_literal, job.values())):
             return None
         key = (text, of_the_slot, tuple(job))
         if key not in self._tests:
@@ -68,7 +68,7 @@ class Kinds:
         digits = test and _digits(test, tuple(job.items()), self._now)
         if not digits:
             return None
-        return reduce(or_, compress(self.masks or (), map(int, digits)), 0)
+        return reduce(or_, compress(self.masks, map(int, digits)), 0)
 
     def _test_of_all(self, text: str, of_the_slot: bool, job: Ad) -> str | None:
         """An expression of the job alone, which gives a 1 or a 0 for each kind, or an error."""

@@ -157,3 +157,29 @@ def test_any_number_of_kinds_of_slot(kinds):
     table = SlotTable(slots, 0)
     fitting = table.where('regexp("1$", TARGET.Name)', Side.JOB, {}, table.everyone)
     assert list(members(fitting)) == [n for n in range(2 * kinds) if n % kinds % 10 == 1]
+
+
+def test_a_pair_is_judged_by_the_slots_own_ad_and_not_by_what_the_table_adds():
+    slots = [
+        {"requirements": "false"},
+        {"requirements": "true"},
+        {"requirements": "TARGET.Prio > 0"},
+    ]
+    table = SlotTable(slots, 0, {"requirements": ["true", "true", "TARGET.Prio > 0"]})
+    job = {"requirements": "true"}
+    assert table.fitting({**job, "prio": "1"}, table.everyone) == table.everyone
+    assert [table.fit(job, slot) for slot in slots] == [False, True, False]
+    assert not table.fit(job, {**slots[1], "requirements": "false"})
+
+
+def test_a_condition_that_two_tests_set_in_different_slots_is_judged_for_each():
+    table = SlotTable([{"a": "TARGET.X > 1", "b": "true"}, {"a": "true", "b": "TARGET.X > 1"}], 0)
+    assert [table.where(name, Side.SLOT, {"x": "0"}, 0b11) for name in "ab"] == [0b10, 0b01]
+
+
+def test_tables_with_other_kinds_of_slot_share_no_verdicts():
+    text, job = "stringListMember(Site, TARGET.Sites)", {"sites": '"a,b"'}
+    for sites in ("abcde", "edcba", "cdefg"):
+        slots = [{"site": f'"{site}"'} for site in sites]
+        passing = SlotTable(slots, 0).where(text, Side.SLOT, job, 0b11111)
+        assert passing == expected(text, Side.SLOT, job, slots)

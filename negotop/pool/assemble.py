@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad, number, string
-from negotop.classad.columns import columns_of
+from negotop.classad.columns import ByName, columns_of
 from negotop.errors import NegotopError
 from negotop.model import versions
 from negotop.model.codes import Reality
@@ -34,6 +34,8 @@ from negotop.readable import listing
 _LATEST_TIME = 2**33
 _NUMBERS = ("ClusterId", "ProcId", "IdleJobs", "Priority")
 _PLAIN_OF_A_JOB = ("ClusterId", "ProcId", "JobStatus", "JobUniverse")
+_NEEDED_OF_A_JOB = ("ClusterId", "ProcId", "Requirements", "User")
+_CHECKED_OF_A_JOB = (*_PLAIN_OF_A_JOB, "ServerTime", "GlobalJobId")
 _NAMING_A_SUBMITTER = (
     "jobuniverse",
     "wantparallelscheduling",
@@ -47,18 +49,17 @@ _RESPELT = re.compile(r'\d+\.\d*|"\d+"')
 
 def assemble(dumps: Dumps, source: str) -> Pool:
     accounts = unnumbered(dumps.accounts or [])
-    _require(source, "slot", dumps.slots, "Name", "Requirements")
-    _require(source, "job", dumps.jobs, "ClusterId", "ProcId", "Requirements", "User")
-    _require(source, "submitter", dumps.submitters or [], "Name", "IdleJobs")
-    _require(source, "schedd", dumps.schedds, "Name")
-    _require(source, "userprio", accounts, "Name", "Priority")
-    _require_plain(source, dumps)
+    of_slots = _require(source, "slot", dumps.slots, ("Name", "Requirements"), ("Cpus",))
+    of_jobs = _require(source, "job", dumps.jobs, _NEEDED_OF_A_JOB, _CHECKED_OF_A_JOB)
+    _require(source, "submitter", dumps.submitters or [], ("Name", "IdleJobs"))
+    _require(source, "schedd", dumps.schedds, ("Name",))
+    _require(source, "userprio", accounts, ("Name", "Priority"))
+    _require_plain(source, of_jobs, of_slots)
 
     remarks = [*dumps.remarks, *_assumptions(dumps)]
-    slots = cards.all_inlined(once_each(dumps.slots, "slot", _name, remarks))
-    advertised = once_each(dumps.submitters or [], "submitter", _name_and_schedd, remarks)
-    submitters = tuple(map(submitter_from, advertised))
-    jobs = _jobs(once_each(dumps.jobs, "job", _job_id, remarks), submitters)
+    slots = cards.all_inlined(once_each(dumps.slots, "slot", of_slots["name"], remarks))
+    submitters = _submitters(dumps.submitters or [], remarks)
+    jobs = _jobs(once_each(dumps.jobs, "job", _job_ids(of_jobs), remarks), submitters)
     if dumps.submitters is None:
         submitters = count_submitters(jobs, slots)
     elif dumps.by_stock_tools:
@@ -118,16 +119,15 @@ def _last_cycle(accounts: list[Ad]) -> int | None:
     return int(max((each for each in updates if each < _LATEST_TIME), default=0)) or None
 
 
-def _name(ad: Ad) -> str:
-    return ad["name"]
+def _submitters(ads: list[Ad], remarks: list[str]) -> tuple[SubmitterAd, ...]:
+    keys = [(ad["name"], ad.get("scheddname")) for ad in ads]
+    return tuple(map(submitter_from, once_each(ads, "submitter", keys, remarks)))
 
 
-def _name_and_schedd(ad: Ad) -> tuple[str, str | None]:
-    return ad["name"], ad.get("scheddname")
-
-
-def _job_id(ad: Ad) -> tuple[str, ...]:
-    return ad.get("globaljobid") or ad["user"], ad["clusterid"], ad["procid"]
+def _job_ids(of_jobs: ByName) -> list[tuple[str | None, ...]]:
+    pairs = zip(of_jobs["globaljobid"], of_jobs["user"], strict=True)
+    origins = [global_id or user for global_id, user in pairs]
+    return list(zip(origins, of_jobs["clusterid"], of_jobs["procid"], strict=True))
 
 
 def _assumptions(dumps: Dumps) -> Iterator[str]:
@@ -196,8 +196,11 @@ def _schedds(
     return {name: reader.read(name, ads[name], queues[name]) for name in sorted({*ads, *queues})}
 
 
-def _require(source: str, kind: str, ads: list[Ad], *names: str) -> None:
-    columns = columns_of(ads, map(str.lower, names))
+def _require(
+    source: str, kind: str, ads: list[Ad], names: Sequence[str], others: Sequence[str] = ()
+) -> ByName:
+    """Returns their columns, and those of the `others`, which an ad may lack."""
+    columns = columns_of(ads, map(str.lower, (*names, *others)))
     for name in names:
         numeric = name in _NUMBERS
         texts = set(columns[name.lower()])
@@ -213,19 +216,19 @@ def _require(source: str, kind: str, ads: list[Ad], *names: str) -> None:
             ad = ads[place]
             called = string(ad, "name") or string(ad, "globaljobid") or f"number {place + 1}"
             raise NegotopError(f"{source}: the {kind} ad {called} {fault}")
+    return columns
 
 
-def _require_plain(source: str, dumps: Dumps) -> None:
+def _require_plain(source: str, of_jobs: ByName, of_slots: ByName) -> None:
     """The tools write these as whole numbers, but an export may not."""
-    columns = columns_of(dumps.jobs, map(str.lower, (*_PLAIN_OF_A_JOB, "ServerTime")))
     for name in _PLAIN_OF_A_JOB:
-        for text in filter(None, set(columns[name.lower()])):
+        for text in filter(None, set(of_jobs[name.lower()])):
             if _RESPELT.fullmatch(text):
                 raise NegotopError(f"{source}: a job ad has {name} = {text}, not a whole number")
-    for text in filter(None, set(columns["servertime"])):
+    for text in filter(None, set(of_jobs["servertime"])):
         if text.isdecimal() and len(text) > len(str(_LATEST_TIME)):
             raise NegotopError(f"{source}: a job ad has ServerTime = {text}, not in seconds")
-    if any(ad.get("cpus", "").startswith('"') for ad in dumps.slots):
+    if any(text.startswith('"') for text in filter(None, set(of_slots["cpus"]))):
         raise NegotopError(f"{source}: a slot ad has Cpus in quotes")
 
 

@@ -1,7 +1,7 @@
 """Holds the parts of a pool against each other, since each was saved by a command of its own."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 
@@ -15,11 +15,8 @@ from negotop.readable import count, listing, short
 _HEARD = ("lastheardfrom", "servertime")
 
 
-def once_each(
-    ads: list[Ad], kind: str, key: Callable[[Ad], Hashable], remarks: list[str]
-) -> list[Ad]:
-    """Of ads that describe one thing, the newest."""
-    keys = list(map(key, ads))
+def once_each(ads: list[Ad], kind: str, keys: Sequence[Hashable], remarks: list[str]) -> list[Ad]:
+    """Of ads that describe one thing, the newest. `keys` say which thing each describes."""
     if len(set(keys)) == len(ads):
         return ads
     newest: dict[Hashable, Ad] = {}

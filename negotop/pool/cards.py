@@ -49,7 +49,7 @@ def pooled(parent: Ad, children: Iterable[Ad]) -> dict[str, str]:
     }
 
 
-def divided(parent: Ad, job: Ad, sizes: dict[str, float], now: int) -> tuple[Ad, Ad]:
+def divided(parent: Ad, job: Ad, sizes: dict[str, float], now: int) -> tuple[dict[str, str], Ad]:
     """The lists of the dynamic slot that is carved for a job, and what is left of the parent's."""
     taken, left = {}, {}
     for name in lists_in(parent):

@@ -283,9 +283,11 @@ class Claims:
 
     def _next_job(self, queue: QueueName, slot: str, after: Job | None) -> Job | None:
         """The submitter's first idle job that fits, and has the same concurrency limits."""
+        jobs: Iterable[Job] = self._queues.idle.get(queue, [])
+        if not jobs:
+            return None
         ad = self._machines.slots[slot]
         limits = wanted_limits(after.ad if after else ad)
-        jobs: Iterable[Job] = self._queues.idle.get(queue, [])
         if is_partitionable(ad):
             if limits or number(ad, "cpus") <= 0:
                 return None

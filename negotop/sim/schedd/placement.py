@@ -1,6 +1,6 @@
 """What the schedds make of one cycle's matches, at once: the jobs that they start, and where."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from random import Random
 from typing import NamedTuple
 
@@ -23,6 +23,11 @@ class Placement(NamedTuple):
     awake: list[Assignment]  # the matches that can be claimed
 
 
+class _StoppedClock(Clock):
+    def after(self, seconds: float, action: Callable[[], None]) -> None:
+        """Nothing comes after the moment, so nothing is kept for then."""
+
+
 def place(pool: Pool, decision: Decision) -> Placement:
     assignments = decision.assignments
     names = {name for each in assignments for name in (each.slot, *each.evicts)}
@@ -34,7 +39,7 @@ def place(pool: Pool, decision: Decision) -> Placement:
     for queue in {queue_of(each.job) for each in assignments}:
         queues.idle[queue] = list(pool.idle[queue])
     machines = MachinesForAMoment(list(slots.values()), pool.config, decision.table)
-    claims = Claims(pool, machines, queues, Clock(pool.now), Random(0))
+    claims = Claims(pool, machines, queues, _StoppedClock(pool.now), Random(0))
     for name, slot in slots.items():
         if is_claimed(slot) and not is_partitionable(slot):
             claims.adopt(Occupant(("", ""), pool.now, None, [name]), 1, is_counted=True)

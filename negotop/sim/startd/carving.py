@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from math import ceil
 
+from msgspec import Struct
+
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number
 from negotop.classad.variants import changed
@@ -40,23 +42,40 @@ def claimed(slot: Ad, job: Job, now: int) -> Ad:
     return ad
 
 
-def sizes_for(parent: Ad, job: Ad, now: int) -> dict[str, float]:
-    """Of the dynamic slot that the job would get."""
+class Cut(Struct, frozen=True):
+    """A job's part of a partitionable slot, by resource."""
+
+    sizes: dict[str, float]  # of the dynamic slot that it would get
+    room: dict[str, float]  # before it
+
+    @property
+    def is_possible(self) -> bool:
+        return all(0 <= size <= self.room[name] for name, size in self.sizes.items())
+
+
+def cut_for(parent: Ad, job: Ad, now: int) -> Cut:
     if consumption.has_policy(parent):
-        return consumption.consumed(job, parent, now)
+        sizes = consumption.consumed(job, parent, now)
+        return Cut(sizes, {name: number(parent, name) for name in sizes})
+    room = _room_in(parent)
     sizes = {}
-    for name in resources(parent):
-        if name in parent:
-            asked = _asked(job, name, parent, now)
-            sizes[name] = _rounded_up(asked, name, parent) if name in _QUANTA else asked
-    return sizes
+    for name, left in room.items():
+        asked = _asked(job, name, parent, now)
+        sizes[name] = _rounded_up(asked, _QUANTA[name], left) if name in _QUANTA else asked
+    return Cut(sizes, room)
+
+
+def sizes_for(parent: Ad, job: Ad, now: int) -> dict[str, float]:
+    return cut_for(parent, job, now).sizes
+
+
+def _room_in(parent: Ad) -> dict[str, float]:
+    return {name: number(parent, name) for name in resources(parent) if name in parent}
 
 
 def small_enough(parent: Ad, jobs: Iterable[Job]) -> Iterator[Job]:
     """Passes over those that plainly ask for more than the partitionable slot has left."""
-    left = [
-        (f"request{name}", number(parent, name)) for name in resources(parent) if name in parent
-    ]
+    left = [(f"request{name}", most) for name, most in _room_in(parent).items()]
     for job in jobs:
         for request, most in left:
             asked = job.ad.get(request, "")
@@ -73,34 +92,32 @@ def _asked(job: Ad, resource: str, parent: Ad, now: int) -> float:
     return classads.as_number(classads.evaluate(f"MY.Request{resource}", job, parent, now)) or 0
 
 
-def _rounded_up(asked: float, resource: str, parent: Ad) -> float:
+def _rounded_up(asked: float, step: int, left: float) -> float:
     """To a whole number of steps, but not past what is left."""
-    step = _QUANTA[resource]
     rounded = max(1, ceil(asked / step)) * step
-    if rounded == asked:
-        return rounded
-    return min(rounded, max(asked, 1, number(parent, resource)))
+    return rounded if rounded <= left else min(rounded, max(asked, 1, left))
 
 
-def carved(parent: Ad, job: Ad, sizes: dict[str, float], name: str, now: int) -> tuple[Ad, Ad]:
+def carved(parent: Ad, job: Ad, cut: Cut, name: str, now: int) -> tuple[Ad, Ad]:
     """What the dynamic slot of that name does not inherit, and what is left of its parent."""
-    cards_taken, cards_left = cards.divided(parent, job, sizes, now)
-    left = {key: amount(number(parent, key) - size) for key, size in sizes.items()}
-    child = {key: amount(size) for key, size in sizes.items()}
-    child |= cards_taken
+    child, cards_left = cards.divided(parent, job, cut.sizes, now)
+    left = {"numdynamicslots": _counted(parent, 1), **cards_left}
+    for resource, size in cut.sizes.items():
+        child[resource] = amount(size)
+        left[resource] = amount(cut.room[resource] - size)
     child |= {"name": syntax.quote(name), "slottype": '"Dynamic"'}
     child |= {"dynamicslot": "true", "partitionableslot": "false"}
-    return child, changed(parent, {**left, **cards_left, **_counted(parent, 1)})
+    return child, changed(parent, left)
 
 
 def returned(parent: Ad, child: Ad) -> Ad:
-    names = (name for name in resources(parent) if name in parent)
-    sizes = {name: amount(number(parent, name) + number(child, name)) for name in names}
-    return {**parent, **sizes, **cards.pooled(parent, [child]), **_counted(parent, -1)}
+    sizes = {name: amount(left + number(child, name)) for name, left in _room_in(parent).items()}
+    count = {"numdynamicslots": _counted(parent, -1)}
+    return {**parent, **sizes, **cards.pooled(parent, [child]), **count}
 
 
-def _counted(parent: Ad, more: int) -> Ad:
-    return {"numdynamicslots": amount(max(0, number(parent, "numdynamicslots") + more))}
+def _counted(parent: Ad, more: int) -> str:
+    return amount(max(0, number(parent, "numdynamicslots") + more))
 
 
 def rolled_up(parent: Ad, children: list[Ad]) -> Ad:

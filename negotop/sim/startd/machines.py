@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import count
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number
@@ -24,6 +23,7 @@ from negotop.pool.slot_ads import (
     running_calendar,
 )
 from negotop.sim.startd import carving, closing
+from negotop.sim.startd.carving import Cut
 from negotop.sim.startd.folding import Folding
 
 
@@ -40,7 +40,7 @@ class Machines:
         self._retires_at: dict[str, float] = {}
         self._retiring: dict[str, None] = {}  # whose ads show retirement time left
         self._resuming: dict[str, Ad | None] = {}  # drains that end once the machine is empty
-        self._last_sizes: tuple[Ad, Ad, int, dict[str, float]] = {}, {}, now, {}
+        self._last_cut: tuple[Ad, Ad, int, Cut] = {}, {}, now, Cut({}, {})
         self.openings = 0  # how often a slot or a machine has come free
         for slot in self._set_going(slots, now):
             name = name_of(slot)
@@ -61,35 +61,38 @@ class Machines:
         slot = self.slots.get(name)
         if slot is None or not self._fit(job, slot, now):
             return False
-        sizes = self._sizes_for(slot, job, now) if is_partitionable(slot) else {}
-        return all(0 <= size <= number(slot, resource) for resource, size in sizes.items())
+        return not is_partitionable(slot) or self._cut_for(slot, job, now).is_possible
 
     def _fit(self, job: Ad, slot: Ad, now: int) -> bool:
         return classads.fit(job, slot, now)
 
-    def _sizes_for(self, slot: Ad, job: Ad, now: int) -> dict[str, float]:
+    def _cut_for(self, slot: Ad, job: Ad, now: int) -> Cut:
         """A claim that has been accepted is made next, so the last answer is kept."""
-        last_slot, last_job, then, sizes = self._last_sizes
+        last_slot, last_job, then, cut = self._last_cut
         if slot is not last_slot or job is not last_job or now != then:
-            sizes = carving.sizes_for(slot, job, now)
-            self._last_sizes = slot, job, now, sizes
-        return sizes
+            cut = carving.cut_for(slot, job, now)
+            self._last_cut = slot, job, now, cut
+        return cut
 
     def claim(self, name: str, job: Job, now: int) -> str:
         """Returns the claimed slot's name: a new dynamic one, if this slot is partitionable."""
         slot = self.slots[name]
         if is_partitionable(slot):
-            prefix, _, host = name.partition("@")
-            names = (f"{prefix}_{n}@{host}" for n in count(1))
-            own = next(free for free in names if free not in self.slots)
-            sizes = self._sizes_for(slot, job.ad, now)
-            child, left = carving.carved(slot, job.ad, sizes, own, now)
+            own = self._free_name_under(name)
+            child, left = carving.carved(slot, job.ad, self._cut_for(slot, job.ad, now), own, now)
             self._put(name, left)
             self._put(own, self._dynamic_slot(slot, child, job, now))
             name = own
         else:
             self._put(name, carving.claimed(slot, job, now))
         self._retires_at[name] = now
+        return name
+
+    def _free_name_under(self, parent: str) -> str:
+        prefix, _, host = parent.partition("@")
+        place = 1
+        while (name := f"{prefix}_{place}@{host}") in self.slots:
+            place += 1
         return name
 
     def _dynamic_slot(self, parent: Ad, own: Ad, job: Job, now: int) -> Ad:

@@ -141,7 +141,10 @@ def status_since(job: Job) -> float:
 
 
 def waited(job: Job, now: int) -> float | None:
-    since = status_since(job)
+    return time_since(status_since(job), now)
+
+
+def time_since(since: float, now: int) -> float | None:
     return max(0, now - since) if since and now else None
 
 

@@ -1,9 +1,9 @@
 """Gives every core, GPU and megabyte of the pool to a submitter, or to one cause of idleness."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from operator import attrgetter
+from collections.abc import Iterator
+from itertools import chain, groupby
+from operator import attrgetter, mul
 
 from msgspec.structs import replace
 
@@ -19,7 +19,7 @@ from negotop.match.masks import members
 from negotop.model.capacity import Backlog, Capacity, Machine, Portion, ResourceUse
 from negotop.model.codes import Idle
 from negotop.pool.draining import drain_in_words
-from negotop.pool.jobs import Job, cores_of, jobs_in, waited
+from negotop.pool.jobs import Job, cores_of, jobs_in, status_since, time_since
 from negotop.pool.slot_ads import (
     broken_by,
     charged_user,
@@ -35,24 +35,30 @@ from negotop.pool.state import Pool
 _BETWEEN_JOBS = "it is claimed and runs nothing, or a job is starting or leaving"
 _NO_AD = "the collector has no ad for the slot, as when a job is starting or leaving"
 _likeness = attrgetter("holder", "cause", "detail", "gpu_cause")
+_ByCause = defaultdict[Idle | None, float]
 
 
 def capacity_of(gates: Gates, stopped: list[Stopped], age: float) -> Capacity:
     analyst, free_room = gates.analyst, FreeRoom(gates, stopped)
     machines = tuple(_Surveyor(analyst, free_room).machines())
-    portions = [portion for machine in machines for portion in machine.portions]
+    cores: _ByCause = defaultdict(float)
+    gpus: _ByCause = defaultdict(float)
+    memory: _ByCause = defaultdict(float)
     running: defaultdict[str, float] = defaultdict(float)
     stranded: defaultdict[str, float] = defaultdict(float)
-    for portion in portions:
+    for portion in chain.from_iterable(machine.portions for machine in machines):
+        cores[portion.cause] += portion.cores
+        gpus[portion.gpu_cause or portion.cause] += portion.gpus
+        memory[portion.cause] += portion.memory
         if portion.short_of and portion.cores:
             stranded[portion.short_of] += portion.cores
         elif portion.holder and not portion.cause:
             running[portion.holder] += portion.cores
     return Capacity(
         age=age,
-        cores=_use(map(attrgetter("cause", "cores"), portions)),
-        gpus=_use((each.gpu_cause or each.cause, each.gpus) for each in portions),
-        memory=_use(map(attrgetter("cause", "memory"), portions)),
+        cores=_use(cores),
+        gpus=_use(gpus),
+        memory=_use(memory),
         short_of=tuple(sorted(stranded, key=stranded.__getitem__, reverse=True)),
         running=dict(running),
         backlogs=_backlogs(analyst.pool),
@@ -69,10 +75,7 @@ def _weighs_cores(pool: Pool) -> bool:
     return is_by_cores and pool.config.flag("NEGOTIATOR_USE_SLOT_WEIGHTS")
 
 
-def _use(amounts: Iterable[tuple[Idle | None, float]]) -> ResourceUse:
-    totals: defaultdict[Idle | None, float] = defaultdict(float)
-    for cause, amount in amounts:
-        totals[cause] += amount
+def _use(totals: _ByCause) -> ResourceUse:
     idle = {cause: totals[cause] for cause in Idle if totals[cause]}
     return ResourceUse(running=totals[None], idle=idle)
 
@@ -80,16 +83,16 @@ def _use(amounts: Iterable[tuple[Idle | None, float]]) -> ResourceUse:
 def _backlogs(pool: Pool) -> dict[str, Backlog]:
     counts: defaultdict[str, int] = defaultdict(int)
     cores: defaultdict[str, float] = defaultdict(float)
-    waits: defaultdict[str, list[float]] = defaultdict(list)
+    dates: defaultdict[str, list[float]] = defaultdict(list)
     for (submitter, _), jobs in pool.idle.items():
-        counts[submitter] += sum(map(jobs_in, jobs))
-        cores[submitter] += sum(jobs_in(job) * cores_of(job) for job in jobs)
-        known = (waited(job, pool.now) for job in jobs)
-        waits[submitter] += [seconds for seconds in known if seconds is not None]
+        sizes = list(map(jobs_in, jobs))
+        counts[submitter] += sum(sizes)
+        cores[submitter] += sum(map(mul, sizes, map(cores_of, jobs)))
+        dates[submitter] += filter(None, map(status_since, jobs))
     return {
         name: Backlog(
             jobs=jobs,
-            longest=max(waits[name], default=None),
+            longest=time_since(min(dates[name], default=0), pool.now),
             cores=cores[name],
         )
         for name, jobs in counts.items()
@@ -118,20 +121,23 @@ class _Surveyor:
             return
         yield from map(self._whole, unit.children)
         yield from _unadvertised(unit)
-        if not is_free(unit.slot) or self._out_of_use(unit.slot):
+        if self._free_room.has(row):
+            yield from self._free(row, _short(unit.name))
+        elif not is_free(unit.slot) or self._out_of_use(unit.slot):
             yield self._whole(unit.slot)
-        elif row in self._hidden_by:
-            reason = IdleReason(
-                Idle.EXCLUDED, f"{self._hidden_by[row]} hides it from the negotiator"
-            )
-            yield _idle(unit.slot, reason, Size.of_slot(unit.slot))
         else:
-            *given, (reason, left) = self._free_room.of(row)
-            for piece in given:
-                yield _idle(unit.slot, *piece)
-            if left.cpus or left.gpus or left.memory:
-                gpu_cause = self._free_room.of_spare_gpus(row) if left.gpus else None
-                yield _idle(unit.slot, reason, left, gpu_cause)
+            detail = f"{self._hidden_by[row]} hides it from the negotiator"
+            yield _idle(
+                _short(unit.name), IdleReason(Idle.EXCLUDED, detail), Size.of_slot(unit.slot)
+            )
+
+    def _free(self, row: int, slot: str) -> list[Portion]:
+        *given, (reason, left) = self._free_room.of(row)
+        portions = [_idle(slot, *piece) for piece in given]
+        if left.cpus or left.gpus or left.memory:
+            gpu_cause = self._free_room.of_spare_gpus(row) if left.gpus else None
+            portions.append(_idle(slot, reason, left, gpu_cause))
+        return portions
 
     def _whole(self, slot: Ad) -> Portion:
         holder, cause, detail = charged_user(slot), None, ""
@@ -142,7 +148,7 @@ class _Surveyor:
                 state = _kept_for(self._kept[name_of(slot)])
             cause, detail, _ = state or IdleReason(Idle.BETWEEN_JOBS, pause)
         cores, gpus, memory = number(slot, "cpus", 1), number(slot, "gpus"), number(slot, "memory")
-        return Portion(_short_name(slot), 1, holder, cause, cores, gpus, memory, detail)
+        return Portion(_short(name_of(slot)), 1, holder, cause, cores, gpus, memory, detail)
 
     def _out_of_use(self, slot: Ad) -> IdleReason | None:
         if is_draining(slot):
@@ -166,7 +172,7 @@ def _unadvertised(unit: Unit) -> Iterator[Portion]:
     cores = _missing(unit, "cpus") if is_partitionable(unit.slot) else 0
     if cores >= 1:
         size = Size(cores, _missing(unit, "memory"), 0, _missing(unit, "gpus"))
-        yield _idle(unit.slot, IdleReason(Idle.BETWEEN_JOBS, _NO_AD), size)
+        yield _idle(_short(unit.name), IdleReason(Idle.BETWEEN_JOBS, _NO_AD), size)
 
 
 def _missing(unit: Unit, resource: str) -> float:
@@ -176,23 +182,14 @@ def _missing(unit: Unit, resource: str) -> float:
     return max(0, number(unit.slot, f"totalslot{resource}") - known)
 
 
-def _short_name(slot: Ad) -> str:
-    return name_of(slot).partition("@")[0]
+def _short(slot_name: str) -> str:
+    return slot_name.partition("@")[0]
 
 
-def _idle(slot: Ad, reason: IdleReason, size: Size, gpu_cause: Idle | None = None) -> Portion:
-    return Portion(
-        slot=_short_name(slot),
-        slots=1,
-        holder=None,
-        cause=reason.cause,
-        cores=size.cpus,
-        gpus=size.gpus,
-        memory=size.memory,
-        detail=reason.detail,
-        gpu_cause=gpu_cause,
-        short_of=reason.short_of,
-    )
+def _idle(slot: str, reason: IdleReason, size: Size, gpu_cause: Idle | None = None) -> Portion:
+    cause, detail, short_of = reason
+    cores, memory, _, gpus = size
+    return Portion(slot, 1, None, cause, cores, gpus, memory, detail, gpu_cause, short_of)
 
 
 def _merged(portions: list[Portion]) -> tuple[Portion, ...]:

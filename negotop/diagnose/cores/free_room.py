@@ -30,6 +30,10 @@ class FreeRoom:
         self._reasons = leftovers.reasons(unplaced)
         self._gpu_reasons = leftovers.reasons([each for each in unplaced if each.size.gpus])
 
+    def has(self, row: int) -> bool:
+        """Whether the unit is free, in service, and not hidden from the negotiator."""
+        return row in self._packing.left
+
     def of(self, row: int) -> list[tuple[IdleReason, Size]]:
         """The free part of a unit that is in service, piece by piece. The last is what is left."""
         rest = (self._reasons.get(row, self._otherwise), self._packing.left[row])

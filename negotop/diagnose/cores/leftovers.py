@@ -8,7 +8,7 @@ from operator import or_
 
 from negotop.diagnose.cores.packing import IdleReason, Size, UnplacedJobs
 from negotop.match.analysis import Analyst
-from negotop.match.masks import NumberLine, mask_of, members
+from negotop.match.masks import NumberLine, mask_of, members, without
 from negotop.match.objections import refusals
 from negotop.model.codes import Idle
 from negotop.readable import clip, listing, quantity, resource_name, short
@@ -83,10 +83,10 @@ class Leftovers:
             has_the_rest = takes
             for resource in _BESIDE_CORES:
                 enough = self._with(resource, getattr(size, resource))
-                short[resource] |= has_cores & has_the_rest & ~enough
+                short[resource] |= without(has_cores & has_the_rest, enough)
                 has_the_rest &= enough
-            only_cores[size.cpus] |= has_the_rest & ~has_cores
-            cores_too[size.cpus] |= takes & ~has_cores
+            only_cores[size.cpus] |= without(has_the_rest, has_cores)
+            cores_too[size.cpus] |= takes ^ has_cores
             if size.gpus:  # there are enough, but not of the kind that it asks for
                 short["gpus"] |= has_cores & has_the_rest
             else:

@@ -173,8 +173,10 @@ def test_a_pair_is_judged_by_the_slots_own_ad_and_not_by_what_the_table_adds():
 
 
 def test_a_condition_that_two_tests_set_in_different_slots_is_judged_for_each():
-    table = SlotTable([{"a": "TARGET.X > 1", "b": "true"}, {"a": "true", "b": "TARGET.X > 1"}], 0)
-    assert [table.where(name, Side.SLOT, {"x": "0"}, 0b11) for name in "ab"] == [0b10, 0b01]
+    fails, holds = "TARGET.X > 1", "TARGET.X < 1"
+    slots = [{"a": fails, "b": fails}, {"a": holds, "b": holds}, {"a": fails, "b": holds}]
+    table = SlotTable(slots, 0)
+    assert [table.where(name, Side.SLOT, {"x": "0"}, 0b111) for name in "ab"] == [0b010, 0b110]
 
 
 def test_tables_with_other_kinds_of_slot_share_no_verdicts():

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
-from negotop.classad.columns import ColumnReader
+from negotop.classad.columns import reader_of
 from negotop.match.slot_kinds import Kinds
 from negotop.match.values import Sorted, sort_out
 
@@ -16,7 +16,7 @@ class Columns:
         self.size = len(slots)
         self.everyone = (1 << self.size) - 1
         self.now = now
-        self._reader = ColumnReader(slots)
+        self._reader = reader_of(slots)
         self._columns = dict(extra)
         self._texts: dict[str, set[str | None]] = {}
         self._references: dict[str, set[syntax.Reference]] = {}

@@ -33,7 +33,7 @@ class _Group(Struct, frozen=True):
     """Which conditions go together. A function often reads a list that few jobs agree on."""
 
     amounts: frozenset[str]  # that they name
-    caller: Side | None  # whose they are, if they call a function
+    caller: Side | None  # whose they are, if they name none and call a function
 
 
 class _Sieve(Struct, frozen=True):
@@ -57,12 +57,14 @@ class Sieves:
 
     def where(self, tests: tuple[Test, ...], job: Ad, within: int) -> int:
         """The slots that pass all. Dear conditions come last, and see only those that are left."""
+        everyone = self._everyone
         in_doubt = []
         for sieve in self._sieves.get(tests) or self._make(tests):
             memo = sieve.memo
             passed = memo.answers.get(memo.key_of(job)) or self._sift(sieve, job, 0)
-            if passed.slots is not self._everyone:
-                within = passed.slots if within is self._everyone else within & passed.slots
+            slots = passed.slots
+            if slots is not everyone:
+                within = slots if within is everyone else within & slots
                 if not within:
                     return 0
             if passed.in_doubt:
@@ -129,7 +131,7 @@ class Sieves:
 
 def _group_of(condition: str, side: Side) -> _Group:
     amounts = _AMOUNTS.intersection(name for _, name in syntax.references(condition))
-    return _Group(amounts, side if syntax.functions(condition) else None)
+    return _Group(amounts, side if syntax.functions(condition) and not amounts else None)
 
 
 def _unfolded(text: str, side: Side, columns: Columns) -> dict[str, int]:

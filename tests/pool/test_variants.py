@@ -57,7 +57,8 @@ def test_a_change_shows_in_the_copy_alone(ads, dicts, name):
     copy = changed(ads[-1], {name: "99"})
     assert copy == {**dicts[-1], name: "99"}
     assert copy.get(name) == "99"
-    assert columns_of([ads[-1], copy], [name]) == {name: [dicts[-1].get(name), "99"]}
+    column = columns_of([copy, *[ads[-1]] * 20], [name])[name]
+    assert column == ["99", *[dicts[-1].get(name)] * 20]
     assert ads[-1] == dicts[-1]
 
 

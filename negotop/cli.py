@@ -106,6 +106,7 @@ def _terminate(signum: int, _: object) -> NoReturn:
 def main(words: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, _terminate)
     gc.set_threshold(limits.YOUNG_OBJECTS)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy would start one for each core, to no use
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if words is None else words

@@ -6,7 +6,7 @@ from datetime import datetime
 
 UNKNOWN = "?"
 UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}  # of time, as people type them
-MARKS = {"fault": "✖", "warning": "▲", "info": "•"}
+MARKS = {"fault": "✖", "warning": "▲", "info": "•", "change": "◆"}
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 

@@ -49,6 +49,7 @@ def pytest_configure():
 def clean_surroundings(tmp_path_factory, monkeypatch):
     time.tzset()  # the C library keeps any zone that the test before set
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
+    monkeypatch.setenv("NEGOTOP_RECORDING", "")  # this machine may run the service
     monkeypatch.delenv("STATE_DIRECTORY", raising=False)
 
 
@@ -71,6 +72,7 @@ idle_room = unpacked("idle-room")
 cases_25 = unpacked("cases-25")
 days = unpacked("days")
 field = unpacked("field")
+incident = unpacked("incident")
 knobs = unpacked("knobs")
 sites = unpacked("sites")
 tickets = unpacked("tickets")

@@ -17,10 +17,10 @@ from negotop.errors import NegotopError
 from negotop.readable import clip
 
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z_][\w.]*)\s*=(?![?!=])\s*(.*\S)\s*", re.ASCII)
-_NAME = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)
+NAME = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)
 # Most values need no check: a plain number, a string with no escapes, or a list of those.
 _SIMPLE = r'(?:"[^"\\\0]{0,5000}+"|(?:[1-9][0-9]{0,17}+|0)(?:\.[0-9]{1,30}+)?)'
-_is_plain = re.compile(rf"{_SIMPLE}|\{{ {_SIMPLE}(?:,{_SIMPLE}){{0,199}}+ \}}").fullmatch
+is_plain = re.compile(rf"{_SIMPLE}|\{{ {_SIMPLE}(?:,{_SIMPLE}){{0,199}}+ \}}").fullmatch
 _BANNER = re.compile(r"\s*(?:-- |#|All queues are empty|$)")
 _TABLE = re.compile(
     r"Last Priority Update|\s*(?:User )?Name\s{2,}|\s*OWNER\s+BATCH_NAME|\s*Group\s{2,}"
@@ -45,7 +45,7 @@ class _Lines(dict[str, tuple[str, str]]):
     def __missing__(self, line: str) -> tuple[str, str]:
         spelt, _, text = line.partition(" = ")
         name = self._names.get(spelt)
-        if name and _is_plain(text):
+        if name and is_plain(text):
             self[line] = pair = (name, text)
             return pair
         found = _ASSIGNMENT.fullmatch(line)
@@ -76,7 +76,7 @@ class _Values(dict[str, str]):
         self._lines = lines
 
     def __missing__(self, rest: str) -> str:
-        self[rest] = value = rest if _is_plain(rest) else self._lines[self._opening + rest][1]
+        self[rest] = value = rest if is_plain(rest) else self._lines[self._opening + rest][1]
         return value
 
 
@@ -269,7 +269,7 @@ class JsonAds:
         )
         if key not in self._known:
             text = json_expression(value)
-            problem = classads.fault(text) if _NAME.fullmatch(name) else "this is no attribute name"
+            problem = classads.fault(text) if NAME.fullmatch(name) else "this is no attribute name"
             if problem:
                 raise ValueError(f"{clip(name, 40)}: {problem}")
             self._known[key] = (name.lower(), text)

@@ -8,7 +8,7 @@ from typing import NoReturn
 from msgspec.structs import replace
 
 from negotop import limits
-from negotop.commands.inputs import Inputs
+from negotop.commands.inputs import Inputs, with_the_services_recording
 from negotop.commands.options import InputOptions, add_companions
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.opening import Reach
@@ -23,9 +23,11 @@ from negotop.pipeline.sources.enricher import PoolSource
 from negotop.pipeline.sources.recorded import alarm_of
 from negotop.readable import span, stamp
 from negotop.store.recording import LOG, Recording
+from negotop.words.changes import change_lines
 from negotop.words.health import checkup_of
 
 _ENOUGH = 24 * limits.MB  # of the log's end; HTCondor's two default files hold 20
+_NEWS = 3600  # seconds for which a change is worth a word
 _SKEW = 300  # seconds
 _FOR_THE_POOL = 0.6  # of the time limit
 
@@ -57,7 +59,7 @@ def run(options: Options) -> NoReturn:
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(options.timeout)
     try:
-        checkup = _examine(Inputs(options), options)
+        checkup = _examine(Inputs(with_the_services_recording(options)), options)
     except _TimeIsUp:
         raise NegotopError(f"no answer in {options.timeout} s; --timeout allows more") from None
     finally:
@@ -78,7 +80,17 @@ def _examine(inputs: Inputs, options: Options) -> Checkup:
     if not isinstance(recording, Recording) or recording.source != LOG or not len(recording):
         raise NegotopError(f"{recording.name} is not one recording that has a real pool's cycles")
     latest = explain_stored(recording, len(recording) - 1)
-    return checkup_of(latest, alarm_of(recording, latest.cycle), _age_of(latest))
+    alarm = alarm_of(recording, latest.cycle)
+    return checkup_of(latest, alarm, _age_of(latest), _last_change(recording))
+
+
+def _last_change(recording: Recording) -> str:
+    for position in recording.changed[-1:]:
+        age = age_of(recording.mark(position).moment)
+        if age is not None and age <= _NEWS:
+            lines = change_lines(recording.changes(position))
+            return f"Changed {span(round(max(0, age)))} ago: {' '.join(lines)}"
+    return ""
 
 
 def _of_a_log(inputs: Inputs, options: Options) -> Checkup:
@@ -110,7 +122,7 @@ def _pool(inputs: Inputs, seconds: float) -> tuple[PoolSource | None, str | None
     try:
         return inputs.pool_now(), None
     except NegotopError as error:
-        if inputs.pools.folder or isinstance(error, UsageError):
+        if inputs.pools.is_saved or isinstance(error, UsageError):
             raise
         return None, str(error)
     finally:

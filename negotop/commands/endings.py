@@ -1,6 +1,8 @@
 """What a job history adds to the answers of `why`: how a job ended, or when it should start."""
 
+from collections.abc import Callable
 from functools import cache, partial
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -14,20 +16,25 @@ from negotop.model.causes import (
 from negotop.output.progress import Progress, complain
 from negotop.pool.state import Pool
 from negotop.whatif.forecasts import ads_in, forecast
-from negotop.words.answers.departures import Departure
-from negotop.words.answers.job_ids import Asker, Search
+from negotop.words.answers.job_ids import Asker
 
 _MOST_ADS = 10_000  # beyond these a forecast takes too long to make unasked
 _TOO_LARGE = "on a pool this large, a forecast of the start takes a while; `negotop when` makes one"
+Found = TypeVar("Found")
 
 
-def asker_at(past: Past, pool: Pool) -> Asker:
-    return Asker(past.pools.local_schedd(pool), cache(partial(_look_up, past)))
+def asker_at(past: Past, pool: Pool | None) -> Asker:
+    return Asker(
+        local_schedd=past.pools.local_schedd(pool) if pool else None,
+        look_up=cache(lambda search: _or_none(past, partial(past.departures, search))),
+        runs_on_record=lambda: _or_none(past, past.last_day),
+    )
 
 
-def _look_up(past: Past, search: Search) -> list[Departure]:
+def _or_none(past: Past, read: Callable[[], list[Found]]) -> list[Found]:
+    """A history that was not asked for must not keep the answer back."""
     try:
-        return past.departures(search)
+        return read()
     except NegotopError as error:
         if past.names:
             raise

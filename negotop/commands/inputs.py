@@ -5,10 +5,14 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
+
+from msgspec import structs
 
 from negotop.commands.options import InputOptions
 from negotop.commands.pools import Pools
 from negotop.commands.recording import recorder_for
+from negotop.commands.service_recording import is_growing
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.files import is_url
 from negotop.inputs.job_events import EventLog
@@ -27,6 +31,8 @@ from negotop.store.files import AnyRecording, is_recording, open_recording
 from negotop.store.merging import Merged
 from negotop.store.recording import LOG, Recording
 
+Options = TypeVar("Options", bound=InputOptions)
+
 
 class Inputs:
     def __init__(self, options: InputOptions, awaits_log: bool = False) -> None:
@@ -34,6 +40,7 @@ class Inputs:
         self.pools = Pools(options, options.inputs, options.events)
         self._options = options
         self._awaits_log = awaits_log
+        self._recorder: Recorder | None = None
 
     @cached_property
     def logs(self) -> list[str]:
@@ -48,6 +55,12 @@ class Inputs:
         if len(self.named) > 1 and self._recordings:
             return Merged(self._recordings)
         return next(iter(self._recordings), None)
+
+    def recording_again(self) -> Recording | None:
+        """If that is one file of this format. A source closes the one that it has read."""
+        is_one = isinstance(self.recording, Recording)
+        again = open_recording(Path(self._recordings[0].name)) if is_one else None
+        return again if isinstance(again, Recording) else None
 
     @cached_property
     def _recordings(self) -> list[AnyRecording]:
@@ -92,26 +105,32 @@ class Inputs:
         from negotop.inputs.pools.source import AskedOnce, FixedPool
 
         pool = self.pools.now()
+        runs = self.pools.recent_runs()
         if self._options.pool:
-            return FixedPool(pool)
+            return FixedPool(pool, runs)
         reading, _ = Accounts(self.pools.survey(grouped=True)).read(shown_settings(pool.config))
-        return AskedOnce(pool, reading)
+        return AskedOnce(pool, reading, runs)
 
     def _followed_pool(self) -> PoolSource | None:
         if not self.asks_pool:
             return None
-        from negotop.inputs.pools.source import WatchedFolder
+        from negotop.inputs.pools.source import FixedPool, WatchedFolder
         from negotop.inputs.pools.watcher import LivePool
 
         if self.pools.folder:
             return WatchedFolder(self.pools.folder, self._options.negotiator)
-        return LivePool(self.pools.survey(grouped=True))
+        if self.pools.is_saved:
+            return FixedPool(self.pools.now())
+        resumption = self._recorder.resumption() if self._recorder else None
+        return LivePool(self.pools.survey(grouped=True), resumption)
 
     def recorder(
         self, name: str | None, keep: str | None, is_service: bool = False
     ) -> Recorder | None:
+        """Ask for it before the pool, which then gives it the runs from where it left off."""
         if not name or self.recording is None:
-            return recorder_for(name, LOG, keep, is_service)
+            self._recorder = recorder_for(name, LOG, keep, is_service)
+            return self._recorder
         if Path(name).exists() and any(map(Path(name).samefile, self.named)):
             raise UsageError(f"{name} is being read, so it cannot be recorded to")
         return recorder_for(name, self.recording.source, keep)
@@ -123,11 +142,19 @@ class Inputs:
         follow: bool,
         for_screen: bool = False,
         recorded_until: datetime | None = None,
+        since: datetime | None = None,
     ) -> Source:
-        """Opens everything now, so that a mistake is reported before any screen appears."""
+        """Opens everything now, so that a mistake is reported before any screen appears.
+
+        A recording's cycles before `since` are passed over, but for its last.
+        """
         if self.recording is not None:
             self._mention_pruning()
-            return RecordedSource(self.recording, Enricher(pool, self._starts(follow)), follow)
+            recording = self.recording
+            first = (
+                recording.first_since(since) if since and isinstance(recording, Recording) else 0
+            )
+            return RecordedSource(recording, Enricher(pool, self._starts(follow)), follow, first)
         if not self.logs:
             return _without_a_log(pool)
         reach = Reach(
@@ -178,6 +205,17 @@ class Inputs:
     def _starts(self, follow: bool) -> JobStarts | None:
         events = self.event_log(follow)
         return JobStarts(events) if events else None
+
+
+def with_the_services_recording(options: Options) -> Options:
+    """In place of the local log and pool, if nothing is named and the service is recording them."""
+    if options.inputs or options.events or options.no_pool:
+        return options
+    recording = Pools(options).service
+    if recording is None or not is_growing(recording):
+        return options
+    recording.close()
+    return structs.replace(options, inputs=[recording.name])
 
 
 def _negotiator_of(recording: AnyRecording) -> str | None:

@@ -2,23 +2,26 @@
 
 import time
 from collections.abc import Collection, Sequence
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from negotop.commands.options import PoolOptions
+from negotop.commands.service_recording import service_recording
+from negotop.errors import NegotopError
 from negotop.inputs.files import is_url
 from negotop.inputs.pools.local import Local, find_local
+from negotop.model.runs import RECENT
 from negotop.output.progress import Progress
+from negotop.store.files import is_recording, open_recording
+from negotop.store.recording import Recording
 
 if TYPE_CHECKING:
-    from negotop.classad.classads import Ad
     from negotop.inputs.pools.directory import Directory
     from negotop.inputs.pools.roll_call import RollCall
     from negotop.inputs.pools.survey import OtherJobs, Survey, Surveyed
     from negotop.inputs.web import Web
-    from negotop.past.history_ads import PastJobs
+    from negotop.model.runs import NewRuns
     from negotop.pool.state import Pool
     from negotop.words.answers.subjects import JobName
 
@@ -60,6 +63,31 @@ class Pools:
         name = self._options.pool
         return Path(name) if name and Path(name).is_dir() else None
 
+    @cached_property
+    def recording(self) -> Recording | None:
+        """If that is what the POOL is."""
+        name = self._options.pool
+        if not name or is_url(name) or not is_recording(Path(name)):
+            return None
+        recording = open_recording(Path(name))
+        if not isinstance(recording, Recording) or not recording.pool.facts():
+            raise NegotopError(
+                f"{name} has no pool in it; that takes a recording made while following a live pool"
+            )
+        return recording
+
+    @property
+    def is_saved(self) -> bool:
+        """Else it is a live one."""
+        return self.folder is not None or self.recording is not None
+
+    @cached_property
+    def service(self) -> Recording | None:
+        """The service's recording, if the command names nothing, and so is about this pool."""
+        options = self._options
+        is_named = self._named or options.pool or options.negotiator
+        return None if is_named else service_recording()
+
     def survey(self, grouped: bool, with_hold_reasons: bool = False) -> "Survey":
         from negotop.inputs.pools.source import directory_of
         from negotop.inputs.pools.survey import Survey
@@ -94,7 +122,7 @@ class Pools:
 
     def local_schedd(self, pool: "Pool") -> str | None:
         """Of a live pool with several schedds: the one on this machine, as condor_q takes it."""
-        if self.folder or len(pool.schedd_hosts) < 2 or not self.local.installed:
+        if self.is_saved or len(pool.schedd_hosts) < 2 or not self.local.installed:
             return None
         host = self.local.host.lower()
         here = [name for name, machine in pool.schedd_hosts.items() if machine.lower() == host]
@@ -102,12 +130,18 @@ class Pools:
             here = [name for name in here if name.lower() == host]
         return next(iter(here), None)
 
-    def past(self, reader: "PastJobs", since: datetime | None) -> tuple[list["Ad"], list[str]]:
-        """A live pool's history, back to a day before `since` so that priorities can be rebuilt."""
-        from negotop.inputs.pools.past import WEEK, ask_for_history
+    def recent_runs(self) -> list["NewRuns"]:
+        """A live pool's, as far as its schedds give them at once."""
+        from negotop.inputs.pools.directory import Patience
+        from negotop.inputs.pools.past import ask_each_schedd
 
-        moment = since.timestamp() - 86400 if since else time.time() - WEEK
-        return ask_for_history(self.survey(grouped=False), reader, moment)
+        if self.is_saved:
+            return []
+        since = time.time() - RECENT
+        survey = self.survey(grouped=True)
+        return ask_each_schedd(
+            survey, lambda each: each.all_since(since), patience=Patience.BRIEF
+        ).of_each
 
     def now(
         self,
@@ -123,10 +157,13 @@ class Pools:
         With `reuse`, the last survey will do if it has those.
         """
         from negotop.inputs.pools.snapshot import load_snapshot
+        from negotop.pipeline.recorded_pool import recorded_pool
         from negotop.pool.assemble import assemble
 
         if self.folder:
             return load_snapshot(self.folder, self._options.negotiator)
+        if self.recording is not None:
+            return recorded_pool(self.recording)
         survey = self.survey(grouped, with_hold_reasons)
         survey.other_jobs = other_jobs
         survey.macros = macros

@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from datetime import datetime
 
 from negotop.commands.commentary import Commentary
-from negotop.commands.inputs import Inputs
+from negotop.commands.inputs import Inputs, with_the_services_recording
 from negotop.commands.options import (
     RecordOptions,
     add_companions,
@@ -54,12 +54,14 @@ def run(options: Options) -> None:
             print(*running_commentary(explained), sep="\n", flush=True)
 
     window = Window(options.since, options.until, datetime.now(), options.follow)
-    inputs = Inputs(options)
+    is_about_the_past = options.since and not (options.follow or options.record)
+    inputs = Inputs(with_the_services_recording(options) if is_about_the_past else options)
     recorder = inputs.recorder(options.record, options.keep)
     source = inputs.source(
         inputs.pool_source(options.follow),
         follow=options.follow,
         recorded_until=recorder.reaches if recorder else None,
+        since=window.earliest,
     )
     prints_as_it_goes = sys.stdout.isatty() and (options.follow or options.json)
     with Progress(shown=not prints_as_it_goes) as progress:
@@ -80,4 +82,9 @@ def run(options: Options) -> None:
         return
     if options.follow:
         print()
-    print(*report_lines(summariser.summary()), sep="\n")
+    summary, recording = summariser.summary(), inputs.recording_again()
+    if recording is not None and recording.runs:
+        from negotop.pipeline.recorded_usage import with_recorded_usage  # it is slow to load
+
+        summary = with_recorded_usage(summary, recording)
+    print(*report_lines(summary), sep="\n")

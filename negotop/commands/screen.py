@@ -46,12 +46,12 @@ class Session:
 
 
 def session_on_inputs(inputs: "Inputs", options: RecordOptions, follow: bool) -> Session:
+    recorder = inputs.recorder(options.record, options.keep)
     recording, pool = inputs.recording, inputs.pool_source(follow)
     does_more = pool or options.events or options.record or options.keep
     if isinstance(recording, Recording) and not does_more:
         growth = Growth(recording, follow)  # read in place, so that any time is reached at once
         return Session(growth, history=History(growth.status, lambda: recording))
-    recorder = inputs.recorder(options.record, options.keep)
     source = inputs.source(pool, follow=follow, for_screen=True)
     # A recording is no larger in the history than it is already, and must open whole.
     history = None if recording is None else History.temporary(source.status, most_bytes=inf)

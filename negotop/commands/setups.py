@@ -7,8 +7,9 @@ from functools import partial
 
 from msgspec import Struct
 
-from negotop.commands.histories import Past, period
+from negotop.commands.histories import Past
 from negotop.commands.options import PoolOptions
+from negotop.commands.periods import period
 from negotop.commands.pools import Pools
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.files import read_config
@@ -37,7 +38,8 @@ def baseline_of(options: SetupOptions, is_over_time: bool) -> Setup:
         raise UsageError("--runtime must be a time such as 90s, 15m or 2h")
     past = Past(pools, options.histories, options.since)
     with_history = bool(options.histories or options.since) or (is_over_time and not runtime)
-    setup = load_setup(options.target, partial(past.setup, texts_of(options.changes), with_history))
+    read_pool = partial(past.setup, texts_of(options.changes), with_history)
+    setup = load_setup(options.target, pools.is_saved, read_pool)
     if setup.workloads and (runtime or options.histories or options.since):
         raise UsageError(
             "--runtime, --history and --since are for a pool; a scenario has workloads"
@@ -61,7 +63,7 @@ def _with_period(setup: Setup, options: SetupOptions) -> Setup:
     since, until = (None if each is None else int(each.timestamp()) for each in moments)
     if since is None and (until is None or until > now):
         return replace(setup, until=until)
-    if not history or not history.begins or not history.ends:
+    if not history or not history.jobs or not history.ends:
         raise UsageError("a replay needs the pool's job history; give it with --history")
     first = min(job.queued for job in history.jobs)
     # Before its first job a history says nothing, which is not to say that the pool was empty.

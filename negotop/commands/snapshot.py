@@ -29,9 +29,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Options) -> None:
     pools = Pools(options)
-    if pools.folder:
+    if pools.is_saved:
         raise UsageError(
-            f"{options.pool} is already a snapshot; --pool must name a collector or a restd"
+            f"{options.pool} is already saved; --pool must name a collector or a restd"
         )
     if not options.pool and not pools.local.installed:
         raise NegotopError("this machine has no HTCondor config; name the pool with --pool HOST")

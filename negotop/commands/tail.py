@@ -29,7 +29,7 @@ def session(options: Options) -> Session:
     inputs = Inputs(options)
     if not inputs.named and not options.pool and not inputs.pools.local.installed:
         return _demo(options)
-    if not inputs.logs and inputs.pools.folder:
+    if not inputs.logs and inputs.pools.is_saved:
         raise NegotopError(
             f"there is no log to add the snapshot to; `negotop sim {options.pool}` runs it"
         )

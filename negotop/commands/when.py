@@ -53,7 +53,9 @@ def configure(parser: ArgumentParser) -> None:
         help="a job (12.3 or ap2#12.3), cluster, submitter or group (default: every waiting job)",
     )
     parser.add_argument(
-        "--pool", metavar="POOL", help="a snapshot, collector or restd (default: the local pool)"
+        "--pool",
+        metavar="POOL",
+        help="a snapshot, recording, collector or restd (default: the local pool)",
     )
     add_history(parser)
     parser.add_argument(

@@ -6,6 +6,8 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from negotop.commands.commentary import Commentary
 from negotop.commands.endings import asker_at, with_forecasts
 from negotop.commands.histories import Past, add_history
@@ -13,14 +15,16 @@ from negotop.commands.inputs import Inputs
 from negotop.commands.options import InputOptions, PoolOptions, add_companions, add_period
 from negotop.commands.pools import Pools
 from negotop.errors import NegotopError, UsageError
-from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.model.causes import Cause
 from negotop.model.observed import JobEvent
 from negotop.output.layout import notes
 from negotop.output.progress import Progress, complain
 from negotop.output.why import answer_json, answer_lines, forecast_lines, note_lines
+from negotop.pipeline.recorded_pool import without_what_has_moved
 from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.window import Window
 from negotop.pool.state import Pool
+from negotop.store.recording import Recording
 from negotop.words.answers.inquiry import answer
 from negotop.words.answers.log_evidence import LogEvidence
 from negotop.words.answers.subjects import JobName
@@ -61,25 +65,28 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Options) -> None:
     now = datetime.now()
     window = Window(options.since, options.until, now, follow=False)
+    if not options.inputs and Pools(options).recording is not None:
+        options = replace(options, inputs=[options.pool or ""], pool=None)  # it has its cycles too
     inputs = Inputs(options)
-    inputs.pools.seek(options.name)
-    snapshot = _lone_snapshot(inputs)
-    has_log = not snapshot and bool(inputs.logs)
-    if not has_log:
+    saved = _saved_pool(inputs, options)
+    pools = Pools(PoolOptions(pool=saved, negotiator=options.negotiator)) if saved else inputs.pools
+    pools.seek(options.name)
+    has_log = bool(inputs.logs) and not (saved and not pools.recording)
+    if saved or not has_log:
         gc.disable()  # one answer leaves little garbage, and a large pool is slow to search for it
-    pool = load_snapshot(snapshot, options.negotiator) if snapshot else _pool(inputs, options)
-    has_log = has_log and (bool(inputs.named) or not inputs.pools.has_another_log)
+    pool = pools.now() if saved else _pool(inputs, options)
+    has_log = has_log and (bool(inputs.named) or not pools.has_another_log)
     if not has_log and (options.since or options.until):
         raise UsageError("--since and --until need a log or a recording; a pool is of one moment")
     logged = LogEvidence(options.name, bool(options.since), bool(options.until))
-    if has_log or not pool:
-        _read(inputs, window, logged)
-    pools = inputs.pools
-    if snapshot:
-        pools = Pools(PoolOptions(pool=str(snapshot), negotiator=options.negotiator))
+    if has_log or not (pool or options.histories):
+        _read(inputs, window, logged, only_the_last=bool(saved) and not options.since)
     past = Past(pools, options.histories, reuses_survey=True)
-    answers, remarks = answer(logged, pool, asker_at(past, pool) if pool and logged.job else None)
-    if options.histories and not pool:
+    if pool and logged.job and pools.recording is not None:
+        pool = without_what_has_moved(pool, logged.job, pools.recording)
+    asker = asker_at(past, pool) if pool or options.histories else None
+    answers, remarks = answer(logged, pool, asker)
+    if options.histories and not pool and answers[0].cause is not Cause.FINISHED:
         raise UsageError("--history gives a forecast, which needs the pool as it is; add --pool")
     if not options.json:
         shown = remarks.all if options.verbose else remarks.bearing
@@ -97,11 +104,16 @@ def run(options: Options) -> None:
         print(line)
 
 
-def _lone_snapshot(inputs: Inputs) -> Path | None:
-    """One that has no log beside it. The local log may be another pool's."""
+def _saved_pool(inputs: Inputs, options: Options) -> str | None:
+    """A snapshot that has no log beside it, or a recording that has its pool."""
     if len(inputs.named) == 1 and Path(inputs.named[0]).is_dir():
-        return Path(inputs.named[0])
-    return None if inputs.named else inputs.pools.folder
+        return inputs.named[0]
+    if not inputs.named:
+        return options.pool if inputs.pools.folder else None
+    recording = inputs.recording
+    wants_its_pool = not (options.pool or options.no_pool or options.until)
+    has_a_pool = wants_its_pool and isinstance(recording, Recording) and recording.pool.facts()
+    return inputs.named[0] if has_a_pool and len(inputs.named) == 1 else None
 
 
 def _pool(inputs: Inputs, options: Options) -> Pool | None:
@@ -117,10 +129,12 @@ def _pool(inputs: Inputs, options: Options) -> Pool | None:
         return None
 
 
-def _read(inputs: Inputs, window: Window, logged: LogEvidence) -> None:
+def _read(inputs: Inputs, window: Window, logged: LogEvidence, only_the_last: bool) -> None:
     with Progress() as progress:
         commentary = Commentary(progress, tells_alarms=False)
-        source = inputs.source(None, follow=False)
+        source = inputs.source(
+            None, follow=False, since=datetime.max if only_the_last else window.earliest
+        )
         route = Route(source, [commentary, each_cycle(logged.add)], window=window)
         route.run()
     if window.has_an_end:

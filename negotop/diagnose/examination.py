@@ -15,6 +15,8 @@ from negotop.diagnose.jobs.lost_machines import SlotCounts
 from negotop.diagnose.jobs.trials import Trials
 from negotop.diagnose.jobs.turn_limits import is_starved
 from negotop.diagnose.memory import Streaks, match_streaks
+from negotop.diagnose.symptoms.recent_runs import RecentRuns
+from negotop.diagnose.symptoms.watch import SymptomWatch
 from negotop.engine.cycle import Decision
 from negotop.engine.stop_reasons import key_of
 from negotop.errors import NegotopError
@@ -67,8 +69,9 @@ def examine(
 class Examiner:
     """Examines a source's cycles in order. The engine runs once for each reading of the pool."""
 
-    def __init__(self, decision: Decision | None = None) -> None:
+    def __init__(self, decision: Decision | None = None, runs: RecentRuns | None = None) -> None:
         self._decision = decision
+        self._symptoms = SymptomWatch(runs or RecentRuns())
         self._trials: Trials | None = None
         self._streaks: Streaks = {}
         self._slot_counts = SlotCounts()
@@ -80,6 +83,8 @@ class Examiner:
         """As `look_at`, for a cycle that is over and will not come again."""
         if cycle.origin is Origin.LOG:
             self._slot_counts.add(cycle)
+        if analyst and is_latest:
+            self._symptoms.note_matches(cycle, analyst.pool)
         if analyst:
             cycle = self.look_at(cycle, analyst, is_latest)
         self._streaks = match_streaks(cycle, self._streaks)
@@ -96,7 +101,7 @@ class Examiner:
         `is_latest`: the pool is the newest that could be had, so it is shown whatever its age.
         """
         pool = analyst.pool
-        cycle = _with_schedd_names(cycle, pool)
+        cycle = self._symptoms.with_reruns(_with_schedd_names(cycle, pool), pool)
         cycle = replace(cycle, parallel_jobs=_parallel_jobs(CycleView(cycle, Memory()), analyst))
         if not is_latest and not (is_of_its_time(cycle, pool) and _is_the_last(cycle, pool)):
             return with_lasting_causes(cycle, Gates(analyst, self._trials_on(pool), Faults()))
@@ -112,7 +117,7 @@ class Examiner:
         cycle = replace(cycle, capacity=capacity, accounts=accounts)
         if not is_latest and -seconds > gates.missed.interval + _SLACK:  # others came between
             return with_lasting_causes(cycle, gates)
-        return with_waiting(cycle, gates, self._stopped)
+        return with_waiting(self._symptoms.with_symptoms(cycle, analyst), gates, self._stopped)
 
     def _trials_on(self, pool: Pool) -> Trials:
         if not self._trials or self._trials.pool is not pool:

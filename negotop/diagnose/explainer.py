@@ -11,22 +11,27 @@ from negotop.diagnose.findings import (
     pool_rules,
     quota_rules,
     share_rules,
+    stall_rule,
     start_rules,
+    symptom_rules,
 )
 from negotop.diagnose.findings.quota_chain import Quotas
+from negotop.diagnose.findings.scopes import with_scopes
 from negotop.diagnose.jobs.from_turns import FromTurns
 from negotop.diagnose.jobs.outcomes import of_a_group, settle, with_their_jobs_causes
 from negotop.diagnose.memory import match_streaks, recalled, remembered, with_run
 from negotop.diagnose.standings import group_standing, submitter_standing
 from negotop.diagnose.subgroups import with_subgroups
-from negotop.model.codes import LEVELS, Basis, Origin
+from negotop.model.codes import LEVELS, Basis, Origin, Scope
 from negotop.model.concluded import Explained, Memory
 from negotop.model.observed import Cycle
 
 CYCLE_RULES = (
     cycle_rules.collector_down,
     hold_rules.no_machines,
+    symptom_rules.symptoms,
     cycle_rules.long_interval,
+    stall_rule.stalled,
     cycle_rules.log_gap,
     cycle_rules.reasons_not_logged,
     cycle_rules.cycle_delay,
@@ -90,8 +95,8 @@ def explain(cycle: Cycle, memory: Memory) -> tuple[Explained, Memory]:
 
     if cycle.origin is Origin.ENGINE:
         findings = [replace(finding, basis=Basis.SIMULATED) for finding in findings]
-    findings = [with_run(finding, view) for finding in findings]
-    findings.sort(key=lambda finding: LEVELS.index(finding.level))
+    findings = [with_run(finding, view) for finding in with_scopes(findings, view)]
+    findings.sort(key=lambda finding: (LEVELS.index(finding.level), finding.scope is Scope.USER))
     explained = Explained(
         cycle=cycle,
         standings=(*groups, *submitters.values()),

@@ -6,6 +6,8 @@ from msgspec.structs import replace
 
 from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.findings.pool_rules import recent_sizes, usual_size
+from negotop.diagnose.findings.stall_rule import recent_durations
+from negotop.diagnose.timing import pause_set_by
 from negotop.model.codes import Origin
 from negotop.model.concluded import Finding, HeldFor, Memory
 from negotop.model.names import DEDICATED
@@ -13,7 +15,8 @@ from negotop.model.observed import Cycle
 
 Streaks = dict[str, dict[str, int]]  # cycles in a row, by submitter and job
 _PAUSES_KEPT = 8
-_LOOP = 3  # cycles in a row
+_LOOP = 4  # cycles in a row; the last match may yet lead to a start
+_STALE = 30  # seconds for which a slot may be matched again by an ad that is out of date
 _WHICH_JOB = attrgetter("submitter", "job", "offline")
 
 
@@ -21,7 +24,7 @@ def match_streaks(cycle: Cycle, earlier: Streaks) -> Streaks:
     """For each job matched in this cycle, in how many cycles in a row that has happened."""
     streaks: Streaks = {}
     for submitter, job, offline in dict.fromkeys(map(_WHICH_JOB, cycle.matches)):
-        if job and submitter and not offline:
+        if job and submitter and not offline and job not in cycle.rerun.get(submitter, ()):
             streaks.setdefault(submitter, {})[job] = 1
     for submitter, jobs in streaks.items():
         before = earlier.get(submitter, {})
@@ -30,10 +33,12 @@ def match_streaks(cycle: Cycle, earlier: Streaks) -> Streaks:
     return streaks
 
 
-def looping_jobs(streaks: Streaks) -> dict[str, list[str]]:
+def looping_jobs(streaks: Streaks, cycle: Cycle) -> dict[str, list[str]]:
     """By submitter. A parallel job is none, since it rightly gathers its nodes over many cycles."""
+    pause = pause_set_by(cycle.settings)
+    fewest = max(_LOOP, _STALE / pause) if pause else _LOOP
     repeated = {
-        submitter: [job for job, cycles in jobs.items() if cycles >= _LOOP]
+        submitter: [job for job, cycles in jobs.items() if cycles >= fewest]
         for submitter, jobs in streaks.items()
         if not submitter.startswith(DEDICATED)
     }
@@ -75,6 +80,7 @@ def remembered(view: CycleView, streaks: Streaks, findings: list[Finding]) -> Me
             for name, story in view.stories.items()
             if story.was_offered_nothing
         },
+        durations=recent_durations(view, findings),
         size=usual_size(view),
         sizes=recent_sizes(view),
     )

@@ -50,6 +50,7 @@ def findings_about(explained: Explained, standing: Standing) -> list[Finding]:
         lineage = [None, *_lineage(group)]
     own = {None, standing.name, group}
     lacks_room = wants_room(standing.outcome)
+    hurt_by = {each.subject for each in explained.cycle.symptoms if standing.name in each.jobs_of}
 
     def concerns(finding: Finding) -> bool:
         subject = finding.subject
@@ -62,6 +63,10 @@ def findings_about(explained: Explained, standing: Standing) -> list[Finding]:
                 return subject == standing.name
             case Code.CLAIMS_HELD:
                 return subject == standing.name or lacks_room
+            case Code.BLACK_HOLE | Code.CLAIMS_FAILING:
+                return subject in hurt_by
+            case Code.STALLED:
+                return bool(standing.waiting)
             case Code.DRAINING | Code.POOL_SHRANK if subject is None:
                 return lacks_room or standing.outcome is Cause.DRAINING
         is_below = standing.is_group and (subject or "").startswith(f"{standing.name}.")

@@ -6,14 +6,21 @@ from datetime import datetime
 from operator import attrgetter
 
 from negotop.diagnose.findings.spans import Spans
+from negotop.diagnose.findings.troubles import Troubles
 from negotop.model.capacity import Capacity
+from negotop.model.changes import Change
 from negotop.model.clock import steady
 from negotop.model.codes import Origin, State
 from negotop.model.concluded import Explained, Standing
-from negotop.model.names import ROOT
-from negotop.model.observed import StartsSeen
+from negotop.model.names import ROOT, WHOLE_POOL
+from negotop.model.observed import Cycle, StartsSeen
+from negotop.model.series import Sample
 from negotop.model.summaries import GroupTotals, SubmitterTotals, Summary
-from negotop.past.sampling import group_samples
+from negotop.model.usage import UsageRow
+from negotop.moments import epoch_seconds
+from negotop.past.sampling import group_samples, pool_sample
+from negotop.past.sums import Sums, seconds_held
+from negotop.past.usage_from_cycles import recorded_uses
 
 
 class Summariser:
@@ -37,6 +44,10 @@ class Summariser:
         self._capacity: Capacity | None = None
         self._capacity_at: datetime | None = None
         self._remarks: dict[str, None] = {}
+        self._troubles = Troubles((), has_a_pool=True)
+        self._changes: list[tuple[datetime | None, tuple[Change, ...]]] = []
+        self._pool_sums = Sums()
+        self._with_the_pool: tuple[datetime | None, Sample] | None = None  # the last cycle, if so
 
     def add(self, explained: Explained) -> None:
         cycle = explained.cycle
@@ -60,8 +71,31 @@ class Summariser:
             self._add_groups(explained)
         if cycle.capacity:
             self._capacity, self._capacity_at = cycle.capacity, cycle.start
+        self._add_the_pool(cycle)
         self._spans.add(cycle.start, explained.findings)
+        self._troubles.after(explained)
+        if cycle.changes:
+            self._changes.append((cycle.start, cycle.changes))
         self._remarks |= dict.fromkeys(cycle.remarks)
+
+    def _add_the_pool(self, cycle: Cycle) -> None:
+        """Each cycle's cores stand until the next cycle."""
+        if self._with_the_pool:
+            start, sample = self._with_the_pool
+            seconds = seconds_held(start, cycle.start, cycle.fold, cycle.follows_break)
+            self._pool_sums.add_samples({WHOLE_POOL: sample}, seconds)
+        self._with_the_pool = (cycle.start, pool_sample(cycle)) if cycle.capacity else None
+
+    def _pool_use(self) -> UsageRow | None:
+        totals = self._pool_sums.result()
+        if not (totals and totals[WHOLE_POOL].held.seconds and self._first and self._last):
+            return None
+        since, until = self._first[1], self._last[1]
+        return (
+            recorded_uses(totals, since, until)[0]
+            if epoch_seconds(since) and since < until
+            else None
+        )
 
     def _add_groups(self, explained: Explained) -> None:
         self._groups |= {standing.name: standing for standing in explained.groups}
@@ -98,10 +132,12 @@ class Summariser:
             expected_starts=self._expected,
             submitters=[self._totals_of(name) for name in names],
             groups=list(self._group_totals()),
-            spans=self._spans.by_importance(),
+            spans=self._spans.by_importance(self._troubles.active),
             remarks=list(self._remarks),
             capacity=self._capacity,
             capacity_at=self._capacity_at,
+            changes=self._changes,
+            pool_use=self._pool_use(),
         )
 
     def _totals_of(self, name: str) -> SubmitterTotals:

@@ -1,5 +1,6 @@
 """How a cycle stands in time to the one before it."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from functools import cached_property
 
@@ -52,3 +53,9 @@ class Timing:
         if start is None or moment is None:
             return None
         return seconds_between(moment, start, self._cycle.fold)
+
+
+def pause_set_by(settings: Mapping[str, str]) -> int | None:
+    """The usual seconds between two cycles, if the knobs that pace them are known."""
+    knobs = [settings.get(f"NEGOTIATOR_{name}", "") for name in ("INTERVAL", "CYCLE_DELAY")]
+    return max(map(int, knobs)) if all(map(str.isdecimal, knobs)) else None

@@ -15,7 +15,7 @@ from negotop import limits
 from negotop.errors import NegotopError
 
 CHUNK = 1 << 20
-_FITS_THE_CACHE = 1 << 16  # a large dump is read a quarter faster in pieces of this size
+FITS_THE_CACHE = 1 << 16  # a large dump is read a quarter faster in pieces of this size
 
 
 class Packing(NamedTuple):
@@ -98,7 +98,7 @@ def read_pieces(path: Path, size: int = CHUNK) -> Iterator[str]:
 def read_chunks(path: Path, most: int) -> Iterator[str]:
     """The text of a file that has a limit on its size."""
     size = 0
-    for piece in read_pieces(path, _FITS_THE_CACHE):
+    for piece in read_pieces(path, FITS_THE_CACHE):
         size += len(piece)
         if size > most:
             raise NegotopError(f"{path} is larger than {most // limits.MB:,} MB")

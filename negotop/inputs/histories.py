@@ -1,26 +1,27 @@
-"""Gathers a job history from files or from the schedds, and adds the jobs that are in the queue."""
+"""Reads job histories from files: a schedd's own, its epochs, or a folder with one for each job."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from negotop.classad import classads
-from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
-from negotop.inputs.files import SUFFIXES, read_pieces, reading
-from negotop.inputs.job_events import EventLog
-from negotop.model.codes import JobChange
-from negotop.past.history import JobHistory, PastJob, Run
+from negotop.inputs.files import FITS_THE_CACHE, SUFFIXES, read_pieces, reading
+from negotop.model.runs import PastJob
 from negotop.past.history_ads import PastJobs
-from negotop.past.history_text import history_ads
-from negotop.pool.state import Pool
-from negotop.readable import listing, span
+from negotop.past.history_text import history_jobs
+
+if TYPE_CHECKING:
+    from negotop.past.gathering import Gathering
 
 IN_A_SNAPSHOT = "history"
 _ROTATED = re.compile(r"\.(\d{8}T\d{6}|old|\d{1,3})(\.gz|\.bz2|\.xz)?")
+# As in PER_JOB_HISTORY_DIR and JOB_EPOCH_HISTORY_DIR.
+_OF_ONE_JOB = re.compile(
+    r"(history\.(\d+\.\d+|.+#\d+\.\d+#\d+)|job\.(runs\.)?\d+\.\d+\.ads)(\.gz|\.bz2|\.xz)?"
+)
 _OPENING = re.compile(r"\s*(?:\[|\{|\*\*\* |-- |[A-Za-z_]\w* = )")
-_MOMENTS = 600  # seconds
-_PIECE = 1 << 18
 _TOLD_EVERY = 5000  # jobs
 
 
@@ -42,105 +43,53 @@ def with_rotations(names: Sequence[str]) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
+def per_job_files(folder: Path) -> list[Path]:
+    with reading(folder):
+        return sorted(each for each in folder.iterdir() if _OF_ONE_JOB.fullmatch(each.name))
+
+
 def is_history(path: Path) -> bool:
-    """Whether a file begins as a list of ads does."""
-    if not path.is_file():
-        return False
-    return _OPENING.match(next(read_pieces(path), "")) is not None
+    """Whether a file begins as a list of ads does, or a folder has files of single jobs."""
+    if path.is_dir():
+        return bool(per_job_files(path))
+    return path.is_file() and _OPENING.match(next(read_pieces(path), "")) is not None
 
 
-def date_evictions(history: JobHistory, log: EventLog | None) -> None:
-    """A job's ad says only how long its evicted runs took in all. The event log has their times."""
-    jobs: dict[str, list[PastJob]] = {}
-    for job in history.jobs:
-        if job.evicted:
-            jobs.setdefault(job.id, []).append(job)
-    runs: dict[str, list[Run]] = {name: [] for name in jobs}
-    began: dict[str, int] = {}
-    for event in (each for each in log.all_so_far() if each.job in jobs) if log else ():
-        moment = int(event.moment.timestamp())
-        if event.change is JobChange.STARTED:
-            began[event.job] = moment
-        elif event.change is not JobChange.GETTING_INPUT and event.job in began:
-            runs[event.job].append(Run(began.pop(event.job), moment))
-    undated = 0
-    for job in (job for alike in jobs.values() for job in alike):
-        last = job.left if job.start is None else job.start
-        own = tuple(run for run in runs[job.id] if job.queued <= run.start and run.end <= last)
-        if own and len(jobs[job.id]) == 1:
-            job.evicted = own
-        else:
-            undated += len(job.evicted) > 1
-    if undated:
-        history.remarks.append(
-            f"for jobs that were evicted more than once ({undated:,}), the times of the lost runs "
-            "are estimates; --events dates them"
-        )
+def gather_files(
+    paths: Iterable[Path], gathering: "Gathering", progress: Callable[[str], object]
+) -> None:
+    read = 0
 
-
-class Gathering:
-    def __init__(self, wanted: Iterable[str] | None, progress: Callable[[str], object]) -> None:
-        """`wanted` are the job attributes that the pool's expressions read; None keeps no ads."""
-        classads.load()
-        self._history = JobHistory()
-        self._progress = progress
-        self.reader = PastJobs(wanted, self._history.left_out)
-
-    @property
-    def has_jobs(self) -> bool:
-        return bool(self._history.jobs)
-
-    @property
-    def remarks(self) -> list[str]:
-        return self._history.remarks
-
-    @property
-    def omissions(self) -> list[str]:
-        return self._history.omissions()
-
-    def ads_in(self, path: Path) -> Iterator[Ad]:
-        return history_ads(_pieces(path), str(path), self.reader)
-
-    def add(self, ads: Iterable[Ad]) -> None:
-        self._history.add(self._counted(self.reader.of(ads)))
-
-    def finish(self, pool: Pool | None) -> JobHistory:
-        history = self._history
-        if pool:
-            self._add_queues(pool)
-        else:
-            history.remarks.append("jobs that are still in the queue are not counted; add --pool")
-        history.close(has_the_queue=pool is not None)
-        return history
-
-    def _add_queues(self, pool: Pool) -> None:
-        history = self._history
-        with_history = {job.schedd for job in history.jobs}
-        without = sorted({job.schedd for job in pool.jobs} - with_history)
-        if without and "" not in with_history:
-            history.remarks.append(
-                f"there is no history of {listing(without)}, so only the jobs that are still in "
-                "the queue there are counted"
-            )
-        if history.ends and history.ends > pool.now + _MOMENTS > _MOMENTS:
-            history.remarks.append(
-                f"the pool is {span(history.ends - pool.now)} older than the history's end, so "
-                "the jobs that were in the queue at that end are missing"
-            )
-        for job in pool.jobs:
-            while self.reader.learn(job.ad):
-                pass
-        history.add(self.reader.of((job.ad for job in pool.jobs), pool.now))
-
-    def _counted(self, jobs: Iterable[PastJob]) -> Iterator[PastJob]:
-        for number, job in enumerate(jobs, len(self._history.jobs) + 1):
-            if number % _TOLD_EVERY == 0:
-                self._progress(f"reading the history: {number:,} jobs")
+    def counted(jobs: Iterable[PastJob]) -> Iterator[PastJob]:
+        nonlocal read
+        for job in jobs:
+            read += 1
+            if read % _TOLD_EVERY == 0:
+                progress(f"reading the history: {read:,} jobs")
             yield job
+
+    progress("reading the history")
+    for path in paths:
+        gathering.add_file(counted(jobs_in(path, gathering.reader)))
+
+
+def jobs_in(path: Path, reader: PastJobs) -> Iterator[PastJob]:
+    """Those of a file, in its order. Those of a folder, as they ended."""
+    classads.load()
+    if not path.is_dir():
+        return history_jobs(_pieces(path), str(path), reader)
+    files = per_job_files(path)
+    if not files:
+        raise NegotopError(
+            f"{path} is a folder with no file of a single job, such as history.12.0; name the "
+            "history file itself"
+        )
+    jobs = (job for file in files for job in history_jobs(_pieces(file), str(file), reader))
+    return iter(sorted(jobs, key=lambda job: job.left))
 
 
 def _pieces(path: Path) -> Iterator[str]:
-    for piece in read_pieces(path, _PIECE):
+    for piece in read_pieces(path, FITS_THE_CACHE):
         if "\0" in piece[:64]:
             raise NegotopError(f"{path} is binary or UTF-16; save it as UTF-8")
         yield piece

@@ -5,20 +5,24 @@ from itertools import chain
 from pathlib import Path
 
 from negotop import limits
-from negotop.classad.classads import Ad
 from negotop.inputs.files import decoder, read_blocks, reading
+from negotop.inputs.histories import jobs_in
+from negotop.model.runs import PastJob
 from negotop.past.history_ads import PastJobs
-from negotop.past.history_text import history_ads
+from negotop.past.history_text import history_jobs
 
 _BLOCK = 1 << 17
 _BETWEEN_ADS = (b"\n\n", b"\n***", b"\n{", b"\n\r\n")
 
 
-def ads_near(text: str, path: Path, reader: PastJobs) -> Iterator[Ad]:
-    """The ads that have this text, among some of their neighbours."""
+def jobs_near(text: str, path: Path, reader: PastJobs) -> Iterator[PastJob]:
+    """The jobs whose ads have this text, among some of their neighbours."""
+    if path.is_dir():
+        yield from jobs_in(path, reader)
+        return
     with reading(path), path.open("rb") as file:
         parts = _parts_with(text.encode(), read_blocks(file, path, size=_BLOCK))
-        yield from history_ads(map(decoder().decode, parts), str(path), reader)
+        yield from history_jobs(map(decoder().decode, parts), str(path), reader)
 
 
 def _parts_with(text: bytes, blocks: Iterator[bytes]) -> Iterator[bytes]:

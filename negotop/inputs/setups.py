@@ -24,10 +24,10 @@ def shipped_setup(name: str) -> Setup:
     return parse_scenario((_SCENARIOS / f"{name}.toml").read_text("utf-8"), name)
 
 
-def load_setup(name: str, read_pool: Callable[[], Setup]) -> Setup:
+def load_setup(name: str, is_a_saved_pool: bool, read_pool: Callable[[], Setup]) -> Setup:
     classads.load()
     path = Path(name)
-    if path.is_dir():
+    if is_a_saved_pool:
         return read_pool()
     if path.exists() or path.suffix.lower() == ".toml":
         return parse_scenario(read_text(path), name)

@@ -172,6 +172,20 @@ class Code(StrEnum):
     BROKEN = "broken"
     UNKNOWN_GROUP = "unknown-group"
     MANY_AUTOCLUSTERS = "many-autoclusters"
+    BLACK_HOLE = "black-hole"
+    CLAIMS_FAILING = "claims-failing"
+    HOLD_LOOP = "hold-loop"
+    FAILING_JOBS = "failing-jobs"
+    HELD_JOBS = "held-jobs"
+    STALLED = "stalled"
+    OVER_REQUESTING = "over-requesting"
+
+
+class Scope(StrEnum):
+    """Whose trouble a finding is. Only the pool's count against its health."""
+
+    POOL = "pool"
+    USER = "user"
 
 
 class Level(StrEnum):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from negotop.model.causes import Cause, Got, Outcome, by_weight
-from negotop.model.codes import Basis, Code, Level
+from negotop.model.codes import Basis, Code, Level, Scope
 from negotop.model.observed import Cycle, Waiting
 from negotop.model.record import Record
 
@@ -56,6 +56,7 @@ class Finding(Record, frozen=True, kw_only=True):
     text: str
     basis: Basis
     level: Level = Level.INFO
+    scope: Scope = Scope.POOL
     evidence: tuple[str, ...] = ()
     figures: dict[str, float | None] = {}  # the numbers behind the text, by name
     cycles: int = 1  # how many cycles in a row it has held, this one included
@@ -81,6 +82,7 @@ class Memory(Record, frozen=True, kw_only=True):
     unoffered: dict[str, float] = {}  # seconds for which each submitter's turns have been empty
     size: float | None = None  # of the pool, before any shrinking that is still news
     sizes: tuple[float, ...] = ()  # in the last few cycles
+    durations: tuple[float, ...] = ()  # of the last few cycles
 
 
 class Explained(Record, frozen=True, kw_only=True):
@@ -106,6 +108,7 @@ class Span(Record, frozen=True, kw_only=True):
     first: datetime | None
     last: datetime | None
     cycles: int
+    still_holds: bool = False  # of a warning or a fault: no later cycle has cleared it
 
 
 def jobs_by_cause(records: Iterable[Waiting]) -> dict[Cause, int]:

@@ -4,7 +4,8 @@ from datetime import datetime
 from enum import StrEnum
 
 from negotop.model.causes import Cause
-from negotop.model.codes import Code, Level, State
+from negotop.model.changes import ChangeKind
+from negotop.model.codes import Code, Level, Scope, State
 from negotop.model.concluded import Explained, Finding
 from negotop.model.observed import StartsSeen
 from negotop.model.record import Record
@@ -25,6 +26,7 @@ class Trouble(Record, frozen=True, kw_only=True):
     code: Code
     subject: str | None
     level: Level
+    scope: Scope = Scope.POOL
 
 
 class LeftOff(Record, frozen=True, kw_only=True):
@@ -44,6 +46,7 @@ class Tally(LeftOff, frozen=True, kw_only=True):
     rejections: dict[Cause, int] = {}
     troubles: tuple[Trouble, ...] = ()
     expected_starts: StartsSeen = StartsSeen()
+    changes: dict[ChangeKind, int] = {}
 
 
 class Vitals(Record, frozen=True, kw_only=True):
@@ -61,7 +64,9 @@ class Vitals(Record, frozen=True, kw_only=True):
 class Checkup(Record, frozen=True, kw_only=True):
     """The pool's health just now, for a monitoring plug-in."""
 
-    troubles: tuple[Finding, ...]  # the gravest first
+    troubles: tuple[Finding, ...]  # the pool's, the gravest first
+    users_troubles: tuple[Finding, ...] = ()
+    last_change: str = ""  # in words, if it is recent
     load: str = ""
     cycle_age: float | None = None  # seconds
     figures: dict[str, float | None] = {}

@@ -4,7 +4,8 @@ from datetime import datetime, timedelta
 
 from negotop.model.capacity import Capacity
 from negotop.model.causes import Cause
-from negotop.model.codes import Hold, JobChange, Origin, Rejected, State, Stop, Verdict, Via
+from negotop.model.changes import Change
+from negotop.model.codes import Code, Hold, JobChange, Origin, Rejected, State, Stop, Verdict, Via
 from negotop.model.record import Record
 
 
@@ -133,6 +134,16 @@ class Splintered(Record, frozen=True, kw_only=True):
     values: int
 
 
+class Symptom(Record, frozen=True, kw_only=True):
+    """Something wrong with a machine or a submitter, which the pool or its recent runs show."""
+
+    code: Code
+    subject: str
+    job: str | None = None  # one that shows it
+    figures: dict[str, float] = {}
+    jobs_of: dict[str, int] = {}  # of a machine: how many jobs of each submitter it has hurt
+
+
 class StartsSeen(Record, frozen=True):
     """Starts that the engine expected of a followed pool, by what came of them."""
 
@@ -233,6 +244,10 @@ class Cycle(Record, frozen=True, kw_only=True):
     diagnoses: tuple[Diagnosis, ...] = ()
     parallel_jobs: tuple[ParallelJob, ...] = ()
     capacity: Capacity | None = None
+    changes: tuple[Change, ...] = ()  # in the pool, since the cycle before
+    symptoms: tuple[Symptom, ...] = ()
+    rerun: dict[str, tuple[str, ...]] = {}  # by submitter: its matched jobs that have lately run
+    silent_schedds: tuple[str, ...] = ()  # that kept negotop itself waiting during it
     was_full: bool = False  # with no group and no preemption, it halted before anyone's turn
     starts: tuple[Start, ...] | None = None
     remarks: tuple[str, ...] = ()  # what was assumed or left out in making this cycle

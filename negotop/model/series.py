@@ -4,6 +4,7 @@ from datetime import datetime
 from math import log2
 
 from negotop.model.causes import Cause
+from negotop.model.codes import Idle
 from negotop.model.concluded import Explained
 from negotop.model.record import Record
 
@@ -37,6 +38,10 @@ class Sample(Record, frozen=True, kw_only=True):
     short: Cause | None = None  # why it held less than its due, if it did
     evicted: int = 0
     waits: tuple[int | None, ...] | None = None  # the class of each job that started
+    gpus: float | None = None  # that it held, in a pool that has any
+    # These two are of the whole pool alone.
+    gpus_offered: float | None = None
+    idle: dict[Idle, float] = {}  # cores
 
 
 class Integral(Record, frozen=True, kw_only=True):
@@ -66,6 +71,9 @@ class Totals(Record, frozen=True, kw_only=True):
     evicted: int = 0
     starts: int | None = None
     waits: dict[int, int] = {}  # jobs, by class
+    gpus: Integral = Integral()
+    gpus_offered: Integral = Integral()
+    idle: dict[Idle, float] = {}  # core-seconds
 
 
 def point_of(explained: Explained) -> Point:

@@ -3,10 +3,12 @@
 from datetime import datetime
 
 from negotop.model.capacity import Capacity
+from negotop.model.changes import DatedChanges
 from negotop.model.codes import State
 from negotop.model.concluded import Span, Standing
 from negotop.model.observed import StartsSeen
 from negotop.model.record import Record
+from negotop.model.usage import UsageRow
 
 
 class SubmitterTotals(Record, frozen=True, kw_only=True):
@@ -38,3 +40,5 @@ class Summary(Record, frozen=True, kw_only=True):
     remarks: list[str]
     capacity: Capacity | None  # the latest that was known
     capacity_at: datetime | None
+    changes: DatedChanges
+    pool_use: UsageRow | None  # over the time for which the pool was at hand

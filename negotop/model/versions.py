@@ -25,6 +25,7 @@ HOLDERS_FLOOR = Version(25, 8)  # policy expressions see RemoteUserFloor
 VICTIMS_KEEP_USAGE = Version(25, 10)
 
 # Of a schedd
+EPOCH_QUERIES = Version(23, 0)  # an older one answers them from its history
 COOL_DOWN = Version(23, 8)
 USERS_OWN_LIMITS = Version(25, 4)
 OFFERS_PER_TURN = Version(25, 11)
@@ -48,6 +49,11 @@ def parse_version(text: str | None) -> Version | None:
     """From 25, 25.14, 25.14.1, or an ad's CondorVersion."""
     found = _VERSION.fullmatch(text or "")
     return Version(int(found[1]), int(found[2] or 0)) if found else None
+
+
+def in_full(text: str | None) -> str | None:
+    """Such as 25.14.1, from an ad's CondorVersion."""
+    return text.removeprefix("$CondorVersion: ").partition(" ")[0] if text else None
 
 
 def untested(version: Version, daemon: str) -> str | None:

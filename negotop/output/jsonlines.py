@@ -11,6 +11,7 @@ from negotop.model.codes import Origin
 from negotop.model.concluded import Explained
 from negotop.model.observed import Account
 from negotop.model.record import Record
+from negotop.words.changes import change_in_words
 
 _Object = dict[str, Any]
 
@@ -36,12 +37,13 @@ _standing = _Keys(
     "name group order priority share limit usage running entitled matched waiting longest queried"
 )
 _account = _Keys("factor floor ceiling")
-_finding = _Keys("code subject text basis level evidence cycles lasted figures")
+_finding = _Keys("code subject text basis level scope evidence cycles lasted figures")
 _diagnosis = _Keys(
     "job submitter schedd verdict slots wanted willing free if_drained clauses culprit nearest "
     "reason machines"
 )
 _waiting = _Keys("submitter schedd cause jobs job figures")
+_change = _Keys("kind subject before after")
 _starts_seen = _Keys("started missed")
 _start = _Keys("job submitter slot via match_wait start_wait evidence")
 
@@ -64,6 +66,7 @@ def to_json(explained: Explained) -> str:
         "submitters": _submitters(explained),
         "waiting": list(map(_waiting, explained.waiting)),
         "findings": list(map(_finding, explained.findings)),
+        "changes": [_change(each) | {"text": change_in_words(each)} for each in cycle.changes],
         "diagnoses": list(map(_diagnosis, cycle.diagnoses)),
         "capacity": _capacity(cycle.capacity) if cycle.capacity else None,
         "starts": None if cycle.starts is None else list(map(_start, cycle.starts)),

@@ -14,7 +14,8 @@ from negotop.model.causes import (
     Cause,
     Gate,
 )
-from negotop.model.codes import Idle, Level, State
+from negotop.model.changes import ChangeKind
+from negotop.model.codes import Idle, Level, Scope, State
 from negotop.model.concluded import Explained, jobs_by_cause
 from negotop.model.monitoring import Part, Tally, Vitals
 from negotop.model.names import WHOLE_POOL
@@ -51,6 +52,8 @@ class Metrics(Collector):
             yield from _counters(vitals.tally, has_the_log=Part.LOG in vitals.parts)
             if Part.POOL in vitals.parts:
                 yield from _expected_starts(vitals.tally.expected_starts)
+                changes = _with_zeros(vitals.tally.changes, ChangeKind)
+                yield _counter("changes", "Changes to the pool, by kind.", ["kind"], changes)
             yield from _findings(vitals.tally, is_watching)
         if vitals.latest and vitals.counts_waiting:
             yield from _waiting(jobs_by_cause(vitals.latest.waiting), vitals.waiting_is_exact)
@@ -108,12 +111,12 @@ def _expected_starts(starts: StartsSeen) -> Iterator[Metric]:
 
 
 def _findings(tally: Tally, is_watching: bool) -> Iterator[Metric]:
-    kinds = Counter((each.code, each.level) for each in tally.troubles)
-    text = "Warnings and faults that hold now: one for each submitter or group that has it."
-    yield _gauge("findings", text, ["code", "level"], kinds.items())
-    levels = {level for _, level in kinds}
+    kinds = Counter((each.code, each.level, each.scope) for each in tally.troubles)
+    text = "Warnings and faults that hold now: one for each submitter, group or machine."
+    yield _gauge("findings", text, ["code", "level", "scope"], kinds.items())
+    levels = {level for _, level, scope in kinds if scope is Scope.POOL}
     health = 2 if Level.FAULT in levels else int(Level.WARNING in levels)
-    text = "0 if nothing is wrong, 1 for a warning, 2 for a fault."
+    text = "0 if nothing is wrong with the pool, 1 for a warning, 2 for a fault."
     yield _single("pool_status", text, health if levels or is_watching else None)
 
 

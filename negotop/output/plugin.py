@@ -6,9 +6,9 @@ from enum import IntEnum
 from negotop.model.codes import Level
 from negotop.model.concluded import Finding
 from negotop.model.monitoring import Checkup
-from negotop.readable import clip, listing, printable, span
+from negotop.readable import clip, listing, printable, short, span
 
-_LONGEST = 600  # characters; an old NRPE passes on 1 KB in all
+_LONGEST = 750  # characters; an old NRPE passes on 1 KB in all
 
 
 class PluginStatus(IntEnum):
@@ -31,6 +31,11 @@ def unknown_line(reason: str) -> str:
 
 def plugin_line(checkup: Checkup) -> str:
     sentences = _about(checkup.troubles) if checkup.troubles else [checkup.load]
+    if checkup.users_troubles:
+        troubles = [f"{each.code} ({short(each.subject or '')})" for each in checkup.users_troubles]
+        sentences.append(f"Users' own troubles: {listing(troubles)}.")
+    if checkup.last_change:
+        sentences.append(checkup.last_change)
     if checkup.cycle_age is not None:
         sentences.append(f"Last cycle {span(round(checkup.cycle_age))} ago.")
     if checkup.pool_problem:
@@ -63,6 +68,7 @@ def _performance_data(checkup: Checkup) -> str:
         **checkup.figures,
         "faults": levels.count(Level.FAULT),
         "warnings": levels.count(Level.WARNING),
+        "user_troubles": len(checkup.users_troubles),
     }
     return " ".join(
         f"{name}={round(value)}{'s' if name.startswith('cycle_') else ''};;;0"

@@ -8,7 +8,9 @@ from negotop.model.codes import Code, Idle, Level, State
 from negotop.model.concluded import Explained, Span
 from negotop.model.observed import StartsSeen
 from negotop.model.summaries import Summary
+from negotop.model.usage import HOUR, UsageRow
 from negotop.output.layout import notes, paragraph, table
+from negotop.output.story import changes_before, story_lines
 from negotop.readable import (
     MARKS,
     clock,
@@ -24,10 +26,13 @@ from negotop.readable import (
     stamp,
     waiting,
 )
+from negotop.words.changes import change_lines
 from negotop.words.cores import busy_in_words, idle_in_words
+from negotop.words.usage import pool_use_in_words
 
 _ORDINARY_SHOWN = 5
 _ALIKE_SHOWN = 2
+_WHOLE = 0.95  # of the period
 
 
 def report_lines(summary: Summary) -> Iterator[str]:
@@ -37,9 +42,13 @@ def report_lines(summary: Summary) -> Iterator[str]:
     if summary.simulated:
         yield "SIMULATED"
         yield ""
-    yield from _findings(summary.spans)
+    yield from story_lines(summary)
+    yield from _findings(summary)
     yield f"{_cycles(summary)}: {_totals(summary)}"
     yield from _expected_starts(summary.expected_starts)
+    if summary.pool_use:
+        yield ""
+        yield from paragraph(_over_the_period(summary.pool_use))
     if summary.capacity:
         yield ""
         yield from _capacity(summary.capacity, summary.capacity_at)
@@ -60,18 +69,20 @@ def running_commentary(explained: Explained) -> Iterator[str]:
         line += f" in {span(cycle.duration)}"
     made, refused = number(cycle.total_matches), number(cycle.total_rejections)
     yield f"{line}: matches {made}, rejections {refused}"
+    for text in change_lines(cycle.changes):
+        yield from paragraph(text, f"  {MARKS['change']} ", "    ")
     for finding in explained.findings:
         if finding.cycles == 1 and finding.level is not Level.INFO:
             yield from paragraph(finding.text, f"  {MARKS[finding.level]} ", "    ")
 
 
-def _findings(spans: list[Span]) -> Iterator[str]:
+def _findings(summary: Summary) -> Iterator[str]:
     """Every kind of fault and warning, then as much ordinary competition as is worth reading."""
-    if not spans:
+    if not summary.spans:
         yield "No findings."
         yield ""
     kinds: dict[Code, list[Span]] = {}
-    for each in spans:
+    for each in summary.spans:
         kinds.setdefault(each.finding.code, []).append(each)
     ordinary = 0
     for alike in kinds.values():
@@ -85,7 +96,8 @@ def _findings(spans: list[Span]) -> Iterator[str]:
             finding = each.finding
             when = period(each.first, each.last, each.cycles)
             yield f"{MARKS[finding.level]} {finding.code} ({finding.basis} {when})"
-            yield from paragraph(finding.text, "  ", "  ")
+            for text in (finding.text, *changes_before(each, summary)):
+                yield from paragraph(text, "  ", "  ")
         others = [short(each.finding.subject or "") for each in alike[shown:]]
         if others:
             yield from paragraph(f"Also {listing(others, 5)}.", "  ", "  ")
@@ -119,6 +131,13 @@ def _expected_starts(seen: StartsSeen) -> Iterator[str]:
     if expected:
         starts = count(expected, "start")
         yield f"Of the {starts} that negotop expected, {came:,} came ({percent(came / expected)})."
+
+
+def _over_the_period(use: UsageRow) -> str:
+    text = pool_use_in_words(use)
+    if use.covered < _WHOLE:
+        text += f" That is of the {span(use.hours * use.covered * HOUR)} that the input covers."
+    return text
 
 
 def _capacity(capacity: Capacity, moment: datetime | None) -> Iterator[str]:

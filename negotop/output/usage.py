@@ -3,33 +3,39 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from negotop.model.usage import Usage, UsageRow
+from negotop.model.names import WHOLE_POOL
+from negotop.model.usage import DueBy, Usage, UsageRow
 from negotop.output.layout import notes, paragraph, table
 from negotop.readable import UNKNOWN, number, printable, roughly, short, span
-from negotop.words.usage import shortfall_in_words
+from negotop.words.usage import pool_use_in_words, shortfall_in_words
 
 _FIGURES = ("used", "due", "wanted", "starts", "wait_median", "wait_90", "evicted", "lost")
+_OF_THE_POOL = ("offered", "used", "gpu_hours_offered", "gpu_hours")
 _BAR = 10
 _WHOLE = 0.95  # a period that is covered this far needs no word
 
 
 def usage_lines(usage: Usage) -> Iterator[str]:
     opening = "SIMULATED: core-hours" if usage.simulated else "Core-hours"
-    filled = [rows for rows in usage.periods if rows]
+    filled = [rows for rows in usage.periods if len(rows) > 1]
     if not filled:
         yield "No job ran or waited in that time."
     for place, rows in enumerate(filled):
         if place:
             yield ""
-        since, until = rows[0].since, rows[0].until
+        whole = rows[0]
+        since, until, cores = whole.since, whole.until, whole.mean("offered")
         end = f"{until:%H:%M}" if until.date() == since.date() else f"{until:%Y-%m-%d %H:%M}"
-        size = f", on {number(usage.size)} cores" if usage.size and not place else ""
+        size = f", on {number(round(cores))} cores" if cores else ""
         yield from paragraph(f"{opening} from {since:%Y-%m-%d %H:%M} to {end}{size}{_gap(rows)}")
         yield ""
-        yield from _table(rows, usage.size)
+        yield from _table(rows if whole.used is not None else rows[1:], cores)
+        if whole.idle is not None:
+            yield ""
+            yield from paragraph(pool_use_in_words(whole))
     yield from notes(usage.remarks)
 
 
@@ -41,22 +47,24 @@ def _gap(rows: list[UsageRow]) -> str:
 
 def _table(rows: list[UsageRow], size: float | None) -> Iterator[str]:
     covered = max(row.covered for row in rows)
-    cells = [_cells(row, size, covered) for row in rows]
+    due = "due (by today's)" if any(row.due_by is DueBy.TODAY for row in rows) else "due"
+    cells = [_cells(row, size, covered, due) for row in rows]
     titles = [title for title in cells[0] if any(row[title] not in ("", UNKNOWN) for row in cells)]
     sides = "".join("<" if title in ("", "used / due", "below due") else ">" for title in titles)
     return table([titles, *([row[title] for title in titles] for row in cells)], sides)
 
 
-def _cells(row: UsageRow, size: float | None, covered: float) -> dict[str, str]:
+def _cells(row: UsageRow, size: float | None, covered: float, due: str) -> dict[str, str]:
     mean = row.mean("used")
     is_partial = row.covered < covered * _WHOLE
     return {
         "": "  " * row.depth + short(row.name),
         "used": roughly(row.used),
         "of pool": f"{mean / size:.0%}" if size and mean is not None else UNKNOWN,
-        "due": roughly(row.due),
+        due: "" if row.name == WHOLE_POOL else roughly(row.due),
         "used / due": _bar(row.used, row.due),
         "wanted": roughly(row.wanted),
+        "GPU-hours": roughly(row.gpu_hours) if row.gpu_hours else "",
         "starts": number(row.starts),
         "wait": span(row.wait_median),
         "90% wait": span(row.wait_90),
@@ -76,57 +84,82 @@ def _bar(used: float | None, due: float | None) -> str:
     return filled.ljust(_BAR, "░") + "+" * (used > due * 1.05)
 
 
-def _record(row: UsageRow, simulated: bool) -> dict[str, Any]:
-    short = row.short and {cause: round(hours, 4) for cause, hours in row.short.items()}
-    figures = {name: getattr(row, name) for name in _FIGURES}
-    return {
-        "name": row.name,
-        "is_group": row.is_group,
-        "group": row.group,
-        "since": row.since.isoformat(timespec="seconds"),
-        "until": row.until.isoformat(timespec="seconds"),
-        **{name: value and round(value, 4) for name, value in figures.items()},
-        "short": short,
-        "covered": round(row.covered, 4),
-        "simulated": simulated,
-    }
+def _records(usage: Usage) -> Iterator[dict[str, Any]]:
+    """The whole pool is a part of each, since programs add the rows up."""
+    for whole, *rows in filter(None, usage.periods):
+        pool = _figures(whole, _OF_THE_POOL) | {"idle": _rounded(whole.idle)}
+        for row in rows:
+            yield {
+                "name": row.name,
+                "is_group": row.is_group,
+                "group": row.group,
+                "since": row.since.isoformat(timespec="seconds"),
+                "until": row.until.isoformat(timespec="seconds"),
+                **_figures(row, _FIGURES),
+                "short": _rounded(row.short),
+                "covered": round(row.covered, 4),
+                "simulated": usage.simulated,
+                **_figures(row, ["gpu_hours"]),
+                "due_by": row.due_by,
+                "pool": pool,
+            }
+
+
+def _figures(row: UsageRow, names: Iterable[str]) -> dict[str, Any]:
+    figures = {name: getattr(row, name) for name in names}
+    return {name: value and round(value, 4) for name, value in figures.items()}
+
+
+def _rounded(amounts: Mapping[Any, float] | None) -> dict[str, float] | None:
+    return None if amounts is None else {key: round(each, 4) for key, each in amounts.items()}
 
 
 def usage_json(usage: Usage) -> Iterator[str]:
-    for rows in usage.periods:
-        yield from (
-            json.dumps(_record(row, usage.simulated), separators=(",", ":")) for row in rows
-        )
+    return (json.dumps(record, separators=(",", ":")) for record in _records(usage))
 
 
 def usage_csv(usage: Usage) -> str:
-    """With a column of hours for each cause in `short`. Unknown is an empty cell."""
-    rows = [row for rows in usage.periods for row in rows]
-    causes = sorted({cause for row in rows for cause in row.short or ()})
+    """With a column for each cause in `short`, and in the pool's `idle`. Unknown is blank."""
+    records = list(_records(usage))
+    causes = sorted({cause for record in records for cause in record["short"] or ()})
+    idle = sorted({cause for record in records for cause in record["pool"]["idle"] or ()})
     titles = [
-        "name",
-        "is_group",
-        "group",
-        "since",
-        "until",
-        *_FIGURES,
-        "short",
-        "covered",
-        "simulated",
+        *(
+            "name",
+            "is_group",
+            "group",
+            "since",
+            "until",
+            *_FIGURES,
+            "short",
+            "covered",
+            "simulated",
+        ),
+        *(f"short_{cause}" for cause in causes),
+        *("gpu_hours", "due_by"),
+        *(f"pool_{name}" for name in (*_OF_THE_POOL, "idle")),
+        *(f"pool_idle_{cause}" for cause in idle),
     ]
     text = io.StringIO()
-    writer = csv.DictWriter(text, [*titles, *(f"short_{cause}" for cause in causes)])
+    writer = csv.DictWriter(text, titles)
     writer.writeheader()
-    for row in rows:
-        record = _record(row, usage.simulated)
-        hours = record["short"]
+    for record in records:
+        pool = record.pop("pool")
         record |= {name: record[name].replace("T", " ") for name in ("since", "until")}
         record |= {name: _as_text(record[name] or "") for name in ("name", "group")}
-        if hours is not None:
-            record["short"] = round(sum(hours.values()), 4)
-            record |= {f"short_{cause}": hours.get(cause, 0) for cause in causes}
+        record |= {f"pool_{name}": pool[name] for name in _OF_THE_POOL}
+        record |= _by_cause("short", record["short"], causes)
+        record |= _by_cause("pool_idle", pool["idle"], idle)
         writer.writerow(record)
     return text.getvalue()
+
+
+def _by_cause(title: str, amounts: dict[str, float] | None, causes: list[str]) -> dict[str, float]:
+    """The total, and each part of it."""
+    if amounts is None:
+        return {}
+    parts = {f"{title}_{cause}": amounts.get(cause, 0) for cause in causes}
+    return {title: round(sum(amounts.values()), 4), **parts}
 
 
 def _as_text(name: str) -> str:

@@ -1,11 +1,12 @@
 """What each submitter is due at one moment: as much of what it wants as its share allows."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from negotop.model.names import ROOT
 
-_SHORT = 0.9  # of what is due
+SHORT = 0.9  # of what is due
+Who = TypeVar("Who")
 
 
 class Demand(NamedTuple):
@@ -13,7 +14,7 @@ class Demand(NamedTuple):
     priority: float
 
 
-def shared_out(room: float, demands: Mapping[str, Demand]) -> dict[str, float]:
+def shared_out(room: float, demands: Mapping[Who, Demand]) -> dict[Who, float]:
     """In inverse proportion to priority. What one does not want goes to the others."""
     weight = sum(1 / demand.priority for demand in demands.values())
     dues = {}
@@ -27,7 +28,7 @@ def shared_out(room: float, demands: Mapping[str, Demand]) -> dict[str, float]:
 
 def is_short(held: float, due: float) -> bool:
     """By a whole core, and by more than the turnover of jobs accounts for."""
-    return held <= due - 1 and held < due * _SHORT
+    return held <= due - 1 and held < due * SHORT
 
 
 def lineage(group: str) -> Iterator[str]:

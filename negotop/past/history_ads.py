@@ -1,170 +1,247 @@
-"""Makes a PastJob of a job's ad, from a history or from the queue."""
+"""Makes a PastJob of a job's ad: from a history, from an epoch history or from the queue."""
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from math import ceil, log10
+from typing import NamedTuple
+
+from msgspec import ValidationError
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number, string
 from negotop.errors import NegotopError
-from negotop.past.history import PastJob, Run
-from negotop.pool.jobs import (
-    RUNNING,
-    UNMATCHED_UNIVERSES,
-    charged_name,
-    is_parallel,
-    schedd_named_by,
-)
+from negotop.model.runs import LATEST, JobKind, PastJob, Stage
+from negotop.past.life import ATTRIBUTES, Life, evaluated_life, life_of, setbacks_of
+from negotop.pool.jobs import UNMATCHED_UNIVERSES, charged_name, is_parallel, schedd_named_by
 from negotop.pool.slot_ads import amount
 
-OF_ITS_LIFE = frozenset(
-    """
-    clusterid procid globaljobid qdate jobstatus lastjobstatus enteredcurrentstatus completiondate
-    jobstartdate joblaststartdate jobcurrentstartdate firstjobmatchdate remotewallclocktime
-    lastremotewallclocktime numshadowstarts lastholdreasoncode deferraltime remotehost
-    numvacatespreexecution
-    lastremotehost remotepool lastremotepool managed cpusprovisioned memoryprovisioned
-    diskprovisioned machineattrcpus0 machineattrslotweight0 jobmaterializedate numjobcompletions
-    """.split()  # noqa: SIM905
+_SIZES = ("requestmemory", "requestdisk")
+_OF_ITS_SLOT = (
+    *("cpusprovisioned", "machineattrcpus0", "machineattrslotweight0"),
+    *("remotepool", "lastremotepool", "managed", "leavejobinqueue"),
 )
+OF_ITS_LIFE = ATTRIBUTES.union(
+    _OF_ITS_SLOT,
+    ("globaljobid", "remotehost", "lastremotehost", "exitbysignal", "epochadtype"),
+    ("memoryusage", "memoryprovisioned", "diskprovisioned"),
+)
+# These are no part of a kind. The three that are let through may be what an expression reads.
+_OWN = OF_ITS_LIFE.union(_SIZES) - {"numjobstarts", "memoryusage", "residentsetsize"}
 OF_ITS_OWNER = frozenset(
     """
     owner user accountinggroup acctgroup jobuniverse wantparallelscheduling maxhosts requestcpus
-    jobmaterializelimit jobmaterializemaxidle
+    requestgpus jobmaterializelimit jobmaterializemaxidle
     """.split()  # noqa: SIM905
 )
 FOR_MATCHING = frozenset(
     """
-    requirements rank requestmemory requestdisk requestgpus concurrencylimits scheduler jobprio
+    requirements rank requestmemory requestdisk concurrencylimits scheduler jobprio
     prejobprio1 prejobprio2 postjobprio1 postjobprio2 projectname maxjobretirementtime
     """.split()  # noqa: SIM905
 )
-REMOVED, _COMPLETED, _HELD = "3", "4", "5"
-_SPOOLING = "16"  # a hold that lasts for seconds
 _PLAIN_NUMBERS = {name.lower(): name for name in ("ClusterId", "ProcId", "JobStatus", "QDate")}
 _RESOURCES = ("cpus", "memory", "disk")
 _LONGEST_LEAD = 120  # seconds; after a longer time, the first match cannot have led to the start
-_MOST_RUNS = 100  # more are merged into this many
 _MOST_REMEMBERED = 20_000
-_LATEST = 2**33
+_MOST_SLOTS = 2**16
+_MOST_DIGITS = 15
+_IN_THE_QUEUE = (Stage.RUNNING, Stage.IDLE, Stage.HELD)
+_Texts = tuple[str | None, ...]
+
+
+class BadExpression(NegotopError):
+    pass
+
+
+class NamesUnread(Exception):
+    """A job's expressions name attributes that were not being read. They now are."""
+
+
+class _Sorted(NamedTuple):
+    """A job's kind, and the sizes that it asks for by an expression."""
+
+    kind: JobKind
+    memory: int | None
+    disk: int | None
 
 
 class PastJobs:
-    def __init__(self, wanted: Iterable[str] | None, left_out: Counter[str]) -> None:
+    def __init__(self, wanted: Collection[str] | None, left_out: Counter[str]) -> None:
         """`wanted` are the attributes that the pool's expressions read. None keeps no ads."""
+        self.wanted = wanted
         self._roots = OF_ITS_OWNER if wanted is None else OF_ITS_OWNER.union(FOR_MATCHING, wanted)
         self.names = set(OF_ITS_LIFE | self._roots)  # grows with what the jobs' expressions name
-        self._kept = tuple(sorted(self._roots - OF_ITS_LIFE))
         self.left_out = left_out  # jobs, by the reason
-        self._kinds: dict[tuple[str | None, ...], tuple[Ad, str]] = {}
-        self._by_texts: dict[tuple[str | None, ...], tuple[Ad, str]] = {}  # as they were written
+        self._kept = tuple(sorted(self._roots - _OWN))
+        self._telling = (*self._kept, *_OF_ITS_SLOT)
+        self._kinds: dict[tuple[object, ...], JobKind] = {}
+        self._by_texts: dict[_Texts, _Sorted] = {}  # as they were written
         self._checked: set[str] = set()
         self._numbers: dict[int, int] = {}
-        self._weights: dict[float, float] = {}
-
-    @property
-    def kinds(self) -> list[Ad]:
-        """An ad for each kind of job so far."""
-        return [ad for ad, _ in self._kinds.values()]
 
     def learn(self, ad: Ad) -> bool:
         """Whether its expressions name attributes that were not being read."""
-        texts = tuple(map(ad.get, self._kept))
-        if texts in self._by_texts:
-            return False
-        unknown = set()
-        for name, text in zip(self._kept, texts, strict=True):
-            if text is None or text.isdecimal() or text in self._checked:
-                continue
-            problem = classads.fault(text)
-            if problem:
-                raise NegotopError(f"{name}: {problem}")
-            self._checked.add(text)
-            unknown |= {each for scope, each in syntax.references(text) if scope != "target"}
-        unknown -= self.names
-        if unknown:
-            self.names |= unknown
-            self._kept += tuple(sorted(unknown))
-        return bool(unknown)
+        named = set()
+        roots = self._roots & ad.keys()
+        for name, text in classads.needed_by(ad, roots).items():
+            if text not in self._checked and not text.isdecimal():
+                problem = classads.fault(text)
+                if problem:
+                    raise BadExpression(f"{name}: {problem}")
+                self._checked.add(text)
+                named |= {each for scope, each in syntax.references(text) if scope != "target"}
+        more = named.difference(self._kept, _OWN)
+        if more:
+            self._kept += tuple(sorted(more))
+            self._telling = (*self._kept, *_OF_ITS_SLOT)
+            self._by_texts.clear()
+            self.names |= more
+        return bool(more)
 
     def of(self, ads: Iterable[Ad], now: int | None = None) -> Iterator[PastJob]:
-        """`now` is when a queue was read. The ads of a history need none."""
+        """Of ads that have all that their expressions name. `now` is when a queue was read."""
         for ad in ads:
-            if ad.get("jobuniverse") in UNMATCHED_UNIVERSES or ad.get("managed") == '"External"':
-                continue
-            queued = _time(ad, "qdate")
-            left = _left(ad, now)
+            try:
+                job = self.job(ad, now)
+            except NamesUnread:
+                job = self.job(ad, now)
+            if job:
+                yield job
+
+    def job(self, ad: Ad, now: int | None = None) -> PastJob | None:
+        """None if it is left out. Raises NamesUnread if its ad may lack what it names."""
+        try:
+            life = life_of(ad)
+        except ValidationError:
             misspelt = _misspelt_number(ad)
             if misspelt:
                 self.left_out[misspelt] += 1
-            elif not queued or not left or not ("user" in ad or "owner" in ad):
+                return None
+            life = evaluated_life(ad)
+        stage = life.stage()
+        left = now if now is not None and stage in _IN_THE_QUEUE else life.ended()
+        if not life.qdate or not left or not ("user" in ad or "owner" in ad):
+            if ad.get("epochadtype", '"EPOCH"') == '"EPOCH"':  # the others are notes on a run
                 self.left_out["with no owner or no dates"] += 1
-            elif "lastremotepool" in ad or "remotepool" in ad:
-                self.left_out["that flocked to another pool"] += 1
-            else:
-                yield self._job(ad, queued, max(queued, left))
-
-    def _job(self, ad: Ad, queued: int, left: int) -> PastJob:
-        kind, submitter = self._kind(ad)
-        status = ad.get("jobstatus")
-        start, evicted = _runs(ad, left)
-        match = _time(ad, "firstjobmatchdate")
-        lead = start - match if start and match and not evicted else -1
-        slot = string(ad, "remotehost") or string(ad, "lastremotehost")
-        given = number(ad, "cpusprovisioned") or number(ad, "machineattrcpus0")
-        cores = max(1, ceil(given or number(kind, "requestcpus", 1)))
-        nodes = max(1, int(number(kind, "maxhosts"))) if is_parallel(kind) else 1
-        weight = number(ad, "machineattrslotweight0", cores) * nodes
-        completions = int(number(ad, "numjobcompletions")) - (status == _COMPLETED)
-        queued = min(max(queued, _time(ad, "jobmaterializedate")), left)
-        if "deferraltime" in ad:
-            queued = min(max(queued, _time(ad, "deferraltime")), start or left)
-        return PastJob(
-            schedd=sys.intern(schedd_named_by(ad)),
-            cluster=self._shared(int(number(ad, "clusterid"))),
-            proc=self._shared(int(number(ad, "procid"))),
-            submitter=submitter,
-            ad=kind,
-            cores=cores * nodes,
-            weight=self._weights.setdefault(weight, weight),
-            queued=self._shared(queued),
-            left=left,
-            start=start,
-            slot=slot and sys.intern(slot),
-            lead=lead if 0 <= lead <= _LONGEST_LEAD else None,
-            evicted=evicted,
-            completed=max(0, completions),
-            is_over=status in (REMOVED, _COMPLETED),
-            was_held=_was_held(ad),
+            return None
+        if self.wanted is None:
+            return _timed(self._sorted_once(ad).kind, ad, life, stage, left)
+        memory, disk = ad.get("requestmemory", ""), ad.get("requestdisk", "")
+        is_memory_plain, is_disk_plain = _is_whole(memory), _is_whole(disk)
+        known = self._sorted_once(
+            ad,
+            None if is_memory_plain else memory and memory + ad.get("memoryprovisioned", ""),
+            None if is_disk_plain else disk and disk + ad.get("diskprovisioned", ""),
         )
+        job = _timed(known.kind, ad, life, stage, left)
+        job.memory = int(memory) if is_memory_plain else known.memory
+        job.disk = int(disk) if is_disk_plain else known.disk
+        self._share_the_numbers(job)
+        return job
 
-    def _shared(self, value: int) -> int:
-        return self._numbers.setdefault(value, value)
-
-    def _kind(self, ad: Ad) -> tuple[Ad, str]:
-        """The ad that like jobs share, and their submitter."""
-        texts = tuple(map(ad.get, self._kept))
-        if texts not in self._by_texts:
+    def _sorted_once(self, ad: Ad, memory: str | None = None, disk: str | None = None) -> _Sorted:
+        """`memory` and `disk` are all that decides those requests, if they are expressions."""
+        schedd = ad.get("globaljobid", "").partition("#")[0]
+        texts = (schedd, memory, disk, *map(ad.get, self._telling))
+        known = self._by_texts.get(texts)
+        if not known:
+            if self.learn(ad):
+                raise NamesUnread
             if len(self._by_texts) > _MOST_REMEMBERED:
                 self._by_texts.clear()
-            self._by_texts[texts] = self._new_kind(ad)
-        return self._by_texts[texts]
+            known = self._by_texts[texts] = self._sorted(ad)
+        return known
 
-    def _new_kind(self, ad: Ad) -> tuple[Ad, str]:
+    def _share_the_numbers(self, job: PastJob) -> None:
+        """The jobs of a cluster have the same, and there may be a million in memory."""
+        shared = self._numbers.setdefault
+        job.cluster = shared(job.cluster, job.cluster)
+        job.submitted = shared(job.submitted, job.submitted)
+        job.queued = job.submitted if job.queued == job.submitted else job.queued
+        job.memory = job.memory and shared(job.memory, job.memory)
+
+    def _sorted(self, ad: Ad) -> _Sorted:
         sizes = {f"request{name}": _request(ad, name) for name in _RESOURCES}
         own = {**ad, **{name: text for name, text in sizes.items() if text}}
         needed = classads.needed_by(own, self._roots & own.keys())
-        key = tuple(map(needed.get, self._kept))
+        numbers = {name: int(needed[name]) for name in _SIZES if _is_whole(needed.get(name, ""))}
+        names = (name for name in (*self._kept, *_SIZES) if name in needed and name not in numbers)
+        shared = {name: sys.intern(needed[name]) for name in names}
+        if "numjobstarts" in shared:
+            shared["numjobstarts"] = "0"
+        shared.setdefault("user", shared.get("owner", '""'))
+        shared.setdefault("requirements", "true")
+        key = (schedd_named_by(ad), *shared.items(), *map(ad.get, _OF_ITS_SLOT))
         if key not in self._kinds:
-            kind = {name: sys.intern(needed[name]) for name in self._kept if name in needed}
-            if "numjobstarts" in kind:
-                kind["numjobstarts"] = "0"
-            kind.setdefault("user", kind.get("owner", '""'))
-            kind.setdefault("requirements", "true")
-            self._kinds[key] = (kind, sys.intern(charged_name(kind)))
-        return self._kinds[key]
+            if len(self._kinds) > _MOST_REMEMBERED:
+                self._kinds.clear()
+            self._kinds[key] = _kind_of(ad, shared)
+        return _Sorted(self._kinds[key], *map(numbers.get, _SIZES))
+
+
+def _timed(kind: JobKind, ad: Ad, life: Life, stage: Stage, left: int) -> PastJob:
+    submitted, latest = life.qdate, life.latest_start(stage)
+    if left < submitted:
+        left = submitted
+    job = PastJob(kind, life.clusterid, life.procid, submitted, submitted, left, stage)
+    on, last_on = ad.get("remotehost"), ad.get("lastremotehost")
+    if latest and life.ends_in_a_run(stage):
+        job.start = latest if latest < left else left
+        job.slot = _slot_name(on or last_on)
+    if not life.is_plain() or (latest and job.start is None):
+        job.setbacks = setbacks_of(life, stage, left, (_slot_name(on), _slot_name(last_on)))
+    elif life.firstjobmatchdate and 0 <= latest - life.firstjobmatchdate <= _LONGEST_LEAD:
+        job.lead = latest - life.firstjobmatchdate
+    if life.jobmaterializedate or life.deferraltime:
+        put_off = max(submitted, life.jobmaterializedate, life.deferraltime)
+        job.queued = min(put_off, job.start or left)
+    is_by_a_signal = life.exitsignal and ad.get("exitbysignal") == "true"
+    job.exit_code = -(life.exitsignal or 0) if is_by_a_signal else life.exitcode
+    if "memoryusage" in ad or life.residentsetsize:
+        job.memory_used = _memory_used(ad, life)
+    if life.remoteusercpu or life.remotesyscpu:
+        job.cpu_used = round(life.remoteusercpu + life.remotesyscpu) or None
+    return job
+
+
+def _kind_of(ad: Ad, shared: dict[str, str]) -> JobKind:
+    given = number(ad, "cpusprovisioned") or number(ad, "machineattrcpus0")
+    cores = max(1, ceil(given or number(shared, "requestcpus", 1)))
+    nodes = max(1, int(number(shared, "maxhosts"))) if is_parallel(shared) else 1
+    is_routed = ad.get("managed") == '"External"'
+    return JobKind(
+        schedd=sys.intern(schedd_named_by(ad)),
+        submitter=sys.intern(charged_name(shared)),
+        ad=shared,
+        cores=cores * nodes,
+        weight=number(ad, "machineattrslotweight0", cores) * nodes,
+        gpus=max(0, number(shared, "requestgpus")) * nodes,
+        pool=string(ad, "remotepool") or string(ad, "lastremotepool") or "",
+        takes_a_slot=ad.get("jobuniverse") not in UNMATCHED_UNIVERSES and not is_routed,
+        may_leave_late=may_leave_late(ad),
+    )
+
+
+def may_leave_late(ad: Ad) -> bool:
+    return ad.get("leavejobinqueue", "false").lower() != "false"
+
+
+def _is_whole(text: str) -> bool:
+    return text.isdecimal() and len(text) <= _MOST_DIGITS
+
+
+@lru_cache(_MOST_SLOTS)
+def _slot_name(text: str | None) -> str | None:
+    name = syntax.unquote(text)
+    return name and sys.intern(name)
+
+
+def _memory_used(ad: Ad, life: Life) -> int | None:
+    """MemoryUsage is nearly always an expression that rounds ResidentSetSize up to MB."""
+    text = ad.get("memoryusage", "")
+    return (int(text) if _is_whole(text) else ceil(life.residentsetsize / 1024)) or None
 
 
 def _misspelt_number(ad: Ad) -> str | None:
@@ -174,7 +251,7 @@ def _misspelt_number(ad: Ad) -> str | None:
         if not text.isdecimal():
             fault = "in quotes" if text.startswith('"') else "not a whole number"
             return f"whose {spelt} is {fault}"
-    if len(ad.get("qdate", "")) > len(str(_LATEST)):
+    if len(ad.get("qdate", "")) > len(str(LATEST)):
         return "whose QDate is not in seconds"
     return None
 
@@ -192,71 +269,3 @@ def _request(ad: Ad, resource: str) -> str | None:
         return amount(min(known))
     step = 10 ** int(log10(max(1, min(known))))  # or hardly two jobs would be alike
     return amount(ceil(min(known) / step) * step)
-
-
-def _time(ad: Ad, name: str) -> int:
-    text = ad.get(name, "0")
-    moment = int(text) if text.isdecimal() and len(text) < 19 else int(number(ad, name))
-    return moment if 0 < moment < _LATEST else 0
-
-
-def _left(ad: Ad, now: int | None) -> int:
-    if now is not None and ad.get("jobstatus") not in (REMOVED, _COMPLETED):
-        return now
-    return left_at(ad)
-
-
-def left_at(ad: Ad) -> int:
-    """When a job that is over left the queue; 0 if its ad does not say."""
-    return _time(ad, "completiondate") or _time(ad, "enteredcurrentstatus")
-
-
-def _was_held(ad: Ad) -> bool:
-    if _HELD in (ad.get("jobstatus"), ad.get("lastjobstatus")):
-        return True
-    return ad.get("lastholdreasoncode", _SPOOLING) != _SPOOLING
-
-
-def _runs(ad: Ad, left: int) -> tuple[int | None, tuple[Run, ...]]:
-    """The start of the run that it ended with or is in, and the runs that were cut short."""
-    status = ad.get("jobstatus")
-    is_running = status in RUNNING
-    latest = _time(ad, "jobcurrentstartdate")
-    if not latest:
-        latest = _time(ad, "enteredcurrentstatus" if is_running else "jobstartdate")
-    if not latest:
-        return None, ()
-    latest = min(latest, left)
-    # A claim that failed before the job began is no run, and so no eviction.
-    runs = max(1, int(number(ad, "numshadowstarts", 1) - number(ad, "numvacatespreexecution")))
-    seconds = number(ad, "remotewallclocktime")
-    ended_running = status == _COMPLETED or (
-        status == REMOVED and ad.get("lastjobstatus", "2") in RUNNING
-    )
-    if is_running:  # the present run is not in the total yet
-        return latest, _earlier(ad, runs - 1, seconds, latest)
-    if ended_running:
-        return latest, _earlier(ad, runs - 1, seconds - (left - latest), latest)
-    length = min(number(ad, "lastremotewallclocktime", seconds / max(1, runs)), left - latest)
-    last = Run(latest, latest + round(length))
-    return None, (*_earlier(ad, runs - 1, seconds - length, latest), last)
-
-
-def _earlier(ad: Ad, runs: int, seconds: float, latest: int) -> tuple[Run, ...]:
-    """An ad dates only the first start and the one before the latest, and none of the ends."""
-    first = _time(ad, "jobstartdate")
-    if runs < 1 or seconds < 1 or not 0 < first < latest:
-        return ()
-    runs = min(runs, _MOST_RUNS)
-    previous = _time(ad, "joblaststartdate")
-    if not first < previous < latest:
-        previous = latest - (latest - first) // runs
-    starts = [first + (previous - first) * n // max(1, runs - 1) for n in range(runs)]
-    gaps = [(start, following - start) for start, following in pairwise([*starts, latest])]
-    # No run can outlast the gap to the next, so the narrow gaps are filled first.
-    found: list[Run] = []
-    for start, gap in sorted(gaps, key=lambda each: each[1]):
-        length = min(gap, round(seconds / (runs - len(found))))
-        found.append(Run(start, start + length))
-        seconds -= length
-    return tuple(sorted(found))

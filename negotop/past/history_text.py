@@ -1,49 +1,45 @@
 """Reads a job history as it comes, keeping only the wanted attributes.
 
-It takes a schedd's history file, and the output of condor_history with -long, -json or -jsonl.
+It takes a schedd's history or epoch history, and condor_history's -long, -json or -jsonl.
 """
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, compress
-from operator import itemgetter
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 
 from negotop import limits
-from negotop.classad import syntax
 from negotop.classad.ads import json_expression
 from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
-from negotop.past.history_ads import OF_ITS_LIFE, OF_ITS_OWNER, PastJobs
+from negotop.model.runs import PastJob
+from negotop.past.history_ads import OF_ITS_LIFE, OF_ITS_OWNER, BadExpression, NamesUnread, PastJobs
+from negotop.past.picking import BANNER, Picker, RunTogether
 from negotop.readable import clip
 
-_BANNER = "***"  # begins the line after each ad of a schedd's own file
-_BETWEEN_ADS = re.compile(r"\n(?:(?=\*\*\*)|[ \t]*(?=\n))")
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
-_OPENING = itemgetter(slice(12))
-_MOST_REMEMBERED = 20_000
 _RUN_TOGETHER = "with no blank line or *** line between one ad and the next"
-_IDS = ("clusterid", "procid")
+_CUT_IN_TWO = "or the one before it, a blank line cuts the ad in two; remove it"
 _COUNTS_AND_TIMES = OF_ITS_LIFE | OF_ITS_OWNER
-Value = TypeVar("Value")
 
 
-def history_ads(chunks: Iterable[str], source: str, jobs: PastJobs) -> Iterator[Ad]:
-    """`jobs` says which attributes are wanted, and may want more as it learns of them."""
+def history_jobs(chunks: Iterable[str], source: str, reader: PastJobs) -> Iterator[PastJob]:
+    """`reader` says which attributes are wanted, and may want more as it learns of them."""
     chunks = iter(chunks)
     opening = next((chunk for chunk in chunks if chunk.strip()), "")
     is_json = opening.lstrip()[:1] in ("[", "{")
     read = _from_json if is_json else _from_long_form
     found = 0
-    left_out_before = jobs.left_out.total()
+    left_out_before = reader.left_out.total()
     try:
-        for ad in filter(_is_a_job, read(chain([opening], chunks), jobs)):
+        for job in read(chain([opening], chunks), reader):
             found += 1
-            yield ad
-    except _Damage as damage:
+            if job:
+                yield job
+    except (_Damage, BadExpression) as damage:
         raise NegotopError(f"{source}: in job number {found + 1:,}, {damage}") from None
-    has_any = found or jobs.left_out.total() > left_out_before
+    has_any = found or reader.left_out.total() > left_out_before
     if not has_any and opening.strip("[] \t\n"):
         first_line = opening.strip().partition("\n")[0]
         raise NegotopError(
@@ -60,113 +56,54 @@ def _is_a_job(ad: Ad) -> bool:
     return "clusterid" in ad or "qdate" in ad
 
 
-def _learns_from(ad: Ad, jobs: PastJobs) -> bool:
-    try:
-        return jobs.learn(ad)
-    except NegotopError as error:
-        raise _Damage(error) from None
-
-
-def _from_long_form(chunks: Iterable[str], jobs: PastJobs) -> Iterator[Ad]:
-    picker = _Picker(jobs.names)
+def _from_long_form(chunks: Iterable[str], reader: PastJobs) -> Iterator[PastJob | None]:
+    """None stands for a job that is left out."""
+    picker = Picker(reader.names)
     previous: Ad = {}
-    for record in _records(chunks):
-        attributes = picker.pick(record)
-        ad = dict(attributes)
-        while _learns_from(ad, jobs):
-            picker = _Picker(jobs.names)
-            attributes = picker.pick(record)
-            ad = dict(attributes)
-        if record.startswith(_BANNER):
-            previous = {}
-        if not ad:
-            continue
-        if previous and previous.keys().isdisjoint(ad):  # whole ads all have an id
-            raise _Damage("or the one before it, a blank line cuts the ad in two; remove it")
-        previous = ad
-        if len(ad) < len(attributes) and _has_several_ids(attributes):
-            # A schedd that dies as it writes leaves this too, so the rest is still read.
-            jobs.left_out[_RUN_TOGETHER] += _jobs_among(attributes)
-        else:
-            yield ad
-
-
-def _has_several_ids(attributes: list[tuple[str, str]]) -> bool:
-    return len({(name, text) for name, text in attributes if name in _IDS}) > len(_IDS)
-
-
-def _jobs_among(attributes: list[tuple[str, str]]) -> int:
-    return sum(name == "procid" for name, _ in attributes)
-
-
-class _Picker:
-    """Most lines are ruled out by how they open, and most of the rest have been seen before."""
-
-    def __init__(self, names: set[str]) -> None:
-        self._names = names
-        self._may_be_wanted = _Remembered(self._judge_opening).__getitem__
-        self._attribute = _Remembered(self._parse).__getitem__
-
-    def pick(self, record: str) -> list[tuple[str, str]]:
-        lines = record.split("\n")
-        likely = compress(lines, map(self._may_be_wanted, map(_OPENING, lines)))
-        return list(filter(None, map(self._attribute, likely)))
-
-    def _judge_opening(self, opening: str) -> bool:
-        stem, equals, _ = opening.lower().partition("=")
-        if equals:
-            return stem.strip() in self._names
-        return any(name.startswith(stem.strip()) for name in self._names)
-
-    def _parse(self, line: str) -> tuple[str, str] | None:
-        spelt, _, value = line.partition("=")
-        name, text = spelt.strip().lower(), value.strip()
-        if name not in self._names or not text:
-            return None
-        return name, syntax.from_long_form(text) if "\\" in text else text
-
-
-class _Remembered(dict[str, Value]):
-    """A hit runs no Python code, which counts at a hundred lines to a job."""
-
-    def __init__(self, work: Callable[[str], Value]) -> None:
-        self._work = work
-
-    def __missing__(self, text: str) -> Value:
-        if len(self) > _MOST_REMEMBERED:
-            self.clear()
-        value = self[text] = self._work(text)
-        return value
-
-
-def _records(chunks: Iterable[str]) -> Iterator[str]:
-    """Each begins with a line break, or with the banner of the one before."""
-    unfinished = "\n"
-    for chunk in chunks:
-        *records, unfinished = _BETWEEN_ADS.split(unfinished + chunk)
-        yield from records
-        if len(unfinished) > limits.LINE:
+    text, start = "\n", 0
+    for chunk in chain(chunks, ["\n\n"]):
+        text, start = text[start:] + chunk, 0
+        while True:
+            try:
+                found = picker.pick(text, start)
+                if not found:
+                    break
+                ad, end = found
+                # Whole ads all have an id.
+                is_a_piece = ad and previous and previous.keys().isdisjoint(ad)
+                if is_a_piece and not text.startswith(BANNER, start):
+                    raise _Damage(_CUT_IN_TWO)
+                if _is_a_job(ad):
+                    yield reader.job(ad)
+                previous = ad or ({} if text.startswith(BANNER, start) else previous)
+                start = end
+            except NamesUnread:
+                picker = Picker(reader.names)
+            except RunTogether as ads:  # as a schedd that dies while it writes leaves them
+                reader.left_out[_RUN_TOGETHER] += ads.jobs
+                start = ads.end
+        if len(text) - start > limits.LINE:
             raise _Damage(f"the ad is longer than {limits.LINE // limits.MB} MB")
-    yield unfinished
 
 
-def _from_json(chunks: Iterable[str], jobs: PastJobs) -> Iterator[Ad]:
-    def picked(record: dict[str, object]) -> Ad:
-        ad = {}
-        for spelt, value in record.items():
-            name = spelt.lower()
-            # A tool that makes a table of the jobs writes null for what only others have.
-            if name in jobs.names and value is not None:
-                ad[name] = _expression(name, value)
-        return ad
-
+def _from_json(chunks: Iterable[str], reader: PastJobs) -> Iterator[PastJob | None]:
     for record in _objects(chunks):
         if not isinstance(record, dict):
             raise _Damage("an object of attributes is expected")
-        ad = picked(record)
-        while _learns_from(ad, jobs):
-            ad = picked(record)
-        yield ad
+        while _is_a_job(ad := _picked(record, reader.names)):
+            with suppress(NamesUnread):
+                yield reader.job(ad)
+                break
+
+
+def _picked(record: dict[str, object], names: set[str]) -> Ad:
+    ad = {}
+    for spelt, value in record.items():
+        name = spelt.lower()
+        # A tool that makes a table of the jobs writes null for what only others have.
+        if name in names and value is not None:
+            ad[name] = _expression(name, value)
+    return ad
 
 
 def _expression(name: str, value: object) -> str:

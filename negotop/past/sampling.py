@@ -23,15 +23,23 @@ _ALIKE = 0.05
 
 
 def samples_of(explained: Explained) -> dict[str, Sample]:
-    cycle = explained.cycle
     submitters = _of_submitters(explained)
-    capacity = cycle.capacity
-    whole = Sample(
-        is_group=True,
-        held=capacity.cores.running if capacity else None,
-        entitled=capacity.cores.total if capacity else cycle.weight,
-    )
+    whole = pool_sample(explained.cycle)
     return {WHOLE_POOL: whole, **_of_groups(explained, submitters), **submitters}
+
+
+def pool_sample(cycle: Cycle) -> Sample:
+    capacity = cycle.capacity
+    if not capacity:
+        return Sample(is_group=True, entitled=cycle.weight)
+    return Sample(
+        is_group=True,
+        held=capacity.cores.running,
+        entitled=capacity.cores.total,
+        gpus=capacity.gpus.running,
+        gpus_offered=capacity.gpus.total,
+        idle=capacity.cores.idle,
+    )
 
 
 def group_samples(explained: Explained) -> dict[str, Sample]:
@@ -86,6 +94,7 @@ def _of_submitters(explained: Explained) -> dict[str, Sample]:
     for start in cycle.starts or ():
         waits[start.submitter].append(wait_class(start.start_wait))
     at_the_start = {turn.submitter: turn.usage for turn in reversed(cycle.turns)}
+    gpus = _gpus_held(capacity)
     samples = {}
     for standing in explained.submitters:
         name = standing.name
@@ -97,6 +106,7 @@ def _of_submitters(explained: Explained) -> dict[str, Sample]:
             _plain(standing),
             held=held,
             wanted=None if held is None else held + waiting,
+            gpus=gpus.get(name),
             evicted=evicted[name],
             waits=None if cycle.starts is None else tuple(waits[name]),
         )
@@ -108,6 +118,15 @@ def _of_submitters(explained: Explained) -> dict[str, Sample]:
         )
         for each in explained.submitters
     }
+
+
+def _gpus_held(capacity: Capacity | None) -> dict[str | None, float]:
+    held: defaultdict[str | None, float] = defaultdict(float)
+    for machine in capacity.machines if capacity and capacity.gpus.running else ():
+        for portion in machine.portions:
+            if portion.gpus and not portion.cause:
+                held[portion.holder] += portion.gpus
+    return held
 
 
 def _logged_dues(samples: dict[str, Sample]) -> Iterator[tuple[str, float]]:

@@ -1,163 +1,168 @@
 """Who got what, from the jobs themselves: a history's, or a simulation's."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import chain
-from math import inf
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace
 
 from negotop.model.causes import Cause
+from negotop.model.codes import Idle
 from negotop.model.names import ROOT, WHOLE_POOL, group_of
-from negotop.model.observed import Account
-from negotop.model.usage import HOUR, Quota, UsageRow
-from negotop.past.dues import Demand, is_short, lineage, shared_out
-from negotop.past.ledger import Counts, Ledger
-from negotop.pool.priorities import BEST_PRIORITY, decayed
+from negotop.model.usage import HOUR, DueBy, UsageRow, in_order
+from negotop.past.dues import SHORT, lineage
+from negotop.past.dues_over_time import DuesOverTime
+from negotop.past.job_table import Array
+from negotop.past.ledger import Counts, Ledger, Levels
+from negotop.past.terms import Allowance
 
 _FULL = 0.95  # of the pool's cores; the rest are between jobs
-
-
-@dataclass(frozen=True)
-class Terms:
-    """The policy against which use is measured."""
-
-    size: float  # cores
-    weight: float  # the same in slot weight, as the quotas are
-    quotas: Mapping[str, Quota]  # by lower-cased name; none if the pool has no groups
-    accounts: Callable[[str], Account]
-    half_life: float
-    priorities: Mapping[str, float]  # the real ones, at the beginning
-    weights: Mapping[str, float]  # of one core, by submitter
-
-
-def in_order(rows: Iterable[UsageRow]) -> list[UsageRow]:
-    """Each group, then its own submitters, then its subgroups."""
-
-    def place(row: UsageRow) -> tuple[object, ...]:
-        group = (row.name if row.is_group else row.group) or ROOT
-        return group == ROOT, group.lower().split("."), not row.is_group, -(row.used or 0), row.name
-
-    return sorted(rows, key=place)
-
-
-def percentile(ordered: Sequence[float], part: float) -> float | None:
-    return ordered[min(len(ordered) - 1, int(part * len(ordered)))] if ordered else None
+_MOSTLY = 0.95  # of a period
 
 
 class Reckoning:
-    def __init__(self, ledger: Ledger, groups: Iterable[str], terms: Terms | None) -> None:
-        self._ledger, self._terms = ledger, terms
+    """Its tables have a row for each submitter, then for each group and the whole pool."""
+
+    def __init__(self, ledger: Ledger, groups: Iterable[str], dues: DuesOverTime | None) -> None:
+        self._ledger, self._dues = ledger, dues
         self._groups = {name.lower(): name for name in groups}
         if self._groups:
             self._groups[ROOT] = ROOT
-        self._group_of = {name: group_of(name, self._groups) for name in ledger.running}
-        self._members: defaultdict[str, list[str]] = defaultdict(list)
-        for name, key in self._group_of.items():
-            self._members[name].append(name)
-            self._members[WHOLE_POOL].append(name)
+        self._group_of = {name: group_of(name, self._groups) for name in ledger.names}
+        self._members: dict[str, list[int]] = {WHOLE_POOL: list(range(len(ledger.names)))}
+        for place, key in enumerate(self._group_of.values()):
             for each in filter(self._groups.__contains__, lineage(key)):
-                self._members[self._groups[each]].append(name)
-        # These three are the mean cores in each step, by submitter or group.
-        self.running = self._added_up(ledger.running)
-        waiting = self._added_up(ledger.waiting)
-        self._wanted = {name: _sum([self.running[name], waiting[name]]) for name in waiting}
-        self._due = self._dues(terms) if terms else {}
+                self._members.setdefault(self._groups[each], []).append(place)
+        self._rows = {name: row for row, name in enumerate([*ledger.names, *self._members])}
+        shape = (len(self._rows), len(ledger.periods))
+        # Hours times each figure, by row and period.
+        self._sums: defaultdict[str, Array] = defaultdict(lambda: np.zeros(shape))
+        for levels in ledger.levels():
+            self._add(levels)
 
-    def uses(self, place: int, covered: float = 1.0) -> list[UsageRow]:
-        """For one period, of those that ran or waited in it."""
-        names = (name for name in self._members if name != WHOLE_POOL)
-        rows = (self.use(name, place, covered) for name in names)
-        return in_order(row for row in rows if row.wanted)
+    def uses(self, covered: Iterable[float]) -> Iterator[list[UsageRow]]:
+        """For each period: the whole pool, and those that ran or waited in it."""
+        for place, (counts, part) in enumerate(zip(self._ledger.counts(), covered, strict=True)):
+            starts = self._added_up(counts.starts)
+            is_active = (self._sums["wanted"][:, place] > 0) | (starts > 0)
+            names = (name for name, row in self._rows.items() if is_active[row])
+            yield in_order(
+                self._use(name, place, counts, part) for name in dict.fromkeys([WHOLE_POOL, *names])
+            )
 
-    def use(self, name: str, place: int, covered: float = 1.0) -> UsageRow:
-        ledger = self._ledger
-        since, until = map(datetime.fromtimestamp, ledger.periods[place])
-        steps, own = ledger.steps[place], ledger.counts[place]
-        counts = [own.get(member) or Counts() for member in self._members[name]]
-        waits = sorted(chain.from_iterable(each.waits for each in counts))
+    def curve(self, name: str) -> list[float]:
+        """The mean cores that it ran in each step."""
+        curve: list[float] = self._running[self._rows[name]].tolist()
+        return curve
 
-        def hours(levels: Mapping[str, list[float]]) -> float:
-            if name not in levels:
-                return 0.0
-            return sum(levels[name][step] * ledger.width(step) for step in steps) / HOUR
+    def mostly_still_wait(self, name: str) -> bool:
+        """In the first period. If so, the median wait is only a lower bound."""
+        counts, members = self._first_counts, self._members_of(name)
+        return sum(len(counts.waits[each]) - 2 * int(counts.starts[each]) for each in members) > 0
 
+    @cached_property
+    def _running(self) -> Array:
+        return np.hstack([self._added_up(each.running) for each in self._ledger.levels()])
+
+    @cached_property
+    def _first_counts(self) -> Counts:
+        return next(self._ledger.counts())
+
+    def _members_of(self, name: str) -> list[int]:
+        return self._members[name] if name in self._members else [self._rows[name]]
+
+    def _added_up(self, table: Array) -> Array:
+        """The submitters' rows, with those of the groups below them."""
+        return np.concatenate([table, [table[each].sum(axis=0) for each in self._members.values()]])
+
+    def _add(self, levels: Levels) -> None:
+        running = self._added_up(levels.running)
+        wanted = self._added_up(levels.running + levels.waiting)
+        figures = {"used": running, "wanted": wanted, "gpus": self._added_up(levels.gpus)}
+        if self._dues:
+            allowances = self._dues.allowances(levels.steps)
+            figures |= self._against(allowances, running, wanted, levels, self._dues)
+        hours = self._ledger.seconds[levels.steps] / HOUR
+        periods, firsts = np.unique(self._ledger.period_of[levels.steps], return_index=True)
+        for name, table in figures.items():
+            self._sums[name][:, periods] += np.add.reduceat(table * hours, firsts, axis=1)
+
+    def _against(
+        self,
+        allowances: list[Allowance],
+        running: Array,
+        wanted: Array,
+        levels: Levels,
+        dues: DuesOverTime,
+    ) -> dict[str, Array]:
+        """Jobs' own records show only whether the pool was full, and whether any job waited."""
+        whole = self._rows[WHOLE_POOL]
+        offered = np.array([each.cores for each in allowances])
+        weighed = self._added_up(dues.weighed(levels.running + levels.waiting))
+        of_submitters = dues.of_submitters(levels, allowances, list(self._group_of.values()))
+        of_groups = [
+            dues.of_a_group(name, wanted[row], weighed[row], allowances)
+            for name, row in list(self._rows.items())[len(of_submitters) :]
+        ]
+        due = np.concatenate([of_submitters, of_groups])
+        is_short = (running <= due - 1) & (running < due * SHORT)
+        is_full = running[whole] >= _FULL * offered
+        return {
+            "due": due,
+            Cause.BUSY: is_short & is_full,
+            Cause.UNKNOWN: is_short & ~is_full,
+            "known": np.ones((1, len(offered))),
+            "today": np.array([[each.is_todays for each in allowances]]),
+            "offered": offered[None],
+            "gpus_offered": np.array([[each.gpus for each in allowances]]),
+            "unwanted": (offered - wanted[whole]).clip(0)[None],
+        }
+
+    def _use(self, name: str, place: int, counts: Counts, covered: float) -> UsageRow:
+        since, until = map(datetime.fromtimestamp, self._ledger.periods[place])
+        members = self._members_of(name)
+        waits = np.sort(np.concatenate([[], *(counts.waits[each] for each in members)]))
+        hours = {key: float(sums[self._rows[name], place]) for key, sums in self._sums.items()}
         is_group = name not in self._group_of
         key = next(iter(list(lineage(name.lower()))[1:]), "") if is_group else self._group_of[name]
-        return UsageRow(
+        row = UsageRow(
             name=name,
             is_group=is_group,
             group=self._groups.get(key),
             since=since,
             until=until,
-            used=hours(self.running),
-            due=hours(self._due) if name in self._due else None,
-            wanted=hours(self._wanted),
-            starts=sum(each.starts for each in counts),
-            wait_median=percentile(waits, 0.5),
-            wait_90=percentile(waits, 0.9),
-            evicted=sum(each.evicted for each in counts),
-            lost=sum(each.lost for each in counts) / HOUR,
-            short=self._short(name, steps) if name in self._due else None,
+            used=hours["used"],
+            gpu_hours=hours["gpus"],
+            wanted=hours["wanted"],
+            starts=int(counts.starts[members].sum()),
+            wait_median=_percentile(waits, 0.5),
+            wait_90=_percentile(waits, 0.9),
+            evicted=int(counts.evicted[members].sum()),
+            lost=float(counts.lost[members].sum()) / HOUR,
             covered=covered,
         )
-
-    def mostly_still_wait(self, name: str, place: int) -> bool:
-        """If so, the median wait is only a lower bound."""
-        own = self._ledger.counts[place]
-        counts = [own[member] for member in self._members[name] if member in own]
-        return sum(len(each.waits) - 2 * each.starts for each in counts) > 0
-
-    def _added_up(self, levels: Mapping[str, list[float]]) -> dict[str, list[float]]:
-        return {name: _sum([levels[each] for each in own]) for name, own in self._members.items()}
-
-    def _dues(self, terms: Terms) -> dict[str, list[float]]:
-        """Reckoned in slot weight, and given in cores."""
-        weights = {name: terms.weights.get(name, 1.0) for name in self._group_of}
-        weighed = {
-            name: [cores * each for cores in self._wanted[name]] for name, each in weights.items()
-        }
-        weighed = self._added_up(weighed)
-        dues = {
-            quota.name: [
-                cores * quota.whole / weight if weight > quota.whole else cores
-                for cores, weight in zip(self._wanted[quota.name], weighed[quota.name], strict=True)
-            ]
-            for quota in terms.quotas.values()
-            if quota.name in weighed
-        }
-        by_group: defaultdict[str, list[str]] = defaultdict(list)
-        for name, key in self._group_of.items():
-            by_group[key].append(name)
-        for key, names in by_group.items():
-            room = terms.quotas[key].own if key in terms.quotas else terms.weight
-            each_step = zip(
-                *(self._demands(name, weighed[name], terms) for name in names), strict=True
-            )
-            steps = [shared_out(room, dict(zip(names, each, strict=True))) for each in each_step]
-            dues |= {name: [step[name] / weights[name] for step in steps] for name in names}
-        return dues
-
-    def _demands(self, name: str, wanted: list[float], terms: Terms) -> Iterator[Demand]:
-        """In each step. Its priority follows what it really used."""
-        account, real = terms.accounts(name), terms.priorities.get(name, BEST_PRIORITY)
-        most = inf if account.ceiling is None or account.ceiling < 0 else account.ceiling
-        for step, cores in enumerate(self.running[name]):
-            yield Demand(min(wanted[step], most), real * (account.factor or 1))
-            charged = cores * terms.weights.get(name, 1)
-            real = decayed(real, charged, self._ledger.width(step), terms.half_life)
-
-    def _short(self, name: str, steps: range) -> dict[Cause, float]:
-        """Jobs' own records show only whether the pool was full at the time."""
-        assert self._terms
-        hours: Counter[Cause] = Counter()
-        for step in steps:
-            if is_short(self.running[name][step], self._due[name][step]):
-                is_full = self.running[WHOLE_POOL][step] >= _FULL * self._terms.size
-                cause = Cause.BUSY if is_full else Cause.UNKNOWN
-                hours.update({cause: self._ledger.width(step) / HOUR})
-        return dict(hours.most_common())
+        if not self._dues:
+            return row
+        return _with_its_room(row, hours) if name == WHOLE_POOL else _with_its_due(row, hours)
 
 
-def _sum(levels: list[list[float]]) -> list[float]:
-    return levels[0] if len(levels) == 1 else list(map(sum, zip(*levels, strict=True)))
+def _with_its_due(row: UsageRow, hours: dict[str, float]) -> UsageRow:
+    causes = sorted((Cause.BUSY, Cause.UNKNOWN), key=lambda cause: -hours[cause])
+    was_known = hours["today"] <= (1 - _MOSTLY) * hours["known"]
+    return replace(
+        row,
+        due=hours["due"],
+        due_by=DueBy.THEN if was_known else DueBy.TODAY,
+        short={cause: hours[cause] for cause in causes if hours[cause]},
+    )
+
+
+def _with_its_room(row: UsageRow, hours: dict[str, float]) -> UsageRow:
+    row = replace(row, offered=hours["offered"], gpu_hours_offered=hours["gpus_offered"])
+    return row.with_idle({Idle.UNWANTED: hours["unwanted"]})
+
+
+def _percentile(ordered: Array, part: float) -> float | None:
+    return float(ordered[min(len(ordered) - 1, int(part * len(ordered)))]) if len(ordered) else None

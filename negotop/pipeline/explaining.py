@@ -25,6 +25,7 @@ class Explaining:
     def update(self, batch: Batch) -> Update:
         if batch.afresh:
             self._memory = Memory()
+        self._memory = batch.recalled or self._memory
         settled = [self.next(cycle) for cycle in batch.settled]
         alarm = batch.status.alarm
         if alarm and batch.status.ended and settled:  # no later cycle will come to carry it
@@ -32,7 +33,13 @@ class Explaining:
         recent = None
         if batch.recent is not None:
             recent = self._for_now(batch.recent, Memory() if batch.far_ahead else self._memory)
-        return Update(status=batch.status, settled=settled, recent=recent, afresh=batch.afresh)
+        return Update(
+            status=batch.status,
+            settled=settled,
+            recent=recent,
+            afresh=batch.afresh,
+            kept=batch.kept,
+        )
 
     def _for_now(self, cycles: Sequence[Cycle], memory: Memory) -> list[Explained]:
         """Most of them are the same from one batch to the next."""

@@ -13,6 +13,7 @@ from threading import RLock
 from msgspec.structs import replace
 
 from negotop import limits
+from negotop.model.changes import DatedChanges
 from negotop.model.clock import HOUR, hour_of
 from negotop.model.codes import Origin
 from negotop.model.concluded import Explained
@@ -29,6 +30,7 @@ from negotop.store.scratch import Scratch
 _CACHED = 5
 _NEWEST = 2  # the one on the screen, and the first that a step back needs
 _MOST_UNSTORED = 10
+_CHANGES_SHOWN = 3  # cycles
 _RETRY = 1.0  # seconds
 _NO_ROOM = "TMPDIR is full, so some cycles cannot be stepped back to; --record is not affected"
 
@@ -150,6 +152,19 @@ class History:
             if position >= self._stored:
                 return samples_of(self.at(position)).get(name)
         return self._store.sample(position, name)
+
+    @property
+    def changed(self) -> Sequence[int]:
+        """The positions of the stored cycles that show a change to the pool, in order."""
+        return self._store.changed
+
+    def changes_until(self, position: int) -> DatedChanges:
+        """The last few up to that cycle, and within an hour of it. The newest is first."""
+        with self.lock:
+            end = bisect_right(self.changed, position)
+            latest = reversed(self.changed[max(0, end - _CHANGES_SHOWN) : end])
+            dated = ((self._start_at(each), self._store.changes(each)) for each in latest)
+            return [each for each in dated if self._start_at(position) - each[0] <= HOUR]
 
     def totals(
         self, since: datetime | None = None, until: datetime | None = None

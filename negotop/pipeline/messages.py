@@ -6,7 +6,8 @@ from datetime import datetime
 from enum import StrEnum
 from threading import Event
 
-from negotop.model.concluded import Explained, Finding
+from negotop.model.concluded import Explained, Finding, Memory
+from negotop.model.kept import Kept
 from negotop.model.observed import Cycle
 from negotop.model.record import Record
 
@@ -47,6 +48,8 @@ class Batch(Record, frozen=True, kw_only=True):
     recent: Sequence[Cycle] | None = None  # they may still change; None leaves them as they were
     far_ahead: bool = False  # the recent ones do not follow on from the settled ones
     afresh: bool = False  # forget everything before
+    recalled: Memory | None = None  # stands for the cycles before, where those are passed over
+    kept: Kept = Kept()
 
 
 class Update(Record, frozen=True, kw_only=True):
@@ -56,6 +59,7 @@ class Update(Record, frozen=True, kw_only=True):
     settled: Sequence[Explained] = ()
     recent: Sequence[Explained] | None = None
     afresh: bool = False
+    kept: Kept = Kept()
 
 
 class Requests:

@@ -10,7 +10,7 @@ from threading import Lock
 
 from msgspec.structs import asdict, replace
 
-from negotop.diagnose.findings.troubles import Change, Troubles
+from negotop.diagnose.findings.troubles import Troubles, Turning
 from negotop.diagnose.jobs.outcomes import rejections_by_cause
 from negotop.diagnose.standings import pool_standing
 from negotop.diagnose.timing import LONG
@@ -22,6 +22,7 @@ from negotop.pipeline.bookmark import is_among_the_last, moved_past
 from negotop.pipeline.messages import Status, Update
 from negotop.readable import stamp
 from negotop.store.tallies import load_tally, save_tally
+from negotop.words.changes import change_lines
 
 _SAVE_EVERY = 1.0  # seconds; after a kill, what was not saved is counted again from the log
 _STUCK = 120  # seconds without an update, as on an NFS mount that hangs
@@ -113,6 +114,10 @@ class Monitor:
                 self._forget_what_was_reread()
             return
         self._tally = _with_cycle(self._tally, explained)
+        when = stamp(explained.cycle.start)
+        self._news += [
+            f"changed (cycle {when}): {line}" for line in change_lines(explained.cycle.changes)
+        ]
         if self._has_caught_up or not self._is_first_run:  # troubles long past are no news
             self._tell(self._troubles.after(explained, alarm), explained)
 
@@ -130,11 +135,11 @@ class Monitor:
         if not status.behind and not had_caught_up:
             self._catch_up()
         if status.alarm:
-            changes = self._troubles.begin([status.alarm])
-            self._tell(changes, None)
+            begun = self._troubles.begin([status.alarm])
+            self._tell(begun, None)
             # Jobs go on ending while none is matched, so a live pool is soon another one.
             had_a_live_pool = self._latest and self._latest.cycle.pool_age is not None
-            if (changes and had_caught_up) or had_a_live_pool:
+            if (begun and had_caught_up) or had_a_live_pool:
                 self._got_a_cycle = -inf
 
     def _catch_up(self) -> None:
@@ -143,9 +148,9 @@ class Monitor:
         if self._is_first_run and self._latest:
             self._tell(self._troubles.after(self._latest), self._latest)
 
-    def _tell(self, changes: list[Change], explained: Explained | None) -> None:
+    def _tell(self, turnings: list[Turning], explained: Explained | None) -> None:
         when = f" (cycle {stamp(explained.cycle.start)})" if explained else ""
-        for trouble, finding in changes:
+        for trouble, finding in turnings:
             what = " ".join(filter(None, (trouble.code, trouble.subject)))
             if finding:
                 self._news.append(f"{trouble.level} began: {what}{when}: {finding.text}")
@@ -181,5 +186,6 @@ def _with_cycle(tally: Tally, explained: Explained) -> Tally:
         matches=tally.matches + (cycle.total_matches or 0),
         preemptions=tally.preemptions + sum(1 for match in cycle.matches if match.preempted),
         rejections=dict(Counter(tally.rejections) + rejections_by_cause(explained)),
+        changes=dict(Counter(tally.changes) + Counter(each.kind for each in cycle.changes)),
         expected_starts=tally.expected_starts + cycle.expected_starts,
     )

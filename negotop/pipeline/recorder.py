@@ -9,9 +9,12 @@ from math import inf
 from pathlib import Path
 from threading import Lock
 
+from msgspec.structs import replace
+
 from negotop import limits
 from negotop.errors import NegotopError, UsageError
 from negotop.model.concluded import Finding
+from negotop.model.kept import Kept, Resumption
 from negotop.pipeline.explaining import Explaining
 from negotop.pipeline.messages import Mode, Status, Update
 from negotop.readable import count, stamp
@@ -24,6 +27,7 @@ from negotop.store.recording import Packed, Recording, pack
 
 _RETRY = 1.0  # seconds
 _AT_ONCE = 20  # cycles in one transaction, so that a little room is of use
+_MOST_JOBS = 200_000  # that are held in memory while the disk is full
 
 
 class Recorder:
@@ -52,6 +56,7 @@ class Recorder:
         self._lock = Lock()
         self._waiting: deque[Packed] = deque()
         self._waiting_bytes = 0
+        self._kept = Kept()
         self._lost = 0
         self._after_loss = False
         self._not_before = 0.0
@@ -85,6 +90,7 @@ class Recorder:
                 self._hold(pack(explained, self._arrival))
                 if time.monotonic() >= self._not_before and len(self._waiting) >= _AT_ONCE:
                     self._write()
+            self._hold_kept(update.kept)
             if update.status.mode is Mode.LIVE and not update.status.behind:
                 self._arrival = Arrival.LIVE
             self._note_alarm(update.status)
@@ -105,6 +111,13 @@ class Recorder:
             raise NegotopError(
                 f"{self._trouble}; it lacks {count(missing, 'cycle')}, and those before are intact"
             )
+
+    def resumption(self) -> Resumption:
+        existing = open_to_continue(self.path, self._source)
+        if existing is None:
+            return Resumption()
+        with closing(existing):
+            return existing.resumption() if isinstance(existing, Recording) else Resumption()
 
     def shortfall(self) -> str:
         """For when it is stopped before the source has given all that it has."""
@@ -146,6 +159,11 @@ class Recorder:
         self._waiting.append(cycle)
         self._waiting_bytes += cycle.size
 
+    def _hold_kept(self, kept: Kept) -> None:
+        """Runs that it cannot hold leave a hole in what the recording covers."""
+        is_full = self.problem and sum(len(each.jobs) + 1 for each in self._kept.runs) > _MOST_JOBS
+        self._kept = self._kept.followed_by(replace(kept, runs=()) if is_full else kept)
+
     def _note_alarm(self, status: Status) -> None:
         """Readers of the recording have no other way to learn of it."""
         alarm = status.alarm if status.mode is Mode.LIVE else None
@@ -162,7 +180,7 @@ class Recorder:
             self._alarm_saved = time.monotonic()
 
     def _write(self) -> None:
-        if not (self._waiting or self.problem or self._alarm_is_due):
+        if not (self._waiting or self._kept or self.problem or self._alarm_is_due):
             return
         try:
             if self._recording is None:
@@ -170,6 +188,9 @@ class Recorder:
             self._prune(self._recording)  # first, since it may make the room that is lacking
             self._append(self._recording)
             self._write_alarm(self._recording)
+            if self._kept:
+                self._recording.keep(self._kept)
+                self._kept = Kept()
             self._prune(self._recording)
         except Clash as clash:
             self._waiting.clear()

@@ -29,6 +29,11 @@ class Window:
         self._latest: datetime | None = None
         self._undecided: BufferedRandom | None = None
 
+    @property
+    def earliest(self) -> datetime | None:
+        """If it is known before any cycle has been read."""
+        return self._since if isinstance(self._since, datetime) else None
+
     def select(self, update: Update, source: Source) -> Iterator[Update]:
         chosen = []
         for explained in update.settled:

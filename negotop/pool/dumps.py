@@ -19,6 +19,7 @@ class Dumps:
     has_every_account: bool = True  # the collector has none for a user who never ran a job
     schedds: list[Ad] = field(default_factory=list)
     config: Config | None = None
+    is_second_hand: bool = False  # the knobs and the accounts are the collector's
     # Then the ads are sorted, and the config is a whole machine's rather than the negotiator's.
     by_stock_tools: bool = False
     # These two are by the schedd's lower-cased name.

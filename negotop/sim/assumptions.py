@@ -77,12 +77,11 @@ def _of_drains(setup: Setup) -> Iterator[str]:
 
 def _of_a_replay(setup: Setup, history: JobHistory, since: int) -> Iterator[str]:
     until = setup.until or setup.pool.now
-    assert history.begins and history.ends
     if history.covered(since, until) < 1 - _SLIGHT:
-        first, last = (
-            stamp(datetime.fromtimestamp(each)) for each in (history.begins, history.ends)
-        )
+        moments = (history.begins or until, history.ends or until)
+        first, last = (stamp(datetime.fromtimestamp(each)) for each in moments)
         yield f"the history covers only {first} to {last}, so jobs may be missing"
+    yield from history.shortfalls(since, until)
     reach = since - min(job.queued for job in history.jobs)
     half_life = setup.pool.config.number("PRIORITY_HALFLIFE", least=1)
     if reach < _SETTLED * half_life:
@@ -101,9 +100,9 @@ def _of_a_replay(setup: Setup, history: JobHistory, since: int) -> Iterator[str]
     unknown = sum(job.runtime is None for job in jobs)
     if unknown:
         yield f"{count(unknown, 'job')} never finished, so run times are drawn from like jobs"
-    held = sum(job.was_held for job in jobs)
+    held = sum(job.setbacks.has_an_undated_hold for job in jobs if job.setbacks)
     if held:
-        yield f"jobs that were ever held ({held:,}) arrive when they really last started"
+        yield f"jobs that were held and released ({held:,}) wait all that time, which is not known"
 
 
 def _of_running_jobs(moved: int, requeued: int) -> Iterator[str]:

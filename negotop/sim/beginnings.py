@@ -11,7 +11,8 @@ from negotop.engine.accountant import Accountant
 from negotop.engine.negotiation import Assignment
 from negotop.engine.quotas import GroupTree
 from negotop.model.observed import Account
-from negotop.past.history import JobHistory, PastJob
+from negotop.model.runs import PastJob
+from negotop.past.history import JobHistory
 from negotop.pool import priorities
 from negotop.pool.config.settings import SCHEDD
 from negotop.pool.empty_slots import emptied
@@ -64,7 +65,7 @@ def empty_pool(setup: Setup) -> Pool:
 
 def with_every_schedd(pool: Pool, history: JobHistory) -> dict[str, Schedd]:
     """One that only the history names gets the pool's own config."""
-    names = sorted({job.schedd for job in history.jobs} - pool.schedds.keys())
+    names = sorted({kind.schedd for kind in history.kinds} - pool.schedds.keys())
     return {**pool.schedds, **{name: Schedd(name, pool.config.seen_by(SCHEDD)) for name in names}}
 
 
@@ -75,8 +76,10 @@ def _in_service(slot: Ad, usual: Ad) -> Ad:
 
 
 def _accounts_at(moment: int, pool: Pool, history: JobHistory) -> dict[str, Account]:
+    from negotop.past.charges import real_priorities  # one cycle need not wait for numpy
+
     half_life = pool.config.number("PRIORITY_HALFLIFE", least=1)
-    real = history.priorities(moment, half_life)
+    real = real_priorities(history, moment, half_life)
     accountant = Accountant(pool.accounts, pool.config, GroupTree(pool.config).named)
     accounts = {}
     for name in sorted({*real, *pool.accounts}):
@@ -143,16 +146,15 @@ class Beginning:
         submitted = _factories_submitted(history)
         for job in history.jobs:
             queued = submitted.get((job.schedd, job.cluster), job.queued)
-            if job.was_held:  # when it was released is not known
-                queued = job.left if job.start is None else job.start
-            if job.left <= since or queued > until or (job.was_held and job.start is None):
+            queued = max(queued, _released_before_it_ran(job))
+            if _last_wanted(job) <= since or queued > until:
                 continue
             start = _running_since(job, since)
             if start is not None:
                 running.append((start, job))
             elif queued <= since:
-                waiting_since = max([queued, *(end for _, end in job.evicted if end <= since)])
-                arrivals.append((waiting_since, job))
+                ends = (run.end for run in job.earlier_runs if run.end <= since)
+                arrivals.append((max([queued, *ends]), job))
             else:
                 arrivals.append((queued, job))
         self._place(running, claim_beginnings(history, since))
@@ -210,14 +212,28 @@ class Beginning:
 def _running_since(job: PastJob, moment: int) -> int | None:
     if job.start is not None and job.start <= moment:
         return job.start
-    return next((start for start, end in job.evicted if start <= moment < end), None)
+    return next((run.start for run in job.earlier_runs if run.start <= moment < run.end), None)
+
+
+def _released_before_it_ran(job: PastJob) -> int:
+    """When, or 0 if it was not."""
+    if not job.setbacks:
+        return 0
+    return max((each for each in job.setbacks.released_at if each <= job.first_start), default=0)
+
+
+def _last_wanted(job: PastJob) -> int:
+    """A job that ends on hold wants nothing after its last run; 0 if it had none."""
+    if job.setbacks and job.setbacks.ends_on_hold:
+        return job.earlier_runs[-1].end if job.earlier_runs else 0
+    return job.left
 
 
 def _factories_submitted(history: JobHistory) -> dict[tuple[str, int], int]:
     """A factory's jobs were all wanted when its first was made."""
     first: dict[tuple[str, int], int] = {}
     for job in history.jobs:
-        if is_from_a_factory(job.ad):
+        if is_from_a_factory(job.kind.ad):
             key = (job.schedd, job.cluster)
             first[key] = min(job.queued, first.get(key, job.queued))
     return first

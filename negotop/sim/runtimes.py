@@ -40,7 +40,7 @@ class Runtimes:
                 continue
             self._finished[job.submitter] += job.is_over
             seen = (job.runtime or job.left - job.start, job.is_over)
-            for likeness in _likenesses(job.submitter, job.schedd, job.cluster, job.ad):
+            for likeness in _likenesses(job.submitter, job.schedd, job.cluster, job.kind.ad):
                 self._seen[likeness].append(seen)
         for runs in self._seen.values():
             runs.sort()

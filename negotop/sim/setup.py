@@ -68,4 +68,4 @@ class Setup:
         yield from (job.ad for job in self.pool.jobs)
         yield from (workload.ad for workload in self.workloads)
         if self.history:
-            yield from {id(job.ad): job.ad for job in self.history.jobs}.values()
+            yield from (kind.ad for kind in self.history.kinds)

@@ -22,7 +22,7 @@ def save_alarm(database: Database, alarm: Finding, now: float) -> None:
 
 
 def load_alarm(database: Database, now: float) -> Finding | None:
-    if not database.rows("SELECT 1 FROM sqlite_master WHERE name = 'alarm'"):
+    if not database.has_table("alarm"):
         return None
     query = f"SELECT finding FROM alarm WHERE as_of > ? AND after = {_NEWEST}"
     rows = database.rows(query, now - _BELIEVED_FOR)

@@ -17,7 +17,7 @@ Value = TypeVar("Value")
 
 
 def pack_text(text: str) -> bytes:
-    return zlib.compress(text.encode(errors="backslashreplace"), 1)
+    return deflate(text.encode(errors="backslashreplace"))
 
 
 def unpack_text(blob: bytes) -> str:
@@ -25,7 +25,7 @@ def unpack_text(blob: bytes) -> str:
 
 
 def pack(value: object) -> bytes:
-    return zlib.compress(msgspec.json.encode(value), 1)
+    return deflate(msgspec.json.encode(value))
 
 
 def unpack(blob: bytes, kind: type[Value]) -> Value:
@@ -58,6 +58,10 @@ def _checked(cycle: Cycle) -> Cycle:
     if cycle.start and cycle.start.tzinfo:
         raise ValueError("a time has a zone")
     return cycle
+
+
+def deflate(data: bytes) -> bytes:
+    return zlib.compress(data, 1)
 
 
 def inflate(blob: bytes) -> bytes:

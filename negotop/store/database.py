@@ -75,10 +75,26 @@ class Database:
     def value(self, query: str, *values: Any) -> Any:
         return self.row(query, *values)[0]
 
+    def has_table(self, name: str) -> bool:
+        """Some are made only when they are first needed."""
+        return bool(self.rows("SELECT 1 FROM sqlite_master WHERE name = ?", name))
+
+    def run(self, script: str) -> None:
+        """Unlike `executescript`, it stays within a transaction."""
+        for statement in script.split(";"):
+            self.rows(statement)
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self.guard(), self.connection:
             self.connection.execute("BEGIN IMMEDIATE")
+            yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """All that is read in it is of one moment."""
+        with self.guard(), self.connection:
+            self.connection.execute("BEGIN")
             yield
 
     @contextmanager

@@ -19,7 +19,7 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 def is_recording(path: Path) -> bool:
     """Any SQLite file counts, so that a damaged or foreign one gets a message about that."""
-    if not path.is_file():
+    if not os.path.isfile(path):
         return False
     try:
         with path.open("rb") as file:

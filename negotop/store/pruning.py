@@ -1,4 +1,4 @@
-"""Bounds a recording: an old hour loses its cycles, and keeps its totals and its trends.
+"""Bounds a recording: an old hour loses its cycles and runs, and keeps its totals and trends.
 
 Age is the time that has been recorded since a cycle. It does not go by dates, because one wrong
 date, or a jump of the clock, would make every other cycle seem old.
@@ -10,7 +10,12 @@ from math import inf
 from typing import NamedTuple
 
 from negotop.errors import NegotopError
+from negotop.moments import epoch_seconds
+from negotop.store import kinds
 from negotop.store.database import Database
+from negotop.store.marks import moment_of
+from negotop.store.newest_pool import NewestPool
+from negotop.store.runs import Runs
 from negotop.store.series import Series
 
 _HOUR = 3600
@@ -63,6 +68,7 @@ class Pruner:
         with self._database.transaction():
             self._series.finish(hour)
             self._delete(hour)
+            self._delete_runs(hour)
         del self._hours[hour]
         return True
 
@@ -85,3 +91,15 @@ class Pruner:
         for table in ("cycles", "samples"):
             query = f"DELETE FROM {table} WHERE id IN ({ids})"
             self._database.rows(query, hour * _HOUR, (hour + 1) * _HOUR)
+
+    def _delete_runs(self, hour: int) -> None:
+        """Up to the end of that hour, unless an older cycle is left, as after a wrong date."""
+        oldest_left = min((each for each in self._hours if each != hour), default=hour + 1)
+        moment = moment_of(min(hour + 1, oldest_left) * _HOUR)
+        seconds = epoch_seconds(moment)
+        if seconds:
+            Runs(self._database).drop_before(int(seconds))
+            saved = NewestPool(self._database).facts()
+            kinds.drop_unused_since(
+                self._database, int(min(seconds, saved.taken if saved else inf))
+            )

@@ -8,16 +8,20 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from negotop.model.changes import Change
 from negotop.model.clock import hour_of
 from negotop.model.concluded import Explained, Finding, Memory
+from negotop.model.kept import Kept, Resumption
 from negotop.model.observed import Cycle
 from negotop.model.series import Point, Sample, Totals, point_of
 from negotop.past.sampling import samples_of
-from negotop.store import alarms, codec, index, series
+from negotop.store import alarms, changes, codec, index, series
 from negotop.store.database import APPLICATION, Database
 from negotop.store.index import Arrival, Index
-from negotop.store.marks import Mark, mark_of, moment_of
+from negotop.store.marks import Mark, mark_of, moment_of, seconds_of
+from negotop.store.newest_pool import NewestPool
 from negotop.store.pruning import Position, Pruned, Pruner, first_in_detail
+from negotop.store.runs import Runs
 from negotop.store.series import Series
 
 FORMAT = 2
@@ -49,6 +53,7 @@ class Packed(NamedTuple):
     text: bytes
     knows_starts: bool
     arrival: Arrival
+    changes: tuple[Change, ...]
 
     @property
     def size(self) -> int:
@@ -66,6 +71,7 @@ def pack(explained: Explained, arrival: Arrival = Arrival.SAVED) -> Packed:
         text=codec.pack_text(cycle.text),
         knows_starts=cycle.starts is not None and bool(cycle.turns or cycle.starts),
         arrival=arrival,
+        changes=cycle.changes,
     )
 
 
@@ -74,8 +80,7 @@ def create(database: Database, source: str) -> None:
     with database.transaction():
         if database.value("SELECT count(*) FROM sqlite_master"):
             return
-        for statement in _SCHEMA.split(";"):
-            database.rows(statement)
+        database.run(_SCHEMA)
         database.rows("INSERT INTO about VALUES (?)", source)
 
 
@@ -86,6 +91,10 @@ class Recording:
         self.name = database.name
         self.source = str(database.value("SELECT source FROM about"))
         self.total_matches = 0
+        self.changed: list[int] = []  # the positions of the cycles that have changes
+        self.runs = Runs(database)
+        self.pool = NewestPool(database)
+        self.reading = database.reading
         self._database = database
         self._index = Index(database)
         self._series = Series(database)
@@ -117,6 +126,8 @@ class Recording:
         )
         self.total_matches = int(self._database.value(query, *first))
         self._pruner = Pruner(self._database, self._series)
+        changed = changes.ids_with_changes(self._database)
+        self.changed = [place for place, number in enumerate(self._ids) if number in changed]
 
     def pruned(self) -> tuple[datetime, datetime] | None:
         """From when until when it has only the totals of each hour."""
@@ -133,6 +144,13 @@ class Recording:
     def mark(self, position: int) -> Mark:
         with self._database.guard():
             return self._index.mark(self._ids[position])
+
+    def first_since(self, moment: datetime) -> int:
+        """The position of the first cycle that began then or later; failing that, of the last."""
+        later = self._database.rows("SELECT id FROM marks WHERE start >= ?", seconds_of(moment))
+        ids = {number for (number,) in later}
+        places = (place for place, number in enumerate(self._ids) if number in ids)
+        return next(places, max(0, len(self) - 1))
 
     def cycle(self, position: int) -> Cycle:
         with self._database.guard():
@@ -183,6 +201,13 @@ class Recording:
     ) -> dict[str, Totals]:
         return self._series.totals(since, until)
 
+    def changes(self, position: int) -> tuple[Change, ...]:
+        """Of a position that is among the `changed`."""
+        return changes.load_changes(self._database, self._ids[position])
+
+    def resumption(self) -> Resumption:
+        return Resumption(bookmarks=self.runs.bookmarks(), outline=self.pool.outline())
+
     def alarm(self) -> Finding | None:
         return alarms.load_alarm(self._database, time.time())
 
@@ -207,6 +232,16 @@ class Recording:
             raise
         with self._database.guard():
             self._take_in(added)
+
+    def keep(self, kept: Kept) -> None:
+        """All of it is stored or none is."""
+        with self._database.transaction():
+            for news in kept.runs:
+                self.runs.add(news)
+            if kept.pool:
+                self.pool.save(kept.pool)
+            if kept.outline:
+                self.pool.save_outline(kept.outline)
 
     def prune_an_hour(self, keep: timedelta) -> bool:
         """Returns whether one was past `keep`."""
@@ -238,6 +273,8 @@ class Recording:
         self._database.rows("INSERT INTO points VALUES (?, ?, ?, ?)", number, *counts)
         self._database.rows("INSERT INTO cycles VALUES (?, ?, ?, ?)", number, *blobs)
         self._series.add(number, cycle.samples)
+        if cycle.changes:
+            changes.save_changes(self._database, number, cycle.changes)
 
     def _renew_starts(self, offered: Packed) -> None:
         """A run's last cycle lacks the starts after it stopped, or holds those of later cycles."""
@@ -264,5 +301,7 @@ class Recording:
         if self._index.last_ids(len(expected)) != expected:
             self._reload()  # they went between older ones, or in place of some
             return
+        places = enumerate(added.values(), len(self._ids))
+        self.changed = [*self.changed, *(place for place, cycle in places if cycle.changes)]
         self._ids.extend(added)
         self.total_matches += sum(cycle.point.matches or 0 for cycle in added.values())

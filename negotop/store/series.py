@@ -7,20 +7,17 @@ from datetime import datetime
 from itertools import filterfalse
 from math import ceil, floor
 
-from negotop.model.clock import seconds_between
 from negotop.model.series import Sample, Totals
+from negotop.past.sums import Sums, seconds_held
 from negotop.store import codec
 from negotop.store.database import Database
 from negotop.store.marks import UNKNOWN_TIME, moment_of, seconds_of
-from negotop.store.sums import Sums
 
 SCHEMA = """
 CREATE TABLE samples (id INTEGER PRIMARY KEY, figures BLOB NOT NULL);
 CREATE TABLE hours (hour INTEGER PRIMARY KEY, totals BLOB NOT NULL);
 """
 _HOUR = 3600
-_LONGEST_HOLD = 2 * _HOUR
-_UNBROKEN = 90  # seconds; in so short a break, no cycle was missed
 _SAMPLES_WITH_THE_NEXT_CYCLE = """
     SELECT figures, this.start, next.start, next.fold, next.follows_break
     FROM marks AS this INDEXED BY by_start
@@ -105,10 +102,6 @@ class Series:
             return
         rows = self._database.rows(_SAMPLES_WITH_THE_NEXT_CYCLE, begin, end)
         for figures, start, next_start, next_fold, next_follows_break in rows:
-            seconds = 0.0
             began, next_began = moment_of(start), moment_of(next_start or UNKNOWN_TIME)
-            if began and next_began:
-                seconds = seconds_between(began, next_began, next_fold)
-            longest = _UNBROKEN if next_follows_break else _LONGEST_HOLD
-            held = seconds if 0 <= seconds <= longest else 0.0
+            held = seconds_held(began, next_began, next_fold, next_follows_break)
             totals.add_samples(codec.unpack(figures, dict[str, Sample]), held)

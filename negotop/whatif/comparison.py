@@ -11,10 +11,8 @@ from negotop.model.codes import Code, Level
 from negotop.model.comparison import NOT_MODELLED, Comparison, Contrast, Tally
 from negotop.model.concluded import Explained, Finding
 from negotop.model.names import ROOT, WHOLE_POOL
-from negotop.model.usage import HOUR, Period, Stint
+from negotop.model.usage import HOUR, Period, Stint, UsageRow
 from negotop.past.dues import lineage
-from negotop.past.ledger import Ledger
-from negotop.past.usage_from_jobs import Reckoning
 
 _WarningKey = tuple[Code, str | None, str]
 
@@ -56,20 +54,8 @@ def score(
     )
     groups = {each.name: each.group for each in last.submitters}
     if period:
-        reckoning = Reckoning(Ledger([period], stints), (each.name for each in last.groups), None)
-        core_hours = last.cycle.capacity.cores.total * (period[1] - period[0]) / HOUR
-        for use in [reckoning.use(WHOLE_POOL, 0), *reckoning.uses(0)]:
-            tallies[use.name] = replace(
-                tallies.get(use.name, Tally()),
-                used=use.used or 0,
-                busy=(use.used or 0) / core_hours if core_hours else None,
-                wait_median=use.wait_median,
-                wait_90=use.wait_90,
-                mostly_still_wait=reckoning.mostly_still_wait(use.name, 0),
-                evicted=use.evicted or 0,
-                lost=use.lost or 0,
-                curve=tuple(reckoning.running.get(use.name, ())),
-            )
+        for use, tally in _over_time(last, period, stints, tallies):
+            tallies[use.name] = tally
             if not use.is_group:
                 groups[use.name] = use.group
     findings = (each for sample in samples for each in sample.findings)
@@ -82,6 +68,33 @@ def score(
         warnings={_key(each): each for each in findings if _is_a_warning(each)},
         remarks=list(dict.fromkeys(each for sample in samples for each in sample.cycle.remarks)),
     )
+
+
+def _over_time(
+    last: Explained, period: Period, stints: Iterable[Stint], tallies: Mapping[str, Tally]
+) -> Iterator[tuple[UsageRow, Tally]]:
+    """The imports are late, since a single cycle need not wait for numpy."""
+    from negotop.past.ledger import Ledger, Stints
+    from negotop.past.usage_from_jobs import Reckoning
+
+    assert last.cycle.capacity
+    ledger = Ledger([period], Stints.of(stints))
+    reckoning = Reckoning(ledger, (each.name for each in last.groups), None)
+    core_hours = last.cycle.capacity.cores.total * (period[1] - period[0]) / HOUR
+    [uses] = reckoning.uses([1.0])
+    for use in uses:
+        tally = replace(
+            tallies.get(use.name, Tally()),
+            used=use.used or 0,
+            busy=(use.used or 0) / core_hours if core_hours else None,
+            wait_median=use.wait_median,
+            wait_90=use.wait_90,
+            mostly_still_wait=reckoning.mostly_still_wait(use.name),
+            evicted=use.evicted or 0,
+            lost=use.lost or 0,
+            curve=tuple(reckoning.curve(use.name)),
+        )
+        yield use, tally
 
 
 def _is_a_warning(finding: Finding) -> bool:

@@ -1,10 +1,11 @@
 """One cycle at a glance: is the pool healthy, and is it full?"""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from negotop.diagnose.standings import pool_standing
-from negotop.model.codes import LEVELS, Level
+from negotop.model.codes import LEVELS, Level, Scope
 from negotop.model.concluded import Explained, Finding
 from negotop.model.monitoring import Checkup
 from negotop.readable import count, number, sentence, span
@@ -21,7 +22,8 @@ class Health(NamedTuple):
 
 def health_of(explained: Explained, alarm: Finding | None) -> Health:
     findings = [each for each in (alarm, *explained.findings) if each]
-    kinds = {each.code: each.level for each in findings if each.level is not Level.INFO}
+    of_the_pool, of_users = _by_scope(findings)
+    kinds = {each.code: each.level for each in of_the_pool}
     levels = Counter(kinds.values())
     level = min(levels, key=LEVELS.index, default=None)
     troubles = [code.replace("-", " ") for code in kinds if kinds[code] is Level.FAULT][:1]
@@ -29,13 +31,23 @@ def health_of(explained: Explained, alarm: Finding | None) -> Health:
         troubles = [count(levels[Level.FAULT], "fault")]
     if levels[Level.WARNING]:
         troubles.append(count(levels[Level.WARNING], "warning"))
+    if of_users:
+        troubles.append(f"{count(len({each.subject for each in of_users}), 'user')} in trouble")
     return Health(level, _load(explained), ", ".join(troubles) or "no warnings")
 
 
-def checkup_of(explained: Explained, alarm: Finding | None, age: float) -> Checkup:
+def _by_scope(findings: Iterable[Finding]) -> tuple[tuple[Finding, ...], ...]:
+    """The warnings and faults: the pool's, and the users'."""
+    troubles = [each for each in findings if each.level is not Level.INFO]
+    return tuple(tuple(each for each in troubles if each.scope is scope) for scope in Scope)
+
+
+def checkup_of(
+    explained: Explained, alarm: Finding | None, age: float, last_change: str = ""
+) -> Checkup:
     """Once cycles have stopped, the last one no longer speaks for the present."""
     if alarm:
-        return Checkup(troubles=(alarm,), cycle_age=age)
+        return Checkup(troubles=(alarm,), last_change=last_change, cycle_age=age)
     cycle, capacity = explained.cycle, explained.cycle.capacity
     pool = pool_standing(explained)
     figures = {
@@ -49,8 +61,11 @@ def checkup_of(explained: Explained, alarm: Finding | None, age: float) -> Check
     load = [_load(explained), idle_in_words(capacity) if capacity else ""]
     if capacity and capacity.age >= _WORTH_SAYING:
         load.append(f"The slots were read {span(capacity.age)} apart from the cycle.")
+    of_the_pool, of_users = _by_scope(explained.findings)
     return Checkup(
-        troubles=tuple(each for each in explained.findings if each.level is not Level.INFO),
+        troubles=of_the_pool,
+        users_troubles=of_users,
+        last_change=last_change,
         load=" ".join(filter(None, load)),
         cycle_age=age,
         figures=figures,

@@ -1,10 +1,38 @@
 """Usage in words."""
 
+from negotop.model.codes import Idle
 from negotop.model.usage import HOUR, UsageRow
-from negotop.readable import span
+from negotop.readable import roughly, span
+
+_WORTH_SAYING = 0.0005  # of the pool
+_IDLE_FOR = {Idle.UNKNOWN: "for no known cause", Idle.NEXT_CYCLE: "waiting for the next cycle"}
 
 
 def shortfall_in_words(row: UsageRow) -> str:
     """Such as "3 h busy, 20 min draining"."""
     parts = [f"{span(hours * HOUR)} {cause.label}" for cause, hours in (row.short or {}).items()]
     return ", ".join(parts[:2]) + ", …" * (len(parts) > 2)
+
+
+def pool_use_in_words(whole: UsageRow) -> str:
+    """How busy the pool was over a period, and why it was no busier."""
+    offered, used, idle = whole.offered or 0, whole.used or 0, whole.idle or {}
+    if not offered:
+        return "The pool had no cores."
+    text = (
+        f"The pool was {used / offered:.0%} busy: {roughly(used)} of {roughly(offered)} core-hours."
+    )
+    parts = [
+        f"{roughly(hours)} {_IDLE_FOR.get(cause, cause.label)}"
+        for cause, hours in idle.items()
+        if hours >= _WORTH_SAYING * offered
+    ]
+    if parts:
+        text += f" Idle: {', '.join(parts)}."
+    gpus = whole.gpu_hours_offered
+    if gpus and whole.gpu_hours is not None:
+        share = whole.gpu_hours / gpus
+        text += (
+            f" Its GPUs were {share:.0%} busy: {roughly(whole.gpu_hours)} of {roughly(gpus)} hours."
+        )
+    return text

@@ -12,7 +12,7 @@ from hypothesis import given
 
 from negotop.model.usage import Stint
 from negotop.past.dues import Demand, shared_out
-from negotop.past.ledger import Ledger
+from negotop.past.ledger import Ledger, Stints
 from negotop.whatif.comparison import distance
 from tests.damage import RANDOM
 from tests.recorded import DATA, failure, json_of, negotop
@@ -178,8 +178,8 @@ def test_a_quota_buys_fewer_cores_that_weigh_more(days, tmp_path):
 
 
 def test_a_job_that_still_waits_counts_with_its_wait_so_far():
-    [counts] = Ledger([(0, 1000)], [Stint("a", 1, 400, 5000, 6000)]).counts
-    assert (counts["a"].starts, list(counts["a"].waits)) == (0, [600])
+    [counts] = Ledger([(0, 1000)], Stints.of([Stint("a", 1, 400, 5000, 6000)])).counts()
+    assert (counts.starts[0], list(counts.waits[0])) == (0, [600])
 
 
 def test_a_log_gives_its_groups_use(days):
@@ -234,10 +234,11 @@ def test_shares_fill_the_room_by_priority(random):
 def test_the_ledger_loses_no_second(random):
     times = [sorted(random.uniform(-500, 4000) for _ in range(3)) for _ in range(9)]
     stints = [Stint("a", random.randint(1, 8), *each) for each in [*times, (0, 1, 2)]]
-    ledger = Ledger([(0, 1000), (1000, 3333)], stints)
-    for levels, fields in ((ledger.running, (3, 4)), (ledger.waiting, (2, 3))):
+    ledger = Ledger([(0, 1000), (1000, 3333)], Stints.of(stints))
+    [levels] = ledger.levels()
+    for cores, fields in ((levels.running, (3, 4)), (levels.waiting, (2, 3))):
         spans = ((each.cores, *(min(3333, max(0, each[n])) for n in fields)) for each in stints)
-        laid = sum(level * ledger.width(step) for step, level in enumerate(levels["a"]))
+        laid = cores[0] @ ledger.seconds
         assert laid == pytest.approx(sum(cores * (end - start) for cores, start, end in spans))
 
 

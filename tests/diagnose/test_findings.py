@@ -71,7 +71,7 @@ def test_limits_are_named(cases, name, code):
 
 def test_a_lasting_finding_knows_its_span(logs):
     last = findings(of_log(logs / "claim_refused"), "rematch-loop")[-1]
-    assert last.cycles == 10 and last.lasted > 20
+    assert last.cycles == 9 and last.lasted > 20
 
 
 def test_got_all_it_wants_is_not_believed():
@@ -103,15 +103,12 @@ def test_summer_time_is_no_outage():
     assert not findings(explained(read("".join(cycle(at=at) for at in times))), "long-interval")
 
 
-def test_two_matches_running_are_no_loop():
+def test_a_loop_takes_three_matches_that_came_to_nothing():
     text = "".join(
-        cycle(turn(), request(), *matched(), at=f"03/07/24 09:0{n}:01") for n in range(3)
+        cycle(turn(), request(), *matched(), at=f"03/07/24 09:0{n}:01") for n in range(4)
     )
-    assert [bool(findings([each], "rematch-loop")) for each in explained(read(text))] == [
-        False,
-        False,
-        True,
-    ]
+    is_looping = [bool(findings([each], "rematch-loop")) for each in explained(read(text))]
+    assert is_looping == [False, False, False, True]
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ class Restd(Quiet):
         ads = [{"name": "cm.example.org"}]
         if kind == "history" and not (Path(self.directory) / DUMPS[kind]).exists():
             return []
-        if kind != "negotiator":
+        if kind not in ("negotiator", "collector"):
             ads = self.chosen(Path(self.directory) / DUMPS[kind], terms["constraint"])
         if kind == "jobs" and self.config.text("RESTD_MAX_JOBS"):
             ads = ads[: int(self.config.text("RESTD_MAX_JOBS"))]

@@ -89,12 +89,11 @@ def test_a_followed_pool_is_read_as_usual_meanwhile(pool):
             wait_until(lambda: followed.analyst)
             slots = len(followed.analyst.pool.slots)
             works.clear()
-            asked_until(lambda: followed.problem)
-            assert f"the jobs of {AP2} are missing" in followed.problem
+            asked_until(lambda: f"the jobs of {AP2} are missing" in (followed.problem or ""))
             pool.keep_ads("slots.ads", lambda ad: "node00001" not in ad)
             asked_until(lambda: len(followed.analyst.pool.slots) < slots)
             works.set()
-            asked_until(lambda: not followed.problem)
+            asked_until(lambda: "are missing" not in (followed.problem or ""))
             assert {job.schedd for job in followed.analyst.pool.jobs} == {AP1, AP2}
 
 

@@ -67,7 +67,7 @@ def test_a_refresh_fetches_what_a_newcomer_reads(sites, tmp_path, file, expressi
 
 def test_a_gpus_capability_is_no_secret(sites):
     with python_server(sites / "gpu_cards-1/pool", Restd) as url:
-        dumps, failures, _ = survey_of(url).take()
+        dumps, failures, *_ = survey_of(url).take()
     assert failures == [] and not [remark for remark in dumps.remarks if "private" in remark]
 
 

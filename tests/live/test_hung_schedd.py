@@ -48,12 +48,12 @@ def test_the_dashboard_does_not_wait_for_it_to_end(pool, ap2):
 
 def test_the_service_goes_on_with_the_others(pool, ap2):
     with serving() as service:
-        service.shows("findings never-fits warning", 1)
+        service.shows("findings never-fits warning user", 1)
         ap2.send_signal(signal.SIGSTOP)
         stories.submit(pool, "alice", 1, 600, accounting_group="group_bio")
         service.shows("part_up pool", 0)
         metrics = service.shows("running_cores", 1)
-        assert metrics["findings never-fits warning"] == 1
+        assert metrics["findings never-fits warning user"] == 1
         assert (metrics["waiting_jobs_exact"], metrics["idle_cores unknown"]) == (0, 2)
         ap2.send_signal(signal.SIGCONT)
         service.shows("part_up pool", 1)

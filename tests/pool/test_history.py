@@ -10,9 +10,11 @@ from hypothesis import given
 
 from negotop.classad import classads
 from negotop.errors import NegotopError
-from negotop.inputs.histories import Gathering, with_rotations
+from negotop.inputs.histories import gather_files, with_rotations
+from negotop.past.gathering import Gathering
 from negotop.past.history_ads import PastJobs
-from negotop.past.history_text import history_ads
+from negotop.past.history_text import history_jobs
+from negotop.past.stints import stints_of
 from tests.damage import RANDOM
 from tests.recorded import failure
 from tests.sim.running import truth
@@ -25,10 +27,9 @@ def records(days):
 
 
 def read(*paths, wanted=()):
-    gathering = Gathering(wanted, lambda text: None)
-    for path in with_rotations(list(map(str, paths))):
-        gathering.add(gathering.ads_in(path))
-    return gathering.finish(None)
+    gathering = Gathering(wanted)
+    gather_files(with_rotations(list(map(str, paths))), gathering, lambda text: None)
+    return gathering.finish()
 
 
 def written(folder, text, name="history"):
@@ -50,7 +51,7 @@ def objects(records):
 def as_a_table(records):
     """As pandas writes them: every job has every column, and whole numbers have a point."""
     rows = objects(records)
-    rows[0]["LastHoldReasonCode"] = 16
+    rows[0]["NiceUser"] = False
     blank = dict.fromkeys(name for row in rows for name in row)
     pointed = ("ClusterId", "ProcId", "JobStatus", "JobUniverse", "QDate", "CompletionDate")
     return json.dumps([blank | row | {name: float(row[name]) for name in pointed} for row in rows])
@@ -95,7 +96,7 @@ def test_where_the_text_is_cut_does_not_matter(records, random):
     text = FORMS[random.choice(["long", "json", "twice"])](records[:3])
     cuts = sorted(random.sample(range(len(text)), 30))
     pieces = [text[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
-    ads = [list(history_ads(each, "h", PastJobs((), Counter()))) for each in (pieces, [text])]
+    ads = [list(history_jobs(each, "h", PastJobs((), Counter()))) for each in (pieces, [text])]
     assert ads[0] == ads[1] and len(ads[0]) >= 3
 
 
@@ -105,7 +106,7 @@ def test_only_what_matching_reads_is_kept(records, tmp_path):
     jobs = read(written(tmp_path, text), wanted=["queue"]).jobs
     assert {"site", "home", "queue", "requestmemory"} <= jobs[0].ad.keys()
     assert jobs[0].ad.keys().isdisjoint({"other", "cmd", "environment", "lastpublicclaimid"})
-    assert len({id(job.ad) for job in jobs}) <= 4
+    assert len({id(job.kind) for job in jobs}) <= 4
 
 
 def test_the_runs_of_a_job_are_the_real_ones(days):
@@ -114,25 +115,21 @@ def test_the_runs_of_a_job_are_the_real_ones(days):
         *lost, (start, end) = real[job.id]["runs"]
         assert abs(job.start - start) < 120 and abs(job.left - end) < 120
         seconds = sum(end - start for start, end in lost)
-        assert sum(end - start for start, end in job.evicted) == pytest.approx(seconds, abs=400)
+        assert sum(run.seconds for run in job.earlier_runs) == pytest.approx(seconds, abs=400)
     assert sum(len(job["runs"]) > 2 for job in real.values()) > 10
 
 
+A_JOB = 'User = "a@x"\nClusterId = 7\nProcId = 0\nQDate = 1000\n'
+
+
 def only(folder, *lines):
-    ad = ['User = "a@x"', "ClusterId = 7", "ProcId = 0", "QDate = 1000", *lines]
-    return read(written(folder, "\n".join(ad)))
+    return read(written(folder, A_JOB + "\n".join(lines)))
 
 
 def test_a_job_that_was_removed_while_it_waited(tmp_path):
     [job] = only(tmp_path, "JobStatus = 3", "LastJobStatus = 1", "EnteredCurrentStatus = 1500").jobs
-    [stint] = job.stints()
+    [stint] = stints_of(job)
     assert (job.runtime, stint.ran, stint.start - stint.queued) == (None, False, 500)
-
-
-def test_time_on_hold_is_no_wait(tmp_path):
-    ran = ["JobStatus = 4", "JobCurrentStartDate = 9000", "CompletionDate = 9100"]
-    [job] = only(tmp_path, *ran, "LastHoldReasonCode = 1").jobs
-    assert [stint.queued for stint in job.stints()] == [None]
 
 
 def test_a_factorys_job_waits_from_when_it_was_made(tmp_path):
@@ -145,7 +142,7 @@ def test_a_job_that_is_run_again_after_it_ends_well_loses_nothing(tmp_path):
     dates = ["JobStartDate = 2000", "JobCurrentStartDate = 2200", "CompletionDate = 2300"]
     counts = ["NumShadowStarts = 2", "NumJobCompletions = 2", "RemoteWallClockTime = 200"]
     [job] = only(tmp_path, "JobStatus = 4", *dates, *counts).jobs
-    assert job.runtime == 200 and [stint.evicted for stint in job.stints()] == [False, False]
+    assert job.runtime == 200 and [stint.evicted for stint in stints_of(job)] == [False, False]
 
 
 def test_a_request_that_reads_the_jobs_usage(tmp_path):
@@ -196,7 +193,7 @@ def test_a_number_that_an_export_has_respelt(tmp_path, line, cause):
         (" ID     OWNER   SUBMITTED\n 1.0   alice   12/1 08:00\n", "holds no job ads"),
         ('```json\n[{"ClusterId": 1}]\n```', 'begins "```json"'),
         ('[{"ClusterId": 1}, {"Cluster', "in job number 2, the JSON is damaged or cut short"),
-        ("ClusterId = 1\nRequirements = (1 +\n", "in job number 1, requirements"),
+        (f"{A_JOB}CompletionDate = 2000\nRequirements = (1 +\n", "in job number 1, requirements"),
         ("ClusterId = 1\n".encode("utf-16"), "UTF-16"),
     ],
 )
@@ -213,4 +210,4 @@ def test_a_claim_that_failed_before_the_job_began_is_no_eviction(tmp_path):
     )
     for more, evictions in (("", 1), ("NumVacatesPreExecution = 1\n", 0)):
         (tmp_path / "history").write_text(ad + more)
-        assert len(read(tmp_path / "history").jobs[0].evicted) == evictions
+        assert sum(stint.evicted for stint in read(tmp_path / "history").stints()) == evictions

@@ -73,7 +73,7 @@ def test_the_manual_lists_them_and_their_bound(groups):
         names = {re.sub(pattern, listed, name) for name in names}
     assert [name for name in names if f"`{name}`" not in manual] == []
     unnamed = [each for each in groups.metrics if not each.startswith(("group_", "submitter_"))]
-    assert len(unnamed) + len(Code) <= 190 and "11 × N + 190" in manual
+    assert len(unnamed) + len(Code) <= 210 and "11 × N + 210" in manual
 
 
 @pytest.mark.skipif(not shutil.which("promtool"), reason="needs Prometheus")

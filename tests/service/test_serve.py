@@ -46,7 +46,7 @@ def test_it_says_what_begins_and_what_clears(log):
     with serving(log) as service:
         service.shows(CYCLES, 1)
         append(log, unexplained(at(1)) + unexplained(at(2)))
-        assert service.shows(CYCLES, 3)["findings reasons-not-logged warning"] == 1
+        assert service.shows(CYCLES, 3)["findings reasons-not-logged warning pool"] == 1
         append(log, aborted(at(3)))
         assert service.shows("cycles_total aborted", 1)["pool_status"] == 2
         append(log, healthy(at(4)))
@@ -69,7 +69,7 @@ def test_a_restart_repeats_nothing_and_misses_nothing(log, night, records):
         first.shows(CYCLES, 3)
         first.stop()
     with serving(*words) as second:
-        assert second.shows("ready", 1)["findings reasons-not-logged warning"] == 1
+        assert second.shows("ready", 1)["findings reasons-not-logged warning pool"] == 1
         second.stop()
     append(log, healthy(at(4), "4.0"))
     log.rename(log.with_suffix(".old"))
@@ -88,7 +88,7 @@ def test_stopped_cycles_are_a_fault_until_the_next_cycle(log):
     """Questions make the negotiator write, so a fresh file proves nothing."""
     append(log, writing.lines("Getting state information from the accountant", at=at(20)))
     with serving(log) as first:
-        first.shows("findings negotiator-down fault", 1)
+        first.shows("findings negotiator-down fault pool", 1)
         first.stop()
     with serving(log) as second:
         second.shows("ready", 1)

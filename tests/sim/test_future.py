@@ -12,7 +12,8 @@ from msgspec import structs
 from negotop.commands.histories import Past
 from negotop.commands.options import PoolOptions
 from negotop.commands.pools import Pools
-from negotop.past.history import JobHistory, PastJob
+from negotop.model.runs import JobKind, PastJob, Stage
+from negotop.past.gathering import Gathering
 from negotop.sim.runtimes import Runtimes
 from negotop.sim.schedd.arrivals import habits
 from negotop.sim.setup import Setup
@@ -24,19 +25,18 @@ from tests.sim.saving import save
 NOW = 1_000_000
 
 
-def past(cluster, queued=0, seconds=600, is_over=True):
-    terms = {"schedd": "ap", "proc": 0, "submitter": "ann", "ad": {}, "cores": 1, "weight": 1}
-    left = queued + seconds
-    return PastJob(
-        **terms, cluster=cluster, queued=queued, start=queued, left=left, is_over=is_over
-    )
+ANNS = JobKind(schedd="ap", submitter="ann", ad={}, cores=1, weight=1)
+
+
+def past(cluster, queued=1, seconds=600, is_over=True):
+    stage = Stage.FINISHED if is_over else Stage.RUNNING
+    return PastJob(ANNS, cluster, 0, queued, queued, queued + seconds, stage, start=queued)
 
 
 def history_of(*some):
-    history = JobHistory()
-    history.add(some)
-    history.close(has_the_queue=False)
-    return history
+    gathering = Gathering(())
+    gathering.add_file(sorted(some, key=lambda job: job.left))
+    return gathering.finish()
 
 
 def saved(scenario, cycles, tmp_path):

@@ -23,12 +23,14 @@ ADDED = {"negotiator", "capacity", "figures", "schedd_name", "running", "longest
 def as_printed_then(cycles):
     """Without the keys that have been added since, and the wording, which is worked out anew."""
     for cycle in cycles:
-        cycle.pop("waiting", None)
-        cycle.pop("expected_starts", None)
+        for key in ("waiting", "expected_starts", "changes"):
+            cycle.pop(key, None)
         for diagnosis in cycle["diagnoses"]:
             diagnosis.pop("reason", None)
         for finding in cycle["findings"]:
             assert finding.pop("text")
+            finding.pop("scope", None)
+        cycle["findings"].sort(key=lambda finding: (finding["code"], finding["subject"] or ""))
         parts = (each for value in cycle.values() if isinstance(value, list) for each in value)
         for part in (cycle, *(each for each in parts if isinstance(each, dict))):
             for key in ADDED & part.keys():

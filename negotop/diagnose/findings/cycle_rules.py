@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.findings.log_lines import first_line, last_line
-from negotop.diagnose.timing import LONG, USUAL_INTERVAL
+from negotop.diagnose.timing import LONG, USUAL_INTERVAL, pause_set_by
 from negotop.model.codes import Basis, Code, Level, Origin, State
 from negotop.model.concluded import Finding
 from negotop.model.observed import Cycle
@@ -111,10 +111,9 @@ def long_interval(view: CycleView) -> Iterator[Finding]:
 
 def patience_for(settings: Mapping[str, str]) -> float | None:
     """After how many seconds cycles have surely stopped, if the knobs that pace them are known."""
-    knobs = [settings.get(f"NEGOTIATOR_{name}", "") for name in ("INTERVAL", "CYCLE_DELAY")]
-    if not all(map(str.isdecimal, knobs)):
+    pause = pause_set_by(settings)
+    if pause is None:
         return None
-    pause = max(map(int, knobs))
     return min(max(USUAL_INTERVAL, 5 * pause), max(LONG, 2 * pause))
 
 

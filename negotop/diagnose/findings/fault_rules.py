@@ -22,7 +22,7 @@ _COMES_BACK = (
 
 
 def rematch_loop(view: CycleView, streaks: Streaks) -> Iterator[Finding]:
-    looping = looping_jobs(streaks)
+    looping = looping_jobs(streaks, view.cycle)
     if not looping:
         return
     firsts = {jobs[0] for jobs in looping.values()}

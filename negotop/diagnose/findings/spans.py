@@ -5,13 +5,16 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from negotop.diagnose.findings.pool_rules import evictions_added
-from negotop.model.codes import LEVELS, Code
+from negotop.model.codes import LEVELS, Code, Scope
 from negotop.model.concluded import Finding, Span
+from negotop.model.monitoring import Trouble
 
 # Among findings of one level, those that explain the most come first; the rest follow.
 _PRECEDENCE = (
     Code.NEGOTIATOR_DOWN,
     Code.COLLECTOR_DOWN,
+    Code.BLACK_HOLE,
+    Code.CLAIMS_FAILING,
     Code.LONG_INTERVAL,
     Code.LOG_GAP,
     Code.PARALLEL_OUTSIDE_GROUPS,
@@ -23,6 +26,7 @@ _PRECEDENCE = (
     Code.DRAINING,
     Code.CYCLE_DELAY,
 )
+_HARM = {Code.BLACK_HOLE: "jobs", Code.STALLED: "seconds"}  # the figure that measures it
 _Key = tuple[Code, str | None]
 
 
@@ -36,20 +40,41 @@ class Spans:
         for finding in findings:
             key = (finding.code, finding.subject)
             self._first.setdefault(key, start)
-            if finding.code is Code.EVICTED and key in self._latest:
-                finding = evictions_added(self._latest[key][0], finding)
+            if key in self._latest:
+                finding = _after(self._latest[key][0], finding)
             self._latest[key] = (finding, start)
             self._cycles[key] += 1
 
-    def by_importance(self) -> list[Span]:
+    def by_importance(self, active: Iterable[Trouble] = ()) -> list[Span]:
+        still = {(each.code, each.subject) for each in active}
         spans = [
-            Span(finding=finding, first=self._first[key], last=last, cycles=self._cycles[key])
+            Span(
+                finding=finding,
+                first=self._first[key],
+                last=last,
+                cycles=self._cycles[key],
+                still_holds=key in still,
+            )
             for key, (finding, last) in self._latest.items()
         ]
         return sorted(spans, key=_importance)
 
 
-def _importance(span: Span) -> tuple[int, int, int]:
+def _after(earlier: Finding, finding: Finding) -> Finding:
+    """The one that speaks for both. That is the later, unless the harm is what matters."""
+    if finding.code is Code.EVICTED:
+        return evictions_added(earlier, finding)
+    if finding.code in _HARM:
+        return max(finding, earlier, key=lambda each: each.figures.get(_HARM[each.code]) or 0)
+    return finding
+
+
+def _importance(span: Span) -> tuple[int, bool, int, int]:
     code = span.finding.code
     precedence = _PRECEDENCE.index(code) if code in _PRECEDENCE else len(_PRECEDENCE)
-    return LEVELS.index(span.finding.level), precedence, -span.cycles
+    return (
+        LEVELS.index(span.finding.level),
+        span.finding.scope is Scope.USER,
+        precedence,
+        -span.cycles,
+    )

@@ -27,7 +27,7 @@ class Faults(NamedTuple):
 
 def faults_in(cycle: Cycle, streaks: Streaks, loss: Loss | None) -> Faults:
     loops: dict[str, set[str | None]] = {}
-    looping = {name: set(jobs) for name, jobs in looping_jobs(streaks).items()}
+    looping = {name: set(jobs) for name, jobs in looping_jobs(streaks, cycle).items()}
     for match in cycle.matches if looping else ():
         if match.submitter and match.job in looping.get(match.submitter, ()):
             loops.setdefault(match.submitter, set()).update((match.job, match.slot))

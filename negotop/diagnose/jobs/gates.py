@@ -119,8 +119,9 @@ class Gates:
             cause = OF_A_HOLD[bar] if bar else None
         if cause and cause.gate is Gate.MACHINES and self.elsewhere(job):
             return Cause.ELSEWHERE
-        is_of_all_machines = cause in (Cause.NEVER_FITS, Cause.REFUSED)
-        return Cause.UNKNOWN if is_of_all_machines and self.faults.loss else cause
+        if not self.faults.loss or job.ad.get("requirements", "").lower() == "false":
+            return cause
+        return Cause.UNKNOWN if cause in (Cause.NEVER_FITS, Cause.REFUSED) else cause
 
     def elsewhere(self, job: Job) -> list[Elsewhere]:
         bar = self.withholding.bar_on(job)

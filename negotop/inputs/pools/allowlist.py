@@ -23,7 +23,7 @@ SLOT = _names(
     expectedmachinegracefuldrainingcompletion withinresourcelimits lastdrainstarttime
     arch opsys condorversion filesystemdomain hasfiletransfer totalcpus totalmemory totalgpus
     enteredcurrentstate jobstarts parallelschedulinggroup
-    numdynamicslotstime
+    numdynamicslotstime daemonstarttime memoryusage residentsetsize
     """
 )
 JOB = _names(
@@ -41,6 +41,8 @@ JOB = _names(
     dag_adupdatetime wantparallelschedulinggroups numjobstarts numholds lastremotehost
     vacatereasoncode exitcode exitbysignal exitsignal routedby dagmanjobid dag_nodestotal
     dag_nodesdone dag_nodesfailed dag_nodesfutile dag_nodesunready dag_nodesprerun dag_nodespostrun
+    lastjobstatus completiondate committedtime lastvacatetime jobcurrentstartexecutingdate
+    lastremotepool memoryusage residentsetsize
     """
 )
 # They may hold paths, so they are fetched for a live `why` alone.
@@ -49,7 +51,7 @@ UNIQUE_TO_A_JOB = frozenset({"procid", "globaljobid", "servertime"})
 SUBMITTER = _names(
     """
     name scheddname idlejobs runningjobs weightedidlejobs weightedrunningjobs lastheardfrom
-    flockedjobs machine condorversion skipmatchmaking jobprioarray ocuwantedjobs
+    flockedjobs machine condorversion skipmatchmaking jobprioarray ocuwantedjobs heldjobs
     """
 )
 SCHEDD = _names(

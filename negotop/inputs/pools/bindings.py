@@ -14,13 +14,11 @@ from negotop.classad import classads
 from negotop.classad.ads import JsonAds
 from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
-from negotop.inputs.pools.directory import PastQuery, Query, Unanswered
+from negotop.inputs.pools.directory import PastAnswers, PastQuery, Patience, Query, Unanswered
+from negotop.model.runs import Entry
 from negotop.pool.submitters import unnumbered
 
-BRIEF = 3  # seconds
-QUICK = 15
-BULK = 120
-
+BRIEF, QUICK, BULK = Patience
 
 _children: set[subprocess.Popen[bytes]] = set()
 _abandoned = Event()
@@ -96,10 +94,13 @@ class Collector:
             ask(whom, QUICK if grouped else BULK, ask="jobs", daemon=_text(schedd), **terms)
         )
 
-    def history(self, schedd: Ad, query: PastQuery) -> list[Ad]:
+    def past(self, schedd: Ad, queries: Sequence[PastQuery], patience: Patience) -> PastAnswers:
         whom = f"the schedd {string(schedd, 'name')}"
-        seconds = BULK if query.patient else BRIEF
-        return self._ads(ask(whom, seconds, ask="history", daemon=_text(schedd), **query._asdict()))
+        terms = [
+            query._asdict() | {"stop": query.stop and _test_for(query.stop)} for query in queries
+        ]
+        replies, seconds = ask(whom, patience, ask="past", daemon=_text(schedd), queries=terms)
+        return PastAnswers([None if each is None else self._ads(each) for each in replies], seconds)
 
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
         seconds = BULK if patient else BRIEF
@@ -124,3 +125,10 @@ class Collector:
 
 def _text(ad: Ad) -> str:
     return "[" + "; ".join(f"{name} = {text}" for name, text in ad.items()) + "]"
+
+
+def _test_for(entry: Entry) -> str:
+    its_job = (
+        f"ClusterId == {entry.cluster} && ProcId == {entry.proc} && QDate == {entry.submitted}"
+    )
+    return f"{its_job} && (NumShadowStarts ?: 0) == {entry.tries}"

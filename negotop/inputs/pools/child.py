@@ -8,7 +8,25 @@ not.
 import json
 import re
 import sys
+import time
 from typing import Any
+
+
+def listed(schedd: Any, query: dict[str, Any]) -> Any:
+    """The ads of a queue or a history. None if the schedd keeps no such history."""
+    import classad2
+
+    terms = (query["constraint"], query["projection"])
+    if query["listing"] == "queue":
+        return schedd.query(*terms, limit=query["most"])
+    read = schedd.history if query["listing"] == "history" else schedd.jobEpochHistory
+    stop = query["stop"] and classad2.ExprTree(query["stop"])
+    try:
+        return read(*terms, query["most"], stop)
+    except Exception as error:
+        if "undefined in remote configuration" in str(error):
+            return None
+        raise
 
 
 def answer(request: dict[str, Any]) -> str:
@@ -42,14 +60,12 @@ def answer(request: dict[str, Any]) -> str:
                     request["constraint"], request["projection"], opts=options
                 )
             )
-        case "history":
-            far_enough = classad2.ExprTree(f"EnteredCurrentStatus < {request['since']}")
-            schedd = htcondor2.Schedd(daemon)
-            return as_json(
-                schedd.history(
-                    request["constraint"], request["projection"], request["most"], far_enough
-                )
-            )
+        case "past":
+            schedd, began = htcondor2.Schedd(daemon), time.monotonic()
+            lists = [listed(schedd, query) for query in request["queries"]]
+            seconds = time.monotonic() - began
+            replies = ("null" if ads is None else as_json(ads) for ads in lists)
+            return f"[[{','.join(replies)}], {seconds}]"
         case "limited users":
             schedd = htcondor2.Schedd(daemon)
             terms = ("MaxJobsRunning =!= undefined", ["User", "Name", "MaxJobsRunning"])

@@ -1,13 +1,13 @@
 """The questions that negotop puts to a pool, whoever carries them."""
 
 from collections.abc import Sequence
+from enum import IntEnum, StrEnum
 from typing import NamedTuple, Protocol
 
 from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
+from negotop.model.runs import Entry
 from negotop.readable import listing
-
-MOST_PAST_JOBS = 10_000  # a schedd gives no more by default
 
 
 class Unanswered(NegotopError):
@@ -20,12 +20,33 @@ class Query(NamedTuple):
     constraint: str = "true"
 
 
+class Listing(StrEnum):
+    """Where a schedd lists jobs. A history lists the newest first."""
+
+    HISTORY = "history"
+    EPOCHS = "epochs"
+    QUEUE = "queue"
+
+
 class PastQuery(NamedTuple):
+    listing: Listing
     projection: Sequence[str]
-    since: int
-    most: int = MOST_PAST_JOBS
+    most: int
     constraint: str = "true"
-    patient: bool = True
+    stop: Entry | None = None  # it, and all that are older, may be left out
+
+
+class PastAnswers(NamedTuple):
+    ads: list[list[Ad] | None]  # for each query; None if the schedd keeps no such history
+    seconds: float  # that the schedd took
+
+
+class Patience(IntEnum):
+    """Seconds to wait for an answer."""
+
+    BRIEF = 3
+    QUICK = 15
+    BULK = 120
 
 
 class Directory(Protocol):
@@ -41,8 +62,7 @@ class Directory(Protocol):
         self, schedd: Ad, projection: Sequence[str], constraint: str, grouped: bool
     ) -> list[Ad]: ...
 
-    def history(self, schedd: Ad, query: PastQuery) -> list[Ad]:
-        """The last jobs that have left its queue."""
+    def past(self, schedd: Ad, queries: Sequence[PastQuery], patience: Patience) -> PastAnswers: ...
 
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:
         """All that the accountant knows, of idle submitters too.

@@ -62,6 +62,7 @@ class Negotiator:
         dumps.config = negotiators_config(self.directory, self.ad, self.macros, through=beside[0])
         dumps.accounts = allowlist.only(published_by(self.ad, accounts), allowlist.ACCOUNT)
         dumps.has_every_account = False
+        dumps.is_second_hand = True
 
     def _has_gone_quiet(self) -> bool:
         """From afar, a firewall or a rule may be all that keeps it from answering."""

@@ -11,7 +11,7 @@ from negotop.classad import syntax
 from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
 from negotop.inputs.pools import allowlist
-from negotop.inputs.pools.directory import MOST_PAST_JOBS, Directory, PastQuery
+from negotop.inputs.pools.directory import Directory
 from negotop.inputs.pools.roll_call import RollCall
 from negotop.inputs.pools.settings import schedds_config
 from negotop.model import versions
@@ -57,7 +57,7 @@ class Queues:
                 return schedds_config(self._directory, schedd)
             return None
 
-        return {name.lower(): config for name, config in self._ask_each(ask) if config}
+        return {name.lower(): config for name, config in self.ask_each(ask) if config}
 
     def user_records(self, waiting: Collection[str | None]) -> dict[str, list[Ad]]:
         """Of the users and projects that have a limit of their own.
@@ -76,7 +76,7 @@ class Queues:
                 refusals[string(schedd, "name") or ""] = str(error)
                 return []
 
-        records = {name.lower(): found for name, found in self._ask_each(ask) if found}
+        records = {name.lower(): found for name, found in self.ask_each(ask) if found}
         names = sorted(name for name in refusals if name in waiting)
         if names:
             text = f"the users' own limits on {listing(names)} are not known: {refusals[names[0]]}"
@@ -90,35 +90,15 @@ class Queues:
             return self._directory.jobs(schedd, projection, constraint, grouped)
 
         jobs: list[Ad] = []
-        for schedd, ads in self._ask_each(ask):
+        for schedd, ads in self.ask_each(ask):
             self._roll.note_answer(schedd)
             kept = allowlist.only(ads, names)
             self._note_restrictions(schedd, kept)
-            jobs += [{**job, **_identity(ad, schedd)} for ad, job in zip(ads, kept, strict=True)]
+            jobs += [{**job, **identity_of(ad, schedd)} for ad, job in zip(ads, kept, strict=True)]
         return jobs
 
-    def history(self, query: PastQuery) -> list[Ad]:
-        def ask(schedd: Ad) -> list[Ad]:
-            return self._directory.history(schedd, query)
-
-        jobs: list[Ad] = []
-        for schedd, ads in self._ask_each(ask):
-            if len(ads) in (MOST_PAST_JOBS, self._most_jobs):
-                remark = f"{schedd} gave only its last {len(ads):,} jobs; its history file has more"
-                self.remarks[remark] = None
-            kept = allowlist.only(ads, set(query.projection))
-            jobs += [{**job, **_identity(job, schedd)} for job in kept]
-        return jobs
-
-    def _note_restrictions(self, schedd: str, jobs: list[Ad]) -> None:
-        if len(jobs) == self._most_jobs:
-            cut = f"RESTD_MAX_JOBS = {len(jobs)} cut the queue of {schedd} short"
-            note = Note(f"{cut}, so jobs are missing", Topic.QUEUE_CUT_SHORT, (schedd,))
-            self.remarks[note] = None
-        if any(_HIDDEN in job.values() for job in jobs):
-            self.remarks["RESTD_HIDE_JOB_ATTRS hides attributes that matching reads"] = None
-
-    def _ask_each(self, ask: Callable[[Ad], Answer]) -> Iterator[tuple[str, Answer]]:
+    def ask_each(self, ask: Callable[[Ad], Answer]) -> Iterator[tuple[str, Answer]]:
+        """The answers by the schedd's name, of those that give one."""
         began = last_answer = time.monotonic()
 
         def timed(schedd: Ad) -> Answer:
@@ -139,8 +119,16 @@ class Queues:
                 self._roll.note_failure(name, str(error), ended - began)
                 del self._schedds[name]
 
+    def _note_restrictions(self, schedd: str, jobs: list[Ad]) -> None:
+        if len(jobs) == self._most_jobs:
+            cut = f"RESTD_MAX_JOBS = {len(jobs)} cut the queue of {schedd} short"
+            note = Note(f"{cut}, so jobs are missing", Topic.QUEUE_CUT_SHORT, (schedd,))
+            self.remarks[note] = None
+        if any(_HIDDEN in job.values() for job in jobs):
+            self.remarks["RESTD_HIDE_JOB_ATTRS hides attributes that matching reads"] = None
 
-def _identity(job: Ad, schedd: str) -> dict[str, str]:
+
+def identity_of(job: Ad, schedd: str) -> dict[str, str]:
     """A grouped ad has JobIds = "3.0 ... 3.7" and a JobCount in place of a ProcId."""
     identity = {}
     procs = re.findall(r"\d+\.(\d+)", string(job, "jobids") or "")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Sequence
 from types import UnionType
 from typing import Any
@@ -12,10 +13,18 @@ from negotop.classad.ads import JsonAds
 from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
 from negotop.inputs.files import check_expansion
-from negotop.inputs.pools.directory import PastQuery, Query, published_by
+from negotop.inputs.pools.directory import (
+    Listing,
+    PastAnswers,
+    PastQuery,
+    Patience,
+    Query,
+    published_by,
+)
 from negotop.inputs.web import Web, parse, shown
 
 _LONGEST_URL = 4000  # gunicorn refuses a request line of more than 4,094 bytes
+_OUT_OF_ORDER = 60  # seconds by which a job may be listed after one that ended later
 
 
 class Restd:
@@ -40,10 +49,21 @@ class Restd:
         route = f"jobs/{quote(string(schedd, 'name') or '', safe='@')}"
         return self._ads(route, sorted({*projection, "procid"}), constraint=constraint)
 
-    def history(self, schedd: Ad, query: PastQuery) -> list[Ad]:
-        """Its own RESTD_MAX_JOBS is the only bound that it takes."""
+    def past(self, schedd: Ad, queries: Sequence[PastQuery], patience: Patience) -> PastAnswers:
+        began = time.monotonic()
+        return PastAnswers(
+            [self._listed(schedd, each) for each in queries], time.monotonic() - began
+        )
+
+    def _listed(self, schedd: Ad, query: PastQuery) -> list[Ad] | None:
+        """It has no route for epochs, and takes no bound but its own RESTD_MAX_JOBS."""
+        if query.listing is Listing.EPOCHS:
+            return None
+        if query.listing is Listing.QUEUE:
+            return self.jobs(schedd, query.projection, query.constraint, grouped=False)
         route = f"history/{quote(string(schedd, 'name') or '', safe='@')}"
-        constraint = f"EnteredCurrentStatus >= {query.since} && {query.constraint}"
+        since = query.stop.written - _OUT_OF_ORDER if query.stop else 0
+        constraint = f"EnteredCurrentStatus >= {since} && {query.constraint}"
         return self._ads(route, query.projection, constraint=constraint)[: query.most]
 
     def accounts(self, negotiator: Ad, patient: bool) -> list[Ad]:

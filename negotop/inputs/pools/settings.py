@@ -9,6 +9,7 @@ from negotop.classad.classads import Ad, string
 from negotop.errors import NegotopError
 from negotop.inputs.pools import rules
 from negotop.inputs.pools.directory import Directory
+from negotop.model import versions
 from negotop.pool.caveats import unknown_knobs
 from negotop.pool.config import knobs
 from negotop.pool.config.settings import LEFT_OUT, NEGOTIATOR, NOT_SAVED, SCHEDD, Config
@@ -28,6 +29,7 @@ _OF_THE_NEGOTIATOR = {
 }
 _OF_A_SCHEDD = {
     *knobs.OF_A_SCHEDD,
+    *knobs.OF_A_HISTORY,
     *knobs.OF_BOTH,
     *knobs.UNMODELLED_OF_A_SCHEDD,
     *knobs.UNMODELLED_OVER_TIME,
@@ -95,10 +97,8 @@ def _as_a_number(config: Config, knob: str) -> dict[str, str]:
 
 
 def _version_of(ad: Ad) -> dict[str, str]:
-    version = string(ad, "condorversion")
-    if not version:
-        return {}
-    return {"CONDOR_VERSION": version.removeprefix("$CondorVersion: ").partition(" ")[0]}
+    version = versions.in_full(string(ad, "condorversion"))
+    return {"CONDOR_VERSION": version} if version else {}
 
 
 def _config_of(values: dict[str, str], ad: Ad, source: str) -> Config:

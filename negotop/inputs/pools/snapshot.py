@@ -1,8 +1,9 @@
 """Reads a snapshot: a folder of the dumps that HTCondor's own tools print."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Protocol
 from urllib.parse import quote, unquote
 
 from negotop import limits
@@ -32,19 +33,65 @@ def schedd_file(schedd: str, part: str) -> str:
     return f"schedd-{quote(schedd, safe='@')}.{part}"
 
 
+class Files(Protocol):
+    """Those of a snapshot, wherever they are kept."""
+
+    name: str
+
+    def names(self) -> Iterable[str]:
+        """In lower case."""
+
+    def text(self, name: str) -> tuple[str, str] | None:
+        """With what to call the file in a message."""
+
+    def ads(self, part: str, identity: str, spelling: dict[str, str]) -> list[Ad] | None:
+        """`part` is the file's name without its ending. `spelling` is filled in."""
+
+
+class Folder:
+    def __init__(self, folder: Path) -> None:
+        self.name = str(folder)
+        with reading(folder):
+            self._files = {path.name.lower(): path for path in folder.iterdir()}
+
+    def names(self) -> Iterable[str]:
+        return self._files
+
+    def text(self, name: str) -> tuple[str, str] | None:
+        path = self._only([f"{name}{packed}" for packed in _PACKED])
+        return (read_text(path), str(path)) if path else None
+
+    def ads(self, part: str, identity: str, spelling: dict[str, str]) -> list[Ad] | None:
+        forms = (f"{part}.{form}" for form in ("ads", "json"))
+        path = self._only([f"{form}{packed}" for form in forms for packed in _PACKED])
+        if not path:
+            return None
+        return read_ads(read_chunks(path, limits.DUMP), str(path), identity, spelling)
+
+    def _only(self, names: Sequence[str]) -> Path | None:
+        found = [self._files[name] for name in names if name in self._files]
+        if len(found) > 1:
+            raise NegotopError(
+                f"{self.name} has both {found[0].name} and {found[1].name}; remove one"
+            )
+        return found[0] if found else None
+
+
 def load_snapshot(folder: Path, negotiator: str | None = None) -> Pool:
+    return assemble(dumps_in(Folder(folder), negotiator), str(folder))
+
+
+def dumps_in(files: Files, negotiator: str | None = None) -> Dumps:
     classads.load()
-    with reading(folder):
-        files = {path.name.lower(): path for path in folder.iterdir()}
-    notes = _notes(files.get(NOTES.lower()))
+    notes = _notes(files)
     spelling: dict[str, str] = {}
     # A tool that failed leaves an empty file, which says no more than a missing one.
     dumps = Dumps(
-        slots=_required(folder, files, "slots", "name", spelling),
-        jobs=_required(folder, files, "jobs", "procid", spelling),
-        submitters=_ads(files, "submitters", "name") or None,
-        accounts=_ads(files, "userprio", "name") or None,
-        schedds=_ads(files, "schedds", "name") or [],
+        slots=_required(files, "slots", "name", spelling),
+        jobs=_required(files, "jobs", "procid", spelling),
+        submitters=files.ads("submitters", "name", {}) or None,
+        accounts=files.ads("userprio", "name", {}) or None,
+        schedds=files.ads("schedds", "name", {}) or [],
         config=_config(files, "config"),
         by_stock_tools=MADE_BY not in notes,
         remarks=re.findall(r"(?m)^missing: (.+)", notes),
@@ -53,14 +100,14 @@ def load_snapshot(folder: Path, negotiator: str | None = None) -> Pool:
     _add_schedds_own(dumps, files)
     _choose_config(dumps, negotiator)
     _choose_accounts(dumps, negotiator)
-    return assemble(dumps, str(folder))
+    return dumps
 
 
-def _add_schedds_own(dumps: Dumps, files: dict[str, Path]) -> None:
-    for found in filter(None, map(_OF_A_SCHEDD.match, files)):
+def _add_schedds_own(dumps: Dumps, files: Files) -> None:
+    for found in filter(None, map(_OF_A_SCHEDD.match, files.names())):
         schedd = unquote(found["schedd"]).lower()
         if found["part"] == "users":
-            dumps.user_records[schedd] = _ads(files, found[0], "user") or []
+            dumps.user_records[schedd] = files.ads(found[0], "user", {}) or []
             if not dumps.user_records[schedd]:
                 dumps.remarks.append(
                     f"{found.string} is empty, so no user is taken to have a limit"
@@ -97,47 +144,27 @@ def _choose_accounts(dumps: Dumps, negotiator: str | None) -> None:
     dumps.accounts = [ad for ad in dumps.accounts if string(ad, "negotiatorname") in (name, None)]
 
 
-def _required(
-    folder: Path, files: dict[str, Path], part: str, identity: str, spelling: dict[str, str]
-) -> list[Ad]:
+def _required(files: Files, part: str, identity: str, spelling: dict[str, str]) -> list[Ad]:
     """An empty file is an empty queue, or a pool with no machines."""
-    ads = _ads(files, part, identity, spelling)
+    ads = files.ads(part, identity, spelling)
     if ads is None:
         raise NegotopError(
-            f"{folder} has no {part}; save them with `{_COMMANDS[part]} > {part}.ads`"
+            f"{files.name} has no {part}; save them with `{_COMMANDS[part]} > {part}.ads`"
         )
     return ads
 
 
-def _config(files: dict[str, Path], name: str) -> Config | None:
-    path = _only(files, [f"{name}{packed}" for packed in _PACKED])
-    config = Config.parse(read_text(path), str(path)) if path else None
+def _config(files: Files, name: str) -> Config | None:
+    file = files.text(name)
+    config = Config.parse(*file) if file else None
     return config if config and config.settings else None
 
 
-def _ads(
-    files: dict[str, Path], part: str, identity: str, spelling: dict[str, str] | None = None
-) -> list[Ad] | None:
-    path = _only(
-        files, [f"{part}.{form}{packed}" for form in ("ads", "json") for packed in _PACKED]
-    )
-    return read_ads(read_chunks(path, limits.DUMP), str(path), identity, spelling) if path else None
-
-
-def _only(files: dict[str, Path], names: Sequence[str]) -> Path | None:
-    found = [files[name] for name in names if name in files]
-    if len(found) > 1:
-        raise NegotopError(
-            f"{found[0].parent} has both {found[0].name} and {found[1].name}; remove one"
-        )
-    return found[0] if found else None
-
-
-def _notes(path: Path | None) -> str:
-    text = read_text(path) if path else ""
+def _notes(files: Files) -> str:
+    text, source = files.text(NOTES.lower()) or ("", "")
     version = re.search(r"(?m)^format: (\d{1,9})\s*$", text)
     if version and int(version[1]) > FORMAT:
         raise NegotopError(
-            f"{path} says that this is snapshot format {version[1]}; upgrade negotop to read it"
+            f"{source} says that this is snapshot format {version[1]}; upgrade negotop to read it"
         )
     return text

@@ -3,7 +3,7 @@ htcondor-restd.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from threading import Event, Thread
@@ -16,7 +16,10 @@ from negotop.inputs.pools.directory import Directory
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.inputs.watching import changes_to
 from negotop.match.analysis import Analyst
+from negotop.model.changes import Outline
+from negotop.model.kept import Kept
 from negotop.model.observed import Cycle
+from negotop.model.runs import NewRuns
 from negotop.pool.reading import Reading, is_recent
 from negotop.pool.state import Pool
 
@@ -34,8 +37,8 @@ def directory_of(name: str | None, web: Callable[[], "Web"]) -> Directory:
         return Restd(web(), name)
     if name and Path(name).is_file():
         raise UsageError(
-            f"{name} is a file; a pool is a snapshot folder, a collector's HOST[:PORT] or a "
-            "restd's URL"
+            f"{name} is a file; a pool is a snapshot folder, a recording, a collector's "
+            "HOST[:PORT] or a restd's URL"
         )
     if name and not all(_HOST.fullmatch(host.strip()) for host in name.split(",")):
         raise NegotopError(f"there is no folder {name}")
@@ -51,9 +54,20 @@ class FixedPool:
     busy = False
     reading: Reading | None = None
     problem: str | None = None
+    outline: Outline | None = None
+    remembered: Outline | None = None
 
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, runs: Sequence[NewRuns] = ()) -> None:
+        """`runs` are its recent ones."""
         self.analyst: Analyst | None = Analyst(pool)
+        self._runs = runs
+
+    def take_news(self) -> Kept:
+        runs, self._runs = self._runs, ()
+        return Kept(runs=runs)
+
+    def silent_during(self, since: float, until: float) -> tuple[str, ...]:
+        return ()
 
     def speaks_of(self, cycle: Cycle) -> bool:
         return True
@@ -68,8 +82,8 @@ class FixedPool:
 class AskedOnce(FixedPool):
     """The local pool, for a command that ends. It says nothing of cycles long past."""
 
-    def __init__(self, pool: Pool, reading: Reading | None) -> None:
-        super().__init__(pool)
+    def __init__(self, pool: Pool, reading: Reading | None, runs: Sequence[NewRuns]) -> None:
+        super().__init__(pool, runs)
         self.reading = reading
         self._now = pool.now
 

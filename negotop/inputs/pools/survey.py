@@ -37,7 +37,9 @@ _SAMPLED_BY = ("slottype", "state", "requirements", "start", "machineresources",
 _UPDATES = Query("accounting", ("name", "negotiatorname", "lastupdate"))
 _ROUNDS = 8
 _OF_A_SUBMITTER = {*allowlist.SUBMITTER, "scheddipaddr"}
-_OF_A_SCHEDD = {*allowlist.SCHEDD, *map(str.lower, LOCATION)}
+_OF_A_DAEMON = sorted({"daemonstarttime", "daemonlastreconfigtime", *map(str.lower, LOCATION)})
+_OF_A_SCHEDD = {*allowlist.SCHEDD, *_OF_A_DAEMON}
+_CENTRAL_DAEMONS = (Query("negotiator", _OF_A_DAEMON), Query("collector", _OF_A_DAEMON))
 _OF_THE_JOB_LISTS = (Topic.SILENT_SCHEDD, Topic.QUEUE_CUT_SHORT)
 OtherJobs = Callable[[set[str]], Iterable[Ad]]
 
@@ -57,6 +59,7 @@ class Surveyed(NamedTuple):
     dumps: Dumps
     failures: list[str]  # those of its remarks that asking again may end
     asked: _Asked
+    daemons: dict[str, list[Ad]]  # by their kind, with their addresses
 
 
 @dataclass
@@ -77,18 +80,24 @@ class Survey:
     def __post_init__(self) -> None:
         self.roll = RollCall(self.directory)
 
+    def of_every_job(self) -> "Survey":
+        survey = replace(self, grouped=False)
+        survey.roll = self.roll
+        return survey
+
     def pool(self) -> Pool:
         return assemble(self.take().dumps, self.directory.name)
 
     def take(self) -> Surveyed:
         self.progress("asking the collector")
-        negotiators, schedds, submitters, kinds, updates = self.directory.ads(
-            Query("negotiator", LOCATION),
+        negotiators, collectors, schedds, submitters, kinds, updates = self.directory.ads(
+            *_CENTRAL_DAEMONS,
             Query("schedd", sorted(_OF_A_SCHEDD)),
             Query("submitter", sorted(_OF_A_SUBMITTER)),
             Query("startd", ("name", *_SAMPLED_BY)),
             _UPDATES,
         )
+        daemons = {"negotiator": negotiators, "collector": collectors, "schedd": schedds}
         dumps = Dumps(spelling=self.directory.spelling)
         worth_asking = self._worth_asking(schedds, submitters)
         self.progress(f"asking {count(len(worth_asking), 'schedd')}")
@@ -112,17 +121,21 @@ class Survey:
         if wanted.private:
             names = listing(wanted.private)
             dumps.remarks.append(f"{names}: named by an expression, but private, so left out")
-        return Surveyed(dumps, list(map(text_of, failures)), asked)
+        return Surveyed(dumps, list(map(text_of, failures)), asked, daemons)
 
     def refresh(self, earlier: Surveyed) -> Surveyed:
         """What changes with each cycle, with the attributes that an earlier survey asked for."""
         names = earlier.asked.of_slots
-        schedds, submitters, slots, updates = self.directory.ads(
+        negotiators, collectors, schedds, submitters, slots, updates = self.directory.ads(
+            *_CENTRAL_DAEMONS,
             Query("schedd", sorted(_OF_A_SCHEDD.union(*earlier.dumps.schedds))),
             Query("submitter", sorted(_OF_A_SUBMITTER.union(*earlier.dumps.submitters or []))),
             _slot_query(names),
             _UPDATES,
         )
+        daemons = {"negotiator": negotiators, "collector": collectors, "schedd": schedds}
+        if _was_reconfigured(earlier.daemons, daemons):
+            return self.take()
         worth_asking = self._worth_asking(schedds, submitters)
         queues = Queues(self.directory, worth_asking, self.roll, call_all=False)
         jobs = queues.jobs(IDLE, earlier.asked.of_jobs, self.grouped)
@@ -141,7 +154,7 @@ class Survey:
         dumps.add([*queues.failures(), *queues.remarks])
         if not earlier.asked.suffices_for(dumps):  # what was not asked for would seem undefined
             return self.take()
-        return Surveyed(dumps, list(map(text_of, queues.failures())), earlier.asked)
+        return Surveyed(dumps, list(map(text_of, queues.failures())), earlier.asked, daemons)
 
     def widen(self, earlier: Surveyed) -> Surveyed:
         """An earlier survey, unless the other jobs read attributes that it did not ask for."""
@@ -243,6 +256,16 @@ class Survey:
         ]
         replies = self.directory.ads(*queries) if queries else []
         return cards.all_inlined([ad for reply in replies for ad in reply])
+
+
+def _was_reconfigured(before: dict[str, list[Ad]], now: dict[str, list[Ad]]) -> bool:
+    """Whether a negotiator or a schedd has read its config again, or has started."""
+
+    def times(daemons: dict[str, list[Ad]]) -> set[tuple[str | None, ...]]:
+        ads = (*daemons["negotiator"], *daemons["schedd"])
+        return {(ad.get("name"), ad.get("daemonlastreconfigtime")) for ad in ads}
+
+    return not times(now) <= times(before)
 
 
 def _dated(dumps: Dumps, published: list[Ad]) -> list[Ad] | None:

@@ -1,6 +1,7 @@
 """Keeps a live pool's figures fresh, in the background, asking as little as will do."""
 
 import time
+from collections import deque
 from contextlib import suppress
 from threading import Event, Thread
 
@@ -9,11 +10,19 @@ from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
 from negotop.inputs.pools.accounts import Accounts, shown_settings
 from negotop.inputs.pools.roll_call import REST
+from negotop.inputs.pools.run_follower import Plan, RunFollower
+from negotop.inputs.pools.save import saved_pool
 from negotop.inputs.pools.survey import Survey, Surveyed
+from negotop.inputs.pools.wanted import read_of_jobs
 from negotop.match.analysis import Analyst
+from negotop.model.changes import Outline
+from negotop.model.kept import Kept, Resumption, SavedPool
 from negotop.model.observed import Cycle
+from negotop.model.runs import RECENT
 from negotop.pool.assemble import assemble
+from negotop.pool.outline import outline_of
 from negotop.pool.reading import Reading, is_recent
+from negotop.pool.state import Pool
 
 SURVEY_EVERY = 300  # seconds; knobs, and which attributes matter, seldom change
 # The negotiator publishes its accounts just after it logs the end of a cycle.
@@ -24,7 +33,16 @@ _TRUSTED = 600  # seconds without an answer, after which the last one would be r
 class LivePool:
     """`reading` and `analyst` keep their last values through a failure, but not for ever."""
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, resumption: Resumption | None = None) -> None:
+        """With a `resumption`, a recording is to keep all that the schedds still know."""
+        self.outline: Outline | None = None
+        self.remembered = resumption.outline if resumption else None
+        self._keeps = resumption is not None
+        bookmarks = resumption.bookmarks if resumption else {}
+        since = 0 if resumption else time.time() - RECENT
+        self._runs = RunFollower(survey.directory, bookmarks, since)
+        self._wanted_of_jobs: set[str] | None = None
+        self._saved: deque[SavedPool] = deque(maxlen=1)
         self.reading: Reading | None = None
         self.analyst: Analyst | None = None
         self.figures: Ad = {}  # the negotiator's own ad
@@ -46,7 +64,14 @@ class LivePool:
 
     @property
     def problem(self) -> str | None:
-        return self._problems.get("reading") or self._problems.get("survey")
+        of_runs = next(iter(list(self._runs.problems.values())), None)
+        return self._problems.get("reading") or self._problems.get("survey") or of_runs
+
+    def take_news(self) -> Kept:
+        return Kept(runs=self._runs.take_news(), pool=self._saved.pop() if self._saved else None)
+
+    def silent_during(self, since: float, until: float) -> tuple[str, ...]:
+        return self._runs.silent_during(since, until)
 
     @property
     def busy(self) -> bool:
@@ -65,6 +90,7 @@ class LivePool:
 
     def close(self) -> None:
         self._closed.set()
+        self._runs.close()
         self._stale.set()
         self._wanted.set()
 
@@ -105,7 +131,8 @@ class LivePool:
             last_took[is_whole] = took
             rest = REST * cost if taken else min(REST * cost, SURVEY_EVERY / 5)
             if is_whole:
-                pause = SURVEY_EVERY / 5 if self._problems["survey"] else SURVEY_EVERY
+                is_sooner = self._problems["survey"] or self._keeps
+                pause = SURVEY_EVERY / 5 if is_sooner else SURVEY_EVERY
                 whole_at = began + max(pause, rest)
                 rest /= 4  # a whole survey has a rest of its own, and the slots are a small part
             self._rests_until = began + rest
@@ -115,9 +142,16 @@ class LivePool:
             self._stale.wait(whole_at - time.monotonic())
 
     def _take(self, earlier: Surveyed | None) -> Surveyed | None:
+        is_kept = self._keeps and not earlier
+        survey = self._survey.of_every_job() if is_kept else self._survey
         try:
-            surveyed = self._survey.refresh(earlier) if earlier else self._survey.take()
-            self.analyst = Analyst(assemble(surveyed.dumps, self.name))
+            surveyed = survey.refresh(earlier) if earlier else survey.take()
+            pool = assemble(surveyed.dumps, self.name)
+            self.outline = outline_of(pool, surveyed.dumps, surveyed.daemons, time.time())
+            self.analyst = Analyst(pool)
+            if is_kept:
+                self._keep(pool, surveyed)
+            self._follow_runs(pool, surveyed)
         except NegotopError as error:
             self._problems["survey"] = str(error)
             if time.monotonic() - self._surveyed_at > _TRUSTED:
@@ -128,3 +162,18 @@ class LivePool:
         self._settings = shown_settings(config) if config else {}
         self._problems["survey"] = next(iter(surveyed.failures), "")
         return surveyed
+
+    def _keep(self, pool: Pool, surveyed: Surveyed) -> None:
+        schedds = [each.config for each in pool.schedds.values()]
+        self._wanted_of_jobs = read_of_jobs(pool.config, schedds, pool.slots)
+        self._saved.append(saved_pool(pool, surveyed.dumps, self._wanted_of_jobs))
+
+    def _follow_runs(self, pool: Pool, surveyed: Surveyed) -> None:
+        plan = Plan(
+            schedds=surveyed.daemons["schedd"],
+            with_jobs={ad.schedd for ad in pool.submitters if ad.idle or ad.running},
+            wanted=self._wanted_of_jobs,
+            interval=pool.config.number("NEGOTIATOR_INTERVAL"),
+            configs={name: each.config for name, each in pool.schedds.items()},
+        )
+        self._runs.follow(plan)

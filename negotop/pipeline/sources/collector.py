@@ -14,6 +14,7 @@ from negotop.inputs.pools.watcher import LivePool
 from negotop.model.concluded import Finding
 from negotop.model.observed import Cycle
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
+from negotop.pipeline.sources.pool_past import PoolPast
 
 _USUAL_PAUSE = 20.0
 _POLL = 0.25
@@ -23,7 +24,8 @@ class CollectorSource(Source):
     def __init__(self, pool: LivePool) -> None:
         self.status = Status(mode=Mode.LIVE, source=pool.name)
         self._pool = pool
-        self._examiner = Examiner()
+        self._past = PoolPast(pool)
+        self._examiner = Examiner(runs=self._past.runs)
         self._asked = 0.0
         self._began = time.time()
         self._latest: float | None = None
@@ -32,6 +34,7 @@ class CollectorSource(Source):
         with closing(self._pool):
             while not requests.stop.is_set():
                 self._ask_when_due()
+                self._past.catch_up()
                 cycles = self._new_cycles()
                 status = replace(
                     self.status,
@@ -39,7 +42,7 @@ class CollectorSource(Source):
                     pool_problem=self._pool.problem,
                     alarm=self._alarm(),
                 )
-                yield Batch(status=status, settled=cycles)
+                yield Batch(status=status, settled=cycles, kept=self._past.take_kept())
                 requests.stop.wait(_POLL)
 
     def _alarm(self) -> Finding | None:
@@ -63,5 +66,5 @@ class CollectorSource(Source):
         if not reading or reading.taken == self._latest or self._pool.busy:
             return []
         self._latest = reading.taken
-        cycle = cycle_from(reading, self._pool.figures, time.time())
+        cycle = self._past.with_changes(cycle_from(reading, self._pool.figures, time.time()))
         return [self._examiner.settle(cycle, analyst, is_latest=True)]

@@ -10,6 +10,7 @@ from negotop.match.analysis import Analyst
 from negotop.model.observed import Cycle
 from negotop.moments import epoch_seconds
 from negotop.pipeline.sources.job_starts import JobStarts
+from negotop.pipeline.sources.pool_past import HasAPast, PoolPast
 from negotop.pool.reading import Reading, fill_in
 
 # Seconds that a cycle waits for the pool's answer before taking the last one. A survey gives up on
@@ -18,7 +19,7 @@ _PATIENCE = 20.0
 _MOST_UNZONED = 30  # cycles that wait for the event log's zone to show
 
 
-class PoolSource(Protocol):
+class PoolSource(HasAPast, Protocol):
     analyst: Analyst | None
 
     @property
@@ -54,10 +55,12 @@ class Enricher:
         starts: JobStarts | None = None,
         live_from: datetime | None = None,
         keeps_the_last: bool = False,
+        with_the_past: bool = True,
     ) -> None:
         """Cycles from `live_from` on get the pool's figures, which say nothing of earlier ones.
 
-        `keeps_the_last` holds the newest cycle until the log has ended.
+        `keeps_the_last` holds the newest cycle until the log has ended. Of those that share a
+        pool, only one can be `with_the_past`.
         """
         self._keeps_the_last = keeps_the_last
         self._pool = pool
@@ -65,7 +68,8 @@ class Enricher:
         self._live_from = live_from
         self._held: deque[_Held] = deque()
         self._live = False
-        self._examiner = Examiner()
+        self.past = PoolPast(pool if with_the_past else None)
+        self._examiner = Examiner(runs=self.past.runs)
 
     @property
     def problem(self) -> str | None:
@@ -90,6 +94,7 @@ class Enricher:
     def settle(self, running: Cycle | None = None, caught_up: bool = False) -> list[Cycle]:
         """The cycles that are ready. `running` is the one under way."""
         settled = []
+        self.past.catch_up()
         if self._starts and caught_up:
             self._starts.settle_zone()
         while self._held and self._is_ready(running):
@@ -97,6 +102,7 @@ class Enricher:
         return settled
 
     def finish(self) -> list[Cycle]:
+        self.past.catch_up()
         if self._starts:
             self._starts.settle_zone()
         return [self._release(None) for _ in range(len(self._held))]
@@ -132,6 +138,8 @@ class Enricher:
             following = self._held[0].cycle if self._held else running
             cycle = self._starts.attach(cycle, following)
         cycle, analyst = self._filled_in(cycle, is_live)
+        if is_live:
+            cycle = self.past.with_changes(self.past.with_silences(cycle))
         return self._examiner.settle(cycle, analyst, is_live) if self._pool else cycle
 
     def _with_pool(self, cycle: Cycle, is_live: bool) -> Cycle:

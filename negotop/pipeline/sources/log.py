@@ -5,6 +5,8 @@ from collections.abc import Generator
 from contextlib import ExitStack
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from negotop.diagnose.findings.cycle_rules import exited
 from negotop.inputs.logs import Log
 from negotop.inputs.watching import pauses
@@ -60,16 +62,17 @@ class LogSource(Source):
             newest = log.newest() if self._with_recent and self._follow else None
             if newest:
                 closing.callback(newest.close)
-                self._preview = _Preview(newest, Enricher(self._pool))
+                self._preview = _Preview(newest, Enricher(self._pool, with_the_past=False))
                 yield Batch(status=self._status(), recent=self._preview.read(None), far_ahead=True)
                 stop.wait(_HEAD_START)
             while not stop.is_set() and not log.ended:
-                yield self._step()
+                yield replace(self._step(), kept=self._enricher.past.take_kept())
                 if log.at_end and not log.ended:
                     next(waits, None)
             rest = self._enricher.finish()
-            if rest:
-                yield Batch(status=self._status(), settled=rest, recent=[])
+            kept = self._enricher.past.take_kept()
+            if rest or kept:
+                yield Batch(status=self._status(), settled=rest, recent=[], kept=kept)
 
     def _step(self) -> Batch:
         log, enricher = self._log, self._enricher

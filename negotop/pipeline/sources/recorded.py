@@ -28,8 +28,12 @@ def _status_of(recording: AnyRecording | Merged, follow: bool) -> Status:
 
 
 class RecordedSource(Source):
-    def __init__(self, recording: AnyRecording | Merged, enricher: Enricher, follow: bool) -> None:
+    def __init__(
+        self, recording: AnyRecording | Merged, enricher: Enricher, follow: bool, first: int = 0
+    ) -> None:
+        """It begins with the cycle at the position `first`."""
         self.status = replace(_status_of(recording, follow), behind=True)
+        self._first = first
         self._recording = recording
         self._enricher = enricher
         self._follow = follow
@@ -42,15 +46,18 @@ class RecordedSource(Source):
     def batches(self, requests: Requests) -> Generator[Batch, None, None]:
         recording, enricher = self._recording, self._enricher
         caught_up = replace(self.status, behind=False)
-        position, newest = 0, None
+        position, newest = self._first, None
         with closing(recording), closing(enricher):
+            if position and isinstance(recording, Recording):
+                yield Batch(status=self.status, recalled=recording.recalled(position))
             while not requests.stop.is_set():
                 if position < len(recording):
                     with suppress(Pruned):  # by its writer, since it was opened
                         newest = self._with_new_starts(recording.cycle(position))
                         enricher.add([newest])
                     position += 1
-                    status = replace(self.status, loading=round(position / len(recording), 2))
+                    done = (position - self._first) / (len(recording) - self._first)
+                    status = replace(self.status, loading=round(done, 2))
                     yield Batch(status=status, settled=enricher.settle())
                 elif self._follow:
                     status = _as_of(recording, newest, caught_up)

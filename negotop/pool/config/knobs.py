@@ -65,6 +65,8 @@ OF_A_SCHEDD = {
     "UNUSED_CLAIM_TIMEOUT": "600",
     "SCHEDD_INTERVAL": "300",
 }
+# How much a schedd remembers, which decides how often it must be asked.
+OF_A_HISTORY = ("MAX_HISTORY_LOG", "MAX_HISTORY_ROTATIONS")
 # Each daemon reads its own copy.
 OF_BOTH = {
     "CONDOR_VERSION": "",

@@ -103,7 +103,7 @@ def every_submitter(setup: Setup) -> set[str]:
     names |= {charged_name(workload.ad) for workload in setup.workloads}
     names |= {name for name in setup.pool.accounts if "@" in name}
     if setup.history:
-        names |= {job.submitter for job in setup.history.jobs}
+        names |= {kind.submitter for kind in setup.history.kinds}
     return names
 
 

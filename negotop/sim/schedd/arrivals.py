@@ -10,7 +10,8 @@ from statistics import mean
 from msgspec.structs import replace
 
 from negotop import limits
-from negotop.past.history import JobHistory, PastJob
+from negotop.model.runs import PastJob
+from negotop.past.history import JobHistory
 from negotop.sim.setup import RECENT
 
 _SHORTEST_WINDOW = 3600  # seconds; a burst in less than this is no rate

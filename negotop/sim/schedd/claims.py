@@ -313,11 +313,13 @@ def _waiting_since(job: Job) -> float | None:
 
 
 def _wait(job: Job, end: int) -> Stint:
-    return Stint(owner_of(job), cores_of(job), _waiting_since(job), end, end)
+    return Stint(owner_of(job), cores_of(job), _waiting_since(job), end, end, ran=False)
 
 
 def _stint(run: Occupant, end: int, evicted: bool) -> Stint:
     assert run.start is not None
     owner = owner_of(run.job) if run.job else run.queue[0]
     queued = _waiting_since(run.job) if run.job else None
-    return Stint(owner, run.cores, queued and min(queued, run.start), run.start, end, evicted)
+    queued = queued and min(queued, run.start)
+    lost = end - run.start if evicted else 0
+    return Stint(owner, run.cores, queued, run.start, end, evicted=evicted, lost=lost)

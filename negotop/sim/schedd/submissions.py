@@ -10,7 +10,8 @@ from random import Random
 from negotop import limits
 from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
-from negotop.past.history import JobHistory, PastJob
+from negotop.model.runs import PastJob
+from negotop.past.history import JobHistory
 from negotop.pool.config import knobs
 from negotop.pool.jobs import Job
 from negotop.sim.clock import Clock
@@ -68,8 +69,9 @@ class Submissions:
     def job_of(self, past: PastJob, now: int, age: float = 0) -> Job:
         """The same job, whatever the policy."""
         random = Random(f"{self._setup.seed}-{past.schedd}-{past.id}")
-        job = self._copy(past, past.cluster, now, age, random)
-        if past.is_over and past.start is None:
+        work = past.work_after(self._setup.begins)
+        job = self._copy(past, past.cluster, now, work, age, random)
+        if past.is_over and work is None:
             job = job._replace(ad={**job.ad, REMOVED_AT: str(past.left)})
         return job
 
@@ -82,9 +84,17 @@ class Submissions:
             self._batch, self._batch_of = self._batch + 1, batch_of
         return job._replace(batch=self._batch)
 
-    def _copy(self, past: PastJob, cluster: int, now: int, age: float, random: Random) -> Job:
-        ad: Ad = {**past.ad, "clusterid": str(past.cluster)}
-        runtime: float | None = past.runtime
+    def _copy(
+        self,
+        past: PastJob,
+        cluster: int,
+        now: int,
+        runtime: float | None,
+        age: float,
+        random: Random,
+    ) -> Job:
+        own = past.ad
+        ad: Ad = {**own, "clusterid": str(past.cluster)}
         if runtime is None:
             seen = max(age, 0 if past.start is None else past.left - past.start)
             runtime = self.runtimes.draw(past.submitter, past.schedd, ad, seen, random)
@@ -92,7 +102,7 @@ class Submissions:
             runtime = age + (runtime - age) * random.uniform(1 - _VARIES, 1 + _VARIES)
         lead = self.runtimes.lead(random) if past.lead is None else past.lead
         ad = ad if lead is None else {**ad, LEAD: str(lead)}
-        return self.batched(queued_job(ad, past.schedd, cluster, past.proc, now, runtime), past.ad)
+        return self.batched(queued_job(ad, past.schedd, cluster, past.proc, now, runtime), own)
 
     def _submit_past(self, batch: list[PastJob]) -> None:
         self._submit([self.job_of(past, self._clock.now) for past in batch])
@@ -106,7 +116,9 @@ class Submissions:
         jobs = random.choice(habit.clusters)
         now = self._clock.now
         if len(self._queues) + len(jobs) <= limits.SIMULATED_ADS:
-            self._submit([self._copy(job, self._cluster, now, 0, random) for job in jobs])
+            self._submit(
+                [self._copy(job, self._cluster, now, job.runtime, 0, random) for job in jobs]
+            )
         self._draw_at(moment + habit.next_gap(random), habit, random)
 
     def _submit_workload(self, number: int, random: Random) -> None:

@@ -38,7 +38,7 @@ class IdAnswers:
     def _about(self, use: Use) -> Answer:
         called = self._meaning.name_of(use)
         if use.departure:
-            return self._observed(called, Cause.FINISHED, use.departure.in_words(called))
+            return self._observed(called, use.departure.cause, *use.departure.lines(called))
         if use.is_silent:
             return self._about_a_silent_schedd(use.schedd)
         job = self._meaning.only_job_of(use)
@@ -50,10 +50,8 @@ class IdAnswers:
         answer = self._about_a_cluster(use.jobs, called)
         return replace(answer, lines=(*answer.lines, *(unmade.details if unmade else ())))
 
-    def _observed(self, subject: str, cause: Cause, text: str) -> Answer:
-        return self._answers.answer(
-            subject=subject, cause=cause, basis=Basis.OBSERVED, lines=(text,)
-        )
+    def _observed(self, subject: str, cause: Cause, *lines: str) -> Answer:
+        return self._answers.answer(subject=subject, cause=cause, basis=Basis.OBSERVED, lines=lines)
 
     def _about_a_silent_schedd(self, schedd: str) -> Answer:
         text = f"{self._wanted.title} cannot be looked up: its schedd, {schedd}, does not answer."

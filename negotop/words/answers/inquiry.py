@@ -1,6 +1,7 @@
 """Answers a question from the pool if there is one, with what the log adds; else from the log."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,17 +15,19 @@ from negotop.errors import NegotopError
 from negotop.match.analysis import Analyst
 from negotop.model.answers import Answer
 from negotop.model.causes import Cause
-from negotop.model.codes import Code, Level
+from negotop.model.codes import Basis, Code, Level
 from negotop.model.concluded import Finding
 from negotop.pool.state import Pool
 from negotop.readable import listing, matches, stamp
 from negotop.words.answers.bearing import bearing_on
 from negotop.words.answers.by_id import IdAnswers
+from negotop.words.answers.departures import Departure
 from negotop.words.answers.from_log import LogAnswers, dated
 from negotop.words.answers.from_pool import PoolAnswers
-from negotop.words.answers.job_ids import Asker, meaning_of
+from negotop.words.answers.job_ids import Asker, Search, meaning_of
 from negotop.words.answers.log_evidence import LogEvidence
-from negotop.words.answers.machines import about_machine
+from negotop.words.answers.machine_record import MachineRecords
+from negotop.words.answers.machines import about_a_lost_machine, about_machine
 from negotop.words.answers.pool_names import members_of, names_in, schedds_of
 from negotop.words.answers.subjects import JobName, Names
 
@@ -43,8 +46,22 @@ def answer(
     logged: LogEvidence, pool: Pool | None, asker: Asker | None = None
 ) -> tuple[list[Answer], Remarks]:
     if pool is None:
-        return list(_from_the_log(logged)), Remarks()
+        ended = (
+            asker.look_up(Search(logged.job, frozenset(), False)) if asker and logged.job else []
+        )
+        return list(map(_from_the_history, ended) if ended else _from_the_log(logged)), Remarks()
     return Inquiry(logged, pool, asker or Asker()).reply()
+
+
+def _from_the_history(departure: Departure) -> Answer:
+    called = f"{departure.schedd}#{departure.id}" if departure.schedd else departure.id
+    return Answer(
+        subject=called,
+        cause=departure.cause,
+        basis=Basis.OBSERVED,
+        lines=tuple(departure.lines(called)),
+        as_of=datetime.fromtimestamp(departure.last.left),
+    )
 
 
 def _from_the_log(logged: LogEvidence) -> Iterator[Answer]:
@@ -124,14 +141,24 @@ class Inquiry:
         names = names_in(self._pool, self._logged.name)
         meant = names.meant_by(self._logged.name)
         if not meant:
-            if not self._logged.names.meant_by(self._logged.name):
-                raise unknown_name(self._logged.name, names)
-            yield from _from_the_log(self._logged)
+            yield from self._about_what_has_gone(names)
         for name in meant:
             if name in names.groups or name in names.submitters:
                 yield self._about_crowd(name, names)
             else:
                 yield self._about_machine(name)
+
+    def _about_what_has_gone(self, in_the_pool: Names) -> Iterator[Answer]:
+        name, logged = self._logged.name, self._logged
+        in_the_log = logged.names.meant_by(name)
+        is_a_crowd = any(each in logged.trackers for each in in_the_log)
+        lost = [] if is_a_crowd else Names((), (), self._records.names).meant_by(name)
+        if not lost and not in_the_log:
+            raise unknown_name(name, in_the_pool)
+        for machine in lost:
+            yield about_a_lost_machine(self._answers, machine, self._records)
+        if not lost:
+            yield from _from_the_log(logged)
 
     def _about_crowd(self, name: str, names: Names) -> Answer:
         if self._logged.has_an_end and name in self._logged.trackers:  # the pool is of later
@@ -155,8 +182,15 @@ class Inquiry:
             if is_news and not any(finding.text in line for line in answer.lines):
                 yield dated(span)
 
+    @cached_property
+    def _records(self) -> MachineRecords:
+        return MachineRecords(self._asker.runs_on_record())
+
     def _about_machine(self, name: str) -> Answer:
         self._schedds.update(ad.schedd for ad in self._pool.submitters if ad.idle)
-        answer = about_machine(self._answers, name)
+        latest = self._logged.latest
+        is_current = latest and is_of_its_time(latest.cycle, self._pool)
+        symptoms = latest.cycle.symptoms if latest and is_current else ()
+        answer = about_machine(self._answers, name, self._records, symptoms)
         down = self._negotiator_down()
         return replace(answer, lines=(down.text, *answer.lines)) if down else answer

@@ -1,8 +1,9 @@
 """Finds the job that an id is meant to name, since each schedd numbers its own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from negotop.model.runs import PastJob
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.state import Pool
 from negotop.readable import listing, short
@@ -26,6 +27,7 @@ class Asker(NamedTuple):
 
     local_schedd: str | None = None
     look_up: Callable[[Search], list[Departure]] = lambda _: []
+    runs_on_record: Callable[[], Sequence[PastJob]] = tuple  # of the last day
 
 
 class Use(NamedTuple):

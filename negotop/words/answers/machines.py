@@ -1,33 +1,46 @@
 """The answer about a machine, with the pool at hand."""
 
+from collections.abc import Iterable
+
 from negotop.diagnose.cores.capacity import capacity_of
+from negotop.diagnose.findings.symptom_rules import failures_in_words, finding_of
 from negotop.diagnose.jobs.counting import Stopped, stopped_jobs
+from negotop.diagnose.symptoms.bad_machines import with_bad_machines
 from negotop.engine.stop_reasons import key_of
 from negotop.model.answers import Answer
 from negotop.model.causes import Cause, Gate
-from negotop.model.codes import Basis, Idle
+from negotop.model.codes import Basis, Code, Idle
+from negotop.model.observed import Symptom
 from negotop.pool.jobs import Job
 from negotop.pool.slot_ads import machine_of
 from negotop.words.answers.from_pool import PoolAnswers
+from negotop.words.answers.machine_record import MachineRecords
 from negotop.words.machine import machine_lines
 
 _SIMULATED = (Idle.NEXT_CYCLE, Idle.NOT_STARTING, Idle.HELD_BACK)
 
 
-def about_machine(answers: PoolAnswers, name: str) -> Answer:
+def about_machine(
+    answers: PoolAnswers, name: str, records: MachineRecords, logged: Iterable[Symptom]
+) -> Answer:
+    """`logged` are the symptoms of the last cycle, if that is of the pool's time."""
+    symptoms = {
+        each.code: each for each in (*logged, *records.black_holes()) if each.subject == name
+    }
     stopped = stopped_jobs(answers.gates)
-    capacity = capacity_of(answers.gates, stopped, age=0)
+    capacity = with_bad_machines(capacity_of(answers.gates, stopped, age=0), symptoms.values())
     [machine] = (each for each in capacity.machines if each.name == name)
     causes = [each.cause for each in machine.idle if each.cores]
     cause = Idle.NOT_STARTING if Idle.NOT_STARTING in causes else next(iter(causes), None)
-    lines = machine_lines(machine)
+    lines = [*(finding_of(each).text for each in symptoms.values()), *machine_lines(machine)]
     blocked = _not_starting_on(answers, stopped, name)
     if blocked:
         lines.append(answers.in_a_sentence(*blocked))
+    lines += records.lines(name, Code.BLACK_HOLE in symptoms)
     return answers.answer(
         subject=name,
         cause=cause or Cause.RUNNING,
-        basis=Basis.SIMULATED if cause in _SIMULATED else Basis.INFERRED,
+        basis=Basis.SIMULATED if cause in _SIMULATED and not symptoms else Basis.INFERRED,
         lines=tuple(lines),
     )
 
@@ -44,3 +57,13 @@ def _not_starting_on(
             if there:
                 return there, cause
     return None
+
+
+def about_a_lost_machine(answers: PoolAnswers, name: str, records: MachineRecords) -> Answer:
+    holes = [each for each in records.black_holes() if each.subject == name]
+    lines = (
+        f"{name} is not in the pool: the collector has no ad for it.",
+        *records.lines(name, bool(holes)),
+        *map(failures_in_words, holes),
+    )
+    return answers.answer(subject=name, cause=Cause.UNKNOWN, basis=Basis.OBSERVED, lines=lines)

@@ -1,9 +1,24 @@
 """Adds samples up over time."""
 
+from collections.abc import Mapping
+from datetime import datetime
+
 from negotop.model.causes import Cause
+from negotop.model.clock import seconds_between
+from negotop.model.codes import Idle
 from negotop.model.series import Integral, Sample, Totals
 
-_INTEGRATED = ("usage", "entitled", "held", "wanted", "due")
+_INTEGRATED = ("usage", "entitled", "held", "wanted", "due", "gpus", "gpus_offered")
+_LONGEST_HOLD = 7200  # seconds
+_UNBROKEN = 90  # seconds; in so short a break, no cycle was missed
+
+
+def seconds_held(
+    start: datetime | None, next_start: datetime | None, next_fold: int | None, is_cut: bool
+) -> float:
+    """For how long a cycle's samples stand. `is_cut`: the next cycle follows a break."""
+    seconds = seconds_between(start, next_start, next_fold) if start and next_start else 0.0
+    return seconds if 0 <= seconds <= (_UNBROKEN if is_cut else _LONGEST_HOLD) else 0.0
 
 
 class _Running:
@@ -18,6 +33,7 @@ class _Running:
         self.seconds = dict.fromkeys(_INTEGRATED, 0.0)
         self.short: dict[Cause, float] = {}
         self.waits: dict[int, int] = {}
+        self.idle: dict[Idle, float] = {}
 
     def count(self, cycles: int, matched: int | None, evicted: int, starts: int | None) -> None:
         self.cycles += cycles
@@ -41,6 +57,7 @@ class _Running:
             starts=self.starts,
             short=self.short,
             waits=self.waits,
+            idle=self.idle,
             **integrals,
         )
 
@@ -61,11 +78,13 @@ class Sums:
                     running.seconds[field] += seconds
             if sample.short:
                 running.short[sample.short] = running.short.get(sample.short, 0) + seconds
+            for why, cores in sample.idle.items():
+                running.idle[why] = running.idle.get(why, 0) + cores * seconds
             for wait in sample.waits or ():
                 if wait is not None:
                     running.waits[wait] = running.waits.get(wait, 0) + 1
 
-    def add_totals(self, totals: dict[str, Totals]) -> None:
+    def add_totals(self, totals: Mapping[str, Totals]) -> None:
         for name, each in totals.items():
             running = self._of(name, each)
             running.count(each.cycles, each.matched, each.evicted, each.starts)
@@ -75,6 +94,8 @@ class Sums:
                 running.seconds[field] += integral.seconds
             for cause, seconds in each.short.items():
                 running.short[cause] = running.short.get(cause, 0) + seconds
+            for why, amount in each.idle.items():
+                running.idle[why] = running.idle.get(why, 0) + amount
             for wait, jobs in each.waits.items():
                 running.waits[wait] = running.waits.get(wait, 0) + jobs
 

@@ -35,6 +35,7 @@ class Overview(NamedTuple):
     total_matches: int = 0
     trend: Sequence[Point] = ()
     ends: tuple[Point, Point] | None = None
+    changed: Sequence[int] = ()  # the positions of the cycles that show a change
     hint: str = ""
     health: Health | None = None
 
@@ -161,16 +162,7 @@ class Header(Canvas):
         head = f"{show(first)} "
         length = max(3, self.size.width - len(head) - len(tail))
         self._track = range(len(head), len(head) + length)
-        done = (
-            round((length - 1) * view.position / (view.length - 1))
-            if view.length > 1
-            else length - 1
-        )
-        return [
-            Ink(head, "dim"),
-            Ink("─" * done + "●", "accent"),
-            Ink("─" * (length - 1 - done) + tail, "dim"),
-        ]
+        return [Ink(head, "dim"), *_track(view, length), Ink(tail, "dim")]
 
     def _warning(self, text: str) -> Line:
         return [Ink(clip(f"{MARKS['warning']} {text}", self.size.width), "warning")]
@@ -179,7 +171,27 @@ class Header(Canvas):
         offset = event.get_content_offset(self)
         if offset and offset.y == self.lines - 1 and offset.x in self._track:
             part = (offset.x - self._track.start) / (len(self._track) - 1)
-            self.post_message(self.Sought(round(part * (self._view.length - 1))))
+            marked = _marks(self._view, len(self._track)).get(offset.x - self._track.start)
+            position = round(part * (self._view.length - 1)) if marked is None else marked
+            self.post_message(self.Sought(position))
+
+
+def _cell_of(position: int, view: Overview, length: int) -> int:
+    return round((length - 1) * position / (view.length - 1)) if view.length > 1 else length - 1
+
+
+def _marks(view: Overview, length: int) -> dict[int, int]:
+    """By the cell of the timeline: the first cycle in it that shows a change."""
+    return {_cell_of(position, view, length): position for position in reversed(view.changed)}
+
+
+def _track(view: Overview, length: int) -> Line:
+    done = _cell_of(view.position, view, length)
+    cells = [Ink("─", "accent" if cell < done else "dim") for cell in range(length)]
+    for cell in _marks(view, length):
+        cells[cell] = Ink(MARKS["change"], "warning")
+    cells[done] = Ink("●", "accent")
+    return cells
 
 
 def _width(line: Line) -> int:

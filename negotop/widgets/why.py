@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from negotop.diagnose.selection import findings_in_order
+from negotop.model.changes import DatedChanges
 from negotop.model.codes import Code, Level
 from negotop.model.concluded import Explained, Finding, Standing
 from negotop.model.names import WHOLE_POOL
 from negotop.pipeline.messages import Status
-from negotop.readable import MARKS, count, listing, short, span
+from negotop.readable import MARKS, clock, count, listing, short, span
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph
+from negotop.words.changes import change_lines
 from negotop.words.outcomes import outcome_in_words
 
 
@@ -18,7 +20,9 @@ def findings_for(explained: Explained, chosen: Standing, status: Status) -> list
     return [status.alarm, *findings] if status.alarm else findings
 
 
-def explanation(explained: Explained, chosen: Standing, status: Status) -> Iterator[Paragraph]:
+def explanation(
+    explained: Explained, chosen: Standing, status: Status, changes: DatedChanges = ()
+) -> Iterator[Paragraph]:
     findings = findings_for(explained, chosen, status)
     if chosen.name != WHOLE_POOL:
         yield from map(Paragraph, outcome_in_words(explained, chosen, findings))
@@ -26,8 +30,13 @@ def explanation(explained: Explained, chosen: Standing, status: Status) -> Itera
         return
     if status.about:
         yield Paragraph(status.about, "accent")
-    yield from _one_of_each(findings)
-    if not findings:
+    troubles = [each for each in findings if each.level is not Level.INFO]
+    yield from _one_of_each(troubles)
+    for moment, together in changes:
+        lead = Ink(f"{MARKS['change']} {clock(moment)} ", "warning")
+        yield from (Paragraph(line, lead=lead) for line in change_lines(together))
+    yield from _one_of_each([each for each in findings if each.level is Level.INFO])
+    if not findings and not changes:
         yield Paragraph("Nothing stands out in this cycle.", "dim")
     for remark in explained.cycle.remarks:
         yield Paragraph(f"Note: {remark}.", "dim")

@@ -15,6 +15,7 @@ from textual.widgets import Footer, Input
 
 from negotop.diagnose.selection import lacks_priorities, members_of
 from negotop.errors import NegotopError
+from negotop.model.changes import DatedChanges
 from negotop.model.concluded import Explained, Finding, Standing
 from negotop.model.names import WHOLE_POOL
 from negotop.model.observed import Cycle
@@ -83,6 +84,14 @@ class Dashboard(Screen[None]):
             show=False,
         ),
         Binding("greater_than_sign", "newest", show=False),
+        Binding(
+            "n",
+            "change(1)",
+            "the next change to the pool, or the last",
+            key_display="n N",
+            show=False,
+        ),
+        Binding("N", "change(-1)", show=False),
         Binding("t", "go_to", "go to a time (or click the timeline)", show=False),
         Binding(
             "plus,equals_sign", "speed(1)", "play faster, or slower", key_display="+ -", show=False
@@ -131,6 +140,7 @@ class Dashboard(Screen[None]):
         self.history = history
         self.playback = Playback(history, requests, paused)
         self.explained: Explained | None = None
+        self._changes: DatedChanges = ()
         self._experimenter = experimenter
         self._header, self._submitters = Header(history.status), Submitters()
         self._matches, self._rejections, self._why = Matches(), Rejections(), Prose(id="why")
@@ -223,6 +233,7 @@ class Dashboard(Screen[None]):
                 self.explained = None
                 return Overview(history.status, playback.paused, playback.speed)
             explained = self.explained = history.at(position)
+            self._changes = history.changes_until(position)
             self._plan_next_move()
             self._offer_hint(explained)
             return Overview(
@@ -236,6 +247,7 @@ class Dashboard(Screen[None]):
                 total_matches=history.total_matches,
                 trend=[history.point(n) for n in range(position + 1)[-TREND:]],
                 ends=(history.point(0), history.point(length - 1)),
+                changed=history.changed,
                 hint=self._hint or "",
                 health=health_of(explained, history.status.alarm),
             )
@@ -258,7 +270,7 @@ class Dashboard(Screen[None]):
     def on_table_moved(self) -> None:
         explained, chosen = self.explained or _NOTHING, self.chosen
         status = self.history.status
-        shown = (id(explained), chosen, self._filter, status.alarm)
+        shown = (id(explained), chosen, self._filter, status.alarm, self._changes)
         if shown == self._shown:
             return
         self._shown = shown
@@ -266,7 +278,9 @@ class Dashboard(Screen[None]):
         self._matches.show_cycle(explained.cycle, members, self._filter)
         self._rejections.show_cycle(explained, members, self._filter)
         self._why.set_title(f"4 Why: {short(chosen.name)}" if chosen else "4 Why")
-        self._why.show(list(explanation(explained, chosen, status)) if chosen else [])
+        self._why.show(
+            list(explanation(explained, chosen, status, self._changes)) if chosen else []
+        )
 
     # Moving in time
 
@@ -290,6 +304,15 @@ class Dashboard(Screen[None]):
 
     def action_step(self, cycles: int) -> None:
         self._go(self.playback.position + cycles)
+
+    def action_change(self, heading: int) -> None:
+        here = self.playback.position
+        beyond = (each for each in self.history.changed[::heading] if (each - here) * heading > 0)
+        position = next(beyond, None)
+        if position is None:
+            self._say(f"No {'later' if heading > 0 else 'earlier'} change to the pool was seen.")
+        else:
+            self._go(position)
 
     def action_newest(self) -> None:
         self.playback.go(_EVERYTHING)

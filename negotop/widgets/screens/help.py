@@ -26,6 +26,7 @@ _LEGEND = {
     "~39": "at least this many: the log shows only the requests that were tried",
     "█ ▒ ░": "cores that run jobs; idle for a reason (m shows it); unwanted or about to be used",
     "✖ ▲ •": "a fault, a warning, ordinary competition",
+    "◆": "a change to the pool, such as a quota or a machine's START",
 }
 
 

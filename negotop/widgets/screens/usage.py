@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Footer
@@ -61,6 +62,13 @@ _COLUMNS: list[Column[UsageRow]] = [
 ]
 
 
+def _shown(rows: list[UsageRow]) -> list[UsageRow]:
+    """The whole pool is held against its size. A log alone does not show what it used."""
+    if not rows or rows[0].used is None:
+        return rows[1:]
+    return [replace(rows[0], due=rows[0].offered), *rows[1:]]
+
+
 class UsageScreen(Overlay):
     AUTO_FOCUS = "#usage"
     BINDINGS = [Binding("u", "dismiss", show=False)]
@@ -83,7 +91,7 @@ class UsageScreen(Overlay):
         self.run_worker(self._add_up, thread=True)
 
     def _add_up(self) -> None:
-        whole, slices = self._history.uses(1), self._history.uses(_SLICES)
+        whole, slices = (list(map(_shown, self._history.uses(n))) for n in (1, _SLICES))
         self.app.call_from_thread(self._show, whole[0] if whole else [], slices)
 
     def _show(self, rows: list[UsageRow], slices: list[list[UsageRow]]) -> None:

@@ -11,9 +11,19 @@ groups:
           summary: Negotiation cycles have stopped, so no job is being matched.
           description: Check that condor_negotiator is running. The MasterLog says why it ended.
 
-      # A finding may skip a cycle or two, which must not start the wait again.
+      # It may fail a whole queue in minutes, so there is no wait.
+      - alert: HTCondorBlackHole
+        expr: max_over_time(negotop_findings{code="black-hole"}[3m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: Jobs are failing on one machine that succeed on the others.
+          description: '`negotop check` or `journalctl -u negotop` names the machine.'
+
+      # A finding may skip a cycle or two, which must not start the wait again. One whose scope is
+      # "user", such as a typo in a job, wakes nobody.
       - alert: HTCondorPoolFault
-        expr: max_over_time(negotop_findings{level="fault", code!="negotiator-down"}[3m]) > 0
+        expr: max_over_time(negotop_findings{level="fault", scope="pool", code!~"negotiator-down|black-hole"}[3m]) > 0
         for: 10m
         labels:
           severity: critical
@@ -22,7 +32,7 @@ groups:
           description: '`negotop check` or `journalctl -u negotop` gives the details.'
 
       - alert: HTCondorPoolWarning
-        expr: max_over_time(negotop_findings{level="warning"}[5m]) > 0
+        expr: max_over_time(negotop_findings{level="warning", scope="pool"}[5m]) > 0
         for: 1h
         labels:
           severity: warning

@@ -5,11 +5,12 @@ import re
 import shutil
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 from tests.lab.oracle import DUMPS, USERPRIO, read_ads
 from tests.lab.sandbox import DOMAIN, ROOT, Pool, wait_for
-from tests.lab.worlds import HOUR, Submission, World
+from tests.lab.worlds import HOUR, Pilot, Submission, World
 
 MORNING = 1796112000  # 2026-12-01 08:00 UTC: what the pool's clock reads at the start
 WARM_UP = HOUR // 4  # until hour 0
@@ -64,18 +65,7 @@ def start(pool: Pool, world: World, speed: int) -> None:
     pool.start_collector()
     pool.start("schedd")
     for number, knobs in enumerate(world.machines, 1):
-        name = f"node{number:02}"
-        pool.run("install", "-d", "-o", "condor", f"/lab/execute/{name}")
-        own = {"NETWORK_HOSTNAME": f"{name}.{DOMAIN}", "EXECUTE": f"/lab/execute/{name}"}
-        own |= {
-            "STARTD_LOG": f"/lab/log/StartLog.{name}",
-            "STARTER_LOG": f"/lab/log/StarterLog.{name}",
-        }
-        own |= {
-            "STARTD_ADDRESS_FILE": f"/lab/lock/{name}",
-            "STARTD_CLAIM_ID_FILE": f"/lab/lock/{name}.claim",
-        }
-        pool.start("startd", **{key: str(value) for key, value in (own | knobs).items()})
+        pool.start_machine(f"node{number:02}", **knobs)
 
     def machines() -> set[str]:
         return set(pool.status("-af", "Machine"))
@@ -101,6 +91,19 @@ def submit(pool: Pool, submission: Submission) -> None:
     pool.run("condor_submit", "-terse", "-", user=user, text=text)
 
 
+def start_pilot(pool: Pool, name: str, pilot: Pilot, warp: Warp) -> None:
+    is_empty = 'SlotType == "Partitionable" && NumDynamicSlots == 0'
+    pool.start_machine(
+        name,
+        NUM_CPUS=pilot.cpus,
+        MEMORY=2048 * pilot.cpus,
+        STARTD_ATTRS="GLIDEIN_ToRetire",
+        GLIDEIN_ToRetire=round(warp.now() + pilot.life),
+        START="time() < GLIDEIN_ToRetire",
+        DAEMON_SHUTDOWN=f"time() >= GLIDEIN_ToRetire && {is_empty}",
+    )
+
+
 def without_answers(dump: str) -> str:
     """A sleep job's argument is its run time, which nobody knows beforehand in a real pool."""
     return re.sub(r"(?m)^(Args|Arguments) = .*\n", "", dump)
@@ -113,15 +116,14 @@ def snapshot(pool: Pool, folder: Path) -> None:
 
 
 def play(pool: Pool, world: World, warp: Warp, out: Path) -> None:
-    hours = [(hour, None) for hour in range(0, int(world.seconds) + 1, HOUR)]
-    for at, submission in sorted(
-        hours + [(s.at, s) for s in world.submissions], key=lambda step: step[0]
-    ):
+    steps = [(each.at, partial(submit, pool, each)) for each in world.submissions]
+    for number, pilot in enumerate(world.pilots):
+        steps.append((pilot.at, partial(start_pilot, pool, f"glidein{number:02}", pilot, warp)))
+    for hour in range(int(world.seconds) // HOUR + 1):
+        steps.insert(0, (hour * HOUR, partial(snapshot, pool, out / f"hour-{hour:02}")))
+    for at, step in sorted(steps, key=lambda each: each[0]):
         warp.wait_until(warp.morning + WARM_UP + at)
-        if submission:
-            submit(pool, submission)
-        else:
-            snapshot(pool, out / f"hour-{at // HOUR:02}")
+        step()
     (out / "history").write_text(without_answers((pool.work / "spool/history").read_text()))
     for name in ("NegotiatorLog", "EventLog"):
         shutil.copy(pool.work / "log" / name, out / name)

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import signal
 import socket
 import struct
 import subprocess
@@ -33,7 +34,7 @@ RUN = /lab/lock
 SPOOL = /lab/spool
 EXECUTE = /lab/execute
 LOCAL_CONFIG_DIR =
-LOCAL_CONFIG_FILE = /lab/policy.config
+LOCAL_CONFIG_FILE = /lab/policy.config $ENV(_CONDOR_OWN_CONFIG:/dev/null)
 CONDOR_HOST = 127.0.0.1
 NETWORK_INTERFACE = 127.0.0.1
 NETWORK_HOSTNAME = cm.{DOMAIN}
@@ -193,12 +194,43 @@ class Pool:
         self.start("collector", "-p", str(COLLECTOR[1]))
         wait_for("the collector", lambda: self.log("CollectorLog").count("command socket") > starts)
 
-    def start_another_schedd(self) -> subprocess.Popen[bytes]:
+    def start_another_schedd(self, **knobs: str) -> subprocess.Popen[bytes]:
         """It is called ap2."""
-        own = {"SPOOL": "/lab/spool2", "SCHEDD_LOG": "/lab/log/SchedLog2"}
+        own = {"SPOOL": "/lab/spool2", "SCHEDD_LOG": "/lab/log/SchedLog2"} | knobs
         return self.start(
             "schedd", SCHEDD_NAME="ap2", SCHEDD_ADDRESS_FILE="/lab/spool2/address", **own
         )
+
+    def start_machine(self, name: str, **knobs: object) -> subprocess.Popen[bytes]:
+        """One of several. It also reads the file that `configure_machine` writes."""
+        self.run("install", "-d", "-o", "condor", f"/lab/execute/{name}")
+        self.configure_machine(name)
+        own = {
+            "NETWORK_HOSTNAME": f"{name}.{DOMAIN}",
+            "OWN_CONFIG": f"/lab/{name}.config",
+            "EXECUTE": f"/lab/execute/{name}",
+            "STARTD_LOG": f"/lab/log/StartLog.{name}",
+            "STARTER_LOG": f"/lab/log/StarterLog.{name}",
+            "STARTD_ADDRESS_FILE": f"/lab/lock/{name}",
+            "STARTD_CLAIM_ID_FILE": f"/lab/lock/{name}.claim",
+        }
+        return self.start("startd", **{key: str(value) for key, value in (own | knobs).items()})
+
+    def configure_machine(self, name: str, **knobs: object) -> None:
+        """If it is running, it takes them up at once."""
+        file = self.work / f"{name}.config"
+        is_running = file.exists()
+        file.write_text("".join(f"{knob} = {value}\n" for knob, value in knobs.items()))
+        if is_running:
+            address = (self.work / "lock" / name).read_text().partition("\n")[0]
+            self.run("condor_reconfig", "-startd", "-addr", address)
+
+    def shut_down(self, machine: subprocess.Popen[bytes]) -> None:
+        """So that it tells the collector. Its startd is below `unshare` and a shell."""
+        pid = machine.pid
+        for _ in range(2):
+            pid = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+        os.kill(pid, signal.SIGQUIT)
 
     def stop(self, *daemons: str) -> None:
         """Kill these daemons, or all of them."""

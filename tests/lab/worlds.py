@@ -17,11 +17,19 @@ class Submission:
 
 
 @dataclass
+class Pilot:
+    at: float
+    life: float  # seconds, after which it takes no job, and ends with its last
+    cpus: int
+
+
+@dataclass
 class World:
     rng: random.Random
     seconds: float
     config: dict[str, object] = field(default_factory=dict)
     machines: list[dict[str, object]] = field(default_factory=list)  # the knobs of each startd
+    pilots: list[Pilot] = field(default_factory=list)
     submissions: list[Submission] = field(default_factory=list)
     defrag: bool = False
 
@@ -121,8 +129,21 @@ def scarce(w: World) -> None:
     w.work("erin", 5, 20, 15, request_memory=500)
 
 
+def pilots(w: World) -> None:
+    """One machine stays. The others come, take jobs for about two hours, and go."""
+    w.config["NEGOTIATOR_CONSIDER_PREEMPTION"] = "false"
+    w.add_machines(1, 4)
+    w.pilots += [Pilot(0, w.rng.uniform(0.2, 2) * HOUR, 4) for _ in range(9)]
+    at = 0.0
+    while (at := at + w.rng.uniform(0.5, 1.5) * 900) < w.seconds:
+        w.pilots.append(Pilot(at, w.rng.uniform(1.5, 2.5) * HOUR, 4))
+    w.work("alice", 25, 60, 25)
+    w.work("bob", 15, 30, 35)
+    w.work("carol", 6, 12, 10)
+
+
 WORLDS: dict[str, Callable[[World], None]] = {
-    f.__name__: f for f in (campus, grid, defrag, preempt, scarce)
+    f.__name__: f for f in (campus, grid, defrag, preempt, scarce, pilots)
 }
 
 

@@ -2,16 +2,19 @@ import argparse
 import compileall
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import negotop
-from benchmarks import commands, engine, growth, large_sites, screen, service
+from benchmarks import busy_schedd, commands, engine, growth, large_sites, screen, service
 from benchmarks.inputs import Inputs
 
 ALL = {
     "engine": engine.huge_pool,
     "why": commands.why,
     "campus": large_sites.campus,
+    "campus-week": large_sites.campus_week,
+    "submitters": large_sites.many_submitters,
     "pilots": large_sites.pilots,
     "what-if": engine.what_if,
     "long-sim": commands.long_simulation,
@@ -28,8 +31,10 @@ ALL = {
     "month": screen.many_cycles,
     "serve": service.month,
     "serve-pool": service.with_the_pool,
+    "serve-runs": busy_schedd.served,
     "kills": service.kills,
     "day": service.followed_day,
+    "pilot-day": partial(service.followed_day, world="pilots"),
 }
 
 

@@ -50,7 +50,7 @@ def history(inputs):
 
 def busy_day(inputs):
     command = ["sim", Path(__file__).with_name("data") / "busy-day.toml", "--cycles"]
-    old = os.environ | {"PYTHONPATH": str(inputs.first_release()), "PYTHONSAFEPATH": "1"}
+    old = inputs.release("0.1.0")
     pairs = [
         (cost_of(*NEGOTOP, *command, 240, env=old), cost_of(*NEGOTOP, *command, 240))
         for _ in range(3)

@@ -4,6 +4,7 @@ The long logs repeat the real cycle of the large pool.
 """
 
 import compileall
+import os
 import re
 import shutil
 import subprocess
@@ -25,7 +26,7 @@ from tests.sim.saving import save
 
 FIRST = datetime(2026, 1, 5)
 SUBMITTERS, MATCHES_EACH = 2000, 10
-FIRST_RELEASE = "cd337ec"
+RELEASES = {"0.1.0": "cd337ec", "0.4.0": "99c3041"}
 SITE_TIME = 1798887310  # of the made-up sites' snapshots: 2027-01-02 10:55 UTC
 MONTH = 30 * 24 * 60  # cycles
 _CHANGING = re.compile(r"(\b179\d{7}\b|(?<=\nClusterId = )\d+)")  # times and ids
@@ -144,15 +145,15 @@ class Inputs:
             make_site(name, folder, size=size, seed=1, now=SITE_TIME)
         return folder
 
-    def first_release(self):
-        """Its source, from the git history."""
-        folder = self.folder / FIRST_RELEASE
+    def release(self, version):
+        """An environment in which negotop is that release, from the git history."""
+        folder = self.folder / version
         folder.mkdir(exist_ok=True)
-        archive = ["git", "archive", FIRST_RELEASE, "negotop"]
+        archive = ["git", "archive", RELEASES[version], "negotop"]
         packed = subprocess.run(archive, check=True, capture_output=True).stdout
         subprocess.run(["tar", "-x", "-C", folder], input=packed, check=True)
         compileall.compile_dir(folder, quiet=1)
-        return folder
+        return os.environ | {"PYTHONPATH": str(folder), "PYTHONSAFEPATH": "1"}
 
     def cycles_in(self, megabytes, wide=False):
         return -(-megabytes * 10**6 // len((self.wide_cycle if wide else self.cycle)(0)))

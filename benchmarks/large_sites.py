@@ -1,15 +1,22 @@
-"""`why` and one cycle of `sim`, on the sites of production size that benchmarks.sites makes."""
+"""`why`, `usage` and one cycle of `sim`, on the large sites that benchmarks.sites makes."""
 
 import json
 import os
+import sqlite3
 import sys
+from contextlib import closing
+from datetime import datetime
 from operator import attrgetter
 
 from benchmarks.figures import Figure, cost_of
+from tests.keeping import record_pool
 from tests.lab import sandbox
+from tests.past import making
 from tests.recorded import NEGOTOP
 
 RUNS = 3
+WEEK = 7 * 86400
+_OF_THE_RUNS = ("jobs", "by_id", "by_time", "kinds")
 CAMPUS_SIZE = 1
 PILOTS_SIZE = 0.1  # at full size their slot ads take a gigabyte
 
@@ -17,17 +24,58 @@ PILOTS_SIZE = 0.1  # at full size their slot ads take a gigabyte
 def campus(inputs):
     """The real condor_q analyses the same job from the same dumps, if the lab can be had."""
     site = inputs.site("campus", CAMPUS_SIZE)
+    job, peer = _truth(site)["middle_of_longest_queue"], "real condor_q -better-analyze"
+    recorded = "why JOB from a recording"
     commands = _our_commands(site)
-    if os.geteuid() == 0:
-        commands = {f"real condor_q {sandbox.VERSION} -better-analyze": _condor_q(site)} | commands
-    else:
+    commands[recorded] = [*NEGOTOP, "why", job, _recording_of(site), "--no-forecast"]
+    if os.geteuid():
         print("condor_q is not timed, since the lab needs root", file=sys.stderr)
-    return _time_in_turn(commands, "campus")
+        return _figures(_in_turn(commands), "campus")
+    costs = _in_turn({peer: _in_the_lab(site, "condor_q", *_analysis_of(job))} | commands)
+    return _figures(costs, "campus", {recorded: costs[peer].cpu / 2})
+
+
+def campus_week(inputs):
+    site = inputs.site("campus", CAMPUS_SIZE)
+    recording = _recording_of(site)
+    since = ["--since", f"{datetime.fromtimestamp(_truth(site)['now'] - WEEK):%F %T}"]
+    old, files, recorded = "0.4.0, usage of a week", "usage of a week", "the same from a recording"
+    release = [
+        f"{name}={inputs.release('0.4.0')[name]}" for name in ("PYTHONPATH", "PYTHONSAFEPATH")
+    ]
+    commands = {
+        old: ["env", *release, *NEGOTOP, "usage", site, *since],
+        files: [*NEGOTOP, "usage", site, *since],
+        recorded: [*NEGOTOP, "usage", recording, *since],
+    }
+    costs = _in_turn(commands)
+    yield from _figures(
+        costs, "campus", {files: costs[old].cpu / 2.5, recorded: costs[old].cpu / 10}
+    )
+    with closing(sqlite3.connect(recording)) as database:
+        [(size,)] = database.execute(f"SELECT sum(pgsize) FROM dbstat WHERE name IN {_OF_THE_RUNS}")
+    yield Figure("a stored run", size / _truth(site)["finished"], "bytes", 300)
+
+
+def many_submitters(inputs):
+    folder = inputs.folder / "many-submitters"
+    folder.mkdir(exist_ok=True)
+    jobs = [making.job(f"user{n % 2000}", 1 + n, n / 60, 1) for n in range(10_000)]
+    cost = cost_of(*NEGOTOP, "usage", making.save(folder, jobs, cores=64))
+    yield Figure("usage of 10,000 jobs of 2,000 submitters", cost.megabytes, "MB", 150)
 
 
 def pilots(inputs):
     site = inputs.site("pilots", PILOTS_SIZE)
-    return _time_in_turn(_our_commands(site), f"{_truth(site)['machines']:,} pilots")
+    return _figures(_in_turn(_our_commands(site)), f"{_truth(site)['machines']:,} pilots")
+
+
+def _recording_of(site):
+    """With a cycle for each hour, which is all that the totals of a week need."""
+    path = site.with_suffix(".negotop")
+    return (
+        path if path.exists() else record_pool(site, site / "history.ads", path, hours=WEEK // 3600)
+    )
 
 
 def _truth(site):
@@ -42,13 +90,17 @@ def _our_commands(site):
     }
 
 
-def _condor_q(site):
+def _analysis_of(job):
+    dumps = ["-slotads", "/lab/slots.ads", "-jobads", "/lab/jobs.ads"]
+    return ["-better-analyze", job.partition("#")[2], *dumps]
+
+
+def _in_the_lab(site, *command):
     """It runs in the lab's chroot, with no network and with the site as /lab.
 
-    Each program of the command replaces the one before, so the measured process is condor_q.
+    Each program of the command replaces the one before, so the measured process is the last.
     """
     sandbox.install()
-    job = _truth(site)["middle_of_longest_queue"].partition("#")[2]
     mount = 'mount --bind -o ro "$1" "$2/lab" && shift && exec chroot "$@"'
     in_the_lab = ["unshare", "--net", "--mount", "sh", "-c", mount, "sh", site, sandbox.ROOT]
     settings = [
@@ -56,16 +108,19 @@ def _condor_q(site):
         f"_CONDOR_NETWORK_HOSTNAME=cm.{sandbox.DOMAIN}",
         "_CONDOR_NETWORK_INTERFACE=127.0.0.1",
     ]
-    dumps = ["-slotads", "/lab/slots.ads", "-jobads", "/lab/jobs.ads"]
-    return [*in_the_lab, "env", "-i", *settings, "condor_q", "-better-analyze", job, *dumps]
+    return [*in_the_lab, "env", "-i", *settings, *command]
 
 
-def _time_in_turn(commands, site_name):
+def _in_turn(commands):
+    """The median cost of each."""
     costs = {name: [] for name in commands}
     for _ in range(RUNS):
         for name, command in commands.items():
             costs[name].append(cost_of(*command))
-    for name, runs in costs.items():
-        median = sorted(runs, key=attrgetter("cpu"))[RUNS // 2]
-        yield Figure(f"{name}, {site_name}, CPU", median.cpu, "s")
-        yield Figure(f"{name}, {site_name}, memory", median.megabytes, "MB")
+    return {name: sorted(runs, key=attrgetter("cpu"))[RUNS // 2] for name, runs in costs.items()}
+
+
+def _figures(costs, site_name, most_seconds=None):
+    for name, cost in costs.items():
+        yield Figure(f"{name}, {site_name}, CPU", cost.cpu, "s", (most_seconds or {}).get(name))
+        yield Figure(f"{name}, {site_name}, memory", cost.megabytes, "MB")

@@ -155,20 +155,20 @@ def _expected_starts(cycles):
     yield Figure("times that a submitter's jobs were called overdue", len(overdue), "")
 
 
-def followed_day(inputs):
+def followed_day(inputs, world="grid"):
     """Needs root. The pool's clock runs 60 times as fast, so its slots are read that much less."""
-    day = inputs.folder / "followed-day"
+    day = inputs.folder / f"followed-{world}"
     shutil.rmtree(day, ignore_errors=True)
     day.mkdir()
     recording = day / "pool.negotop"
     serve = shlex.join([*NEGOTOP, "serve", "--record", str(recording)])
-    lab = [sys.executable, "-m", "tests.lab", "day", "grid", "1", day, "--run", serve]
+    lab = [sys.executable, "-m", "tests.lab", "day", world, "1", day, "--run", serve]
     subprocess.run(lab, check=True, env=os.environ | {"CONDOR_LAB": "25", "TZ": "UTC"})
     cycles = json_of("report", recording)
     yield from _expected_starts(cycles)
-    codes = [each["code"] for cycle in cycles for each in cycle["findings"]]
-    wrong = codes.count("never-fits")  # every job of this day can run
-    yield Figure("a followed day: jobs wrongly said to fit nowhere", wrong, "", 0)
+    alarms = [each for cycle in cycles for each in cycle["findings"] if each["level"] != "info"]
+    yield Figure(f"a followed, healthy day ({world}): warnings and faults", len(alarms), "", 0)
+    yield Figure("changes that were listed", sum(len(each["changes"]) for each in cycles), "", 2)
     began = truth(day)["began"]
     since, until = (f"{datetime.fromtimestamp(began + n * HOUR, UTC):%F %T}" for n in (0, 8))
     rows = json_of("usage", recording, "--since", since, "--until", until)

@@ -15,9 +15,11 @@ from negotop.cli import parse
 from negotop.diagnose.findings.cycle_rules import exited
 from negotop.inputs.setups import scenario_names
 from negotop.model.causes import CAUSES, Cause, Got, Trait
+from negotop.model.changes import ChangeKind
 from negotop.model.codes import Code, Idle, Verdict
 from negotop.pool.config import knobs
 from tests.diagnose.test_rules import SPLINTERED
+from tests.diagnose.test_symptoms import over_requesting
 from tests.engine.pools import play
 from tests.recorded import json_of, negotop, read, unpack
 from tests.service.serving import serving
@@ -120,11 +122,14 @@ def test_a_command(desk, command):
 
 
 @pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.partition("\n")[0])
-def test_a_transcript(logs, days, block):
+def test_a_transcript(logs, days, incident, block):
     command, _, output = block.partition("\n")
     day = next((name for knob, name in DAYS.items() if knob in command), "defrag-1")
     folder = days / day if "hour-0" in command else logs / "oversubscribed"
-    said = negotop(*shlex.split(command)[2:], cwd=folder).stdout
+    words = shlex.split(command.partition(" | ")[0])[2:]
+    said = negotop(*words, cwd=incident if "pool.negotop" in words else folder).stdout
+    if " | head" in command:
+        said = "\n".join(said.splitlines()[: int(command.rpartition("-")[2])])
     assert re.sub(AGE, "", said).split() == re.sub(AGE, "", output).split()
 
 
@@ -139,7 +144,7 @@ def test_the_health_line_is_the_screenshots():
     assert blocks("text")[0].removeprefix("✔ ").partition("  ")[0] in picture
 
 
-def test_every_finding_has_a_real_example(logs, cases, sites, field, days, tmp_path):
+def test_every_finding_has_a_real_example(logs, cases, sites, field, days, incident, tmp_path):
     large = unpack(TOP / "benchmarks/data/large.tar.xz", tmp_path) / "large"
     said = {}
     for folder in [
@@ -166,12 +171,16 @@ def test_every_finding_has_a_real_example(logs, cases, sites, field, days, tmp_p
     ]:
         for finding in json_of("sim", pool)[0]["findings"]:
             said.setdefault(finding["code"], []).append(finding["text"])
+    for cycle in json_of("report", incident / "pool.negotop"):
+        for finding in cycle["findings"]:
+            said.setdefault(finding["code"], []).append(finding["text"])
+    said["over-requesting"] = [each.text for each in over_requesting(days, 700)]
     [split] = play(SPLINTERED)
     said["many-autoclusters"] = [each.text for each in split.findings]
     said["negotiator-down"] = [
         exited(read((logs / "oversubscribed/NegotiatorLog").read_text())[-1]).text
     ]
-    findings = PAGES["findings.md"].replace("\\", "")
+    findings = PAGES["findings.md"].partition("## Changes")[0].replace("\\", "")
     examples = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| .*? \| (.*) \|$", findings))
     assert examples.keys() == said.keys()
     assert [
@@ -185,12 +194,13 @@ def test_every_finding_has_a_real_example(logs, cases, sites, field, days, tmp_p
     ("page", "names"),
     [
         ("findings.md", Code),
+        ("findings.md", ChangeKind),
         ("tickets.md", Idle),
         ("causes.md", Verdict),
         ("scenarios.md", scenario_names()),
         ("engine.md", knobs.ALL_UNMODELLED),
     ],
-    ids=["findings", "cores", "machines", "scenarios", "unmodelled knobs"],
+    ids=["findings", "changes", "cores", "machines", "scenarios", "unmodelled knobs"],
 )
 def test_lists_are_complete(page, names):
     assert [name for name in names if f"`{name}`" not in PAGES[page]] == []

@@ -9,13 +9,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 
 from benchmarks.figures import Figure, megabytes
+from negotop.store.files import open_recording
 from tests.lab import sandbox, stories
 from tests.past.making import job
-from tests.recorded import append, json_of
+from tests.recorded import append
 from tests.service.serving import serving
 
 IDLE_JOBS = 60_000
@@ -67,9 +69,10 @@ def _measure(pool, recording):
         load = 100 * (_cpu_with_children(schedd.pid) - cpu) / (time.monotonic() - began)
         time.sleep(70)  # for the last question
         service.stop()
-    rows = json_of("usage", recording)
-    ended, starts = next(numbers), sum(row["starts"] for row in rows if "@x" in row["name"])
-    return {"memory": memory, "load": load, "ended": ended, "lost": ended - starts}
+    with closing(open_recording(recording)) as opened:
+        stored = sum(job.is_over for some in opened.runs.seen_since(0) for job in some)
+    ended = next(numbers)
+    return {"memory": memory, "load": load, "ended": ended, "lost": ended - stored}
 
 
 if __name__ == "__main__":

@@ -181,7 +181,7 @@ def test_every_finding_has_a_real_example(logs, cases, sites, field, days, incid
         exited(read((logs / "oversubscribed/NegotiatorLog").read_text())[-1]).text
     ]
     findings = PAGES["findings.md"].partition("## Changes")[0].replace("\\", "")
-    examples = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| .*? \| (.*) \|$", findings))
+    examples = dict(re.findall(r"(?m)^\| `([a-z-]+)`(?: †)? \| .*? \| (.*) \|$", findings))
     assert examples.keys() == said.keys()
     assert [
         code

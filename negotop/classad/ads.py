@@ -255,7 +255,7 @@ class JsonAds:
             raise ValueError("an object of attributes is expected")
         return dict(self._pair(name, value) for name, value in record.items())
 
-    def all(self, records: list[Any], source: str) -> list[Ad]:
+    def all(self, records: Iterable[Any], source: str) -> list[Ad]:
         try:
             return list(map(self, records))
         except (ValueError, RecursionError) as error:

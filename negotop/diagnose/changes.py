@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from negotop.model.changes import (
     ANSWERING,
+    FACTOR,
+    NEGOTIATOR,
     RESTART,
     SILENCE,
     SILENT,
@@ -38,6 +40,7 @@ class ChangeWatch:
             seen,
             knobs=known.knobs | seen.knobs,
             accounts=known.accounts | seen.accounts,
+            has_every_account=known.has_every_account or seen.has_every_account,
             machines={
                 name: _still_known(known, name, each) for name, each in seen.machines.items()
             },
@@ -45,7 +48,7 @@ class ChangeWatch:
         )
         return (
             *_of_knobs(known.knobs, seen.knobs),
-            *_of_accounts(known.accounts, seen.accounts),
+            *_of_accounts(_as_newcomers(known, seen) | known.accounts, seen.accounts),
             *self._comings_and_goings(known.machines, seen.machines, seen.taken),
             *_together(_of_machines(known.machines, seen.machines)),
             *_of_daemons(known.daemons, self.known.daemons),
@@ -106,6 +109,27 @@ def _of_knobs(
     for daemon in _in_both(before, now):
         for knob, old, new in _differences(before[daemon], now[daemon]):
             yield Change(kind=ChangeKind.KNOB, subjects=(knob,), what=daemon, before=old, after=new)
+
+
+def _as_newcomers(known: Outline, seen: Outline) -> dict[str, dict[str, str]]:
+    """The terms that new accounts would have if nobody had set any: a factor that a knob gives."""
+    if not known.has_every_account:
+        return {}
+    knobs = seen.knobs.get(NEGOTIATOR, {})
+    usual = {_as_a_number(text) for knob, text in knobs.items() if "PRIO_FACTOR" in knob and text}
+    newcomers = {}
+    for name in seen.accounts.keys() - known.accounts.keys():
+        factor = seen.accounts[name].get(FACTOR, "")
+        is_usual = _as_a_number(factor) in usual or None in usual or not usual
+        newcomers[name] = {FACTOR: factor} if is_usual else {}
+    return newcomers
+
+
+def _as_a_number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
 
 
 def _of_accounts(

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from operator import attrgetter
 
+from msgspec.structs import replace
+
 from negotop.diagnose.findings.spans import Spans
 from negotop.diagnose.findings.troubles import Troubles
 from negotop.model.capacity import Capacity
@@ -141,8 +143,11 @@ class Summariser:
         )
 
     def _totals_of(self, name: str) -> SubmitterTotals:
+        latest = self._latest[name]
+        if self._capacity:  # it may have had its last turn long before
+            latest = replace(latest, running=self._capacity.running.get(name, 0))
         return SubmitterTotals(
-            latest=self._latest[name],
+            latest=latest,
             matches=self._matched[name],
             starts=self._started[name],
             rejections=None if self._rejections is None else self._rejected[name],

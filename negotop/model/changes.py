@@ -50,10 +50,13 @@ class Outline(Record, frozen=True, kw_only=True):
     taken: float
     knobs: dict[str, dict[str, str]]  # by daemon
     accounts: dict[str, dict[str, str]]  # by submitter: its factor, floor and ceiling
+    has_every_account: bool = False
     machines: dict[str, MachineOutline]
     daemons: dict[str, Daemon]  # by kind and name, such as "schedd ap1"
 
 
+NEGOTIATOR = "the negotiator"  # among the `knobs`
+FACTOR = "priority factor"
 # What became of a daemon.
 RESTART, VERSION, SILENCE = "restart", "version", "silence"
 ANSWERING, SILENT = "answering", "silent"

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import isclose
 from typing import NamedTuple
 
 from negotop.classad.classads import number
@@ -15,6 +16,8 @@ from negotop.model.series import Totals
 from negotop.model.usage import Period, Quota
 from negotop.pool.empty_slots import emptied
 from negotop.pool.state import Pool
+
+_ALIKE = 0.05
 
 
 class Allowance(NamedTuple):
@@ -62,9 +65,13 @@ class Terms:
         return replace(self, earlier=earlier)
 
     def at(self, moment: float) -> Allowance:
+        """A time that no cycle shows is known too, if the policy was the same before and after."""
         place = bisect_right(self.earlier, moment, key=lambda each: each[0][0]) - 1
-        is_shown = place >= 0 and moment < self.earlier[place][0][1]
-        return self.earlier[place][1] if is_shown else self.today
+        if place < 0:
+            return self.today
+        (_, until), before = self.earlier[place]
+        after = self.earlier[place + 1][1] if place + 1 < len(self.earlier) else self.today
+        return before if moment < until or _are_alike(before, after) else self.today
 
     @property
     def groups(self) -> set[str]:
@@ -85,6 +92,17 @@ class Terms:
         if today.quotas and not quotas and not whole.held.seconds:
             return None
         return Allowance(cores, gpus, cores * cores_weigh, quotas, is_todays=False)
+
+
+def _are_alike(one: Allowance, other: Allowance) -> bool:
+    pairs = [(one.cores, other.cores)]
+    pairs += [
+        (quota.whole, other.quotas[key].whole)
+        for key, quota in one.quotas.items()
+        if key in other.quotas
+    ]
+    is_of_the_same_groups = one.quotas.keys() - {ROOT} == other.quotas.keys() - {ROOT}
+    return is_of_the_same_groups and all(isclose(*pair, rel_tol=_ALIKE) for pair in pairs)
 
 
 def _quotas_in(totals: Mapping[str, Totals]) -> dict[str, Quota]:

@@ -39,6 +39,9 @@ _AS_NOW = (
     "what was due goes by today's quotas and size of the pool, since those of the time are not "
     "known; a recording or the NegotiatorLog gives them"
 )
+_IN_PART_AS_NOW = (
+    "where no cycle shows the quotas and the size of the pool, what was due goes by today's"
+)
 _NO_POLICY = "what was due is not known without the pool's config; add --pool"
 _NO_CAUSES = (
     "a history shows only whether the pool was full; a recording made with the pool says more"
@@ -182,7 +185,7 @@ class HistoryUsage:
 
     def _about_dues(self, rows: Sequence[UsageRow]) -> Iterator[str]:
         if any(row.due_by is DueBy.TODAY for row in rows):
-            yield _AS_NOW
+            yield _IN_PART_AS_NOW if any(self._recorded) else _AS_NOW
         elif rows and all(row.due is None for row in rows):
             yield _NO_POLICY
         if not self._had_the_pool and any(Cause.UNKNOWN in (row.short or {}) for row in rows):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from negotop.classad.classads import Ad, number, string
 from negotop.model import versions
-from negotop.model.changes import Daemon, MachineOutline, Outline
+from negotop.model.changes import FACTOR, NEGOTIATOR, Daemon, MachineOutline, Outline
 from negotop.model.observed import Account
 from negotop.pool.config.knobs import GROUP_PREFIXES
 from negotop.pool.config.settings import NOT_SAVED, Config
@@ -14,7 +14,6 @@ from negotop.pool.dumps import Dumps
 from negotop.pool.slot_ads import is_draining, is_dynamic, machine_of, name_of
 from negotop.pool.state import Pool
 
-NEGOTIATOR = "the negotiator"
 _NO_KNOBS = ("NEGOTOP_", "CONDOR_VERSION", "NEGOTIATOR_NAME", "FULL_HOSTNAME")
 _POLICY = {"START": "start", "RANK": "rank"}
 _PILOTS_NAME = re.compile("glidein|pilot", re.IGNORECASE)
@@ -33,6 +32,7 @@ def outline_of(
         taken=now,
         knobs=knobs,
         accounts={each.name: _terms_of(each) for each in submitters},
+        has_every_account=is_first_hand and dumps.has_every_account and bool(dumps.accounts),
         machines=dict(_machines(pool.slots)),
         daemons=dict(_daemons(daemons, pool)),
     )
@@ -57,7 +57,7 @@ def _spelt(knob: str, groups: Mapping[str, str]) -> str:
 
 def _terms_of(account: Account) -> dict[str, str]:
     """A floor of 0 is none, and so is a ceiling of -1."""
-    terms = {"priority factor": account.factor, "floor": account.floor, "ceiling": account.ceiling}
+    terms = {FACTOR: account.factor, "floor": account.floor, "ceiling": account.ceiling}
     return {name: f"{value:.10g}" for name, value in terms.items() if value and value > 0}
 
 

@@ -30,16 +30,21 @@ def explanation(
         return
     if status.about:
         yield Paragraph(status.about, "accent")
-    troubles = [each for each in findings if each.level is not Level.INFO]
-    yield from _one_of_each(troubles)
-    for moment, together in changes:
-        lead = Ink(f"{MARKS['change']} {clock(moment)} ", "warning")
-        yield from (Paragraph(line, lead=lead) for line in change_lines(together))
+    is_fresh = bool(changes) and changes[0][0] == explained.cycle.start
+    yield from _changes(changes[:is_fresh])
+    yield from _one_of_each([each for each in findings if each.level is not Level.INFO])
+    yield from _changes(changes[is_fresh:])
     yield from _one_of_each([each for each in findings if each.level is Level.INFO])
     if not findings and not changes:
         yield Paragraph("Nothing stands out in this cycle.", "dim")
     for remark in explained.cycle.remarks:
         yield Paragraph(f"Note: {remark}.", "dim")
+
+
+def _changes(changes: DatedChanges) -> Iterator[Paragraph]:
+    for moment, together in changes:
+        lead = Ink(f"{MARKS['change']} {clock(moment)} ", "warning")
+        yield from (Paragraph(line, lead=lead) for line in change_lines(together))
 
 
 def _one_of_each(findings: Sequence[Finding]) -> Iterator[Paragraph]:

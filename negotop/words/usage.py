@@ -5,6 +5,7 @@ from negotop.model.usage import HOUR, UsageRow
 from negotop.readable import roughly, span
 
 _WORTH_SAYING = 0.0005  # of the pool
+_LEAST_SHOWN = 0.005  # core-hours
 _IDLE_FOR = {Idle.UNKNOWN: "for no known cause", Idle.NEXT_CYCLE: "waiting for the next cycle"}
 
 
@@ -25,7 +26,7 @@ def pool_use_in_words(whole: UsageRow) -> str:
     parts = [
         f"{roughly(hours)} {_IDLE_FOR.get(cause, cause.label)}"
         for cause, hours in idle.items()
-        if hours >= _WORTH_SAYING * offered
+        if hours >= max(_LEAST_SHOWN, _WORTH_SAYING * offered)
     ]
     if parts:
         text += f" Idle: {', '.join(parts)}."

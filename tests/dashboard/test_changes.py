@@ -12,8 +12,7 @@ async def test_n_goes_from_one_change_to_the_next(incident, size):
         assert "◆" in screen.text() and "went from" not in screen.text()
         await screen.press("n")
         assert screen.cycle.changes
-        await screen.press("4", "end")
-        assert "0.6 to 0.3" in " ".join(screen.board.query_one("#why").as_text().split())
+        assert "On the negotiator, GROUP_QUOTA_DYNAMIC_group_astro went" in screen.text()
         first = screen.cycle.start
         await screen.press("n")
         assert screen.cycle.changes and screen.cycle.start > first

@@ -60,6 +60,15 @@ def test_a_factor_is_a_change_and_a_priority_is_none(pool):
     assert re.fullmatch(r"The priority factor of \S+ went from \d+ to 77.", line)
 
 
+def test_a_new_account_is_news_only_if_its_terms_were_set(pool):
+    before = outline(pool.add("config", "DEFAULT_PRIO_FACTOR = 1000.0"))
+    terms = {"ann": {"priority factor": "1000"}, "bo": {"priority factor": "77", "ceiling": "8"}}
+    assert told(before, replace(before, accounts=before.accounts | terms)) == [
+        "The ceiling of bo was set to 8.",
+        "The priority factor of bo was set to 77.",
+    ]
+
+
 def test_machines_that_change_alike_share_a_line(pool):
     before = outline(pool)
     [line] = told(before, outline(pool.replace("slots.ads", r"^Start = .*", "Start = Healthy")))

@@ -86,4 +86,8 @@ def is_private(name: str) -> bool:
 
 
 def only(ads: Iterable[Ad], names: set[str] | frozenset[str]) -> list[Ad]:
-    return [{name: text for name, text in ad.items() if name in names} for ad in ads]
+    """Most ads have no others, and are not copied."""
+    return [
+        ad if names.issuperset(ad) else {name: text for name, text in ad.items() if name in names}
+        for ad in ads
+    ]

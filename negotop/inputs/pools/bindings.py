@@ -47,7 +47,7 @@ def _run(request: dict[str, Any], seconds: float) -> tuple[bytes, bytes]:
 def ask(whom: str, seconds: float, **request: Any) -> Any:
     try:
         output, errors = _run(request, 0 if _abandoned.is_set() else seconds)
-        reply = json.loads(output.decode(errors="backslashreplace"), strict=False)
+        reply = json.loads(output)
     except OSError as error:
         raise NegotopError(f"{whom} could not be asked: {error.strerror}") from None
     except (subprocess.TimeoutExpired, ValueError) as error:
@@ -119,7 +119,8 @@ class Collector:
     def most_jobs(self) -> int | None:
         return None
 
-    def _ads(self, records: list[Any]) -> list[Ad]:
+    def _ads(self, texts: list[str]) -> list[Ad]:
+        records = map(json.JSONDecoder(strict=False).decode, texts)
         return JsonAds(self.spelling).all(records, self.name)
 
 

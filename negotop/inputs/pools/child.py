@@ -29,58 +29,51 @@ def listed(schedd: Any, query: dict[str, Any]) -> Any:
         raise
 
 
-def answer(request: dict[str, Any]) -> str:
+def as_texts(ads: Any) -> list[str]:
+    """Each is JSON of its own, so that the parent need not hold them all decoded at once."""
+    return [ad.printJson() for ad in ads]
+
+
+def answer(request: dict[str, Any]) -> Any:
     import htcondor2  # noqa: I001 (it must come before classad2)
     import classad2
-
-    def as_json(ads: Any) -> str:
-        return f"[{','.join(ad.printJson() for ad in ads)}]"
 
     daemon = classad2.ClassAd(request.get("daemon", "[]"))
     match request["ask"]:
         case "local":
             htcondor2.set_subsystem("NEGOTIATOR", htcondor2.SubsystemType.Tool)
             htcondor2.reload_config()
-            return json.dumps({name: htcondor2.param.get(name) for name in request["knobs"]})
+            return {name: htcondor2.param.get(name) for name in request["knobs"]}
         case "ads":
-            collector = htcondor2.Collector(request["pool"])
-            replies = (
-                as_json(
-                    collector.query(getattr(htcondor2.AdType, kind.title()), constraint, projection)
-                )
+            query = htcondor2.Collector(request["pool"]).query
+            return [
+                as_texts(query(getattr(htcondor2.AdType, kind.title()), constraint, projection))
                 for kind, projection, constraint in request["queries"]
-            )
-            return f"[{','.join(replies)}]"
+            ]
         case "jobs":
-            options = (
-                htcondor2.QueryOpt.GroupBy if request["grouped"] else htcondor2.QueryOpt.Default
-            )
-            return as_json(
-                htcondor2.Schedd(daemon).query(
-                    request["constraint"], request["projection"], opts=options
-                )
-            )
+            how = htcondor2.QueryOpt.GroupBy if request["grouped"] else htcondor2.QueryOpt.Default
+            terms = (request["constraint"], request["projection"])
+            return as_texts(htcondor2.Schedd(daemon).query(*terms, opts=how))
         case "past":
             schedd, began = htcondor2.Schedd(daemon), time.monotonic()
             lists = [listed(schedd, query) for query in request["queries"]]
             seconds = time.monotonic() - began
-            replies = ("null" if ads is None else as_json(ads) for ads in lists)
-            return f"[[{','.join(replies)}], {seconds}]"
+            return [None if ads is None else as_texts(ads) for ads in lists], seconds
         case "limited users":
             schedd = htcondor2.Schedd(daemon)
             terms = ("MaxJobsRunning =!= undefined", ["User", "Name", "MaxJobsRunning"])
-            return as_json([*schedd.queryUserAds(*terms), *schedd.queryProjectAds(*terms)])
+            return as_texts([*schedd.queryUserAds(*terms), *schedd.queryProjectAds(*terms)])
         case "accounts":
-            return as_json(htcondor2.Negotiator(daemon).getPriorities())
+            return as_texts(htcondor2.Negotiator(daemon).getPriorities())
     knobs = htcondor2.RemoteParam(daemon)
     names = [name for name in knobs if re.fullmatch(request["pattern"], name.upper())]
     values = {name: knobs.get(name) for name in names}
     texts = {name: str(value) for name, value in values.items() if value is not None}
-    return json.dumps(dict.fromkeys(knobs) | texts)
+    return dict.fromkeys(knobs) | texts
 
 
 if __name__ == "__main__":
     try:
-        print(f'{{"answer": {answer(json.load(sys.stdin))}}}')
+        print(json.dumps({"answer": answer(json.load(sys.stdin))}))
     except Exception as error:  # whatever the bindings raise is the parent's to report
         print(json.dumps({"error": str(error), "missing": isinstance(error, ImportError)}))

@@ -94,7 +94,9 @@ class Queues:
             self._roll.note_answer(schedd)
             kept = allowlist.only(ads, names)
             self._note_restrictions(schedd, kept)
-            jobs += [{**job, **identity_of(ad, schedd)} for ad, job in zip(ads, kept, strict=True)]
+            for ad, job in zip(ads, kept, strict=True):
+                identity = identity_of(ad, schedd)
+                jobs.append({**job, **identity} if identity else job)
         return jobs
 
     def ask_each(self, ask: Callable[[Ad], Answer]) -> Iterator[tuple[str, Answer]]:

@@ -63,7 +63,11 @@ class Departure(NamedTuple):
             yield f"{who} is in no queue: it {self.ending}, by the history."
         else:
             yield f"{who} {self.ending}. That is the last that its schedd told of it."
-        yield from filter(None, (_its_last_run(job), _its_setbacks(job)))
+        yield from how_it_went(job)
+
+
+def how_it_went(job: PastJob) -> list[str]:
+    return list(filter(None, (_its_last_run(job), _its_setbacks(job))))
 
 
 def departures_of(wanted: JobName, history: Iterable[PastJob]) -> list[Departure]:
@@ -107,11 +111,9 @@ def _its_setbacks(job: PastJob) -> str:
         f"{words} {_times(endings[each])}" for each, words in _EARLIER.items() if endings[each]
     ]
     if job.setbacks.holds:
-        code = job.setbacks.hold_code
-        parts.append(
-            f"was held {_times(job.setbacks.holds)}"
-            + f", last {hold_code_in_words(code)}" * bool(code)
-        )
+        code, holds = job.setbacks.hold_code, job.setbacks.holds
+        why = f", {'last ' * (holds > 1)}{hold_code_in_words(code)}" if code else ""
+        parts.append(f"was held {_times(holds)}{why}")
     return f"Along the way it {listing(parts, len(parts))}." if parts else ""
 
 
@@ -122,7 +124,7 @@ def _times(number: int) -> str:
 def _how_they_ended(jobs: list[PastJob]) -> str:
     endings = Counter(map(_ending_of, jobs))
     parts = [f"{number:,} {words}" for words, number in endings.most_common()]
-    return f"Of the {count(len(jobs), 'job')} that it has of the cluster: {listing(parts, 4)}."
+    return f"Of its {count(len(jobs), 'job')} on record: {listing(parts, 4)}."
 
 
 def _ending_of(job: PastJob) -> str:

@@ -20,7 +20,7 @@ from negotop.readable import clock, count, listing, stamp
 _RESULTS = {
     Result.ENDED_WELL: "ended well",
     Result.NOT_STARTED: "never started",
-    Result.STOPPED: "evicted, held or removed",
+    Result.STOPPED: "cut short by an eviction, a hold or a removal",
     Result.ENDED: "ended",
 }
 

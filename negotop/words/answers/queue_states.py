@@ -1,16 +1,19 @@
 """Jobs that wait for no match: those that run or are held, and those that their schedd starts."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad, number, string
 from negotop.model.causes import Cause
 from negotop.model.codes import Basis
+from negotop.past.history_ads import PastJobs
 from negotop.pool.dags import Report, report_in
 from negotop.pool.jobs import IDLE, Job, waited
 from negotop.pool.slot_ads import charged_user, name_of
 from negotop.pool.state import Pool
 from negotop.readable import agree, count, from_now, short, span
+from negotop.words.answers.departures import how_it_went
 from negotop.words.tries import hold_reason_in_words
 
 HELD = "5"
@@ -51,7 +54,9 @@ def state_of(job: Job, pool: Pool) -> State:
     seconds = waited(job, pool.now) if "enteredcurrentstatus" in ad else None
     lately = "" if seconds is None else f", and has been for {span(seconds)}"
     if status in _OVER:
-        return State(Cause.FINISHED, Basis.OBSERVED, _OVER[status], [])
+        past = PastJobs(None, Counter()).of([ad], pool.now)
+        lines = [line for each in past if each.start for line in how_it_went(each)]
+        return State(Cause.FINISHED, Basis.OBSERVED, _OVER[status], lines)
     if status == HELD:
         why = f"The reason: {hold_reason(ad)}. It gets no match until it is released."
         return State(Cause.HELD, Basis.OBSERVED, f"is held{lately}", [why])

@@ -21,7 +21,7 @@ _RESULTS = {
     Result.ENDED_WELL: "ended well",
     Result.NOT_STARTED: "never started",
     Result.STOPPED: "cut short by an eviction, a hold or a removal",
-    Result.ENDED: "ended",
+    Result.ENDED: "ended with no exit code on record",
 }
 
 

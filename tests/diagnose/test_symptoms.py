@@ -17,11 +17,15 @@ from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.match.analysis import Analyst
 from negotop.model.codes import Reality
 from negotop.model.runs import JobKind, PastJob, Stage
+from negotop.output.plugin import plugin_line
 from negotop.past.attempts import attempts_by_machine
 from negotop.store.files import open_recording
+from negotop.words.health import checkup_of
 from tests.damage import RANDOM
-from tests.log.writing import FINISHED, STARTED, lines
+from tests.engine.pools import play
+from tests.log.writing import FINISHED, STARTED, lines, matched, request, turn
 from tests.recorded import explained, json_of, negotop, read
+from tests.sim.running import jobs, machines
 
 ANNS = JobKind(schedd="ap", submitter="ann", ad={}, cores=1, weight=1)
 PROCS = count()
@@ -35,8 +39,8 @@ def runs(machine, codes, cluster=1, since=1000):
         yield PastJob(ANNS, cluster, next(PROCS), *times, f"slot1@{machine}", code)
 
 
-def blamed(*jobs):
-    attempts = attempts_by_machine([job for some in jobs for job in some], {})
+def blamed(*of_machines):
+    attempts = attempts_by_machine([job for some in of_machines for job in some], {})
     return {each.subject: each.figures["jobs"] for each in black_holes(attempts)}
 
 
@@ -58,6 +62,11 @@ def test_a_job_that_fails_everywhere_blames_none():
 
 def test_nor_does_a_bad_cluster_that_one_machine_happened_to_get():
     assert not blamed(runs("unlucky", [1] * 20, cluster=2), *sound())
+
+
+def test_nor_do_jobs_that_fail_more_often_than_not_elsewhere():
+    others = (runs(f"node{n}", [1, 1, 0] * 7) for n in range(3))
+    assert not blamed(runs("unlucky", [1] * 60), *others)
 
 
 def test_a_good_run_ends_it():
@@ -135,6 +144,25 @@ def test_a_users_trouble_is_not_the_pools(incident):
     scopes = {each["code"]: each["scope"] for cycle in cycles for each in cycle["findings"]}
     assert {scopes[code] for code in ("black-hole", "claims-failing", "stalled")} == {"pool"}
     assert {scopes[code] for code in ("hold-loop", "failing-jobs", "held-jobs")} == {"user"}
+
+
+@pytest.mark.parametrize(("typos", "verdict"), [(1, "OK"), (2, "OK"), (4, "WARNING")])
+def test_jobs_that_fit_nowhere_are_the_pools_trouble_only_if_most_users_have_them(typos, verdict):
+    queues = (jobs(f"user{n}", 9, "cpus = 99" * (n < typos)) for n in range(5))
+    [cycle] = play(machines("cpus = 4") + "".join(queues))
+    line = plugin_line(checkup_of(cycle, None, 0))
+    assert line.startswith(f"NEGOTOP {verdict}") and "never-fits" in line
+
+
+@pytest.mark.parametrize(("interval", "cycles"), [(60, 4), (5, 6)])
+def test_where_cycles_come_quickly_a_loop_takes_more_of_them(interval, cycles):
+    """The negotiator may match a slot again by an ad that is some seconds old."""
+    again = [STARTED, turn(), request(), *matched(), FINISHED]
+    text = "".join(lines(*again, at=f"03/07/24 09:00:0{n}") for n in range(8))
+    settings = {"NEGOTIATOR_INTERVAL": str(interval), "NEGOTIATOR_CYCLE_DELAY": "2"}
+    every = explained([structs.replace(each, settings=settings) for each in read(text)])
+    loops = (each for cycle in every for each in cycle.findings if each.code == "rematch-loop")
+    assert next(loops).figures["cycles"] == cycles
 
 
 def test_a_black_holes_idle_cores_are_not_about_to_start(incident):

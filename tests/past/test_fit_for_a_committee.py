@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from negotop.model.observed import Account
+from negotop.past.terms import Allowance, Terms
 from tests.past.making import DAY, HOUR, T0, job, save, text_of, usage
 from tests.recorded import json_of, negotop
 
@@ -129,3 +131,16 @@ def test_a_job_counts_once_however_many_files_have_it(tmp_path):
     (tmp_path / "again").write_text(text_of(history[2:]))
     ann = usage(pool, pool / "history.ads", tmp_path / "again", "--until", f"+{DAY}s")["ann"]
     assert (ann["used"], ann["starts"]) == (6, 6)
+
+
+@pytest.mark.parametrize(("cores_after", "is_known"), [(80, True), (40, False)])
+def test_the_policy_during_an_outage_is_known_if_it_was_the_same_on_both_sides(
+    cores_after, is_known
+):
+    def size(cores, is_todays=False):
+        return Allowance(cores, 0, cores, {}, is_todays)
+
+    earlier = [((0, 10), size(80)), ((50, 60), size(cores_after))]
+    terms = Terms(size(500, is_todays=True), Account, DAY, earlier)
+    assert terms.at(30).cores == (80 if is_known else 500)
+    assert [terms.at(moment).is_todays for moment in (-5, 5, 55, 70)] == [True, False, False, True]

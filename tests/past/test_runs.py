@@ -107,6 +107,7 @@ def test_a_run_that_is_told_twice_is_kept_once_and_a_hole_is_shown(tmp_path):
         recording.keep(news(tmp_path, 0, 4, [(0, 4)]))
         recording.keep(news(tmp_path, 2, 6, [(4, 6)]))
         recording.keep(news(tmp_path, 8, 10, [(8, 10)]))
+        assert sum(map(len, recording.runs.seen_since(0))) == 8
     ann = usage(path)["ann"]
     assert (ann["used"], ann["starts"], ann["covered"]) == (8, 8, 0.8)
     hole = "lacks the jobs that ended from 2026-12-01 06:00:00 to 2026-12-01 08:00:00"

@@ -1,4 +1,4 @@
-"""Draws the screenshots from the real app, on a day that real daemons ran in the lab."""
+"""Draws the screenshots from the real app, on a day and a bad night that real daemons ran."""
 
 import asyncio
 import re
@@ -72,6 +72,14 @@ async def over_time():
         save(screen, "usage")
 
 
+async def bad_night():
+    async with dashboard("replay", "pool.negotop", size=(132, 30)) as screen:
+        await screen.loaded()
+        await screen.until(lambda: screen.history.status.ended)
+        await screen.press("<", "n", "]")
+        save(screen, "night")
+
+
 async def main():
     with tempfile.TemporaryDirectory() as folder:
         day = unpack(DATA / "days.tar.xz", folder) / "defrag-1"
@@ -79,6 +87,8 @@ async def main():
             await replayed()
             await simulated()
             await over_time()
+        with chdir(unpack(DATA / "incident.tar.xz", folder)):
+            await bad_night()
 
 
 if __name__ == "__main__":

@@ -11,9 +11,13 @@ from contextlib import closing
 import pytest
 
 from negotop.inputs.pools.snapshot import load_snapshot
+from negotop.model.kept import Kept, Resumption
+from negotop.model.runs import LATEST
 from negotop.store.files import open_recording
 from negotop.store.recording import Recording
+from negotop.store.tallies import load_tally
 from tests.driving import dashboard
+from tests.keeping import news_in
 from tests.log.writing import minutes
 from tests.recorded import DATA, failure, json_of, negotop, stored
 
@@ -116,3 +120,24 @@ def raw_text(recording):
     with closing(sqlite3.connect(recording)) as database:
         [(text,)] = database.execute("SELECT text FROM cycles")
     return zlib.decompress(text).decode()
+
+
+def test_the_state_file_of_0_4_opens_whole(tmp_path):
+    path = tmp_path / "pool.negotop.state"
+    path.write_text(
+        '{"start":"2027-01-04T17:44:42","fold":0,"cycles":{"finished":2},"matches":1,'
+        '"troubles":[{"code":"reasons-not-logged","subject":null,"level":"warning"}]}'
+    )
+    tally = load_tally(path)
+    assert (tally.cycles, tally.matches, tally.start.hour) == ({"finished": 2}, 1, 17)
+    assert [(each.code, each.scope) for each in tally.troubles] == [("reasons-not-logged", "pool")]
+
+
+def test_a_recording_from_before_the_runs_takes_them_and_keeps_its_cycles(incident, tmp_path):
+    path = shutil.copy(DATA / "d-job-format-2.negotop", tmp_path / "old.negotop")
+    before = json_of("report", path)
+    with closing(open_recording(path)) as recording:
+        assert not recording.runs and recording.resumption() == Resumption()
+        recording.keep(Kept(runs=list(news_in(incident / "jobs", set(), LATEST - 1))))
+        assert sum(map(len, recording.runs.seen_since(0))) == 612
+    assert before and json_of("report", path) == before

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from math import inf
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from negotop.commands.options import RecordOptions
@@ -32,8 +33,10 @@ class Session:
         recorder: Recorder | None = None,
         experimenter: "Experimenter | None" = None,
         paused: bool = False,
+        kept_in: Path | None = None,
     ) -> None:
         self.history = History.temporary(source.status) if history is None else history
+        self.history.kept_in = kept_in
         self.recorder = recorder
         self.route = Route(source, [self.history.take], recorder)
         self._experimenter = experimenter
@@ -51,12 +54,17 @@ def session_on_inputs(inputs: "Inputs", options: RecordOptions, follow: bool) ->
     does_more = pool or options.events or options.record or options.keep
     if isinstance(recording, Recording) and not does_more:
         growth = Growth(recording, follow)  # read in place, so that any time is reached at once
-        return Session(growth, history=History(growth.status, lambda: recording))
+        in_place = History(growth.status, lambda: recording)
+        return Session(growth, history=in_place, kept_in=Path(recording.name))
     source = inputs.source(pool, follow=follow, for_screen=True)
     # A recording is no larger in the history than it is already, and must open whole.
     history = None if recording is None else History.temporary(source.status, most_bytes=inf)
     experimenter = _experimenter(inputs) if pool else None
-    return Session(source, history=history, recorder=recorder, experimenter=experimenter)
+    kept = recording.name if isinstance(recording, Recording) else options.record
+    kept_in = Path(kept) if kept else None
+    return Session(
+        source, history=history, recorder=recorder, experimenter=experimenter, kept_in=kept_in
+    )
 
 
 def _experimenter(inputs: "Inputs") -> "Experimenter":

@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 from threading import RLock
 
 from msgspec.structs import replace
@@ -18,9 +19,7 @@ from negotop.model.clock import HOUR, hour_of
 from negotop.model.codes import Origin
 from negotop.model.concluded import Explained
 from negotop.model.series import Point, Sample, Totals, point_of
-from negotop.model.usage import UsageRow
 from negotop.past.sampling import samples_of
-from negotop.past.usage_from_cycles import recorded_uses
 from negotop.pipeline.explaining import explain_stored
 from negotop.pipeline.messages import Status, Update
 from negotop.store.database import Unavailable
@@ -43,6 +42,7 @@ class History:
         self.lock = RLock()  # hold it to read several things as of one moment
         self.on_change: Callable[[], object] = lambda: None
         self.generation = 0  # goes up when the history starts afresh
+        self.kept_in: Path | None = None  # a recording that may have these cycles' runs
         self._new_store = new_store
         self._begin()
 
@@ -189,8 +189,8 @@ class History:
     def is_simulated(self) -> bool:
         return bool(len(self)) and self.at(len(self) - 1).cycle.origin is Origin.ENGINE
 
-    def uses(self, slices: int) -> list[list[UsageRow]]:
-        """Who got what in each of that many equal parts of the time, or fewer if cycles are few."""
+    def parts(self, slices: int) -> list[tuple[datetime, datetime]]:
+        """That many equal parts of its time, or fewer if cycles are few."""
         extent = self.extent
         if not extent:
             return []
@@ -201,7 +201,7 @@ class History:
             slices = max(1, min(slices, (last - first) // HOUR))
         edges = [first + (last - first) * n / slices for n in range(slices + 1)]
         edges = sorted({_on_an_edge(edge, pruned) for edge in edges})
-        return [recorded_uses(self.totals(*each), *each) for each in pairwise(edges)]
+        return list(pairwise(edges))
 
     def widened(self, since: datetime, until: datetime) -> tuple[datetime, datetime]:
         """The least period around this one that can be added up: pruned hours cannot be cut."""

@@ -9,6 +9,7 @@ from textual.widgets import Footer
 
 from negotop.model.usage import UsageRow
 from negotop.pipeline.history import History
+from negotop.pipeline.history_usage import usage_in
 from negotop.readable import number, roughly, short, span, stamp
 from negotop.widgets.canvas import Ink
 from negotop.widgets.charts import usage_bar
@@ -91,7 +92,7 @@ class UsageScreen(Overlay):
         self.run_worker(self._add_up, thread=True)
 
     def _add_up(self) -> None:
-        whole, slices = (list(map(_shown, self._history.uses(n))) for n in (1, _SLICES))
+        whole, slices = (list(map(_shown, usage_in(self._history, n))) for n in (1, _SLICES))
         self.app.call_from_thread(self._show, whole[0] if whole else [], slices)
 
     def _show(self, rows: list[UsageRow], slices: list[list[UsageRow]]) -> None:

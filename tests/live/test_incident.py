@@ -1,6 +1,7 @@
 """A bad night on a pool whose schedds soon forget. Afterwards only the recording is asked."""
 
 import random
+import re
 import signal
 import time
 from collections import Counter
@@ -18,9 +19,9 @@ from tests.service.serving import serving
 
 AP1, AP2 = f"cm.{DOMAIN}", f"ap2@cm.{DOMAIN}"
 FORGETFUL = {
-    "MAX_HISTORY_LOG": 150_000,
+    "MAX_HISTORY_LOG": 250_000,
     "JOB_EPOCH_HISTORY": "$(SPOOL)/epochs",
-    "MAX_EPOCH_HISTORY_LOG": 150_000,
+    "MAX_EPOCH_HISTORY_LOG": 250_000,
     "PER_JOB_HISTORY_DIR": "$(LOCK)",
 }
 POLICY = QUICK | GROUPS | FORGETFUL | {"GROUP_ACCEPT_SURPLUS": "true", "CLAIM_WORKLIFE": 10}
@@ -32,6 +33,11 @@ def ended_jobs(pool):
     """The schedds' own files of each, which no rotation touches."""
     files = [*(pool.work / "lock").glob("history.*"), *(pool.work / "spool2").glob("history.*.*")]
     return [ad for file in files for ad in read_ads(file.read_text())]
+
+
+def queued_jobs(pool):
+    dumps = (pool.run("condor_q", "-name", schedd, "-allusers", "-long") for schedd in (AP1, AP2))
+    return [ad for dump in dumps for ad in read_ads(re.sub(r"(?m)^--.*", "", dump))]
 
 
 def begin(pool):
@@ -52,21 +58,22 @@ def play(pool, ap2, service):
     def told(words):
         wait_until(lambda: service.said(words), seconds=180)
 
-    submit(pool, "alice", 300, 8, AP1, **ASTRO)
-    submit(pool, "carol", 300, 8, AP2, **BIO)
     lost_output = {"should_transfer_files": "yes", "transfer_output_files": "nothing"}
     submit(pool, "bob", 1, 1, AP1, periodic_release="true", **lost_output, **ASTRO)
     submit(pool, "dave", 1, 1, AP1, executable="/bin/false", max_retries=99, **BIO)
     submit(pool, "erin", 10, 1, AP1, periodic_hold="true", **BIO)
-    wait_for("jobs to end", lambda: len(ended_jobs(pool)) >= 10)
+    for code in ("hold-loop", "failing-jobs", "held-jobs"):  # on a busy pool they might get no turn
+        told(f"began: {code}")
+    submit(pool, "alice", 300, 8, AP1, **ASTRO)
+    submit(pool, "carol", 300, 8, AP2, **BIO)
+    wait_for("jobs to end", lambda: len(ended_jobs(pool)) >= 10, 120)
     pool.configure_machine("node1", USER_JOB_WRAPPER="/bin/false")
     told("began: black-hole")
     pool.configure_machine("node1")
     quotas = {"GROUP_QUOTA_DYNAMIC_group_astro": 0.3, "GROUP_QUOTA_DYNAMIC_group_bio": 0.7}
     pool.configure(POLICY | quotas)
     pool.run("condor_reconfig", "-negotiator")
-    for words in ("group_bio went", "hold-loop", "failing-jobs", "held-jobs"):
-        told(words)
+    told("group_bio went")
     pool.configure_machine("node2", START="TARGET.SubmitterUserPrio > 0")
     told("began: claims-failing")
     pool.shut_down(pool.daemons["startd"][1])
@@ -76,8 +83,10 @@ def play(pool, ap2, service):
     ap2.send_signal(signal.SIGCONT)
     told("began: stalled")
     for schedd in (AP1, AP2):
-        pool.run("condor_rm", "-name", schedd, "-all")
-    wait_for("the queues to empty", lambda: len(ended_jobs(pool)) == 612)
+        pool.run("condor_qedit", "-name", schedd, "-constraint", "true", "Requirements", "false")
+    wait_for(
+        "the last runs", lambda: {ad["JobStatus"] for ad in queued_jobs(pool)} <= {"1", "5"}, 120
+    )
 
 
 def test_the_recording_tells_the_night(pool, tmp_path):
@@ -86,8 +95,8 @@ def test_the_recording_tells_the_night(pool, tmp_path):
         service.shows("ready", 1)
         play(pool, ap2, service)
         cycles = service.scrape()["cycles_total finished"]
-        wait_until(lambda: service.scrape()["cycles_total finished"] > cycles + 1)
-    ads = ended_jobs(pool)
+        wait_until(lambda: service.scrape()["cycles_total finished"] > cycles + 2)
+    ads = [*ended_jobs(pool), *queued_jobs(pool)]
     pool.stop()
 
     cycles = json_of("report", recording)

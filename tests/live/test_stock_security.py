@@ -31,7 +31,8 @@ def test_the_readmes_tasks(secure_pool, tmp_path):
     wait_until(lambda: "bob" in pool.log("NegotiatorLog") and "2" in job_states(pool))
     notes = VERSION != "23"  # only schedds from 25.4 on have such limits
 
-    assert "never-fits" in wait_until(lambda: "WARNING" in (line := said_by("check")) and line)
+    checkup = wait_until(lambda: "never-fits" in (line := said_by("check")) and line)
+    assert checkup.startswith("NEGOTOP OK") and "Users' own troubles: never-fits (bob)" in checkup
     assert "alice" in said_by("report", "--since", "12h")
     assert "no machine in the pool can run it" in (answer := said_by("why", "ap2#1.0"))
     assert "own limits" not in answer + said_by("why", "2.0")

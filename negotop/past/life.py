@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from negotop.classad.classads import Ad, number
 from negotop.model.runs import LATEST, Ending, Moment, Run, Setbacks, Stage
+from negotop.pool.tries import times_held
 
 Count = Annotated[int, Meta(ge=0, lt=LATEST)]
 Amount = Annotated[float, Meta(ge=0, lt=1e15)]
@@ -95,6 +96,12 @@ class Life(Struct, gc=False):
         was_stopped = self.vacatereasoncode == _JOB_REMOVED or bool(self.epochwritedate)
         return stage is Stage.REMOVED and (was_stopped or self.lastjobstatus in _RUNNING)
 
+    def holds(self) -> int:
+        code = self.holdreasoncode or self.lastholdreasoncode
+        is_held_again = self.jobstatus == _HELD and bool(self.lastholdreasoncode)
+        least = min(self.numholds, 1 + is_held_again)
+        return max(least, times_held(self.numholds, self.numshadowstarts, code))
+
     def is_plain(self) -> bool:
         """Whether it has had no hold, and at most one try."""
         was_held = self.numholds or self.lastholdreasoncode or self.lastjobstatus == _HELD
@@ -129,7 +136,7 @@ def setbacks_of(life: Life, stage: Stage, left: int, slots: tuple[str | None, ..
     cut_short = sum(run.seconds for run in runs if run.was_cut_short)
     ends_on_hold = stage is Stage.HELD or (stage is Stage.REMOVED and life.lastjobstatus == _HELD)
     code = _hold_code(life, stage)
-    holds = max(life.numholds, int(bool(code) or ends_on_hold))
+    holds = max(life.holds(), int(bool(code) or ends_on_hold))
     if code == SPOOLING:
         holds, code, ends_on_hold = holds - 1, 0, False
     is_released = stage is Stage.IDLE and life.lastjobstatus == _HELD and holds > 0
@@ -221,7 +228,7 @@ def _earlier_endings(life: Life, stage: Stage, runs: int, last: Run | None) -> l
     endings = chain(
         repeat(Ending.NOT_STARTED, not_started),
         repeat(Ending.EXITED, life.numjobcompletions - has_exited),
-        repeat(Ending.HELD, 0 if is_by_a_person else life.numholds - is_counted),
+        repeat(Ending.HELD, 0 if is_by_a_person else life.holds() - is_counted),
         repeat(Ending.EVICTED),
     )
     return [next(endings) for _ in range(min(runs, _MOST_RUNS))]

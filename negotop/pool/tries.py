@@ -5,6 +5,8 @@ from typing import NamedTuple
 from negotop.classad.classads import Ad, flag, number, optional_number, string
 
 _BY_A_PERSON = (1, 15, 16)  # hold codes: condor_hold, submitted on hold, and spooling
+_BY_A_POLICY = (3, 26)  # the job's own, and the schedd's
+_MOST_RECOUNTS = 2
 
 
 class Tries(NamedTuple):
@@ -28,6 +30,16 @@ class Tries(NamedTuple):
         return max(self.tries - self.starts, holds, exits)
 
 
+def times_held(counted: int, tries: int, code: int) -> int:
+    """The fewest holds that NumHolds can mean.
+
+    While a job that a policy has held is stopping, its shadow may count that hold twice more.
+    """
+    if code not in _BY_A_POLICY:
+        return counted
+    return max(min(counted, tries), counted - _MOST_RECOUNTS * tries)
+
+
 def tries_of(job: Ad) -> Tries | None:
     """None if it has been neither tried nor held."""
     if job.get("numshadowstarts", "0") == job.get("numholds", "0") == "0":
@@ -36,14 +48,15 @@ def tries_of(job: Ad) -> Tries | None:
     by_signal = flag(job, "exitbysignal")
     ending = optional_number(job, "exitsignal" if by_signal else "exitcode")
     last_exit = None if ending is None else int(ending)
+    hold_code = int(number(job, "lastholdreasoncode"))
     return Tries(
         tries=tries,
         starts=int(number(job, "numjobstarts", tries)),
-        holds=int(number(job, "numholds")),
+        holds=times_held(int(number(job, "numholds")), tries, hold_code),
         exits=int(number(job, "numjobcompletions")),
         exit_code=None if by_signal else last_exit,
         exit_signal=last_exit if by_signal else None,
-        hold_code=int(number(job, "lastholdreasoncode")),
+        hold_code=hold_code,
         hold_reason=string(job, "lastholdreason"),
         vacate_code=int(number(job, "vacatereasoncode")),
         vacate_reason=string(job, "vacatereason"),

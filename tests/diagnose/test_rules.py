@@ -129,6 +129,11 @@ def test_few_starts_of_healthy_pools_are_called_overdue(days):
         ("NumShadowStarts = 3; NumJobStarts = 1", "failing", "failed to start twice"),
         ("NumHolds = 2; LastHoldReasonCode = 1", "next-cycle", "ran condor_hold"),
         (
+            "NumShadowStarts = 1; NumHolds = 3; LastHoldReasonCode = 3",
+            "next-cycle",
+            "released once",
+        ),
+        (
             "NumShadowStarts = 4; NumJobStarts = 4; NumJobCompletions = 4; ExitCode = 7",
             "failing",
             "exit code 7",

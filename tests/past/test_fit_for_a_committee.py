@@ -33,6 +33,16 @@ def test_a_job_that_was_once_held_still_waited(tmp_path):
     assert "the time on hold is not known" in " ".join(negotop("usage", pool).stdout.split())
 
 
+@pytest.mark.parametrize(
+    ("tries", "counted", "code", "told"),
+    [(1, 3, 3, "once"), (2, 4, 26, "twice"), (1, 6, 3, "4 times"), (1, 3, 13, "3 times")],
+)
+def test_a_hold_that_the_shadow_counted_again_is_one_hold(tmp_path, tries, counted, code, told):
+    held = {"NumShadowStarts": tries, "NumHolds": counted, "LastHoldReasonCode": code}
+    answer = negotop("why", "1.0", save(tmp_path, [job("ann", 1, 4, 1, queued=0, **held)])).stdout
+    assert f"was held {told}" in " ".join(answer.split())
+
+
 def test_time_on_hold_is_no_wait_once_the_events_date_it(tmp_path):
     pool = save(tmp_path, [job("ann", 1, 4, 1, queued=0, NumHolds=1, LastHoldReasonCode=1)])
     events = [("012", "01", "Job was held."), ("013", "03", "Job was released.")]

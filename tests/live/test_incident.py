@@ -40,6 +40,14 @@ def queued_jobs(pool):
     return [ad for dump in dumps for ad in read_ads(re.sub(r"(?m)^--.*", "", dump))]
 
 
+def machines_used(pool):
+    return {ad["LastRemoteHost"].rpartition("@")[2] for ad in ended_jobs(pool)}
+
+
+def start_no_more(pool, schedd):
+    pool.run("condor_qedit", "-name", schedd, "-constraint", "true", "Requirements", "false")
+
+
 def begin(pool):
     pool.configure(POLICY)
     pool.start_collector()
@@ -58,15 +66,15 @@ def play(pool, ap2, service):
     def told(words):
         wait_until(lambda: service.said(words), seconds=180)
 
-    lost_output = {"should_transfer_files": "yes", "transfer_output_files": "nothing"}
-    submit(pool, "bob", 1, 1, AP1, periodic_release="true", **lost_output, **ASTRO)
+    submit(pool, "bob", 1, 1, AP1, on_exit_hold="true", periodic_release="true", **ASTRO)
     submit(pool, "dave", 1, 1, AP1, executable="/bin/false", max_retries=99, **BIO)
-    submit(pool, "erin", 10, 1, AP1, periodic_hold="true", **BIO)
+    submit(pool, "erin", 10, 1, AP1, periodic_hold="true", requirements="false", **BIO)
     for code in ("hold-loop", "failing-jobs", "held-jobs"):  # on a busy pool they might get no turn
         told(f"began: {code}")
+    start_no_more(pool, AP1)  # or they could keep a machine to themselves
     submit(pool, "alice", 300, 8, AP1, **ASTRO)
     submit(pool, "carol", 300, 8, AP2, **BIO)
-    wait_for("jobs to end", lambda: len(ended_jobs(pool)) >= 10, 120)
+    wait_for("jobs to end on every machine", lambda: len(machines_used(pool)) == 4, 120)
     pool.configure_machine("node1", USER_JOB_WRAPPER="/bin/false")
     told("began: black-hole")
     pool.configure_machine("node1")
@@ -83,7 +91,7 @@ def play(pool, ap2, service):
     ap2.send_signal(signal.SIGCONT)
     told("began: stalled")
     for schedd in (AP1, AP2):
-        pool.run("condor_qedit", "-name", schedd, "-constraint", "true", "Requirements", "false")
+        start_no_more(pool, schedd)
     wait_for(
         "the last runs", lambda: {ad["JobStatus"] for ad in queued_jobs(pool)} <= {"1", "5"}, 120
     )

@@ -19,9 +19,11 @@ def beginning_of(on_time: Sequence[int], every: Sequence[int]) -> int:
     dates = on_time or every
     quarter = len(dates) // 4
     oldest_end = dates[0] if dates[quarter] <= dates[-1 - quarter] else dates[-1]
-    in_step = [date for date in dates if date >= oldest_end - _LATE]
-    is_in_order = len(dates) - len(in_step) <= max(_FEW_LATE, len(dates) * _FEW_LATE / 100)
-    return min(in_step if is_in_order and quarter else dates)
+    late = [date for date in dates if date < oldest_end - _LATE]
+    is_in_order = len(late) <= max(_FEW_LATE, len(dates) * _FEW_LATE / 100)
+    if late and is_in_order and quarter:
+        return min(date for date in dates if date >= oldest_end - _LATE)
+    return min(dates)
 
 
 def joined(periods: Iterable[Period], shortest_gap: float = 1) -> list[Period]:

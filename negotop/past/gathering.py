@@ -1,7 +1,8 @@
 """Makes one history of the jobs from files, schedds, recordings and the queue."""
 
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain, compress, islice
 from math import inf
 from operator import attrgetter
@@ -65,16 +66,17 @@ class Gathering:
             for reason, jobs in self.left_out.items()
         ]
 
-    def add(self, jobs: Iterable[PastJob]) -> list[JobTable]:
-        """A job that is there already counts once. Returns them all, in their order."""
-        jobs, tables = iter(jobs), []
-        while some := list(islice(jobs, _AT_ONCE)):
-            table = JobTable.of(some)
-            tables.append(table)
-            self._latest = max(self._latest, int(table.left.max()))
-            self.samples |= {id(some[each].kind): some[each] for each in table.last_of_each_kind()}
-            self._keep(self._fold(some, table) if self._folds else some)
-        return tables
+    def add(self, jobs: Iterable[PastJob]) -> None:
+        """A job that is there already counts once."""
+        for some in _in_batches(jobs):
+            self._add_batch(some)
+
+    def _add_batch(self, jobs: list[PastJob]) -> JobTable:
+        table = JobTable.of(jobs)
+        self._latest = max(self._latest, int(table.left.max()))
+        self.samples |= {id(jobs[each].kind): jobs[each] for each in table.last_of_each_kind()}
+        self._keep(self._fold(jobs, table) if self._folds else jobs)
+        return table
 
     def _fold(self, jobs: list[PastJob], table: JobTable) -> Iterable[PastJob]:
         """Returns the jobs of which more may be learnt: from a later ad, or from their cluster."""
@@ -93,9 +95,15 @@ class Gathering:
 
     def add_file(self, jobs: Iterable[PastJob]) -> None:
         """In the order of the file. It is taken to go on until the last job of any file."""
-        for schedd, own in JobTable.joined(self.add(jobs)).by_schedd().items():
-            on_time = own.left[~own.by_kind(attrgetter("may_leave_late"), bool)]
-            self.cover(schedd, (coverage.beginning_of(on_time.tolist(), own.left.tolist()), inf))
+        ends: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+        on_time: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+        for some in _in_batches(jobs):
+            for schedd, own in self._add_batch(some).by_schedd().items():
+                may_be_late = own.by_kind(attrgetter("may_leave_late"), bool)
+                ends[schedd].frombytes(own.left.tobytes())
+                on_time[schedd].frombytes(own.left[~may_be_late].tobytes())
+        for schedd in ends:
+            self.cover(schedd, (coverage.beginning_of(on_time[schedd], ends[schedd]), inf))
             self._from_files.add(schedd)
 
     def add_news(self, news: NewRuns) -> None:
@@ -210,6 +218,12 @@ class Gathering:
                 f"there is no history of {listing(without_a_history)}, so only the jobs that are "
                 "still in the queue there are counted"
             )
+
+
+def _in_batches(jobs: Iterable[PastJob]) -> Iterator[list[PastJob]]:
+    jobs = iter(jobs)
+    while some := list(islice(jobs, _AT_ONCE)):
+        yield some
 
 
 def _date_by_clusters(history: JobHistory) -> None:

@@ -37,7 +37,9 @@ class JobTable:
 
     @classmethod
     def joined(cls, tables: Iterable["JobTable"]) -> "JobTable":
-        parts = [cls.of([]), *tables]
+        parts = list(filter(None, tables)) or [cls.of([])]
+        if len(parts) == 1:
+            return parts[0]
         kinds, places = _numbered([kind for part in parts for kind in part._kinds])
         columns = np.hstack([part._columns for part in parts])
         firsts = np.cumsum([0, *(len(part._kinds) for part in parts)])[:-1]

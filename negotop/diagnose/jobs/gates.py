@@ -12,6 +12,7 @@ from negotop.diagnose.jobs.trials import Trials
 from negotop.diagnose.jobs.withholding import Withholding
 from negotop.engine.stop_reasons import JobKey, key_of
 from negotop.match.analysis import BY_ITS_SCHEDD, Analyst, Fit
+from negotop.match.masks import mask_of
 from negotop.model.causes import OF_A_HOLD, OF_A_VERDICT, Cause, Gate
 from negotop.model.codes import Reality
 from negotop.pool.beyond import Beyond, Elsewhere
@@ -34,6 +35,7 @@ class Gates:
         # Of like jobs: their lasting cause, or else the trial that decides it.
         self._judges: dict[Hashable, Cause | Trial] = {}
         self._rivalries: dict[Hashable, Cause] = {}
+        self._long_free_slots: dict[Trial, int] = {}
 
     def cause_of(self, job: Job) -> Cause:
         return self.cause_and_fit(job)[0]
@@ -95,19 +97,27 @@ class Gates:
             return cause
         if trial is usual:
             return Cause.OVERDUE if self.missed_leftovers(job, fit) else cause
-        leftovers = self.rivalry.leftovers(job, fit, trial) if usual.hold_on(job) else []
-        stays_idle = any(name not in usual.match_of for name in leftovers)
-        return Cause.SCHEDD_LIMIT if stays_idle else cause
+        idle = self.rivalry.unmatched(usual) if usual.hold_on(job) else 0
+        return Cause.SCHEDD_LIMIT if self.rivalry.leftover(job, fit, trial, idle) else cause
 
     def missed_leftovers(self, job: Job, fit: Fit) -> str | None:
         """A slot that has had room for a whole cycle, both for it and for the jobs ahead of it."""
         if not self.missed.has_had_a_cycle(job):
             return None
         trial = self.trials.of(job)
-        for name in self.rivalry.leftovers(job, fit, trial):
-            if self.missed.chance_of(job, trial.slots[name], trial) is Chance.MISSED:
-                return name
-        return None
+        long_free = self._long_free(trial) & fit.fits
+        if not long_free or not self.missed.was_on_offer(job, trial):
+            return None
+        return self.rivalry.leftover(job, fit, trial, long_free)
+
+    def _long_free(self, trial: Trial) -> int:
+        """Of the slots that it matched."""
+        if trial not in self._long_free_slots:
+            units = self.analyst.inventory.units.items()
+            matched = ((row, unit.name) for row, unit in units if unit.name in trial.match_of)
+            rows = (row for row, name in matched if self.missed.has_stood_free(trial.slots[name]))
+            self._long_free_slots[trial] = mask_of(rows)
+        return self._long_free_slots[trial]
 
     def lasting_cause(self, job: Job, fit: Fit) -> Cause | None:
         """What no end of a running job would mend."""

@@ -71,12 +71,21 @@ class MissedStarts:
     def chance_of(self, job: Job, slot: Ad, trial: Trial) -> Chance:
         if not self.has_had_a_cycle(job) or number(slot, "enteredcurrentstate") >= self._last_began:
             return Chance.FIRST
-        both_since = max(_free_since(slot) or inf, self._offered_since(job))
-        if both_since >= self.seen_by or job.submitter in self._moving:
-            return Chance.UNKNOWN
-        if is_partitionable(slot) and machine_of(slot) in self._carved:
-            return Chance.UNKNOWN
-        return Chance.UNKNOWN if _may_have_been_limited(job, trial) else Chance.MISSED
+        is_missed = self.has_stood_free(slot) and self.was_on_offer(job, trial)
+        return Chance.MISSED if is_missed else Chance.UNKNOWN
+
+    def has_stood_free(self, slot: Ad) -> bool:
+        """Since before a cycle whose starts would show by now."""
+        if number(slot, "enteredcurrentstate") >= self._last_began:
+            return False
+        is_carved = is_partitionable(slot) and machine_of(slot) in self._carved
+        return (_free_since(slot) or inf) < self.seen_by and not is_carved
+
+    def was_on_offer(self, job: Job, trial: Trial) -> bool:
+        """Since before such a cycle, with nothing known that may have held it back."""
+        if job.submitter in self._moving or self._offered_since(job) >= self.seen_by:
+            return False
+        return not _may_have_been_limited(job, trial)
 
     def _offered_since(self, job: Job) -> float:
         ends = (number(job.ad, name) for name in ("jobcooldownexpiration", "jobmaterializedate"))

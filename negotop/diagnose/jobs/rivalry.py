@@ -13,14 +13,14 @@ class Rivalry:
     def __init__(self, analyst: Analyst) -> None:
         self._analyst = analyst
         self._won: dict[Trial, dict[str | None, int]] = {}
-        self._leftovers: dict[tuple[Fit, Trial], list[str]] = {}
+        self._leftovers: dict[tuple[Fit, Trial, int], str | None] = {}
 
     def cause_of(self, job: Job, fit: Fit, trial: Trial) -> Cause:
         limit = self.limit_on(job, trial)
         if limit:
             return limit
         won = self._units_won(trial)
-        unmatched = fit.fits & won.get(None, 0)
+        unmatched = fit.fits & self.unmatched(trial)
         others_gain = fit.fits != unmatched | (fit.fits & won.get(job.submitter, 0))
         is_passed_over = bool(unmatched) and not trial.story(job).matched
         # With no rival, a share that affords no whole slot is all that can be in the way.
@@ -54,14 +54,19 @@ class Rivalry:
         won = {who: units & fits for who, units in self._units_won(trial).items()}
         return {who: units.bit_count() for who, units in won.items() if units}
 
-    def leftovers(self, job: Job, fit: Fit, trial: Trial) -> list[str]:
-        """The matched slots that still have room for it once the trial's jobs are on them."""
-        if (fit, trial) not in self._leftovers:
-            inventory = self._analyst.inventory
-            matched = fit.fits & inventory.divisible & ~self._units_won(trial).get(None, 0)
+    def unmatched(self, trial: Trial) -> int:
+        return self._units_won(trial).get(None, 0)
+
+    def leftover(self, job: Job, fit: Fit, trial: Trial, among: int) -> str | None:
+        """A matched slot of those that still has room for it once the trial's jobs are on it."""
+        inventory = self._analyst.inventory
+        matched = among & fit.fits & inventory.divisible & ~self.unmatched(trial)
+        alike = (fit, trial, matched)
+        if matched and alike not in self._leftovers:
             names = (inventory.units[row].name for row in members(matched))
-            self._leftovers[fit, trial] = [name for name in names if trial.leaves_room(job, name)]
-        return self._leftovers[fit, trial]
+            with_room = (name for name in names if trial.leaves_room(job, name))
+            self._leftovers[alike] = next(with_room, None)
+        return self._leftovers.get(alike)
 
     def _units_won(self, trial: Trial) -> dict[str | None, int]:
         if trial not in self._won:

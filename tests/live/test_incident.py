@@ -156,7 +156,8 @@ def test_no_kill_loses_or_doubles_a_run(pool, tmp_path):
             time.sleep(chance.uniform(0, 2))
         with serving("--record", recording) as service:  # it must not fall behind the history
             service.shows("ready", 1)
-            wait_until(lambda before=kept: len(stored()[0]) > before)
+            # The lab's 25.14 startd stalls for 3 s at the end of each job.
+            wait_until(lambda before=kept: len(stored()[0]) > before, seconds=180)
             time.sleep(chance.uniform(0, 1.5))
         kills, kept = kills + 2, len(stored()[0])
     times, coverage = stored()

@@ -6,11 +6,10 @@ from enum import Enum, auto
 from operator import attrgetter
 from typing import NamedTuple
 
+from negotop.model.hold_codes import BY_A_PERSON, BY_A_POLICY, OVER_A_LIMIT
 from negotop.model.runs import Ending, PastJob, Run, Stage
-from negotop.past.life import BY_A_PERSON
 
-# Hold codes: the job's own policy, the site's, and using more memory or disk than it asked for.
-_BY_A_POLICY = (3, 26, 34, 46, 47)
+_NOT_THE_MACHINES = (None, *BY_A_PERSON, *BY_A_POLICY, *OVER_A_LIMIT)  # hold codes
 
 
 class Result(Enum):
@@ -67,7 +66,7 @@ def _result_of(run: Run) -> Result:
         return _of_an_exit(run.code)
     if run.ending is Ending.NOT_STARTED:
         return Result.NOT_STARTED
-    is_a_fault = run.ending is Ending.HELD and run.code not in (None, *BY_A_PERSON, *_BY_A_POLICY)
+    is_a_fault = run.ending is Ending.HELD and run.code not in _NOT_THE_MACHINES
     return Result.HELD if is_a_fault else Result.STOPPED
 
 

@@ -7,8 +7,8 @@ from math import inf
 from msgspec.structs import replace
 
 from negotop.classad.classads import number
+from negotop.model.hold_codes import SUBMITTED_ON_HOLD
 from negotop.model.runs import PastJob
-from negotop.past.life import SUBMITTED_ON_HOLD
 from negotop.pool.jobs import FACTORY_LIMITS
 
 

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from negotop.classad.classads import Ad, number
+from negotop.model.hold_codes import NO_FAULT, SPOOLING, SUBMITTED_ON_HOLD
 from negotop.model.runs import LATEST, Ending, Moment, Run, Setbacks, Stage
 from negotop.pool.tries import times_held
 
@@ -17,9 +18,6 @@ Amount = Annotated[float, Meta(ge=0, lt=1e15)]
 _IDLE, _REMOVED, _COMPLETED, _HELD = 1, 3, 4, 5
 _RUNNING = (2, 6, 7)
 _IN_OR_AFTER_A_RUN = (Stage.FINISHED, Stage.EXITED, Stage.RUNNING)
-SUBMITTED_ON_HOLD = 15
-BY_A_PERSON = (1, SUBMITTED_ON_HOLD)  # hold codes
-SPOOLING = 16  # a hold that lasts for seconds
 _LAST_HOLD_CODE = 999  # the codes of other ends of a run are higher
 _JOB_REMOVED = 1023
 _MOST_RUNS = 1000  # the time of more is spread over this many
@@ -223,7 +221,7 @@ def _earlier_endings(life: Life, stage: Stage, runs: int, last: Run | None) -> l
     if life.numjobstarts is not None:
         has_begun = not is_beginning and last_ending is not Ending.NOT_STARTED
         not_started = max(not_started, runs - max(0, life.numjobstarts - has_begun))
-    is_by_a_person = life.lastholdreasoncode in (*BY_A_PERSON, SPOOLING)
+    is_by_a_person = life.lastholdreasoncode in NO_FAULT
     is_counted = last_ending is Ending.HELD and not life.epochwritedate
     endings = chain(
         repeat(Ending.NOT_STARTED, not_started),

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad, flag, number, optional_number, string
+from negotop.model.hold_codes import BY_A_POLICY, NO_FAULT
 
-_BY_A_PERSON = (1, 15, 16)  # hold codes: condor_hold, submitted on hold, and spooling
-_BY_A_POLICY = (3, 26)  # the job's own, and the schedd's
 _MOST_RECOUNTS = 2
 
 
@@ -25,7 +24,7 @@ class Tries(NamedTuple):
     @property
     def failures(self) -> int:
         """An eviction is none, nor is a hold that a person asked for."""
-        holds = 0 if self.hold_code in _BY_A_PERSON else min(self.holds, self.tries)
+        holds = 0 if self.hold_code in NO_FAULT else min(self.holds, self.tries)
         exits = self.exits if self.exit_code or self.exit_signal else 0
         return max(self.tries - self.starts, holds, exits)
 
@@ -35,7 +34,7 @@ def times_held(counted: int, tries: int, code: int) -> int:
 
     While a job that a policy has held is stopping, its shadow may count that hold twice more.
     """
-    if code not in _BY_A_POLICY:
+    if code not in BY_A_POLICY:
         return counted
     return max(min(counted, tries), counted - _MOST_RECOUNTS * tries)
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from negotop.classad.classads import number
 from negotop.model.codes import Code
+from negotop.model.hold_codes import NO_FAULT
 from negotop.model.observed import Symptom
 from negotop.model.runs import Ending, PastJob, Stage
-from negotop.past.life import BY_A_PERSON, SPOOLING
 from negotop.pool.jobs import charged_name
 from negotop.pool.state import Pool
 
@@ -15,7 +15,6 @@ _AGAIN_AND_AGAIN = 3
 _STILL = 900  # seconds since the last time
 _A_PILE = 10  # jobs
 _HELD = "5"
-_NO_FAULT = (*BY_A_PERSON, SPOOLING)
 
 
 def repeated_failures(jobs: Iterable[PastJob], now: int) -> Iterator[Symptom]:
@@ -29,7 +28,7 @@ def repeated_failures(jobs: Iterable[PastJob], now: int) -> Iterator[Symptom]:
             continue
         exits = sum(run.ending is Ending.EXITED for run in setbacks.runs)
         exits += job.stage is Stage.EXITED
-        if setbacks.holds >= _AGAIN_AND_AGAIN and setbacks.hold_code not in _NO_FAULT:
+        if setbacks.holds >= _AGAIN_AND_AGAIN and setbacks.hold_code not in NO_FAULT:
             found[Code.HOLD_LOOP, job.submitter].append((setbacks.holds, setbacks.hold_code, job))
         elif exits >= _AGAIN_AND_AGAIN and job.exit_code:
             found[Code.FAILING_JOBS, job.submitter].append((exits, job.exit_code, job))
@@ -57,7 +56,7 @@ def held_jobs(pool: Pool, recent: Iterable[PastJob]) -> Iterator[Symptom]:
             if past.stage is Stage.HELD and past.setbacks:
                 codes[past.submitter][past.setbacks.hold_code] += 1
     for name, jobs in held.items():
-        faults = Counter({code: n for code, n in codes[name].items() if code not in _NO_FAULT})
+        faults = Counter({code: n for code, n in codes[name].items() if code not in NO_FAULT})
         jobs -= codes[name].total() - faults.total()
         if jobs >= _A_PILE:
             figures: dict[str, float] = {"jobs": jobs}

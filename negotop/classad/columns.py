@@ -17,7 +17,7 @@ def columns_of(ads: Sequence[Ad], names: Iterable[str]) -> ByName:
     return reader_of(ads).read(names)
 
 
-def reader_of(ads: Sequence[Ad]) -> "_Dicts | _Variants":
+def reader_of(ads: Sequence[Ad]) -> "Reader":
     dicts = [ad for ad in ads if type(ad) is not Variant]
     if 2 * len(dicts) < len(ads):
         return _Variants(ads, dicts)
@@ -59,6 +59,9 @@ class _Variants:
         if not others and all(map(eq, _texts(self._dicts, name), repeat(first))):
             return [first] * len(self._own)
         return list(map(_get, self._own, repeat(name), _texts(self._common, name)))
+
+
+Reader = _Dicts | _Variants
 
 
 def _texts(ads: Iterable[Ad], name: str) -> Iterator[str | None]:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from negotop.classad import syntax
 
 ORDERINGS: dict[str, Callable[[float, float], bool]] = {"<": lt, "<=": le, ">": gt, ">=": ge}
-_MOST_DIGITS = 18
+MOST_DIGITS = 18
 
 
-class _Operand(NamedTuple):
+class Operand(NamedTuple):
     """An attribute of MY, or one of TARGET, or else a number."""
 
     my: str = ""
@@ -23,15 +23,15 @@ class Ordering(NamedTuple):
     """Such as `TARGET.Disk >= RequestDisk`, which seldom sees the same two numbers twice."""
 
     holds: Callable[[float, float], bool]
-    left: _Operand
-    right: _Operand
+    left: Operand
+    right: Operand
 
     def between(self, my: Mapping[str, str], target: Mapping[str, str]) -> bool | None:
         """None unless it finds two whole numbers."""
         holds, (left_my, left_target, left), (right_my, right_target, right) = self
         left = my.get(left_my) or target.get(left_target, left)
         right = my.get(right_my) or target.get(right_target, right)
-        are_short = len(left) <= _MOST_DIGITS and len(right) <= _MOST_DIGITS
+        are_short = len(left) <= MOST_DIGITS and len(right) <= MOST_DIGITS
         if are_short and left.isdecimal() and right.isdecimal():
             return holds(int(left), int(right))
         return None
@@ -56,9 +56,9 @@ def conjuncts(text: str) -> tuple[Conjunct, ...]:
     return (Conjunct(text, None, parts[0] if is_a_name else None),)
 
 
-def _operand(text: str) -> _Operand:
+def _operand(text: str) -> Operand:
     reference = syntax.as_reference(text)
     if not reference or reference.name == "currenttime":
-        return _Operand(number=text)
+        return Operand(number=text)
     scope, name = reference
-    return _Operand(my="" if scope == "target" else name, target="" if scope == "my" else name)
+    return Operand(my="" if scope == "target" else name, target="" if scope == "my" else name)

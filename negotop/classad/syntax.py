@@ -207,6 +207,11 @@ def functions(text: str) -> frozenset[str]:
     return frozenset(a.lower() for a, b in pairwise(tokens) if b == "(" and _NAME.fullmatch(a))
 
 
+def may_read_the_clock(texts: Iterable[str | None]) -> bool:
+    """Not by way of the attributes that they name."""
+    return "time" in " ".join(filter(None, texts)).lower()
+
+
 @lru_cache(maxsize=1 << 12)
 def with_fixed_clock(text: str) -> str:
     """time() always reads the real clock, whereas CurrentTime can be set."""

@@ -4,6 +4,7 @@ import gc
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from datetime import datetime
 from functools import partial
 from math import ceil
 from pathlib import Path
@@ -179,10 +180,11 @@ def _search(options: Options) -> None:
 def _report(setup: Setup, cycles: int | None, recorder: Recorder | None) -> None:
     source, summariser = CountedRun(setup, cycles, in_brief=not recorder), Summariser()
     _run(source, summariser.add, recorder)
+    summariser.add_passed(source.passed, datetime.fromtimestamp(setup.begins))
     summary = summariser.summary()
     if setup.history and setup.since is not None and summary.last:
         span = (setup.since, summary.last.timestamp())
-        real = core_hours(setup.history.stints(), span)
+        real = core_hours(setup.history.between(*span).stints(), span)
         error = distance(core_hours(source.stints, span), real)
         if error is not None:
             print(*paragraph(fidelity([error])), "", sep="\n")

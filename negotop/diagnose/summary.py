@@ -1,7 +1,8 @@
 """Adds up any number of cycles for a report, keeping only totals."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
 from operator import attrgetter
 
@@ -10,19 +11,40 @@ from msgspec.structs import replace
 from negotop.diagnose.findings.spans import Spans
 from negotop.diagnose.findings.troubles import Troubles
 from negotop.model.capacity import Capacity
+from negotop.model.causes import Got
 from negotop.model.changes import Change
 from negotop.model.clock import steady
 from negotop.model.codes import Origin, State
 from negotop.model.concluded import Explained, Standing
-from negotop.model.names import ROOT, WHOLE_POOL
-from negotop.model.observed import Cycle, StartsSeen
+from negotop.model.names import ROOT, WHOLE_POOL, group_of
+from negotop.model.observed import Cycle, Start, StartsSeen
 from negotop.model.series import Sample
 from negotop.model.summaries import GroupTotals, SubmitterTotals, Summary
 from negotop.model.usage import UsageRow
 from negotop.moments import epoch_seconds
+from negotop.past.dues import lineage
 from negotop.past.sampling import group_samples, pool_sample
 from negotop.past.sums import Sums, seconds_held
 from negotop.past.usage_from_cycles import recorded_uses
+from negotop.readable import count
+
+_OF_SAMPLES = "the findings, the means and the idle cores are of {}, and --json gives each"
+
+
+@dataclass
+class PassedOver:
+    """The cycles of a simulation of which only the matches and the starts are known."""
+
+    cycles: int = 0
+    matched: Counter[str] = field(default_factory=Counter)
+    started: Counter[str | None] = field(default_factory=Counter)
+
+    def add(self, matched: Iterable[str], starts: Iterable[Start]) -> None:
+        self.cycles += 1
+        for submitter in matched:
+            self.matched[submitter] += 1
+        for start in starts:
+            self.started[start.submitter] += 1
 
 
 class Summariser:
@@ -31,6 +53,7 @@ class Summariser:
         self._first: tuple[float, datetime] | None = None
         self._last: tuple[float, datetime] | None = None
         self._simulated = False
+        self._passed_over = 0  # cycles
         self._matches: int | None = None
         self._rejections: int | None = None
         self._starts: int | None = None
@@ -80,11 +103,36 @@ class Summariser:
             self._changes.append((cycle.start, cycle.changes))
         self._remarks |= dict.fromkeys(cycle.remarks)
 
+    def add_passed(self, passed: PassedOver, first: datetime) -> None:
+        """Once all the other cycles have been added. The `first` of all was at that time."""
+        if not passed.cycles:
+            return
+        seen = count(self._states.total(), "evenly spaced cycle")
+        self._remarks[
+            f"only the matches and the starts are of every cycle; {_OF_SAMPLES.format(seen)}"
+        ] = None
+        self._passed_over = passed.cycles
+        self._first = (steady(first, None), first)
+        self._rejections = None
+        self._matches = _plus(self._matches, passed.matched.total())
+        self._starts = _plus(self._starts, passed.started.total())
+        self._started += passed.started
+        groups = {name.lower(): name for name in self._groups}
+        for name in filter(None, {*passed.matched, *passed.started}):
+            own = [groups[key] for key in lineage(group_of(name, groups)) if key in groups]
+            self._matched.update(dict.fromkeys([name, *own], passed.matched[name]))
+            gone = Standing(
+                name=name, group=None, outcome=Got.NONE_WAITING, waiting=0, waiting_exact=True
+            )
+            self._latest.setdefault(name, gone)
+
     def _add_the_pool(self, cycle: Cycle) -> None:
         """Each cycle's cores stand until the next cycle."""
         if self._with_the_pool:
             start, sample = self._with_the_pool
             seconds = seconds_held(start, cycle.start, cycle.fold, cycle.follows_break)
+            if cycle.origin is Origin.ENGINE and start and cycle.start:  # it has no gaps
+                seconds = (cycle.start - start).total_seconds()
             self._pool_sums.add_samples({WHOLE_POOL: sample}, seconds)
         self._with_the_pool = (cycle.start, pool_sample(cycle)) if cycle.capacity else None
 
@@ -124,7 +172,7 @@ class Summariser:
     def summary(self) -> Summary:
         names = sorted(self._latest, key=lambda name: (-self._matched[name], name))
         return Summary(
-            states=dict(self._states),
+            states=dict(self._states + Counter({State.FINISHED: self._passed_over})),
             first=self._first[1] if self._first else None,
             last=self._last[1] if self._last else None,
             simulated=self._simulated,

@@ -1,9 +1,10 @@
 """The accountant: each submitter's priority, and what each submitter and group is using."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 
-from negotop.model.names import ROOT, group_of
+from negotop.engine.quotas import GroupTree
+from negotop.model.names import ROOT
 from negotop.model.observed import Account
 from negotop.pool.config.settings import Config
 from negotop.pool.priorities import BEST_PRIORITY
@@ -12,14 +13,11 @@ from negotop.pool.priorities import BEST_PRIORITY
 class Accountant:
     """Priorities stand still during a cycle. Usage is live: every match changes it at once."""
 
-    def __init__(
-        self, accounts: Mapping[str, Account], config: Config, groups: Container[str]
-    ) -> None:
+    def __init__(self, accounts: Mapping[str, Account], config: Config, groups: GroupTree) -> None:
         self._known = accounts
         self._config = config
-        self._groups = groups
+        self.group = groups.key_of
         self._accounts: dict[str, Account] = {}
-        self._group_of: dict[str, str] = {}
         self.usage: defaultdict[str, float] = defaultdict(float)
         # By lower-cased name, without subgroups.
         self.group_usage: defaultdict[str, float] = defaultdict(float)
@@ -51,10 +49,10 @@ class Accountant:
             return float("inf")
         return max(0, ceiling - int(self.usage[name]))
 
-    def group(self, name: str) -> str:
-        if name not in self._group_of:
-            self._group_of[name] = group_of(name, self._groups)
-        return self._group_of[name]
+    def open_with(self, usage: Mapping[str, float]) -> None:
+        self.usage.update(usage)
+        for name, weight in usage.items():
+            self.group_usage[self.group(name)] += weight
 
     def charge(self, name: str, weight: float) -> None:
         group = self.group(name)

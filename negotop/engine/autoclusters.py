@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import count, filterfalse
+from itertools import count, filterfalse, repeat
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, string
 from negotop.classad.variants import texts_in
 from negotop.engine import trimming
 from negotop.engine.policy import Policy
+from negotop.match.sieves import AMOUNTS
 from negotop.model import versions
 from negotop.pool.config.settings import Config
 
@@ -100,6 +101,10 @@ def _names(config: Config, knob: str) -> set[str]:
 
 
 _Values = tuple[str | None, ...]
+# Jobs of one kind differ at most in the amounts that follow it: of memory, and of disk.
+Autocluster = tuple[int, tuple[str, ...]]
+_MISSING = "?"
+_ALWAYS_SENT = {"owner", "clusterid", "procid"}
 
 
 class Autoclusters:
@@ -107,23 +112,29 @@ class Autoclusters:
 
     def __init__(self, significant: set[str], looked_up: set[str]) -> None:
         self._significant = tuple(sorted(significant))
-        self._insignificant = looked_up - significant - {"owner", "clusterid", "procid"}
+        self.amounts = tuple(sorted(significant & AMOUNTS))
+        self._others = tuple(sorted(significant - AMOUNTS))
+        self._insignificant = looked_up - significant - _ALWAYS_SENT
+        self.varying = AMOUNTS | (_ALWAYS_SENT - significant)  # what is sent of one kind's jobs
         self._numbers = count()
-        # By the values that have been read of a job: its number, or else the names to read next.
+        # By the values that have been read of a job: its kind, or else the names to read next.
         self._next: dict[_Values, int | tuple[str, ...]] = {}
         self._further: dict[tuple[object, ...], tuple[str, ...]] = {}
 
-    def of(self, job: Ad) -> int:
-        """A number that jobs share if they agree on what is significant, and all it refers to."""
-        seen = names = self._significant
-        values: _Values = ()
+    def of(self, job: Ad) -> Autocluster:
+        """Jobs share it if they agree on what is significant, and on all that that refers to."""
+        amounts = tuple(map(job.get, self.amounts, repeat(_MISSING)))
+        values: _Values = (None,) * len(amounts)
+        if not "".join(amounts).isdecimal():  # an expression is part of its kind
+            values = tuple([None if each.isdecimal() else each for each in amounts])
+        seen, names = self._significant, self._others
         while True:
             values += tuple(map(job.get, names))
             following = self._next.get(values)
             if following is None:
                 following = self._next[values] = self._named_by(values, seen) or next(self._numbers)
             if isinstance(following, int):
-                return following
+                return following, amounts
             names = following
             seen += names
 

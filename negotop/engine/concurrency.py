@@ -1,23 +1,18 @@
 """Concurrency limits: named counters, such as licences, that running jobs use up."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from negotop.classad import syntax
-from negotop.classad.classads import Ad, string
+from negotop.classad.classads import Ad
 from negotop.pool.config import knobs
 from negotop.pool.config.settings import Config
-from negotop.pool.slot_ads import copies
 
 
 def wanted_limits(job: Ad) -> str:
     return job.get("concurrencylimits", "").lower()
-
-
-def holds_limits(slot: Ad) -> bool:
-    return "concurrencylimits" in slot or "preemptingconcurrencylimits" in slot
 
 
 def depends_on_slot(job: Ad) -> bool:
@@ -47,21 +42,20 @@ class Full(NamedTuple):
 
 
 class ConcurrencyLimits:
-    def __init__(self, config: Config, slots: Iterable[Ad]) -> None:
+    def __init__(self, config: Config, held: Iterable[tuple[str, int]]) -> None:
+        """`held` has the limits of claimed slots, each with the number of those."""
         self._config = config
-        self._in_use: Counter[str] = Counter()
+        self._in_use: defaultdict[str, float] = defaultdict(float)
         self._maximums: dict[str, float] = {}
         # The names that have stopped requests since one last got through.
         self.stopped: set[str] = set()
-        for slot in slots:
-            for name in ("concurrencylimits", "preemptingconcurrencylimits"):
-                if name in slot:
-                    self.take(string(slot, name) or "", copies(slot))
+        for limits, slots in held:
+            self.take(limits, slots)
         self._before = self._in_use.copy()
 
     def take(self, limits: str, times: int = 1) -> None:
-        if limits:
-            self._in_use.update({name: each * times for name, each in parse_limits(limits)})
+        for name, amount in parse_limits(limits):
+            self._in_use[name] += amount * times
 
     def allow(self, limits: str) -> bool:
         for name, amount in parse_limits(limits):

@@ -1,26 +1,30 @@
 """USE_GLOBAL_JOB_PRIOS: a submitter ad is listed once for each JobPrio."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from negotop.classad.classads import number
-from negotop.pool.state import Pool
+from negotop.engine.offering import Offering
+from negotop.pool.config.settings import Config
 from negotop.pool.submitters import SubmitterAd
 
 
-def by_job_priority(ads: list[SubmitterAd], pool: Pool) -> list[SubmitterAd]:
+def by_job_priority(
+    ads: list[SubmitterAd], schedds: Mapping[str, Offering], config: Config
+) -> list[SubmitterAd]:
     """With USE_GLOBAL_JOB_PRIOS, a copy of each ad for each JobPrio among its idle jobs."""
-    if not pool.config.flag("USE_GLOBAL_JOB_PRIOS"):
+    if not config.flag("USE_GLOBAL_JOB_PRIOS"):
         return ads
-    return [ad._replace(job_priorities=each) for ad in ads for each in _spans(ad, pool)]
+    return [
+        ad._replace(job_priorities=each) for ad in ads for each in _spans(ad, schedds[ad.schedd])
+    ]
 
 
-def _spans(ad: SubmitterAd, pool: Pool) -> Sequence[range | None]:
+def _spans(ad: SubmitterAd, offering: Offering) -> Sequence[range | None]:
     """The schedd must have the knob too."""
-    schedd = pool.schedds.get(ad.schedd)
-    if "jobprioarray" not in ad.ad and not (schedd and schedd.config.flag("USE_GLOBAL_JOB_PRIOS")):
+    if "jobprioarray" not in ad.ad and not offering.schedd.config.flag("USE_GLOBAL_JOB_PRIOS"):
         return [None]
-    jobs = pool.idle.get((ad.name, ad.schedd), [])
+    jobs = offering.backlogs[ad.name].jobs if ad.name in offering.backlogs else []
     priorities = {int(number(job.ad, "jobprio")) for job in jobs}
     return [range(each, each + 1) for each in sorted(priorities, reverse=True)]
 

@@ -1,23 +1,27 @@
 """Everything that changes during one cycle, and the record of what was decided."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
 from negotop.engine import autoclusters
 from negotop.engine.accountant import Accountant
-from negotop.engine.autoclusters import Autoclusters
+from negotop.engine.autoclusters import Autocluster, Autoclusters
+from negotop.engine.backlog import Backlog
 from negotop.engine.concurrency import ConcurrencyLimits
 from negotop.engine.groundwork import Groundwork
 from negotop.engine.offering import Offering
 from negotop.engine.policy import Policy
+from negotop.engine.prospects import NothingLeft, Prospects
 from negotop.engine.quotas import GroupTree
 from negotop.engine.search import Search
 from negotop.engine.slots import Slots
+from negotop.engine.stock import Stock
 from negotop.model.codes import Rejected
 from negotop.model.names import ROOT
 from negotop.model.observed import Match, Rejection, Turn
-from negotop.pool.jobs import Job, in_batches
+from negotop.pool.jobs import Job
 from negotop.pool.state import Pool
 
 _HOLDERS_USAGE = ("remoteuserresourcesinuse", "remotegroupresourcesinuse")
@@ -31,62 +35,68 @@ class Assignment(NamedTuple):
     evicts: tuple[str, ...]
 
 
-class _Waiting(NamedTuple):
-    """The jobs of one queue."""
+class Waiting(NamedTuple):
+    """A pool's idle jobs, by schedd."""
 
-    batches: list[list[Job]]
-    names: set[str]  # of their attributes
-    clustered: list[Ad]  # those that their schedd has put in an autocluster
+    backlogs: Mapping[str, Mapping[str, Backlog]]  # and by submitter; none is empty
+    autoclusters: Mapping[str, Autoclusters]
 
 
-def _sorted_out(jobs: list[Job]) -> _Waiting:
-    batches = list(in_batches(jobs))
-    ads = [batch[0].ad for batch in batches]
-    names: set[str] = set().union(*ads)
-    clustered = (
-        [ad for ad in ads if "autoclusterattrs" in ad] if "autoclusterattrs" in names else []
-    )
-    return _Waiting(batches, names, clustered)
+def autoclusters_for(
+    backlogs: Mapping[str, Mapping[str, Backlog]],
+    visible: Sequence[Ad],
+    job_names: set[str],
+    pool: Pool,
+    groundwork: Groundwork,
+) -> dict[str, Autoclusters]:
+    """How each schedd sorts its jobs, given what those slots and the policy look up."""
+    arguments = (visible, Policy.of(pool.config), job_names.copy())
+    looked_up = groundwork.call("names", autoclusters.names_looked_up, *arguments)
+    asked = autoclusters.asked_for(looked_up, pool.config)
+    found = {}
+    for name, schedd in pool.schedds.items():
+        before = autoclusters.asked_before(
+            ad for each in backlogs[name].values() for ad in each.clustered
+        )
+        significant = autoclusters.significant_on(schedd.config, asked | before) & job_names
+        found[name] = groundwork.call(("schedd", name), Autoclusters, significant, looked_up)
+    return found
 
 
 class Negotiation:
-    def __init__(self, pool: Pool, groundwork: Groundwork) -> None:
-        self.policy = Policy.of(pool.config)
-        self.groups = GroupTree(pool.config)
-        self.accountant = Accountant(pool.accounts, pool.config, self.groups.named)
-        self.slots = Slots(pool, self.policy, self.accountant, self.groups, groundwork)
-        self.concurrency = ConcurrencyLimits(pool.config, self.slots.stock.holding_limits)
-        self.search = Search(self.slots, self.policy, self.concurrency)
-        self.schedds = self._offerings(pool, groundwork)
-        references = (each for text in self.policy.expressions for each in syntax.references(text))
-        self._watches_holders = any(name in _HOLDERS_USAGE for _, name in references)
+    def __init__(self, pool: Pool, stock: Stock, waiting: Waiting, groundwork: Groundwork) -> None:
+        """The pool's own slots and jobs are not looked at."""
+        self.policy = policy = Policy.of(pool.config)
+        self.groups = groundwork.call("groups", GroupTree, pool.config)
+        self.groups.divide(stock.totals.quota_total)
+        self.accountant = Accountant(pool.accounts, pool.config, self.groups)
+        self.accountant.open_with(stock.totals.usage)
+        self.slots = Slots(stock, pool.now, policy, self.accountant, self.groups, groundwork)
+        self.concurrency = ConcurrencyLimits(pool.config, stock.totals.limits)
+        self.search = Search(self.slots, policy, self.concurrency)
+        self.schedds = {
+            name: Offering(
+                schedd,
+                waiting.backlogs[name],
+                waiting.autoclusters[name],
+                policy.job_constraint,
+                pool.now,
+            )
+            for name, schedd in pool.schedds.items()
+        }
+        self.prospects: Prospects | None = None  # if only the matches are wanted
+        self.may_end_early = False  # the same, and nothing but them lasts
+        self._watches_holders = not policy.named.isdisjoint(_HOLDERS_USAGE)
 
         self.turns: list[Turn] = []
         self.matches: list[Match] = []
         self.rejections: list[Rejection] = []
-        self.last_rejection: dict[tuple[str, str, int], Rejected] = {}  # by queue and autocluster
+        self.last_rejection: dict[tuple[str, str, Autocluster], Rejected] = {}  # by queue too
         self.assignments: list[Assignment] = []
 
-    def _offerings(self, pool: Pool, groundwork: Groundwork) -> dict[str, Offering]:
-        call = groundwork.call
-        queues = {
-            queue: call(("jobs", queue), _sorted_out, jobs) for queue, jobs in pool.idle.items()
-        }
-        job_names: set[str] = set().union(*(each.names for each in queues.values()))
-        arguments = (self.slots.stock.visible, self.policy, job_names)
-        looked_up = call("names", autoclusters.names_looked_up, *arguments)
-        asked = autoclusters.asked_for(looked_up, pool.config)
-
-        offerings = {}
-        for name, schedd in pool.schedds.items():
-            own = (each for (_, where), each in queues.items() if where == name)
-            before = autoclusters.asked_before(ad for each in own for ad in each.clustered)
-            significant = autoclusters.significant_on(schedd.config, asked | before) & job_names
-            kinds = call(("schedd", name), Autoclusters, significant, looked_up)
-            offerings[name] = Offering(schedd, kinds, self.policy.job_constraint, pool.now)
-        for (submitter, name), each in queues.items():
-            offerings[name].enqueue(submitter, each.batches, groundwork)
-        return offerings
+    def end_if_nothing_is_left(self) -> None:
+        if self.may_end_early and self.prospects and self.prospects.are_over:
+            raise NothingLeft
 
     def about_submitter(self, name: str, serving: str | None) -> Ad:
         """What the negotiator adds to a request, for policy expressions to use."""

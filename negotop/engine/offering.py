@@ -1,13 +1,14 @@
 """One schedd's side of a cycle: what it offers, and what it does with its matches."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from math import inf
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad
-from negotop.engine.autoclusters import Autoclusters
-from negotop.engine.groundwork import Groundwork
-from negotop.engine.requests import Queue, Request, runs_of
+from negotop.engine.autoclusters import Autocluster, Autoclusters
+from negotop.engine.backlog import Backlog
+from negotop.engine.requests import Queue, Request
 from negotop.model.codes import Hold
 from negotop.model.observed import Withheld
 from negotop.pool.holds import is_left_out
@@ -21,22 +22,23 @@ class KeptBack(NamedTuple):
     """Requests, or parts of them, that one limit cut off."""
 
     hold: Hold
-    requests: list[Request]
-
-
-class Offer(NamedTuple):
-    requests: list[Request]
-    kept_back: list[KeptBack]
+    requests: Iterable[Request]
 
 
 class Offering:
     def __init__(
-        self, schedd: Schedd, autoclusters: Autoclusters, constraint: str | None, now: int
+        self,
+        schedd: Schedd,
+        backlogs: Mapping[str, Backlog],
+        autoclusters: Autoclusters,
+        constraint: str | None,
+        now: int,
     ) -> None:
-        """`constraint` is the negotiator's NEGOTIATOR_JOB_CONSTRAINT."""
+        """`backlogs` are by submitter. `constraint` is the negotiator's NEGOTIATOR_JOB_CONSTRAINT."""
         self.schedd = schedd
-        self.queues: dict[str, Queue] = {}
-        self._autoclusters = autoclusters
+        self.backlogs = backlogs
+        self.autoclusters = autoclusters
+        self._queues: dict[str, Queue] = {}
         self._constraint = constraint
         self._now = now
         self._policy = ScheddPolicy(schedd, schedd.load)
@@ -44,81 +46,102 @@ class Offering:
         self._per_turn = self._policy.offers_per_turn()
         self._room = self._policy.most_running - schedd.load.running
         self._room_when_asked = self._room
-        self._uploading: dict[str, int] = {}
-        self._untried: dict[str, tuple[list[KeptBack], set[int]]] = {}
+        self._untried: dict[str, tuple[list[KeptBack], set[Autocluster]]] = {}
 
-    def enqueue(self, submitter: str, batches: list[list[Job]], groundwork: Groundwork) -> None:
-        queue = (submitter, self.schedd.name)
-        numbers = groundwork.call(("autoclusters", queue), _numbered, self._autoclusters, batches)
-        holds = [self._policy.hold_on(jobs[0], self._now) for jobs in batches]
-        for place, jobs in enumerate(batches if self._constraint else ()):
-            if not holds[place] and is_left_out(jobs[0], self._constraint, self._now):
-                holds[place] = Hold.JOB_CONSTRAINT
-        runs = groundwork.call(("runs", queue), runs_of, batches, numbers, holds)
-        self.queues[submitter] = Queue(runs, self._policy.offers_singly)
-        uploading = self.schedd.load.uploading
-        users = {user_of(jobs[0].ad) for jobs in batches} if uploading else ()
-        self._uploading[submitter] = sum(uploading[user] for user in users)
+    def queue(self, submitter: str) -> Queue:
+        if submitter not in self._queues:
+            backlog = self.backlogs[submitter]
+            runs = backlog.runs(
+                self.autoclusters, self._hold_on if self._may_hold(backlog) else None
+            )
+            singly = self._policy.offers_singly or backlog.jobs[0].parallel
+            self._queues[submitter] = Queue(runs, singly)
+        return self._queues[submitter]
+
+    def _may_hold(self, backlog: Backlog) -> bool:
+        return bool(self._constraint) or self._policy.may_hold(backlog.names)
+
+    def _hold_on(self, job: Job) -> Hold | None:
+        hold = self._policy.hold_on(job, self._now)
+        if not hold and is_left_out(job, self._constraint, self._now):
+            return Hold.JOB_CONSTRAINT
+        return hold
+
+    def smallest(self, submitter: str) -> list[Ad]:
+        """Of each kind that it may offer in its next turn, an ad that asks for the least."""
+        backlog, queue = self.backlogs[submitter], self._queues.get(submitter)
+        first = self._per_turn + (0 if queue is None else queue.taken)
+        if self._may_hold(backlog) or backlog.jobs[0].parallel:
+            first = inf
+        return backlog.smallest(self.autoclusters, first)
 
     def be_asked(self) -> None:
         """It counts its room now, although the requests may be matched much later."""
         self._room_when_asked = self._room
 
-    def offer(self, ad: SubmitterAd) -> Offer:
-        queue = self.queues.get(ad.name)
-        requests = queue.requests(ad) if queue is not None else []
-        if not requests or requests[0].job.parallel:
-            return Offer(requests, [])
+    def offer(self, ad: SubmitterAd, kept_back: list[KeptBack]) -> Iterator[Request]:
+        """One turn's requests. Once all are through, `kept_back` has what a limit cut off."""
+        if ad.name not in self.backlogs:
+            return
+        requests = self.queue(ad.name).requests(ad.job_priorities)
+        if self.backlogs[ad.name].jobs[0].parallel:
+            yield from requests
+            return
         hold, left = self._most_offers(ad.name)
-        offer = Offer([], [])
         has_own_limits = bool(self.schedd.user_limits)
-        if not has_own_limits and left >= sum(request.count for request in requests):
-            return Offer(requests, [])
-        for place, request in enumerate(requests):
+        for request in requests:
             if not left and not has_own_limits:
-                offer.kept_back.append(KeptBack(hold, requests[place:]))
-                break
+                kept_back.append(KeptBack(hold, chain([request], requests)))
+                return
             users_room = self._policy.room_for_user(request.job.ad) if has_own_limits else inf
             count = int(min(request.count, left, users_room))
             if count < request.count:
-                rest = Request(request.job, request.autocluster, request.count - count)
                 why = Hold.USER_LIMIT if users_room < left else hold
-                offer.kept_back.append(KeptBack(why, [rest]))
-                request = Request(request.job, request.autocluster, count)
+                kept_back.append(KeptBack(why, [request.of(request.count - count)]))
+                request = request.of(count)
             if count:
-                offer.requests.append(request)
+                yield request
             left -= count
-        return offer
+
+    def _uploading(self, submitter: str) -> int:
+        uploading = self.schedd.load.uploading
+        users = {user_of(job.ad) for job in self.backlogs[submitter].jobs} if uploading else ()
+        return sum(uploading[user] for user in users)
 
     def _most_offers(self, submitter: str) -> tuple[Hold, float]:
         if self._is_curbed:
             return Hold.CURBED, 0
-        per_turn = self._per_turn - self._uploading[submitter]
+        per_turn = self._per_turn - self._uploading(submitter)
         if per_turn < self._room_when_asked:
             return Hold.OFFERS_PER_TURN, max(0, per_turn)
         return Hold.MAX_JOBS_RUNNING, max(0, self._room_when_asked)
 
     def request_ad(self, job: Job) -> Ad:
-        return self._autoclusters.as_sent(self._policy.request_ad(job))
+        return self.autoclusters.as_sent(self._policy.request_ad(job))
 
     def take(self, request: Request, fits: Callable[[Ad], bool]) -> Job | None:
         """The job that it will run on a matched slot. With no room, it lets the match go."""
         if self._room <= 0:
             return None
-        queue = self.queues[request.job.submitter]
+        queue = self._queues[request.job.submitter]
         job = queue.take(request, lambda other: fits(self._policy.request_ad(other)))
         if job and not job.parallel:
             self._room -= 1
         return job
 
-    def note_untried(self, submitter: str, kept_back: list[KeptBack], rejected: set[int]) -> None:
+    def note_untried(
+        self, submitter: str, kept_back: list[KeptBack], rejected: set[Autocluster]
+    ) -> None:
         """What a limit kept back in its latest turn, and the autoclusters that failed in it."""
         self._untried[submitter] = kept_back, rejected
 
-    def _never_tried(self, submitter: str) -> Iterator[KeptBack]:
+    def _never_tried(self, submitter: str) -> list[KeptBack]:
         kept_back, rejected = self._untried.get(submitter, ([], set()))
-        for hold, requests in kept_back:
-            yield KeptBack(hold, [each for each in requests if each.autocluster not in rejected])
+        kept_back[:] = [  # the requests may come only once
+            KeptBack(hold, [each for each in requests if each.autocluster not in rejected])
+            for hold, requests in kept_back
+        ]
+        return kept_back
 
     @property
     def _stop(self) -> Hold | None:
@@ -127,17 +150,17 @@ class Offering:
             return Hold.MAX_JOBS_RUNNING
         return Hold.CURBED if self._is_curbed else None
 
-    def left_waiting(self, submitter: str) -> Iterator[tuple[list[Job], int, Hold | None]]:
+    def left_waiting(self, submitter: str) -> Iterator[tuple[list[Job], Autocluster, Hold | None]]:
         """Like jobs with their autocluster, and what kept them from being tried, if anything."""
         kept_back, stop = self._never_tried(submitter), self._stop
         untried = {each.autocluster: hold for hold, requests in kept_back for each in requests}
-        for run in self.queues[submitter]:
+        for run in self.queue(submitter):
             hold = run.hold or stop or untried.get(run.autocluster)
-            yield run.jobs[run.taken :], run.autocluster, hold
+            yield run.jobs, run.autocluster, hold
 
     def withheld(self, submitter: str) -> Iterator[Withheld]:
         """Of the jobs that still wait, those that the negotiator never got to try."""
-        counts = self.queues[submitter].by_hold()
+        counts = self.queue(submitter).by_hold()
         free_to_go = counts.pop(None, 0)
         if free_to_go and self._stop:
             counts[self._stop] = free_to_go
@@ -161,7 +184,3 @@ class Offering:
                     limit=None if limit == inf else limit,
                     assumed=each is Hold.OFFERS_PER_TURN and not self.schedd.knobs_are_known,
                 )
-
-
-def _numbered(autoclusters: Autoclusters, batches: list[list[Job]]) -> list[int]:
-    return [autoclusters.of(jobs[0].ad) for jobs in batches]

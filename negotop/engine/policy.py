@@ -1,7 +1,9 @@
 """The negotiator's configuration, checked once and put in the engine's terms."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
+from negotop.classad import syntax
 from negotop.model import versions
 from negotop.pool.config.settings import Config
 
@@ -26,9 +28,10 @@ class Policy:
     victims_keep_usage: bool
     shows_holders_floor: bool
 
-    @classmethod
-    def of(cls, config: Config) -> "Policy":
-        return cls(
+    @staticmethod
+    @lru_cache(maxsize=8)
+    def of(config: Config) -> "Policy":
+        return Policy(
             preemption=config.flag("NEGOTIATOR_CONSIDER_PREEMPTION"),
             early_preemption=config.flag("NEGOTIATOR_CONSIDER_EARLY_PREEMPTION"),
             pslot_preemption=config.flag("ALLOW_PSLOT_PREEMPTION"),
@@ -47,6 +50,11 @@ class Policy:
             victims_keep_usage=config.version >= versions.VICTIMS_KEEP_USAGE,
             shows_holders_floor=config.version >= versions.HOLDERS_FLOOR,
         )
+
+    @cached_property
+    def named(self) -> set[str]:
+        """The attributes that its expressions name."""
+        return {name for _, name in syntax.references_in(self.expressions)}
 
     @property
     def expressions(self) -> list[str]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from negotop import limits
-from negotop.model.names import ROOT
+from negotop.model.names import ROOT, group_of
 from negotop.pool.config.settings import Config
 
 
@@ -75,8 +76,14 @@ class GroupTree:
         for node in self.nodes:
             self.nodes.extend(node.children)
         self.active = len(self.nodes) > 1
+        # The lower-cased name of a submitter's group.
+        self.key_of = cache(partial(group_of, groups=self.named))
 
     def divide(self, total: float) -> None:
+        """All that a cycle has left in the nodes is set anew."""
+        for node in self.nodes:
+            node.subtree_quota = node.quota = 0.0
+            node.rescaled = None
         self._divide(self.root, total)
 
     def _divide(self, node: Node, total: float) -> None:

@@ -16,7 +16,7 @@ from negotop.match.table import SlotTable
 LOWEST = -3.4028234663852886e38
 _JOB_RANK = "MY.Rank"
 _SINGLE = struct.Struct("f")
-_FEW = 32
+_FEW = 8  # slots are ranked in about the time that it takes to begin
 _ORDERINGS_KEPT = 32
 
 _Ranks = tuple[float, float, float]

@@ -1,16 +1,16 @@
 """Requests: how a schedd offers one submitter's idle jobs to the negotiator."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
 from negotop.classad.classads import number
+from negotop.engine.autoclusters import Autocluster
+from negotop.engine.backlog import Run, Runs
 from negotop.engine.concurrency import wanted_limits
 from negotop.model.codes import Hold
 from negotop.pool.jobs import Job
-from negotop.pool.submitters import SubmitterAd
 
 # Such jobs are left out before the requests are formed, so those on either side can be one request.
 _UNLISTED = (Hold.COOL_DOWN, Hold.JOB_CONSTRAINT)
@@ -19,115 +19,92 @@ _CAN_RUN = (None, Hold.JOB_CONSTRAINT)
 
 
 class Request(Struct, frozen=True, gc=False):
-    """A run of consecutive jobs of one autocluster, all logged under the first."""
+    """Consecutive jobs of one autocluster, all logged under the first."""
 
     job: Job
-    autocluster: int
+    autocluster: Autocluster
     count: int
+    run: Run  # that the first is in
 
-
-class Run(Struct, frozen=True, gc=False):
-    """Neighbours in a queue that agree on their autocluster, their hold and their priority."""
-
-    autocluster: int
-    hold: Hold | None
-    jobs: list[Job]  # never changed, since cycles share it
-    taken: int = 0  # so many of the first have their match
-
-    @property
-    def first(self) -> Job:
-        return self.jobs[self.taken]
-
-    @property
-    def count(self) -> int:
-        return len(self.jobs) - self.taken
-
-
-def runs_of(
-    batches: Sequence[list[Job]], autoclusters: Sequence[int], holds: Sequence[Hold | None]
-) -> list[Run]:
-    """Of one queue's batches, each with its autocluster and its hold."""
-    runs: list[Run] = []
-    last = None
-    is_parallel = batches[0][0].parallel
-    for alike, autocluster, hold in zip(batches, autoclusters, holds, strict=True):
-        kind = (autocluster, hold, alike[0].ad.get("jobprio"))
-        # A parallel job is in no batch, and asks for a slot for each of its nodes.
-        jobs = alike * alike[0].nodes if is_parallel else alike
-        if kind == last:
-            runs[-1].jobs.extend(jobs)
-        else:
-            runs.append(Run(autocluster, hold, jobs.copy()))
-            last = kind
-    return runs
+    def of(self, count: int) -> "Request":
+        return Request(self.job, self.autocluster, count, self.run)
 
 
 class Queue:
-    """One submitter's unmatched jobs on one schedd, in the order that they are offered."""
+    """One submitter's unmatched jobs on one schedd in one cycle, in the order of their offer."""
 
-    def __init__(self, runs: list[Run], singly: bool) -> None:
+    def __init__(self, runs: Runs, singly: bool) -> None:
         """`singly`: each job is a request of its own."""
-        self._runs = runs.copy()
-        self._singly = singly or runs[0].first.parallel
-        self._requests: dict[range | None, list[Request]] = {}  # until a job is taken
-
-    def __len__(self) -> int:
-        return sum([len(run.jobs) - run.taken for run in self._runs])
+        self._runs = runs
+        self._singly = singly
+        self._taken: dict[Run, int] = {}  # so many of its first have their match
+        self.taken = 0
 
     def __iter__(self) -> Iterator[Run]:
-        return iter(self._runs)
+        for run in self._runs:
+            taken = self._taken.get(run)
+            if not taken:
+                yield run
+            elif taken < len(run.jobs):
+                yield Run(run.autocluster, run.hold, run.jobs[taken:])
+
+    def __len__(self) -> int:
+        return sum([len(run.jobs) for run in self._runs]) - self.taken
 
     def by_hold(self) -> Counter[Hold | None]:
         counts: Counter[Hold | None] = Counter()
-        for run in filter(attrgetter("hold"), self._runs):
-            counts[run.hold] += run.count
-        counts[None] = len(self) - counts.total()
-        return +counts
+        for run in self:
+            counts[run.hold] += len(run.jobs)
+        return counts
 
-    def requests(self, ad: SubmitterAd) -> list[Request]:
-        """Jobs that were rejected in one spin come again in the next."""
-        if ad.job_priorities not in self._requests:
-            self._requests[ad.job_priorities] = self._requests_within(ad.job_priorities)
-        return self._requests[ad.job_priorities]
+    def requests(self, priorities: range | None) -> Iterator[Request]:
+        """As it is now. Jobs that were rejected in one spin come again in the next."""
+        return self._requests(priorities, self._taken.copy())
 
-    def _requests_within(self, priorities: range | None) -> list[Request]:
-        runs = self._runs
-        if priorities is not None:
-            runs = [run for run in runs if int(number(run.first.ad, "jobprio")) in priorities]
-        requests: list[Request] = []
-        last = None  # the autocluster of a request that may yet grow
-        for run in runs:
-            if run.hold:
-                last = last if run.hold in _UNLISTED else None
-            elif self._singly:
-                requests += [Request(job, run.autocluster, 1) for job in run.jobs[run.taken :]]
-            elif last == run.autocluster:
-                requests[-1] = Request(requests[-1].job, last, requests[-1].count + run.count)
-            else:
-                last = run.autocluster
-                requests.append(Request(run.jobs[run.taken], last, len(run.jobs) - run.taken))
-        return requests
+    def _requests(self, priorities: range | None, taken: dict[Run, int]) -> Iterator[Request]:
+        growing: Request | None = None
+        for run in self._runs:
+            first = taken.get(run, 0)
+            count = len(run.jobs) - first
+            if not count or run.hold in _UNLISTED:
+                continue
+            job = run.jobs[first]
+            if priorities is not None and int(number(job.ad, "jobprio")) not in priorities:
+                continue
+            if growing and not run.hold and growing.autocluster == run.autocluster:
+                growing = growing.of(growing.count + count)
+                continue
+            if growing:
+                yield growing
+            growing = None
+            if self._singly and not run.hold:
+                yield from (Request(each, run.autocluster, 1, run) for each in run.jobs[first:])
+            elif not run.hold:
+                growing = Request(job, run.autocluster, count, run)
+        if growing:
+            yield growing
 
     def take(self, request: Request, fits: Callable[[Job], bool]) -> Job | None:
         """The job that a match uses up: the request's first if idle, else the first to fit."""
-        for place, run in enumerate(self._runs):
-            if run.jobs[run.taken] is request.job:
-                return self._take_from(place)
+        if self._first_in(request.run) is request.job:
+            return self._take_from(request.run)
         limits = wanted_limits(request.job.ad)
-        for place, run in enumerate(self._runs):
-            if run.hold not in _CAN_RUN:
+        for run in self._runs:
+            job = self._first_in(run)
+            if not job or run.hold not in _CAN_RUN:
                 continue
             if run.autocluster == request.autocluster:
-                return self._take_from(place)
-            if wanted_limits(run.first.ad) == limits and fits(run.first):
-                return self._take_from(place)
+                return self._take_from(run)
+            if wanted_limits(job.ad) == limits and fits(job):
+                return self._take_from(run)
         return None
 
-    def _take_from(self, place: int) -> Job:
-        run = self._runs[place]
-        if run.count == 1:
-            del self._runs[place]
-        else:
-            self._runs[place] = Run(run.autocluster, run.hold, run.jobs, run.taken + 1)
-        self._requests.clear()
-        return run.first
+    def _first_in(self, run: Run) -> Job | None:
+        taken = self._taken.get(run, 0)
+        return run.jobs[taken] if taken < len(run.jobs) else None
+
+    def _take_from(self, run: Run) -> Job:
+        taken = self._taken.get(run, 0)
+        self._taken[run] = taken + 1
+        self.taken += 1
+        return run.jobs[taken]

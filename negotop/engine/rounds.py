@@ -48,12 +48,12 @@ class Rounds:
         self._usage = self._live_usage()  # as at the start of the round
         self._records = {node: self._record(node) for node in nodes}
 
-    def run(self) -> tuple[Group, ...]:
+    def run(self) -> None:
         root, nodes = self._tree.root, self._tree.nodes
         for number in range(self._most_rounds):
             allocate(root, self._demand, whole_slots=not self._state.policy.use_weights)
             if root.autoregroup:
-                root.quota = root.allocated = self._state.slots.stock.quota_total
+                root.quota = root.allocated = self._state.slots.stock.totals.quota_total
             if number == 0:
                 for node in nodes:
                     self._note(node, allocated=node.allocated, passed_over=node.allocated <= 0)
@@ -66,6 +66,9 @@ class Rounds:
             used = sum(min(usage[node], node.allocated) for node in nodes)
             if used >= sum(node.allocated for node in nodes):
                 break
+
+    def groups(self) -> tuple[Group, ...]:
+        nodes = self._tree.nodes
         return tuple(replace(self._records[node], final_usage=self._usage[node]) for node in nodes)
 
     def rotation(self, now: int) -> Rotation:

@@ -58,10 +58,7 @@ class Search:
         # Partitionable slots with evicted room added, while the list lasts.
         self._enlarged: dict[int, Ad] = {}
         self._open_to: dict[str, int] = {}
-        ads = slots.table.slots
-        self._carved = mask_of(
-            n for n in members(slots.stock.partitionable) if consumption.has_policy(ads[n])
-        )
+        self._carved = slots.stock.carved
         self._dynamic = (
             DynamicSlots(slots, policy) if policy.pslot_preemption and policy.preemption else None
         )
@@ -69,7 +66,7 @@ class Search:
         if policy.pslot_preemption:  # dynamic slots are then reached through their parents alone
             self._hidden = mask_of(
                 n
-                for n, ad in enumerate(ads)
+                for n, ad in enumerate(slots.table.slots)
                 if is_dynamic(ad) and flag(ad, "pslotrollupinformation")
             )
 
@@ -81,6 +78,17 @@ class Search:
         if is_by_job or self._carved or self._dynamic:
             return False
         return not table.where(_PREFERS_JOB, _SLOT, {}, self._slots.stock.held)
+
+    def must_fail(self, slots: int, budget: Budget, is_limited: bool) -> bool:
+        """Whether requests that fit at most these free slots can change nothing in this turn.
+
+        `is_limited`: one has been refused a slot for its weight already.
+        """
+        if not slots or (budget.rank_only and self._rank_wins_nothing):
+            return True
+        if not is_limited or self._carved:
+            return False
+        return not slots & self._slots.within(budget.used_free, budget.free_limit)
 
     def forget(self) -> None:
         self._list = None

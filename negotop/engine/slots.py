@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import accumulate
 
 from negotop.classad import syntax
@@ -13,54 +12,54 @@ from negotop.engine.policy import Policy
 from negotop.engine.quotas import GroupTree
 from negotop.engine.ranks import single
 from negotop.engine.stock import Stock
-from negotop.match.masks import masks_by, members
 from negotop.match.table import SlotTable
 from negotop.pool.schedds import Schedd
-from negotop.pool.state import Pool
 
 LIVE_USAGE = "negotop_usage_"
 _Columns = dict[str, list[str | None]]
 
 
 class Slots:
-    """Slot n is bit n of every mask here. Slots that no job could be given are not numbered."""
+    """Slot n is bit n of every mask here."""
 
     def __init__(
         self,
-        pool: Pool,
+        stock: Stock,
+        now: int,
         policy: Policy,
         accountant: Accountant,
         groups: GroupTree,
         groundwork: Groundwork,
     ) -> None:
         self._policy = policy
-        stock = groundwork.call("stock", Stock, pool.slots, pool.config, pool.now)
         self.stock = stock
-        groups.divide(stock.quota_total)  # held slots are told their holder's quota
-        for user, weight in stock.charges:
-            accountant.charge(user, weight)
-
-        ads = stock.offered
         self._live_usage: dict[str, tuple[bool, str]] = {}
-        columns = _standing_in(ads, "negotiatorrequirements", "requirements")
-        if policy.preemption:
-            columns |= _standing_in(ads, "preemptingrank", "currentrank")
-            columns |= self._about_holders(accountant, groups)
-        self.table = groundwork.call("table", SlotTable, ads, pool.now, columns)
-        self.available = self.table.everyone
+        self.table: SlotTable = stock.table or groundwork.call(
+            "table", SlotTable, stock.rows, now, self._added(accountant, groups)
+        )
+        self.available = stock.offered
         # The table keeps the originals, so these are matched one by one.
         self.altered: dict[int, Ad] = {}
-        held_by = groundwork.call("holders", masks_by, stock.holders)
-        self._held_by_others = {name: stock.held ^ own for name, own in held_by.items() if name}
-        weighing = groundwork.call("weights", masks_by, stock.weights)
-        self._distinct_weights = sorted(weighing)
-        self._up_to_weight = [0, *accumulate(map(weighing.__getitem__, self._distinct_weights))]
+        self._distinct_weights = sorted(stock.by_weight)
+        self._up_to_weight = [
+            0,
+            *accumulate(map(stock.by_weight.__getitem__, self._distinct_weights)),
+        ]
+
+    def _added(self, accountant: Accountant, groups: GroupTree) -> _Columns:
+        """What the negotiator adds to the slots' ads."""
+        ads = self.stock.rows
+        columns = _standing_in(ads, "negotiatorrequirements", "requirements")
+        if self._policy.preemption:
+            columns |= _standing_in(ads, "preemptingrank", "currentrank")
+            columns |= self._about_holders(accountant, groups)
+        return columns
 
     def ad(self, slot: int) -> Ad:
         return self.altered.get(slot) or self.table.ad(slot)
 
     def held_by_others(self, name: str) -> int:
-        return self._held_by_others.get(name, self.stock.held)
+        return self.stock.held ^ self.stock.by_holder.get(name, 0)
 
     def within(self, used: float, limit: float) -> int:
         """The slots whose weight keeps a submitter within a limit."""
@@ -72,18 +71,9 @@ class Slots:
 
     def open_to(self, schedd: Schedd) -> int:
         """Not those that another schedd has claimed whole, nor those that it cannot reach."""
-        closed = sum(mask for name, mask in self._claimed_by.items() if name != schedd.name)
+        claims = self.stock.claimed_by.items()
+        closed = sum(mask for name, mask in claims if name != schedd.name)
         return self.table.everyone ^ (closed | self.table.out_of_reach(schedd.ip_versions))
-
-    @cached_property
-    def _claimed_by(self) -> dict[str, int]:
-        names = self.table.column("remotescheddname")
-        claimed: dict[str, int] = {}
-        for slot in members(self.stock.partitionable):
-            name = syntax.unquote(names[slot])
-            if name is not None:
-                claimed[name] = claimed.get(name, 0) | 1 << slot
-        return claimed
 
     def live_usage(self, accountant: Accountant) -> dict[str, str]:
         """Attributes for the request, through which slots see their holders' live usage."""

@@ -67,7 +67,7 @@ class _Spin:
     def __init__(self, state: Negotiation, terms: Pass, number: int) -> None:
         self._state, self._terms, self._number = state, terms, number
         self._lenient = number == 1 and state.policy.preemption
-        self._weight = min(state.slots.stock.total_weight, terms.cap)
+        self._weight = min(state.slots.stock.totals.total_weight, terms.cap)
         self._shares: dict[str, float] = {}
         # Fixed for the whole spin, although the group's usage grows during it.
         self._headroom = (
@@ -143,11 +143,11 @@ class _Spin:
             pie=self._weight,
             schedd=ad.schedd,
         )
-        smallest = state.slots.stock.smallest_weight
+        smallest = state.slots.stock.totals.smallest_weight
         room = accountant.room_under_ceiling(ad.name)
         if self._number > 1 and min(budget.limit, self.pie) < smallest:
             turn = replace(turn, stop=Stop.NO_SHARE, stayed=True)
-        elif not state.slots.stock.visible:  # the daemon's log blames the ceiling for this
+        elif not state.slots.stock.totals.count:  # the daemon's log blames the ceiling for this
             turn = replace(turn, stayed=False)
         elif room == 0 or room < smallest:
             turn = replace(turn, stop=Stop.CEILING, stayed=False)
@@ -155,4 +155,7 @@ class _Spin:
             turn = run_turn(state, ad, turn, budget, self._lenient)
             self.pie -= budget.used
         state.turns.append(turn)
+        if turn.matched and state.prospects:
+            state.prospects.note_matches(ad)
+            state.end_if_nothing_is_left()
         return bool(turn.stayed)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from negotop.classad.classads import string
+from negotop.engine.autoclusters import Autocluster
 from negotop.engine.concurrency import Full
 from negotop.engine.negotiation import Negotiation
 from negotop.model.codes import Hold, Rejected
@@ -12,7 +13,7 @@ JobKey = tuple[str, str]  # the schedd and the id
 
 
 class StopReason(NamedTuple):
-    autocluster: int | None = None
+    autocluster: Autocluster | None = None
     hold: Hold | None = None  # what kept its schedd from offering it
     rejection: Rejected | None = None  # of the last job of its autocluster that was tried
     full: tuple[Full, ...] = ()  # the concurrency limits that have no room for it
@@ -52,7 +53,7 @@ class StopReasons:
 
     def _left_waiting(self, submitter: str, schedd: str) -> dict[str, StopReason]:
         offering = self._state.schedds.get(schedd)
-        if not offering or submitter not in offering.queues:
+        if not offering or submitter not in offering.backlogs:
             return {}
         stops = {}
         for jobs, autocluster, hold in offering.left_waiting(submitter):

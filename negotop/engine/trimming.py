@@ -1,6 +1,6 @@
 """Which slots the negotiator sees, which count toward the pool's size, and which it offers."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from negotop.classad import classads
 from negotop.classad.classads import Ad, number, string
@@ -32,13 +32,13 @@ def visible(slots: Sequence[Ad], config: Config, now: int) -> Sequence[Ad]:
     return [slots[n] for n in _passing(slots, constraint, now)]
 
 
-def counted(slots: Sequence[Ad], config: Config, policy: Policy, now: int) -> Sequence[int]:
+def counted(slots: Sequence[Ad], config: Config, policy: Policy, now: int) -> Container[int]:
     """The places of those that make up the pool's size."""
     constraint = config.expression("NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT")
     constraint = constraint or config.expression("GROUP_DYNAMIC_MACH_CONSTRAINT")
     if not constraint:
         return range(len(slots))
-    return _passing([as_fetched(slot, policy) for slot in slots], constraint, now)
+    return set(_passing([as_fetched(slot, policy) for slot in slots], constraint, now))
 
 
 def as_fetched(slot: Ad, policy: Policy) -> Ad:

@@ -1,10 +1,14 @@
 """One submitter's turn: its requests are matched until they run out or a limit stops them."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from negotop.classad import classads
 from negotop.classad.classads import Ad, flag, number
+from negotop.engine.autoclusters import Autocluster
 from negotop.engine.negotiation import Assignment, Negotiation
+from negotop.engine.offering import KeptBack
 from negotop.engine.ranks import Candidate
 from negotop.engine.requests import Request
 from negotop.engine.search import Budget, Refusal
@@ -34,8 +38,8 @@ class _Visit:
         self._budget = budget
         self._schedd = state.schedds[ad.schedd]
         self._ceiling = state.accountant.room_under_ceiling(ad.name)
-        self._rejected: set[int] = set()
-        self._about = state.about_submitter(ad.name, turn.group)
+        self._rejected: set[Autocluster] = set()
+        self._about: Ad = {}  # what the negotiator adds to a request, until usage changes
         self._wanted = 0  # slots, by the request that is being tried
         self._limited = False
         self._offered = self._tried = self._matched = 0
@@ -45,8 +49,8 @@ class _Visit:
         state.concurrency.stopped.clear()
         if not state.policy.prefetch:
             schedd.be_asked()
-        requests, kept_back = schedd.offer(self._ad)
-        stop = self._work_through(requests, lenient)
+        kept_back: list[KeptBack] = []
+        stop = self._work_through(schedd.offer(self._ad, kept_back), lenient)
         rank_only = lenient and self._budget.rank_only
         stayed = bool(stop) or self._limited or rank_only
         schedd.note_untried(self._ad.name, [] if stayed else kept_back, self._rejected)
@@ -60,12 +64,10 @@ class _Visit:
             stayed=stayed,
         )
 
-    def _work_through(self, requests: list[Request], lenient: bool) -> Stop | None:
+    def _work_through(self, requests: Iterator[Request], lenient: bool) -> Stop | None:
         policy = self._state.policy
         stop = self._limit_reached(lenient)
-        for request in requests:
-            if stop:
-                break
+        while not (stop or self._is_hopeless()) and (request := next(requests, None)):
             # One rejection silently drops every later request of its autocluster.
             if request.autocluster in self._rejected:
                 continue
@@ -81,6 +83,15 @@ class _Visit:
                 stop = self._limit_reached(lenient)
         return stop
 
+    def _is_hopeless(self) -> bool:
+        prospects, search = self._state.prospects, self._state.search
+        if not (
+            prospects and search.must_fail(prospects.of(self._ad), self._budget, self._limited)
+        ):
+            return False
+        search.forget()
+        return True
+
     def _limit_reached(self, lenient: bool) -> Stop | None:
         budget = self._budget
         budget.rank_only = budget.used >= budget.limit
@@ -90,6 +101,7 @@ class _Visit:
 
     def _try(self, request: Request, sent: Ad) -> Refusal | None:
         state, ad = self._state, self._ad
+        self._about = self._about or state.about_submitter(ad.name, self._turn.group)
         job = {**sent, **self._about}
         self._tried += 1
         kind = (ad.name, ad.schedd, request.autocluster)
@@ -100,7 +112,9 @@ class _Visit:
         self._match(request, job, found)
         return None
 
-    def _reject(self, request: Request, kind: tuple[str, str, int], refusal: Refusal) -> None:
+    def _reject(
+        self, request: Request, kind: tuple[str, str, Autocluster], refusal: Refusal
+    ) -> None:
         reason = str(refusal.why)
         if refusal.why is Rejected.CONCURRENCY_LIMIT:
             reason = self._state.concurrency.reason()
@@ -125,7 +139,7 @@ class _Visit:
         victim = SEVERAL_USERS if found.evicts else state.slots.stock.holders[found.slot]
         self._charge(cost, slot, found, is_free=not victim)
         depth_first = state.policy.depth_first
-        self._about = state.about_submitter(self._ad.name, self._turn.group)  # usage is live
+        self._about = {}
         self._wanted -= self._jobs_in(search.ad(found.slot), job) if depth_first else 1
         self._matched += 1
         match = Match(

@@ -11,7 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, redirect_stderr, suppress
 from ctypes import c_char
 from multiprocessing.connection import Connection
-from threading import Thread
+from threading import Thread, active_count
 from typing import Any, Generic, TypeVar
 
 FRESH = multiprocessing.get_context("spawn")
@@ -26,18 +26,22 @@ def cores() -> int:
 
 
 class Workers:
-    def __init__(self, size: int, begin: Callable[..., object], *arguments: object) -> None:
+    def __init__(
+        self, size: int, begin: Callable[..., object], *arguments: object, may_copy: bool = False
+    ) -> None:
         """Each calls `begin` with the arguments before its first task.
 
         They must be small: if a process dies before it has read them all, starting it never ends.
-        `Parcel` carries a large one.
+        `Parcel` carries a large one. With `may_copy` they are forked where that is safe, and then
+        have all that this process has loaded.
         """
         os.environ["PYTHONSAFEPATH"] = "1"  # or a worker would import from the current folder
         self._their_end, self._lifeline = FRESH.Pipe(duplex=False)
+        copies = may_copy and sys.platform == "linux" and active_count() == 1
+        context = multiprocessing.get_context("fork") if copies else FRESH
+        ends = (self._their_end, self._lifeline if copies else None)
         with redirect_stderr(sys.__stderr__):  # the dashboard's own has no file to hand on
-            self._pool = ProcessPoolExecutor(
-                size, FRESH, _begin, (self._their_end, begin, arguments)
-            )
+            self._pool = ProcessPoolExecutor(size, context, _begin, (*ends, begin, arguments))
 
     def submit(self, task: Callable[..., Result], *arguments: object) -> Future[Result]:
         """Raises BrokenProcessPool if a worker has died."""
@@ -57,15 +61,21 @@ class Workers:
 
 
 class Parcel(Generic[Result]):
-    """A large argument for all the workers, in memory that they share."""
+    """A large argument for all the workers. Fresh ones get it through memory that they share."""
 
     def __init__(self, value: Result) -> None:
-        pickled = pickle.dumps(value)
-        self._memory = FRESH.RawArray(c_char, len(pickled))
-        self._memory.raw = pickled
+        self._value: Result | None = value
+        self._memory: Any = None
+
+    def __getstate__(self) -> dict[str, object]:
+        if self._memory is None:
+            pickled = pickle.dumps(self._value)
+            self._memory = FRESH.RawArray(c_char, len(pickled))
+            self._memory.raw = pickled
+        return {"_value": None, "_memory": self._memory}
 
     def open(self) -> Result:
-        value: Result = pickle.loads(self._memory)
+        value: Result = pickle.loads(self._memory) if self._value is None else self._value
         return value
 
 
@@ -79,7 +89,15 @@ def _signals_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _begin(lifeline: Connection, begin: Callable[..., object], arguments: tuple[Any, ...]) -> None:
+def _begin(
+    lifeline: Connection,
+    parents_end: Connection | None,
+    begin: Callable[..., object],
+    arguments: tuple[Any, ...],
+) -> None:
+    if parents_end:  # a copy of it would keep the lifeline whole
+        parents_end.close()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to deal with
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _HELD)
     Thread(target=_end_when_cut, args=[lifeline], daemon=True).start()

@@ -4,13 +4,13 @@ A part is remembered by the attributes of the job that it really read, so a bran
 takes costs nothing, whatever it names.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad, Circular
 from negotop.match.clauses import Clauses
-from negotop.match.columns import Columns
-from negotop.match.memo import Memo
+from negotop.match.columns import CLOCK, Columns
+from negotop.match.memo import Memo, forget
 from negotop.match.operators import as_literals, combined, folded
 from negotop.match.questions import Question, Questions, Side, searched_for
 from negotop.match.values import FALSE, TRUE, UNDEFINED, Gap, Values, add, add_all, as_literal
@@ -30,8 +30,9 @@ _CHOICES = {
 @dataclass(slots=True)
 class Asker:
     job: Ad
-    read: set[str]  # the names that have been looked up in the job
     depth: int = 0
+    read: set[str] = field(default_factory=set)  # the names that have been looked up in the job
+    seen: set[str] = field(default_factory=set)  # the same in the slots, and the clock
 
 
 class Expressions:
@@ -47,6 +48,10 @@ class Expressions:
         """Of all that has been evaluated so far."""
         return set().union(*self._memos)
 
+    def forget(self, changed: set[str]) -> None:
+        for memos in self._memos:
+            forget(memos.values(), changed)
+
     def values(self, text: str, side: Side, asker: Asker, needed: int) -> Values:
         """Slots that are not `needed` may be left unasked. The result must not be changed."""
         literal = as_literal(text)
@@ -61,10 +66,11 @@ class Expressions:
             memo = self._memos[side][text] = Memo(_ANSWERS_KEPT)
         values = memo.answers.get(memo.key_of(asker.job))
         if values is None or (needed and values.get(Gap.UNASKED, 0) & needed):
-            inner = Asker(asker.job, set(), asker.depth + 1)
+            inner = Asker(asker.job, asker.depth + 1)
             values = self.afresh(text, side, inner, needed)
-            memo.put(asker.job, inner.read, values)
-        asker.read.update(memo.names)
+            memo.put(asker.job, inner.read, inner.seen, values)
+        asker.read |= memo.names
+        asker.seen |= memo.seen
         return values
 
     def afresh(self, text: str, side: Side, asker: Asker, needed: int) -> Values:
@@ -94,12 +100,14 @@ class Expressions:
 
     def _named(self, reference: syntax.Reference, side: Side, asker: Asker, needed: int) -> Values:
         scope, name = reference
-        if name == "currenttime":
+        if name == CLOCK:
+            asker.seen.add(CLOCK)
             return {str(self._columns.now): self._everyone}
         values: Values = {}
         lacking = self._everyone
         for home in searched_for(scope, side):
             if home is Side.SLOT:
+                asker.seen.add(name)
                 literals, expressions, lacking = self._columns.sorted_out(name)
                 values = dict(literals)
             else:
@@ -158,6 +166,7 @@ class Expressions:
         if self._is_circular[question]:
             raise Circular
         asker.read.update(question.job)
+        asker.seen |= self._clauses.seen_by(question)
         opaque = values.pop(Gap.OPAQUE)
         add_all(values, self._clauses.values(question, needed & opaque), opaque)
         return values
@@ -167,7 +176,7 @@ def _found_in_the_job(reference: syntax.Reference, side: Side, asker: Asker) -> 
     """A literal that is found there first. Those vary too much to be worth remembering."""
     scope, name = reference
     is_the_jobs = (scope == "target") == (side is Side.SLOT)
-    if not is_the_jobs or name == "currenttime" or name not in asker.job:
+    if not is_the_jobs or name == CLOCK or name not in asker.job:
         return None
     asker.read.add(name)
     return as_literal(asker.job[name])

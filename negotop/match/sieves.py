@@ -4,6 +4,8 @@ A workflow may size each job by its input. Its jobs then all differ, yet they ag
 but memory and disk, and on each of those with many others.
 """
 
+from collections.abc import Set
+
 from msgspec import Struct
 
 from negotop.classad import syntax
@@ -11,12 +13,12 @@ from negotop.classad.classads import Ad
 from negotop.match.columns import Columns
 from negotop.match.expressions import Asker, Expressions
 from negotop.match.masks import without
-from negotop.match.memo import Memo
+from negotop.match.memo import Memo, forget
 from negotop.match.operators import where_true
 from negotop.match.questions import Side
 from negotop.match.values import Gap, add
 
-_AMOUNTS = frozenset({"requestmemory", "requestdisk"})
+AMOUNTS = frozenset({"requestmemory", "requestdisk"})
 _MOST_UNFOLDED = 2000  # names can refer to each other without end
 _ANSWERS_KEPT = 1 << 13
 
@@ -36,7 +38,7 @@ class _Group(Struct, frozen=True):
     caller: Side | None  # whose they are, if they name none and call a function
 
 
-class _Sieve(Struct, frozen=True):
+class Sieve(Struct, frozen=True):
     """The conditions of one group."""
 
     conditions: dict[Test, int]  # each with the slots that set it
@@ -50,16 +52,26 @@ class Sieves:
         self._columns = columns
         self._expressions = expressions
         self._everyone = columns.everyone
-        self._sieves: dict[tuple[Test, ...], list[_Sieve]] = {}
-        self._alike: dict[tuple[tuple[Test, int], ...], _Sieve] = {}  # by their conditions
+        self._sieves: dict[tuple[Test, ...], list[Sieve]] = {}
+        self._alike: dict[tuple[tuple[Test, int], ...], Sieve] = {}  # by their conditions
         self._conditions: dict[Test, dict[str, int]] = {}
         self._masks: dict[int, int] = {}  # equal ones are kept once
 
+    def forget(self, changed: set[str]) -> None:
+        forget([sieve.memo for sieve in self._alike.values()], changed)
+
     def where(self, tests: tuple[Test, ...], job: Ad, within: int) -> int:
-        """The slots that pass all. Dear conditions come last, and see only those that are left."""
+        """The slots that pass all."""
+        sieves = self._sieves.get(tests)
+        if sieves is None:
+            sieves = self._sieves[tests] = self.made_of(self.conditions(tests))
+        return self.through(sieves, job, within)
+
+    def through(self, sieves: list[Sieve], job: Ad, within: int) -> int:
+        """Dear conditions come last, and see only the slots that are left."""
         everyone = self._everyone
         in_doubt = []
-        for sieve in self._sieves.get(tests) or self._make(tests):
+        for sieve in sieves:
             memo = sieve.memo
             passed = memo.answers.get(memo.key_of(job)) or self._sift(sieve, job, 0)
             slots = passed.slots
@@ -74,22 +86,37 @@ class Sieves:
                 within &= self._sift(sieve, job, within).slots
         return within
 
-    def _make(self, tests: tuple[Test, ...]) -> list[_Sieve]:
-        groups: dict[_Group, dict[Test, int]] = {}
+    def perhaps_through(self, sieves: list[Sieve], job: Ad, unknown: Set[str], within: int) -> int:
+        """Keeps every slot that would pass with some values of the job's `unknown` attributes."""
+        for sieve in sieves:
+            if within and not sieve.amounts:
+                memo = sieve.memo
+                passed = memo.answers.get(memo.key_of(job)) or self._sift(sieve, job, 0)
+                if unknown.isdisjoint(memo.names):
+                    within &= passed.slots
+        return within
+
+    def conditions(self, tests: tuple[Test, ...]) -> dict[Test, int]:
+        """All that must hold, each with the slots that set it."""
+        conditions: dict[Test, int] = {}
         for text, side in tests:
             for condition, slots in self._conditions_of(text, side).items():
-                conditions = groups.setdefault(_group_of(condition, side), {})
                 add(conditions, (condition, side), slots)
-        in_turn = sorted(groups, key=lambda group: group.caller is not None)
-        self._sieves[tests] = [self._sieve_of(groups[each], each.amounts) for each in in_turn]
-        return self._sieves[tests]
+        return conditions
 
-    def _sieve_of(self, conditions: dict[Test, int], amounts: frozenset[str]) -> _Sieve:
+    def made_of(self, conditions: dict[Test, int]) -> list[Sieve]:
+        groups: dict[_Group, dict[Test, int]] = {}
+        for test, slots in conditions.items():
+            groups.setdefault(_group_of(*test), {})[test] = slots
+        in_turn = sorted(groups, key=lambda group: group.caller is not None)
+        return [self._sieve_of(groups[each], each.amounts) for each in in_turn]
+
+    def _sieve_of(self, conditions: dict[Test, int], amounts: frozenset[str]) -> Sieve:
         """Requirements that have a group of conditions in common share its answers."""
         key = tuple(conditions.items())
         if key not in self._alike:
             kept = {test: self._kept_once(slots) for test, slots in key}
-            self._alike[key] = _Sieve(kept, amounts, Memo(_ANSWERS_KEPT))
+            self._alike[key] = Sieve(kept, amounts, Memo(_ANSWERS_KEPT))
         return self._alike[key]
 
     def _conditions_of(self, text: str, side: Side) -> dict[str, int]:
@@ -100,9 +127,9 @@ class Sieves:
             self._columns.gather(name for scope, name in references if scope != jobs_scope)
         return self._conditions[text, side]
 
-    def _sift(self, sieve: _Sieve, job: Ad, needed: int) -> _Passed:
+    def _sift(self, sieve: Sieve, job: Ad, needed: int) -> _Passed:
         """None of the `needed` slots is left in doubt."""
-        asker = Asker(job, set())
+        asker = Asker(job)
         slots, in_doubt = self._everyone, 0
         evaluate = self._expressions.afresh if sieve.amounts else self._expressions.values
         for (condition, side), setting in sieve.conditions.items():
@@ -117,7 +144,7 @@ class Sieves:
                     passing |= slots ^ tested
                 slots = passing if slots is self._everyone else slots & passing
         passed = _Passed(self._kept_once(slots), in_doubt & slots)
-        sieve.memo.put(job, asker.read, passed)
+        sieve.memo.put(job, asker.read, asker.seen, passed)
         self.job_names |= asker.read
         return passed
 
@@ -130,7 +157,7 @@ class Sieves:
 
 
 def _group_of(condition: str, side: Side) -> _Group:
-    amounts = _AMOUNTS.intersection(name for _, name in syntax.references(condition))
+    amounts = AMOUNTS.intersection(name for _, name in syntax.references(condition))
     return _Group(amounts, side if syntax.functions(condition) and not amounts else None)
 
 

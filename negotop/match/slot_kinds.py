@@ -20,11 +20,8 @@ _UNKNOWN_SCOPE = "\0"
 
 
 class Kinds:
-    def __init__(
-        self, names: tuple[str, ...], columns: list[Sequence[str | None]], size: int, now: int
-    ) -> None:
+    def __init__(self, names: tuple[str, ...], columns: list[list[str | None]], size: int) -> None:
         self.names = names
-        self._now = now
         # One name needs no tuple for each slot.
         keys: Sequence[Any] = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
         numbers = {key: kind for kind, key in enumerate(dict.fromkeys(keys))}
@@ -32,7 +29,6 @@ class Kinds:
         self.rows: list[Row] = (
             [(key,) for key in numbers] if len(columns) == 1 else list(numbers if columns else [()])
         )
-        self._ads: dict[int, Any] = {}
         self._tests: dict[tuple[str, bool, tuple[str, ...]], str | None] = {}
 
     @cached_property
@@ -43,18 +39,10 @@ class Kinds:
             return [(1 << len(self.of_slot)) - 1]
         return list(masks_by(self.of_slot).values())
 
-    def ad(self, kind: int) -> Any:
-        ad = self._ads.get(kind)
-        if ad is None:
-            ad = classads.compile_ad(self.attributes(self.rows[kind]).items(), self._now)
-            if len(self.rows) <= FEW:
-                self._ads[kind] = ad
-        return ad
-
     def attributes(self, row: Row) -> Ad:
-        return {name: text for name, text in zip(self.names, row, strict=True) if text is not None}
+        return _attributes(self.names, row)
 
-    def passing(self, text: str, of_the_slot: bool, job: Ad) -> int | None:
+    def passing(self, text: str, of_the_slot: bool, job: Ad, now: int) -> int | None:
         """The slots where it is true, if it is false in the rest and one library call can tell.
 
         Setting two ads against each other costs many times more than the evaluation does.
@@ -65,7 +53,7 @@ class Kinds:
         if key not in self._tests:
             self._tests[key] = self._test_of_all(text, of_the_slot, job)
         test = self._tests[key]
-        digits = test and _digits(test, tuple(job.items()), self._now)
+        digits = test and _digits(test, tuple(job.items()), now)
         if not digits:
             return None
         return reduce(or_, compress(self.masks, map(int, digits)), 0)
@@ -81,6 +69,16 @@ class Kinds:
             return None
         digits = ",".join(_DIGIT.format(test) for test in tests)
         return f"strcat({digits})" if len(digits) < limits.EXPRESSION else None
+
+
+def _attributes(names: tuple[str, ...], row: Row) -> Ad:
+    return {name: text for name, text in zip(names, row, strict=True) if text is not None}
+
+
+@lru_cache(maxsize=4 * FEW)
+def compiled(names: tuple[str, ...], row: Row, now: int) -> Any:
+    """A slot that has only these attributes, for the library."""
+    return classads.compile_ad(_attributes(names, row).items(), now)
 
 
 @lru_cache(maxsize=1 << 13)

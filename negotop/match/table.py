@@ -4,7 +4,7 @@ An expression is split into parts, whose values are combined as masks. The resul
 those of the ClassAd library.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import compress, count, filterfalse
 
@@ -17,12 +17,16 @@ from negotop.match.expressions import Asker, Expressions
 from negotop.match.masks import lowest, mask_of, masks_by
 from negotop.match.operators import MIRRORED, where_true
 from negotop.match.questions import Question, Questions, Side
-from negotop.match.sieves import Sieves
+from negotop.match.sieves import Sieves, Test
 from negotop.match.values import extremes
 from negotop.pool.addresses import IP_VERSIONS, can_talk, ip_versions
 
 _REQUIREMENTS = "MY.Requirements"
 _JOB, _SLOT = Side  # an enum is slow to look into
+
+
+def tests_of_a_match(job: Ad) -> tuple[Test, Test]:
+    return (job.get("requirements", _REQUIREMENTS), _JOB), (_REQUIREMENTS, _SLOT)
 
 
 class SlotTable:
@@ -84,7 +88,7 @@ class SlotTable:
     def question(self, text: str, side: Side, job: Ad) -> Question:
         return self._questions.about(text, side, job)
 
-    def values(self, question: Question, slots: Iterable[int]) -> dict[int, Value]:
+    def values(self, question: Question, slots: Sequence[int]) -> dict[int, Value]:
         return self._clauses.by_slot(question, slots)
 
     def expressions(self) -> set[str]:
@@ -97,12 +101,14 @@ class SlotTable:
 
     def fitting(self, job: Ad, within: int) -> int:
         """The slots that meet the job's Requirements, and whose own the job meets."""
-        tests = ((job.get("requirements", _REQUIREMENTS), _JOB), (_REQUIREMENTS, _SLOT))
         try:
-            return within and self._sieves.where(tests, job, within)
+            return within and self._meeting(job, within)
         except Circular:
             wanted = self.where(_REQUIREMENTS, _JOB, job, within)
             return self.where(_REQUIREMENTS, _SLOT, job, wanted)
+
+    def _meeting(self, job: Ad, within: int) -> int:
+        return self._sieves.where(tests_of_a_match(job), job, within)
 
     def fit(self, job: Ad, slot: Ad) -> bool:
         """As `classads.fit`. It is quicker for one of its own ads and a job like an earlier one."""
@@ -151,7 +157,7 @@ class SlotTable:
 
     def _extremes(self, text: str, side: Side, job: Ad, among: int) -> list[tuple[float, int]]:
         try:
-            values = self._expressions.values(text, side, Asker(job, set()), among)
+            values = self._expressions.values(text, side, Asker(job), among)
         except Circular:
             return []
         return list(extremes(values, among))

@@ -117,10 +117,10 @@ def _cycles(summary: Summary) -> str:
 
 def _totals(summary: Summary) -> str:
     totals = ["matches unknown" if summary.matches is None else matches(summary.matches)]
-    if summary.rejections is None:
-        totals.append("rejections not logged")
-    else:
+    if summary.rejections is not None:
         totals.append(count(summary.rejections, "rejection"))
+    elif not summary.simulated:
+        totals.append("rejections not logged")
     if summary.starts is not None:
         totals.append(count(summary.starts, "job start"))
     return ", ".join(totals)
@@ -189,6 +189,8 @@ def _submitters(summary: Summary) -> Iterator[str]:
     ]
     if summary.starts is None:
         titles.remove("starts")
+    if summary.simulated and summary.rejections is None:
+        titles.remove("rejections")
     if not summary.capacity:
         titles.remove("running")
     rows = [titles]

@@ -51,7 +51,7 @@ class Terms:
         gpus = sum(number(slot, "gpus") for slot in slots)
         return cls(
             today=Allowance(cores, gpus, weight, quotas if tree.active else {}, is_todays=True),
-            accounts=Accountant(pool.accounts, pool.config, tree.named).account,
+            accounts=Accountant(pool.accounts, pool.config, tree).account,
             half_life=pool.config.number("PRIORITY_HALFLIFE", least=1),
         )
 

@@ -1,5 +1,6 @@
 """What a schedd lets run, whatever the negotiator would give it."""
 
+from collections.abc import Container
 from math import inf
 
 from negotop.classad import classads, syntax
@@ -8,6 +9,8 @@ from negotop.model import versions
 from negotop.model.codes import Hold
 from negotop.pool.jobs import Job, user_of
 from negotop.pool.schedds import Load, Schedd, project_of
+
+_COOL_DOWN = "jobcooldownexpiration"
 
 
 class ScheddPolicy:
@@ -40,10 +43,14 @@ class ScheddPolicy:
             most = int(config.number("MAX_CONCURRENT_UPLOADS")) // 5
         return most if most > 0 else inf
 
+    def may_hold(self, names: Container[str]) -> bool:
+        """Whether `hold_on` may find anything, for jobs that have these attributes."""
+        return bool(self._start or self._has_own_limits or _COOL_DOWN in names)
+
     def hold_on(self, job: Job, now: int) -> Hold | None:
         """What keeps this job from any slot."""
         ad = job.ad
-        if self._cools_down and number(ad, "jobcooldownexpiration", -1) >= now:
+        if self._cools_down and number(ad, _COOL_DOWN, -1) >= now:
             return Hold.COOL_DOWN
         if self._has_own_limits:
             if self.room_for_user(ad) <= 0:

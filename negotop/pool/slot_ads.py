@@ -7,13 +7,8 @@ from negotop.classad.classads import Ad, flag, number, string
 from negotop.classad.syntax import unquote
 from negotop.pool import cards
 
-COPIES = "negotop_copies"  # in a simulation, one ad may stand for like slots that no job can get
 _CLAIMED = ('"claimed"', '"preempting"')
 _TAKEN = (*_CLAIMED, '"matched"')
-
-
-def copies(slot: Ad) -> int:
-    return int(slot[COPIES]) if COPIES in slot else 1
 
 
 def name_of(slot: Ad) -> str:

@@ -1,12 +1,14 @@
 """What is in the pool when a run begins: a snapshot's jobs, or those of a moment in the history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import count, groupby
 from random import Random
 
 from msgspec import structs
 
 from negotop.classad.classads import Ad, number, string
+from negotop.classad.variants import as_dict
 from negotop.engine.accountant import Accountant
 from negotop.engine.negotiation import Assignment
 from negotop.engine.quotas import GroupTree
@@ -31,7 +33,8 @@ from negotop.pool.slot_ads import (
 )
 from negotop.pool.state import Pool
 from negotop.sim.schedd.claims import Claims, Occupant
-from negotop.sim.schedd.queues import Queues, queue_of
+from negotop.sim.schedd.line import Line
+from negotop.sim.schedd.queues import QueueName, Queues, queue_of
 from negotop.sim.schedd.submissions import Submissions
 from negotop.sim.setup import Setup
 from negotop.sim.startd import carving, closing
@@ -39,7 +42,7 @@ from negotop.sim.startd.machines import Machines
 from negotop.sim.workload import RUNTIME, queued_job
 
 _CHANGEOVER = 5  # seconds; a job that began so soon after another on its slot reused the claim
-_OF_ONE_JOB = {"procid", "globaljobid", "enteredcurrentstatus", "servertime", RUNTIME}
+_OF_ONE_JOB = dict.fromkeys(["procid", "globaljobid", "enteredcurrentstatus", "servertime"], "")
 
 
 def empty_pool(setup: Setup) -> Pool:
@@ -80,7 +83,7 @@ def _accounts_at(moment: int, pool: Pool, history: JobHistory) -> dict[str, Acco
 
     half_life = pool.config.number("PRIORITY_HALFLIFE", least=1)
     real = real_priorities(history, moment, half_life)
-    accountant = Accountant(pool.accounts, pool.config, GroupTree(pool.config).named)
+    accountant = Accountant(pool.accounts, pool.config, GroupTree(pool.config))
     accounts = {}
     for name in sorted({*real, *pool.accounts}):
         account = accountant.account(name)
@@ -99,11 +102,11 @@ class Beginning:
     moved: int = 0  # running jobs whose own machine is not in the pool, or has no room
     requeued: int = 0  # and those for which no other had room
 
-    def from_snapshot(self, pool: Pool, random: Random) -> None:
-        for job in (job for jobs in pool.idle.values() for job in jobs):
-            kind = {name: text for name, text in job.ad.items() if name not in _OF_ONE_JOB}
-            timed = self._timed(job, 0, random)
-            self.queues.adopt(self.submissions.batched(timed, kind), is_idle=True)
+    def from_snapshot(self, setup: Setup, random: Random) -> None:
+        pool = setup.pool
+        arguments = (pool.idle, self.submissions.tells_jobs_apart)
+        for queue, line in setup.groundwork.call("lines", _lines, *arguments).items():
+            self.queues.adopt_line(queue, line.copy())
         running = {job.ad.get("globaljobid", job.id): job for job in pool.jobs if is_running(job)}
         schedd_of = dict([*((ad.name, ad.schedd) for ad in pool.submitters), *pool.idle])
         for name, slot in list(self.machines.slots.items()):
@@ -112,15 +115,11 @@ class Beginning:
                 queue = (user, schedd_named_by(slot) or schedd_of.get(user, ""))
                 own = running.pop(slot.get("globaljobid", ""), None)
                 self._adopt_slot(name, slot, Occupant(queue, self.now, own, [name]), random)
-        self.queues.submit(self._unmade(pool, random))
+        self.queues.submit(self._unmade(pool))
 
     def keep_promises(self, pool: Pool) -> None:
         """To the jobs that have their match already, and wait for another to be evicted."""
         self.claims.accept([Assignment(job, name_of(slot), ()) for job, slot in promises(pool)])
-
-    def _timed(self, job: Job, age: float, random: Random) -> Job:
-        runtime = self.submissions.runtimes.draw(job.submitter, job.schedd, job.ad, age, random)
-        return job._replace(ad={**job.ad, RUNTIME: str(round(runtime))})
 
     def _adopt_slot(self, name: str, slot: Ad, run: Occupant, random: Random) -> None:
         age = max(1, self.now - number(slot, "jobstart", self.now))
@@ -135,11 +134,11 @@ class Beginning:
         run.start = int(self.now - age) if is_working(slot) else self.now
         self.claims.adopt(run, runtime - age, is_counted=True)
 
-    def _unmade(self, pool: Pool, random: Random) -> Iterator[Job]:
+    def _unmade(self, pool: Pool) -> Iterator[Job]:
         for last, unmade in yet_to_make(pool.jobs):
             cluster, proc = map(int, unmade.id.split("."))
-            job = queued_job(last.ad, last.schedd, cluster, proc, int(number(last.ad, "qdate")), 0)
-            yield self.submissions.batched(self._timed(job, 0, random), last.id)
+            job = queued_job(last.ad, last.schedd, cluster, proc, int(number(last.ad, "qdate")))
+            yield self.submissions.batched(job, last.id)
 
     def from_history(self, history: JobHistory, until: int) -> None:
         since, arrivals, running = self.now, [], []
@@ -207,6 +206,23 @@ class Beginning:
             sizes = carving.sizes_for(slot, job.ad, self.now)
             return all(size <= number(slot, resource) for resource, size in sizes.items())
         return self.machines.accepts(name, job.ad, self.now)
+
+
+def _lines(idle: Mapping[QueueName, list[Job]], tells_jobs_apart: bool) -> dict[QueueName, Line]:
+    """Their batches are numbered below 0, and those of later jobs above."""
+    numbers = count(-1, -1)
+    lines = {}
+    for queue, jobs in idle.items():
+        own = []
+        for _, alike in groupby(jobs, _less_its_own):
+            batch = 0 if tells_jobs_apart or jobs[0].parallel else next(numbers)
+            own += [Job(job.id, *queue, job.ad, batch) for job in alike]
+        lines[queue] = Line(own)
+    return lines
+
+
+def _less_its_own(job: Job) -> Ad:
+    return as_dict(job.ad) | _OF_ONE_JOB
 
 
 def _running_since(job: PastJob, moment: int) -> int | None:

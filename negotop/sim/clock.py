@@ -11,7 +11,6 @@ class Clock:
         self._set = 0  # things due at the same second happen in the order they were set
 
     def after(self, seconds: float, action: Callable[[], None]) -> None:
-        """An action is a method or a partial of one, so that a copied world has its own."""
         self._set += 1
         heapq.heappush(self._due, (self.now + max(0, round(seconds)), self._set, action))
 

@@ -1,9 +1,10 @@
 """Everything that a run depends on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from negotop.classad.classads import Ad
+from negotop.engine.groundwork import Groundwork
 from negotop.past.history import JobHistory
 from negotop.pool.state import Pool
 from negotop.sim.workload import Workload
@@ -25,6 +26,7 @@ class Setup:
     since: int | None = None  # from when the history is replayed; else the pool runs forward
     until: int | None = None
     is_forecast: bool = False  # so each seed also varies what the history leaves in doubt
+    groundwork: Groundwork = field(default_factory=Groundwork, compare=False)  # shared by its runs
 
     @property
     def is_snapshot(self) -> bool:
@@ -34,6 +36,13 @@ class Setup:
     @property
     def knows_run_times(self) -> bool:
         return self.history is not None and any(job.runtime for job in self.history.jobs)
+
+    @property
+    def size(self) -> int:
+        """How many ads its pool has, with a scenario's first jobs."""
+        return (
+            len(self.pool.slots) + len(self.pool.jobs) + sum(each.count for each in self.workloads)
+        )
 
     @property
     def begins(self) -> int:

@@ -1,50 +1,69 @@
 """Runs a pool forward, cycle after cycle."""
 
 from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 from negotop.engine.cycle import Decision, negotiate
-from negotop.model.observed import Cycle
 from negotop.model.usage import Stint
 from negotop.pool.state import Pool
 from negotop.sim.setup import Setup
-from negotop.sim.world import World
+from negotop.sim.world import Brief, World
 
 SAMPLES = 8
+_MOST_SAMPLES = 200
+# What it costs to hold cycles against the machines, counted in ads.
+_OF_ANY_CYCLE, _FOR_ALL_CYCLES, _FOR_SAMPLES = 50, 400_000, 40_000
+
+
+class Sample(NamedTuple):
+    decision: Decision  # with why each job was left waiting
+    pool: Pool  # as the cycle found it
 
 
 class Step(NamedTuple):
-    decision: Decision  # of a sample, with why each job was left waiting
-    pool: Pool | None  # as the cycle found it, if the cycle is one of the samples
+    sample: Sample | None  # if the cycle is one
+    brief: Brief
     done: float | None  # the part of the run
     stints: list[Stint]  # that ended before the next cycle; after the last, the open ones too
 
-    @property
-    def cycle(self) -> Cycle:
-        return self.decision.cycle
 
-
-def run(setup: Setup, cycles: int | None = None, small: float = float("inf")) -> Iterator[Step]:
+def run(setup: Setup, cycles: int | None = None, samples: int | None = None) -> Iterator[Step]:
     """Until its cycles or its period are over.
 
-    While the pool has more ads than `small`, only a few cycles are samples, and the last is one.
+    So many cycles are `samples`, evenly spaced and the last among them; by default, all. With 0,
+    as many are as the size of the run allows.
     """
     if cycles == 1 and setup.is_snapshot:  # nothing that follows matters, so nothing is assumed
         decision = negotiate(setup.pool)
-        yield Step(decision, setup.pool, 1.0, [])
+        yield Step(Sample(decision, setup.pool), Brief(decision.assignments, []), 1.0, [])
         return
     world, sampled, is_over = World(setup), 0, False
+    if samples == 0:
+        samples = _affordable(setup, world, cycles)
     while not is_over:
         done = _done(setup, world, cycles)
-        is_due = done is None or done * SAMPLES >= sampled + 1 or world.is_at_its_end
-        is_sample = is_due or world.size <= small
-        sampled = int((done or 0) * SAMPLES)
-        decision, pool = world.cycle(whole=is_sample)
+        sample = None
+        if not samples or done is None or done * samples >= sampled + 1 or world.is_at_its_end:
+            sampled = int((done or 0) * (samples or 0))
+            sample = Sample(*world.cycle())
+            brief = Brief(sample.decision.assignments, sample.decision.cycle.starts or ())
+        else:
+            brief = world.cycle_in_brief()
         is_over = world.has_ended or world.cycles == cycles
         stints = world.ended_stints()
         if is_over:
             stints += world.open_stints()
-        yield Step(decision, pool if is_sample else None, done, stints)
+        yield Step(sample, brief, done, stints)
+
+
+def _affordable(setup: Setup, world: World, cycles: int | None) -> int | None:
+    """None for all."""
+    each = _OF_ANY_CYCLE + world.size
+    in_the_period = (setup.until - setup.begins) / setup.usual_interval if setup.until else inf
+    if each * min(cycles or inf, in_the_period) <= _FOR_ALL_CYCLES:
+        return None
+    return max(SAMPLES, min(_MOST_SAMPLES, _FOR_SAMPLES // each))
 
 
 def _done(setup: Setup, world: World, cycles: int | None) -> float | None:

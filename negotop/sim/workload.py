@@ -14,17 +14,29 @@ LEAD = "negotop_lead"  # seconds from a claim to the start
 REMOVED_AT = "negotop_removed_at"  # as it really was, before it had run
 
 
-def queued_job(ad: Ad, schedd: str, cluster: int, proc: int, now: int, runtime: float) -> Job:
+def queued_job(
+    ad: Ad, schedd: str, cluster: int, proc: int, now: int, runtime: float | None = None
+) -> Job:
+    return job_from(queued_ad(ad, schedd, cluster, proc, now, runtime), schedd)
+
+
+def queued_ad(
+    ad: Ad, schedd: str, cluster: int, proc: int, now: int, runtime: float | None
+) -> dict[str, str]:
+    """With no `runtime`, one is drawn when it starts."""
+    moment = str(now)
     own = {
+        **ad,
         "clusterid": str(cluster),
         "procid": str(proc),
-        "globaljobid": syntax.quote(f"{schedd}#{cluster}.{proc}#{now}"),
+        "globaljobid": syntax.quote(f"{schedd}#{cluster}.{proc}#{moment}"),
         "jobstatus": "1",
-        "qdate": str(now),
-        "enteredcurrentstatus": str(now),
-        RUNTIME: str(round(runtime)),
+        "qdate": moment,
+        "enteredcurrentstatus": moment,
     }
-    return job_from({**ad, **own}, schedd)
+    if runtime is not None:
+        own[RUNTIME] = str(round(runtime))
+    return own
 
 
 @dataclass(frozen=True)

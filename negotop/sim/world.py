@@ -1,26 +1,29 @@
-"""A pool that changes in place from cycle to cycle. A deep copy has a future of its own."""
+"""A pool that changes in place from cycle to cycle."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 from random import Random
+from typing import NamedTuple
 
 from msgspec import structs
 
 from negotop.classad.classads import number
-from negotop.engine.cycle import Decision, negotiate
+from negotop.engine.cycle import Decision, Outcome, negotiate
+from negotop.engine.negotiation import Assignment
 from negotop.engine.rounds import Rotation
 from negotop.model import versions
 from negotop.model.codes import Reality
-from negotop.model.names import DEDICATED
-from negotop.model.observed import Account
+from negotop.model.observed import Start
 from negotop.model.usage import Stint
 from negotop.pool.jobs import Job
-from negotop.pool.priorities import BEST_PRIORITY, decayed
 from negotop.pool.state import Pool
+from negotop.sim.accounts import Accounts
 from negotop.sim.assumptions import assumptions
 from negotop.sim.beginnings import Beginning, empty_pool, with_every_schedd
 from negotop.sim.clock import Clock
+from negotop.sim.negotiator import Negotiator
 from negotop.sim.schedd.adverts import Adverts
 from negotop.sim.schedd.claims import Claims
 from negotop.sim.schedd.queues import Queues, queue_of
@@ -35,6 +38,13 @@ _LONGEST_LULL = 0.05  # of the time that has passed
 _LEAST_GAPS = ("NEGOTIATOR_CYCLE_DELAY", "NEGOTIATOR_MIN_INTERVAL")
 
 
+class Brief(NamedTuple):
+    """What came of a cycle."""
+
+    assignments: list[Assignment]
+    starts: Sequence[Start]  # until the next
+
+
 class World:
     def __init__(self, setup: Setup, watchlist: Watchlist | None = None) -> None:
         self._setup = setup
@@ -42,8 +52,7 @@ class World:
         config = pool.config
         self._interval = setup.usual_interval
         self._soonest = max(1, *map(config.number, _LEAST_GAPS))
-        self._half_life = config.number("PRIORITY_HALFLIFE", least=1)
-        self._accounts = dict(pool.accounts)
+        self._accounts = Accounts(pool)
         self._rotation: Rotation | None = None if setup.is_snapshot else {}
         self._last_cycle = self._next_cycle = pool.now
         self._announced = 0
@@ -53,11 +62,13 @@ class World:
         self._random = Random(f"{setup.seed}-timing")
         self._machines = Machines(pool.slots, config, pool.now)
         self._queues = Queues()
+        self._submissions = Submissions(setup, self._queues, clock, self._announce)
         self._claims = Claims(pool, self._machines, self._queues, clock, self._random)
         self._claims.watchlist = watchlist or Watchlist()
+        self.timed = self._claims.timed = self._submissions.timed
         self._adverts = Adverts(pool.submitters, self._claims.points, self._queues, clock)
-        self._submissions = Submissions(setup, self._queues, clock, self._announce)
-        self._remarks = self._begin()
+        self._negotiator = Negotiator(pool, self._machines, self._queues, self._claims)
+        self._beginning = self._begin()
 
     @property
     def now(self) -> int:
@@ -66,7 +77,7 @@ class World:
     @property
     def size(self) -> int:
         """How many ads it has."""
-        return len(self._machines.slots) + len(self._queues)
+        return len(self._machines.slots) + self._queues.count
 
     @property
     def has_ended(self) -> bool:
@@ -78,29 +89,60 @@ class World:
         until = self._setup.until
         return until is not None and self.now + self._interval > until
 
-    def cycle(self, whole: bool = True) -> tuple[Decision, Pool]:
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """On cycles in brief, and on what had to be assumed."""
+        return (*self._negotiator.remarks(), *self._assumptions)
+
+    @cached_property
+    def _assumptions(self) -> tuple[str, ...]:
+        return tuple(assumptions(self._setup, self._beginning.moved, self._beginning.requeued))
+
+    def cycle(self) -> tuple[Decision, Pool]:
         """Runs a cycle and goes on to the start of the next. A cycle itself takes no time.
 
-        Returns the pool as the cycle found it, which unless `whole` is fit only for the engine.
+        Returns the pool as the cycle found it.
         """
-        is_exact = self._setup.is_snapshot and not (self.cycles or self._setup.is_forecast)
-        pool = self._setup.pool if is_exact else self._pool(whole)
+        pool = self._setup.pool if self._is_at_the_snapshot else self._pool()
         decision = negotiate(pool, self._rotation)
-        self._rotation = decision.rotation
+        usage = {each.name: each.usage or 0 for each in decision.cycle.accounts}
+        starts = self._go_on(Outcome(decision.assignments, decision.rotation, usage))
+        remarks = (*decision.cycle.remarks, *self._assumptions)
+        cycle = structs.replace(decision.cycle, starts=tuple(starts), remarks=remarks)
+        return decision._replace(cycle=cycle), pool
+
+    def cycle_in_brief(self) -> Brief:
+        """The same, much more quickly."""
+        if self._is_at_the_snapshot:
+            decision, _ = self.cycle()
+            return Brief(decision.assignments, self._claims.starts)
+        ads, rotation = self._adverts.ads(), self._rotation or {}
+        outcome = self._negotiator.cycle(self.now, ads, self._accounts, rotation)
+        return Brief(outcome.assignments, self._go_on(outcome))
+
+    @property
+    def _is_at_the_snapshot(self) -> bool:
+        """Then the cycle is the pool's own next one, exactly."""
+        return not self.cycles and self._setup.is_snapshot and not self._setup.is_forecast
+
+    def _go_on(self, outcome: Outcome) -> list[Start]:
+        """Until the next cycle."""
+        self._rotation = outcome.rotation
+        self._accounts.charge(outcome.usage)
         self._last_cycle = self.now
         self._next_cycle = self.now + round(self._gap())
         self.cycles += 1
         self._claims.starts = []
-        self._claims.accept(decision.assignments)
+        self._claims.accept(outcome.assignments)
         changes = self._changes
-        self._clock.run_until(lambda: self._next_cycle)
-        if self._setup.is_forecast and not decision.assignments:
+        self._run_until_the_next_cycle()
+        if self._setup.is_forecast and not outcome.assignments:
             self._wait_for_a_change(changes)
-        cycle = decision.cycle
-        self._age(cycle.accounts)
-        remarks = (*cycle.remarks, *self._remarks)
-        cycle = structs.replace(cycle, starts=tuple(self._claims.starts), remarks=remarks)
-        return decision._replace(cycle=cycle), pool
+        return self._claims.starts
+
+    def _run_until_the_next_cycle(self) -> None:
+        self._clock.run_until(lambda: self._next_cycle)
+        self._accounts.now = self._clock.now
 
     def ended_stints(self) -> list[Stint]:
         """Since this was last asked."""
@@ -112,7 +154,7 @@ class World:
 
     def waiting(self) -> Iterator[list[Job]]:
         """Each queue in its order, with what its job factories have yet to make."""
-        queues = {name: list(jobs) for name, jobs in self._queues.idle.items()}
+        queues = {name: list(line.jobs) for name, line in self._queues.idle.items()}
         for job in self._queues.unmade():
             queues.setdefault(queue_of(job), []).append(job)
         yield from queues.values()
@@ -130,10 +172,9 @@ class World:
         latest = self._last_cycle + (self.now - self._first.now) * _LONGEST_LULL
         while self._changes == changes and self.now + self._interval <= latest:
             self._next_cycle = self.now + self._interval
-            self._clock.run_until(lambda: self._next_cycle)
+            self._run_until_the_next_cycle()
 
-    def _begin(self) -> tuple[str, ...]:
-        """Returns what had to be assumed."""
+    def _begin(self) -> Beginning:
         setup, pool, clock = self._setup, self._first, self._clock
         beginning = Beginning(
             self._machines, self._queues, self._claims, self._submissions, self.now
@@ -141,7 +182,7 @@ class World:
         if setup.history and setup.since is not None:
             beginning.from_history(setup.history, setup.until or setup.pool.now)
         else:
-            beginning.from_snapshot(pool, Random(setup.seed))
+            beginning.from_snapshot(setup, Random(setup.seed))
         if setup.history and setup.is_snapshot:
             self._submissions.schedule_draws(setup.history)
         self._submissions.schedule_workloads()
@@ -155,8 +196,8 @@ class World:
         if setup.is_forecast:
             beginning.keep_promises(pool)
             self._next_cycle += self._random.randrange(self._interval)
-            clock.run_until(lambda: self._next_cycle)
-        return tuple(assumptions(setup, beginning.moved, beginning.requeued))
+            self._run_until_the_next_cycle()
+        return beginning
 
     def _gap(self) -> float:
         """In a replay it is not known just when the real cycles fell."""
@@ -164,14 +205,12 @@ class World:
             return self._random.uniform(min(self._interval, self._soonest), self._interval)
         return self._interval
 
-    def _pool(self, whole: bool) -> Pool:
-        idle = dict(self._queues.idle)
-        for queue in [queue for queue in idle if queue[0].startswith(DEDICATED)]:
-            idle[queue] = list(map(self._claims.still_wanted, idle[queue]))
+    def _pool(self) -> Pool:
+        idle = {queue: line.jobs for queue, line in self._negotiator.lines()}
         pool = replace(
             self._first,
-            slots=self._machines.ads(self.now, folded=not whole),
-            jobs=tuple(job for jobs in idle.values() for job in jobs) if whole else (),
+            slots=self._machines.ads(self.now),
+            jobs=tuple(chain.from_iterable(idle.values())),
             submitters=self._adverts.ads(),
             schedds={name: point.as_it_is() for name, point in self._claims.points.items()},
             accounts=dict(self._accounts),
@@ -181,21 +220,11 @@ class World:
         pool.know_idle(idle)
         return pool
 
-    def _age(self, charged: tuple[Account, ...]) -> None:
-        """The accountant hears of ended claims only in a cycle, so it charges what was left."""
-        seconds, latest = self.now - self._last_cycle, {each.name: each for each in charged}
-        for name, account in (self._accounts | latest).items():
-            usage = (account.usage or 0) if name in latest else 0.0
-            real = (account.priority or 0) / (account.factor or 1)
-            if account.factor and (name in latest or real > BEST_PRIORITY or account.usage):
-                priority = decayed(real, usage, seconds, self._half_life) * account.factor
-                self._accounts[name] = structs.replace(account, priority=priority, usage=usage)
-
     def _announce(self, jobs: list[Job]) -> None:
         """A submission sends the schedd's ads and calls a cycle, though no sooner than allowed."""
         schedd = jobs[0].schedd
         version = self._first.schedds[schedd].config.version
-        had_idle = any(each for (_, name), each in self._queues.idle.items() if name == schedd)
+        had_idle = any(each.jobs for (_, name), each in self._queues.idle.items() if name == schedd)
         self._queues.submit(jobs)
         self._announced += 1
         for job in jobs:

@@ -1,6 +1,6 @@
 """Simulated runs side by side: who gains and who loses."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -30,11 +30,15 @@ class Score(NamedTuple):
 
 
 def score(
-    samples: Sequence[Explained], cycles: int, period: Period | None, stints: Iterable[Stint]
+    samples: Sequence[Explained],
+    cycles: int,
+    period: Period | None,
+    stints: Iterable[Stint],
+    core_hours: float,
 ) -> Score:
-    """`samples` are some of its cycles, the last among them."""
+    """`samples` are some of its cycles, the last among them. The pool had those `core_hours`."""
     last = samples[-1]
-    assert last.cycle.start and last.cycle.capacity
+    assert last.cycle.start
     tallies = {
         each.name: Tally(
             quota=each.entitled if each.is_group else None,
@@ -54,7 +58,7 @@ def score(
     )
     groups = {each.name: each.group for each in last.submitters}
     if period:
-        for use, tally in _over_time(last, period, stints, tallies):
+        for use, tally in _over_time(last, period, stints, tallies, core_hours):
             tallies[use.name] = tally
             if not use.is_group:
                 groups[use.name] = use.group
@@ -71,16 +75,18 @@ def score(
 
 
 def _over_time(
-    last: Explained, period: Period, stints: Iterable[Stint], tallies: Mapping[str, Tally]
+    last: Explained,
+    period: Period,
+    stints: Iterable[Stint],
+    tallies: Mapping[str, Tally],
+    core_hours: float,
 ) -> Iterator[tuple[UsageRow, Tally]]:
     """The imports are late, since a single cycle need not wait for numpy."""
     from negotop.past.ledger import Ledger, Stints
     from negotop.past.usage_from_jobs import Reckoning
 
-    assert last.cycle.capacity
     ledger = Ledger([period], Stints.of(stints))
     reckoning = Reckoning(ledger, (each.name for each in last.groups), None)
-    core_hours = last.cycle.capacity.cores.total * (period[1] - period[0]) / HOUR
     [uses] = reckoning.uses([1.0])
     for use in uses:
         tally = replace(
@@ -107,12 +113,12 @@ def _key(finding: Finding) -> _WarningKey:
     return finding.code, finding.subject, str(finding.figures.get("excess")) if is_rescaling else ""
 
 
-def core_hours(stints: Iterable[Stint], period: Period) -> Counter[str]:
-    used: Counter[str] = Counter()
+def core_hours(stints: Iterable[Stint], period: Period) -> Mapping[str, float]:
+    used: defaultdict[str, float] = defaultdict(float)
     for stint in stints:
         seconds = min(stint.end, period[1]) - max(stint.start, period[0])
         if seconds > 0:
-            used.update({stint.submitter: stint.cores * seconds / HOUR})
+            used[stint.submitter] += stint.cores * seconds / HOUR
     return used
 
 

@@ -1,26 +1,27 @@
 """What if: a setup run with changes and without, from several seeds, on all cores."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
+from negotop.classad.classads import number
 from negotop.inputs.files import read_config
 from negotop.model.comparison import Comparison
-from negotop.model.usage import Stint
+from negotop.model.usage import HOUR, Stint
 from negotop.pipeline.explaining import Explaining
 from negotop.pipeline.sources.simulated import examined
-from negotop.sim.changes.apply import apply_changes
+from negotop.sim.changes.apply import apply_changes, is_of_shares
 from negotop.sim.setup import Setup
-from negotop.sim.timeline import run
+from negotop.sim.timeline import SAMPLES, run
 from negotop.whatif.comparison import Score, compare, core_hours, score
 from negotop.whatif.next_cycle import NextCycle
-from negotop.whatif.runs import Runs, Watch
+from negotop.whatif.runs import Runs, Watch, Work
 
 SEEDS = 5
 _KEPT = 300  # seconds
+_SMALL = 2000  # ads
 
 
 @dataclass
@@ -52,7 +53,7 @@ class Experimenter:
             watch(0.5)
             return compare([cycle.unchanged], [cycle.of(changed)], None, about)
         with closing(Runs(replace(setup, until=end_of(setup, cycles)))) as runs:
-            before, after = runs.make(scored, [(), changes], range(seeds), watch)
+            before, after = runs.make(scoring(setup, changes), [(), changes], range(seeds), watch)
         return compare(before, after, real_core_hours(setup, before[0]), about)
 
     def _next_cycle_of(self, setup: Setup) -> NextCycle:
@@ -62,11 +63,12 @@ class Experimenter:
         return cycle
 
 
-def real_core_hours(setup: Setup, run: Score) -> Counter[str] | None:
+def real_core_hours(setup: Setup, run: Score) -> Mapping[str, float] | None:
     """Over the period of that run, if it is a replay."""
     if not setup.history or setup.since is None or not run.until:
         return None
-    return core_hours(setup.history.stints(), (run.since, run.until))
+    period = (run.since, run.until)
+    return core_hours(setup.history.between(*period).stints(), period)
 
 
 def end_of(setup: Setup, cycles: int | None) -> int | None:
@@ -77,15 +79,23 @@ def end_of(setup: Setup, cycles: int | None) -> int | None:
     return min(until, setup.until or until)
 
 
-def scored(setup: Setup, watch: Watch) -> Score:
-    """Only the cycles that are samples are explained."""
-    samples, made = [], 0
+def scoring(setup: Setup, changes: Sequence[str]) -> Work[Score]:
+    """A large pool takes long to hold against its jobs, and a change of shares leaves no other fit."""
+    if setup.size <= _SMALL:
+        return partial(_scored, samples=SAMPLES, are_examined=True)
+    return partial(_scored, samples=1, are_examined=not all(map(is_of_shares, changes)))
+
+
+def _scored(setup: Setup, watch: Watch, samples: int, are_examined: bool) -> Score:
+    explained, made = [], 0
     stints: list[Stint] = []
-    for step in run(setup, small=0):
+    for step in run(setup, samples=samples):
         made += 1
         stints += step.stints
-        if step.pool:
-            samples.append(Explaining().next(examined(step)))
+        if step.sample:
+            cycle = examined(step.sample) if are_examined else step.sample.decision.cycle
+            explained.append(Explaining().next(cycle))
+            cores = sum(number(slot, "cpus") for slot in step.sample.pool.slots)
         watch(step.done or 0)
     period = (setup.begins, setup.until or setup.begins)
-    return score(samples, made, period, stints)
+    return score(explained, made, period, stints, cores * (period[1] - period[0]) / HOUR)

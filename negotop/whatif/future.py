@@ -35,7 +35,7 @@ def future_of(setup: Setup, watch: Callable[[float], object], question: Question
     world, now = World(replace(setup, is_forecast=True), watchlist), setup.pool.now
     first = _Places(world, watchlist)
     while True:
-        cycle = world.cycle(whole=False)[0].cycle
+        world.cycle_in_brief()
         done = max((world.now - now) / question.horizon, world.cycles / question.most_cycles)
         watch(min(1, done))
         if done >= 1 or watchlist.is_settled:
@@ -43,7 +43,9 @@ def future_of(setup: Setup, watch: Callable[[float], object], question: Question
     reach = inf if watchlist.is_settled else world.now - now
     # A queue may have moved only until a job that cannot start came to its head.
     paced = _Places(world, watchlist).starts_at_the_pace_since(first)
-    to_come = [(job, start) for job, start in paced if watchlist.saw_the_like_start(job)]
+    to_come = [
+        (world.timed(job), start) for job, start in paced if watchlist.saw_the_like_start(job)
+    ]
     for job, start in (*world.under_way(), *to_come):
         watchlist.expect(job, start)
     return Future(
@@ -51,7 +53,7 @@ def future_of(setup: Setup, watch: Callable[[float], object], question: Question
         last_end=max((watchlist.ends.get(key, inf) - now for key in question.to_end), default=inf),
         reach=reach,
         cycles=world.cycles,
-        remarks=cycle.remarks,
+        remarks=world.remarks,
     )
 
 

@@ -25,8 +25,9 @@ class NextCycle:
 
 def _scored(setup: Setup, earlier: Inventory | None) -> tuple[Score, Inventory]:
     [step] = run(setup, 1)
-    assert step.pool
+    assert step.sample
+    decision, pool = step.sample
     # Both sides count as changed, or any change would seem to mend an overdue start.
-    analyst = Analyst(step.pool.as_changed(), earlier)
-    explained = Explaining().next(examine(step.cycle, analyst, decision=step.decision))
-    return score([explained], 1, None, ()), analyst.inventory
+    analyst = Analyst(pool.as_changed(), earlier)
+    explained = Explaining().next(examine(decision.cycle, analyst, decision=decision))
+    return score([explained], 1, None, (), 0), analyst.inventory

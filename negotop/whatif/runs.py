@@ -30,7 +30,7 @@ class Runs:
     def __init__(self, setup: Setup) -> None:
         self._seed = setup.seed
         self._done = FRESH.RawValue(c_double)  # in runs. It has no lock, being only for show
-        self._workers = Workers(cores(), _begin, Parcel(setup), self._done)
+        self._workers = Workers(cores(), _begin, Parcel(setup), self._done, may_copy=True)
 
     def close(self) -> None:
         self._workers.close()
@@ -67,6 +67,7 @@ _given: list[tuple[Setup, c_double]] = []  # in a worker
 def _begin(setup: Parcel[Setup], done: c_double) -> None:
     _given.append((setup.open(), done))
     gc.freeze()
+    gc.enable()
     gc.set_threshold(limits.YOUNG_OBJECTS)
 
 

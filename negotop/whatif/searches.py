@@ -24,11 +24,11 @@ from negotop.sim.changes.apply import apply_changes, every_submitter, split
 from negotop.sim.changes.deployment import deployment
 from negotop.sim.changes.knob_range import KnobRange, is_a_range, parse_range
 from negotop.sim.setup import Setup
-from negotop.sim.timeline import run
+from negotop.sim.timeline import SAMPLES, run
 from negotop.whatif import hindrance
 from negotop.whatif.comparison import Score, compare
-from negotop.whatif.experiments import SEEDS, Experimenter, end_of, real_core_hours, scored
-from negotop.whatif.runs import Runs, Watch, part_of
+from negotop.whatif.experiments import SEEDS, Experimenter, end_of, real_core_hours, scoring
+from negotop.whatif.runs import Runs, Watch, Work, part_of
 from negotop.words.answers.inquiry import unknown_name
 from negotop.words.answers.pool_names import names_in
 from negotop.words.answers.subjects import Names
@@ -54,7 +54,7 @@ def search(baseline: Setup, terms: Terms, watch: Watch) -> Search:
         raise UsageError(f"{knob.name} is both set and tried; leave one out")
     aim = aim and _with_its_name(aim, setup)
     with closing(Runs(setup)) as runs:
-        trials = _Trials(runs, knob, aim, seeds)
+        trials = _Trials(runs, scoring(setup, [knob.change(knob.low)]), knob, aim, seeds)
         trials.make([knob.today, *knob.grid()], part_of(watch, 0, _GRID if aim else 1))
         for step in range(_REFINEMENTS):
             ends = (_GRID + (1 - _GRID) * n / _REFINEMENTS for n in (step, step + 1))
@@ -94,14 +94,19 @@ def _with_its_name(aim: Aim, setup: Setup) -> Aim:
 
 
 class _Trials:
-    def __init__(self, runs: Runs, knob: KnobRange, aim: Aim | None, seeds: int) -> None:
+    def __init__(
+        self, runs: Runs, work: Work[Score], knob: KnobRange, aim: Aim | None, seeds: int
+    ) -> None:
+        self._work = work
         self._runs, self._knob, self._aim, self._seeds = runs, knob, aim, seeds
         self.scores: dict[float | None, list[Score]] = {}
         self.attempts: list[Attempt] = []
 
     def make(self, values: Sequence[float | None], watch: Watch) -> None:
         values = list(dict.fromkeys(values))
-        results = self._runs.make(scored, list(map(self._side, values)), range(self._seeds), watch)
+        results = self._runs.make(
+            self._work, list(map(self._side, values)), range(self._seeds), watch
+        )
         self.scores.update(zip(values, results, strict=True))
         in_order = sorted(self.scores, key=lambda value: -inf if value is None else value)
         self.attempts = list(map(self._attempt, in_order))
@@ -181,14 +186,14 @@ class _Trials:
 
 def _hindrance(setup: Setup, watch: Watch, aim: Aim) -> list[str]:
     samples = []
-    for step in run(setup, small=0):
+    for step in run(setup, samples=SAMPLES):
         watch(step.done or 0)
-        if step.pool:
-            samples.append(step)
+        if step.sample:
+            samples.append(step.sample)
     if aim.measure is Measure.BUSY:
-        capacities = (examined(step).capacity for step in samples)
+        capacities = (examined(each).capacity for each in samples)
         return list(hindrance.of_the_pool(list(filter(None, capacities))))
-    return list(hindrance.of_a_crowd(aim, [step.pool for step in samples if step.pool]))
+    return list(hindrance.of_a_crowd(aim, [each.pool for each in samples]))
 
 
 def search_with(

@@ -16,7 +16,7 @@ EACH_COMMAND = pytest.mark.parametrize(
     [
         "sim hour-08 --history history --since 09:00 --set MAXJOBRETIREMENTTIME=7200",
         "sim hour-08 --history history --since 09:00 --try MAXJOBRETIREMENTTIME=0..4h",
-        "when --pool hour-04 --history history",
+        "when --pool hour-04 --history history --horizon 3d",
     ],
     ids=["sim", "try", "when"],
 )
@@ -26,8 +26,7 @@ def workers_of(process):
     with suppress(OSError):
         for thread in Path(f"/proc/{process.pid}/task").iterdir():
             for child in (thread / "children").read_text().split():
-                if "spawn_main" in Path(f"/proc/{child}/cmdline").read_text():
-                    yield int(child)
+                yield int(child)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from negotop.words.answers.log_evidence import LogEvidence
 def pool_of(scenario, cycles=1):
     """As the last of that many cycles finds it."""
     *_, last = run(parse_scenario(scenario, "pool.toml"), cycles)
-    return last.pool
+    return last.sample.pool
 
 
 def ask(name, pool):

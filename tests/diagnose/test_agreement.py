@@ -27,7 +27,7 @@ def stopped(jobs):
 
 def first_cycle(pool):
     [step] = run(Setup(pool), 1)
-    return explained([examined(step)])[0]
+    return explained([examined(step.sample)])[0]
 
 
 def counted(records):

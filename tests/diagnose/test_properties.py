@@ -44,7 +44,7 @@ def random_pool(random):
 
 def started(pool):
     """By the simulator's own route, which `why` does not take."""
-    cycle = next(run(Setup(pool, runtime=10**9))).cycle
+    cycle = next(run(Setup(pool, runtime=10**9))).sample.decision.cycle
     return {(start.submitter, start.job) for start in cycle.starts}
 
 

@@ -60,7 +60,7 @@ def scenario(random, one_core=False):
 @given(RANDOM)
 def test_no_slot_is_given_twice_and_every_match_fits(random):
     for step in run(parse_scenario(scenario(random), "pool.toml"), 3):
-        cycle, pool = step.cycle, step.pool
+        cycle, pool = step.sample.decision.cycle, step.sample.pool
         slots, jobs = (
             {name_of(slot): slot for slot in pool.slots},
             {job.id: job for job in pool.jobs},

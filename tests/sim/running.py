@@ -33,7 +33,7 @@ def setup_of(scenario, *changes):
 
 def stints_of(setup, cycles=None):
     """In the order of their starts, with times counted from the beginning."""
-    stints = (stint for step in run(setup, cycles, small=0) for stint in step.stints)
+    stints = (stint for step in run(setup, cycles, samples=1) for stint in step.stints)
     return [
         stint._replace(
             submitter=stint.submitter.partition("@")[0],

@@ -18,7 +18,7 @@ def save(setup, cycles, folder, with_history=True):
     """The pool as it is just before the next cycle."""
     world, started = World(setup), {}
     for _ in range(cycles):
-        world.cycle(whole=False)
+        world.cycle_in_brief()
         started |= {job.id: (job, start) for job, start in world.under_way()}
     running = {job.id: (job, start) for job, start in world.under_way()}
     _, pool = world.cycle()

@@ -25,7 +25,7 @@ TWO_KINDS = (
 def winners(*changes):
     [step] = run(setup_of(TWO_KINDS, *changes), 1)
     return sorted(
-        (start.submitter[:2], start.slot.split("@")[1][:3]) for start in step.cycle.starts
+        (start.submitter[:2], start.slot.split("@")[1][:3]) for start in step.brief.starts
     )
 
 
@@ -44,7 +44,9 @@ def test_a_new_rank_preempts_the_jobs_that_it_does_not_prefer(days):
     [name] = [name for name, _ in pool.idle if name.startswith("alice")]
     changes = ["PREEMPTION_REQUIREMENTS=false", 'RANK=Owner == "alice"']
     [step] = run(apply_changes(Setup(pool), changes), 1)
-    victims = {match.preempted for match in step.cycle.matches if match.submitter == name}
+    victims = {
+        match.preempted for match in step.sample.decision.cycle.matches if match.submitter == name
+    }
     assert victims - {None} and name not in victims
 
 
@@ -72,7 +74,7 @@ def test_the_jobs_of_a_removed_machine_wait_again(days):
 def test_a_drained_machine_takes_nothing():
     setup = setup_of(TWO_KINDS, "drain=GPUs == 0")
     assert sum(map(is_draining, setup.pool.slots)) == 6
-    assert not any(step.cycle.starts for step in run(setup, 5))
+    assert not any(step.brief.starts for step in run(setup, 5))
 
 
 @pytest.mark.parametrize(
@@ -158,7 +160,7 @@ def test_a_file_with_branches_templates_and_includes(tmp_path):
 def test_a_file_may_give_the_slots_an_attribute(tmp_path):
     pool = laid_over("IsBig = true\nSTARTD_ATTRS = $(STARTD_ATTRS) IsBig\nSTART = IsBig", tmp_path)
     [step] = run(Setup(pool), 1)
-    assert pool.remarks == () and {slot["isbig"] for slot in step.pool.slots} == {"true"}
+    assert pool.remarks == () and {slot["isbig"] for slot in step.sample.pool.slots} == {"true"}
 
 
 def test_a_change_that_is_not_modelled_is_not_said_to_make_no_difference(tmp_path):

@@ -34,7 +34,7 @@ from tests.sim.running import (
 
 def error_of(setup, day):
     began = truth(day)["began"]
-    stints = (stint for step in run(setup, small=0) for stint in step.stints)
+    stints = (stint for step in run(setup, samples=1) for stint in step.stints)
     simulated = core_hours(stints, (began + 2 * HOUR, began + 7 * HOUR))
     return distance(simulated, real_core_hours(day, 2, 7))
 
@@ -59,7 +59,7 @@ def test_and_the_real_day_under_another_policy(days):
 def test_it_begins_with_the_real_jobs_and_priorities(days, day, at_home):
     """An ad does not say where a run was that ended in an eviction, nor just when."""
     real = load_snapshot(days / day / "hour-04")
-    pool = next(run(replace(replay_of(days / day, 4, 5), since=real.now))).pool
+    pool = next(run(replace(replay_of(days / day, 4, 5), since=real.now))).sample.pool
 
     def placed(pool):
         return {
@@ -116,7 +116,7 @@ def test_so_its_worklife_ends_when_it_really_would(tmp_path, first_start, via):
     (tmp_path / "history").write_text("".join(records))
     history = read(tmp_path / "history")
     replay = replace(setup, workloads=(), history=history, since=now + 1200, until=now + 1700)
-    assert [start.via for step in run(replay) for start in step.cycle.starts] == [via]
+    assert [start.via for step in run(replay) for start in step.brief.starts] == [via]
 
 
 def test_a_run_time_is_drawn_from_the_jobs_that_ran_at_least_as_long(days):
@@ -128,7 +128,7 @@ def test_a_run_time_is_drawn_from_the_jobs_that_ran_at_least_as_long(days):
 
 def test_machines_that_have_left_are_named(days):
     setup = apply_changes(replay_of(days / "scarce-1", 4, 5), ["machines:node01=0"])
-    remarks = " ".join(next(run(setup)).cycle.remarks)
+    remarks = " ".join(next(run(setup)).sample.decision.cycle.remarks)
     assert "1 machine that ran jobs then is not in this pool (node01.example.org)" in remarks
     assert "of the jobs that were running at the start" in remarks
 
@@ -144,7 +144,7 @@ def test_a_history_that_is_too_short_is_named(days, tmp_path):
 
 def test_a_snapshot_runs_forward_with_run_times_and_arrivals_from_its_history(days):
     setup = with_its_history(days / "scarce-1")
-    steps = list(run(replace(setup, until=setup.pool.now + 6 * HOUR), small=0))
+    steps = list(run(replace(setup, until=setup.pool.now + 6 * HOUR), samples=1))
     ended = [stint for step in steps[:-1] for stint in step.stints if stint.ran]
     for name, minutes in (("alice", 50), ("erin", 15)):  # the medians of the lab's day
         own = [stint.end - stint.start for stint in ended if stint.submitter.startswith(name)]

@@ -1,11 +1,9 @@
 """Each thing that happens between cycles, on the smallest pool that shows it."""
 
-import copy
 from dataclasses import replace
 from itertools import pairwise
 
 import pytest
-from hypothesis import given
 
 from negotop.classad.classads import number
 from negotop.inputs.pools.snapshot import load_snapshot
@@ -13,9 +11,6 @@ from negotop.pool.slot_ads import is_draining
 from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 from negotop.sim.timeline import run
-from negotop.sim.world import World
-from tests.damage import RANDOM
-from tests.engine.test_invariants import scenario
 from tests.sim.running import config, first_start, jobs, machines, setup_of, stints_of
 
 ONE_SLOT = machines("cpus = 1\npartitionable = false")
@@ -111,9 +106,9 @@ def test_the_jobs_of_a_snapshots_first_cycle_run_their_time(field):
 def test_a_job_factory_makes_jobs_as_its_limit_allows(limit, most_idle, most_running):
     setup = setup_of(machines() + jobs("ann", 30, f"runtime = 200\nattributes = {{ {limit} }}"))
     steps = list(run(setup, 70))
-    assert max(len(step.pool.jobs) for step in steps) == most_idle
-    assert max(len(step.pool.slots) - 1 for step in steps) == most_running
-    assert sum(len(step.cycle.starts) for step in steps) == 30
+    assert max(len(step.sample.pool.jobs) for step in steps) == most_idle
+    assert max(len(step.sample.pool.slots) - 1 for step in steps) == most_running
+    assert sum(len(step.brief.starts) for step in steps) == 30
 
 
 def test_a_drain_lets_every_job_run_until_the_last_retirement_is_over(days):
@@ -135,7 +130,9 @@ def crowded(**defrag):
 def drains_of(text, cycles=200):
     """The machines that are draining in each cycle."""
     steps = run(setup_of(text), cycles)
-    return [{slot["machine"] for slot in filter(is_draining, step.pool.slots)} for step in steps]
+    return [
+        {slot["machine"] for slot in filter(is_draining, step.sample.pool.slots)} for step in steps
+    ]
 
 
 def test_defrag_makes_room_for_a_large_job_and_evicts_nobody():
@@ -191,32 +188,3 @@ def test_a_machine_that_has_drained_goes_back_into_use_by_itself():
 def test_a_quick_drain_evicts_at_once():
     text = crowded(DEFRAG_DRAINING_MACHINES_PER_HOUR=1, DEFRAG_DRAINING_SCHEDULE="quick")
     assert any(stint.evicted for stint in stints_of(setup_of(text), 80))
-
-
-def decisions(cycle):
-    return cycle.matches, cycle.starts, cycle.slots, cycle.weight, cycle.groups, set(cycle.accounts)
-
-
-@given(RANDOM)
-def test_leaving_out_the_slots_that_no_job_can_get_changes_no_decision(random):
-    setup = setup_of(scenario(random))
-    whole, folded = World(setup), World(setup)
-    for _ in range(5):
-        assert decisions(folded.cycle(whole=False)[0].cycle) == decisions(whole.cycle()[0].cycle)
-
-
-@pytest.mark.parametrize("day", ["defrag-1", "preempt-1", "scarce-1"])
-def test_nor_on_a_real_pool(days, day):
-    setup = Setup(load_snapshot(days / day / "hour-04"))
-    whole, folded = World(setup), World(setup)
-    for _ in range(40):
-        assert decisions(folded.cycle(whole=False)[0].cycle) == decisions(whole.cycle()[0].cycle)
-
-
-def test_a_copy_of_the_world_has_the_same_future_of_its_own(days):
-    world = World(Setup(load_snapshot(days / "defrag-1/hour-04")))
-    world.cycle()
-    twin = copy.deepcopy(world)
-    future = [world.cycle()[0].cycle for _ in range(50)]
-    assert any(cycle.starts for cycle in future)
-    assert [twin.cycle()[0].cycle for _ in range(50)] == future

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import islice
-from math import inf
 from pathlib import Path
 from threading import Event, Thread
 
 from msgspec.structs import replace
 
 from negotop.diagnose.examination import examine
+from negotop.diagnose.summary import PassedOver
 from negotop.errors import NegotopError
 from negotop.inputs.files import read_config
 from negotop.inputs.watching import changes_to
@@ -18,45 +18,41 @@ from negotop.model.usage import Stint
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
 from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
-from negotop.sim.timeline import SAMPLES, Step, run
+from negotop.sim.timeline import Sample, run
 
 _AHEAD = 3  # cycles
 _POLL = 0.05  # seconds
-_SMALL = 1000  # ads
-_SAMPLED = (
-    f"on a pool this large, only {SAMPLES} of the cycles are held against the machines, so a "
-    "finding about jobs that fit nowhere may have held in more; --json holds every cycle"
-)
+_BETWEEN_WORDS = 20  # cycles that are passed over, from one word of progress to the next
 
 
-def examined(step: Step) -> Cycle:
-    if not step.pool:
-        return step.cycle
-    return examine(step.cycle, Analyst(step.pool), decision=step.decision)
+def examined(sample: Sample) -> Cycle:
+    return examine(sample.decision.cycle, Analyst(sample.pool), decision=sample.decision)
 
 
 def _simulate(setup: Setup) -> Iterator[Cycle]:
-    return map(examined, run(setup))
+    return (examined(step.sample) for step in run(setup) if step.sample)
 
 
 class CountedRun(Source):
     """For a number of cycles, or to the end of the setup's period."""
 
     def __init__(self, setup: Setup, cycles: int | None, in_brief: bool = False) -> None:
-        """`in_brief`: on a large pool, only a few cycles are held against the machines."""
+        """`in_brief`: of a long run or a large pool, only some cycles are given."""
         self.status = Status(mode=Mode.SIMULATED, source="simulating", behind=True)
         self.stints: list[Stint] = []  # of a replay, to hold against the real ones
+        self.passed = PassedOver()
         self._is_a_replay = setup.since is not None
-        self._steps = run(setup, cycles, _SMALL if in_brief else inf)
+        self._steps = run(setup, cycles, 0 if in_brief else None)
 
     def batches(self, requests: Requests) -> Generator[Batch, None, None]:
-        for step in self._steps:
+        for sample, brief, done, stints in self._steps:
             if self._is_a_replay:
-                self.stints += step.stints
-            cycle = examined(step)
-            if not step.pool:
-                cycle = replace(cycle, remarks=(*cycle.remarks, _SAMPLED))
-            yield Batch(status=replace(self.status, loading=step.done), settled=[cycle])
+                self.stints += stints
+            if sample or not self.passed.cycles % _BETWEEN_WORDS:
+                settled = [examined(sample)] if sample else []
+                yield Batch(status=replace(self.status, loading=done), settled=settled)
+            if not sample:
+                self.passed.add((each.job.submitter for each in brief.assignments), brief.starts)
             if requests.stop.is_set():
                 return
         yield Batch(status=replace(self.status, behind=False, ended=True))

@@ -27,6 +27,7 @@ from negotop.sim.setup import Setup
 CONFIG, _DRAIN, MACHINES = "config", "drain", "machines"
 _FORMS = "KNOB=VALUE, factor:NAME=N, floor:NAME=N, ceiling:NAME=N, machines=N or drain=HOST"
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?(e\d)?", re.ASCII)
+_OF_SHARES = re.compile(r"(?i)GROUP_(QUOTA|ACCEPT|AUTOREGROUP|PRIO)|PRIORITY_|\w+_PRIO_FACTOR$")
 _LEAST = {"factor": 1, "floor": 0, "ceiling": -1}
 ACCOUNT_FIELDS = tuple(_LEAST)
 
@@ -63,6 +64,12 @@ def kind_of(name: str) -> str | None:
     """None for a knob."""
     kind = name.partition(":")[0].strip().lower()
     return kind if ":" in name or kind in (CONFIG, _DRAIN, MACHINES) else None
+
+
+def is_of_shares(change: str) -> bool:
+    """Whether it bears only on who gets how much, and not on which job fits where."""
+    name, _ = split(change)
+    return kind_of(name) in ACCOUNT_FIELDS or bool(_OF_SHARES.match(name))
 
 
 def target_of(name: str) -> str:
@@ -109,7 +116,7 @@ def every_submitter(setup: Setup) -> set[str]:
 
 def account_of(setup: Setup, who: str) -> Account:
     pool = setup.pool
-    accountant = Accountant(pool.accounts, pool.config, GroupTree(pool.config).named)
+    accountant = Accountant(pool.accounts, pool.config, GroupTree(pool.config))
     return accountant.account(_submitter_called(who, every_submitter(setup)))
 
 

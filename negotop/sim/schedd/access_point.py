@@ -16,7 +16,7 @@ class AccessPoint:
         # How busy it was at one moment says nothing of the next.
         self.load = schedd.load.without_uploads()
         lasting = {name: text for name, text in schedd.ad.items() if name not in _PASSING}
-        self._schedd = replace(schedd, ad=lasting)
+        self.schedd = replace(schedd, ad=lasting, load=self.load)
         self.policy = ScheddPolicy(schedd, self.load)
         self.takes_leftovers = schedd.config.flag("CLAIM_PARTITIONABLE_LEFTOVERS")
         self.patience = schedd.config.number("UNUSED_CLAIM_TIMEOUT")
@@ -35,4 +35,5 @@ class AccessPoint:
             self.load.add(ad, jobs)
 
     def as_it_is(self) -> Schedd:
-        return replace(self._schedd, load=self.load.without_uploads())
+        """With a load that stays as it is now."""
+        return replace(self.schedd, load=self.load.without_uploads())

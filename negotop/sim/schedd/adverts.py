@@ -4,9 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from random import Random
 
-from negotop.classad.classads import number
 from negotop.model.names import DEDICATED
-from negotop.pool.jobs import in_batches
 from negotop.pool.submitters import SubmitterAd
 from negotop.sim.clock import Clock
 from negotop.sim.schedd.access_point import AccessPoint
@@ -56,16 +54,13 @@ class Adverts:
 
     def _counted(self, schedd: str) -> Iterator[SubmitterAd]:
         point = self._points[schedd]
-        waiting = {name: jobs for (name, on), jobs in self._queues.idle.items() if on == schedd}
+        waiting = {name: line for (name, on), line in self._queues.idle.items() if on == schedd}
         for name in dict.fromkeys([*waiting, *point.jobs_running]):
-            idle = cores = 0.0
-            for batch in in_batches(waiting.get(name, ())):
-                job = batch[0]
-                idle += len(batch) * job.nodes
-                weight = job.nodes if job.parallel else number(job.ad, "requestcpus", 1)
-                cores += len(batch) * weight
+            each = waiting[name].cores if name in waiting else []
+            cores, is_parallel = sum(each), name.startswith(DEDICATED)
+            idle = cores if is_parallel else len(each)
             # A parallel job runs under its owner's name.
-            running = 0 if name.startswith(DEDICATED) else point.jobs_running[name]
+            running = 0 if is_parallel else point.jobs_running[name]
             if idle or running:
                 yield SubmitterAd(
                     name=name,

@@ -1,6 +1,6 @@
 """The schedds' claims: a match becomes one, and runs as many jobs as it can."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from math import inf
@@ -19,7 +19,6 @@ from negotop.pool.state import Pool
 from negotop.sim.clock import Clock
 from negotop.sim.schedd.access_point import AccessPoint
 from negotop.sim.schedd.queues import QueueName, Queues, queue_of
-from negotop.sim.startd.carving import small_enough
 from negotop.sim.startd.machines import Machines
 from negotop.sim.watchlist import Watchlist
 from negotop.sim.workload import LEAD, RUNTIME
@@ -56,6 +55,7 @@ class Claims:
         self.starts: list[Start] = []
         self.stints: list[Stint] = []  # of the runs that have ended
         self.watchlist = Watchlist()
+        self.timed: Callable[[Job], Job] = lambda job: job  # gives it its run time, if it has none
 
     def adopt(self, run: Occupant, seconds_left: float, is_counted: bool) -> None:
         """One that is under way. `is_counted`: its schedd's load has it already."""
@@ -107,7 +107,7 @@ class Claims:
         """The jobs that hold a slot, each with its start; one that is about to begin has now."""
         for run in self._runs.values():
             if run.job and run.cores:
-                yield run.job, self._clock.now if run.start is None else run.start
+                yield self.timed(run.job), self._clock.now if run.start is None else run.start
 
     def unfinished(self) -> Iterator[Stint]:
         """Of the jobs that are running or waiting now."""
@@ -122,7 +122,7 @@ class Claims:
     def _set_aside(self, assignment: Assignment) -> Assignment:
         """A parallel job stays in the queue until it has all its nodes."""
         own = None if assignment.job.parallel else self._queues.take(assignment.job)
-        return assignment._replace(job=own) if own else assignment
+        return Assignment(own, assignment.slot, assignment.evicts) if own else assignment
 
     def _await(self, assignment: Assignment, victims: list[str], matched: int) -> None:
         """The slot changes hands when its job has ended or its retirement is over."""
@@ -175,6 +175,7 @@ class Claims:
         if not run.cores:  # it was evicted or removed before it began
             return
         now = run.start = self._clock.now
+        job = run.job = self.timed(job)
         for slot in run.slots:
             self._machines.activate(slot, job, now, now)
         queued = _waiting_since(job) or now
@@ -229,7 +230,7 @@ class Claims:
     def _gather(self, node: Job, slot: str, matched: int) -> None:
         """Each claim stays idle until the job has all its nodes, or its schedd's patience ends."""
         key, now = key_of(node), self._clock.now
-        job = next((job for job in self._queues.idle[queue_of(node)] if job.id == node.id), None)
+        job = next((job for job in self._queues.jobs_in(queue_of(node)) if job.id == node.id), None)
         if not job:
             return
         if key not in self._gathering:
@@ -283,15 +284,14 @@ class Claims:
 
     def _next_job(self, queue: QueueName, slot: str, after: Job | None) -> Job | None:
         """The submitter's first idle job that fits, and has the same concurrency limits."""
-        jobs: Iterable[Job] = self._queues.idle.get(queue, [])
-        if not jobs:
+        line, ad = self._queues.idle.get(queue), self._machines.slots[slot]
+        if not line or not line.jobs:
             return None
-        ad = self._machines.slots[slot]
         limits = wanted_limits(after.ad if after else ad)
-        if is_partitionable(ad):
-            if limits or number(ad, "cpus") <= 0:
-                return None
-            jobs = small_enough(ad, jobs)
+        if is_partitionable(ad) and (limits or number(ad, "cpus") <= 0):
+            return None
+        checks_size = "withinresourcelimits" in ad or is_partitionable(ad)
+        jobs = line.small_enough(ad) if checks_size else line.jobs
         misfit = None
         for job in jobs:
             if job.batch and job.batch == misfit:

@@ -12,6 +12,7 @@ from negotop.pool.slot_ads import is_claimed, is_partitionable, name_of
 from negotop.pool.state import Pool
 from negotop.sim.clock import Clock
 from negotop.sim.schedd.claims import Claims, Occupant
+from negotop.sim.schedd.line import Line
 from negotop.sim.schedd.queues import Queues, queue_of
 from negotop.sim.startd.machines import MachinesForAMoment
 
@@ -37,7 +38,7 @@ def place(pool: Pool, decision: Decision) -> Placement:
     assignments = [each for each in assignments if not flag(slots[each.slot], "offline")]
     queues = Queues()
     for queue in {queue_of(each.job) for each in assignments}:
-        queues.idle[queue] = list(pool.idle[queue])
+        queues.adopt_line(queue, Line(list(pool.idle[queue])))
     machines = MachinesForAMoment(list(slots.values()), pool.config, decision.table)
     claims = Claims(pool, machines, queues, _StoppedClock(pool.now), Random(0))
     for name, slot in slots.items():

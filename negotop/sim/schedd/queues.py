@@ -1,6 +1,5 @@
 """The jobs that wait, and those that a job factory has yet to make."""
 
-from bisect import insort
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,7 +7,8 @@ from itertools import chain
 from math import inf
 
 from negotop.classad.classads import number
-from negotop.pool.jobs import FACTORY_LIMITS, Job, in_batches, is_from_a_factory, offer_order
+from negotop.pool.jobs import FACTORY_LIMITS, Job, in_batches, is_from_a_factory
+from negotop.sim.schedd.line import Line
 
 QueueName = tuple[str, str]  # the submitter and the schedd
 
@@ -28,14 +28,16 @@ def queue_of(job: Job) -> QueueName:
 
 class Queues:
     def __init__(self) -> None:
-        self.idle: dict[QueueName, list[Job]] = {}  # each in the order of its offer
+        self.idle: dict[QueueName, Line] = {}
+        self.count = 0
+        self.names: set[str] = set()  # of the attributes that any job has had
         self._factories: dict[tuple[str, str], _Factory] = {}
 
-    def __len__(self) -> int:
-        return sum(map(len, self.idle.values()))
-
     def __iter__(self) -> Iterator[Job]:
-        return chain.from_iterable(self.idle.values())
+        return chain.from_iterable(line.jobs for line in self.idle.values())
+
+    def jobs_in(self, queue: QueueName) -> list[Job]:
+        return self.idle[queue].jobs if queue in self.idle else []
 
     def unmade(self) -> Iterator[Job]:
         return chain.from_iterable(each.unmade for each in self._factories.values())
@@ -48,42 +50,46 @@ class Queues:
                 factory.unmade += batch
                 self._make(factory)
             else:
-                self._insert(*batch)
+                self._insert(batch)
 
     def adopt(self, job: Job, is_idle: bool) -> None:
         """One that is in the queue when the run begins."""
-        factory = self._factory(job)
-        if factory:
-            factory.live += 1
+        self._tell_its_factory(job, live=1)
         if is_idle:
             self.put_back(job)
 
+    def adopt_line(self, queue: QueueName, line: Line) -> None:
+        """The same for all the idle jobs of a queue."""
+        self.idle[queue] = line
+        self.count += len(line.jobs)
+        self.names |= line.names
+        for job in () if line.names.isdisjoint(FACTORY_LIMITS) else line.jobs:
+            self._tell_its_factory(job, idle=1, live=1)
+
     def put_back(self, job: Job) -> None:
-        self._insert(job)
+        self._insert([job])
         self._tell_its_factory(job, idle=1)
 
     def take(self, job: Job) -> Job | None:
-        """Its own copy of the job, which has the run time, if the job was waiting."""
-        jobs = self.idle.get(queue_of(job), [])
-        for place, other in enumerate(jobs):
-            if other.id == job.id:
-                del jobs[place]
-                self._tell_its_factory(job, idle=-1)
-                return other
-        return None
+        """Its own copy of the job, if the job was waiting."""
+        line = self.idle.get(queue_of(job))
+        own = line.take(job.id) if line else None
+        if own:
+            self.count -= 1
+            self._tell_its_factory(job, idle=-1)
+        return own
 
     def forget(self, job: Job) -> None:
         """It has left the queue."""
         self._tell_its_factory(job, live=-1)
 
-    def _insert(self, first: Job, *following: Job) -> None:
-        jobs = self.idle.setdefault(queue_of(first), [])
-        order = offer_order(first)
-        if not jobs or offer_order(jobs[-1]) <= order:
-            jobs += (first, *following)
-        else:
-            for job in (first, *following):
-                insort(jobs, job, key=offer_order)
+    def _insert(self, batch: list[Job]) -> None:
+        queue = queue_of(batch[0])
+        if queue not in self.idle:
+            self.idle[queue] = Line([])
+        self.idle[queue].add(batch)
+        self.count += len(batch)
+        self.names.update(batch[0].ad)
 
     def _factory(self, job: Job) -> _Factory | None:
         if not is_from_a_factory(job.ad):
@@ -103,6 +109,6 @@ class Queues:
 
     def _make(self, factory: _Factory) -> None:
         while factory.unmade and factory.idle < factory.most_idle and factory.live < factory.most:
-            self._insert(factory.unmade.popleft())
+            self._insert([factory.unmade.popleft()])
             factory.idle += 1
             factory.live += 1

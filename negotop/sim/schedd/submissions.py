@@ -1,25 +1,26 @@
 """The jobs that arrive in a run: a scenario's, a history's, or ones drawn from a history."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
+from operator import attrgetter
 from random import Random
 
 from negotop import limits
-from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
+from negotop.model.names import DEDICATED
 from negotop.model.runs import PastJob
 from negotop.past.history import JobHistory
 from negotop.pool.config import knobs
-from negotop.pool.jobs import Job
+from negotop.pool.jobs import Job, job_from
 from negotop.sim.clock import Clock
 from negotop.sim.runtimes import Runtimes
 from negotop.sim.schedd.arrivals import Habit, habits
-from negotop.sim.schedd.queues import Queues
+from negotop.sim.schedd.queues import Queues, queue_of
 from negotop.sim.setup import Setup
-from negotop.sim.workload import LEAD, REMOVED_AT, queued_job
+from negotop.sim.workload import LEAD, REMOVED_AT, RUNTIME, queued_ad
 
 # Real run times differ from one run of a day to the next, so any seed but 0 varies them this much.
 _VARIES = 0.1
@@ -34,12 +35,16 @@ class Submissions:
         """`announce` puts new jobs in the queue."""
         self._setup, self._queues, self._clock, self._announce = setup, queues, clock, announce
         self.runtimes = Runtimes(setup)
-        clusters = [int(job.id.partition(".")[0]) for job in setup.pool.jobs]
-        clusters += [job.cluster for job in setup.history.jobs] if setup.history else []
-        self._cluster = max(clusters, default=0)
+        self._cluster = setup.groundwork.call(
+            "cluster", _last_cluster, setup.pool.jobs, setup.history
+        )
         self._batch = 0
         self._batch_of: tuple[object, ...] = ()
-        self._tells_jobs_apart = _reads_ids(setup)
+        self.tells_jobs_apart = _reads_ids(setup)
+        # Jobs arrive in the same order whatever the policy, and mostly start so within a queue.
+        self._random = Random(f"{setup.seed}-arrivals")
+        self._randoms: dict[str, Random] = {}
+        self._submitters: dict[int, str] = {}  # by the identity of a kind
 
     def schedule_workloads(self) -> None:
         for number, workload in enumerate(self._setup.workloads):
@@ -68,21 +73,33 @@ class Submissions:
 
     def job_of(self, past: PastJob, now: int, age: float = 0) -> Job:
         """The same job, whatever the policy."""
-        random = Random(f"{self._setup.seed}-{past.schedd}-{past.id}")
         work = past.work_after(self._setup.begins)
-        job = self._copy(past, past.cluster, now, work, age, random)
-        if past.is_over and work is None:
+        job = self._copy(past, past.cluster, now, work, age, self._random)
+        if work is None and past.is_over:
             job = job._replace(ad={**job.ad, REMOVED_AT: str(past.left)})
         return job
 
+    def timed(self, job: Job) -> Job:
+        """With a run time. Most jobs of a long queue never start, so it is drawn only then."""
+        if RUNTIME in job.ad:
+            return job
+        if job.submitter not in self._randoms:
+            self._randoms[job.submitter] = Random(f"{self._setup.seed}-{job.submitter}-runs")
+        random = self._randoms[job.submitter]
+        runtime = self.runtimes.draw(job.submitter, job.schedd, job.ad, 0, random)
+        return job._replace(ad={**job.ad, RUNTIME: str(round(runtime))})
+
     def batched(self, job: Job, kind: object) -> Job:
         """With the batch of the job before it, if that is of the same cluster and `kind`."""
-        if self._tells_jobs_apart or job.parallel:
-            return job
         batch_of = (job.schedd, job.ad["clusterid"], job.ad.get("qdate"), kind)
+        return job if job.parallel else job._replace(batch=self._batch_for(batch_of))
+
+    def _batch_for(self, batch_of: tuple[object, ...]) -> int:
+        if self.tells_jobs_apart:
+            return 0
         if batch_of != self._batch_of:
             self._batch, self._batch_of = self._batch + 1, batch_of
-        return job._replace(batch=self._batch)
+        return self._batch
 
     def _copy(
         self,
@@ -93,16 +110,25 @@ class Submissions:
         age: float,
         random: Random,
     ) -> Job:
-        own = past.ad
-        ad: Ad = {**own, "clusterid": str(past.cluster)}
-        if runtime is None:
-            seen = max(age, 0 if past.start is None else past.left - past.start)
-            runtime = self.runtimes.draw(past.submitter, past.schedd, ad, seen, random)
-        elif self._setup.seed:
-            runtime = age + (runtime - age) * random.uniform(1 - _VARIES, 1 + _VARIES)
+        kind = past.kind
+        ad = queued_ad(past.ad, kind.schedd, cluster, past.proc, now, runtime)
+        seen = max(age, 0 if past.start is None else past.left - past.start)
+        if runtime is None and seen:
+            ad[RUNTIME] = str(
+                round(self.runtimes.draw(kind.submitter, kind.schedd, ad, seen, random))
+            )
+        elif runtime is not None and self._setup.seed:
+            varied = age + (runtime - age) * random.uniform(1 - _VARIES, 1 + _VARIES)
+            ad[RUNTIME] = str(round(varied))
         lead = self.runtimes.lead(random) if past.lead is None else past.lead
-        ad = ad if lead is None else {**ad, LEAD: str(lead)}
-        return self.batched(queued_job(ad, past.schedd, cluster, past.proc, now, runtime), own)
+        if lead is not None:
+            ad[LEAD] = str(lead)
+        if id(kind) not in self._submitters:
+            self._submitters[id(kind)] = job_from(ad, kind.schedd).submitter
+        submitter = self._submitters[id(kind)]
+        batch = self._batch_for((id(kind), cluster, now, past.memory, past.disk))
+        batch = 0 if submitter.startswith(DEDICATED) else batch
+        return Job(f"{cluster}.{past.proc}", submitter, kind.schedd, ad, batch)
 
     def _submit_past(self, batch: list[PastJob]) -> None:
         self._submit([self.job_of(past, self._clock.now) for past in batch])
@@ -115,7 +141,7 @@ class Submissions:
         self._cluster += 1
         jobs = random.choice(habit.clusters)
         now = self._clock.now
-        if len(self._queues) + len(jobs) <= limits.SIMULATED_ADS:
+        if self._queues.count + len(jobs) <= limits.SIMULATED_ADS:
             self._submit(
                 [self._copy(job, self._cluster, now, job.runtime, 0, random) for job in jobs]
             )
@@ -126,17 +152,23 @@ class Submissions:
         self._cluster += 1
         marked = replace(workload, ad={**workload.ad, _WORKLOAD: str(number)})
         jobs = list(marked.jobs(self._cluster, clock.now, random))
-        queue = self._queues.idle.get((jobs[0].submitter, jobs[0].schedd), [])
+        queue = self._queues.jobs_in(queue_of(jobs[0]))
         if sum(job.ad.get(_WORKLOAD) == str(number) for job in queue) < workload.max_idle:
             self._submit([self.batched(job, number) for job in jobs])
         if workload.every and clock.now + workload.every - self._setup.begins <= workload.until:
             clock.after(workload.every, partial(self._submit_workload, number, random))
 
     def _submit(self, jobs: list[Job]) -> None:
-        if len(self._queues) + len(jobs) > limits.SIMULATED_ADS:
+        if self._queues.count + len(jobs) > limits.SIMULATED_ADS:
             hint = "; give the workloads a max_idle" if self._setup.workloads else ""
             raise NegotopError(f"over {limits.SIMULATED_ADS:,} jobs are waiting{hint}")
         self._announce(jobs)
+
+
+def _last_cluster(queued: Sequence[Job], history: JobHistory | None) -> int:
+    texts = {job.ad["clusterid"] for job in queued}
+    earlier = map(attrgetter("cluster"), history.jobs if history else ())
+    return max(chain(map(int, texts), earlier), default=0)
 
 
 def _reads_ids(setup: Setup) -> bool:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import filterfalse
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad, number
 from negotop.classad.variants import as_dict
+from negotop.engine import trimming
 from negotop.engine.policy import Policy
+from negotop.engine.stock import Stock, take_stock
 from negotop.match.table import SlotTable
 from negotop.pool.config.settings import Config
 from negotop.pool.empty_slots import unclaimed, without_children
@@ -24,7 +27,7 @@ from negotop.pool.slot_ads import (
 )
 from negotop.sim.startd import carving, closing
 from negotop.sim.startd.carving import Cut
-from negotop.sim.startd.folding import Folding
+from negotop.sim.startd.kept_stock import KeptStock, can_be_kept
 
 
 class Machines:
@@ -34,7 +37,10 @@ class Machines:
         self.of_machine: dict[str, dict[str, None]] = {}  # the names of each startd's slots
         self._at_first = slots
         self._config = config
-        self._folding: Folding | None = None  # until it is first of use
+        self._kept: KeptStock | None = None  # until it is first of use
+        self._changed: dict[str, None] = {}  # since it last was
+        self._table: SlotTable | None = None  # that made the last matches, and knows most answers
+        self._names_under: dict[str, list[str]] = {}  # for a partitionable slot's dynamic ones
         self._shows_retirement = policy.preemption
         self._lists_children = policy.pslot_preemption or _reads_children(slots, policy)
         self._retires_at: dict[str, float] = {}
@@ -64,7 +70,8 @@ class Machines:
         return not is_partitionable(slot) or self._cut_for(slot, job, now).is_possible
 
     def _fit(self, job: Ad, slot: Ad, now: int) -> bool:
-        return classads.fit(job, slot, now)
+        table = self._table
+        return table.fit(job, slot) if table and table.now == now else classads.fit(job, slot, now)
 
     def _cut_for(self, slot: Ad, job: Ad, now: int) -> Cut:
         """A claim that has been accepted is made next, so the last answer is kept."""
@@ -89,11 +96,13 @@ class Machines:
         return name
 
     def _free_name_under(self, parent: str) -> str:
-        prefix, _, host = parent.partition("@")
-        place = 1
-        while (name := f"{prefix}_{place}@{host}") in self.slots:
-            place += 1
-        return name
+        names = self._names_under.setdefault(parent, [])
+        free = next(filterfalse(self.slots.__contains__, names), None)
+        while free is None or free in self.slots:
+            prefix, _, host = parent.partition("@")
+            free = f"{prefix}_{len(names) + 1}@{host}"
+            names.append(free)
+        return free
 
     def _dynamic_slot(self, parent: Ad, own: Ad, job: Job, now: int) -> Ad:
         return carving.claimed({**parent, **own}, job, now)
@@ -120,8 +129,7 @@ class Machines:
         self._retiring.pop(name, None)
         if home in self.slots and is_dynamic(slot):
             del self.slots[name], self.of_machine[machine][name]
-            if self._folding:
-                self._folding.remove(name)
+            self._changed[name] = None
             self._put(home, carving.returned(self.slots[home], slot))
         else:
             self._put(name, unclaimed(slot))
@@ -149,32 +157,47 @@ class Machines:
         for name in self.of_machine[machine]:
             self._put(name, closing.reopened(self.slots[name], policy))
 
-    def ads(self, now: int, folded: bool = False) -> tuple[Ad, ...]:
+    def ads(self, now: int) -> tuple[Ad, ...]:
         """What the collector would hold."""
         for name in list(self._retiring):
             left = round(self.retirement_left(name, now))
             self._put(name, {**self.slots[name], "retirementtimeremaining": str(left)})
             if not left:
                 del self._retiring[name]
+        self._list_children()
+        return tuple(self.slots.values())
+
+    def stock(self, now: int) -> Stock:
+        """What the negotiator would make of those ads. It lasts until this is next called."""
+        if not self._can_keep_stock:
+            return take_stock(self.visible(now), self._config, now)
+        self._list_children()
+        if not self._kept:
+            self._kept = KeptStock(self.slots, self._config, now)
+            self._changed.clear()
+        stock = self._kept.as_of(now, self._changed)
+        self._changed.clear()
+        self._table = stock.table
+        return stock
+
+    def visible(self, now: int) -> Sequence[Ad]:
+        return trimming.visible(self.ads(now), self._config, now)
+
+    @cached_property
+    def _can_keep_stock(self) -> bool:
+        return can_be_kept(self._at_first, self._config)
+
+    def _list_children(self) -> None:
         if self._lists_children:
             children = children_by_parent(self.slots.values())
             for name in [name for name, slot in self.slots.items() if is_partitionable(slot)]:
                 self._put(name, carving.rolled_up(self.slots[name], children.get(name, [])))
-        return self._folded() if folded else tuple(self.slots.values())
-
-    def _folded(self) -> tuple[Ad, ...]:
-        if not self._folding:
-            self._folding = Folding(self._at_first, self._config)
-            for name, slot in self.slots.items():
-                self._folding.put(name, slot)
-        return self._folding.ads()
 
     def _put(self, name: str, slot: Ad) -> None:
         if name not in self.slots:
             self.of_machine.setdefault(machine_of(slot), {})[name] = None
         self.slots[name] = slot
-        if self._folding:
-            self._folding.put(name, slot)
+        self._changed[name] = None
 
     def _retire(self, name: str, moment: float, now: int) -> None:
         self._retires_at[name] = moment
@@ -186,12 +209,8 @@ class MachinesForAMoment(Machines):
     """For claims that will never run, so a new dynamic slot needs only its name and its size."""
 
     def __init__(self, slots: Sequence[Ad], config: Config, table: SlotTable) -> None:
-        """`table` is the one that made the matches, and so knows most answers already."""
         super().__init__(slots, config, table.now)
         self._table = table
-
-    def _fit(self, job: Ad, slot: Ad, now: int) -> bool:
-        return self._table.fit(job, slot)
 
     def _set_going(self, slots: Sequence[Ad], now: int) -> Iterable[Ad]:
         return slots

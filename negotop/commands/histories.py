@@ -1,9 +1,11 @@
 """Finds the job history that the command line means, for every command."""
 
+import gc
 import re
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -52,6 +54,19 @@ def add_history(parser: ArgumentParser) -> None:
         help="a schedd's history or epoch history, a folder of per-job files, the output of "
         "condor_history -long, or a recording; may be repeated",
     )
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Loading leaves little garbage, and what it makes would be searched for some again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_on:
+            gc.enable()
 
 
 @dataclass
@@ -128,14 +143,16 @@ class Past:
 
     def setup(self, changes: Iterable[str] = (), with_history: bool = True) -> Setup:
         """`changes` are texts that may name attributes and macros which the pool does not read."""
-        pool, gathering = self._pool(changes, with_history)
-        return Setup(pool, history=self._finished(gathering, pool) if gathering else None)
+        with _uncollected():
+            pool, gathering = self._pool(changes, with_history)
+            return Setup(pool, history=self._finished(gathering, pool) if gathering else None)
 
     def for_forecast(self, changes: Iterable[str] = ()) -> Setup:
         """With no history, the jobs in the queue stand in for one."""
-        pool, gathering = self._pool(changes, with_history=True)
-        assert gathering
-        history = self._finished(gathering, pool, may_be_empty=True)
+        with _uncollected():
+            pool, gathering = self._pool(changes, with_history=True)
+            assert gathering
+            history = self._finished(gathering, pool, may_be_empty=True)
         assert history
         return Setup(pool, history=history).trimmed()
 
@@ -158,6 +175,7 @@ class Past:
             other_jobs=other_jobs,
             macros=macros.names_in(text),
             reuse=self.reuses_survey,
+            asks_machines=with_history,
         )
         if self.pools.is_saved and with_history:
             schedds = [each.config for each in pool.schedds.values()]

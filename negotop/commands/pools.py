@@ -151,8 +151,9 @@ class Pools:
         other_jobs: "OtherJobs" = lambda _: (),
         macros: Collection[str] = (),
         reuse: bool = False,
+        asks_machines: bool = False,
     ) -> "Pool":
-        """The last three are for a live pool, which sends only the attributes and knobs in use.
+        """The last four are for a live pool, which sends only the attributes and knobs in use.
 
         With `reuse`, the last survey will do if it has those.
         """
@@ -167,6 +168,7 @@ class Pools:
         survey = self.survey(grouped, with_hold_reasons)
         survey.other_jobs = other_jobs
         survey.macros = macros
+        survey.asks_machines = asks_machines
         with Progress(shown=not quietly) as progress:
             survey.progress = progress.say
             earlier = self._surveyed if reuse else None

@@ -65,7 +65,7 @@ def _with_period(setup: Setup, options: SetupOptions) -> Setup:
         return replace(setup, until=until)
     if not history or not history.jobs or not history.ends:
         raise UsageError("a replay needs the pool's job history; give it with --history")
-    first = min(job.queued for job in history.jobs)
+    first = history.first_queued
     # Before its first job a history says nothing, which is not to say that the pool was empty.
     since, until = max(since or first, first), until or history.ends
     if until <= first or since >= history.ends:

@@ -36,6 +36,7 @@ def run(options: Options) -> None:
     if not options.pool and not pools.local.installed:
         raise NegotopError("this machine has no HTCondor config; name the pool with --pool HOST")
     survey = pools.survey(grouped=False)
+    survey.asks_machines = True
     with Progress() as progress:
         survey.progress = progress.say
         dumps, past, lacks = save_snapshot(survey, Path(options.folder), not options.no_history)

@@ -151,7 +151,7 @@ def _accounts(state: Negotiation, pool: Pool, advertised: list[str]) -> tuple[Ac
     idle = Counter(pool.unseen)
     for schedd in state.schedds.values():
         for name in schedd.backlogs:
-            idle[name] += len(schedd.queue(name))
+            idle[name] += schedd.count(name)
     accountant = state.accountant
     return tuple(
         replace(accountant.account(name), usage=accountant.usage[name], idle=idle[name])
@@ -164,7 +164,7 @@ def _withheld(state: Negotiation, holds: dict[tuple[str, str], Hold | None]) -> 
         for submitter in offering.backlogs:
             hold = holds.get((submitter, schedd))
             if hold:
-                jobs = len(offering.queue(submitter))
+                jobs = offering.count(submitter)
                 yield Withheld(submitter=submitter, schedd=schedd, hold=hold, jobs=jobs)
             else:
                 yield from offering.withheld(submitter)

@@ -1,5 +1,6 @@
 """One schedd's side of a cycle: what it offers, and what it does with its matches."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from math import inf
@@ -58,6 +59,12 @@ class Offering:
             self._queues[submitter] = Queue(runs, singly)
         return self._queues[submitter]
 
+    def count(self, submitter: str) -> int:
+        """The slots that its unmatched jobs want."""
+        jobs = self.backlogs[submitter].jobs
+        wanted = sum(job.nodes for job in jobs) if jobs[0].parallel else len(jobs)
+        return wanted - self.queue(submitter).taken
+
     def _may_hold(self, backlog: Backlog) -> bool:
         return bool(self._constraint) or self._policy.may_hold(backlog.names)
 
@@ -70,7 +77,7 @@ class Offering:
     def smallest(self, submitter: str) -> list[Ad]:
         """Of each kind that it may offer in its next turn, an ad that asks for the least."""
         backlog, queue = self.backlogs[submitter], self._queues.get(submitter)
-        first = self._per_turn + (0 if queue is None else queue.taken)
+        first = self._per_turn + (queue.taken if queue else 0)
         if self._may_hold(backlog) or backlog.jobs[0].parallel:
             first = inf
         return backlog.smallest(self.autoclusters, first)
@@ -160,7 +167,9 @@ class Offering:
 
     def withheld(self, submitter: str) -> Iterator[Withheld]:
         """Of the jobs that still wait, those that the negotiator never got to try."""
-        counts = self.queue(submitter).by_hold()
+        counts: Counter[Hold | None] = Counter({None: self.count(submitter)})
+        if self._may_hold(self.backlogs[submitter]):
+            counts = self.queue(submitter).by_hold()
         free_to_go = counts.pop(None, 0)
         if free_to_go and self._stop:
             counts[self._stop] = free_to_go

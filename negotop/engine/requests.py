@@ -48,9 +48,6 @@ class Queue:
             elif taken < len(run.jobs):
                 yield Run(run.autocluster, run.hold, run.jobs[taken:])
 
-    def __len__(self) -> int:
-        return sum([len(run.jobs) for run in self._runs]) - self.taken
-
     def by_hold(self) -> Counter[Hold | None]:
         counts: Counter[Hold | None] = Counter()
         for run in self:

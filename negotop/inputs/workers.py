@@ -37,7 +37,7 @@ class Workers:
         """
         os.environ["PYTHONSAFEPATH"] = "1"  # or a worker would import from the current folder
         self._their_end, self._lifeline = FRESH.Pipe(duplex=False)
-        copies = may_copy and sys.platform == "linux" and active_count() == 1
+        copies = self.are_copies = may_copy and sys.platform == "linux" and active_count() == 1
         context = multiprocessing.get_context("fork") if copies else FRESH
         ends = (self._their_end, self._lifeline if copies else None)
         with redirect_stderr(sys.__stderr__):  # the dashboard's own has no file to hand on

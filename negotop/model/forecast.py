@@ -2,13 +2,24 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from statistics import quantiles
+from statistics import median, quantiles
 from typing import NamedTuple
 
 from negotop.model.causes import Cause
 from negotop.model.record import Record
 
 _FAR = 1e12  # seconds; stands for infinity, which cannot be interpolated
+_ENOUGH = 9  # runs, for their ends to stand for the outer two percentiles
+_FEW_ARE_SHORT_BY = 7  # over their number
+GRACE = 60  # seconds; no forecast is better than this
+
+
+def stretched(seconds: float, likely: float, stretch: float) -> float:
+    """By ratios, since waits are skewed."""
+    if seconds >= _FAR:
+        return seconds
+    middle = likely + GRACE
+    return max(0, middle * float(((seconds + GRACE) / middle) ** stretch) - GRACE)
 
 
 class Range(NamedTuple):
@@ -19,10 +30,17 @@ class Range(NamedTuple):
     late: float | None = None
 
     @classmethod
-    def of(cls, seconds: Iterable[float], horizon: float) -> "Range":
-        """From at least nine runs, so that their ends stand for the outer two."""
-        tenths = quantiles((min(each, _FAR) for each in seconds), n=10)
-        return cls(*(round(each) if each <= horizon else None for each in tenths[::4]))
+    def of(cls, seconds: Iterable[float], horizon: float, stretch: float = 1) -> "Range":
+        """From one time for each run. Its ends are moved from its middle `stretch` times as far."""
+        times = sorted(min(each, _FAR) for each in seconds)
+        early, likely, late = times[0], median(times), times[-1]
+        if len(times) >= _ENOUGH:
+            early, likely, late = quantiles(times, n=10)[::4]
+        else:  # the ends of so few lie too close, as trials with normal numbers show
+            stretch *= max(1, _FEW_ARE_SHORT_BY / len(times))
+        if likely <= horizon:
+            early, late = (stretched(each, likely, stretch) for each in (early, late))
+        return cls(*(round(each) if each <= horizon else None for each in (early, likely, late)))
 
     @property
     def order(self) -> tuple[float, ...]:

@@ -1,5 +1,6 @@
 """The jobs that a pool has had: those in its schedds' histories, and those still in a queue."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -33,6 +34,18 @@ class JobHistory:
         kinds = list(map(attrgetter("kind"), self.jobs))
         kinds += self.folded.kinds if self.folded else ()
         return list(dict(zip(map(id, kinds), kinds, strict=True)).values())
+
+    @cached_property
+    def by_submitter(self) -> dict[str, list[PastJob]]:
+        jobs: defaultdict[str, list[PastJob]] = defaultdict(list)
+        for job in self.jobs:
+            jobs[job.kind.submitter].append(job)
+        return dict(jobs)
+
+    @cached_property
+    def first_queued(self) -> int:
+        """For one that has jobs."""
+        return min([job.queued for job in self.jobs])
 
     @cached_property
     def extent(self) -> Period | None:

@@ -39,6 +39,7 @@ FOR_MATCHING = frozenset(
     """
     requirements rank requestmemory requestdisk concurrencylimits scheduler jobprio
     prejobprio1 prejobprio2 postjobprio1 postjobprio2 projectname maxjobretirementtime
+    jobmaxvacatetime successcheckpointexitcode
     """.split()  # noqa: SIM905
 )
 _PLAIN_NUMBERS = {name.lower(): name for name in ("ClusterId", "ProcId", "JobStatus", "QDate")}

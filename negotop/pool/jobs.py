@@ -14,6 +14,7 @@ IDLE = "1"
 RUNNING = ("2", "6", "7")  # also sending its output, or suspended: it has a shadow
 _PARALLEL_UNIVERSES = ("8", "11")
 UNMATCHED_UNIVERSES = ("7", "9", "12")  # scheduler, grid and local jobs need no negotiator
+CHECKPOINT_CODE = "successcheckpointexitcode"
 FACTORY_LIMITS = ("jobmaterializemaxidle", "jobmaterializelimit")
 _ORDER = ("prejobprio1", "prejobprio2", "jobprio", "postjobprio1", "postjobprio2")
 _UNUSUAL_ORDER = tuple(name for name in _ORDER if name != "jobprio")
@@ -49,6 +50,11 @@ def is_parallel(ad: Ad) -> bool:
 
 def is_from_a_factory(ad: Ad) -> bool:
     return FACTORY_LIMITS[0] in ad or FACTORY_LIMITS[1] in ad
+
+
+def checkpoints(ad: Ad) -> bool:
+    """Whether it would resume where it was."""
+    return CHECKPOINT_CODE in ad or number(ad, "committedtime") > 0
 
 
 def yet_to_make(jobs: Iterable[Job]) -> Iterator[tuple[Job, Job]]:

@@ -7,6 +7,8 @@ from negotop.classad.classads import Ad, flag, number, string
 from negotop.classad.syntax import unquote
 from negotop.pool import cards
 
+WORKLIFE = "claim_worklife"  # a slot has it if its machine was asked for that knob
+_USUAL_VACATE_TIME = 600  # seconds
 _CLAIMED = ('"claimed"', '"preempting"')
 _TAKEN = (*_CLAIMED, '"matched"')
 
@@ -68,6 +70,17 @@ def holder(slot: Ad) -> str | None:
             or charged_user(slot)
         )
     return charged_user(slot)
+
+
+def vacate_time(slot: Ad, job: Ad) -> float:
+    """So long before its retirement ends, a job is told to go. A plain one dies at once."""
+    allowed = number(slot, "machinemaxvacatetime", _USUAL_VACATE_TIME)
+    return min(allowed, number(job, "jobmaxvacatetime", allowed))
+
+
+def time_to_eviction(slot: Ad) -> float:
+    """Of the job there, if the slot is promised to another."""
+    return max(0, number(slot, "retirementtimeremaining") - vacate_time(slot, {}))
 
 
 def is_draining(slot: Ad) -> bool:

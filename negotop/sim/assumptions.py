@@ -1,19 +1,24 @@
 """What a run over time has to assume. Whatever is said of the run names these."""
 
-from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from math import inf
+from itertools import islice
 
-from negotop.classad.classads import string
+from negotop.classad import syntax
+from negotop.classad.classads import as_number, evaluate, string
+from negotop.model.names import DEDICATED
+from negotop.model.usage import HOUR
 from negotop.past.history import JobHistory
 from negotop.pool import caveats
 from negotop.pool.config import knobs
-from negotop.pool.slot_ads import machine_of
-from negotop.readable import agree, count, listing, short, span, stamp
+from negotop.pool.slot_ads import WORKLIFE, machine_of
+from negotop.pool.state import Pool
+from negotop.readable import agree, count, listing, roughly, short, span, stamp
+from negotop.sim.schedd.claims import usual_worklife
 from negotop.sim.setup import RECENT, Setup
 from negotop.sim.startd.closing import WHAT_IF
 from negotop.sim.startd.defrag import is_drained_by_another, runs_defrag
+from negotop.sim.startd.turnover import stays_in
 
 _SETTLED = 3  # half-lives, after which earlier usage hardly counts
 _FEW = 10  # jobs
@@ -30,6 +35,7 @@ def assumptions(setup: Setup, moved: int, requeued: int) -> Iterator[str]:
         return
     if setup.history and (setup.knows_run_times or not setup.is_forecast):
         yield from setup.history.remarks
+    yield from _of_pilots(setup)
     if setup.is_forecast:
         yield from _of_a_forecast(setup)
         return
@@ -39,9 +45,29 @@ def assumptions(setup: Setup, moved: int, requeued: int) -> Iterator[str]:
     else:
         yield from _of_a_snapshot(setup)
         yield from _of_drains(setup)
-    worklife = pool.config.number("CLAIM_WORKLIFE", least=-inf)
-    lasts = span(worklife) if worklife >= 0 else "any time"
-    yield f"each machine is assumed to let a claim be reused for {lasts} (CLAIM_WORKLIFE)"
+    yield from _of_claims(pool)
+
+
+def _of_claims(pool: Pool) -> Iterator[str]:
+    unasked = {machine_of(slot) for slot in pool.slots if WORKLIFE not in slot}
+    if not unasked:
+        return
+    text = usual_worklife(pool.config)
+    seconds = as_number(evaluate(text, {}, {}, 0)) if not syntax.references(text) else None
+    lasts = f"`{text}`" if seconds is None else span(seconds) if seconds >= 0 else "any time"
+    were_some_asked = any(WORKLIFE in slot for slot in pool.slots)
+    which = f"of the {len(unasked):,} that did not say, each" if were_some_asked else "each machine"
+    yield f"{which} is assumed to let a claim be reused for {lasts} (CLAIM_WORKLIFE)"
+
+
+def _of_pilots(setup: Setup) -> Iterator[str]:
+    stays = stays_in(setup)
+    renewed = [stay.life for stay in stays if stay.life]
+    if setup.since is not None and stays:
+        yield "pilots come and go as the history shows, so one that never had a job is missing"
+    elif renewed:
+        rate = roughly(sum(HOUR / life for life in renewed))
+        yield f"each pilot that retires is taken to be followed by a like one: {rate} an hour"
 
 
 def _of_a_snapshot(setup: Setup) -> Iterator[str]:
@@ -57,11 +83,16 @@ def _of_a_snapshot(setup: Setup) -> Iterator[str]:
 
 
 def _of_a_forecast(setup: Setup) -> Iterator[str]:
-    past = setup.history.jobs if setup.history else []
-    finished = Counter(job.submitter for job in past if job.runtime)
-    present = {job.submitter for job in setup.pool.jobs if not job.parallel}
-    little = sorted(short(name) for name in present if finished[name] < _FEW)
-    if little and finished:
+    past = setup.history.by_submitter if setup.history else {}
+
+    def has_few(name: str) -> bool:
+        return len(list(islice((job for job in past.get(name, ()) if job.runtime), _FEW))) < _FEW
+
+    present = {job.submitter for job in setup.pool.jobs}
+    little = sorted(
+        short(name) for name in present if not name.startswith(DEDICATED) and has_few(name)
+    )
+    if little and setup.knows_run_times:
         yield (
             f"the history has fewer than {_FEW} finished jobs of {listing(little)}, so their run "
             "times are guesses and the ranges are wider"
@@ -82,17 +113,17 @@ def _of_a_replay(setup: Setup, history: JobHistory, since: int) -> Iterator[str]
         first, last = (stamp(datetime.fromtimestamp(each)) for each in moments)
         yield f"the history covers only {first} to {last}, so jobs may be missing"
     yield from history.shortfalls(since, until)
-    reach = since - min(job.queued for job in history.jobs)
+    reach = since - history.first_queued
     half_life = setup.pool.config.number("PRIORITY_HALFLIFE", least=1)
     if reach < _SETTLED * half_life:
         before = f"the {span(reach)} of history before the start" if reach > 0 else "no usage"
         yield f"priorities begin from {before}, and PRIORITY_HALFLIFE is {span(half_life)}"
 
-    jobs = [job for job in history.jobs if job.left > since and job.queued <= until]
+    jobs = [job for job in setup.recent_jobs if job.left > since and job.queued <= until]
     present = set(map(machine_of, setup.pool.slots))
     ran = (job.slot for job in jobs if job.slot and job.start and job.start <= until)
     gone = sorted({slot.partition("@")[2] or slot for slot in ran} - present)
-    if gone:
+    if gone and not stays_in(setup):
         yield (
             f"{count(len(gone), 'machine')} that ran jobs then {agree(len(gone), 'are')} not in "
             f"this pool ({listing(gone, 2)}), so the replay has less room"

@@ -32,13 +32,15 @@ from negotop.pool.slot_ads import (
     parent_name,
 )
 from negotop.pool.state import Pool
+from negotop.sim.runtimes import records_of
 from negotop.sim.schedd.claims import Claims, Occupant
 from negotop.sim.schedd.line import Line
 from negotop.sim.schedd.queues import QueueName, Queues, queue_of
-from negotop.sim.schedd.submissions import Submissions
+from negotop.sim.schedd.submissions import Submissions, shared_by_runs
 from negotop.sim.setup import Setup
 from negotop.sim.startd import carving, closing
 from negotop.sim.startd.machines import Machines
+from negotop.sim.startd.turnover import stays_in
 from negotop.sim.workload import RUNTIME, queued_job
 
 _CHANGEOVER = 5  # seconds; a job that began so soon after another on its slot reused the claim
@@ -59,7 +61,7 @@ def empty_pool(setup: Setup) -> Pool:
         jobs=(),
         submitters=(),
         schedds={name: replace(schedd, load=Load()) for name, schedd in schedds.items()},
-        accounts=_accounts_at(since, pool, history),
+        accounts=_accounts_at_first(setup),
         now=since,
         unseen={},
         remarks=tuple(each for each in pool.remarks if each not in of_the_queue),
@@ -78,11 +80,17 @@ def _in_service(slot: Ad, usual: Ad) -> Ad:
     return slot
 
 
-def _accounts_at(moment: int, pool: Pool, history: JobHistory) -> dict[str, Account]:
+def _real_priorities(setup: Setup) -> dict[str, float]:
     from negotop.past.charges import real_priorities  # one cycle need not wait for numpy
 
-    half_life = pool.config.number("PRIORITY_HALFLIFE", least=1)
-    real = real_priorities(history, moment, half_life)
+    half_life = setup.pool.config.number("PRIORITY_HALFLIFE", least=1)
+    return setup.groundwork.call(
+        "priorities", real_priorities, setup.history, setup.begins, half_life
+    )
+
+
+def _accounts_at_first(setup: Setup) -> dict[str, Account]:
+    pool, real = setup.pool, _real_priorities(setup)
     accountant = Accountant(pool.accounts, pool.config, GroupTree(pool.config))
     accounts = {}
     for name in sorted({*real, *pool.accounts}):
@@ -104,8 +112,7 @@ class Beginning:
 
     def from_snapshot(self, setup: Setup, random: Random) -> None:
         pool = setup.pool
-        arguments = (pool.idle, self.submissions.tells_jobs_apart)
-        for queue, line in setup.groundwork.call("lines", _lines, *arguments).items():
+        for queue, line in _lines_in(setup).items():
             self.queues.adopt_line(queue, line.copy())
         running = {job.ad.get("globaljobid", job.id): job for job in pool.jobs if is_running(job)}
         schedd_of = dict([*((ad.name, ad.schedd) for ad in pool.submitters), *pool.idle])
@@ -140,10 +147,10 @@ class Beginning:
             job = queued_job(last.ad, last.schedd, cluster, proc, int(number(last.ad, "qdate")))
             yield self.submissions.batched(job, last.id)
 
-    def from_history(self, history: JobHistory, until: int) -> None:
+    def from_history(self, jobs: list[PastJob], until: int) -> None:
         since, arrivals, running = self.now, [], []
-        submitted = _factories_submitted(history)
-        for job in history.jobs:
+        submitted = _factories_submitted(jobs)
+        for job in (job for job in jobs if job.left > since):
             queued = submitted.get((job.schedd, job.cluster), job.queued)
             queued = max(queued, _released_before_it_ran(job))
             if _last_wanted(job) <= since or queued > until:
@@ -156,7 +163,7 @@ class Beginning:
                 arrivals.append((max([queued, *ends]), job))
             else:
                 arrivals.append((queued, job))
-        self._place(running, claim_beginnings(history, since))
+        self._place(running, claim_beginnings(jobs, since))
         early = [(moment, job) for moment, job in arrivals if moment <= since]
         early.sort(key=lambda each: (each[1].schedd, each[1].cluster, each[1].proc))
         self.submissions.submit_waiting(early)
@@ -173,9 +180,10 @@ class Beginning:
             if not (is_its_run and self._put(job, [home], start, claimed, as_it_was=True)):
                 homeless.append((start, job, is_its_run))
         homeless.sort(key=lambda each: -number(each[1].ad, "requestcpus", 1))
+        slots = self.machines.slots
+        roomy = [name for name, slot in slots.items() if not is_claimed(slot)]
         for start, job, was_home_known in homeless:
-            slots = self.machines.slots
-            roomy = [name for name, slot in slots.items() if slot.get("cpus") != "0"]
+            roomy = [name for name in roomy if slots[name].get("cpus") != "0"]
             ways = (False,) if was_home_known else (False, True)
             if any(self._put(job, roomy, start, start, as_it_was) for as_it_was in ways):
                 self.moved += was_home_known
@@ -206,6 +214,21 @@ class Beginning:
             sizes = carving.sizes_for(slot, job.ad, self.now)
             return all(size <= number(slot, resource) for resource, size in sizes.items())
         return self.machines.accepts(name, job.ad, self.now)
+
+
+def prepare(setup: Setup) -> None:
+    """Lays the groundwork that all its runs share."""
+    stays_in(setup)
+    shared_by_runs(setup)
+    records_of(setup)
+    if setup.since is None:
+        _lines_in(setup)
+    else:
+        _real_priorities(setup)
+
+
+def _lines_in(setup: Setup) -> dict[QueueName, Line]:
+    return setup.groundwork.call("lines", _lines, setup.pool.idle, shared_by_runs(setup).reads_ids)
 
 
 def _lines(idle: Mapping[QueueName, list[Job]], tells_jobs_apart: bool) -> dict[QueueName, Line]:
@@ -245,19 +268,19 @@ def _last_wanted(job: PastJob) -> int:
     return job.left
 
 
-def _factories_submitted(history: JobHistory) -> dict[tuple[str, int], int]:
+def _factories_submitted(jobs: list[PastJob]) -> dict[tuple[str, int], int]:
     """A factory's jobs were all wanted when its first was made."""
     first: dict[tuple[str, int], int] = {}
-    for job in history.jobs:
+    for job in jobs:
         if is_from_a_factory(job.kind.ad):
             key = (job.schedd, job.cluster)
             first[key] = min(job.queued, first.get(key, job.queued))
     return first
 
 
-def claim_beginnings(history: JobHistory, moment: int) -> dict[str | None, int]:
+def claim_beginnings(jobs: list[PastJob], moment: int) -> dict[str | None, int]:
     """By slot: when the claim began that it had at that moment."""
-    started = (job for job in history.jobs if job.slot and job.start and job.start <= moment)
+    started = (job for job in jobs if job.slot and job.start and job.start <= moment)
     beginnings: dict[str | None, int] = {}
     last: dict[str | None, PastJob] = {}
     for job in sorted(started, key=lambda job: job.start or 0):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from negotop.classad.classads import Ad
 from negotop.engine.groundwork import Groundwork
+from negotop.model.runs import PastJob
 from negotop.past.history import JobHistory
 from negotop.pool.state import Pool
 from negotop.sim.workload import Workload
@@ -12,6 +13,7 @@ from negotop.sim.workload import Workload
 ASSUMED_RUNTIME = 3600
 RECENT = 7 * 86400  # seconds of history from which arrivals are drawn
 _USUAL_RUN, _USUAL_REPLAY = 4 * 3600, 86400  # seconds
+_DAY = 86400
 _FORGOTTEN = 7  # half-lives
 
 
@@ -26,6 +28,7 @@ class Setup:
     since: int | None = None  # from when the history is replayed; else the pool runs forward
     until: int | None = None
     is_forecast: bool = False  # so each seed also varies what the history leaves in doubt
+    as_found: Pool | None = None  # before any change was made to it
     groundwork: Groundwork = field(default_factory=Groundwork, compare=False)  # shared by its runs
 
     @property
@@ -55,13 +58,18 @@ class Setup:
         interval = config.number("NEGOTIATOR_INTERVAL", least=1)
         return round(max(interval, config.number("NEGOTIATOR_CYCLE_DELAY")))
 
+    @property
+    def recent_jobs(self) -> list[PastJob]:
+        """Those of its history that had not left a day before it begins."""
+        return self.groundwork.call("recent jobs", _left_after, self.history, self.begins - _DAY)
+
     def with_a_period(self) -> "Setup":
         """If it has none: the last day of its history, or else the next hours."""
         if self.until is not None:
             return self
         if not (self.knows_run_times and self.history and self.history.ends):
             return replace(self, until=self.begins + _USUAL_RUN)
-        first, last = min(job.queued for job in self.history.jobs), self.history.ends
+        first, last = self.history.first_queued, self.history.ends
         return replace(self, since=max(first, last - _USUAL_REPLAY), until=last)
 
     def trimmed(self) -> "Setup":
@@ -78,3 +86,7 @@ class Setup:
         yield from (workload.ad for workload in self.workloads)
         if self.history:
             yield from (kind.ad for kind in self.history.kinds)
+
+
+def _left_after(history: JobHistory | None, moment: int) -> list[PastJob]:
+    return [job for job in history.jobs if job.left > moment] if history else []

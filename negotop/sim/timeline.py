@@ -24,6 +24,7 @@ class Sample(NamedTuple):
 class Step(NamedTuple):
     sample: Sample | None  # if the cycle is one
     brief: Brief
+    core_seconds: float  # that the pool had, until the next cycle
     done: float | None  # the part of the run
     stints: list[Stint]  # that ended before the next cycle; after the last, the open ones too
 
@@ -36,14 +37,14 @@ def run(setup: Setup, cycles: int | None = None, samples: int | None = None) -> 
     """
     if cycles == 1 and setup.is_snapshot:  # nothing that follows matters, so nothing is assumed
         decision = negotiate(setup.pool)
-        yield Step(Sample(decision, setup.pool), Brief(decision.assignments, []), 1.0, [])
+        yield Step(Sample(decision, setup.pool), Brief(decision.assignments, []), 0, 1.0, [])
         return
     world, sampled, is_over = World(setup), 0, False
     if samples == 0:
         samples = _affordable(setup, world, cycles)
     while not is_over:
         done = _done(setup, world, cycles)
-        sample = None
+        sample, began = None, world.now
         if not samples or done is None or done * samples >= sampled + 1 or world.is_at_its_end:
             sampled = int((done or 0) * (samples or 0))
             sample = Sample(*world.cycle())
@@ -54,7 +55,8 @@ def run(setup: Setup, cycles: int | None = None, samples: int | None = None) -> 
         stints = world.ended_stints()
         if is_over:
             stints += world.open_stints()
-        yield Step(sample, brief, done, stints)
+        seconds = min(world.now, setup.until or world.now) - began
+        yield Step(sample, brief, world.cores * seconds, done, stints)
 
 
 def _affordable(setup: Setup, world: World, cycles: int | None) -> int | None:

@@ -31,6 +31,7 @@ from negotop.sim.schedd.submissions import Submissions
 from negotop.sim.setup import Setup
 from negotop.sim.startd.defrag import Defrag, Drains, runs_defrag
 from negotop.sim.startd.machines import Machines
+from negotop.sim.startd.turnover import Turnover
 from negotop.sim.watchlist import Watchlist
 from negotop.sim.workload import REMOVED_AT
 
@@ -78,6 +79,10 @@ class World:
     def size(self) -> int:
         """How many ads it has."""
         return len(self._machines.slots) + self._queues.count
+
+    @property
+    def cores(self) -> float:
+        return self._machines.cores
 
     @property
     def has_ended(self) -> bool:
@@ -179,12 +184,12 @@ class World:
         beginning = Beginning(
             self._machines, self._queues, self._claims, self._submissions, self.now
         )
-        if setup.history and setup.since is not None:
-            beginning.from_history(setup.history, setup.until or setup.pool.now)
-        else:
+        if setup.since is None:
             beginning.from_snapshot(setup, Random(setup.seed))
-        if setup.history and setup.is_snapshot:
-            self._submissions.schedule_draws(setup.history)
+        Turnover(setup, self._machines, clock)
+        if setup.since is not None:
+            beginning.from_history(setup.recent_jobs, setup.until or setup.pool.now)
+        self._submissions.schedule_draws()
         self._submissions.schedule_workloads()
         drains = Drains(self._machines, self._claims, clock)
         drains.adopt()
@@ -195,9 +200,19 @@ class World:
         self._adverts.start(self._random, afresh=not setup.is_snapshot)
         if setup.is_forecast:
             beginning.keep_promises(pool)
-            self._next_cycle += self._random.randrange(self._interval)
+            self._next_cycle = self._first_cycle()
             self._run_until_the_next_cycle()
         return beginning
+
+    def _first_cycle(self) -> int:
+        """Of a forecast. It is due an interval after the last, or sooner if a job has come since."""
+        pool = self._setup.pool
+        last = pool.last_cycle
+        if not last or not 0 <= pool.now - last <= self._interval:
+            return pool.now + self._random.randrange(self._interval)
+        newest = (number(jobs[-1].ad, "qdate") for jobs in pool.idle.values())
+        is_called = any(moment > last for moment in newest)
+        return max(pool.now, last + round(self._soonest if is_called else self._interval))
 
     def _gap(self) -> float:
         """In a replay it is not known just when the real cycles fell."""

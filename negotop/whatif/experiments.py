@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 
-from negotop.classad.classads import number
 from negotop.inputs.files import read_config
 from negotop.model.comparison import Comparison
 from negotop.model.usage import HOUR, Stint
@@ -87,15 +86,15 @@ def scoring(setup: Setup, changes: Sequence[str]) -> Work[Score]:
 
 
 def _scored(setup: Setup, watch: Watch, samples: int, are_examined: bool) -> Score:
-    explained, made = [], 0
+    explained, made, offered = [], 0, 0.0
     stints: list[Stint] = []
     for step in run(setup, samples=samples):
         made += 1
+        offered += step.core_seconds / HOUR
         stints += step.stints
         if step.sample:
             cycle = examined(step.sample) if are_examined else step.sample.decision.cycle
             explained.append(Explaining().next(cycle))
-            cores = sum(number(slot, "cpus") for slot in step.sample.pool.slots)
         watch(step.done or 0)
     period = (setup.begins, setup.until or setup.begins)
-    return score(explained, made, period, stints, cores * (period[1] - period[0]) / HOUR)
+    return score(explained, made, period, stints, offered)

@@ -22,9 +22,10 @@ from negotop.whatif.waits import asked_about
 
 _HORIZON = 24 * 3600
 _MOST_CYCLES = 130  # of a run, unless a horizon is given
-_LEAST_RUNS, _MOST_RUNS = 10, 40
+_LEAST_RUNS, _MOST_RUNS = 4, 40
 # Cycles of a small pool, in all the runs. Counting these, not seconds, gives one answer everywhere.
-_EFFORT_FOR_ONE, _EFFORT_FOR_MANY = 1300, 3600
+_EFFORT_FOR_ONE, _EFFORT_FOR_MANY = 4200, 5200
+_FIRST = 0.9  # of the work is taken to be in the runs that are surely made
 _ADS_A_UNIT = 2500  # each adds the cost of one such cycle
 
 
@@ -65,11 +66,11 @@ def _futures(setup: Setup, question: Question, watch: Watch) -> list[Future]:
     is_for_one = len(question.to_start) == 1 and not question.to_end
     effort = _EFFORT_FOR_ONE if is_for_one else _EFFORT_FOR_MANY
     cycles = effort / (1 + ads_in(setup.pool) / _ADS_A_UNIT)
-    share = _LEAST_RUNS / _runs_for(cycles, _MOST_CYCLES)
+    least = _runs_for(cycles, _MOST_CYCLES)
     with closing(Runs(setup)) as runs:
-        [first] = runs.make(work, [()], range(_LEAST_RUNS), part_of(watch, 0, share))
+        [first] = runs.make(work, [()], range(least), part_of(watch, 0, _FIRST))
         wanted = _runs_for(cycles, mean(each.cycles for each in first))
-        [more] = runs.make(work, [()], range(_LEAST_RUNS, wanted), part_of(watch, share, 1))
+        [more] = runs.make(work, [()], range(least, wanted), part_of(watch, _FIRST, 1))
     return first + more
 
 

@@ -13,6 +13,7 @@ from negotop import limits
 from negotop.errors import NegotopError
 from negotop.inputs.files import read_config
 from negotop.inputs.workers import FRESH, Parcel, Workers, cores
+from negotop.sim.beginnings import prepare
 from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 
@@ -31,6 +32,8 @@ class Runs:
         self._seed = setup.seed
         self._done = FRESH.RawValue(c_double)  # in runs. It has no lock, being only for show
         self._workers = Workers(cores(), _begin, Parcel(setup), self._done, may_copy=True)
+        if self._workers.are_copies:
+            prepare(setup)
 
     def close(self) -> None:
         self._workers.close()

@@ -93,7 +93,7 @@ def the_hopeless(forecast: Forecast) -> Iterator[str]:
 
 def method(forecast: Forecast) -> str:
     """How far it can be trusted."""
-    text = f"A range holds four in five of {forecast.runs} simulated runs."
+    text = f"A range should hold four times in five, going by {forecast.runs} simulated runs."
     times = [each for wait in forecast.waits for each in wait.start]
     latest = max(filter(None, [*times, *(forecast.last_end or ())]), default=0)
     if forecast.reach and latest > forecast.reach:

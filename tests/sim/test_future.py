@@ -143,4 +143,4 @@ def test_but_none_once_a_slot_is_free(tmp_path):
 def test_a_cluster_that_is_known_in_part_is_drawn_whole():
     last = structs.replace(past(1, NOW - HOUR), proc=9)
     [(_, habit)] = habits(history_of(last), NOW)
-    assert [job.proc for job in habit.clusters[0]] == list(range(10))
+    assert [job.proc for job in habit.cluster_at(NOW, Random(1))] == list(range(10))

@@ -23,7 +23,7 @@ SLOT = _names(
     expectedmachinegracefuldrainingcompletion withinresourcelimits lastdrainstarttime
     arch opsys condorversion filesystemdomain hasfiletransfer totalcpus totalmemory totalgpus
     enteredcurrentstate jobstarts parallelschedulinggroup
-    numdynamicslotstime daemonstarttime memoryusage residentsetsize
+    numdynamicslotstime machinemaxvacatetime daemonstarttime memoryusage residentsetsize
     """
 )
 JOB = _names(
@@ -42,7 +42,7 @@ JOB = _names(
     vacatereasoncode exitcode exitbysignal exitsignal routedby dagmanjobid dag_nodestotal
     dag_nodesdone dag_nodesfailed dag_nodesfutile dag_nodesunready dag_nodesprerun dag_nodespostrun
     lastjobstatus completiondate committedtime lastvacatetime jobcurrentstartexecutingdate
-    lastremotepool memoryusage residentsetsize
+    lastremotepool memoryusage residentsetsize jobmaxvacatetime successcheckpointexitcode
     """
 )
 # They may hold paths, so they are fetched for a live `why` alone.

@@ -113,6 +113,15 @@ class Collector:
             seconds = BULK if patient else BRIEF
         return dict(ask(f"the {kind}", seconds, ask="knobs", daemon=_text(daemon), pattern=pattern))
 
+    def knob_of_each(self, machines: Sequence[Ad], knob: str) -> list[str | None]:
+        request = {"ask": "knob of each", "daemons": list(map(_text, machines)), "knob": knob}
+        try:
+            output, _ = _run(request, 0 if _abandoned.is_set() else BRIEF)
+        except subprocess.TimeoutExpired as late:
+            output = late.stdout or b""
+        replies = map(json.loads, output.split(b"\n")[:-1])
+        return [reply["value"] for reply in replies if "value" in reply]
+
     def limited_users(self, schedd: Ad) -> list[Ad]:
         return self._ads(ask("the schedd", QUICK, ask="limited users", daemon=_text(schedd)))
 

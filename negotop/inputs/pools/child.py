@@ -34,6 +34,19 @@ def as_texts(ads: Any) -> list[str]:
     return [ad.printJson() for ad in ads]
 
 
+def tell_knob_of_each(daemons: list[str], knob: str) -> None:
+    """A line for each as it comes, since one that never answers must not hide those before it."""
+    import htcondor2  # noqa: I001 (it must come before classad2)
+    import classad2
+
+    for daemon in daemons:
+        try:
+            value = htcondor2.RemoteParam(classad2.ClassAd(daemon)).get(knob)
+        except htcondor2.HTCondorException:
+            value = None
+        print(json.dumps({"value": None if value is None else str(value)}), flush=True)
+
+
 def answer(request: dict[str, Any]) -> Any:
     import htcondor2  # noqa: I001 (it must come before classad2)
     import classad2
@@ -63,6 +76,8 @@ def answer(request: dict[str, Any]) -> Any:
             schedd = htcondor2.Schedd(daemon)
             terms = ("MaxJobsRunning =!= undefined", ["User", "Name", "MaxJobsRunning"])
             return as_texts([*schedd.queryUserAds(*terms), *schedd.queryProjectAds(*terms)])
+        case "knob of each":
+            return tell_knob_of_each(request["daemons"], request["knob"])
         case "accounts":
             return as_texts(htcondor2.Negotiator(daemon).getPriorities())
     knobs = htcondor2.RemoteParam(daemon)

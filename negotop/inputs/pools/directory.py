@@ -73,6 +73,9 @@ class Directory(Protocol):
     def knobs(self, daemon: Ad, kind: str, pattern: str, patient: bool) -> dict[str, str | None]:
         """All of a daemon's, with the values of those whose upper-cased names match."""
 
+    def knob_of_each(self, machines: Sequence[Ad], knob: str) -> list[str | None]:
+        """Of as many of the first as answer in a few seconds. None is for one that would not."""
+
     def limited_users(self, schedd: Ad) -> list[Ad]:
         """Its records of the users and projects that have a MaxJobsRunning."""
 

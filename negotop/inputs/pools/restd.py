@@ -79,6 +79,10 @@ class Restd:
         wanted = (name for name in reply if re.fullmatch(pattern, name.upper()))
         return dict.fromkeys(reply) | {name: str(reply[name]) for name in wanted}
 
+    def knob_of_each(self, machines: Sequence[Ad], knob: str) -> list[str | None]:
+        """It can ask no machine but its own."""
+        return []
+
     def limited_users(self, schedd: Ad) -> list[Ad]:
         raise NegotopError("htcondor-restd does not give them")
 

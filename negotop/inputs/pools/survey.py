@@ -21,6 +21,7 @@ from negotop.inputs.pools.negotiator import Negotiator
 from negotop.inputs.pools.queues import AT_ONCE, IDLE, NOT_IDLE, Queues
 from negotop.inputs.pools.roll_call import RollCall
 from negotop.inputs.pools.wanted import Wanted, read_of_jobs
+from negotop.inputs.pools.worklives import worklives
 from negotop.pool import cards
 from negotop.pool.addresses import without_address
 from negotop.pool.assemble import assemble
@@ -29,6 +30,7 @@ from negotop.pool.config.settings import Config
 from negotop.pool.dumps import Dumps
 from negotop.pool.jobs import schedd_named_by
 from negotop.pool.notes import NO_NEGOTIATOR, Note, Topic, text_of
+from negotop.pool.slot_ads import WORKLIFE, machine_of
 from negotop.pool.state import Pool
 from negotop.readable import count, listing
 
@@ -73,6 +75,7 @@ class Survey:
     other_jobs: OtherJobs = lambda _: ()
     progress: Callable[[str], object] = lambda _: None
     macros: Collection[str] = ()  # of the negotiator's config, which a what-if refers to
+    asks_machines: bool = False  # for what only a run over time needs
     roll: RollCall = field(init=False)
     # The host whose usual NegotiatorLog the chosen negotiator writes; "" if it writes another.
     log_host: str | None = field(init=False, default=None)
@@ -106,7 +109,10 @@ class Survey:
         dumps.accounts = _dated(dumps, updates)
         dumps.schedd_configs = queues.configs()
         wanted = Wanted(dumps.config or Config(), dumps.schedd_configs.values(), kinds)
+        lives = self._worklives()
+        wanted.add_named_by([lives], [])
         asked = self._ask_for_slots_and_jobs(kinds, queues, wanted, dumps)
+        dumps.slots = _with_worklives(dumps.slots, lives)
         waiting = (job for job in dumps.jobs if job.get("jobstatus", "1") == "1")
         dumps.user_records = queues.user_records(set(map(schedd_named_by, waiting)))
 
@@ -162,9 +168,17 @@ class Survey:
         read = read_of_jobs(dumps.config or Config(), dumps.schedd_configs.values(), dumps.slots)
         others = list(self.other_jobs(read))
         if earlier.asked.suffices_for(replace(dumps, jobs=[*dumps.jobs, *others])):
-            return earlier
+            slots = _with_worklives(dumps.slots, self._worklives())
+            return earlier._replace(dumps=replace(dumps, slots=slots))
         self.other_jobs = lambda _: others
         return self.take()
+
+    def _worklives(self) -> dict[str, str]:
+        if not self.asks_machines:
+            return {}
+        self.progress("asking the machines")
+        self.directory.spelling.setdefault(WORKLIFE, WORKLIFE.upper())
+        return worklives(self.directory)
 
     def _ask_negotiator(
         self, negotiators: list[Ad], dumps: Dumps, queues: Queues
@@ -256,6 +270,13 @@ class Survey:
         ]
         replies = self.directory.ads(*queries) if queries else []
         return cards.all_inlined([ad for reply in replies for ad in reply])
+
+
+def _with_worklives(slots: list[Ad], lives: dict[str, str]) -> list[Ad]:
+    own = (lives.get(machine_of(slot)) for slot in slots)
+    return [
+        {**slot, WORKLIFE: text} if text else slot for slot, text in zip(slots, own, strict=True)
+    ]
 
 
 def _was_reconfigured(before: dict[str, list[Ad]], now: dict[str, list[Ad]]) -> bool:

@@ -45,7 +45,7 @@ class CountedRun(Source):
         self._steps = run(setup, cycles, 0 if in_brief else None)
 
     def batches(self, requests: Requests) -> Generator[Batch, None, None]:
-        for sample, brief, done, stints in self._steps:
+        for sample, brief, _, done, stints in self._steps:
             if self._is_a_replay:
                 self.stints += stints
             if sample or not self.passed.cycles % _BETWEEN_WORDS:

@@ -38,7 +38,7 @@ def apply_changes(
     """Files go first, then knobs, then the rest in their order."""
     pairs = list(map(split, changes))
     if changes:
-        setup = replace(setup, pool=setup.pool.as_changed())
+        setup = replace(setup, pool=setup.pool.as_changed(), as_found=setup.as_found or setup.pool)
     files = [value for name, value in pairs if name.lower() == CONFIG]
     if files:
         setup = replace(setup, pool=with_files(setup, files, read))

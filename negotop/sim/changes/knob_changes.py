@@ -10,10 +10,12 @@ from negotop.model import versions
 from negotop.pool.config import knobs
 from negotop.pool.config.settings import STARTD, Config, without_prefix
 from negotop.pool.config.unknown_macros import cannot_be_known, remarks_on_macros
+from negotop.pool.slot_ads import WORKLIFE
 from negotop.pool.state import Pool
 from negotop.sim.changes.knob_check import KnobCheck
 from negotop.sim.changes.machine_changes import ITS_OWN, when_unset, with_policy
 from negotop.sim.changes.name_check import EXPRESSIONS, NameCheck
+from negotop.sim.schedd.claims import usual_worklife
 from negotop.sim.setup import Setup
 
 _ORIGIN = "--set"
@@ -102,6 +104,8 @@ def settled(
         text = on_slots.text(knob)
         if text != ITS_OWN and (text or is_set_on_slots(knob, pool)):
             policy[knob.lower()] = on_slots.expression(knob) or when_unset(knob)
+    if WORKLIFE.upper() in names and any(WORKLIFE in slot for slot in pool.slots):
+        policy[WORKLIFE] = usual_worklife(pool.config)
     for knob in EXPRESSIONS:
         if knob in knobs.SHOWN_BY_A_SLOT:
             remarks += check.remarks_on(policy.get(knob.lower(), "true"), knob, ITS_OWN)

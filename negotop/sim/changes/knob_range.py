@@ -13,6 +13,7 @@ from negotop.model.comparison import NOT_MODELLED
 from negotop.moments import parse_duration
 from negotop.pool.config import knobs
 from negotop.pool.config.settings import without_prefix
+from negotop.pool.slot_ads import WORKLIFE
 from negotop.pool.state import Pool
 from negotop.sim.changes.apply import (
     ACCOUNT_FIELDS,
@@ -139,6 +140,8 @@ def _today(name: str, setup: Setup) -> float | None:
 def _knob_today(knob: str, pool: Pool) -> float | None:
     if knob in knobs.SHOWN_BY_A_SLOT:
         texts = [slot.get(knob.lower(), "0") for slot in pool.slots]
+    elif knob.lower() == WORKLIFE:
+        texts = [slot[WORKLIFE] for slot in pool.slots if WORKLIFE in slot]
     elif knob in knobs.OF_A_SCHEDD:
         texts = [schedd.config.text(knob) for schedd in pool.schedds.values()]
     else:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from math import inf
 from random import Random
 
+from negotop.classad import classads
 from negotop.classad.classads import number
 from negotop.engine.concurrency import wanted_limits
 from negotop.engine.negotiation import Assignment
@@ -13,8 +14,10 @@ from negotop.engine.stop_reasons import key_of
 from negotop.model.codes import Via
 from negotop.model.observed import Start
 from negotop.model.usage import Stint
-from negotop.pool.jobs import Job, charged_name, cores_of
-from negotop.pool.slot_ads import is_partitionable
+from negotop.pool.config import knobs
+from negotop.pool.config.settings import Config
+from negotop.pool.jobs import Job, charged_name, checkpoints, cores_of
+from negotop.pool.slot_ads import WORKLIFE, is_partitionable, vacate_time
 from negotop.pool.state import Pool
 from negotop.sim.clock import Clock
 from negotop.sim.schedd.access_point import AccessPoint
@@ -44,8 +47,7 @@ class Claims:
         self, pool: Pool, machines: Machines, queues: Queues, clock: Clock, random: Random
     ) -> None:
         self._machines, self._queues, self._clock, self._random = machines, queues, clock, random
-        worklife = pool.config.number("CLAIM_WORKLIFE", least=-inf)
-        self._worklife = worklife if worklife >= 0 else inf
+        self._config = pool.config
         self.points = {name: AccessPoint(schedd) for name, schedd in pool.schedds.items()}
         self._runs: dict[str, Occupant] = {}  # by slot
         # Parallel jobs that are short of nodes, by schedd and id.
@@ -72,14 +74,21 @@ class Claims:
             victims = [
                 name for name in assignment.evicts or [assignment.slot] if name in self._runs
             ]
-            wait = max((self._machines.retirement_left(name, now) for name in victims), default=0)
-            if not wait:
+            if not any(map(self._time_to_eviction, victims)):
                 self._claim(assignment, victims, now)
                 continue
             for name in victims:
                 self._machines.promise(name, assignment.job)
                 self._promised[name] = assignment.job
             self._await(assignment, victims, now)
+
+    def vacate_time(self, slot: str) -> float:
+        job = self._runs[slot].job if slot in self._runs else None
+        return vacate_time(self._machines.slots[slot], job.ad if job else {})
+
+    def _time_to_eviction(self, slot: str) -> float:
+        left = self._machines.retirement_left(slot, self._clock.now)
+        return left and max(0, left - self.vacate_time(slot))
 
     def vacate(self, slot: str) -> None:
         self._evict(slot)
@@ -125,10 +134,9 @@ class Claims:
         return Assignment(own, assignment.slot, assignment.evicts) if own else assignment
 
     def _await(self, assignment: Assignment, victims: list[str], matched: int) -> None:
-        """The slot changes hands when its job has ended or its retirement is over."""
-        now = self._clock.now
+        """The slot changes hands when its job has ended or is evicted."""
         left = [name for name in victims if self._promised.get(name) is assignment.job]
-        wait = max((self._machines.retirement_left(name, now) for name in left), default=0)
+        wait = max(map(self._time_to_eviction, left), default=0)
         if wait >= 1:
             again = partial(self._await, assignment, victims, matched)
             self._clock.after(min(wait, 2 * _HEARD_WITHIN), again)
@@ -208,12 +216,13 @@ class Claims:
         run.cores, run.start = 0, None
 
     def _evict(self, slot: str) -> None:
-        """Its job goes back to the queue, to begin again from nothing."""
+        """Its job goes back to the queue, to begin again from nothing unless it checkpoints."""
         self._promised.pop(slot, None)
         run = self._runs.pop(slot, None)
         if not run:
             return
-        is_under_way = run.cores > 0
+        is_under_way, now = run.cores > 0, self._clock.now
+        done = 0 if run.start is None else now - run.start
         self._end(run, evicted=True)
         for other in run.slots:
             if self._runs.get(other) is run:
@@ -224,7 +233,9 @@ class Claims:
             return
         was_gathering = self._gathering.pop(key_of(job), None)
         if is_under_way and not was_gathering:
-            again = {**job.ad, "enteredcurrentstatus": str(self._clock.now), "jobstatus": "1"}
+            again = {**job.ad, "enteredcurrentstatus": str(now), "jobstatus": "1"}
+            if done and checkpoints(job.ad):
+                again[RUNTIME] = str(round(number(job.ad, RUNTIME) - done))
             self._queues.put_back(job._replace(ad=again))
 
     def _gather(self, node: Job, slot: str, matched: int) -> None:
@@ -261,7 +272,7 @@ class Claims:
             self._queues.forget(run.job)
             self.watchlist.note_end(run.job, self._clock.now)
         slot, now = run.slots[0], self._clock.now
-        has_expired = now - run.claimed >= self._worklife
+        has_expired = now - run.claimed >= self._worklife_of(slot)
         may_reuse = not (has_expired or slot in self._promised or (run.job and run.job.parallel))
         job = self._next_job(run.queue, slot, run.job) if may_reuse else None
         if job:
@@ -275,6 +286,16 @@ class Claims:
         # The daemons are about as slow to give a slot up as they were to take it.
         lag = _HEARD_WITHIN + (number(run.job.ad, LEAD) if run.job else 0)
         self._clock.after(lag, partial(self._let_go, run))
+
+    def _worklife_of(self, name: str) -> float:
+        slot = self._machines.slots[name]
+        text = slot.get(WORKLIFE) or self._usual_worklife
+        seconds = classads.as_number(classads.evaluate(text, slot, {}, self._clock.now))
+        return inf if seconds is None or seconds < 0 else seconds
+
+    @cached_property
+    def _usual_worklife(self) -> str:
+        return usual_worklife(self._config)
 
     def _let_go(self, run: Occupant) -> None:
         for slot in run.slots:
@@ -303,6 +324,11 @@ class Claims:
         return None
 
 
+def usual_worklife(config: Config) -> str:
+    """The central manager's stands in for that of a machine that was not asked."""
+    return config.expression("CLAIM_WORKLIFE") or knobs.OF_A_STARTD["CLAIM_WORKLIFE"]
+
+
 def owner_of(job: Job) -> str:
     """A parallel job waits under its scheduler's name, but runs under its owner's."""
     return charged_name(job.ad) if job.parallel else job.submitter
@@ -321,5 +347,5 @@ def _stint(run: Occupant, end: int, evicted: bool) -> Stint:
     owner = owner_of(run.job) if run.job else run.queue[0]
     queued = _waiting_since(run.job) if run.job else None
     queued = queued and min(queued, run.start)
-    lost = end - run.start if evicted else 0
+    lost = end - run.start if evicted and not (run.job and checkpoints(run.job.ad)) else 0
     return Stint(owner, run.cores, queued, run.start, end, evicted=evicted, lost=lost)

@@ -7,20 +7,23 @@ from functools import partial
 from itertools import chain, groupby
 from operator import attrgetter
 from random import Random
+from typing import NamedTuple
 
 from negotop import limits
+from negotop.classad.classads import Ad
+from negotop.classad.columns import columns_of
 from negotop.errors import NegotopError
 from negotop.model.names import DEDICATED
 from negotop.model.runs import PastJob
 from negotop.past.history import JobHistory
 from negotop.pool.config import knobs
-from negotop.pool.jobs import Job, job_from
+from negotop.pool.jobs import CHECKPOINT_CODE, Job, job_from
 from negotop.sim.clock import Clock
 from negotop.sim.runtimes import Runtimes
 from negotop.sim.schedd.arrivals import Habit, habits
 from negotop.sim.schedd.queues import Queues, queue_of
 from negotop.sim.setup import Setup
-from negotop.sim.workload import LEAD, REMOVED_AT, RUNTIME, queued_ad
+from negotop.sim.workload import LEAD, REMOVED_AT, RUNTIME, Workload, queued_ad
 
 # Real run times differ from one run of a day to the next, so any seed but 0 varies them this much.
 _VARIES = 0.1
@@ -35,12 +38,10 @@ class Submissions:
         """`announce` puts new jobs in the queue."""
         self._setup, self._queues, self._clock, self._announce = setup, queues, clock, announce
         self.runtimes = Runtimes(setup)
-        self._cluster = setup.groundwork.call(
-            "cluster", _last_cluster, setup.pool.jobs, setup.history
-        )
+        self._shared = shared_by_runs(setup)
+        self._cluster = self._shared.last_cluster
         self._batch = 0
         self._batch_of: tuple[object, ...] = ()
-        self.tells_jobs_apart = _reads_ids(setup)
         # Jobs arrive in the same order whatever the policy, and mostly start so within a queue.
         self._random = Random(f"{setup.seed}-arrivals")
         self._randoms: dict[str, Random] = {}
@@ -65,8 +66,8 @@ class Submissions:
             batch.sort(key=lambda job: job.proc)
             self._clock.after(moment - self._clock.now, partial(self._submit_past, batch))
 
-    def schedule_draws(self, history: JobHistory) -> None:
-        for name, usual in habits(history, self._clock.now):
+    def schedule_draws(self) -> None:
+        for name, usual in self._shared.habits:
             random = Random(f"{self._setup.seed}-{name}")
             habit = usual.doubted(random) if self._setup.is_forecast else usual
             self._draw_at(self._clock.now + habit.first_wait(random), habit, random)
@@ -95,7 +96,7 @@ class Submissions:
         return job if job.parallel else job._replace(batch=self._batch_for(batch_of))
 
     def _batch_for(self, batch_of: tuple[object, ...]) -> int:
-        if self.tells_jobs_apart:
+        if self._shared.reads_ids:
             return 0
         if batch_of != self._batch_of:
             self._batch, self._batch_of = self._batch + 1, batch_of
@@ -113,13 +114,15 @@ class Submissions:
         kind = past.kind
         ad = queued_ad(past.ad, kind.schedd, cluster, past.proc, now, runtime)
         seen = max(age, 0 if past.start is None else past.left - past.start)
-        if runtime is None and seen:
-            ad[RUNTIME] = str(
-                round(self.runtimes.draw(kind.submitter, kind.schedd, ad, seen, random))
-            )
+        if runtime is None and (seen or cluster != past.cluster):
+            like = {**ad, "clusterid": str(past.cluster)}
+            drawn = self.runtimes.draw(kind.submitter, kind.schedd, like, seen, random)
+            ad[RUNTIME] = str(round(drawn))
         elif runtime is not None and self._setup.seed:
             varied = age + (runtime - age) * random.uniform(1 - _VARIES, 1 + _VARIES)
             ad[RUNTIME] = str(round(varied))
+        if past.setbacks and past.setbacks.kept:
+            ad.setdefault(CHECKPOINT_CODE, "undefined")
         lead = self.runtimes.lead(random) if past.lead is None else past.lead
         if lead is not None:
             ad[LEAD] = str(lead)
@@ -139,9 +142,9 @@ class Submissions:
 
     def _draw(self, moment: float, habit: Habit, random: Random) -> None:
         self._cluster += 1
-        jobs = random.choice(habit.clusters)
         now = self._clock.now
-        if self._queues.count + len(jobs) <= limits.SIMULATED_ADS:
+        jobs = habit.cluster_at(now, random)
+        if jobs and self._queues.count + len(jobs) <= limits.SIMULATED_ADS:
             self._submit(
                 [self._copy(job, self._cluster, now, job.runtime, 0, random) for job in jobs]
             )
@@ -165,17 +168,37 @@ class Submissions:
         self._announce(jobs)
 
 
+class Shared(NamedTuple):
+    last_cluster: int
+    reads_ids: bool  # whether any expression could tell two jobs of one batch apart
+    habits: list[tuple[str, Habit]]  # if arrivals are to be drawn
+
+
+def shared_by_runs(setup: Setup) -> Shared:
+    pool, history, call = setup.pool, setup.history, setup.groundwork.call
+    configs = [pool.config, *(schedd.config for schedd in pool.schedds.values())]
+    texts = {config.text(knob) for config in configs for knob in knobs.DEFAULTS}
+    texts |= call("policies", _policies, pool.slots, pool.jobs, setup.workloads, history)
+    return Shared(
+        last_cluster=call("cluster", _last_cluster, pool.jobs, history),
+        reads_ids=any(name in text.lower() for text in texts for name in _OWN),
+        habits=call("habits", habits, history, pool.now) if history and setup.is_snapshot else [],
+    )
+
+
 def _last_cluster(queued: Sequence[Job], history: JobHistory | None) -> int:
     texts = {job.ad["clusterid"] for job in queued}
     earlier = map(attrgetter("cluster"), history.jobs if history else ())
     return max(chain(map(int, texts), earlier), default=0)
 
 
-def _reads_ids(setup: Setup) -> bool:
-    """Whether any expression could tell two jobs of one batch apart."""
-    pool = setup.pool
-    configs = [pool.config, *(schedd.config for schedd in pool.schedds.values())]
-    texts = {config.text(knob) for config in configs for knob in knobs.DEFAULTS}
-    for ad in (*pool.slots, *setup.job_ads()):
-        texts.update(ad.get(name, "") for name in ("requirements", "start", "rank"))
-    return any(name in text.lower() for text in texts for name in _OWN)
+def _policies(
+    slots: Sequence[Ad],
+    jobs: Sequence[Job],
+    workloads: Sequence[Workload],
+    history: JobHistory | None,
+) -> set[str]:
+    ads = [*slots, *(job.ad for job in jobs), *(workload.ad for workload in workloads)]
+    ads += [kind.ad for kind in history.kinds] if history else []
+    columns = columns_of(ads, ("requirements", "start", "rank"))
+    return set(filter(None, chain.from_iterable(columns.values())))

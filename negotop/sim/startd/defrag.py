@@ -9,7 +9,7 @@ from negotop.classad import classads
 from negotop.classad.classads import Ad, flag, number, string
 from negotop.model.usage import HOUR
 from negotop.pool.config.settings import Config
-from negotop.pool.slot_ads import amount, is_draining, is_partitionable
+from negotop.pool.slot_ads import amount, is_claimed, is_draining, is_partitionable
 from negotop.sim.clock import Clock
 from negotop.sim.schedd.claims import Claims
 from negotop.sim.startd.machines import Machines
@@ -45,20 +45,21 @@ class Drains:
                 self.begin(machine, patient=True, resumes=is_by_defrag(slot))
 
     def begin(self, machine: str, patient: bool, resumes: bool = True) -> None:
-        """In a patient one, every job may run until the last one's retirement is over."""
+        """In a patient one, each job must be gone when the last one's retirement is over."""
         machines, now = self._machines, self._clock.now
         retirements = [machines.retirement_left(name, now) for name in machines.claimed_on(machine)]
         if resumes:
             machines.close(machine, _REASON)
         self._begun[machine] = now
         wait = max(retirements, default=0) if patient else 0
-        self._clock.after(wait, partial(self._evict_all, machine, now))
+        for name in machines.claimed_on(machine):
+            early = self._claims.vacate_time(name)
+            self._clock.after(wait - early, partial(self._evict, machine, name, now))
 
-    def _evict_all(self, machine: str, begun: int) -> None:
-        for name in self._machines.claimed_on(machine):
-            slot = self._machines.slots.get(name)
-            if slot and is_draining(slot) and self._begun[machine] == begun:
-                self._claims.vacate(name)
+    def _evict(self, machine: str, name: str, begun: int) -> None:
+        slot = self._machines.slots.get(name)
+        if slot and is_claimed(slot) and is_draining(slot) and self._begun[machine] == begun:
+            self._claims.vacate(name)
 
 
 class Defrag:

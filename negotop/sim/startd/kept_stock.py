@@ -1,7 +1,7 @@
 """The negotiator's stock of slots, kept from cycle to cycle. Only those that change are looked at."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from negotop.classad import classads, syntax
 from negotop.classad.classads import Ad
@@ -37,9 +37,15 @@ def _is_above(rank: str, held: str) -> bool:
 
 
 class KeptStock:
-    def __init__(self, slots: Mapping[str, Ad], config: Config, now: int) -> None:
-        """`slots` are by name, and go on changing."""
-        self._slots, self._config = slots, config
+    def __init__(
+        self,
+        slots: Mapping[str, Ad],
+        coming: Callable[[int], Iterable[Ad]],
+        config: Config,
+        now: int,
+    ) -> None:
+        """`slots` are by name, and go on changing. `coming` gives the next that will join them."""
+        self._slots, self._coming, self._config = slots, coming, config
         self._goes_by_the_clock = _goes_by_the_clock(slots.values(), config)
         self._appraiser = Appraiser(config, now)
         self._entries: dict[str, Entry] = {}
@@ -99,12 +105,13 @@ class KeptStock:
         return stock.table.update(ads, now)
 
     def _laid_out(self, now: int) -> Stock:
-        """In the slots' order, which settles ties. One that will come free has its row already."""
+        """In the slots' order, which settles ties. One that will be free has its row already."""
         ads = {
             name: self._open.get(name) or unclaimed(slot)
             for name, slot in self._slots.items()
             if name in self._open or not is_dynamic(slot)
         }
+        ads |= {name_of(slot): slot for slot in self._coming(now)}
         self._rows = {name: row for row, name in enumerate(ads)}
         rows = list(ads.values())
         weights = list(map(self._appraiser.weigh.of, rows))

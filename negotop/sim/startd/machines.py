@@ -1,6 +1,6 @@
 """The startds: slots are claimed, carved, run jobs, are released and are drained."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import filterfalse
 
@@ -48,11 +48,29 @@ class Machines:
         self._resuming: dict[str, Ad | None] = {}  # drains that end once the machine is empty
         self._last_cut: tuple[Ad, Ad, int, Cut] = {}, {}, now, Cut({}, {})
         self.openings = 0  # how often a slot or a machine has come free
+        self._leaving: set[str] = set()  # machines that go once they are empty
+        self.coming: Callable[[], Iterable[Ad]] = tuple  # the slots that will soon be added
+        self.cores = 0.0
+        self.add(slots, now)
+
+    def add(self, slots: Sequence[Ad], now: int) -> None:
+        self.openings += 1
         for slot in self._set_going(slots, now):
             name = name_of(slot)
+            self.cores += number(slot, "cpus")
             self._put(name, slot)
             if is_claimed(slot):
                 self._retire(name, now + number(slot, "retirementtimeremaining"), now)
+
+    def dismiss(self, machine: str) -> None:
+        """It leaves the pool as soon as it is empty."""
+        self._leaving.add(machine)
+        if not self.claimed_on(machine):
+            self._leaving.remove(machine)
+            self._resuming.pop(machine, None)
+            for name in self.of_machine.pop(machine, ()):
+                self.cores -= number(self.slots.pop(name), "cpus")
+                self._changed[name] = None
 
     def _set_going(self, slots: Sequence[Ad], now: int) -> Iterable[Ad]:
         lists = _lists_of_children(slots)
@@ -133,6 +151,8 @@ class Machines:
             self._put(home, carving.returned(self.slots[home], slot))
         else:
             self._put(name, unclaimed(slot))
+        if machine in self._leaving:
+            self.dismiss(machine)
         if machine in self._resuming and not self.claimed_on(machine):
             self.reopen(machine)
 
@@ -140,7 +160,7 @@ class Machines:
         return max(0.0, self._retires_at.get(name, 0) - now)
 
     def claimed_on(self, machine: str) -> list[str]:
-        return [name for name in self.of_machine[machine] if is_claimed(self.slots[name])]
+        return [name for name in self.of_machine.get(machine, ()) if is_claimed(self.slots[name])]
 
     def close(self, machine: str, reason: str) -> None:
         """It takes no new job until it is empty or is reopened."""
@@ -173,12 +193,15 @@ class Machines:
             return take_stock(self.visible(now), self._config, now)
         self._list_children()
         if not self._kept:
-            self._kept = KeptStock(self.slots, self._config, now)
+            self._kept = KeptStock(self.slots, self._foreseen, self._config, now)
             self._changed.clear()
         stock = self._kept.as_of(now, self._changed)
         self._changed.clear()
         self._table = stock.table
         return stock
+
+    def _foreseen(self, now: int) -> Iterable[Ad]:
+        return self._set_going(list(self.coming()), now)
 
     def visible(self, now: int) -> Sequence[Ad]:
         return trimming.visible(self.ads(now), self._config, now)

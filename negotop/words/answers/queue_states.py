@@ -10,7 +10,7 @@ from negotop.model.codes import Basis
 from negotop.past.history_ads import PastJobs
 from negotop.pool.dags import Report, report_in
 from negotop.pool.jobs import IDLE, Job, waited
-from negotop.pool.slot_ads import charged_user, name_of
+from negotop.pool.slot_ads import charged_user, name_of, time_to_eviction
 from negotop.pool.state import Pool
 from negotop.readable import agree, count, from_now, short, span
 from negotop.words.answers.departures import how_it_went
@@ -95,9 +95,9 @@ def hold_reason(ad: Ad) -> str:
 
 
 def promised(slot: Ad) -> State:
-    victim, left = short(charged_user(slot) or "someone"), number(slot, "retirementtimeremaining")
+    victim, left = short(charged_user(slot) or "someone"), time_to_eviction(slot)
     if left > 0:
-        fate = f"may run for {span(left)} more (MaxJobRetirementTime), and is then evicted"
+        fate = f"may run for {span(left)} more (MaxJobRetirementTime, less the time to vacate), and is then evicted"
     else:
         fate = "is being evicted"
     predicate = f"seems to have its match already: {name_of(slot)} is promised to its owner"

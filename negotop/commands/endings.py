@@ -15,11 +15,10 @@ from negotop.model.causes import (
 )
 from negotop.output.progress import Progress, complain
 from negotop.pool.state import Pool
-from negotop.whatif.forecasts import ads_in, forecast
+from negotop.whatif.forecasts import forecast
+from negotop.whatif.room_making import room_for
 from negotop.words.answers.job_ids import Asker
 
-_MOST_ADS = 10_000  # beyond these a forecast takes too long to make unasked
-_TOO_LARGE = "on a pool this large, a forecast of the start takes a while; `negotop when` makes one"
 Found = TypeVar("Found")
 
 
@@ -42,12 +41,10 @@ def _or_none(past: Past, read: Callable[[], list[Found]]) -> list[Found]:
         return []
 
 
-def with_forecasts(answers: list[Answer], pool: Pool, past: Past) -> tuple[list[Answer], list[str]]:
+def with_forecasts(answers: list[Answer], past: Past) -> tuple[list[Answer], list[str]]:
     """With any remarks on them."""
-    if not past.may_exist or not any(map(_may_start, answers)):
+    if not any(map(_may_start if past.may_exist else _needs_room, answers)):
         return answers, []
-    if ads_in(pool) > _MOST_ADS and not past.names:
-        return answers, [_TOO_LARGE]
     try:
         return _forecasts_added(answers, past)
     except NegotopError as error:
@@ -63,21 +60,28 @@ def _may_start(answer: Answer) -> bool:
     return answer.from_pool and is_waiting and any(map(_may_pass, causes))
 
 
+def _needs_room(answer: Answer) -> bool:
+    """It is about one job, which smaller ones keep out."""
+    return answer.from_pool and answer.cause is Cause.FITS_IF_DRAINED and answer.jobs is None
+
+
 def _may_pass(cause: object) -> bool:
     return isinstance(cause, Cause) and not cause.has(Trait.LASTING)
 
 
 def _forecasts_added(answers: list[Answer], past: Past) -> tuple[list[Answer], list[str]]:
     setup = past.for_forecast()
-    if not setup.knows_run_times:
-        return answers, []
     ended, remarks = [], []
     with Progress() as progress:
         watch = partial(progress.fraction, label="running the pool forward")
         for answer in answers:
-            result = forecast(setup, answer.subject, None, watch) if _may_start(answer) else None
+            is_wanted = _may_start(answer) if setup.knows_run_times else _needs_room(answer)
+            result = forecast(setup, answer.subject, None, watch) if is_wanted else None
             if result and result.hopeful:
-                answer = replace(answer, forecast=result)
-                remarks += result.remarks
+                remedies = room_for(answer.subject, result, setup, watch)
+                in_time = tuple(remedies) if _needs_room(answer) and len(result.waits) == 1 else ()
+                if in_time or setup.knows_run_times:
+                    answer = replace(answer, forecast=result, in_time=in_time)
+                    remarks += result.remarks
             ended.append(answer)
     return ended, remarks

@@ -23,11 +23,12 @@ from negotop.inputs.pools.allowlist import is_private
 from negotop.inputs.pools.directory import Patience
 from negotop.inputs.pools.past import WEEK, ask_each_schedd, gather_from_schedds
 from negotop.inputs.pools.wanted import read_of_jobs
+from negotop.model.forecast import Hindsight
 from negotop.model.runs import PastJob
 from negotop.output.progress import Progress, complain
 from negotop.past.history import JobHistory
 from negotop.past.history_ads import PastJobs
-from negotop.pipeline.recorded_pool import gather_recorded, last_covered
+from negotop.pipeline.recorded_pool import gather_recorded, last_covered, recorded_hindsight
 from negotop.pool.config import macros
 from negotop.pool.state import Pool
 from negotop.sim.setup import Setup
@@ -58,7 +59,7 @@ def add_history(parser: ArgumentParser) -> None:
 
 @contextmanager
 def _uncollected() -> Iterator[None]:
-    """Loading leaves little garbage, and what it makes would be searched for some again and again."""
+    """Loading leaves little garbage, and what it makes is slow to search for some."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -145,7 +146,8 @@ class Past:
         """`changes` are texts that may name attributes and macros which the pool does not read."""
         with _uncollected():
             pool, gathering = self._pool(changes, with_history)
-            return Setup(pool, history=self._finished(gathering, pool) if gathering else None)
+            history = self._finished(gathering, pool) if gathering else None
+        return Setup(pool, history=history, hindsight=self._hindsight() if history else None)
 
     def for_forecast(self, changes: Iterable[str] = ()) -> Setup:
         """With no history, the jobs in the queue stand in for one."""
@@ -154,7 +156,10 @@ class Past:
             assert gathering
             history = self._finished(gathering, pool, may_be_empty=True)
         assert history
-        return Setup(pool, history=history).trimmed()
+        return Setup(pool, history=history, hindsight=self._hindsight()).trimmed()
+
+    def _hindsight(self) -> Hindsight | None:
+        return next(filter(None, map(recorded_hindsight, self._recordings)), None)
 
     def _pool(self, changes: Iterable[str], with_history: bool) -> "tuple[Pool, Gathering | None]":
         text = "\n".join(changes)

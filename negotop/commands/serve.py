@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from prometheus_client import CollectorRegistry, ProcessCollector
 
 from negotop import __version__
+from negotop.commands.foretelling import Foretelling
 from negotop.commands.inputs import Inputs
 from negotop.commands.options import RecordOptions, add_companions, add_keep, add_record
 from negotop.errors import NegotopError, UsageError
@@ -83,6 +84,7 @@ def _serve(options: Options) -> None:
     recording = recorder.path if recorder else None
     monitor = Monitor(_state_file(inputs, options), recording, _parts(inputs, recorder), _say)
     source = _source(inputs, recorder, monitor)
+    source = Foretelling(source, recording) if recording else source
     url = _listen(Metrics(monitor.vitals, options.top), host, port)
     route = Route(source, [monitor.take], recorder)
     followed = source.status.source

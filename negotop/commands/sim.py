@@ -43,6 +43,9 @@ changes:
   --set factor:alice=100                     also floor:NAME and ceiling:NAME
   --set machines=+20                         or -20, or the number wanted
   --set 'machines:TotalGPUs > 0=+2'          the same for those that meet a constraint
+  --set machines=+2:cpus=64,memory=512G      of a new shape; also disk and gpus
+  --set request:alice:memory=1G              what a submitter's jobs ask for
+  --set move:group_bio:group_chem=0.1        quota, from the first to the second
   --set drain=node03                         a host, or a constraint
 
 aims, in quotes:

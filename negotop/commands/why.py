@@ -95,7 +95,7 @@ def run(options: Options) -> None:
     added: list[str] = []
     if pool and not options.no_forecast:
         gc.enable()
-        answers, more = with_forecasts(answers, pool, past)
+        answers, more = with_forecasts(answers, past)
         added = [each for each in dict.fromkeys(more) if each not in remarks.all]
     if options.json:
         print(*(answer_json(each, [*remarks.all, *added]) for each in answers), sep="\n")

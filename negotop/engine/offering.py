@@ -35,7 +35,7 @@ class Offering:
         constraint: str | None,
         now: int,
     ) -> None:
-        """`backlogs` are by submitter. `constraint` is the negotiator's NEGOTIATOR_JOB_CONSTRAINT."""
+        """`backlogs` are by submitter. `constraint` is NEGOTIATOR_JOB_CONSTRAINT."""
         self.schedd = schedd
         self.backlogs = backlogs
         self.autoclusters = autoclusters

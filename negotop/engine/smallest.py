@@ -32,7 +32,7 @@ class Smallest:
         is_stale = self._gone > self._covered
         if self._covered >= min(len(jobs), first) and not is_stale:
             return self._ads
-        if is_stale or self._gone and first < len(jobs):
+        if is_stale or (self._gone and first < len(jobs)):
             self._covered = self._gone = 0
             self._of_kinds.clear()
         end = int(min(len(jobs), _AHEAD * first))

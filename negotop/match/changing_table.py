@@ -35,7 +35,7 @@ class ChangingTable(SlotTable):
         self._plans: dict[str | None, _Plan] = {}  # by the job's Requirements
 
     def update(self, slots: dict[int, Ad], now: int) -> bool:
-        """Returns whether it could. If more than plain values have changed, it is of no more use."""
+        """Returns whether it could. If more than plain values changed, it is of no more use."""
         changed = {CLOCK} if now != self.now else set()
         self.now = self._columns.now = now
         for row, slot in slots.items():

@@ -28,3 +28,4 @@ class Answer(Record, frozen=True, kw_only=True):
     from_pool: bool = False  # else it rests on the log alone
     as_of: datetime | None = None
     forecast: Forecast | None = None
+    in_time: tuple[Remedy, ...] = ()  # remedies that a forecast has proven

@@ -47,6 +47,24 @@ class Range(NamedTuple):
         return tuple(_FAR if each is None else each for each in (self.likely, self.early))
 
 
+class Foretold(Record, frozen=True, array_like=True):
+    """What a recording keeps of one job's forecast, to hold it against what then happens."""
+
+    as_of: int
+    schedd: str
+    cluster: int
+    proc: int
+    start: Range
+
+
+class Hindsight(Record, frozen=True, kw_only=True):
+    """How earlier forecasts on one pool turned out."""
+
+    jobs: int
+    held: float  # the part of those that started within their range
+    stretch: float  # by which the ranges would have held four times in five
+
+
 class Wait(Record, frozen=True, kw_only=True):
     """Of one job."""
 
@@ -69,6 +87,8 @@ class Forecast(Record, frozen=True, kw_only=True):
     runs: int = 0
     reach: float | None = None  # most runs were simulated only this far, and then kept their pace
     last_end: Range | None = None  # of all the asker's jobs that can run
+    evictions: int = 0  # of anyone's jobs until then, in most runs at least
+    hindsight: Hindsight | None = None
     has_history: bool = True
     remarks: list[str] = []
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from negotop.model.changes import Outline
+from negotop.model.forecast import Foretold
 from negotop.model.record import Record
 from negotop.model.runs import Bookmark, Moment, NewRuns, PastJob
 
@@ -32,13 +33,18 @@ class Kept(Record, frozen=True, kw_only=True):
     runs: Sequence[NewRuns] = ()
     pool: SavedPool | None = None
     outline: Outline | None = None
+    forecast: Sequence[Foretold] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.runs or self.pool or self.outline)
+        return bool(self.runs or self.pool or self.outline or self.forecast)
 
     def followed_by(self, later: "Kept") -> "Kept":
-        runs = [*self.runs, *later.runs]
-        return Kept(runs=runs, pool=later.pool or self.pool, outline=later.outline or self.outline)
+        return Kept(
+            runs=[*self.runs, *later.runs],
+            pool=later.pool or self.pool,
+            outline=later.outline or self.outline,
+            forecast=[*self.forecast, *later.forecast],
+        )
 
 
 class Resumption(Record, frozen=True, kw_only=True):

@@ -12,6 +12,7 @@ from negotop.words.comparison import (
     extent,
     fidelity,
     figures,
+    makes_a_difference,
     shown_fields,
 )
 
@@ -34,10 +35,12 @@ def contrast_lines(comparison: Comparison) -> Iterator[str]:
     if comparison.until is None:
         outcomes = ["outcome", *map(_outcome, comparison.rows)]
         rows = [[*row, outcome] for row, outcome in zip(rows, outcomes, strict=True)]
-    yield from table(rows, f"<{'>' * len(fields)}<"[: len(rows[0])])
+    has_a_table = makes_a_difference(comparison)
+    if has_a_table:
+        yield from table(rows, f"<{'>' * len(fields)}<"[: len(rows[0])])
     text = " ".join(conclusions(comparison))
     if text:
-        yield ""
+        yield from [""] * has_a_table
         yield from paragraph(text)
     yield from _warnings("The change brings:", comparison.brought)
     yield from _warnings("The change ends:", comparison.ended)

@@ -42,7 +42,7 @@ def _step_lines(search: Search) -> Iterator[str]:
             yield printable(step)
         else:
             yield from paragraph(step)
-        is_to_copy = step.endswith(":")
+        is_to_copy = is_to_copy or step.endswith(":")
 
 
 def search_json(search: Search) -> Iterator[str]:

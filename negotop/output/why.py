@@ -42,6 +42,8 @@ def forecast_lines(answers: Sequence[Answer]) -> Iterator[str]:
             yield ""
             yield from paragraph(f"Forecast for {short(answer.subject)}:")
             yield from paragraph(_forecast_in_words(answer))
+        for remedy in answer.in_time:
+            yield from paragraph(remedy.effect)
 
 
 def _forecast_in_words(answer: Answer) -> str:
@@ -67,7 +69,10 @@ def answer_json(answer: Answer, remarks: Sequence[str]) -> str:
         "basis": answer.basis,
         "machines": answer.machines,
         "jobs": answer.jobs,
-        "remedies": [{"change": each.change, "effect": each.effect} for each in answer.remedies],
+        "remedies": [
+            {"change": each.change, "effect": each.effect}
+            for each in (*answer.remedies, *answer.in_time)
+        ],
         "as_of": iso_time(answer.as_of),
         "remarks": remarks,
     }

@@ -10,10 +10,12 @@ from negotop.classad.ads import NAME, is_plain
 from negotop.classad.classads import Ad
 from negotop.errors import NegotopError
 from negotop.inputs.pools.snapshot import dumps_in
+from negotop.model.forecast import Hindsight
 from negotop.model.kept import PoolFacts
 from negotop.model.runs import PastJob, Stage
 from negotop.model.usage import Period
 from negotop.past.coverage import common
+from negotop.past.hindsight import hindsight_on
 from negotop.pool.assemble import assemble
 from negotop.pool.state import Pool
 from negotop.store.newest_pool import NewestPool
@@ -87,6 +89,21 @@ def without_what_has_moved(pool: Pool, wanted: JobName, recording: Recording) ->
 
 def last_covered(recording: Recording) -> float | None:
     return max((periods[-1][1] for periods in recording.runs.coverage().values()), default=None)
+
+
+def recorded_hindsight(recording: Recording) -> Hindsight | None:
+    """Only of the time since each schedd's last hole, in which a start may have been lost."""
+    with recording.reading():
+        coverage = _brought_together(recording.runs.coverage(), None)
+        whole = {schedd: periods[-1] for schedd, periods in coverage.items()}
+        until = max((end for _, end in whole.values()), default=0)
+        since = {schedd: first for schedd, (first, end) in whole.items() if end == until}
+        told = [
+            (each, recording.runs.of_cluster(each.cluster, each.proc))
+            for each in recording.forecasts()
+            if each.as_of >= since.get(each.schedd, inf)
+        ]
+    return hindsight_on(told, until)
 
 
 def gather_recorded(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from negotop.classad.classads import Ad
 from negotop.engine.groundwork import Groundwork
+from negotop.model.forecast import Hindsight
 from negotop.model.runs import PastJob
 from negotop.past.history import JobHistory
 from negotop.pool.state import Pool
@@ -28,6 +29,8 @@ class Setup:
     since: int | None = None  # from when the history is replayed; else the pool runs forward
     until: int | None = None
     is_forecast: bool = False  # so each seed also varies what the history leaves in doubt
+    drains: tuple[str, ...] = ()  # machines that are drained as it begins, and then used again
+    hindsight: Hindsight | None = None  # on earlier forecasts for its pool
     as_found: Pool | None = None  # before any change was made to it
     groundwork: Groundwork = field(default_factory=Groundwork, compare=False)  # shared by its runs
 

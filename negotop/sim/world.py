@@ -193,6 +193,8 @@ class World:
         self._submissions.schedule_workloads()
         drains = Drains(self._machines, self._claims, clock)
         drains.adopt()
+        for machine in setup.drains:
+            drains.begin(machine, patient=True)
         if runs_defrag(pool.config):
             random = Random(f"{setup.seed}-defrag")
             Defrag(pool.config, self._machines, drains, clock, random).start()
@@ -205,7 +207,7 @@ class World:
         return beginning
 
     def _first_cycle(self) -> int:
-        """Of a forecast. It is due an interval after the last, or sooner if a job has come since."""
+        """Of a forecast: an interval after the last, or sooner if a job has come since."""
         pool = self._setup.pool
         last = pool.last_cycle
         if not last or not 0 <= pool.now - last <= self._interval:

@@ -11,11 +11,12 @@ from msgspec.structs import replace
 from negotop.model.changes import Change
 from negotop.model.clock import hour_of
 from negotop.model.concluded import Explained, Finding, Memory
+from negotop.model.forecast import Foretold
 from negotop.model.kept import Kept, Resumption
 from negotop.model.observed import Cycle
 from negotop.model.series import Point, Sample, Totals, point_of
 from negotop.past.sampling import samples_of
-from negotop.store import alarms, changes, codec, index, series
+from negotop.store import alarms, changes, codec, forecasts, index, series
 from negotop.store.database import APPLICATION, Database
 from negotop.store.index import Arrival, Index
 from negotop.store.marks import Mark, mark_of, moment_of, seconds_of
@@ -208,6 +209,9 @@ class Recording:
     def resumption(self) -> Resumption:
         return Resumption(bookmarks=self.runs.bookmarks(), outline=self.pool.outline())
 
+    def forecasts(self) -> list[Foretold]:
+        return forecasts.load_forecasts(self._database)
+
     def alarm(self) -> Finding | None:
         return alarms.load_alarm(self._database, time.time())
 
@@ -242,6 +246,8 @@ class Recording:
                 self.pool.save(kept.pool)
             if kept.outline:
                 self.pool.save_outline(kept.outline)
+            if kept.forecast:
+                forecasts.save_forecast(self._database, kept.forecast)
 
     def prune_an_hour(self, keep: timedelta) -> bool:
         """Returns whether one was past `keep`."""

@@ -79,7 +79,7 @@ def end_of(setup: Setup, cycles: int | None) -> int | None:
 
 
 def scoring(setup: Setup, changes: Sequence[str]) -> Work[Score]:
-    """A large pool takes long to hold against its jobs, and a change of shares leaves no other fit."""
+    """A large pool is slow to examine, and a change of shares leaves what fits where as it is."""
     if setup.size <= _SMALL:
         return partial(_scored, samples=SAMPLES, are_examined=True)
     return partial(_scored, samples=1, are_examined=not all(map(is_of_shares, changes)))

@@ -5,14 +5,13 @@ from contextlib import closing
 from datetime import datetime
 from functools import partial
 from math import inf
-from statistics import mean, median
+from statistics import mean, median, median_low
 
 from msgspec.structs import replace
 
 from negotop.errors import NegotopError
 from negotop.inputs.files import read_config
 from negotop.model.forecast import Forecast, Range
-from negotop.pool.state import Pool
 from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
 from negotop.whatif.experiments import Experimenter
@@ -29,10 +28,6 @@ _FIRST = 0.9  # of the work is taken to be in the runs that are surely made
 _ADS_A_UNIT = 2500  # each adds the cost of one such cycle
 
 
-def ads_in(pool: Pool) -> int:
-    return len(pool.slots) + len(pool.jobs)
-
-
 def forecast(setup: Setup, name: str | None, horizon: float | None, watch: Watch) -> Forecast:
     """`name` is of a job, a submitter or a group. A `horizon` is simulated to its end."""
     asked = asked_about(name, setup.pool)
@@ -40,6 +35,7 @@ def forecast(setup: Setup, name: str | None, horizon: float | None, watch: Watch
         as_of=datetime.fromtimestamp(setup.pool.now),
         horizon=horizon or _HORIZON,
         waits=asked.waits,
+        hindsight=setup.hindsight,
         has_history=setup.knows_run_times,
         remarks=list(setup.pool.remarks),
     )
@@ -65,7 +61,7 @@ def _futures(setup: Setup, question: Question, watch: Watch) -> list[Future]:
     work = partial(future_of, question=question)
     is_for_one = len(question.to_start) == 1 and not question.to_end
     effort = _EFFORT_FOR_ONE if is_for_one else _EFFORT_FOR_MANY
-    cycles = effort / (1 + ads_in(setup.pool) / _ADS_A_UNIT)
+    cycles = effort / (1 + setup.size / _ADS_A_UNIT)
     least = _runs_for(cycles, _MOST_CYCLES)
     with closing(Runs(setup)) as runs:
         [first] = runs.make(work, [()], range(least), part_of(watch, 0, _FIRST))
@@ -79,16 +75,17 @@ def _runs_for(cycles: float, each: float) -> int:
 
 
 def _with_times(bare: Forecast, futures: Sequence[Future], has_an_end: bool) -> Forecast:
-    waits = []
+    waits, stretch = [], bare.hindsight.stretch if bare.hindsight else 1
     for wait in bare.waits:
         starts = (each.starts.get((wait.schedd, wait.job), inf) for each in futures)
-        waits.append(replace(wait, start=Range.of(starts, bare.horizon)))
+        waits.append(replace(wait, start=Range.of(starts, bare.horizon, stretch)))
     reaches = [each.reach for each in futures if each.reach < bare.horizon]
-    ends = Range.of((each.last_end for each in futures), bare.horizon)
+    ends = Range.of((each.last_end for each in futures), bare.horizon, stretch)
     return replace(
         bare,
         waits=waits,
         runs=len(futures),
+        evictions=median_low(each.evictions for each in futures),
         reach=median(reaches) if reaches else None,
         last_end=ends if has_an_end else None,
         remarks=list(futures[0].remarks),

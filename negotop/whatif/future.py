@@ -26,6 +26,7 @@ class Future(NamedTuple):
     last_end: float
     reach: float  # how far it was simulated; infinity if nothing was left open
     cycles: int
+    evictions: int  # of running jobs, as far as it was simulated
     remarks: tuple[str, ...]
 
 
@@ -53,6 +54,7 @@ def future_of(setup: Setup, watch: Callable[[float], object], question: Question
         last_end=max((watchlist.ends.get(key, inf) - now for key in question.to_end), default=inf),
         reach=reach,
         cycles=world.cycles,
+        evictions=sum(stint.evicted for stint in world.ended_stints()),
         remarks=world.remarks,
     )
 

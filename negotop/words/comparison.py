@@ -63,23 +63,36 @@ def fidelity(errors: Sequence[float]) -> str:
     return f"{text}."
 
 
+def _moves_a_figure(comparison: Comparison) -> bool:
+    fields = [each for each in comparison.fields if each != "quota"]
+    return any(figures(row, field)[1] for row in comparison.rows for field in fields)
+
+
+def makes_a_difference(comparison: Comparison) -> bool:
+    """In any row."""
+    outcomes = ((row.before[0].outcome, row.after[0].outcome) for row in comparison.rows)
+    moves_an_outcome = comparison.until is None and any(old != new for old, new in outcomes)
+    return moves_an_outcome or _moves_a_figure(comparison)
+
+
 def conclusions(comparison: Comparison) -> Iterator[str]:
-    rows, fields = comparison.rows, [each for each in comparison.fields if each != "quota"]
     change = "The part of the change that is modelled" if comparison.is_partial else "The change"
-    differs = any(figures(row, field)[1] for row in rows for field in fields)
+    differs = makes_a_difference(comparison)
     if differs and comparison.is_partial:
         yield "Part of the change is not modelled, as a note says."
     if comparison.until is None:
-        if not differs and all(row.before[0].outcome == row.after[0].outcome for row in rows):
+        if not differs:
             yield f"{change} makes no difference to this cycle."
         return
-    before, after, is_real = rows[0].shift("busy")
+    before, after, is_real = comparison.rows[0].shift("busy")
     if before is not None and after is not None:
         if is_real and f"{before:.0%}" != f"{after:.0%}":
             yield f"The pool would go from {before:.0%} busy to {after:.0%}."
         else:
             yield f"The pool would stay about {before:.0%} busy."
-    if comparison.runs == 1:
+    if comparison.runs == 1 and not differs:
+        yield f"{change} makes no difference to this run."
+    elif comparison.runs == 1:
         yield "One run each way cannot tell a difference from chance."
     elif differs:
         yield (

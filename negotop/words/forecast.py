@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from negotop.model.forecast import Forecast, Range, Wait
+from negotop.model.forecast import Forecast, Hindsight, Range, Wait
 from negotop.readable import sentence, span
 
 NO_HISTORY = "with no history of finished jobs, run times are guesses and ranges are wide"
 _MINUTE = 60
+_SLIGHT = 0.1  # of a range
 
 
 def _time(seconds: float) -> str:
@@ -98,6 +99,15 @@ def method(forecast: Forecast) -> str:
     latest = max(filter(None, [*times, *(forecast.last_end or ())]), default=0)
     if forecast.reach and latest > forecast.reach:
         text += f" Past {span(forecast.reach)}, each queue is taken to keep its pace."
+    if forecast.hindsight:
+        text += f" {_in_hindsight(forecast.hindsight)}"
     if not forecast.has_history:
         text += f" {sentence(NO_HISTORY)}"
     return text
+
+
+def _in_hindsight(seen: Hindsight) -> str:
+    text = f"On this pool, {seen.held:.0%} of {seen.jobs:,} earlier ranges held"
+    if abs(seen.stretch - 1) < _SLIGHT:
+        return f"{text}."
+    return f"{text}, so these are made {'wider' if seen.stretch > 1 else 'narrower'}."

@@ -18,14 +18,22 @@ from negotop.pool.config.directives import Reader
 from negotop.pool.jobs import charged_name
 from negotop.pool.state import Pool
 from negotop.readable import short
+from negotop.sim.changes.amounts import amount_of, resource_called
 from negotop.sim.changes.config_files import with_files
 from negotop.sim.changes.knob_changes import with_knobs
 from negotop.sim.changes.machine_changes import is_a_host, with_drains, with_machines
 from negotop.sim.changes.name_check import NameCheck
+from negotop.sim.changes.quota_moves import knobs_of_a_move
+from negotop.sim.changes.request_changes import with_request
 from negotop.sim.setup import Setup
 
-CONFIG, _DRAIN, MACHINES = "config", "drain", "machines"
-_FORMS = "KNOB=VALUE, factor:NAME=N, floor:NAME=N, ceiling:NAME=N, machines=N or drain=HOST"
+CONFIG, _DRAIN, MACHINES, REQUEST, MOVE = "config", "drain", "machines", "request", "move"
+_FORMS = (
+    "KNOB=VALUE, factor:NAME=N, floor:NAME=N, ceiling:NAME=N, machines=N, drain=HOST, "
+    "request:NAME:memory=SIZE or move:GROUP:GROUP=N"
+)
+# A constraint on machines may have an = of its own, and so does a shape.
+_OF_SOME_MACHINES = re.compile(rf"(?is)(\s*{MACHINES}\s*:.*?)(=)(\s*\+[\d\s.+]+:.*|[^=]*)")
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?(e\d)?", re.ASCII)
 _OF_SHARES = re.compile(r"(?i)GROUP_(QUOTA|ACCEPT|AUTOREGROUP|PRIO)|PRIORITY_|\w+_PRIO_FACTOR$")
 _LEAST = {"factor": 1, "floor": 0, "ceiling": -1}
@@ -46,15 +54,17 @@ def apply_changes(
     if knobs:
         setup = replace(setup, pool=with_knobs(setup, knobs))
     for name, value in pairs:
-        if kind_of(name) not in (None, CONFIG):
+        if kind_of(name) == REQUEST:
+            submitter, resource = requester(setup, name)
+            setup = with_request(setup, submitter, resource, amount_of(resource, value))
+        elif kind_of(name) not in (None, CONFIG):
             setup = replace(setup, pool=_with_other(setup, name, value))
     return setup
 
 
 def split(change: str) -> tuple[str, str]:
-    """A constraint on machines may have an = of its own."""
-    has_constraint = re.match(rf"(?i)\s*{MACHINES}\s*:", change)
-    name, equals, value = change.rpartition("=") if has_constraint else change.partition("=")
+    found = _OF_SOME_MACHINES.fullmatch(change)
+    name, equals, value = found.groups() if found else change.partition("=")
     if not equals or not name.strip():
         raise UsageError(f"`{change}` is not a change; write {_FORMS}")
     return name.strip(), value.strip()
@@ -69,7 +79,7 @@ def kind_of(name: str) -> str | None:
 def is_of_shares(change: str) -> bool:
     """Whether it bears only on who gets how much, and not on which job fits where."""
     name, _ = split(change)
-    return kind_of(name) in ACCOUNT_FIELDS or bool(_OF_SHARES.match(name))
+    return kind_of(name) in (*ACCOUNT_FIELDS, MOVE) or bool(_OF_SHARES.match(name))
 
 
 def target_of(name: str) -> str:
@@ -77,8 +87,20 @@ def target_of(name: str) -> str:
     return name.partition(":")[2].strip()
 
 
+def requester(setup: Setup, name: str) -> tuple[str, str]:
+    """The submitter and the resource of `request:NAME:RESOURCE`."""
+    who, colon, resource = target_of(name).rpartition(":")
+    if not colon:
+        raise UsageError(f"`{name}` names no resource; write request:NAME:memory=1G")
+    return _submitter_called(who.strip(), every_submitter(setup)), resource_called(resource)
+
+
 def _with_other(setup: Setup, name: str, value: str) -> Pool:
     kind, pool = kind_of(name), setup.pool
+    if kind == MOVE:
+        if not _NUMBER.fullmatch(value):
+            raise UsageError(f"{name} must be a number, such as 0.1 of a dynamic quota")
+        return with_knobs(setup, knobs_of_a_move(pool, target_of(name), float(value)))
     if kind not in (_DRAIN, MACHINES):
         return _with_account(setup, name, value)
     choice = value if kind == _DRAIN else target_of(name)
@@ -93,7 +115,7 @@ def _with_account(setup: Setup, change: str, value: str) -> Pool:
     field, _, who = (part.strip() for part in change.partition(":"))
     field = field.lower()
     if field not in _LEAST:
-        hint = suggest(field, [*_LEAST, MACHINES]) or f"; write {_FORMS}"
+        hint = suggest(field, [*_LEAST, MACHINES, REQUEST, MOVE]) or f"; write {_FORMS}"
         raise UsageError(f"`{change}` is not a change{hint}")
     if not _NUMBER.fullmatch(value) or float(value) < _LEAST[field]:
         raise UsageError(f"{change} must be a number, {_LEAST[field]} or more")

@@ -15,16 +15,22 @@ from negotop.pool.config import knobs
 from negotop.pool.config.settings import without_prefix
 from negotop.pool.slot_ads import WORKLIFE
 from negotop.pool.state import Pool
+from negotop.sim.changes.amounts import amount_of
 from negotop.sim.changes.apply import (
     ACCOUNT_FIELDS,
     MACHINES,
+    MOVE,
+    REQUEST,
     account_of,
     apply_changes,
     kind_of,
+    requester,
     split,
     target_of,
 )
 from negotop.sim.changes.machine_changes import machines_chosen
+from negotop.sim.changes.quota_moves import DYNAMIC, STATIC
+from negotop.sim.changes.request_changes import usual_request
 from negotop.sim.setup import Setup
 
 _FORM = "write one like MATLAB_LIMIT=4..16, factor:alice=100..1000 or machines=+0..+20"
@@ -32,12 +38,11 @@ _NUMBER = re.compile(r"[-+]?(\d{1,12}(\.\d+)?|\.\d+)(e\d)?", re.ASCII)
 _OF_A_TIME = re.compile(r"(?i)(time|life|interval|delay|timeout|threshold)\s*=")
 _STEPS = 6
 _WIDE = 20  # a range whose ends are this many times apart is stepped through by ratios
-_DYNAMIC, _STATIC = "GROUP_QUOTA_DYNAMIC_", "GROUP_QUOTA_"
 _NONE_IS_NO_BOUND = ("CLAIM_WORKLIFE", "DEFRAG_MAX_")
 
 
 def is_a_range(change: str) -> bool:
-    return re.search(r"=\s*[-+]?[\d.]+\w*\s*\.\.\s*[-+]?[\d.]+\w*\s*$", change) is not None
+    return re.search(r"=\s*[-+]?[\d.]+\w*\s*\.\.\s*[-+]?[\d.]+\w*\s*(:.*)?$", change) is not None
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class KnobRange:
     is_whole: bool
     is_relative: bool  # a number of machines more or fewer
     today: float | None  # infinity is no bound; None is no plain number
+    shape: str = ""  # of the machines that are added
 
     def label(self, value: float | None) -> str:
         if value is None:
@@ -57,7 +63,7 @@ class KnobRange:
         return f"{value:+.12g}" if self.is_relative else f"{value:.12g}"
 
     def change(self, value: float) -> str:
-        return f"{self.name}={self.label(value)}"
+        return f"{self.name}={self.label(value)}" + (self.shape and f":{self.shape}")
 
     def distance(self, value: float) -> float:
         """From today's value, for ordering only."""
@@ -93,16 +99,20 @@ class KnobRange:
 
 def parse_range(text: str, setup: Setup) -> KnobRange:
     name, values = split(text) if "=" in text else (text, "")
+    kind = kind_of(name)
+    values, _, shape = values.partition(":") if kind == MACHINES else (values, "", "")
     ends = [end.strip() for end in values.split("..")]
-    if len(ends) != 2 or kind_of(name) not in (None, MACHINES, *ACCOUNT_FIELDS):
+    if len(ends) != 2 or kind not in (None, MACHINES, REQUEST, MOVE, *ACCOUNT_FIELDS):
         raise UsageError(f"`{text}` is not a range; {_FORM}")
+    if kind == REQUEST:
+        ends = [str(amount_of(requester(setup, name)[1], end)) for end in ends]
     low, high = sorted(_number(end, text) for end in ends)
     if low == high:
         raise UsageError(f"`{text}` has only one value; --set tries that")
-    is_relative = kind_of(name) == MACHINES and any(end[0] in "+-" for end in ends)
-    is_fraction = name.upper().startswith(_DYNAMIC) or any("." in end for end in ends)
+    is_relative = kind == MACHINES and any(end[0] in "+-" for end in ends)
+    is_fraction = name.upper().startswith(DYNAMIC) or any("." in end for end in ends)
     is_whole = low.is_integer() and high.is_integer() and not is_fraction
-    knob = KnobRange(name, low, high, is_whole, is_relative, today=None)
+    knob = KnobRange(name, low, high, is_whole, is_relative, None, shape.strip())
     for end in (low, high):
         _require_an_effect(knob, end, setup)
     return replace(knob, today=0 if is_relative else _today(name, setup))
@@ -130,6 +140,10 @@ def _today(name: str, setup: Setup) -> float | None:
     kind, whom = kind_of(name), target_of(name)
     if kind == MACHINES:
         return len(machines_chosen(setup.pool, whom))
+    if kind == MOVE:
+        return 0
+    if kind == REQUEST:
+        return usual_request(setup, *requester(setup, name))
     if kind:
         value: float | None = getattr(account_of(setup, whom), kind)
         is_unbounded = kind == "ceiling" and (value is None or value < 0)
@@ -159,9 +173,9 @@ def _knob_today(knob: str, pool: Pool) -> float | None:
 def _when_unset(knob: str, pool: Pool) -> float | None:
     if knobs.is_limit(knob):
         return inf
-    if not knob.startswith(_STATIC):
+    if not knob.startswith(STATIC):
         return None
     # The group has the other kind of quota, or none.
-    cycle, name = negotiate(pool).cycle, knob.removeprefix(_DYNAMIC).removeprefix(_STATIC)
+    cycle, name = negotiate(pool).cycle, knob.removeprefix(DYNAMIC).removeprefix(STATIC)
     quota = next((group.quota or 0 for group in cycle.groups if group.name.upper() == name), 0)
-    return None if knob.startswith(_DYNAMIC) and quota else round(quota)
+    return None if knob.startswith(DYNAMIC) and quota else round(quota)

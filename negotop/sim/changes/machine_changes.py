@@ -15,6 +15,8 @@ from negotop.pool.slot_ads import amount, is_claimed, is_draining, is_dynamic, n
 from negotop.pool.state import Pool
 from negotop.pool.submitters import count_submitters
 from negotop.readable import host
+from negotop.sim.changes.amounts import shape_in
+from negotop.sim.changes.shapes import model_for, reshaped
 from negotop.sim.startd import closing
 from negotop.sim.startd.machines import retirement_of
 
@@ -72,8 +74,14 @@ def machines_chosen(pool: Pool, choice: str | None) -> _Hosts:
 
 
 def with_machines(pool: Pool, choice: str | None, value: str) -> Pool:
-    """More are empty copies of the chosen ones, in turn. Fewer loses the last of them."""
+    """More are empty copies of the chosen ones, in turn. Fewer loses the last of them.
+
+    A shape may follow the number of those that are added.
+    """
     machines = machines_chosen(pool, choice)
+    value, has_a_shape, shape = (part.strip() for part in value.partition(":"))
+    if has_a_shape and not value.startswith("+"):
+        raise UsageError("only added machines have a shape: machines=+2:cpus=64,memory=512G")
     if not re.fullmatch(r"[-+]?\d{1,9}", value, re.ASCII):
         raise UsageError(f"machines must be a number such as {len(machines)}, +10 or -10")
     wanted = int(value)
@@ -88,6 +96,14 @@ def with_machines(pool: Pool, choice: str | None, value: str) -> Pool:
     in_use = [each for each in machines.items() if not any(map(is_draining, each[1]))]
     if not in_use and wanted > len(machines):
         raise UsageError("every machine is draining, so none shows what a new one would take")
+    if has_a_shape and in_use:
+        sizes = shape_in(shape)
+        model = model_for(sizes, (list(emptied(own)) or own for _, own in in_use))
+        in_use = [(_host_of(model[0]), list(reshaped(model, sizes)))]
+        like = (
+            f"but for their size, the added machines are like {host(in_use[0][0])}, START included"
+        )
+        pool = replace(pool, remarks=(*pool.remarks, like))
     first = 1 + sum(name.startswith("new") for name in _hosts(pool))
     originals = enumerate(islice(cycle(in_use), wanted - len(machines)), first)
     added = (slot for n, (name, own) in originals for slot in _empty_copy(own, f"new{n}.{name}"))

@@ -100,7 +100,7 @@ def _watch_of(moment: int) -> int:
 
 
 def _busy_hours(sent: list[_Sent], first: int, now: int) -> Counter[int]:
-    """By the watch: the hours in which it sent anything. It takes two whole days to show a night."""
+    """By the watch, the hours in which it sent anything. It takes two days to show a night."""
     days = (now - first) // _DAY
     hours = {moment - moment % HOUR for moment, _ in sent if moment > now - days * _DAY}
     return Counter(map(_watch_of, hours) if days >= 2 else ())
@@ -113,7 +113,7 @@ def _rhythm(busy: Counter[int], wider: list[float]) -> list[float]:
 
 
 def _exposure(rhythm: list[float], first: int, now: int) -> float:
-    """The seconds between those two, each weighed as a submission then would be, and by the rhythm."""
+    """The seconds between those two, weighed by the rhythm and as a submission then is."""
     edges = [first, *range(first - first % _WATCH + _WATCH, now, _WATCH), now]
     faded = [_MEMORY * exp((edge - now) / _MEMORY) for edge in edges]
     spans = zip(edges, pairwise(faded), strict=False)

@@ -1,4 +1,4 @@
-"""The negotiator's stock of slots, kept from cycle to cycle. Only those that change are looked at."""
+"""The negotiator's stock of slots, kept from cycle to cycle and mended where they change."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence

@@ -97,7 +97,8 @@ def hold_reason(ad: Ad) -> str:
 def promised(slot: Ad) -> State:
     victim, left = short(charged_user(slot) or "someone"), time_to_eviction(slot)
     if left > 0:
-        fate = f"may run for {span(left)} more (MaxJobRetirementTime, less the time to vacate), and is then evicted"
+        why = "MaxJobRetirementTime, less the time to vacate"
+        fate = f"may run for {span(left)} more ({why}), and is then evicted"
     else:
         fate = "is being evicted"
     predicate = f"seems to have its match already: {name_of(slot)} is promised to its owner"

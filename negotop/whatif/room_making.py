@@ -1,0 +1,61 @@
+"""What would make room for a wide job that smaller ones keep out, proven by forecasts."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import inf
+
+from negotop.classad.classads import number
+from negotop.match.analysis import Analyst
+from negotop.match.inventory import Unit
+from negotop.model.answers import Remedy
+from negotop.model.forecast import Forecast
+from negotop.pool.jobs import Job
+from negotop.readable import count
+from negotop.sim.changes.apply import apply_changes
+from negotop.sim.setup import Setup
+from negotop.sim.startd.defrag import runs_defrag
+from negotop.whatif.forecasts import forecast
+from negotop.whatif.runs import Watch
+from negotop.words.forecast import in_brief
+
+_STARVES = 1800  # seconds that it would still wait
+_GAIN = 2  # a remedy makes the likely wait so many times shorter
+
+
+def room_for(name: str, today: Forecast, setup: Setup, watch: Watch) -> Iterator[Remedy]:
+    """`today` is the forecast for the one job that has that name."""
+    [wait] = today.waits
+    likely = inf if wait.start.likely is None else wait.start.likely
+    if likely < _STARVES:
+        return
+    queue = setup.pool.idle[wait.submitter, wait.schedd]
+    job = next(each for each in queue if each.id == wait.job)
+    for action, change, changed in _candidates(job, setup):
+        then = forecast(changed, name, None, watch)
+        start = then.waits[0].start
+        if start.likely is not None and start.late is not None and _GAIN * start.likely <= likely:
+            evicted = then.evictions - today.evictions
+            victims = f"about {count(evicted, 'running job')}" if evicted > 0 else "no job"
+            outlook = f"would start in about {in_brief(start)}"
+            effect = f"If you {action}, it {outlook}. That would evict {victims}."
+            yield Remedy(change=change, effect=effect)
+
+
+def _candidates(job: Job, setup: Setup) -> Iterator[tuple[str, str | None, Setup]]:
+    """What to do, the same as --set takes it, and the setup once that is done."""
+    analyst = Analyst(setup.pool)
+    inventory = analyst.inventory
+    units = list(inventory.each(analyst.fit(job).takes & inventory.divisible))
+    if not units:
+        return
+    machine = min(units, key=_cores_in_use).machine
+    action = f"run `condor_drain -resume-on-completion {machine}`"
+    yield action, None, replace(setup, drains=(machine,))
+    if not runs_defrag(setup.pool.config):
+        change = "DEFRAG_DRAINING_MACHINES_PER_HOUR=6"
+        action = f"run condor_defrag with {change.replace('=', ' = ')}"
+        yield action, change, apply_changes(setup, [change])
+
+
+def _cores_in_use(unit: Unit) -> float:
+    return sum(number(child, "cpus") for child in unit.children)

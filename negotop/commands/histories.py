@@ -1,11 +1,9 @@
 """Finds the job history that the command line means, for every command."""
 
-import gc
 import re
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -14,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from negotop.classad.classads import Ad
+from negotop.commands.garbage import uncollected
 from negotop.commands.periods import period
 from negotop.commands.pools import Pools
 from negotop.errors import NegotopError
@@ -55,19 +54,6 @@ def add_history(parser: ArgumentParser) -> None:
         help="a schedd's history or epoch history, a folder of per-job files, the output of "
         "condor_history -long, or a recording; may be repeated",
     )
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Loading leaves little garbage, and what it makes is slow to search for some."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        if was_on:
-            gc.enable()
 
 
 @dataclass
@@ -144,14 +130,14 @@ class Past:
 
     def setup(self, changes: Iterable[str] = (), with_history: bool = True) -> Setup:
         """`changes` are texts that may name attributes and macros which the pool does not read."""
-        with _uncollected():
+        with uncollected():
             pool, gathering = self._pool(changes, with_history)
             history = self._finished(gathering, pool) if gathering else None
         return Setup(pool, history=history, hindsight=self._hindsight() if history else None)
 
     def for_forecast(self, changes: Iterable[str] = ()) -> Setup:
         """With no history, the jobs in the queue stand in for one."""
-        with _uncollected():
+        with uncollected():
             pool, gathering = self._pool(changes, with_history=True)
             assert gathering
             history = self._finished(gathering, pool, may_be_empty=True)

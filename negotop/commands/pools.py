@@ -39,6 +39,7 @@ class Pools:
         self._web: Web | None = None
         self._roll: RollCall | None = None
         self._sought: JobName | None = None
+        self._saved: Pool | None = None
         self._surveyed: Surveyed | None = None
         self._log_host: str | None = None
 
@@ -155,16 +156,20 @@ class Pools:
     ) -> "Pool":
         """The last four are for a live pool, which sends only the attributes and knobs in use.
 
-        With `reuse`, the last survey will do if it has those.
+        With `reuse`, the pool as it was last read will do if it has those.
         """
         from negotop.inputs.pools.snapshot import load_snapshot
         from negotop.pipeline.recorded_pool import recorded_pool
         from negotop.pool.assemble import assemble
 
+        if self._saved and reuse:
+            return self._saved
         if self.folder:
-            return load_snapshot(self.folder, self._options.negotiator)
-        if self.recording is not None:
-            return recorded_pool(self.recording)
+            self._saved = load_snapshot(self.folder, self._options.negotiator)
+        elif self.recording is not None:
+            self._saved = recorded_pool(self.recording)
+        if self._saved:
+            return self._saved
         survey = self.survey(grouped, with_hold_reasons)
         survey.other_jobs = other_jobs
         survey.macros = macros

@@ -1,9 +1,11 @@
 """Loads what `sim` is to run: its pool or scenario, its history and its period."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from threading import Lock, current_thread, main_thread
 
 from msgspec import Struct
 
@@ -31,12 +33,31 @@ class SetupOptions(Struct, frozen=True, kw_only=True):
     negotiator: str | None
 
 
-def baseline_of(options: SetupOptions, is_over_time: bool) -> Setup:
-    pools = Pools(PoolOptions(pool=options.target, negotiator=options.negotiator))
+class Baselines:
+    """Each is loaded when it is first wanted, from any thread. The history takes the longest."""
+
+    def __init__(self, options: SetupOptions) -> None:
+        self._options = options
+        self._pools = Pools(PoolOptions(pool=options.target, negotiator=options.negotiator))
+        self._loaded: dict[bool, Setup] = {}
+        self._lock = Lock()
+
+    def __call__(self, is_over_time: bool) -> Setup:
+        """One that is not over time may do without the history."""
+        options = self._options
+        with_history = is_over_time or bool(options.histories or options.since)
+        with self._lock if with_history else nullcontext():
+            if with_history not in self._loaded:
+                self._loaded[with_history] = _baseline(options, self._pools, with_history)
+            return self._loaded[with_history]
+
+
+def _baseline(options: SetupOptions, pools: Pools, is_over_time: bool) -> Setup:
     runtime = parse_duration(options.runtime) if options.runtime else None
     if options.runtime and not runtime:
         raise UsageError("--runtime must be a time such as 90s, 15m or 2h")
-    past = Past(pools, options.histories, options.since)
+    is_behind_the_screen = current_thread() is not main_thread()
+    past = Past(pools, options.histories, options.since, is_behind_the_screen, reuses_survey=True)
     with_history = bool(options.histories or options.since) or (is_over_time and not runtime)
     read_pool = partial(past.setup, texts_of(options.changes), with_history)
     setup = load_setup(options.target, pools.is_saved, read_pool)

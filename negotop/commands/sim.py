@@ -10,11 +10,12 @@ from math import ceil
 from pathlib import Path
 
 from negotop.commands.commentary import Commentary
+from negotop.commands.garbage import uncollected
 from negotop.commands.histories import add_history
 from negotop.commands.options import add_changes, add_json, add_negotiator, add_record
 from negotop.commands.recording import recorder_for
 from negotop.commands.screen import Session, show
-from negotop.commands.setups import SetupOptions, baseline_of
+from negotop.commands.setups import Baselines, SetupOptions
 from negotop.commands.terminal import has_terminal
 from negotop.diagnose.summary import Summariser
 from negotop.errors import UsageError
@@ -128,7 +129,7 @@ def run(options: Options) -> None:
     cycles = options.cycles or (None if has_period else 1)
     if cycles == 1:
         gc.disable()  # one cycle leaves little garbage, and a large pool is slow to search for it
-    baseline = baseline_of(options, is_over_time=cycles != 1)
+    baseline = Baselines(options)(is_over_time=cycles != 1)
     if options.json or (options.changes and options.record):
         _follow(apply_changes(baseline, options.changes, read_config), cycles, options)
     if options.json:
@@ -170,7 +171,7 @@ def _search(options: Options) -> None:
     if options.record:
         raise UsageError("--try makes many runs, so it cannot --record; use --set for one")
     aim = parse_aim(options.aims[0]) if options.aims else None
-    baseline = baseline_of(options, is_over_time=True)
+    baseline = Baselines(options)(is_over_time=True)
     if not options.cycles:
         baseline = baseline.with_a_period()
     with Progress() as progress:
@@ -195,14 +196,13 @@ def _report(setup: Setup, cycles: int | None, recorder: Recorder | None) -> None
 
 
 def session(options: Options) -> Session:
-    simulation = OpenRun(
-        _shown(options.target), partial(baseline_of, options, is_over_time=True), options.changes
-    )
+    with uncollected():
+        simulation = OpenRun(_shown(options.target), partial(Baselines, options), options.changes)
     return session_on(simulation, recorder_for(options.record, _identity(options)))
 
 
 def session_on(simulation: OpenRun, recorder: Recorder | None) -> Session:
-    setup = simulation.baseline
+    setup = simulation.baseline(False)
     cycles = (
         None if setup.until is None else ceil((setup.until - setup.begins) / setup.usual_interval)
     )
@@ -210,7 +210,7 @@ def session_on(simulation: OpenRun, recorder: Recorder | None) -> Session:
     return Session(
         simulation,
         recorder=recorder,
-        experimenter=Experimenter(lambda _: simulation.baseline, simulation.changes, cycles),
+        experimenter=Experimenter(simulation.baseline, simulation.changes, cycles),
         paused=setup.is_snapshot,
     )
 

@@ -1,6 +1,7 @@
 """negotop tail, which is also what no command means."""
 
 from argparse import ArgumentParser
+from functools import cache
 
 from negotop.commands.inputs import Inputs
 from negotop.commands.options import RecordOptions, add_companions, add_keep, add_record
@@ -42,7 +43,7 @@ def _demo(options: Options) -> Session:
     from negotop.pipeline.sources.simulated import OpenRun
 
     try:
-        demo = OpenRun("demo", lambda: shipped_setup("demo"), about=_NO_CONDOR)
+        demo = OpenRun("demo", lambda: cache(lambda _: shipped_setup("demo")), about=_NO_CONDOR)
     except NegotopError as error:
         raise NegotopError(f"there is no HTCondor here, and for the demo {error}") from None
     return session_on(demo, recorder_for(options.record, "sim demo", options.keep))

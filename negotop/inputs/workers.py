@@ -25,6 +25,11 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
+def can_copy() -> bool:
+    """Whether it is safe to fork this process."""
+    return sys.platform == "linux" and active_count() == 1
+
+
 class Workers:
     def __init__(
         self, size: int, begin: Callable[..., object], *arguments: object, may_copy: bool = False
@@ -37,7 +42,7 @@ class Workers:
         """
         os.environ["PYTHONSAFEPATH"] = "1"  # or a worker would import from the current folder
         self._their_end, self._lifeline = FRESH.Pipe(duplex=False)
-        copies = self.are_copies = may_copy and sys.platform == "linux" and active_count() == 1
+        copies = may_copy and can_copy()
         context = multiprocessing.get_context("fork") if copies else FRESH
         ends = (self._their_end, self._lifeline if copies else None)
         with redirect_stderr(sys.__stderr__):  # the dashboard's own has no file to hand on

@@ -1,9 +1,8 @@
 """Compares waiting jobs with the pool's machines: could each run, and what is in the way."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
-from msgspec.structs import replace
+from msgspec import Struct
 
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
@@ -13,7 +12,6 @@ from negotop.match.objections import opens_at, reads_the_clock
 from negotop.match.questions import Side
 from negotop.model.codes import Verdict
 from negotop.model.names import ROOT, group_of
-from negotop.model.observed import Diagnosis
 from negotop.pool.holds import Holds
 from negotop.pool.jobs import Job, stands_for
 from negotop.pool.state import Pool
@@ -28,14 +26,14 @@ _OF_A_KIND = {*SIZES, "user", "requirements", "concurrencylimits", "maxhosts"}
 _NEWCOMERS_PRIORITY = 500.0
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Fit:
+class Fit(Struct, frozen=True, eq=False, gc=False):
     """The little that is kept of a census. Like jobs share one. Its masks are of units."""
 
-    diagnosis: Diagnosis
+    verdict: Verdict
     fits: int
     takes: int
     kept_from: int
+    too_wide: str | None = None  # in words, if the pool has too few slots for all its nodes
 
 
 class Analyst:
@@ -105,34 +103,23 @@ class Analyst:
 
     def refusing(self, job: Job) -> int:
         """The units that suit it, and whose own policy is all that is in the way."""
-        is_too_wide = self.fit(job).diagnosis.reason
+        is_too_wide = self.fit(job).too_wide
         return 0 if is_too_wide else self.census(job).refuses
 
     def _key(self, job: Job) -> tuple[str | None, ...]:
         return (job.submitter, job.schedd, *map(job.ad.get, self._names))
 
     def _judge(self, job: Job) -> Fit:
-        census, inventory = self.census(job), self.inventory
-        verdict = census.verdict
+        census = self.census(job)
+        verdict, nodes = census.verdict, job.nodes
         if verdict in FORBIDDING and self._may_depend_on_time(job) and opens_at(census):
             verdict = Verdict.DEFERRED
-        diagnosis = Diagnosis(
-            job=job.id,
-            submitter=job.submitter,
-            schedd=job.schedd,
-            verdict=verdict,
-            slots=len(self.pool.slots),
-            wanted=(census.wanted & inventory.present).bit_count(),
-            willing=(census.willing & inventory.present).bit_count(),
-            free=census.fits.bit_count(),
-            if_drained=(census.willing & inventory.everything).bit_count(),
-        )
-        room = census.room_for(job.nodes) if job.nodes > 1 else 1
-        if 0 < room < job.nodes:
-            reason = f"It needs {job.nodes:,} slots at once, and the pool has {room:,} that suit it"
-            return Fit(replace(diagnosis, verdict=Verdict.NEVER_FITS, reason=reason), 0, 0, 0)
-        masks = (census.fits, census.takes, census.kept_from)
-        return Fit(diagnosis, *(self._masks.setdefault(mask, mask) for mask in masks))
+        room = census.room_for(nodes) if nodes > 1 else 1
+        if 0 < room < nodes:
+            reason = f"It needs {nodes:,} slots at once, and the pool has {room:,} that suit it"
+            return Fit(Verdict.NEVER_FITS, 0, 0, 0, reason)
+        fits, takes, once = census.fits, census.takes, self._masks.setdefault
+        return Fit(verdict, once(fits, fits), once(takes, takes), census.kept_from)
 
     def _may_depend_on_time(self, job: Job) -> bool:
         return self._a_start_reads_the_clock or reads_the_clock(job.ad["requirements"])

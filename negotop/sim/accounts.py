@@ -20,9 +20,13 @@ class Accounts(Mapping[str, Account]):
         self._newcomer = Accountant(pool.accounts, pool.config, GroupTree(pool.config)).account
         self._written = {name: (account, pool.now) for name, account in pool.accounts.items()}
         self._usage = {name: each.usage for name, each in pool.accounts.items() if each.usage}
+        self._last: Mapping[str, float] = {}  # that it was told
 
     def charge(self, usage: Mapping[str, float]) -> None:
         """From now on. The accountant hears of ended claims only in a cycle."""
+        if usage is self._last:
+            return
+        self._last = usage
         before, self._usage = self._usage, {name: each for name, each in usage.items() if each}
         for name, _ in before.items() ^ self._usage.items():
             is_known = name in self._written and self._written[name][0].factor

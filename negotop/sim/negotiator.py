@@ -37,9 +37,9 @@ class Negotiator:
         accounts: Mapping[str, Account],
         rotation: Rotation,
     ) -> Outcome:
-        stock = self._stock = self._machines.stock(now)
         if not self._queues.count and not rotation:
-            return Outcome([], rotation, stock.totals.usage)
+            return Outcome([], rotation, self._machines.totals(now).usage)
+        stock = self._stock = self._machines.stock(now)
         backlogs: dict[str, dict[str, Backlog]] = {name: {} for name in self._pool.schedds}
         for (submitter, schedd), backlog in self.lines():
             backlogs[schedd][submitter] = backlog

@@ -56,11 +56,7 @@ class Obstacles:
         if cause is self._gates.logged_limit(job):
             return Obstacle(cause.summary, Basis.INFERRED, [_BY_THE_LOG])
         loss = self._gates.faults.loss
-        if (
-            loss
-            and cause is Cause.UNKNOWN
-            and self._analyst.fit(job).diagnosis.verdict in FORBIDDING
-        ):
+        if loss and cause is Cause.UNKNOWN and self._analyst.fit(job).verdict in FORBIDDING:
             return Obstacle(_GONE_MISSING, Basis.INFERRED, [_loss_in_words(loss)])
         obstacle = Obstacle(
             self._summary(job, cause), self._basis(job, cause), list(self._behind(job, cause))
@@ -157,7 +153,7 @@ class Obstacles:
 
     def _hopeless(self, job: Job) -> Iterator[str]:
         census = self._analyst.census(job)
-        too_wide = self._analyst.fit(job).diagnosis.reason
+        too_wide = self._analyst.fit(job).too_wide
         if too_wide:
             yield f"{too_wide}."
         elif census.takes:

@@ -62,7 +62,7 @@ def test_a_refresh_fetches_what_a_newcomer_reads(sites, tmp_path, file, expressi
     pool.replace(file, f"^{expression} = .*", f"{expression} = {needs}")
     with python_server(pool.folder, Restd) as url:
         analyst = Analyst(assemble(survey_of(url).refresh(earlier).dumps, url))
-    assert {analyst.fit(job).diagnosis.verdict for job in analyst.pool.jobs} == {Verdict.FITS}
+    assert {analyst.fit(job).verdict for job in analyst.pool.jobs} == {Verdict.FITS}
 
 
 def test_a_gpus_capability_is_no_secret(sites):

@@ -138,7 +138,7 @@ def test_each_waiting_job_counts_once_and_one_that_fits_nowhere_says_so(cases):
         assert counts.total() == sum(each.waiting or 0 for each in latest.submitters), case
         analyst = Analyst(load_snapshot(case / "pool"))
         jobs = (job for queue in analyst.pool.idle.values() for job in queue)
-        verdicts = Counter(analyst.fit(job).diagnosis.verdict for job in jobs)
+        verdicts = Counter(analyst.fit(job).verdict for job in jobs)
         assert counts["never-fits"] == verdicts["never-fits"], case
         hopeless += counts["never-fits"]
     assert hopeless

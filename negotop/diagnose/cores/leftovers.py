@@ -1,9 +1,11 @@
 """Why the room that no waiting job can use is of no use to any."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import chain
+from math import inf
 from operator import or_
 
 from negotop.diagnose.cores.packing import IdleReason, Size, UnplacedJobs
@@ -35,6 +37,10 @@ class Leftovers:
             name: _line_of({row: size[place] for row, size in left.items()})
             for place, name in enumerate(Size._fields)
         }
+        self._amounts = {
+            name: [*sorted({getattr(size, name) for size in left.values()}), inf]
+            for name in ("memory", "disk")
+        }
         self._enough: dict[tuple[str, float], int] = {}
 
     def reasons(self, demands: Sequence[UnplacedJobs]) -> dict[int, IdleReason]:
@@ -58,6 +64,14 @@ class Leftovers:
             self._enough[resource, amount] = self._lines[resource].where(">=", amount)
         return self._enough[resource, amount]
 
+    def _rounded_up(self, size: Size) -> Size:
+        """To the next memory and disk that some unit has left, which the same units have."""
+        cpus, memory, disk, gpus = size
+        memories, disks = self._amounts["memory"], self._amounts["disk"]
+        return Size(
+            cpus, memories[bisect_left(memories, memory)], disks[bisect_left(disks, disk)], gpus
+        )
+
     def _kept_from(self, demands: Sequence[UnplacedJobs]) -> Iterator[tuple[IdleReason, int]]:
         left = self._with("cpus", 1)
         for demand in demands:
@@ -72,8 +86,9 @@ class Leftovers:
     def _too_small(self, demands: Sequence[UnplacedJobs]) -> Iterator[tuple[IdleReason, int]]:
         """Of the units that would take some job if empty. Each gets the first reason yielded."""
         takers: defaultdict[Size, int] = defaultdict(int)
-        for demand in demands:
-            takers[demand.size] |= demand.fit.takes
+        alike = {(self._rounded_up(each.size), id(each.fit.takes)): each for each in demands}
+        for (size, _), demand in alike.items():
+            takers[size] |= demand.fit.takes
         only_cores: defaultdict[float, int] = defaultdict(int)  # by the cores that are needed
         cores_too: defaultdict[float, int] = defaultdict(int)
         short: defaultdict[str, int] = defaultdict(int)

@@ -1,5 +1,6 @@
 """The numbers that decide a job's cause."""
 
+from negotop.diagnose.jobs.fit_details import in_brief
 from negotop.diagnose.jobs.gates import Gates
 from negotop.model.causes import Cause, Gate
 from negotop.pool.jobs import Job
@@ -14,7 +15,7 @@ def figures_of(gates: Gates, job: Job, cause: Cause) -> dict[str, float]:
 def _figures(gates: Gates, job: Job, cause: Cause) -> dict[str, float | None]:
     fit = gates.analyst.fit(job)
     if cause.gate in (Gate.MACHINES, Gate.ROOM) or cause is Cause.QUEUED:
-        slots = fit.diagnosis
+        slots = in_brief(gates.analyst, job)
         return {"slots": slots.slots, "if_drained": slots.if_drained, "free": slots.free}
     if cause is Cause.FAILING and (tries := tries_of(job.ad)):
         return {"tries": tries.tries, "starts": tries.starts, "holds": tries.holds}

@@ -25,7 +25,19 @@ def failure_of(analyst: Analyst, census: Census, objection: Objection) -> Failur
 
 
 def in_brief(analyst: Analyst, job: Job) -> Diagnosis:
-    return replace(analyst.fit(job).diagnosis, job=job.id)
+    fit, census, inventory = analyst.fit(job), analyst.census(job), analyst.inventory
+    return Diagnosis(
+        job=job.id,
+        submitter=job.submitter,
+        schedd=job.schedd,
+        verdict=fit.verdict,
+        slots=len(analyst.pool.slots),
+        wanted=(census.wanted & inventory.present).bit_count(),
+        willing=(census.willing & inventory.present).bit_count(),
+        free=census.fits.bit_count(),
+        if_drained=(census.willing & inventory.everything).bit_count(),
+        reason=fit.too_wide,
+    )
 
 
 def in_detail(analyst: Analyst, job: Job) -> Diagnosis:

@@ -76,7 +76,7 @@ def with_lasting_causes(cycle: Cycle, gates: Gates) -> Cycle:
     rejections, rejected = [], []
     for rejection, job in _rejected_jobs(cycle, analyst):
         fit = analyst.fit(job) if job and rejection.why is Rejected.NO_MATCH else None
-        if job and fit and fit.diagnosis.verdict in FORBIDDING:
+        if job and fit and fit.verdict in FORBIDDING:
             rejection = replace(rejection, cause=gates.lasting_cause(job, fit))
             rejected.append((cycle.turns[rejection.turn].schedd, job))
         rejections.append(rejection)
@@ -95,7 +95,7 @@ def _diagnoses(jobs: list[tuple[str | None, Job]], analyst: Analyst) -> tuple[Di
     for schedd, job in jobs:
         if key_of(job) in diagnoses:
             continue
-        verdict = analyst.fit(job).diagnosis.verdict
+        verdict = analyst.fit(job).verdict
         is_plain = verdict in (Verdict.FITS, Verdict.BUSY) or (job.submitter, verdict) in detailed
         detailed.add((job.submitter, verdict))
         diagnosis = in_brief(analyst, job) if is_plain else in_detail(analyst, job)

@@ -122,7 +122,7 @@ class Gates:
     def lasting_cause(self, job: Job, fit: Fit) -> Cause | None:
         """What no end of a running job would mend."""
         bar = self.withholding.bar_on(job)
-        cause = OF_A_VERDICT.get(fit.diagnosis.verdict) if self._pool.slots else Cause.NO_MACHINES
+        cause = OF_A_VERDICT.get(fit.verdict) if self._pool.slots else Cause.NO_MACHINES
         if cause is Cause.EXCLUDED and self.analyst.census(job).barriers == (BY_ITS_SCHEDD,):
             cause = Cause.SCHEDD_LIMIT
         elif not cause or cause.gate is Gate.ROOM:
@@ -160,11 +160,11 @@ class Gates:
         return nodes_kept(self._pool)
 
     def _of_the_room(self, job: Job, fit: Fit) -> Cause | None:
-        cause = OF_A_VERDICT.get(fit.diagnosis.verdict)
+        cause = OF_A_VERDICT.get(fit.verdict)
         if cause:
             return cause
         wanted = job.nodes - self.nodes_kept[key_of(job)] if job.parallel else 1
-        return Cause.BUSY if fit.diagnosis.free < wanted else None
+        return Cause.BUSY if fit.fits.bit_count() < wanted else None
 
     def _of_a_start(self, job: Job, trial: Trial) -> Cause:
         """The engine would match it. "Nothing stops it" must be earned."""

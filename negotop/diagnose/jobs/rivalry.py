@@ -4,7 +4,7 @@ from negotop.classad import syntax
 from negotop.diagnose.jobs.trial import Trial
 from negotop.match.analysis import Analyst, Fit
 from negotop.match.census import Census
-from negotop.match.masks import mask_of, members
+from negotop.match.masks import mask_of, members, without
 from negotop.model.causes import Cause
 from negotop.pool.jobs import Job
 
@@ -60,13 +60,15 @@ class Rivalry:
     def leftover(self, job: Job, fit: Fit, trial: Trial, among: int) -> str | None:
         """A matched slot of those that still has room for it once the trial's jobs are on it."""
         inventory = self._analyst.inventory
-        matched = among & fit.fits & inventory.divisible & ~self.unmatched(trial)
+        matched = among and without(among & fit.fits & inventory.divisible, self.unmatched(trial))
+        if not matched:
+            return None
         alike = (fit, trial, matched)
-        if matched and alike not in self._leftovers:
+        if alike not in self._leftovers:
             names = (inventory.units[row].name for row in members(matched))
             with_room = (name for name in names if trial.leaves_room(job, name))
             self._leftovers[alike] = next(with_room, None)
-        return self._leftovers.get(alike)
+        return self._leftovers[alike]
 
     def _units_won(self, trial: Trial) -> dict[str | None, int]:
         if trial not in self._won:

@@ -115,7 +115,7 @@ def _resized(group: Group, quota: float, whole_pool: float | None = None) -> Pro
 
 
 def to_the_job(gates: Gates, job: Job, cause: Cause) -> Iterator[Proposal]:
-    analyst, verdict = gates.analyst, gates.analyst.fit(job).diagnosis.verdict
+    analyst, verdict = gates.analyst, gates.analyst.fit(job).verdict
     is_behind_others = cause is Cause.QUEUED or (
         cause is Cause.SCHEDD_LIMIT and gates.trials.of(job).wasted_offers(job)
     )

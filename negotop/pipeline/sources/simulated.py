@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from threading import Event, Thread
 
@@ -18,10 +19,12 @@ from negotop.model.usage import Stint
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
 from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
-from negotop.sim.timeline import Sample, run
+from negotop.sim.timeline import Sample, Step, run
 
 _AHEAD = 3  # cycles
 _POLL = 0.05  # seconds
+_LARGE = 10_000  # ads
+Baseline = Callable[[bool], Setup]  # is told whether the run is over time
 _BETWEEN_WORDS = 20  # cycles that are passed over, from one word of progress to the next
 
 
@@ -29,8 +32,9 @@ def examined(sample: Sample) -> Cycle:
     return examine(sample.decision.cycle, Analyst(sample.pool), decision=sample.decision)
 
 
-def _simulate(setup: Setup) -> Iterator[Cycle]:
-    return (examined(step.sample) for step in run(setup) if step.sample)
+def _cycles_of(steps: Iterator[Step]) -> Iterator[Cycle]:
+    """No step is kept, since one holds a whole pool."""
+    return map(examined, filter(None, map(attrgetter("sample"), steps)))
 
 
 class CountedRun(Source):
@@ -62,7 +66,7 @@ class OpenRun(Source):
     """It keeps just ahead of the cycle that is wanted, and starts again if its files change."""
 
     def __init__(
-        self, name: str, load: Callable[[], Setup], changes: Sequence[str] = (), about: str = ""
+        self, name: str, load: Callable[[], Baseline], changes: Sequence[str] = (), about: str = ""
     ) -> None:
         self.changes = changes
         self._name = name
@@ -71,20 +75,37 @@ class OpenRun(Source):
         self._files_changed = Event()
         self._start_over()
 
+    def baseline(self, is_over_time: bool) -> Setup:
+        return self._baseline(is_over_time)
+
     def _start_over(self) -> None:
         self._files_changed.clear()
-        self.baseline = self._load()
-        self._cycles = _simulate(apply_changes(self.baseline, self.changes, read_config))
+        self._baseline = self._load()
+        setup = self._changed(is_over_time=bool(self.changes))  # one may name a past submitter
+        self._is_large = setup.size > _LARGE
+        if self._is_large and setup.is_snapshot:
+            self._cycles = self._next_cycle_first(setup)
+        else:
+            self._cycles = _cycles_of(run(self._changed(is_over_time=True)))
+        self._first = next(self._cycles)
         self.status = Status(
             mode=Mode.SIMULATED,
             source=" ".join([self._name, *(f"--set {change}" for change in self.changes)]),
-            about=f"{self._about} {self.baseline.about}".strip(),
+            about=f"{self._about} {setup.about}".strip(),
         )
+
+    def _changed(self, is_over_time: bool) -> Setup:
+        return apply_changes(self._baseline(is_over_time), self.changes, read_config)
+
+    def _next_cycle_first(self, setup: Setup) -> Iterator[Cycle]:
+        """A pool's own next cycle needs no history, so it comes before that is read."""
+        yield from list(_cycles_of(run(setup, 1)))
+        yield from _cycles_of(islice(run(self._changed(is_over_time=True)), 1, None))
 
     def batches(self, requests: Requests) -> Generator[Batch, None, None]:
         watcher = Thread(target=self._watch, args=[requests.stop], daemon=True)
         watcher.start()
-        yield Batch(status=self.status, settled=[next(self._cycles)])
+        yield Batch(status=self.status, settled=[self._first])
         self._made = 1
         while not requests.stop.is_set():
             try:
@@ -96,11 +117,11 @@ class OpenRun(Source):
     def _step(self, requests: Requests) -> Batch:
         if self._files_changed.is_set():
             self._start_over()
-            first = next(self._cycles)
             self._made = 1
             requests.wanted = 0
-            return Batch(status=self.status, settled=[first], afresh=True)
-        if self._made <= requests.wanted + _AHEAD and not self.status.problem:
+            return Batch(status=self.status, settled=[self._first], afresh=True)
+        ahead = 1 if self._is_large else _AHEAD
+        if self._made <= requests.wanted + ahead and not self.status.problem:
             self._made += 1
             cycles = list(islice(self._cycles, 1))
             self.status = replace(self.status, ended=not cycles)

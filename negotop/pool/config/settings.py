@@ -4,10 +4,10 @@ Nothing in it is ever run, and the environment is left alone.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property, partial
-from typing import NamedTuple
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple, TypeVar, cast
 
 from negotop import limits
 from negotop.classad import classads, syntax
@@ -27,6 +27,14 @@ LEFT_OUT = "NEGOTOP_LEFT_OUT"
 NOT_SAVED = "(not saved)"  # stands for the value of a knob that could hold anything
 _UNSET = "NEGOTOP_UNSET."  # before a name: the value that it had before it was first set
 TRUTH = {"true": True, "t": True, "yes": True, "false": False, "f": False, "no": False}
+
+
+Method = TypeVar("Method", bound=Callable[..., object])
+
+
+def _remembered(method: Method) -> Method:
+    """A simulation asks for the same knobs in every cycle, and a config never changes."""
+    return cast(Method, lru_cache(maxsize=512)(method))
 
 
 class Setting(NamedTuple):
@@ -125,6 +133,7 @@ class Config:
             value = _built_on(old, name, value, origin)
         self.settings[name] = Setting(value, origin)
 
+    @_remembered
     def text(self, knob: str) -> str:
         """The value with its macros expanded; empty when unset."""
         try:
@@ -192,6 +201,7 @@ class Config:
     def error(self, knob: str, problem: str) -> NegotopError:
         return NegotopError(f"{self.origin(knob)}: {knob}: {problem}")
 
+    @_remembered
     def expression(self, knob: str) -> str | None:
         text = self.text(knob)
         return self._checked(knob, text) if text else None
@@ -214,6 +224,7 @@ class Config:
             raise self.error(knob, f"`{clip(text, 40)}` is not a number")
         return value
 
+    @_remembered
     def optional_number(
         self, knob: str, least: float = 0.0, most: float = float("inf")
     ) -> float | None:
@@ -230,6 +241,7 @@ class Config:
     def number(self, knob: str, least: float = 0.0) -> float:
         return self.optional_number(knob, least) or 0.0
 
+    @_remembered
     def flag(self, knob: str, default: bool = False) -> bool:
         text = self.text(knob) or Config().text(knob)
         if not text:

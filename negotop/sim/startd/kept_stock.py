@@ -52,21 +52,26 @@ class KeptStock:
         self._counts: Counter[Entry] = Counter()
         self._open: dict[str, Ad] = {}  # that a job may be given
         self._rows: dict[str, int] = {}
+        self._unmended: set[str] = set()  # whose rows are out of date
         self._appraise(slots, now)
         self._stock = self._laid_out(now)
 
-    def as_of(self, now: int, changed: Collection[str]) -> Stock:
+    def totals(self, now: int, changed: Collection[str]) -> Totals:
         """`changed` names the slots that have changed, come or gone since it was last asked."""
         if self._goes_by_the_clock:
             self._appraiser = Appraiser(self._config, now)
             changed = {*changed, *self._slots}
-        self._appraise(changed, now)
-        stock = self._stock
         if changed:
-            stock.totals = Totals(self._counts)
-            stock.weigh = self._appraiser.weigh
-        if not self._mend(stock, changed, now):
+            self._appraise(changed, now)
+            self._unmended.update(changed)
+            self._stock.totals, self._stock.weigh = Totals(self._counts), self._appraiser.weigh
+        return self._stock.totals
+
+    def whole(self, now: int) -> Stock:
+        """With the slots that `totals` has been told of."""
+        if not self._mend(self._stock, self._unmended, now):
             self._stock = self._laid_out(now)
+        self._unmended.clear()
         return self._stock
 
     def _appraise(self, names: Collection[str], now: int) -> None:

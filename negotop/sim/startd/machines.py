@@ -9,7 +9,7 @@ from negotop.classad.classads import Ad, number
 from negotop.classad.variants import as_dict
 from negotop.engine import trimming
 from negotop.engine.policy import Policy
-from negotop.engine.stock import Stock, take_stock
+from negotop.engine.stock import Stock, Totals, take_stock
 from negotop.match.table import SlotTable
 from negotop.pool.config.settings import Config
 from negotop.pool.empty_slots import unclaimed, without_children
@@ -191,14 +191,21 @@ class Machines:
         """What the negotiator would make of those ads. It lasts until this is next called."""
         if not self._can_keep_stock:
             return take_stock(self.visible(now), self._config, now)
+        self.totals(now)
+        assert self._kept
+        stock = self._kept.whole(now)
+        self._table = stock.table
+        return stock
+
+    def totals(self, now: int) -> Totals:
+        """Of that stock, which is enough when no job waits."""
         self._list_children()
         if not self._kept:
             self._kept = KeptStock(self.slots, self._foreseen, self._config, now)
             self._changed.clear()
-        stock = self._kept.as_of(now, self._changed)
+        totals = self._kept.totals(now, self._changed)
         self._changed.clear()
-        self._table = stock.table
-        return stock
+        return totals
 
     def _foreseen(self, now: int) -> Iterable[Ad]:
         return self._set_going(list(self.coming()), now)

@@ -44,6 +44,9 @@ class Workers:
         self._their_end, self._lifeline = FRESH.Pipe(duplex=False)
         copies = may_copy and can_copy()
         context = multiprocessing.get_context("fork") if copies else FRESH
+        for argument in arguments:
+            if isinstance(argument, Parcel) and not copies:
+                argument.pack()
         ends = (self._their_end, self._lifeline if copies else None)
         with redirect_stderr(sys.__stderr__):  # the dashboard's own has no file to hand on
             self._pool = ProcessPoolExecutor(size, context, _begin, (*ends, begin, arguments))
@@ -72,12 +75,11 @@ class Parcel(Generic[Result]):
         self._value: Result | None = value
         self._memory: Any = None
 
-    def __getstate__(self) -> dict[str, object]:
-        if self._memory is None:
-            pickled = pickle.dumps(self._value)
-            self._memory = FRESH.RawArray(c_char, len(pickled))
-            self._memory.raw = pickled
-        return {"_value": None, "_memory": self._memory}
+    def pack(self) -> None:
+        pickled = pickle.dumps(self._value)
+        self._memory = FRESH.RawArray(c_char, len(pickled))
+        self._memory.raw = pickled
+        self._value = None
 
     def open(self) -> Result:
         value: Result = pickle.loads(self._memory) if self._value is None else self._value

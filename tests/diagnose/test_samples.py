@@ -35,5 +35,5 @@ def test_a_change_does_not_bring_a_job_that_never_fitted():
         simulate(setup_of(scenario, *each), 1) for each in ([], ["GROUP_QUOTA_a=4"])
     )
     assert not before.cycle.rejections and after.cycle.rejections
-    scores = (score([each], 1, None, ()) for each in (before, after))
+    scores = (score([each], 1, None, (), 0) for each in (before, after))
     assert compare(*([each] for each in scores), None, ()).brought == []

@@ -52,8 +52,8 @@ def start_of(job, setup, most_cycles=inf):
 
 def test_jobs_that_still_run_lengthen_the_drawn_times():
     """Only the short tenth has finished."""
-    finished = [past(n, seconds=60) for n in range(1, 11)]
-    running = [past(n, seconds=5000, is_over=False) for n in range(11, 101)]
+    finished = [past(n, n, seconds=60) for n in range(1, 101) if n % 10 == 6]
+    running = [past(n, n, seconds=5000, is_over=False) for n in range(1, 101) if n % 10 != 6]
     pool = setup_of(machines() + jobs("ann")).pool
     runtimes, random = Runtimes(Setup(pool, history=history_of(*finished, *running))), Random(1)
     drawn = [runtimes.draw("ann", "ap", {}, 0, random) for _ in range(500)]
@@ -81,7 +81,7 @@ def test_a_regular_submitter_is_expected_on_time():
 
 def test_a_burst_is_no_rate():
     [(_, habit)] = habits(history_of(past(1, NOW - 20, 5), past(2, NOW - 10, 5)), NOW)
-    assert habit.gap >= HOUR / 2
+    assert habit.gap == pytest.approx(HOUR / 2, rel=0.1)
 
 
 def test_a_history_that_was_cut_short_gives_the_rate_of_what_it_covers():
@@ -123,7 +123,8 @@ def test_a_job_that_has_its_match_starts_when_retirement_ends(tmp_path):
     promise = {
         "activity": '"Retiring"',
         "preemptinguser": '"bo@example.org"',
-        "retirementtimeremaining": "300",
+        "retirementtimeremaining": "900",
+        "machinemaxvacatetime": "600",
     }
     setup = replace(setup, pool=replace(setup.pool, slots=({**setup.pool.slots[0], **promise},)))
     starts = [start_of("2.0", replace(setup, seed=seed))[0] for seed in range(8)]

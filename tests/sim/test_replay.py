@@ -90,7 +90,7 @@ def test_a_change_that_refuses_new_jobs_lets_the_running_ones_finish(days, chang
 def test_a_claim_is_as_old_as_it_really_was(days):
     real = load_snapshot(days / "scarce-1/hour-04")
     history = with_its_history(days / "scarce-1").history
-    began = claim_beginnings(history, real.now)
+    began = claim_beginnings(history.jobs, real.now)
     reused = [
         slot
         for slot in real.slots

@@ -58,9 +58,10 @@ def test_a_new_submitter_waits_for_its_schedds_next_ad(version, is_heard_at_once
     assert start < 95 if is_heard_at_once else 120 < start < 3100
 
 
-def preempting(runtime, early, own=""):
+def preempting(runtime, early, own="", vacate=0):
     policy = config(PREEMPTION_REQUIREMENTS="true", NEGOTIATOR_CONSIDER_EARLY_PREEMPTION=early)
-    slot = machines("cpus = 1\npartitionable = false\nattributes = { MaxJobRetirementTime = 930 }")
+    times = f"MaxJobRetirementTime = 930, MachineMaxVacateTime = {vacate}"
+    slot = machines(f"cpus = 1\npartitionable = false\nattributes = {{ {times} }}")
     queues = jobs("ann", 1, f"runtime = {runtime}\n{own}") + jobs("bo", 1, "at = 100\nruntime = 60")
     return stints_of(setup_of(policy + BO_IS_BETTER + slot + queues), 70)
 
@@ -71,6 +72,14 @@ def test_a_job_is_evicted_only_after_its_retirement_and_then_runs_again(early, s
     assert evicted.evicted and soonest <= evicted.end - evicted.start <= latest
     assert newcomer.submitter == "bo" and newcomer.start - evicted.end <= 3
     assert (again.submitter, again.end - again.start, again.evicted) == ("ann", 2000, False)
+
+
+@pytest.mark.parametrize(
+    ("own", "ran"), [("", 330), ("attributes = { JobMaxVacateTime = 30 }", 900)]
+)
+def test_a_job_is_told_to_go_in_time_to_vacate_before_its_retirement_ends(own, ran):
+    evicted, *_ = preempting(2000, True, own, vacate=600)
+    assert evicted.evicted and evicted.end - evicted.start == ran
 
 
 def test_a_retiring_job_that_ends_hands_its_slot_over_at_once():
@@ -112,11 +121,12 @@ def test_a_job_factory_makes_jobs_as_its_limit_allows(limit, most_idle, most_run
 
 
 def test_a_drain_lets_every_job_run_until_the_last_retirement_is_over(days):
+    """Less the ten minutes that it has to vacate."""
     pool = load_snapshot(days / "preempt-1/hour-04")
     changes = ["MAXJOBRETIREMENTTIME=7200", "PREEMPTION_REQUIREMENTS=false", "drain=node01"]
     setup = apply_changes(Setup(pool, runtime=10**7), changes)
     slots = [slot for slot in setup.pool.slots if is_draining(slot) and "jobstart" in slot]
-    last = max(number(slot, "jobstart") for slot in slots) + 7200 - pool.now
+    last = max(number(slot, "jobstart") for slot in slots) + 7200 - 600 - pool.now
     assert [stint.end for stint in stints_of(setup, 130) if stint.evicted] == [last] * len(slots)
 
 

@@ -168,8 +168,10 @@ class Survey:
         read = read_of_jobs(dumps.config or Config(), dumps.schedd_configs.values(), dumps.slots)
         others = list(self.other_jobs(read))
         if earlier.asked.suffices_for(replace(dumps, jobs=[*dumps.jobs, *others])):
-            slots = _with_worklives(dumps.slots, self._worklives())
-            return earlier._replace(dumps=replace(dumps, slots=slots))
+            if lives := self._worklives():
+                dumps = replace(dumps, slots=_with_worklives(dumps.slots, lives))
+                return earlier._replace(dumps=dumps)
+            return earlier
         self.other_jobs = lambda _: others
         return self.take()
 

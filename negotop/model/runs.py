@@ -147,6 +147,12 @@ class PastJob(Struct, gc=False, array_like=True, omit_defaults=True):
         return self.earlier_runs[0].start if self.earlier_runs else self.start or self.left
 
     @property
+    def longest_run(self) -> int:
+        """So far. One that has not finished needs at least that."""
+        last = 0 if self.start is None else self.left - self.start
+        return max([last, *(run.seconds for run in self.earlier_runs)]) if self.setbacks else last
+
+    @property
     def runtime(self) -> int | None:
         return self.work_after(0)
 

@@ -3,9 +3,10 @@
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 from operator import attrgetter
 from random import Random
+from statistics import fmean
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad
@@ -64,8 +65,8 @@ class Record:
     @cached_property
     def runs(self) -> list[Seen]:
         """The shortest first."""
-        begun = [job for job in self._jobs if job.start is not None and job.left > job.start]
-        begun.sort(key=attrgetter("queued"), reverse=True)
+        begun = [job for job in self._jobs if job.longest_run > 0]
+        begun.sort(key=attrgetter("queued", "proc"), reverse=True)
         return sorted(_thinned(begun), key=attrgetter("seconds"))
 
     @cached_property
@@ -95,13 +96,30 @@ class Record:
 
 
 def _thinned(newest_first: list[PastJob]) -> Iterator[Seen]:
+    """Jobs that came at once are equally recent."""
+    for _, together in groupby(_places(len(newest_first)), lambda n: newest_first[n].queued):
+        places = list(together)
+        weight = fmean((1 + place / _OFFSET) ** -_FADING for place in places)
+        for place in places:
+            job = newest_first[place]
+            yield Seen(
+                seconds=job.runtime or job.longest_run,
+                has_ended=job.is_over and job.start is not None,
+                weight=weight * _stands_for(place),
+                cluster=(job.schedd, job.cluster),
+                size=size_of(job.kind.ad),
+            )
+
+
+def _places(jobs: int) -> Iterator[int]:
     place = 0
-    while place < len(newest_first):
-        job, stands_for = newest_first[place], 1 + place // _THINNING
-        seconds = job.runtime or job.left - (job.start or 0)
-        weight = stands_for * (1 + place / _OFFSET) ** -_FADING
-        yield Seen(seconds, job.is_over, weight, (job.schedd, job.cluster), size_of(job.kind.ad))
-        place += stands_for
+    while place < jobs:
+        yield place
+        place += _stands_for(place)
+
+
+def _stands_for(place: int) -> int:
+    return 1 + place // _THINNING
 
 
 class Records:

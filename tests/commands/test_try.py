@@ -176,3 +176,24 @@ def test_what_is_set_beside_it_is_part_of_the_advice(trying):
     assert "only together with machines=+1" in said([*words, "--set", "machines=+1"])
     assert "both set and tried" in failure(*words, "--set", "matlab_limit=3", status=2)
     assert "one --try and one --aim" in failure(*words, "--aim", "busy>=1%", status=2)
+
+
+def test_quotas_that_exceed_their_parents_are_never_to_be_deployed(trying):
+    quotas = config(GROUP_NAMES="a, b", GROUP_QUOTA_DYNAMIC_a=0.5, GROUP_QUOTA_DYNAMIC_b=0.5)
+    slots = machines("cpus = 20\npartitionable = false")
+    scenario = quotas + slots + jobs("a.ann", 40, LONG) + jobs("b.bo", 40, LONG)
+    text = said(trying(scenario, "GROUP_QUOTA_DYNAMIC_b=0.5..1", "running:b>=11.5"))
+    assert "the dynamic quotas in the pool add up to" in text and "deploy" not in text
+
+
+def test_a_move_is_deployed_as_both_quotas(trying):
+    text = said(trying(GROUPS, "move:a:b=0..0.2", "running:b>=12"))
+    assert "To deploy it" in text
+    assert "GROUP_QUOTA_DYNAMIC_a = 0." in text and "GROUP_QUOTA_DYNAMIC_b = 0.6" in text
+
+
+@pytest.mark.parametrize("cycles", [1, 30])
+def test_a_what_if_that_changes_nothing_has_no_table(tmp_path, cycles):
+    (tmp_path / "pool.toml").write_text(GROUPS)
+    text = said(["sim", tmp_path / "pool.toml", "--cycles", cycles, "--set", "CLAIM_WORKLIFE=60"])
+    assert "makes no difference" in text and "whole pool" not in text

@@ -169,3 +169,15 @@ def test_mistakes(steady, words, message):
 )
 def test_a_range_in_words(times, text):
     assert in_brief(Range(*times)) == text
+
+
+def test_a_wide_job_that_starves_is_offered_a_drain(tmp_path):
+    scenario = (
+        config(NEGOTIATOR_CONSIDER_PREEMPTION="false")
+        + machines("cpus = 8\nattributes = { MaxJobRetirementTime = 7200 }", 2)
+        + jobs("ann", 3000, "runtime = ['10m', '40m']")
+        + jobs("bo", 1, "at = '5m'\ncpus = 8")
+    )
+    text = said("why", "2.0", "--pool", save(setup_of(scenario), 120, tmp_path / "pool"))
+    assert "If you run `condor_drain -resume-on-completion node0" in text
+    assert "it would start in about" in text and "That would evict no job" in text

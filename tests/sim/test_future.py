@@ -12,7 +12,7 @@ from msgspec import structs
 from negotop.commands.histories import Past
 from negotop.commands.options import PoolOptions
 from negotop.commands.pools import Pools
-from negotop.model.runs import JobKind, PastJob, Stage
+from negotop.model.runs import Ending, JobKind, PastJob, Run, Setbacks, Stage
 from negotop.past.gathering import Gathering
 from negotop.sim.runtimes import Runtimes
 from negotop.sim.schedd.arrivals import habits
@@ -52,12 +52,43 @@ def start_of(job, setup, most_cycles=inf):
 
 def test_jobs_that_still_run_lengthen_the_drawn_times():
     """Only the short tenth has finished."""
-    finished = [past(n, n, seconds=60) for n in range(1, 101) if n % 10 == 6]
-    running = [past(n, n, seconds=5000, is_over=False) for n in range(1, 101) if n % 10 != 6]
+    finished = [past(n, seconds=60) for n in range(1, 11)]
+    running = [past(n, seconds=5000, is_over=False) for n in range(11, 101)]
     pool = setup_of(machines() + jobs("ann")).pool
     runtimes, random = Runtimes(Setup(pool, history=history_of(*finished, *running))), Random(1)
     drawn = [runtimes.draw("ann", "ap", {}, 0, random) for _ in range(500)]
     assert 0.05 < drawn.count(60) / 500 < 0.15 and median(drawn) > 5000
+
+
+def test_so_do_jobs_that_were_evicted_and_wait_again():
+    evicted = Setbacks(tries=1, runs=(Run(1, 100, 5100, Ending.EVICTED),))
+    waiting = [PastJob(ANNS, n, 0, n, n, 9000, Stage.IDLE, setbacks=evicted) for n in range(2, 40)]
+    pool = setup_of(machines() + jobs("ann")).pool
+    runtimes, random = (
+        Runtimes(Setup(pool, history=history_of(past(1, 1, 60), *waiting))),
+        Random(1),
+    )
+    assert median(runtimes.draw("ann", "ap", {}, 0, random) for _ in range(200)) > 5000
+
+
+def test_what_a_submitter_has_run_lately_outweighs_a_long_past():
+    earlier = [past(n, n, seconds=60) for n in range(1, 2001)]
+    lately = [past(n, n, seconds=5000) for n in range(2001, 2051)]
+    pool = setup_of(machines() + jobs("ann")).pool
+    runtimes, random = Runtimes(Setup(pool, history=history_of(*earlier, *lately))), Random(1)
+    assert median(runtimes.draw("ann", "ap", {}, 0, random) for _ in range(200)) == 5000
+
+
+def test_a_submitter_who_works_by_day_sends_little_at_night():
+    midnight, random = NOW - NOW % (24 * HOUR), Random(1)
+    hours = [hour for hour in range(-7 * 24, 0) if 9 <= hour % 24 < 18]
+    sent = [past(n, midnight + hour * HOUR) for n, hour in enumerate(hours, 1)]
+    [(_, habit)] = habits(history_of(*sent), midnight)
+
+    def sendings(hour):
+        return sum(bool(habit.cluster_at(midnight + hour * HOUR, random)) for _ in range(200))
+
+    assert sendings(3) < sendings(13) / 10
 
 
 def test_few_finished_jobs_leave_more_doubt():

@@ -25,6 +25,16 @@ def test_a_claim_is_reused_until_its_worklife_is_over(worklife, reused):
     assert [stint.submitter for stint in stints].index("bo") == 1 + reused
 
 
+@pytest.mark.parametrize(("worklife", "reused"), [("400", 1), ("ifThenElse(Cpus > 1, 9999, 0)", 0)])
+def test_a_machines_own_worklife_counts_and_may_be_an_expression(worklife, reused):
+    slot = machines(
+        f"cpus = 1\npartitionable = false\nattributes = {{ CLAIM_WORKLIFE = '{worklife}' }}"
+    )
+    queues = jobs("ann", 12, "runtime = 310") + jobs("bo", 1, "at = 30")
+    stints = stints_of(setup_of(BO_IS_BETTER + slot + queues), 80)
+    assert [stint.submitter for stint in stints].index("bo") == 1 + reused
+
+
 @pytest.mark.parametrize(
     ("first", "second", "is_reused"),
     [("a", "a", True), ("a", "b", False), ("", "a", False), ("a", "", False)],
@@ -80,6 +90,12 @@ def test_a_job_is_evicted_only_after_its_retirement_and_then_runs_again(early, s
 def test_a_job_is_told_to_go_in_time_to_vacate_before_its_retirement_ends(own, ran):
     evicted, *_ = preempting(2000, True, own, vacate=600)
     assert evicted.evicted and evicted.end - evicted.start == ran
+
+
+def test_a_job_that_checkpoints_resumes_where_it_was():
+    evicted, _, again = preempting(2000, True, "attributes = { SuccessCheckpointExitCode = 85 }")
+    assert evicted.evicted and not evicted.lost
+    assert (evicted.end - evicted.start) + (again.end - again.start) == 2000
 
 
 def test_a_retiring_job_that_ends_hands_its_slot_over_at_once():

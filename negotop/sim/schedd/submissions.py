@@ -113,7 +113,7 @@ class Submissions:
     ) -> Job:
         kind = past.kind
         ad = queued_ad(past.ad, kind.schedd, cluster, past.proc, now, runtime)
-        seen = max(age, 0 if past.start is None else past.left - past.start)
+        seen = max(age, past.longest_run)
         if runtime is None and (seen or cluster != past.cluster):
             like = {**ad, "clusterid": str(past.cluster)}
             drawn = self.runtimes.draw(kind.submitter, kind.schedd, like, seen, random)

@@ -65,4 +65,5 @@ class Capacity(Record, frozen=True, kw_only=True):
     backlogs: dict[str, Backlog] = {}  # by submitter
     out_of_sight: tuple[str, ...] = ()  # submitters with idle jobs on a schedd that did not answer
     machines: tuple[Machine, ...] = ()
+    swing: float = 0  # cores by which the pool may dip, as a few pilots leave before others come
     weighs_cores: bool = False  # every slot is known to weigh as much as it has cores

@@ -1,6 +1,5 @@
 """Takes from a surveyed pool the little that shows what has been changed in it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -11,12 +10,11 @@ from negotop.model.observed import Account
 from negotop.pool.config.knobs import GROUP_PREFIXES
 from negotop.pool.config.settings import NOT_SAVED, Config
 from negotop.pool.dumps import Dumps
-from negotop.pool.slot_ads import is_draining, is_dynamic, machine_of, name_of
+from negotop.pool.slot_ads import is_draining, is_dynamic, is_of_a_pilot, machine_of, name_of
 from negotop.pool.state import Pool
 
 _NO_KNOBS = ("NEGOTOP_", "CONDOR_VERSION", "NEGOTIATOR_NAME", "FULL_HOSTNAME")
 _POLICY = {"START": "start", "RANK": "rank"}
-_PILOTS_NAME = re.compile("glidein|pilot", re.IGNORECASE)
 
 
 def outline_of(
@@ -71,7 +69,7 @@ def _machines(slots: Sequence[Ad]) -> Iterator[tuple[str, MachineOutline]]:
         shown = (slot for slot in own if "start" in slot and not is_draining(slot))
         outline = MachineOutline(
             cores=sum(number(slot, "totalslotcpus") or number(slot, "cpus", 1) for slot in own),
-            is_a_pilot="daemonshutdown" in own[0] or bool(_PILOTS_NAME.search(name)),
+            is_a_pilot=is_of_a_pilot(own[0]),
             startd=_daemon(max(own, key=lambda slot: number(slot, "daemonstarttime"))),
             policy={name_of(slot): _policy_of(slot) for slot in shown},
         )

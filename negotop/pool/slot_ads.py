@@ -1,5 +1,6 @@
 """How to read a slot's ad."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -9,6 +10,7 @@ from negotop.pool import cards
 
 WORKLIFE = "claim_worklife"  # a slot has it if its machine was asked for that knob
 _USUAL_VACATE_TIME = 600  # seconds
+_PILOTS_NAME = re.compile("glidein|pilot", re.IGNORECASE)
 _CLAIMED = ('"claimed"', '"preempting"')
 _TAKEN = (*_CLAIMED, '"matched"')
 
@@ -24,6 +26,11 @@ def is_claimed(slot: Ad) -> bool:
 def machine_of(slot: Ad) -> str:
     """Its startd. A host that runs several, as pilots do, counts once for each."""
     return machine_in(name_of(slot))
+
+
+def is_of_a_pilot(slot: Ad) -> bool:
+    """By its looks. Such a machine is expected to leave."""
+    return "daemonshutdown" in slot or bool(_PILOTS_NAME.search(machine_of(slot)))
 
 
 def machine_in(slot_name: str) -> str:

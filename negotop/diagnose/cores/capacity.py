@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from heapq import nsmallest
 from itertools import chain, groupby
 from operator import attrgetter, mul
 
@@ -25,6 +26,7 @@ from negotop.pool.slot_ads import (
     charged_user,
     is_draining,
     is_free,
+    is_of_a_pilot,
     is_partitionable,
     is_suspended,
     is_working,
@@ -34,6 +36,7 @@ from negotop.pool.state import Pool
 
 _BETWEEN_JOBS = "it is claimed and runs nothing, or a job is starting or leaving"
 _NO_AD = "the collector has no ad for the slot, as when a job is starting or leaving"
+_FEW_PILOTS = 4
 _likeness = attrgetter("holder", "cause", "detail", "gpu_cause")
 _ByCause = defaultdict[Idle | None, float]
 
@@ -64,8 +67,14 @@ def capacity_of(gates: Gates, stopped: list[Stopped], age: float) -> Capacity:
         backlogs=_backlogs(analyst.pool),
         out_of_sight=analyst.pool.out_of_sight,
         machines=machines,
+        swing=_swing(analyst, machines),
         weighs_cores=_weighs_cores(analyst.pool),
     )
+
+
+def _swing(analyst: Analyst, machines: tuple[Machine, ...]) -> float:
+    pilots = {unit.machine for unit in analyst.inventory.units.values() if is_of_a_pilot(unit.slot)}
+    return sum(nsmallest(_FEW_PILOTS, (each.cores for each in machines if each.name in pilots)))
 
 
 def _weighs_cores(pool: Pool) -> bool:

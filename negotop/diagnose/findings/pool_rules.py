@@ -26,11 +26,16 @@ def usual_size(view: CycleView) -> float | None:
         return before if size is None else size
     run = view.memory.runs.get(Code.POOL_SHRANK, {}).get("")
     is_stale = run and (run.lasted is None or run.lasted >= _NEWS)
-    if size < before * _SHRUNK:
+    if _has_shrunk(view, size, before):
         return size if is_stale else before
     # It comes down slowly, so that machines lost over several cycles add up.
     seconds = max(0, view.timing.period or _NEWS)
     return max(size, before - (before - size) * min(1, seconds / _NEWS))
+
+
+def _has_shrunk(view: CycleView, size: float, before: float) -> bool:
+    swing = view.cycle.capacity.swing if view.cycle.capacity else 0
+    return size + swing < before * _SHRUNK
 
 
 def recent_sizes(view: CycleView) -> tuple[float, ...]:
@@ -53,7 +58,7 @@ def _size_in_this_cycle(view: CycleView) -> float | None:
 
 def pool_shrank(view: CycleView) -> Iterator[Finding]:
     size, before = _size(view), view.memory.size
-    if size is None or before is None or size >= before * _SHRUNK:
+    if size is None or before is None or not _has_shrunk(view, size, before):
         return
     text = f"The pool shrank from {view.weight(round(before))} to {number(size)}."
     if view.groups:

@@ -6,7 +6,16 @@ from functools import partial
 from pathlib import Path
 
 import negotop
-from benchmarks import busy_schedd, commands, engine, growth, large_sites, screen, service
+from benchmarks import (
+    busy_schedd,
+    commands,
+    engine,
+    growth,
+    large_sites,
+    over_time,
+    screen,
+    service,
+)
 from benchmarks.inputs import Inputs
 
 ALL = {
@@ -16,6 +25,9 @@ ALL = {
     "campus-week": large_sites.campus_week,
     "submitters": large_sites.many_submitters,
     "pilots": large_sites.pilots,
+    "tenth-over-time": over_time.tenth,
+    "campus-over-time": over_time.campus,
+    "campus-screen": over_time.dashboard,
     "what-if": engine.what_if,
     "long-sim": commands.long_simulation,
     "report": commands.report,

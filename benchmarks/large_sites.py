@@ -24,37 +24,34 @@ PILOTS_SIZE = 0.1  # at full size their slot ads take a gigabyte
 def campus(inputs):
     """The real condor_q analyses the same job from the same dumps, if the lab can be had."""
     site = inputs.site("campus", CAMPUS_SIZE)
-    job, peer = _truth(site)["middle_of_longest_queue"], "real condor_q -better-analyze"
+    job, peer = truth_of(site)["middle_of_longest_queue"], "real condor_q -better-analyze"
     recorded = "why JOB from a recording"
     commands = _our_commands(site)
     commands[recorded] = [*NEGOTOP, "why", job, _recording_of(site), "--no-forecast"]
     if os.geteuid():
         print("condor_q is not timed, since the lab needs root", file=sys.stderr)
-        return _figures(_in_turn(commands), "campus")
-    costs = _in_turn({peer: _in_the_lab(site, "condor_q", *_analysis_of(job))} | commands)
-    return _figures(costs, "campus", {recorded: costs[peer].cpu / 2})
+        return figures_of(in_turn(commands), "campus")
+    costs = in_turn({peer: _in_the_lab(site, "condor_q", *_analysis_of(job))} | commands)
+    return figures_of(costs, "campus", {recorded: costs[peer].cpu / 2})
 
 
 def campus_week(inputs):
     site = inputs.site("campus", CAMPUS_SIZE)
     recording = _recording_of(site)
-    since = ["--since", f"{datetime.fromtimestamp(_truth(site)['now'] - WEEK):%F %T}"]
+    since = ["--since", f"{datetime.fromtimestamp(truth_of(site)['now'] - WEEK):%F %T}"]
     old, files, recorded = "0.4.0, usage of a week", "usage of a week", "the same from a recording"
-    release = [
-        f"{name}={inputs.release('0.4.0')[name]}" for name in ("PYTHONPATH", "PYTHONSAFEPATH")
-    ]
     commands = {
-        old: ["env", *release, *NEGOTOP, "usage", site, *since],
+        old: [*old_negotop(inputs), "usage", site, *since],
         files: [*NEGOTOP, "usage", site, *since],
         recorded: [*NEGOTOP, "usage", recording, *since],
     }
-    costs = _in_turn(commands)
-    yield from _figures(
+    costs = in_turn(commands)
+    yield from figures_of(
         costs, "campus", {files: costs[old].cpu / 2.5, recorded: costs[old].cpu / 10}
     )
     with closing(sqlite3.connect(recording)) as database:
         [(size,)] = database.execute(f"SELECT sum(pgsize) FROM dbstat WHERE name IN {_OF_THE_RUNS}")
-    yield Figure("a stored run", size / _truth(site)["finished"], "bytes", 300)
+    yield Figure("a stored run", size / truth_of(site)["finished"], "bytes", 300)
 
 
 def many_submitters(inputs):
@@ -67,7 +64,17 @@ def many_submitters(inputs):
 
 def pilots(inputs):
     site = inputs.site("pilots", PILOTS_SIZE)
-    return _figures(_in_turn(_our_commands(site)), f"{_truth(site)['machines']:,} pilots")
+    return figures_of(in_turn(_our_commands(site)), f"{truth_of(site)['machines']:,} pilots")
+
+
+def old_negotop(inputs):
+    """The command of 0.4.0."""
+    release = inputs.release("0.4.0")
+    return [
+        "env",
+        *(f"{name}={release[name]}" for name in ("PYTHONPATH", "PYTHONSAFEPATH")),
+        *NEGOTOP,
+    ]
 
 
 def _recording_of(site):
@@ -78,12 +85,12 @@ def _recording_of(site):
     )
 
 
-def _truth(site):
+def truth_of(site):
     return json.loads((site / "truth.json").read_text())
 
 
 def _our_commands(site):
-    job = _truth(site)["middle_of_longest_queue"]
+    job = truth_of(site)["middle_of_longest_queue"]
     return {
         "why JOB --no-forecast": [*NEGOTOP, "why", job, "--pool", site, "--no-forecast"],
         "sim --cycles 1": [*NEGOTOP, "sim", site, "--cycles", 1],
@@ -111,7 +118,7 @@ def _in_the_lab(site, *command):
     return [*in_the_lab, "env", "-i", *settings, *command]
 
 
-def _in_turn(commands):
+def in_turn(commands):
     """The median cost of each."""
     costs = {name: [] for name in commands}
     for _ in range(RUNS):
@@ -120,7 +127,7 @@ def _in_turn(commands):
     return {name: sorted(runs, key=attrgetter("cpu"))[RUNS // 2] for name, runs in costs.items()}
 
 
-def _figures(costs, site_name, most_seconds=None):
+def figures_of(costs, site_name, most_seconds=None):
     for name, cost in costs.items():
         yield Figure(f"{name}, {site_name}, CPU", cost.cpu, "s", (most_seconds or {}).get(name))
         yield Figure(f"{name}, {site_name}, memory", cost.megabytes, "MB")

@@ -7,6 +7,7 @@ from negotop.diagnose.findings.cycle_rules import stopped
 from tests.engine.pools import play
 from tests.log.writing import cycle, lines, matched, rejected, request, turn
 from tests.recorded import explained, json_of, names_in, negotop, read
+from tests.sim.running import jobs, machines
 
 
 def findings(cycles, code):
@@ -168,6 +169,18 @@ def test_a_pool_that_shrinks_is_news_for_half_an_hour():
     assert pool_of_sizes(100, 90, 80, 70, 70, 70)[-2:] == [False, True]
     shrunk = pool_of_sizes(100, *[50] * 40)
     assert all(shrunk[3:30]) and not any(shrunk[35:])
+
+
+@pytest.mark.parametrize(
+    ("name", "left", "is_news"), [("glidein", 9, False), ("glidein", 5, True), ("node", 9, True)]
+)
+def test_a_few_pilots_that_leave_do_not_shrink_a_pool(name, left, is_news):
+    def pool_of(count):
+        scenario = machines(f"name = '{name}'\ncpus = 4", count) + jobs("ann")
+        return [each.cycle for each in play(scenario, 8)]
+
+    cycles = explained([*pool_of(12)[:4], *pool_of(left)[4:]])
+    assert bool(findings(cycles, "pool-shrank")) == is_news
 
 
 def test_a_busy_pool_is_not_taken_to_shrink(logs):

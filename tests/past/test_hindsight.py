@@ -1,10 +1,19 @@
 """Earlier forecasts, held against what then happened."""
 
+import re
+from contextlib import closing
+
 import pytest
 
+from negotop.commands.foretelling import foretell
 from negotop.model.forecast import Foretold, Range
+from negotop.model.kept import Kept
 from negotop.model.runs import JobKind, PastJob, Stage
 from negotop.past.hindsight import hindsight_on
+from negotop.store.files import open_recording
+from tests.keeping import record_pool
+from tests.recorded import negotop
+from tests.sim.running import truth, with_its_history
 
 ANNS = JobKind(schedd="ap", submitter="ann", ad={}, cores=1, weight=1)
 TOLD = Range(1000, 2000, 4000)
@@ -49,3 +58,21 @@ def test_a_stretch_moves_the_ends_and_not_the_likely_time():
     plain, wide = Range.of(times, LONG_AFTER), Range.of(times, LONG_AFTER, 2)
     assert wide.early < plain.early < plain.late < wide.late
     assert wide.likely == pytest.approx(plain.likely)
+
+
+def test_the_services_forecasts_are_kept_and_when_tells_how_they_held(days, tmp_path):
+    day = days / "scarce-1"
+    path = record_pool(day / "hour-08", day / "history", tmp_path / "pool.negotop")
+    fresh, _ = foretell(str(path))
+    assert len(fresh) == 40 and all(each.start.likely is not None for each in fresh)
+    began, far_too_soon = truth(day)["began"], Range(1, 2, 3)
+    with closing(open_recording(path)) as recording:
+        for moment in (began + hour * 3600 for hour in (3, 4, 5)):
+            slow = [
+                Foretold(moment, job.schedd, job.cluster, job.proc, far_too_soon)
+                for job in with_its_history(day).history.jobs
+                if job.queued < moment < job.first_start - 600
+            ]
+            recording.keep(Kept(forecast=slow))
+    text = " ".join(negotop("when", "bob", "--pool", path).stdout.split())
+    assert re.search(r"On this pool, 0% of \d+ earlier ranges held, so these are made wider", text)

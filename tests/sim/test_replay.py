@@ -10,7 +10,7 @@ import pytest
 
 from negotop.classad.classads import number
 from negotop.inputs.pools.snapshot import load_snapshot
-from negotop.pool.slot_ads import is_claimed, machine_of, name_of
+from negotop.pool.slot_ads import is_claimed, machine_in, machine_of, name_of
 from negotop.sim.beginnings import claim_beginnings
 from negotop.sim.changes.apply import apply_changes
 from negotop.sim.runtimes import Runtimes
@@ -40,10 +40,19 @@ def error_of(setup, day):
 
 
 @pytest.mark.parametrize(
-    ("day", "most"), [("preempt-1", 0.04), ("scarce-1", 0.1), ("defrag-1", 0.16)]
+    ("day", "most"),
+    [("preempt-1", 0.04), ("scarce-1", 0.1), ("defrag-1", 0.18), ("pilots-3", 0.07)],
 )
 def test_a_replay_tracks_the_real_day(days, day, most):
-    assert error_of(replay_of(days / day, 2, 7), days / day) < most
+    """A day with defrag is so chaotic that one run says little."""
+    setup = replay_of(days / day, 2, 7)
+    assert mean(error_of(replace(setup, seed=seed), days / day) for seed in range(5)) < most
+
+
+def test_pilots_that_have_gone_are_there_for_their_time(days):
+    setup = replay_of(days / "pilots-3", 2, 3)
+    used = {machine_in(start.slot) for step in run(setup, samples=1) for start in step.brief.starts}
+    assert len(used - set(map(machine_of, setup.pool.slots))) > 5
 
 
 def test_and_the_real_day_under_another_policy(days):

@@ -140,4 +140,5 @@ def _of_running_jobs(moved: int, requeued: int) -> Iterator[str]:
     if moved:
         yield f"of the jobs that were running at the start, {moved:,} had to go on another machine"
     if requeued:
-        yield f"of the jobs that were running at the start, {requeued:,} had no room and wait again"
+        fate = f"had no room and {agree(requeued, 'wait')} again"
+        yield f"of the jobs that were running at the start, {requeued:,} {fate}"

@@ -162,6 +162,15 @@ def test_a_job_that_has_its_match_starts_when_retirement_ends(tmp_path):
     assert median(starts) == pytest.approx(300, abs=15) and max(starts) < 315
 
 
+@pytest.mark.parametrize("since_the_last", [10, 50])
+def test_the_next_cycle_is_an_interval_after_the_last(tmp_path, since_the_last):
+    scenario = machines("cpus = 1") + jobs("ann", 1, "runtime = 100") + jobs("bo", 1)
+    setup = saved(scenario, 2, tmp_path)
+    setup = replace(setup, pool=replace(setup.pool, last_cycle=setup.pool.now - since_the_last))
+    starts = [start_of("2.0", replace(setup, seed=seed))[0] for seed in range(4)]
+    assert starts == pytest.approx([60 - since_the_last] * 4, abs=4)
+
+
 def test_but_none_once_a_slot_is_free(tmp_path):
     """Each job needs a cycle of its own, so any delay would add up."""
     scenario = config(CLAIM_WORKLIFE=0) + machines("cpus = 1") + jobs("ann", 150, "runtime = '20m'")

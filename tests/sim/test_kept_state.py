@@ -82,6 +82,13 @@ def test_with_jobs_that_are_sized_one_by_one(random):
     assert_the_same(setup_of(sized_one_by_one(random)), 15)
 
 
+def test_when_slots_change_while_no_job_waits():
+    first = "".join(jobs("ann", 1, f"cpus = 5\nruntime = {n}") for n in (9999, 200, 300))
+    assert (
+        assert_the_same(setup_of(machines(count=3) + first + jobs("bo", 24, "at = 600")), 15) == 22
+    )
+
+
 @pytest.mark.parametrize("name", names_in("cases")[::3])
 def test_on_the_pools_that_a_real_negotiator_decided(cases, name):
     assert_the_same(Setup(load_snapshot(cases / name / "pool"), runtime=200, is_forecast=True), 5)
@@ -92,7 +99,7 @@ def test_under_real_sites_policies(sites, name):
     assert_the_same(Setup(load_snapshot(sites / name / "pool"), runtime=200, is_forecast=True), 5)
 
 
-@pytest.mark.parametrize("day", ["defrag-1", "preempt-1", "scarce-1"])
+@pytest.mark.parametrize("day", ["defrag-1", "preempt-1", "scarce-1", "pilots-3"])
 def test_on_a_real_day(days, day):
     assert assert_the_same(replay_of(days / day, 3, 5), 60)
 

@@ -33,8 +33,9 @@ from negotop.words.comparison import (
 
 _HOW = (
     "Type changes, separated by ; and press enter. KNOB=VALUE sets any knob, and config=FILE many. "
-    "factor:NAME=N, floor:NAME=N and ceiling:NAME=N change a submitter; machines=+10 and "
-    "drain=HOST change the pool. With more than 1 cycle it is run over time. "
+    "factor:NAME=N, floor:NAME=N, ceiling:NAME=N and request:NAME:memory=1G change a submitter; "
+    "move:GROUP:GROUP=0.1 moves quota; machines=+10, machines=+2:cpus=64 and drain=HOST change "
+    "the pool. With more than 1 cycle it is run over time. "
     "KNOB=4..16; aim wait:NAME<=20m finds the least change that meets the aim."
 )
 _MORE_IS_BETTER = ("quota", "matched", "usage", "used")

@@ -85,7 +85,10 @@ def test_with_jobs_that_are_sized_one_by_one(random):
 def test_when_slots_change_while_no_job_waits():
     first = "".join(jobs("ann", 1, f"cpus = 5\nruntime = {n}") for n in (9999, 200, 300))
     assert (
-        assert_the_same(setup_of(machines(count=3) + first + jobs("bo", 24, "at = 600")), 15) == 22
+        assert_the_same(
+            setup_of(machines(count=3) + first + jobs("bo", 24, "at = 600\ncpus = 4")), 15
+        )
+        == 7
     )
 
 

@@ -15,8 +15,6 @@ from negotop.model.causes import (
 )
 from negotop.output.progress import Progress, complain
 from negotop.pool.state import Pool
-from negotop.whatif.forecasts import forecast
-from negotop.whatif.room_making import room_for
 from negotop.words.answers.job_ids import Asker
 
 Found = TypeVar("Found")
@@ -70,6 +68,9 @@ def _may_pass(cause: object) -> bool:
 
 
 def _forecasts_added(answers: list[Answer], past: Past) -> tuple[list[Answer], list[str]]:
+    from negotop.whatif.forecasts import forecast  # the answer itself need not wait for these
+    from negotop.whatif.room_making import room_for
+
     setup = past.for_forecast()
     ended, remarks = [], []
     with Progress() as progress:

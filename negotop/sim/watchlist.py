@@ -1,7 +1,9 @@
 """When some chosen jobs of a run first start, and when they end."""
 
-from collections.abc import Hashable, Set
+from collections.abc import Hashable, Iterable, Set
 from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
 
 from negotop.classad.classads import number
 from negotop.engine.stop_reasons import JobKey, key_of
@@ -21,6 +23,14 @@ class Watchlist:
 
     def __contains__(self, job: Job) -> bool:
         return key_of(job) in self.to_start or key_of(job) in self.to_end
+
+    def may_have_any(self, jobs: Iterable[Job]) -> bool:
+        """By their ids alone, which is quick."""
+        return not self._ids.isdisjoint(map(attrgetter("id"), jobs))
+
+    @cached_property
+    def _ids(self) -> set[str]:
+        return {job_id for _, job_id in self.to_start | self.to_end}
 
     @property
     def is_settled(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Set
 from dataclasses import replace
+from itertools import chain
 from math import inf
 from typing import NamedTuple
 
@@ -47,8 +48,9 @@ def future_of(setup: Setup, watch: Callable[[float], object], question: Question
     to_come = [
         (world.timed(job), start) for job, start in paced if watchlist.saw_the_like_start(job)
     ]
-    for job, start in (*world.under_way(), *to_come):
-        watchlist.expect(job, start)
+    for job, start in chain(world.under_way(), to_come):
+        if job in watchlist:
+            watchlist.expect(job, start)
     return Future(
         starts={key: start - now for key, start in watchlist.starts.items()},
         last_end=max((watchlist.ends.get(key, inf) - now for key in question.to_end), default=inf),
@@ -65,7 +67,7 @@ class _Places:
     def __init__(self, world: World, watchlist: Watchlist) -> None:
         self._now = world.now
         self._of: dict[JobKey, tuple[Job, float]] = {}
-        for queue in world.waiting():
+        for queue in filter(watchlist.may_have_any, world.waiting()):
             cores = 0.0
             for job in queue:
                 cores += cores_of(job)

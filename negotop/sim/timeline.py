@@ -60,8 +60,8 @@ def run(setup: Setup, cycles: int | None = None, samples: int | None = None) -> 
 
 
 def _affordable(setup: Setup, world: World, cycles: int | None) -> int | None:
-    """None for all."""
-    each = _OF_ANY_CYCLE + world.size
+    """None for all. A pool that begins empty may come to have an ad for each core."""
+    each = _OF_ANY_CYCLE + max(world.size, int(world.cores))
     in_the_period = (setup.until - setup.begins) / setup.usual_interval if setup.until else inf
     if each * min(cycles or inf, in_the_period) <= _FOR_ALL_CYCLES:
         return None

@@ -214,3 +214,9 @@ def test_a_machine_that_has_drained_goes_back_into_use_by_itself():
 def test_a_quick_drain_evicts_at_once():
     text = crowded(DEFRAG_DRAINING_MACHINES_PER_HOUR=1, DEFRAG_DRAINING_SCHEDULE="quick")
     assert any(stint.evicted for stint in stints_of(setup_of(text), 80))
+
+
+@pytest.mark.parametrize(("count", "is_each_a_sample"), [(2, True), (1000, False)])
+def test_of_a_long_run_on_a_large_pool_only_some_cycles_are_samples(count, is_each_a_sample):
+    steps = list(run(setup_of(machines(count=count) + jobs("ann", 1, "at = 90")), 60, samples=0))
+    assert steps[-1].sample and all(step.sample for step in steps) == is_each_a_sample

@@ -56,7 +56,7 @@ def dashboard(inputs):
     with terminal("sim", site) as screen:
         screen.sees("whole pool")
         screen.type("jj\r")
-        forecast = _seconds(screen.sees, "Times count from", 300)
+        forecast = _seconds(screen.sees, "should start", 120)
         yield Figure("a forecast in the details", forecast, "s")
         yield Figure("the dashboard after it", megabytes(screen.process.pid), "MB", 800)
 

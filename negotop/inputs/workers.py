@@ -6,7 +6,7 @@ import pickle
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, redirect_stderr, suppress
 from ctypes import c_char
@@ -50,6 +50,7 @@ class Workers:
         ends = (self._their_end, self._lifeline if copies else None)
         with redirect_stderr(sys.__stderr__):  # the dashboard's own has no file to hand on
             self._pool = ProcessPoolExecutor(size, context, _begin, (*ends, begin, arguments))
+        self._results: Any = self._pool._result_queue
 
     def submit(self, task: Callable[..., Result], *arguments: object) -> Future[Result]:
         """Raises BrokenProcessPool if a worker has died."""
@@ -64,6 +65,8 @@ class Workers:
 
     def close(self) -> None:
         self._lifeline.close()
+        # The pool would wait for ever for the rest of a result that a worker had half sent.
+        self._results._writer.close()
         self._pool.shutdown(cancel_futures=True)
         self._their_end.close()
 
@@ -86,9 +89,18 @@ class Parcel(Generic[Result]):
         return value
 
 
+def still_pending(tasks: set[Future[Result]], seconds: float) -> set[Future[Result]]:
+    """Waits that long at most. Raises what a finished task has raised."""
+    with _signals_held():  # Ctrl-C in here would leave some of them locked
+        finished, pending = wait(tasks, seconds)
+        for each in finished:
+            each.result()
+    return pending
+
+
 @contextmanager
 def _signals_held() -> Iterator[None]:
-    """So that no worker is left half started. It inherits the hold until it has begun."""
+    """A worker that starts meanwhile inherits the hold until it has begun."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, _HELD)
     try:
         yield

@@ -3,7 +3,6 @@
 import gc
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import wait
 from concurrent.futures.process import BrokenProcessPool
 from ctypes import c_double
 from dataclasses import replace
@@ -13,7 +12,7 @@ from typing import TypeVar
 from negotop import limits
 from negotop.errors import NegotopError
 from negotop.inputs.files import read_config
-from negotop.inputs.workers import FRESH, Parcel, Workers, can_copy, cores
+from negotop.inputs.workers import FRESH, Parcel, Workers, can_copy, cores, still_pending
 from negotop.sim.beginnings import prepare
 from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
@@ -61,9 +60,7 @@ class Runs:
             ]
             pending = {run for own in runs for run in own}
             while pending:
-                finished, pending = wait(pending, _POLL)
-                for each in finished:
-                    each.result()
+                pending = still_pending(pending, _POLL)
                 watch(self._done.value / (len(sides) * len(seeds)))
         except BrokenProcessPool:
             raise NegotopError("a run has died; the machine may be out of memory") from None

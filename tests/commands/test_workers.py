@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -71,3 +72,16 @@ def test_ctrl_c_while_the_workers_start(days, words, delay):
         os.killpg(process.pid, signal.SIGINT)
         _, said = process.communicate(timeout=30)
     assert (process.returncode, said) == (130, "")
+
+
+def test_workers_that_are_closed_while_they_send_results():
+    script = """
+from negotop.inputs.workers import Workers
+for _ in range(10):
+    workers = Workers(1, int, may_copy=True)
+    results = [workers.submit(bytes, 5_000_000) for _ in range(20)]
+    results[1].result()
+    workers.close()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -3,7 +3,11 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.findings.cycle_rules import stopped
+from negotop.diagnose.findings.quota_chain import Quotas
+from negotop.model.concluded import Memory
+from negotop.model.observed import Cycle, Group
 from tests.engine.pools import play
 from tests.log.writing import cycle, lines, matched, rejected, request, turn
 from tests.recorded import explained, json_of, names_in, negotop, read
@@ -235,3 +239,16 @@ def test_an_exit_is_news_only_in_a_log_that_has_just_ended(tmp_path):
 def test_a_schedd_is_named_and_not_numbered(logs):
     [finding] = findings(of_log(logs / "schedd_error"), "schedd-error")[:1]
     assert "on cm.example.org" in finding.text and "127.0.0.1" not in finding.text
+
+
+@pytest.mark.parametrize(
+    ("allocated", "said"),
+    [
+        (900, "125 cores; surplus raises that to 900; it uses 129"),
+        (125, "125 cores; of what the other groups then leave, it may take up to 900 in all;"),
+    ],
+)
+def test_a_late_rounds_cap_is_not_called_the_groups_quota(allocated, said):
+    group = Group(name="g", quota=125, allocated=allocated, cap=900, final_usage=129)
+    view = CycleView(Cycle(start=None, groups=(group,)), Memory())
+    assert said in Quotas(view).chain(group)

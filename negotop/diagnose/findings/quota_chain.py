@@ -1,6 +1,7 @@
 """The chain from a group's configured quota, through rescaling and surplus, to what it uses."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -90,8 +91,7 @@ class Quotas:
         """A sentence with a space before it, or nothing."""
         steps = [self.origin(group)]
         if takes_surplus(group):
-            raised = max(group.cap or 0, group.allocated or 0)
-            steps.append(f"surplus raises that to {number(raised)}")
+            steps += _surplus(group)
         elif group.cap is not None and group.quota is None:
             steps.append(f"it may hold {self.view.weight(group.cap)}")
         elif cut_by_parent(group):
@@ -99,6 +99,16 @@ class Quotas:
         steps.append(_use(group))
         text = "; ".join(filter(None, steps))
         return f" {text[0].upper()}{text[1:]}." if text else ""
+
+
+def _surplus(group: Group) -> Iterator[str]:
+    """A cap above the first allocation is from a later round, when little may be left."""
+    cap = group.cap or 0
+    first = cap if group.allocated is None else group.allocated
+    if first >= (group.quota or 0) + 1:
+        yield f"surplus raises that to {number(first)}"
+    if cap >= first + 1:
+        yield f"of what the other groups then leave, it may take up to {number(cap)} in all"
 
 
 def _use(group: Group) -> str:

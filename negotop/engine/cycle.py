@@ -48,6 +48,7 @@ class Outcome(NamedTuple):
     assignments: list[Assignment]
     rotation: Rotation
     usage: Mapping[str, float]  # that the accountant is left with
+    is_futile: bool = False  # no job that may be offered fits a free slot, whatever the priorities
 
 
 def negotiate(
@@ -103,8 +104,9 @@ def negotiate_in_brief(
     if stock.table and not pool.config.flag("USE_GLOBAL_JOB_PRIOS"):  # which offers from anywhere
         state.prospects = Prospects(stock.table, state.slots, state.schedds)
     state.may_end_early = state.policy.use_weights or not state.groups.active  # no rotation
+    if state.has_nothing_left:
+        return Outcome([], rotation, stock.totals.usage, is_futile=True)
     with suppress(NothingLeft):
-        state.end_if_nothing_is_left()
         active = [ad for ad in pool.submitters if ad.idle + ad.running > 0]
         listed = [ad for ad in active if not hold_on_submitter(ad, pool)]
         rounds = _serve(state, listed, pool, rotation)

@@ -13,7 +13,7 @@ from negotop.engine.concurrency import ConcurrencyLimits
 from negotop.engine.groundwork import Groundwork
 from negotop.engine.offering import Offering
 from negotop.engine.policy import Policy
-from negotop.engine.prospects import NothingLeft, Prospects
+from negotop.engine.prospects import Prospects
 from negotop.engine.quotas import GroupTree
 from negotop.engine.search import Search
 from negotop.engine.slots import Slots
@@ -94,9 +94,9 @@ class Negotiation:
         self.last_rejection: dict[tuple[str, str, Autocluster], Rejected] = {}  # by queue too
         self.assignments: list[Assignment] = []
 
-    def end_if_nothing_is_left(self) -> None:
-        if self.may_end_early and self.prospects and self.prospects.are_over:
-            raise NothingLeft
+    @property
+    def has_nothing_left(self) -> bool:
+        return self.may_end_early and self.prospects is not None and self.prospects.are_over
 
     def about_submitter(self, name: str, serving: str | None) -> Ad:
         """What the negotiator adds to a request, for policy expressions to use."""

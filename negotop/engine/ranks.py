@@ -77,8 +77,9 @@ class Ranker:
             table.question(policy.post_job_rank, Side.SLOT, job) if policy.post_job_rank else None,
         )
         # Ordering the whole pool pays only for ranks that many requests share.
-        self._uses[questions] = uses = self._uses.get(questions, 0) + max(_FEW, slots.bit_count())
-        if uses > len(table.slots):
+        uses = self._uses.get(questions, 0)
+        self._uses[questions] = uses + max(_FEW, slots.bit_count())
+        if uses + slots.bit_count() > len(table.slots):
             ranks, order = self._ordering(questions)
             ordered = order.walk(slots)
         else:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from negotop.engine.listing import consolidate
 from negotop.engine.negotiation import Negotiation
 from negotop.engine.ordering import sort_as_the_daemon
+from negotop.engine.prospects import NothingLeft
 from negotop.engine.search import Budget
 from negotop.engine.turn import run_turn
 from negotop.model.codes import Stop
@@ -157,5 +158,6 @@ class _Spin:
         state.turns.append(turn)
         if turn.matched and state.prospects:
             state.prospects.note_matches(ad)
-            state.end_if_nothing_is_left()
+            if state.has_nothing_left:
+                raise NothingLeft
         return bool(turn.stayed)

@@ -50,6 +50,11 @@ class ChangingTable(SlotTable):
             part.forget(changed)
         return True
 
+    @property
+    def has_read_the_clock(self) -> bool:
+        """Whether time alone may change an answer of `may_fit`."""
+        return self._sieves.have_seen(CLOCK)
+
     def _set(self, row: int, name: str, new: str | None) -> bool:
         column, ladder = self.column(name), self._ladders.get(name)
         old, column[row] = column[row], new

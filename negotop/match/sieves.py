@@ -60,6 +60,9 @@ class Sieves:
     def forget(self, changed: set[str]) -> None:
         forget([sieve.memo for sieve in self._alike.values()], changed)
 
+    def have_seen(self, name: str) -> bool:
+        return any(name in sieve.memo.seen for sieve in self._alike.values())
+
     def where(self, tests: tuple[Test, ...], job: Ad, within: int) -> int:
         """The slots that pass all."""
         sieves = self._sieves.get(tests)

@@ -9,7 +9,7 @@ from negotop.engine.cycle import Outcome, negotiate_in_brief, remarks_on
 from negotop.engine.groundwork import Groundwork
 from negotop.engine.negotiation import Waiting, autoclusters_for
 from negotop.engine.rounds import Rotation
-from negotop.engine.stock import Stock
+from negotop.engine.stock import Stock, Totals
 from negotop.model.names import DEDICATED
 from negotop.model.observed import Account
 from negotop.pool import caveats
@@ -29,6 +29,8 @@ class Negotiator:
         self._stock: Stock | None = None
         self._autoclusters: dict[str, Autoclusters] = {}
         self._names_known = -1  # how many attribute names the jobs had when those were made
+        # The slots' totals and the queues' changes at a cycle that could match nothing.
+        self._futile: tuple[Totals, int] | None = None
 
     def cycle(
         self,
@@ -37,7 +39,7 @@ class Negotiator:
         accounts: Mapping[str, Account],
         rotation: Rotation,
     ) -> Outcome:
-        if not self._queues.count and not rotation:
+        if (not self._queues.count and not rotation) or self._is_still_futile(now):
             return Outcome([], rotation, self._machines.totals(now).usage)
         stock = self._stock = self._machines.stock(now)
         backlogs: dict[str, dict[str, Backlog]] = {name: {} for name in self._pool.schedds}
@@ -49,7 +51,17 @@ class Negotiator:
             arguments = (self._machines.visible(now), self._queues.names, pool, self._groundwork)
             self._autoclusters = autoclusters_for(backlogs, *arguments)
         waiting = Waiting(backlogs, self._autoclusters)
-        return negotiate_in_brief(pool, stock, waiting, rotation, self._groundwork)
+        outcome = negotiate_in_brief(pool, stock, waiting, rotation, self._groundwork)
+        lasts = outcome.is_futile and stock.table and not stock.table.has_read_the_clock
+        self._futile = (stock.totals, self._queues.changes) if lasts else None
+        return outcome
+
+    def _is_still_futile(self, now: int) -> bool:
+        """The totals are made anew whenever a slot changes."""
+        if not self._futile:
+            return False
+        totals, changes = self._futile
+        return changes == self._queues.changes and totals is self._machines.totals(now)
 
     def lines(self) -> Iterator[tuple[QueueName, Backlog]]:
         """Those that have jobs. A parallel job asks only for the nodes that it still lacks."""

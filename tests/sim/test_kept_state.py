@@ -114,3 +114,14 @@ def test_on_a_full_site(tmp_path, name, size):
     replay = replace(setup, since=NOW - 6 * 3600, until=NOW)
     assert assert_the_same(replay, 30)
     assert assert_the_same(apply_changes(setup, ["CONDOR_VERSION=23.9.6"]), 30)
+
+
+@pytest.mark.parametrize("start", ["time() % 600 > 400", "CurrentTime % 600 > 400"])
+def test_when_only_the_time_changes(start):
+    pool = machines(f"attributes = {{ Start = '{start}' }}")
+    assert assert_the_same(setup_of(pool + jobs("ann", 1, "at = 600")), 25) == 1
+
+
+def test_when_a_job_comes_to_a_pool_that_could_match_nothing():
+    queue = jobs("ann", 1, "cpus = 999") + jobs("bo", 1, "at = 300")
+    assert assert_the_same(setup_of(machines() + queue), 10) == 1

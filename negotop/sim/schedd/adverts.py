@@ -57,6 +57,8 @@ class Adverts:
         waiting = {name: line for (name, on), line in self._queues.idle.items() if on == schedd}
         for name in dict.fromkeys([*waiting, *point.jobs_running]):
             each = waiting[name].cores if name in waiting else []
+            if not each and not point.jobs_running.get(name):
+                continue
             cores, is_parallel = sum(each), name.startswith(DEDICATED)
             idle = cores if is_parallel else len(each)
             # A parallel job runs under its owner's name.

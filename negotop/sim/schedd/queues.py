@@ -30,6 +30,7 @@ class Queues:
     def __init__(self) -> None:
         self.idle: dict[QueueName, Line] = {}
         self.count = 0
+        self.changes = 0  # how often jobs have come or gone
         self.names: set[str] = set()  # of the attributes that any job has had
         self._factories: dict[tuple[str, str], _Factory] = {}
 
@@ -62,6 +63,7 @@ class Queues:
         """The same for all the idle jobs of a queue."""
         self.idle[queue] = line
         self.count += len(line.jobs)
+        self.changes += 1
         self.names |= line.names
         for job in () if line.names.isdisjoint(FACTORY_LIMITS) else line.jobs:
             self._tell_its_factory(job, idle=1, live=1)
@@ -76,6 +78,7 @@ class Queues:
         own = line.take(job.id) if line else None
         if own:
             self.count -= 1
+            self.changes += 1
             self._tell_its_factory(job, idle=-1)
         return own
 
@@ -89,6 +92,7 @@ class Queues:
             self.idle[queue] = Line([])
         self.idle[queue].add(batch)
         self.count += len(batch)
+        self.changes += 1
         self.names.update(batch[0].ad)
 
     def _factory(self, job: Job) -> _Factory | None:

@@ -107,10 +107,12 @@ def stamp(moment: datetime | None) -> str:
     return clock(moment) if moment is None or moment.year == 1 else f"{moment:%Y-%m-%d %H:%M:%S}"
 
 
-def period(first: datetime | None, last: datetime | None, cycles: int) -> str:
+def period(first: datetime | None, last: datetime | None, cycles: int, dated: bool = False) -> str:
+    """`dated` is for one among several days, where a time alone would be ambiguous."""
     if cycles == 1:
-        return f"at {clock(last)}"
-    show = clock if first and last and first.date() == last.date() else stamp
+        return f"at {stamp(last) if dated else clock(last)}"
+    is_one_day = first and last and first.date() == last.date()
+    show = clock if is_one_day and not dated else stamp
     return f"in {count(cycles, 'cycle')}, {show(first)} to {show(last)}"
 
 

@@ -73,6 +73,7 @@ class Summariser:
         self._changes: list[tuple[datetime | None, tuple[Change, ...]]] = []
         self._pool_sums = Sums()
         self._with_the_pool: tuple[datetime | None, Sample] | None = None  # the last cycle, if so
+        self._earliest_pool: tuple[datetime, Sample] | None = None
 
     def add(self, explained: Explained) -> None:
         cycle = explained.cycle
@@ -113,6 +114,9 @@ class Summariser:
         ] = None
         self._passed_over = passed.cycles
         self._first = (steady(first, None), first)
+        if self._earliest_pool:  # it stands for the cycles before it too
+            start, sample = self._earliest_pool
+            self._pool_sums.add_samples({WHOLE_POOL: sample}, (start - first).total_seconds())
         self._rejections = None
         self._matches = _plus(self._matches, passed.matched.total())
         self._starts = _plus(self._starts, passed.started.total())
@@ -135,6 +139,8 @@ class Summariser:
                 seconds = (cycle.start - start).total_seconds()
             self._pool_sums.add_samples({WHOLE_POOL: sample}, seconds)
         self._with_the_pool = (cycle.start, pool_sample(cycle)) if cycle.capacity else None
+        if self._with_the_pool and cycle.start and not self._earliest_pool:
+            self._earliest_pool = cycle.start, self._with_the_pool[1]
 
     def _pool_use(self) -> UsageRow | None:
         totals = self._pool_sums.result()

@@ -1,6 +1,6 @@
 """What is concluded from many cycles: a report."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from negotop.model.capacity import Capacity
 from negotop.model.changes import DatedChanges
@@ -42,3 +42,8 @@ class Summary(Record, frozen=True, kw_only=True):
     capacity_at: datetime | None
     changes: DatedChanges
     pool_use: UsageRow | None  # over the time for which the pool was at hand
+
+    @property
+    def spans_days(self) -> bool:
+        """Whether a time of day may come twice in it."""
+        return not (self.first and self.last and self.last - self.first < timedelta(days=1))

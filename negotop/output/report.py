@@ -94,7 +94,7 @@ def _findings(summary: Summary) -> Iterator[str]:
         shown = 1 if is_ordinary or len(alike) > _ALIKE_SHOWN else _ALIKE_SHOWN
         for each in alike[:shown]:
             finding = each.finding
-            when = period(each.first, each.last, each.cycles)
+            when = period(each.first, each.last, each.cycles, summary.spans_days)
             yield f"{MARKS[finding.level]} {finding.code} ({finding.basis} {when})"
             for text in (finding.text, *changes_before(each, summary)):
                 yield from paragraph(text, "  ", "  ")

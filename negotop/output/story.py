@@ -68,8 +68,7 @@ def _may_bear_on(finding: Finding, change: Change) -> bool:
 
 
 def _show_for(summary: Summary) -> Show:
-    first, last = summary.first, summary.last
-    return clock if first and last and last - first < timedelta(days=1) else stamp
+    return stamp if summary.spans_days else clock
 
 
 def _events_of(dated: DatedChanges) -> list[_Event]:

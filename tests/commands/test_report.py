@@ -5,6 +5,7 @@ import pytest
 
 from tests.log.writing import cycle, rejected, request, turn
 from tests.recorded import NEGOTOP, append, cycle_texts, json_of, negotop
+from tests.sim.running import jobs, machines
 
 
 def test_the_summary_leads_with_what_matters_most(logs):
@@ -72,3 +73,12 @@ def test_a_snapshot_runs_forward_on_stated_assumptions(cases):
     assert all(
         "assumed to run for 45 min" in each["remarks"][0] and each["matches"] for each in later
     )
+
+
+def test_cycles_that_a_long_simulation_passes_over_are_no_outage(tmp_path):
+    scenario = tmp_path / "pool.toml"
+    scenario.write_text(machines("cpus = 500") + jobs("ann", 1, "cpus = 500\nruntime = 999999"))
+    said = " ".join(negotop("sim", scenario, "--cycles", 1500).stdout.split())
+    assert "evenly spaced cycles" in said
+    assert "long-interval" not in said
+    assert "of 12,492 core-hours" in said  # 500 cores, from the first cycle to the last

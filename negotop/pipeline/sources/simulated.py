@@ -14,6 +14,7 @@ from negotop.errors import NegotopError
 from negotop.inputs.files import read_config
 from negotop.inputs.watching import changes_to
 from negotop.match.analysis import Analyst
+from negotop.model.concluded import Memory
 from negotop.model.observed import Cycle
 from negotop.model.usage import Stint
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
@@ -49,12 +50,17 @@ class CountedRun(Source):
         self._steps = run(setup, cycles, 0 if in_brief else None)
 
     def batches(self, requests: Requests) -> Generator[Batch, None, None]:
+        follows_on = True
         for sample, brief, _, done, stints in self._steps:
             if self._is_a_replay:
                 self.stints += stints
             if sample or not self.passed.cycles % _BETWEEN_WORDS:
                 settled = [examined(sample)] if sample else []
-                yield Batch(status=replace(self.status, loading=done), settled=settled)
+                # Nothing is known to have held through the cycles that were passed over.
+                recalled = None if follows_on else Memory()
+                status = replace(self.status, loading=done)
+                yield Batch(status=status, settled=settled, recalled=recalled)
+            follows_on = sample is not None
             if not sample:
                 self.passed.add((each.job.submitter for each in brief.assignments), brief.starts)
             if requests.stop.is_set():

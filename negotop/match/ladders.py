@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from negotop.classad.conjuncts import MOST_DIGITS, Operand, conjuncts
 from negotop.match.columns import Columns
+from negotop.match.masks import masks_by
 from negotop.match.questions import Side
 
 
@@ -16,27 +17,35 @@ def is_whole(text: str | None) -> bool:
 
 
 class Ladder:
-    """The slots from the highest number down. Moving one is cheap."""
+    """The slots from the highest number down, with a rung for each. Moving one is cheap."""
 
     def __init__(self, numbers: Sequence[int]) -> None:
-        rungs = sorted((-number, 1 << slot) for slot, number in enumerate(numbers))
+        rungs = sorted(masks_by([-number for number in numbers]).items())
         self._depths = [depth for depth, _ in rungs]
-        self._bits = [bit for _, bit in rungs]
-        self._above: list[int] = []  # for each rung, the mask of those before it
+        self._slots = [slots for _, slots in rungs]
+        self._above = [0]  # for each rung, the slots before it; made only as far as it is read
 
     def move(self, slot: int, old: int, new: int) -> None:
-        place = self._bits.index(1 << slot, bisect_left(self._depths, -old))
-        bit = self._bits.pop(place)
-        del self._depths[place]
-        place = bisect_left(self._depths, -new)
-        self._depths.insert(place, -new)
-        self._bits.insert(place, bit)
-        self._above = []
+        self._flip(slot, -old)
+        self._flip(slot, -new)
+
+    def _flip(self, slot: int, depth: int) -> None:
+        depths, slots = self._depths, self._slots
+        rung = bisect_left(depths, depth)
+        if rung == len(depths) or depths[rung] != depth:
+            depths.insert(rung, depth)
+            slots.insert(rung, 0)
+        slots[rung] ^= 1 << slot
+        if not slots[rung]:
+            del depths[rung], slots[rung]
+        del self._above[rung + 1 :]
 
     def at_least(self, number: int) -> int:
-        if not self._above:
-            self._above = list(accumulate(self._bits, or_, initial=0))
-        return self._above[bisect_right(self._depths, -number)]
+        above, rung = self._above, bisect_right(self._depths, -number)
+        if rung >= len(above):
+            lacking = self._slots[len(above) - 1 : rung]
+            above += accumulate(lacking, or_, initial=above.pop())
+        return above[rung]
 
 
 class Comparison(NamedTuple):

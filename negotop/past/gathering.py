@@ -16,7 +16,7 @@ from negotop.past.coverage import EVER, Coverage
 from negotop.past.flocking import AT_HOME, Guests, guests_of
 from negotop.past.history import JobHistory
 from negotop.past.history_ads import PastJobs
-from negotop.past.job_table import Array, JobTable
+from negotop.past.job_table import AT_ONCE, Array, JobTable
 from negotop.past.merging import merged
 from negotop.past.missing_jobs import is_whole, missing_from
 from negotop.pool.jobs import is_from_a_factory
@@ -24,7 +24,6 @@ from negotop.pool.state import Pool
 from negotop.readable import count, listing, span
 
 _MOMENTS = 600  # seconds
-_AT_ONCE = 2000  # jobs, which the processor's cache holds
 _FINAL = (Stage.FINISHED, Stage.REMOVED)
 _ELSEWHERE = "that flocked to another pool"
 _OF_A_GUEST = "of a schedd that flocks here, which did not run here"
@@ -222,7 +221,7 @@ class Gathering:
 
 def _in_batches(jobs: Iterable[PastJob]) -> Iterator[list[PastJob]]:
     jobs = iter(jobs)
-    while some := list(islice(jobs, _AT_ONCE)):
+    while some := list(islice(jobs, AT_ONCE)):
         yield some
 
 

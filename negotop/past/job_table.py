@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from negotop.model.runs import JobKind, PastJob
 
 Array = NDArray[Any]
+AT_ONCE = 2000  # jobs, which the processor's cache holds
 _MIXERS = np.array([0x1E3779B97F4A7C15, 0x42B2AE3D27D4EB4F, 0x165667B19E3779F9])
 
 
@@ -25,6 +26,8 @@ class JobTable:
 
     @classmethod
     def of(cls, jobs: Sequence[PastJob]) -> "JobTable":
+        if len(jobs) > AT_ONCE:
+            return cls.joined(cls.of(jobs[n : n + AT_ONCE]) for n in range(0, len(jobs), AT_ONCE))
         kinds, places = _numbered([job.kind for job in jobs])
         figures = array("q", places)
         figures.fromlist([job.cluster for job in jobs])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from negotop.classad.classads import Ad
+from negotop.classad.variants import as_dict
 from negotop.pool.slot_ads import (
     children_by_parent,
     is_dynamic,
@@ -29,7 +30,8 @@ _OF_A_CLAIM = (
 
 
 def unclaimed(slot: Ad) -> dict[str, str]:
-    idle = {**slot, "state": '"Unclaimed"', "activity": '"Idle"', "currentrank": "0.0"}
+    idle = as_dict(slot)
+    idle |= {"state": '"Unclaimed"', "activity": '"Idle"', "currentrank": "0.0"}
     for name in _OF_A_CLAIM:
         idle.pop(name, None)
     return idle

@@ -39,7 +39,7 @@ from negotop.sim.schedd.queues import QueueName, Queues, queue_of
 from negotop.sim.schedd.submissions import Submissions, shared_by_runs
 from negotop.sim.setup import Setup
 from negotop.sim.startd import carving, closing
-from negotop.sim.startd.machines import Machines
+from negotop.sim.startd.machines import Machines, set_going
 from negotop.sim.startd.turnover import stays_in
 from negotop.sim.workload import RUNTIME, queued_job
 
@@ -223,8 +223,13 @@ def prepare(setup: Setup) -> None:
     records_of(setup)
     if setup.since is None:
         _lines_in(setup)
+        slots_at_first(setup, setup.pool)
     else:
         _real_priorities(setup)
+
+
+def slots_at_first(setup: Setup, pool: Pool) -> list[Ad]:
+    return setup.groundwork.call("slots", set_going, pool.slots, pool.now)
 
 
 def _lines_in(setup: Setup) -> dict[QueueName, Line]:

@@ -21,7 +21,7 @@ from negotop.pool.jobs import Job
 from negotop.pool.state import Pool
 from negotop.sim.accounts import Accounts
 from negotop.sim.assumptions import assumptions
-from negotop.sim.beginnings import Beginning, empty_pool, with_every_schedd
+from negotop.sim.beginnings import Beginning, empty_pool, slots_at_first, with_every_schedd
 from negotop.sim.clock import Clock
 from negotop.sim.negotiator import Negotiator
 from negotop.sim.schedd.adverts import Adverts
@@ -61,7 +61,7 @@ class World:
 
         clock = self._clock = Clock(pool.now)
         self._random = Random(f"{setup.seed}-timing")
-        self._machines = Machines(pool.slots, config, pool.now)
+        self._machines = Machines(slots_at_first(setup, pool), config, pool.now)
         self._queues = Queues()
         self._submissions = Submissions(setup, self._queues, clock, self._announce)
         self._claims = Claims(pool, self._machines, self._queues, clock, self._random)

@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TypeVar
 
-from negotop import limits
 from negotop.errors import NegotopError
 from negotop.inputs.files import read_config
 from negotop.inputs.workers import FRESH, Parcel, Workers, can_copy, cores, still_pending
@@ -23,6 +22,7 @@ Work = Callable[[Setup, Watch], Result]
 _POLL = 0.1  # seconds
 # Ads and past jobs. Each fresh worker would need a copy of its own, of hundreds of MB.
 _TOO_LARGE_TO_SEND = 200_000
+_YOUNG_OBJECTS = 500_000  # before garbage is collected; a run leaves hardly any until it ends
 
 
 class Abandoned(Exception):
@@ -106,7 +106,7 @@ def _begin(setup: Parcel[Setup], done: c_double) -> None:
     _given.append((setup.open(), done))
     gc.freeze()
     gc.enable()
-    gc.set_threshold(limits.YOUNG_OBJECTS)
+    gc.set_threshold(_YOUNG_OBJECTS)
 
 
 @lru_cache(maxsize=1)
@@ -123,6 +123,7 @@ def _run(work: Work[Result], changes: tuple[str, ...], seed: int) -> Result:
         done.value += part - told
         told = part
 
+    gc.collect()  # the run before
     result = work(replace(_changed(changes), seed=seed), watch)
     watch(1)
     return result

@@ -38,7 +38,8 @@ def place(pool: Pool, decision: Decision) -> Placement:
     assignments = [each for each in assignments if not flag(slots[each.slot], "offline")]
     queues = Queues()
     for queue in {queue_of(each.job) for each in assignments}:
-        queues.adopt_line(queue, Line(list(pool.idle[queue])))
+        line = decision.groundwork.call(("line", queue), Line, pool.idle[queue])
+        queues.adopt_line(queue, line.copy())
     machines = MachinesForAMoment(list(slots.values()), pool.config, decision.table)
     claims = Claims(pool, machines, queues, _StoppedClock(pool.now), Random(0))
     for name, slot in slots.items():

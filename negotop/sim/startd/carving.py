@@ -22,8 +22,10 @@ _ROLLED_UP = ("name", "state", "currentrank", "retirementtimeremaining")
 JOBS_AGE = "CurrentTime - JobStart"
 
 
-def claimed(slot: Ad, job: Job, now: int) -> Ad:
+def claimed(slot: Ad, job: Job, now: int, part: Ad | None = None) -> Ad:
+    """Given the attributes of a `part` of the slot, that part."""
     ad = unclaimed(slot)
+    ad.update(part or {})
     rank = classads.as_number(classads.evaluate("MY.Rank", ad, job.ad, now)) or 0.0
     ad |= {
         "state": '"Claimed"',

@@ -32,6 +32,7 @@ from negotop.sim.startd.kept_stock import KeptStock, can_be_kept
 
 class Machines:
     def __init__(self, slots: Sequence[Ad], config: Config, now: int) -> None:
+        """The `slots` are those of `set_going`."""
         policy = Policy.of(config)
         self.slots: dict[str, Ad] = {}
         self.of_machine: dict[str, dict[str, None]] = {}  # the names of each startd's slots
@@ -51,11 +52,14 @@ class Machines:
         self._leaving: set[str] = set()  # machines that go once they are empty
         self.coming: Callable[[], Iterable[Ad]] = tuple  # the slots that will soon be added
         self.cores = 0.0
-        self.add(slots, now)
+        self._take_in(slots, now)
 
     def add(self, slots: Sequence[Ad], now: int) -> None:
+        self._take_in(set_going(slots, now), now)
+
+    def _take_in(self, slots: Sequence[Ad], now: int) -> None:
         self.openings += 1
-        for slot in self._set_going(slots, now):
+        for slot in slots:
             name = name_of(slot)
             self.cores += number(slot, "cpus")
             self._put(name, slot)
@@ -71,10 +75,6 @@ class Machines:
             for name in self.of_machine.pop(machine, ()):
                 self.cores -= number(self.slots.pop(name), "cpus")
                 self._changed[name] = None
-
-    def _set_going(self, slots: Sequence[Ad], now: int) -> Iterable[Ad]:
-        lists = _lists_of_children(slots)
-        return (_with_a_running_clock(slot, lists, now) for slot in slots)
 
     @cached_property
     def _usual(self) -> Ad:
@@ -123,7 +123,7 @@ class Machines:
         return free
 
     def _dynamic_slot(self, parent: Ad, own: Ad, job: Job, now: int) -> Ad:
-        return carving.claimed({**parent, **own}, job, now)
+        return carving.claimed(parent, job, now, own)
 
     def activate(self, name: str, job: Job, start: int, now: int) -> None:
         slot = {**self.slots[name], "activity": '"Busy"', "jobstart": str(start)}
@@ -208,7 +208,7 @@ class Machines:
         return totals
 
     def _foreseen(self, now: int) -> Iterable[Ad]:
-        return self._set_going(list(self.coming()), now)
+        return set_going(list(self.coming()), now)
 
     def visible(self, now: int) -> Sequence[Ad]:
         return trimming.visible(self.ads(now), self._config, now)
@@ -242,9 +242,6 @@ class MachinesForAMoment(Machines):
         super().__init__(slots, config, table.now)
         self._table = table
 
-    def _set_going(self, slots: Sequence[Ad], now: int) -> Iterable[Ad]:
-        return slots
-
     def _dynamic_slot(self, parent: Ad, own: Ad, job: Job, now: int) -> Ad:
         return own
 
@@ -255,6 +252,12 @@ def retirement_of(slot: Ad, job: Ad, now: int) -> float:
         return 0
     allowed = classads.as_number(classads.evaluate("MY.MaxJobRetirementTime", slot, job, now)) or 0
     return min(allowed, number(job, "maxjobretirementtime", allowed))
+
+
+def set_going(slots: Sequence[Ad], now: int) -> list[Ad]:
+    """So that they stay true as time passes."""
+    lists = _lists_of_children(slots)
+    return [_with_a_running_clock(slot, lists, now) for slot in slots]
 
 
 def _lists_of_children(slots: Iterable[Ad]) -> set[str]:

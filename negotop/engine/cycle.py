@@ -55,10 +55,12 @@ def negotiate(
     pool: Pool,
     rotation: Rotation | None = None,
     groundwork: Groundwork | None = None,
+    counts_withheld: bool = True,
 ) -> Decision:
     """`rotation` is that of the last cycle, if known.
 
     The `groundwork` of a decision on much the same pool saves time, and changes no result.
+    Counting the withheld jobs takes a look at each, and `stop_reasons` does not need it.
     """
     groundwork = groundwork or Groundwork()
     state = _from_nothing(pool, groundwork)
@@ -89,7 +91,7 @@ def negotiate(
         groups=groups,
         settings=quoted | state.concurrency.reached(),
         accounts=_accounts(state, pool, [ad.name for ad in active]),
-        withheld=tuple(_withheld(state, holds)),
+        withheld=tuple(_withheld(state, holds)) if counts_withheld else (),
         remarks=tuple(dict.fromkeys(remarks)),
     )
     stops = StopReasons(state)

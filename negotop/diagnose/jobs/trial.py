@@ -24,7 +24,7 @@ from negotop.sim.schedd.placement import place
 class Trial:
     def __init__(self, pool: Pool, decision: Decision | None = None) -> None:
         """A `decision` on this very pool is used in place of a new one."""
-        decision = decision or negotiate(pool)
+        decision = decision or negotiate(pool, counts_withheld=False)
         self.pool = pool
         self.cycle = decision.cycle
         self.view = CycleView(self.cycle, Memory())
@@ -36,7 +36,7 @@ class Trial:
 
     def again_on(self, pool: Pool) -> "Trial":
         """For a pool that differs little from this one, which makes it quick."""
-        return Trial(pool, negotiate(pool, groundwork=self._groundwork))
+        return Trial(pool, negotiate(pool, groundwork=self._groundwork, counts_withheld=False))
 
     def stop(self, job: Job) -> StopReason:
         return self._stops.of(job)

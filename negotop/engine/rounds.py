@@ -89,7 +89,7 @@ class Rounds:
         """With a round-robin rate, the groups' caps rise in steps, so that they take turns."""
         tree = self._tree
         order = sorted(
-            tree.nodes,
+            filter(self._is_worth_a_pass, tree.nodes),
             key=lambda node: (node is tree.root and node.autoregroup, self._precedence(node)),
         )
         gaps = (
@@ -109,6 +109,11 @@ class Rounds:
                 self._offer(node, reach / widest if widest else None, first_round)
             if reach >= widest:
                 return
+
+    def _is_worth_a_pass(self, node: Node) -> bool:
+        """Where only the matches are wanted, a group that can get none is left out."""
+        prospects = self._state.prospects
+        return not prospects or any(map(prospects.of, self._ads[node]))
 
     def _offer(self, node: Node, progress: float | None, first_round: bool) -> None:
         state, usage = self._state, self._usage[node]

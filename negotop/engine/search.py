@@ -16,7 +16,7 @@ from negotop.engine.policy import Policy
 from negotop.engine.pslot_preemption import DynamicSlots
 from negotop.engine.ranks import Candidate, MatchKind, Ranker
 from negotop.engine.slots import Slots, within
-from negotop.match.masks import mask_of, members, without
+from negotop.match.masks import lowest, mask_of, members, without
 from negotop.match.questions import Side
 from negotop.model.codes import Rejected
 from negotop.pool.schedds import Schedd
@@ -214,7 +214,10 @@ class Search:
                 return MatchKind.FREE
             return MatchKind.RANK if by_rank >> slot & 1 else MatchKind.PRIORITY
 
+        is_plain = not (special or by_rank or by_priority)
         candidates = self._ranker.best_first(job, by_rank | affordable, kind_of)
+        if is_plain and not self._carved and affordable.bit_count() == 1:  # it needs no rank
+            candidates = iter([Candidate(0, 0, 0, MatchKind.FREE, 0, lowest(affordable))])
         if special:
             kept = [candidate for candidate in special if self._affordable(job, candidate, budget)]
             limited |= len(kept) < len(special)
@@ -223,7 +226,7 @@ class Search:
                 merge(candidates, kept, key=lambda candidate: candidate.merit, reverse=True)
             )
         matches = MatchList(key, candidates, refused, limited)
-        if not (special or by_rank or by_priority):
+        if is_plain:
             matches.free = affordable
         return matches
 

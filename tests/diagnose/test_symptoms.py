@@ -11,13 +11,16 @@ from hypothesis import given
 from msgspec import structs
 
 from negotop.diagnose.examination import examine
+from negotop.diagnose.summary import Summariser
 from negotop.diagnose.symptoms.black_holes import black_holes
 from negotop.engine.cycle import negotiate
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.match.analysis import Analyst
-from negotop.model.codes import Reality
+from negotop.model.codes import Basis, Code, Level, Reality
+from negotop.model.concluded import Finding, Span
 from negotop.model.runs import JobKind, PastJob, Stage
 from negotop.output.plugin import plugin_line
+from negotop.output.story import changes_before
 from negotop.past.attempts import attempts_by_machine
 from negotop.store.files import open_recording
 from negotop.words.health import checkup_of
@@ -137,6 +140,32 @@ def test_the_night_in_order(incident):
     claims = " ".join(said.partition("✖ claims-failing (inferred")[2].partition("\n\n")[0].split())
     assert re.search(r"Just before, at \S+: On node2.example.org, START went", claims)
     assert "GROUP_QUOTA" not in claims
+
+
+def laid_beside(incident, code):
+    """What would stand beside such a finding, had it begun at each of the night's changes."""
+    summariser = Summariser()
+    with closing(open_recording(incident / "pool.negotop")) as recording:
+        for cycle in explained(map(recording.cycle, range(len(recording)))):
+            summariser.add(cycle)
+    summary = summariser.summary()
+    finding = Finding(code=code, text="", basis=Basis.INFERRED, level=Level.WARNING)
+    spans = (Span(finding=finding, first=at, last=at, cycles=1) for at, _ in summary.changes)
+    return " ".join(line for span in spans for line in changes_before(span, summary))
+
+
+@pytest.mark.parametrize(
+    ("code", "shown"),
+    [
+        (Code.NEVER_FITS, {"left the pool"}),
+        (Code.REFUSED, {"left the pool", "START went"}),
+        (Code.GROUP_STARVED, {"left the pool", "START went", "GROUP_QUOTA"}),
+    ],
+)
+def test_a_finding_is_laid_only_beside_changes_that_could_cause_it(incident, code, shown):
+    said = laid_beside(incident, code)
+    changes = ("left the pool", "START went", "GROUP_QUOTA")
+    assert {each for each in changes if each in said} == shown
 
 
 def test_a_users_trouble_is_not_the_pools(incident):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from negotop.model.changes import Change, ChangeKind, DatedChanges
+from negotop.model.changes import NEGOTIATOR, Change, ChangeKind, DatedChanges
 from negotop.model.codes import Code, Level, Scope
 from negotop.model.concluded import Finding, Span
 from negotop.model.summaries import Summary
@@ -16,6 +16,12 @@ _MOST_CHANGES = 20  # lines
 _JUST_BEFORE = timedelta(minutes=10)
 _OF_A_HOST = (Code.STALLED, Code.BLACK_HOLE, Code.CLAIMS_FAILING)
 _OF_JOBS_OWN_MAKING = (Code.HOLD_LOOP, Code.FAILING_JOBS, Code.HELD_JOBS, Code.OVER_REQUESTING)
+# Accounts, like the negotiator's knobs, only share out the machines that would take a job.
+# A job that a START keeps out is refused, so it does not count as one that never fits.
+_NEVER_CAUSED_BY = {
+    Code.NEVER_FITS: (ChangeKind.ACCOUNT, ChangeKind.MACHINES_JOINED, ChangeKind.MACHINE_POLICY),
+    Code.REFUSED: (ChangeKind.ACCOUNT,),
+}
 Show = Callable[[datetime | None], str]
 
 
@@ -59,25 +65,14 @@ def changes_before(span: Span, summary: Summary) -> Iterator[str]:
 
 
 def _may_bear_on(finding: Finding, change: Change) -> bool:
-    """What has gone wrong on one host is not laid beside changes to the others.
-
-    Nor is a job that fits nowhere laid beside a START: one that a START keeps out is refused.
-    """
+    """What has gone wrong on one host is not laid beside changes to the others."""
     if finding.code in _OF_JOBS_OWN_MAKING:
         return False
-    if finding.code is Code.NEVER_FITS:
-        return _alters_machines(change)
-    if finding.code is Code.REFUSED:
-        return _alters_machines(change) or change.kind is ChangeKind.MACHINE_POLICY
+    if harmless := _NEVER_CAUSED_BY.get(finding.code):
+        return change.kind not in harmless and change.what != NEGOTIATOR
     if finding.code not in _OF_A_HOST or not finding.subject:
         return True
     return any(finding.subject in name for name in (change.what, *change.subjects))
-
-
-def _alters_machines(change: Change) -> bool:
-    """Whether it may have taken a machine away, or something that a machine had."""
-    is_of_a_startd = change.kind is ChangeKind.DAEMON and change.subject.startswith("startd ")
-    return is_of_a_startd or change.kind is ChangeKind.MACHINES_LEFT
 
 
 def _show_for(summary: Summary) -> Show:

@@ -16,6 +16,7 @@ from negotop.diagnose.symptoms.black_holes import black_holes
 from negotop.engine.cycle import negotiate
 from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.match.analysis import Analyst
+from negotop.model.changes import Change, ChangeKind
 from negotop.model.codes import Basis, Code, Level, Reality
 from negotop.model.concluded import Finding, Span
 from negotop.model.runs import JobKind, PastJob, Stage
@@ -142,13 +143,15 @@ def test_the_night_in_order(incident):
     assert "GROUP_QUOTA" not in claims
 
 
-def laid_beside(incident, code):
+def laid_beside(incident, code, instead=None):
     """What would stand beside such a finding, had it begun at each of the night's changes."""
     summariser = Summariser()
     with closing(open_recording(incident / "pool.negotop")) as recording:
         for cycle in explained(map(recording.cycle, range(len(recording)))):
             summariser.add(cycle)
     summary = summariser.summary()
+    if instead:
+        summary = structs.replace(summary, changes=[(summary.last, [instead])])
     finding = Finding(code=code, text="", basis=Basis.INFERRED, level=Level.WARNING)
     spans = (Span(finding=finding, first=at, last=at, cycles=1) for at, _ in summary.changes)
     return " ".join(line for span in spans for line in changes_before(span, summary))
@@ -166,6 +169,13 @@ def test_a_finding_is_laid_only_beside_changes_that_could_cause_it(incident, cod
     said = laid_beside(incident, code)
     changes = ("left the pool", "START went", "GROUP_QUOTA")
     assert {each for each in changes if each in said} == shown
+
+
+@pytest.mark.parametrize("code", [Code.NEVER_FITS, Code.REFUSED])
+@pytest.mark.parametrize("knob", ["JOB_TRANSFORM_NAMES", "FLOCK_TO"])
+def test_a_schedds_rules_can_leave_a_job_with_no_machine(incident, code, knob):
+    change = Change(kind=ChangeKind.KNOB, subjects=(knob,), what="the schedd ap1", after="x")
+    assert f"On the schedd ap1, {knob} was set" in laid_beside(incident, code, change)
 
 
 def test_a_users_trouble_is_not_the_pools(incident):

@@ -6,8 +6,9 @@ import pytest
 from negotop.diagnose.by_submitter import CycleView
 from negotop.diagnose.findings.cycle_rules import stopped
 from negotop.diagnose.findings.quota_chain import Quotas
+from negotop.diagnose.jobs.turn_limits import TurnLimits
 from negotop.model.concluded import Memory
-from negotop.model.observed import Cycle, Group
+from negotop.model.observed import Cycle, Group, Turn
 from tests.engine.pools import play
 from tests.log.writing import cycle, lines, matched, rejected, request, turn
 from tests.recorded import explained, json_of, names_in, negotop, read
@@ -252,3 +253,16 @@ def test_a_late_rounds_cap_is_not_called_the_groups_quota(allocated, said):
     group = Group(name="g", quota=125, allocated=allocated, cap=900, final_usage=129)
     view = CycleView(Cycle(start=None, groups=(group,)), Memory())
     assert said in Quotas(view).chain(group)
+
+
+@pytest.mark.parametrize(("stays_again", "is_at_its_quota"), [(False, False), (True, True)])
+def test_a_quota_that_a_later_round_lifts_has_stopped_nobody(stays_again, is_at_its_quota):
+    """The second round is without ann, who wanted no more after the first."""
+    turns = (
+        Turn(submitter="g.ann", group="g", spin=1, stayed=False),
+        Turn(submitter="g.bo", group="g", spin=1, stayed=True),
+        Turn(submitter="g.bo", group="g", spin=1, stayed=stays_again),
+    )
+    group = Group(name="g", quota=125, allocated=125, cap=900, final_usage=300, requested=2000)
+    view = CycleView(Cycle(start=None, groups=(group,), turns=turns), Memory())
+    assert TurnLimits(view).is_at_its_quota(group) is is_at_its_quota

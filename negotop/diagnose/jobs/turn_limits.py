@@ -1,5 +1,6 @@
 """Which quota or share stopped whom, going by the turns of a cycle, logged or simulated."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 from negotop.diagnose.by_submitter import CycleView, Story
@@ -119,17 +120,19 @@ def _stopped_by_their_caps(cycle: Cycle) -> set[str | None]:
     return stopped
 
 
-def _last_spins(cycle: Cycle) -> dict[str, list[Turn]]:
-    """The turns of each group's last spin."""
-    spins: dict[str, list[Turn]] = {}
+def _last_spins(cycle: Cycle) -> dict[str, Collection[Turn]]:
+    """The turns of each group's last spin.
+
+    A later round begins at spin 1 again, with only the submitters that still want more. So it
+    shows when any of them comes round again.
+    """
+    spins: dict[str, dict[tuple[str, str | None], Turn]] = {}
+    numbers: dict[str, int | None] = {}
     for turn in cycle.turns:
         if not turn.group or not turn.announced:
             continue
-        spin = spins.setdefault(turn.group, [])
-        if spin:
-            first = spin[0]
-            came_round = first.submitter == turn.submitter and first.schedd == turn.schedd
-            if came_round or first.spin != turn.spin:
-                spin.clear()
-        spin.append(turn)
-    return spins
+        spin, queue = spins.setdefault(turn.group, {}), (turn.submitter, turn.schedd)
+        if queue in spin or numbers.get(turn.group) != turn.spin:
+            spin.clear()
+        spin[queue], numbers[turn.group] = turn, turn.spin
+    return {group: spin.values() for group, spin in spins.items()}

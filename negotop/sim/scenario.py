@@ -22,6 +22,7 @@ from negotop.sim.changes.knob_check import KnobCheck
 from negotop.sim.scenario_file import (
     TIME,
     Jobs,
+    LaterChange,
     Machines,
     Submitter,
     read_scenario_file,
@@ -33,6 +34,7 @@ from negotop.sim.workload import SCHEDD, Workload
 DOMAIN = "example.org"
 _BEGINNING = datetime(2025, 1, 6, 8)
 _MEMORY_PER_CORE = 2048
+_MAY_CHANGE = ("GROUP_QUOTA_", "GROUP_ACCEPT_SURPLUS", "GROUP_AUTOREGROUP")
 _SLOT = {
     "state": '"Unclaimed"',
     "activity": '"Idle"',
@@ -74,8 +76,13 @@ def parse_scenario(text: str, source: str) -> Setup:
     check = KnobCheck(config, [workload.ad for workload in workloads])
     for knob in scenario.config:
         check.is_modelled(knob, f"{source}: config.{knob}")
+    later_knobs = tuple(
+        _later_knobs(change, check, f"{source}: changes[{number}].")
+        for number, change in enumerate(scenario.changes, 1)
+    )
+    slots, broken_from = _machines(scenario.machines, source)
     pool = Pool(
-        slots=_slots(scenario.machines, source),
+        slots=slots,
         jobs=(),
         submitters=(),
         schedds={SCHEDD: Schedd(SCHEDD, config.seen_by("SCHEDD"))},
@@ -83,7 +90,23 @@ def parse_scenario(text: str, source: str) -> Setup:
         config=config,
         now=int(_BEGINNING.timestamp()),
     )
-    return Setup(pool, tuple(workloads), scenario.seed, about=scenario.about.strip())
+    return Setup(
+        pool,
+        tuple(workloads),
+        scenario.seed,
+        about=scenario.about.strip(),
+        broken_from=broken_from,
+        later_knobs=later_knobs,
+    )
+
+
+def _later_knobs(change: LaterChange, check: KnobCheck, where: str) -> tuple[float, dict[str, str]]:
+    for knob in change.config:
+        check.is_modelled(knob, f"{where}config.{knob}")
+        if not knob.upper().startswith(_MAY_CHANGE):
+            raise NegotopError(f"{where}config.{knob}: only quotas and surplus can change later")
+    settings = _config(change.config, f"{where}config").settings
+    return _seconds(change.at, f"{where}at"), {knob: each.text for knob, each in settings.items()}
 
 
 def _version(value: str | float, where: str) -> str:
@@ -103,8 +126,10 @@ def _config(knobs: dict[str, Any], where: str) -> Config:
     return Config({knob: Setting(text, where) for knob, text in texts.items()})
 
 
-def _slots(kinds: list[Machines], source: str) -> tuple[Ad, ...]:
+def _machines(kinds: list[Machines], source: str) -> tuple[tuple[Ad, ...], dict[str, float]]:
+    """Their slots, and when those break that do."""
     slots: list[Ad] = []
+    broken_from = {}
     hosts = 0
     for number, kind in enumerate(kinds, 1):
         where = f"{source}: machines[{number}]."
@@ -116,7 +141,9 @@ def _slots(kinds: list[Machines], source: str) -> tuple[Ad, ...]:
             hosts += 1
             host = f"{kind.name}{hosts:02}.{DOMAIN}"
             slots += [slot | attributes for slot in _slots_of(kind, host, each)]
-    return tuple(slots)
+            if kind.breaks is not None:
+                broken_from[host] = _BEGINNING.timestamp() + _seconds(kind.breaks, f"{where}breaks")
+    return tuple(slots), broken_from
 
 
 def _slots_of(kind: Machines, host: str, slots: int) -> Iterator[dict[str, str]]:

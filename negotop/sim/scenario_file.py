@@ -37,6 +37,7 @@ class Machines(Struct, kw_only=True):
     memory: Positive | None = None
     gpus: Whole = 0
     partitionable: Flag = True
+    breaks: Time | None = None
     attributes: Values = {}
 
 
@@ -64,6 +65,11 @@ class Jobs(Struct, kw_only=True):
     attributes: Values = {}
 
 
+class LaterChange(Struct, kw_only=True):
+    at: Time
+    config: Values
+
+
 class ScenarioFile(Struct, kw_only=True):
     format: Whole = FORMAT
     version: Release | None = None
@@ -73,6 +79,7 @@ class ScenarioFile(Struct, kw_only=True):
     machines: list[Machines] = []
     submitters: list[Submitter] = []
     workloads: list[Jobs] = []
+    changes: list[LaterChange] = []
 
 
 def read_scenario_file(text: str, source: str) -> ScenarioFile:

@@ -1,6 +1,6 @@
 """Everything that a run depends on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from negotop.classad.classads import Ad
@@ -30,6 +30,8 @@ class Setup:
     until: int | None = None
     is_forecast: bool = False  # so each seed also varies what the history leaves in doubt
     drains: tuple[str, ...] = ()  # machines that are drained as it begins, and then used again
+    broken_from: Mapping[str, float] = field(default_factory=dict)  # machines that fail their jobs
+    later_knobs: tuple[tuple[float, Mapping[str, str]], ...] = ()  # each after so many seconds
     hindsight: Hindsight | None = None  # on earlier forecasts for its pool
     as_found: Pool | None = None  # before any change was made to it
     groundwork: Groundwork = field(default_factory=Groundwork, compare=False)  # shared by its runs

@@ -5,6 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from negotop.engine.cycle import Decision, negotiate
+from negotop.model.runs import NewRuns
 from negotop.model.usage import Stint
 from negotop.pool.state import Pool
 from negotop.sim.setup import Setup
@@ -19,6 +20,7 @@ _OF_ANY_CYCLE, _FOR_ALL_CYCLES, _FOR_SAMPLES = 50, 400_000, 40_000
 class Sample(NamedTuple):
     decision: Decision  # with why each job was left waiting
     pool: Pool  # as the cycle found it
+    runs: NewRuns | None = None  # before it, and since the last sample
 
 
 class Step(NamedTuple):
@@ -47,7 +49,8 @@ def run(setup: Setup, cycles: int | None = None, samples: int | None = None) -> 
         sample, began = None, world.now
         if not samples or done is None or done * samples >= sampled + 1 or world.is_at_its_end:
             sampled = int((done or 0) * (samples or 0))
-            sample = Sample(*world.cycle())
+            runs = world.new_runs()
+            sample = Sample(*world.cycle(), runs)
             brief = Brief(sample.decision.assignments, sample.decision.cycle.starts or ())
         else:
             brief = world.cycle_in_brief()

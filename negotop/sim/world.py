@@ -1,6 +1,6 @@
 """A pool that changes in place from cycle to cycle."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
@@ -16,12 +16,14 @@ from negotop.engine.rounds import Rotation
 from negotop.model import versions
 from negotop.model.codes import Reality
 from negotop.model.observed import Start
+from negotop.model.runs import NewRuns
 from negotop.model.usage import Stint
 from negotop.pool.jobs import Job
 from negotop.pool.state import Pool
 from negotop.sim.accounts import Accounts
 from negotop.sim.assumptions import assumptions
 from negotop.sim.beginnings import Beginning, empty_pool, slots_at_first, with_every_schedd
+from negotop.sim.breakdowns import Breakdowns
 from negotop.sim.clock import Clock
 from negotop.sim.negotiator import Negotiator
 from negotop.sim.schedd.adverts import Adverts
@@ -66,6 +68,7 @@ class World:
         self._submissions = Submissions(setup, self._queues, clock, self._announce)
         self._claims = Claims(pool, self._machines, self._queues, clock, self._random)
         self._claims.watchlist = watchlist or Watchlist()
+        self._claims.breakdowns = Breakdowns(setup.broken_from) if setup.broken_from else None
         self.timed = self._claims.timed = self._submissions.timed
         self._adverts = Adverts(pool.submitters, self._claims.points, self._queues, clock)
         self._negotiator = Negotiator(pool, self._machines, self._queues, self._claims)
@@ -154,6 +157,11 @@ class World:
         stints, self._claims.stints = self._claims.stints, []
         return stints
 
+    def new_runs(self) -> NewRuns | None:
+        """Since this was last asked. They are kept only where some machine breaks."""
+        breakdowns = self._claims.breakdowns
+        return breakdowns.take_news(self.now) if breakdowns else None
+
     def open_stints(self) -> Iterator[Stint]:
         return self._claims.unfinished()
 
@@ -191,6 +199,8 @@ class World:
             beginning.from_history(setup.recent_jobs, setup.until or setup.pool.now)
         self._submissions.schedule_draws()
         self._submissions.schedule_workloads()
+        for seconds, knobs in setup.later_knobs:
+            clock.after(seconds, partial(self._reconfigure, knobs))
         drains = Drains(self._machines, self._claims, clock)
         drains.adopt()
         for machine in setup.drains:
@@ -205,6 +215,12 @@ class World:
             self._next_cycle = self._first_cycle()
             self._run_until_the_next_cycle()
         return beginning
+
+    def _reconfigure(self, knobs: Mapping[str, str]) -> None:
+        config = self._first.config.changed(knobs, "the scenario's changes")
+        pool = self._first = replace(self._first, config=config)
+        self._negotiator = Negotiator(pool, self._machines, self._queues, self._claims)
+        self._announced += 1
 
     def _first_cycle(self) -> int:
         """Of a forecast: an interval after the last, or sooner if a job has come since."""

@@ -26,7 +26,7 @@ class NextCycle:
 def _scored(setup: Setup, earlier: Inventory | None) -> tuple[Score, Inventory]:
     [step] = run(setup, 1)
     assert step.sample
-    decision, pool = step.sample
+    decision, pool, _ = step.sample
     # Both sides count as changed, or any change would seem to mend an overdue start.
     analyst = Analyst(pool.as_changed(), earlier)
     explained = Explaining().next(examine(decision.cycle, analyst, decision=decision))

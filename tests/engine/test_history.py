@@ -54,7 +54,6 @@ def test_a_story_gives_the_real_matches_per_cycle(logs, story):
         ("oversubscribed", "quota-rescaled"),
         ("parallel-starved", "parallel-outside-groups"),
         ("fair-share", "over-share"),
-        ("demo", "group-at-quota"),
     ],
 )
 def test_a_scenario_teaches_its_lesson(name, lesson):
@@ -63,6 +62,14 @@ def test_a_scenario_teaches_its_lesson(name, lesson):
         for cycle in simulate(shipped_setup(name), 40)
         for finding in cycle.findings
     )
+
+
+def test_the_demo_shows_its_four_stories_in_its_first_minute_on_the_screen():
+    cycles = simulate(shipped_setup("demo"), 25)
+    found = {(finding.code, finding.subject) for each in cycles for finding in each.findings}
+    assert {("group-at-quota", "group_astro"), ("draining", None)} <= found
+    assert {subject for code, subject in found if code == "black-hole"} == {"old23.example.org"}
+    assert any(each.cycle.changes for each in cycles)
 
 
 def test_the_preemption_scenario_preempts():

@@ -86,6 +86,12 @@ def test_a_misspelt_change_is_an_error(change, message):
         ),
         ("= 0.5", "= 50", "50 is above 1"),
         ("count = 2\n", "count = 2000000\n", "over 1,000,000 slots"),
+        ("cpus = 8", 'breaks = "soon"', "machines[1].breaks: must be seconds"),
+        (
+            "[[submitters]]",
+            "[[changes]]\nat = 5\nconfig = { CLAIM_WORKLIFE = 0 }\n[[submitters]]",
+            "changes[1].config.CLAIM_WORKLIFE: only quotas and surplus can change later",
+        ),
         ("seed = 3", "format = 2", "upgrade negotop"),
         ("seed = 3", "seed", "is not TOML"),
     ],
@@ -94,6 +100,21 @@ def test_mistakes_are_reported_by_key(old, new, message):
     with pytest.raises(NegotopError) as caught:
         play(POOL.replace(old, new))
     assert message in str(caught.value)
+
+
+def test_a_later_change_is_listed_once_and_takes_effect():
+    later = "[[changes]]\nat = '150s'\nconfig = { GROUP_QUOTA_DYNAMIC_group_bio = 0.25 }"
+    cycles = play(POOL + later, 5)
+    assert [standing(each, "group_bio").entitled for each in cycles] == [8, 8, 8, 4, 4]
+    [(place, change)] = [(n, one) for n, each in enumerate(cycles) for one in each.cycle.changes]
+    assert (place, change.before, change.after) == (3, "0.5", "0.25")
+
+
+@pytest.mark.parametrize(("breaks", "blamed"), [("1m", {"bad03.example.org"}), ("9h", set())])
+def test_a_machine_that_breaks_is_found_out(breaks, blamed):
+    cycles = play(f"{POOL}[[machines]]\nname = 'bad'\ncpus = 1\nbreaks = '{breaks}'", 20)
+    findings = (finding for each in cycles for finding in each.findings)
+    assert {each.subject for each in findings if each.code == "black-hole"} == blamed
 
 
 def test_the_seed_decides_the_run_times():

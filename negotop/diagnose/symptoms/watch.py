@@ -47,7 +47,8 @@ class SymptomWatch:
 
     def with_symptoms(self, cycle: Cycle, analyst: Analyst) -> Cycle:
         """For a cycle that has its capacity."""
-        if analyst.pool.reality is Reality.SIMULATED or not cycle.capacity:
+        is_all_made_up = analyst.pool.reality is Reality.SIMULATED and not self._runs.asked
+        if is_all_made_up or not cycle.capacity:
             return cycle
         symptoms = (
             *self._of_followed_runs(analyst),

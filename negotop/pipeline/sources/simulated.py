@@ -18,9 +18,10 @@ from negotop.model.concluded import Memory
 from negotop.model.observed import Cycle
 from negotop.model.usage import Stint
 from negotop.pipeline.messages import Batch, Mode, Requests, Source, Status
+from negotop.pipeline.sources.simulated_past import SimulatedPast
 from negotop.sim.changes.apply import apply_changes
 from negotop.sim.setup import Setup
-from negotop.sim.timeline import Sample, Step, run
+from negotop.sim.timeline import Sample, run
 
 _AHEAD = 3  # cycles
 _POLL = 0.05  # seconds
@@ -33,9 +34,15 @@ def examined(sample: Sample) -> Cycle:
     return examine(sample.decision.cycle, Analyst(sample.pool), decision=sample.decision)
 
 
-def _cycles_of(steps: Iterator[Step]) -> Iterator[Cycle]:
+def _examiner(setup: Setup) -> Callable[[Sample], Cycle]:
+    past = SimulatedPast(setup)
+    return lambda sample: past.added_to(examined(sample), sample)
+
+
+def _cycles_of(setup: Setup, cycles: int | None = None, skipped: int = 0) -> Iterator[Cycle]:
     """No step is kept, since one holds a whole pool."""
-    return map(examined, filter(None, map(attrgetter("sample"), steps)))
+    steps = islice(run(setup, cycles), skipped, None)
+    return map(_examiner(setup), filter(None, map(attrgetter("sample"), steps)))
 
 
 class CountedRun(Source):
@@ -47,6 +54,7 @@ class CountedRun(Source):
         self.stints: list[Stint] = []  # of a replay, to hold against the real ones
         self.passed = PassedOver()
         self._is_a_replay = setup.since is not None
+        self._examined = _examiner(setup)
         self._steps = run(setup, cycles, 0 if in_brief else None)
 
     def batches(self, requests: Requests) -> Generator[Batch, None, None]:
@@ -55,7 +63,7 @@ class CountedRun(Source):
             if self._is_a_replay:
                 self.stints += stints
             if sample or not self.passed.cycles % _BETWEEN_WORDS:
-                settled = [examined(sample)] if sample else []
+                settled = [self._examined(sample)] if sample else []
                 # Nothing is known to have held through the cycles that were passed over.
                 recalled = None if follows_on else Memory()
                 status = replace(self.status, loading=done)
@@ -92,7 +100,7 @@ class OpenRun(Source):
         if self._is_large and setup.is_snapshot:
             self._cycles = self._next_cycle_first(setup)
         else:
-            self._cycles = _cycles_of(run(self._changed(is_over_time=True)))
+            self._cycles = _cycles_of(self._changed(is_over_time=True))
         self._first = next(self._cycles)
         self.status = Status(
             mode=Mode.SIMULATED,
@@ -105,8 +113,8 @@ class OpenRun(Source):
 
     def _next_cycle_first(self, setup: Setup) -> Iterator[Cycle]:
         """A pool's own next cycle needs no history, so it comes before that is read."""
-        yield from list(_cycles_of(run(setup, 1)))
-        yield from _cycles_of(islice(run(self._changed(is_over_time=True)), 1, None))
+        yield from list(_cycles_of(setup, 1))
+        yield from _cycles_of(self._changed(is_over_time=True), skipped=1)
 
     def batches(self, requests: Requests) -> Generator[Batch, None, None]:
         watcher = Thread(target=self._watch, args=[requests.stop], daemon=True)

@@ -19,6 +19,7 @@ from negotop.pool.config.settings import Config
 from negotop.pool.jobs import Job, charged_name, checkpoints, cores_of
 from negotop.pool.slot_ads import WORKLIFE, is_partitionable, vacate_time
 from negotop.pool.state import Pool
+from negotop.sim.breakdowns import Breakdowns
 from negotop.sim.clock import Clock
 from negotop.sim.schedd.access_point import AccessPoint
 from negotop.sim.schedd.queues import QueueName, Queues, queue_of
@@ -57,6 +58,7 @@ class Claims:
         self.starts: list[Start] = []
         self.stints: list[Stint] = []  # of the runs that have ended
         self.watchlist = Watchlist()
+        self.breakdowns: Breakdowns | None = None
         self.timed: Callable[[Job], Job] = lambda job: job  # gives it its run time, if it has none
 
     def adopt(self, run: Occupant, seconds_left: float, is_counted: bool) -> None:
@@ -197,7 +199,10 @@ class Claims:
         )
         self.starts.append(start)
         self.watchlist.note_start(job, now)
-        self._clock.after(max(1, number(job.ad, RUNTIME)), partial(self._finish, run))
+        runtime = number(job.ad, RUNTIME)
+        if self.breakdowns:
+            runtime = self.breakdowns.begin(job, run.slots[0], now)
+        self._clock.after(max(1, runtime), partial(self._finish, run))
 
     def _count(self, run: Occupant, adds_to_load: bool = True) -> None:
         cores = sum(number(self._machines.slots[name], "cpus", 1) for name in run.slots)
@@ -210,6 +215,8 @@ class Claims:
     def _end(self, run: Occupant, evicted: bool) -> None:
         if run.start is not None:
             self.stints.append(_stint(run, self._clock.now, evicted))
+            if self.breakdowns and run.job:
+                self.breakdowns.end(run.job, self._clock.now, evicted)
         point = self.points.get(run.queue[1])
         if point and run.cores:
             point.count(run.queue[0], run.cores, -1, run.job.ad if run.job else {})

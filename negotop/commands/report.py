@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser
 from datetime import datetime
 
+from negotop.commands.brevity import add_all
 from negotop.commands.commentary import Commentary
 from negotop.commands.inputs import Inputs, with_the_services_recording
 from negotop.commands.options import (
@@ -28,6 +29,7 @@ class Options(RecordOptions, frozen=True, kw_only=True):
     since: str | None
     until: str | None
     json: bool
+    in_full: bool
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -40,6 +42,7 @@ def configure(parser: ArgumentParser) -> None:
     add_record(parser)
     add_keep(parser)
     add_json(parser)
+    add_all(parser)
 
 
 def run(options: Options) -> None:
@@ -87,4 +90,4 @@ def run(options: Options) -> None:
         from negotop.pipeline.recorded_usage import with_recorded_usage  # it is slow to load
 
         summary = with_recorded_usage(summary, recording)
-    print(*report_lines(summary), sep="\n")
+    print(*report_lines(summary, options.in_full), sep="\n")

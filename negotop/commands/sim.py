@@ -9,6 +9,7 @@ from functools import partial
 from math import ceil
 from pathlib import Path
 
+from negotop.commands.brevity import add_all
 from negotop.commands.commentary import Commentary
 from negotop.commands.garbage import uncollected
 from negotop.commands.histories import add_history
@@ -63,6 +64,7 @@ class Options(SetupOptions, frozen=True, kw_only=True):
     seeds: int
     record: str | None
     json: bool
+    in_full: bool
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -109,6 +111,7 @@ def configure(parser: ArgumentParser) -> None:
     add_negotiator(parser)
     add_record(parser)
     add_json(parser)
+    add_all(parser)
 
 
 def _positive(text: str) -> int:
@@ -137,7 +140,7 @@ def run(options: Options) -> None:
     if options.changes:
         _compare(baseline, cycles, options)
     else:
-        _report(baseline, cycles, recorder_for(options.record, _identity(options)))
+        _report(baseline, cycles, options)
 
 
 def _follow(setup: Setup, cycles: int | None, options: Options) -> None:
@@ -158,7 +161,7 @@ def _compare(baseline: Setup, cycles: int | None, options: Options) -> None:
         watch = partial(progress.fraction, label="simulating")
         experimenter = Experimenter(lambda _: baseline)
         comparison = experimenter.run(options.changes, cycles, watch, options.seeds)
-    print(*comparison_lines(comparison, options.changes), sep="\n")
+    print(*comparison_lines(comparison, options.changes, options.in_full), sep="\n")
 
 
 def _search(options: Options) -> None:
@@ -178,10 +181,12 @@ def _search(options: Options) -> None:
         watch = partial(progress.fraction, label="trying values")
         terms = Terms(options.spans[0], aim, options.changes, options.cycles, options.seeds)
         result = search(baseline, terms, watch)
-    print(*(search_json(result) if options.json else search_lines(result)), sep="\n")
+    lines = search_json(result) if options.json else search_lines(result, options.in_full)
+    print(*lines, sep="\n")
 
 
-def _report(setup: Setup, cycles: int | None, recorder: Recorder | None) -> None:
+def _report(setup: Setup, cycles: int | None, options: Options) -> None:
+    recorder = recorder_for(options.record, _identity(options))
     source, summariser = CountedRun(setup, cycles, in_brief=not recorder), Summariser()
     _run(source, summariser.add, recorder)
     summariser.add_passed(source.passed, datetime.fromtimestamp(setup.begins))
@@ -192,7 +197,7 @@ def _report(setup: Setup, cycles: int | None, recorder: Recorder | None) -> None
         error = distance(core_hours(source.stints, span), real)
         if error is not None:
             print(*paragraph(fidelity([error])), "", sep="\n")
-    print(*report_lines(summary), sep="\n")
+    print(*report_lines(summary, options.in_full), sep="\n")
 
 
 def session(options: Options) -> Session:

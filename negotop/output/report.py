@@ -1,15 +1,16 @@
 """The summary that `negotop report` prints for people."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from negotop.model.capacity import Capacity
 from negotop.model.codes import Code, Idle, Level, State
 from negotop.model.concluded import Explained, Span
 from negotop.model.observed import StartsSeen
-from negotop.model.summaries import Summary
+from negotop.model.summaries import GroupTotals, SubmitterTotals, Summary
 from negotop.model.usage import HOUR, UsageRow
 from negotop.output.layout import notes, paragraph, table
+from negotop.output.shortening import foremost, left_out
 from negotop.output.story import changes_before, story_lines
 from negotop.readable import (
     MARKS,
@@ -30,20 +31,21 @@ from negotop.words.changes import change_lines
 from negotop.words.cores import busy_in_words, idle_in_words
 from negotop.words.usage import pool_use_in_words
 
-_ORDINARY_SHOWN = 5
+_ORDINARY_SHOWN = 3
 _ALIKE_SHOWN = 2
 _WHOLE = 0.95  # of the period
+_Totals = GroupTotals | SubmitterTotals
 
 
-def report_lines(summary: Summary) -> Iterator[str]:
+def report_lines(summary: Summary, in_full: bool = False) -> Iterator[str]:
     if not summary.states:
         yield "No negotiation cycles."
         return
     if summary.simulated:
         yield "SIMULATED"
         yield ""
-    yield from story_lines(summary)
-    yield from _findings(summary)
+    yield from story_lines(summary, in_full)
+    yield from _findings(summary, in_full)
     yield f"{_cycles(summary)}: {_totals(summary)}"
     yield from _expected_starts(summary.expected_starts)
     if summary.pool_use:
@@ -54,10 +56,10 @@ def report_lines(summary: Summary) -> Iterator[str]:
         yield from _capacity(summary.capacity, summary.capacity_at)
     if summary.groups:
         yield ""
-        yield from _groups(summary)
+        yield from _groups(summary, in_full)
     if summary.submitters:
         yield ""
-        yield from _submitters(summary)
+        yield from _submitters(summary, in_full)
     yield from notes(summary.remarks)
 
 
@@ -76,7 +78,7 @@ def running_commentary(explained: Explained) -> Iterator[str]:
             yield from paragraph(finding.text, f"  {MARKS[finding.level]} ", "    ")
 
 
-def _findings(summary: Summary) -> Iterator[str]:
+def _findings(summary: Summary, in_full: bool) -> Iterator[str]:
     """Every kind of fault and warning, then as much ordinary competition as is worth reading."""
     if not summary.spans:
         yield "No findings."
@@ -84,14 +86,13 @@ def _findings(summary: Summary) -> Iterator[str]:
     kinds: dict[Code, list[Span]] = {}
     for each in summary.spans:
         kinds.setdefault(each.finding.code, []).append(each)
-    ordinary = 0
-    for alike in kinds.values():
-        is_ordinary = alike[0].finding.level is Level.INFO
-        if is_ordinary:
-            ordinary += 1
-        if ordinary > _ORDINARY_SHOWN:
-            break
-        shown = 1 if is_ordinary or len(alike) > _ALIKE_SHOWN else _ALIKE_SHOWN
+    ordinary = [code for code, alike in kinds.items() if alike[0].finding.level is Level.INFO]
+    passed_over = [] if in_full else ordinary[_ORDINARY_SHOWN:]
+    for code, alike in kinds.items():
+        if code in passed_over:
+            continue
+        is_one_enough = code in ordinary or len(alike) > _ALIKE_SHOWN
+        shown = 1 if is_one_enough and not in_full else len(alike)
         for each in alike[:shown]:
             finding = each.finding
             when = period(each.first, each.last, each.cycles, summary.spans_days)
@@ -100,7 +101,10 @@ def _findings(summary: Summary) -> Iterator[str]:
                 yield from paragraph(text, "  ", "  ")
         others = [short(each.finding.subject or "") for each in alike[shown:]]
         if others:
-            yield from paragraph(f"Also {listing(others, 5)}.", "  ", "  ")
+            yield from paragraph(f"Also {listing(others, 3)}.", "  ", "  ")
+        yield ""
+    if passed_over:
+        yield from paragraph(f"(Also {listing(passed_over, 6)}; --all shows every finding.)")
         yield ""
 
 
@@ -166,17 +170,21 @@ def _capacity(capacity: Capacity, moment: datetime | None) -> Iterator[str]:
     yield from table(rows, "<" + ">" * len(uses))
 
 
-def _groups(summary: Summary) -> Iterator[str]:
-    rows = [["group", "quota", "mean held", "mean due", "matches", "waiting", "last outcome"]]
-    for totals in summary.groups:
+def _groups(summary: Summary, in_full: bool) -> Iterator[str]:
+    shown = summary.groups if in_full else foremost(summary.groups, _waiting, _held)
+    rows = [["group", "quota", "mean held", "mean due", "matches", "waiting", "most of its jobs"]]
+    for totals in shown:
         latest = totals.latest
         figures = map(number, (latest.entitled, totals.held, totals.due, totals.matches))
         jobs = waiting(latest.waiting, latest.waiting_exact)
         rows.append([latest.name, *figures, jobs, latest.why.label])
-    return table(rows, "<>>>>><")
+    yield from table(rows, "<>>>>><")
+    yield from _the_rest(summary.groups, shown, "group")
 
 
-def _submitters(summary: Summary) -> Iterator[str]:
+def _submitters(summary: Summary, in_full: bool) -> Iterator[str]:
+    every = summary.submitters
+    shown = every if in_full else foremost(every, _waiting, _matched)
     titles = [
         "submitter",
         "matches",
@@ -194,7 +202,7 @@ def _submitters(summary: Summary) -> Iterator[str]:
     if not summary.capacity:
         titles.remove("running")
     rows = [titles]
-    for totals in summary.submitters:
+    for totals in shown:
         latest = totals.latest
         cells = {
             "submitter": latest.name,
@@ -207,4 +215,23 @@ def _submitters(summary: Summary) -> Iterator[str]:
             "last outcome": latest.why.label,
         }
         rows.append([cells[title] for title in titles])
-    return table(rows, "<" + ">" * (len(titles) - 2) + "<")
+    yield from table(rows, "<" + ">" * (len(titles) - 2) + "<")
+    yield from _the_rest(every, shown, "submitter")
+
+
+def _waiting(totals: _Totals) -> float:
+    return totals.latest.waiting or 0
+
+
+def _held(totals: GroupTotals) -> float:
+    return totals.held or 0
+
+
+def _matched(totals: SubmitterTotals) -> tuple[int, float]:
+    return totals.matches, totals.latest.running or 0
+
+
+def _the_rest(every: Sequence[_Totals], shown: Sequence[_Totals], noun: str) -> Iterator[str]:
+    with_jobs = sum(map(bool, map(_waiting, every))) - sum(map(bool, map(_waiting, shown)))
+    remark = f", {with_jobs:,} with jobs waiting" if with_jobs else ""
+    return left_out(len(every) - len(shown), noun, remark)

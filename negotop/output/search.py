@@ -11,7 +11,7 @@ from negotop.words.comparison import extent, fidelity
 from negotop.words.search import columns, steps, verdict
 
 
-def search_lines(search: Search) -> Iterator[str]:
+def search_lines(search: Search, in_full: bool) -> Iterator[str]:
     comparison = search.comparison
     given = f", with {', '.join(search.given)}" if search.given else ""
     yield from paragraph(f"SIMULATED, {extent(comparison)}: values of {search.setting}{given}")
@@ -29,7 +29,8 @@ def search_lines(search: Search) -> Iterator[str]:
         yield from paragraph_or_item(text)
     if search.needs_a_change:
         yield from ("", "Who would gain, and who would pay:", "")
-        yield from contrast_lines(comparison)
+        asked = [search.setting, *search.given, search.aim.name if search.aim else ""]
+        yield from contrast_lines(comparison, asked, in_full)
         yield ""
         yield from _step_lines(search)
     yield from notes(comparison.remarks)

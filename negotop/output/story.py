@@ -9,10 +9,10 @@ from negotop.model.codes import Code, Level, Scope
 from negotop.model.concluded import Finding, Span
 from negotop.model.summaries import Summary
 from negotop.output.layout import paragraph
-from negotop.readable import MARKS, clock, count, listing, short, stamp
+from negotop.output.shortening import MOST_ROWS, left_out
+from negotop.readable import MARKS, clock, listing, short, stamp
 from negotop.words.changes import change_lines
 
-_MOST_CHANGES = 20  # lines
 _JUST_BEFORE = timedelta(minutes=10)
 _OF_A_HOST = (Code.STALLED, Code.BLACK_HOLE, Code.CLAIMS_FAILING)
 _OF_JOBS_OWN_MAKING = (Code.HOLD_LOOP, Code.FAILING_JOBS, Code.HELD_JOBS, Code.OVER_REQUESTING)
@@ -31,20 +31,19 @@ class _Event(NamedTuple):
     text: str
 
 
-def story_lines(summary: Summary) -> Iterator[str]:
+def story_lines(summary: Summary, in_full: bool) -> Iterator[str]:
     troubles = [each for each in summary.spans if each.finding.level is not Level.INFO]
     if not summary.changes and (summary.first == summary.last or not troubles):
         return
     show = _show_for(summary)
     changes = _events_of(summary.changes)
-    left_out = len(changes) - _MOST_CHANGES
-    events = [*changes[-_MOST_CHANGES:], *_beginnings(troubles, show)]
+    latest = changes if in_full else changes[-MOST_ROWS:]
+    events = [*latest, *_beginnings(troubles, show)]
     yield "What happened:"
     for moment, mark, text in sorted(events, key=lambda each: each.moment or datetime.min):
         opening = f"  {show(moment)}  {mark} "
         yield from paragraph(text, opening, " " * len(opening))
-    if left_out > 0:
-        yield f"  ({count(left_out, 'earlier change')} left out; --until or --json shows them.)"
+    yield from left_out(len(changes) - len(latest), "change", " before these")
     yield from paragraph(_still_wrong(troubles, show(summary.last)))
     yield ""
 

@@ -63,16 +63,15 @@ def fidelity(errors: Sequence[float]) -> str:
     return f"{text}."
 
 
-def _moves_a_figure(comparison: Comparison) -> bool:
-    fields = [each for each in comparison.fields if each != "quota"]
-    return any(figures(row, field)[1] for row in comparison.rows for field in fields)
+def moves(comparison: Comparison, row: Contrast) -> bool:
+    """A new quota alone is no difference."""
+    if comparison.until is None and row.before[0].outcome != row.after[0].outcome:
+        return True
+    return any(figures(row, field)[1] for field in comparison.fields if field != "quota")
 
 
 def makes_a_difference(comparison: Comparison) -> bool:
-    """In any row."""
-    outcomes = ((row.before[0].outcome, row.after[0].outcome) for row in comparison.rows)
-    moves_an_outcome = comparison.until is None and any(old != new for old, new in outcomes)
-    return moves_an_outcome or _moves_a_figure(comparison)
+    return any(moves(comparison, row) for row in comparison.rows)
 
 
 def conclusions(comparison: Comparison) -> Iterator[str]:

@@ -1,11 +1,12 @@
 import json
+import re
 import subprocess
 
 import pytest
 
 from tests.log.writing import cycle, rejected, request, turn
 from tests.recorded import NEGOTOP, append, cycle_texts, json_of, negotop
-from tests.sim.running import jobs, machines
+from tests.sim.running import config, jobs, machines
 
 
 def test_the_summary_leads_with_what_matters_most(logs):
@@ -82,3 +83,31 @@ def test_cycles_that_a_long_simulation_passes_over_are_no_outage(tmp_path):
     assert "evenly spaced cycles" in said
     assert "long-interval" not in said
     assert "of 12,492 core-hours" in said  # 500 cores, from the first cycle to the last
+
+
+@pytest.fixture
+def crowd(tmp_path):
+    """Forty users in two groups. The later a user, the more of her jobs wait."""
+    knobs = config(GROUP_NAMES="a, b", GROUP_QUOTA_DYNAMIC_a=0.5, GROUP_QUOTA_DYNAMIC_b=0.5)
+    users = "".join(jobs(f"{'ab'[n % 2]}.u{n:02}", 20 + n) for n in range(40))
+    (tmp_path / "pool.toml").write_text(knobs + machines("partitionable = false", 20) + users)
+    return tmp_path / "pool.toml"
+
+
+def users_in(text):
+    return re.findall(r"(?m)^ *[ab]\.(u\d\d)\S*   ", text)
+
+
+def test_a_crowded_pool_is_cut_to_the_rows_that_matter(crowd):
+    brief, full = (negotop("sim", crowd, *flags).stdout for flags in ([], ["--all"]))
+    assert len(users_in(brief)) == 12 and "u39" in users_in(brief)
+    assert "(28 more submitters, 28 with jobs waiting; --all shows every one.)" in brief
+    assert len(users_in(full)) == 40 and "--all" not in full
+
+
+def test_a_what_if_keeps_the_row_that_was_asked_about_under_its_group(crowd):
+    changes = ["--set", "machines=+20", "--set", "ceiling:u37=4"]
+    brief, full = (negotop("sim", crowd, *changes, *flags).stdout for flags in ([], ["--all"]))
+    assert re.search(r"(?s)\nb  .*\n  b\.u37 ", brief) and len(users_in(brief)) == 12
+    assert "(28 more rows, of which 28 would change; --all shows every one.)" in brief
+    assert len(users_in(full)) == 40

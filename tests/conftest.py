@@ -50,6 +50,7 @@ def clean_surroundings(tmp_path_factory, monkeypatch):
     time.tzset()  # the C library keeps any zone that the test before set
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
     monkeypatch.setenv("NEGOTOP_RECORDING", "")  # this machine may run the service
+    monkeypatch.setenv("LOGNAME", "admin")  # whoever runs the tests owns none of the jobs
     monkeypatch.delenv("STATE_DIRECTORY", raising=False)
 
 

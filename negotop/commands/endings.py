@@ -15,7 +15,9 @@ from negotop.model.causes import (
 )
 from negotop.output.progress import Progress, complain
 from negotop.pool.state import Pool
+from negotop.words.answers.for_owners import as_a_request
 from negotop.words.answers.job_ids import Asker
+from negotop.words.answers.pool_names import full_name
 
 Found = TypeVar("Found")
 
@@ -25,6 +27,7 @@ def asker_at(past: Past, pool: Pool | None) -> Asker:
         local_schedd=past.pools.local_schedd(pool) if pool else None,
         look_up=cache(lambda search: _or_none(past, partial(past.departures, search))),
         runs_on_record=lambda: _or_none(past, past.last_day),
+        caller=past.pools.caller(pool) if pool else None,
     )
 
 
@@ -53,6 +56,9 @@ def with_forecasts(answers: list[Answer], past: Past) -> tuple[list[Answer], lis
 
 def _may_start(answer: Answer) -> bool:
     """Only an answer about waiting jobs has judged the machines."""
+    if answer.clusters is not None:  # those that run have an end to tell
+        states = (cause for each in answer.clusters for cause in each.jobs)
+        return any(not cause.needs_mending for cause in states)
     causes = answer.jobs or [answer.cause]
     is_waiting = answer.machines is not None or answer.cause is Cause.NOT_MATERIALIZED
     return answer.from_pool and is_waiting and any(map(_may_pass, causes))
@@ -77,10 +83,15 @@ def _forecasts_added(answers: list[Answer], past: Past) -> tuple[list[Answer], l
         watch = partial(progress.fraction, label="running the pool forward")
         for answer in answers:
             is_wanted = _may_start(answer) if setup.knows_run_times else _needs_room(answer)
-            result = forecast(setup, answer.subject, None, watch) if is_wanted else None
-            if result and result.hopeful:
+            name = answer.subject if answer.clusters is None else past.pools.caller(setup.pool)
+            result = forecast(setup, name, None, watch) if is_wanted else None
+            if result and (result.hopeful or result.clusters):
                 remedies = room_for(answer.subject, result, setup, watch)
                 in_time = tuple(remedies) if _needs_room(answer) and len(result.waits) == 1 else ()
+                if in_time and answer.is_for_owner:
+                    [wait] = result.waits
+                    job = full_name(wait.schedd, wait.job, setup.pool)
+                    in_time = (as_a_request(in_time[0], job, 1, wait.cause),)
                 if in_time or setup.knows_run_times:
                     answer = replace(answer, forecast=result, in_time=in_time)
                     remarks += result.remarks

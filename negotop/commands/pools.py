@@ -10,7 +10,8 @@ from negotop.commands.options import PoolOptions
 from negotop.commands.service_recording import service_recording
 from negotop.errors import NegotopError
 from negotop.inputs.files import is_url
-from negotop.inputs.pools.local import Local, find_local
+from negotop.inputs.pools.local import Local, find_local, login_name
+from negotop.model.answers import Caller
 from negotop.model.runs import RECENT
 from negotop.output.progress import Progress
 from negotop.store.files import is_recording, open_recording
@@ -125,11 +126,17 @@ class Pools:
         """Of a live pool with several schedds: the one on this machine, as condor_q takes it."""
         if self.is_saved or len(pool.schedd_hosts) < 2 or not self.local.installed:
             return None
+        here = self._schedds_here(pool)
+        return here[0] if len(here) == 1 else None
+
+    def caller(self, pool: "Pool") -> Caller:
+        return Caller(login_name(), self._schedds_here(pool))
+
+    def _schedds_here(self, pool: "Pool") -> tuple[str, ...]:
+        """Of several on this machine, condor_q takes the one that is named after it."""
         host = self.local.host.lower()
         here = [name for name, machine in pool.schedd_hosts.items() if machine.lower() == host]
-        if len(here) > 1:
-            here = [name for name in here if name.lower() == host]
-        return next(iter(here), None)
+        return tuple([name for name in here if name.lower() == host] or here)
 
     def recent_runs(self) -> list["NewRuns"]:
         """A live pool's, as far as its schedds give them at once."""

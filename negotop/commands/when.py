@@ -11,21 +11,28 @@ from negotop.commands.histories import Past, add_history
 from negotop.commands.options import PoolOptions, add_changes, add_negotiator
 from negotop.commands.pools import Pools
 from negotop.commands.setups import texts_of
+from negotop.diagnose.jobs.faults import Faults
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.files import read_config
+from negotop.match.analysis import Analyst
+from negotop.model.answers import Caller, Cluster
 from negotop.model.forecast import Forecast
 from negotop.moments import parse_duration
 from negotop.output.layout import notes, paragraph
 from negotop.output.progress import Progress, complain
-from negotop.output.when import job_lines, provenance, queue_lines, wait_json
+from negotop.output.when import job_lines, own_lines, provenance, queue_lines, wait_json
 from negotop.output.why import answer_lines
+from negotop.pool.owners import own_jobs
 from negotop.pool.state import Pool
+from negotop.readable import listing
 from negotop.sim.changes.apply import apply_changes
 from negotop.whatif.forecasts import forecast
 from negotop.whatif.runs import part_of
+from negotop.words.answers.from_pool import PoolAnswers
 from negotop.words.answers.inquiry import answer
 from negotop.words.answers.job_ids import Asker, meaning_of
 from negotop.words.answers.log_evidence import LogEvidence
+from negotop.words.answers.own_jobs import clusters_of
 from negotop.words.answers.subjects import JobName
 from negotop.words.forecast import NO_HISTORY
 
@@ -35,14 +42,17 @@ class Options(PoolOptions, frozen=True, kw_only=True):
     histories: list[str]
     horizon: str | None
     changes: list[str]
+    all: bool
+    verbose: bool
     json: bool
 
 
 class _Subject(NamedTuple):
-    name: str | None  # an id has its schedd, where that matters
+    name: str | Caller | None  # an id has its schedd, where that matters
     is_a_job: bool = False
     is_queued: bool = True
     asides: Sequence[str] = ()  # on whose job it is
+    clusters: Sequence[Cluster] = ()  # the caller's own
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -50,8 +60,10 @@ def configure(parser: ArgumentParser) -> None:
         "name",
         nargs="?",
         metavar="NAME",
-        help="a job (12.3 or ap2#12.3), cluster, submitter or group (default: every waiting job)",
+        help="a job (12.3 or ap2#12.3), cluster, submitter or group (default: on an access "
+        "point, your jobs if you have any; else every waiting job)",
     )
+    parser.add_argument("--all", action="store_true", help="every waiting job, not only yours")
     parser.add_argument(
         "--pool",
         metavar="POOL",
@@ -65,6 +77,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add_changes(parser)
     add_negotiator(parser)
+    parser.add_argument("-v", "--verbose", action="store_true", help="show every row of a table")
     parser.add_argument("--json", action="store_true", help="print each job as a line of JSON")
 
 
@@ -72,6 +85,8 @@ def run(options: Options) -> None:
     horizon = parse_duration(options.horizon) if options.horizon else None
     if options.horizon is not None and not horizon:
         raise UsageError("--horizon must be a time such as 90m, 8h or 3d")
+    if options.all and options.name:
+        raise UsageError("give a NAME or --all, not both")
     pools = Pools(options)
     if not options.pool and not pools.local.installed:
         raise NegotopError("this machine has no HTCondor config; name the pool with --pool POOL")
@@ -79,7 +94,10 @@ def run(options: Options) -> None:
     past = Past(pools, options.histories)
     setup = past.for_forecast(texts_of(options.changes))
     asker = asker_at(past, setup.pool)
-    subject = _subject(options.name, setup.pool, asker)
+    if options.name:
+        subject = _subject(options.name, setup.pool, asker)
+    else:
+        subject = _Subject(None) if options.all else _unnamed(setup.pool, asker)
     sides = [apply_changes(setup, options.changes, read_config)]
     if options.changes and not options.json:
         sides.insert(0, setup)
@@ -95,11 +113,25 @@ def run(options: Options) -> None:
     elif has_only_a_state and not any(each.waits for each in forecasts):
         print(*_its_state(options.name or "", setup.pool, asker), sep="\n")
     else:
-        print(*_lines(forecasts, subject, options.changes), sep="\n")
+        print(*_lines(forecasts, subject, options), sep="\n")
 
 
-def _subject(name: str | None, pool: Pool, asker: Asker) -> _Subject:
-    wanted = JobName.parse((name or "").strip())
+def _unnamed(pool: Pool, asker: Asker) -> _Subject:
+    """On an access point, the caller's own jobs, if there are any."""
+    caller = asker.caller
+    if not caller or not caller.schedds:
+        return _Subject(None)
+    jobs = own_jobs(caller, pool)
+    whose = f"{caller.name} on {listing(caller.schedds)}"
+    if not jobs:
+        return _Subject(None, asides=[f"negotop sees no job of {whose}, so these are everyone's."])
+    clusters = clusters_of(PoolAnswers(Analyst(pool), Faults(), {}), jobs)
+    aside = f"These are the jobs of {whose}. `negotop why` says more, and --all shows everyone's."
+    return _Subject(caller, asides=[aside], clusters=clusters)
+
+
+def _subject(name: str, pool: Pool, asker: Asker) -> _Subject:
+    wanted = JobName.parse(name.strip())
     if not wanted:
         return _Subject(name)
     meaning = meaning_of(wanted, pool, asker)
@@ -132,15 +164,18 @@ def _its_state(name: str, pool: Pool, asker: Asker) -> Iterator[str]:
     yield from notes(remarks.bearing)
 
 
-def _lines(forecasts: list[Forecast], subject: _Subject, changes: list[str]) -> Iterator[str]:
+def _lines(forecasts: list[Forecast], subject: _Subject, options: Options) -> Iterator[str]:
+    changes = options.changes
     headings = ["As things are:", f"With {', '.join(changes)}:"]
     for heading, result in zip(headings, forecasts, strict=False):
         if changes:
             yield from paragraph(heading)
         if subject.is_a_job:
             yield from job_lines(result)
+        elif subject.clusters:
+            yield from own_lines(subject.clusters, result, options.verbose)
         else:
-            yield from queue_lines(result, is_of_everyone=subject.name is None)
+            yield from queue_lines(result, subject.name is None, options.verbose)
         if changes:
             yield ""
     yield from paragraph(" ".join(subject.asides))

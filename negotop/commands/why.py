@@ -19,7 +19,15 @@ from negotop.model.causes import Cause
 from negotop.model.observed import JobEvent
 from negotop.output.layout import notes
 from negotop.output.progress import Progress, complain
-from negotop.output.why import answer_json, answer_lines, forecast_lines, note_lines
+from negotop.output.why import (
+    answer_json,
+    answer_lines,
+    are_too_many,
+    choice_lines,
+    fitted_to_a_screen,
+    forecast_lines,
+    note_lines,
+)
 from negotop.pipeline.recorded_pool import without_what_has_moved
 from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.window import Window
@@ -42,7 +50,11 @@ class Options(InputOptions, frozen=True, kw_only=True):
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "name", metavar="NAME", help="a job (12.3 or ap2#12.3), submitter, group or machine"
+        "name",
+        nargs="?",
+        default="",
+        metavar="NAME",
+        help="a job (12.3 or ap2#12.3), cluster, submitter, group or machine (default: your jobs)",
     )
     parser.add_argument(
         "inputs",
@@ -57,12 +69,14 @@ def configure(parser: ArgumentParser) -> None:
         "--no-forecast", action="store_true", help="do not say when, even with a history at hand"
     )
     parser.add_argument(
-        "-v", "--verbose", action="store_true", help="also show the notes that do not bear on it"
+        "-v", "--verbose", action="store_true", help="leave nothing out to fit a screen"
     )
     parser.add_argument("--json", action="store_true", help="print each answer as a line of JSON")
 
 
 def run(options: Options) -> None:
+    if not options.name and (options.since or options.until or options.no_pool):
+        raise UsageError("--since, --until and --no-pool need a NAME to ask about")
     now = datetime.now()
     window = Window(options.since, options.until, now, follow=False)
     if not options.inputs and Pools(options).recording is not None:
@@ -75,6 +89,8 @@ def run(options: Options) -> None:
     if saved or not has_log:
         gc.disable()  # one answer leaves little garbage, and a large pool is slow to search for it
     pool = pools.now() if saved else _pool(inputs, options)
+    if not pool and not options.name:
+        raise NegotopError("there is no pool here to find your jobs in; name one with --pool POOL")
     has_log = has_log and (bool(inputs.named) or not pools.has_another_log)
     if not has_log and (options.since or options.until):
         raise UsageError("--since and --until need a log or a recording; a pool is of one moment")
@@ -90,8 +106,12 @@ def run(options: Options) -> None:
         raise UsageError("--history gives a forecast, which needs the pool as it is; add --pool")
     if not options.json:
         shown = remarks.all if options.verbose else remarks.bearing
-        texts = ("\n".join(answer_lines(each, now)) for each in answers)
-        print("\n\n".join(texts), *note_lines(remarks.all, shown), sep="\n", flush=True)
+        fitted, left_out = (answers, 0) if options.verbose else fitted_to_a_screen(answers, now)
+        if not options.verbose and are_too_many(fitted, now):
+            print(*choice_lines(answers, now), *notes(shown), sep="\n")
+            return
+        texts = ("\n".join(answer_lines(each, now, options.verbose)) for each in fitted)
+        print("\n\n".join(texts), *note_lines(remarks.all, shown, left_out), sep="\n", flush=True)
     added: list[str] = []
     if pool and not options.no_forecast:
         gc.enable()
@@ -100,7 +120,7 @@ def run(options: Options) -> None:
     if options.json:
         print(*(answer_json(each, [*remarks.all, *added]) for each in answers), sep="\n")
         return
-    for line in (*forecast_lines(answers), *notes(added)):
+    for line in (*forecast_lines(answers, options.verbose), *notes(added)):
         print(line)
 
 
@@ -123,7 +143,7 @@ def _pool(inputs: Inputs, options: Options) -> Pool | None:
     try:
         return inputs.pools.now(grouped=False, with_hold_reasons=True)
     except NegotopError as error:
-        if options.pool or not inputs.logs:
+        if options.pool or not inputs.logs or not options.name:
             raise
         complain(f"{error}; going by the log alone")
         return None

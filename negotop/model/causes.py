@@ -84,6 +84,11 @@ class Cause(StrEnum):
     def level(self) -> Level:
         return CAUSES[self].level
 
+    @property
+    def needs_mending(self) -> bool:
+        """A job that may run elsewhere can be on its way."""
+        return self is Cause.HELD or (self.has(Trait.LASTING) and self is not Cause.ELSEWHERE)
+
     def has(self, trait: Trait) -> bool:
         return trait in CAUSES[self].traits
 

@@ -80,6 +80,14 @@ class Wait(Record, frozen=True, kw_only=True):
     start: Range = Range()
 
 
+class ClusterTimes(Record, frozen=True, kw_only=True):
+    """Of those jobs of a cluster or a DAG that run or can start."""
+
+    jobs: int
+    next_start: Range | None  # None if they are all running
+    last_end: Range
+
+
 class Forecast(Record, frozen=True, kw_only=True):
     as_of: datetime
     horizon: float  # seconds
@@ -87,6 +95,7 @@ class Forecast(Record, frozen=True, kw_only=True):
     runs: int = 0
     reach: float | None = None  # most runs were simulated only this far, and then kept their pace
     last_end: Range | None = None  # of all the asker's jobs that can run
+    clusters: dict[str, ClusterTimes] = {}  # of the caller's own jobs, by name
     evictions: int = 0  # of anyone's jobs until then, in most runs at least
     hindsight: Hindsight | None = None
     has_history: bool = True

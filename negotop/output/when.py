@@ -2,14 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 
+from negotop.model.answers import Cluster
+from negotop.model.causes import Cause
 from negotop.model.forecast import Forecast, Wait
 from negotop.model.names import cluster_of
+from negotop.output.clusters import time_table
 from negotop.output.jsonlines import iso_time
 from negotop.output.layout import as_of, paragraph, table
-from negotop.readable import ordinal, short
+from negotop.readable import agree, count, ordinal, short
 from negotop.words.forecast import (
     first_and_last,
     in_brief,
@@ -18,6 +21,8 @@ from negotop.words.forecast import (
     should,
     the_hopeless,
 )
+
+_ROWS = 12
 
 
 def job_lines(forecast: Forecast) -> Iterator[str]:
@@ -36,27 +41,44 @@ def job_lines(forecast: Forecast) -> Iterator[str]:
         yield from paragraph(f"{place}For now, {wait.reason}.")
 
 
-def queue_lines(forecast: Forecast, is_of_everyone: bool) -> Iterator[str]:
+def own_lines(clusters: Sequence[Cluster], forecast: Forecast, in_full: bool) -> Iterator[str]:
+    yield from time_table(clusters, forecast, in_full, with_causes=True)
+    yield ""
+    held = sum(each.jobs.get(Cause.HELD, 0) for each in clusters)
+    sentences = [f"{count(held, 'job')} {agree(held, 'are')} held."] if held else []
+    yield from paragraph(" ".join([*sentences, *outlook(forecast)]))
+
+
+def queue_lines(forecast: Forecast, is_of_everyone: bool, in_full: bool) -> Iterator[str]:
     if not forecast.waits:
         yield from paragraph(
             "negotop sees no job that waits for a match. `negotop why` tells of any others."
         )
     if len(forecast.hopeful) > 1 or (forecast.hopeful and is_of_everyone):
-        yield from table(list(_rows(forecast.hopeful, is_of_everyone)), "<>>><")
+        yield from _table(forecast.hopeful, is_of_everyone, in_full)
         yield ""
     for text in the_hopeless(forecast) if is_of_everyone else [" ".join(outlook(forecast))]:
         yield from paragraph(text)
 
 
-def _rows(waits: list[Wait], is_of_everyone: bool) -> Iterator[list[str]]:
+def _table(waits: list[Wait], is_of_everyone: bool, in_full: bool) -> Iterator[str]:
+    """If they do not fit a screen, the rows with the most jobs."""
     title, label = _grouping(waits, is_of_everyone)
-    yield [title, "waiting", "first starts in", "last starts in", "mostly for"]
     alike: dict[str, list[Wait]] = {}
     for wait in waits:
         alike.setdefault(label(wait), []).append(wait)
-    for name, own in alike.items():
-        [(cause, _)] = Counter(each.cause for each in own).most_common(1)
-        yield [name, f"{len(own):,}", *map(in_brief, first_and_last(own)), cause.label]
+    largest = sorted(alike, key=lambda name: -len(alike[name]))
+    left_out = set() if in_full else set(largest[_ROWS:])
+    rows = [[title, "waiting", "first starts in", "last starts in", "mostly for"]]
+    rows += [_row(name, own) for name, own in alike.items() if name not in left_out]
+    yield from table(rows, "<>>><")
+    if left_out:
+        yield f"({count(len(left_out), f'more {title}')} left out; -v shows all.)"
+
+
+def _row(name: str, waits: list[Wait]) -> list[str]:
+    [(cause, _)] = Counter(each.cause for each in waits).most_common(1)
+    return [name, f"{len(waits):,}", *map(in_brief, first_and_last(waits)), cause.label]
 
 
 def _grouping(waits: list[Wait], is_of_everyone: bool) -> tuple[str, Callable[[Wait], str]]:

@@ -4,13 +4,18 @@ import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from negotop.model.answers import Answer
+from msgspec.structs import replace
+
+from negotop.model.answers import ITEM, Answer
 from negotop.model.codes import Basis
+from negotop.output.clusters import cluster_record, state_table, time_table
 from negotop.output.jsonlines import iso_time
 from negotop.output.layout import as_of, notes, paragraph, paragraph_or_item
-from negotop.readable import count, short
-from negotop.words.forecast import method, outlook, should
+from negotop.readable import count, listing, short
+from negotop.words.forecast import method, outlook, should, times_in_the_outlook
 
+_SCREEN, _FORECAST = 23, 5  # lines
+_CHOICES = 8
 _SOURCES = {
     (Basis.OBSERVED, False): "Observed in the log, up to",
     (Basis.INFERRED, False): "Inferred from the log alone, up to",
@@ -21,24 +26,72 @@ _SOURCES = {
 }
 
 
-def answer_lines(answer: Answer, now: datetime) -> Iterator[str]:
-    for line in answer.lines:
+def fitted_to_a_screen(answers: Sequence[Answer], now: datetime) -> tuple[list[Answer], int]:
+    """With how many details that leaves out."""
+    fitted, left_out = list(answers), 0
+    for n, answer in reversed(list(enumerate(answers))):
+        for line, briefly in reversed(answer.shorter.items()):
+            if _fits_a_screen(fitted, now):
+                return fitted, left_out
+            lines = (briefly if each == line else each for each in fitted[n].lines)
+            fitted[n] = replace(answer, lines=tuple(filter(None, lines)))
+            left_out += 1
+    return fitted, left_out
+
+
+def _fits_a_screen(answers: Sequence[Answer], now: datetime) -> bool:
+    """With room for a forecast. That of the caller's clusters is a table, on the next screen."""
+    return _height(answers, now) <= (_SCREEN if answers[0].clusters else _SCREEN - _FORECAST)
+
+
+def are_too_many(answers: Sequence[Answer], now: datetime) -> bool:
+    return len(answers) > 1 and _height(answers, now) > _SCREEN
+
+
+def _height(answers: Sequence[Answer], now: datetime) -> int:
+    """A blank line parts them."""
+    return sum(len(list(answer_lines(each, now))) + 1 for each in answers) - 1
+
+
+def choice_lines(answers: Sequence[Answer], now: datetime) -> Iterator[str]:
+    """For a name with several meanings, whose answers together would be too long."""
+    for answer in answers[:_CHOICES]:
+        mostly = f" Mostly: {answer.cause.label}." if answer.jobs else ""
+        yield from paragraph_or_item(f"{ITEM}{answer.lines[0]}{mostly}")
+    yield from paragraph(
+        f"That name has {len(answers)} meanings. Ask about one, as in `negotop why "
+        f"{answers[0].subject}`, or give -v for all of them in full."
+    )
+    yield from paragraph(_provenance(answers[0], now))
+
+
+def answer_lines(answer: Answer, now: datetime, in_full: bool = False) -> Iterator[str]:
+    for n, line in enumerate(answer.lines):
         yield from paragraph_or_item(line)
+        if n == 0 and answer.clusters:
+            yield from ("", *state_table(answer.clusters, in_full), "")
     for remedy in answer.remedies:
         yield from paragraph(remedy.effect)
     yield from paragraph(_provenance(answer, now))
 
 
-def note_lines(remarks: Sequence[str], shown: Sequence[str]) -> Iterator[str]:
+def note_lines(remarks: Sequence[str], shown: Sequence[str], details: int) -> Iterator[str]:
+    """`details` of the answer itself have been left out."""
     yield from notes(shown)
-    left_out = len(remarks) - len(shown)
+    left_out = [count(details, "detail")] if details else []
+    if len(remarks) > len(shown):
+        left_out.append(f"{count(len(remarks) - len(shown), 'note')} on other matters")
     if left_out:
-        yield f"({count(left_out, 'note')} on other matters left out; -v shows all.)"
+        yield f"({listing(left_out)} left out; -v shows all.)"
 
 
-def forecast_lines(answers: Sequence[Answer]) -> Iterator[str]:
+def forecast_lines(answers: Sequence[Answer], in_full: bool) -> Iterator[str]:
     for answer in answers:
-        if answer.forecast:
+        if answer.forecast and answer.clusters:
+            yield ""
+            yield from time_table(answer.clusters, answer.forecast, in_full)
+            yield from paragraph(f"({method(answer.forecast)})")
+        elif answer.forecast:
             yield ""
             yield from paragraph(f"Forecast for {short(answer.subject)}:")
             yield from paragraph(_forecast_in_words(answer))
@@ -54,7 +107,7 @@ def _forecast_in_words(answer: Answer) -> str:
         sentences = [f"It {should('start', forecast.waits[0].start, forecast)}."]
     else:
         sentences = list(outlook(forecast))
-    return " ".join([*sentences, method(forecast)])
+    return " ".join([*sentences, method(forecast, times_in_the_outlook(forecast))])
 
 
 def _provenance(answer: Answer, now: datetime) -> str:
@@ -62,7 +115,7 @@ def _provenance(answer: Answer, now: datetime) -> str:
 
 
 def answer_json(answer: Answer, remarks: Sequence[str]) -> str:
-    record = {
+    record: dict[str, object] = {
         "subject": answer.subject,
         "cause": answer.cause,
         "text": "\n".join(filter(None, [*answer.lines, _forecast_in_words(answer)])),
@@ -70,10 +123,12 @@ def answer_json(answer: Answer, remarks: Sequence[str]) -> str:
         "machines": answer.machines,
         "jobs": answer.jobs,
         "remedies": [
-            {"change": each.change, "effect": each.effect}
+            {"change": each.change, "effect": each.effect, "needs_admin": not each.edits}
             for each in (*answer.remedies, *answer.in_time)
         ],
         "as_of": iso_time(answer.as_of),
         "remarks": remarks,
     }
+    if answer.clusters is not None:
+        record["clusters"] = [cluster_record(each, answer.forecast) for each in answer.clusters]
     return json.dumps(record, separators=(",", ":"))

@@ -1,6 +1,6 @@
 """One possible future of a pool: when some of its jobs would start and end."""
 
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import replace
 from itertools import chain
 from math import inf
@@ -24,11 +24,17 @@ class Future(NamedTuple):
     """Times are seconds from the pool's. Infinity is not in sight."""
 
     starts: dict[JobKey, float]  # of those that have one
-    last_end: float
+    ends: dict[JobKey, float]  # likewise
     reach: float  # how far it was simulated; infinity if nothing was left open
     cycles: int
     evictions: int  # of running jobs, as far as it was simulated
     remarks: tuple[str, ...]
+
+    def first_start(self, jobs: Iterable[JobKey]) -> float:
+        return min(self.starts.get(key, inf) for key in jobs)
+
+    def last_end(self, jobs: Iterable[JobKey]) -> float:
+        return max(self.ends.get(key, inf) for key in jobs)
 
 
 def future_of(setup: Setup, watch: Callable[[float], object], question: Question) -> Future:
@@ -53,7 +59,7 @@ def future_of(setup: Setup, watch: Callable[[float], object], question: Question
             watchlist.expect(job, start)
     return Future(
         starts={key: start - now for key, start in watchlist.starts.items()},
-        last_end=max((watchlist.ends.get(key, inf) - now for key in question.to_end), default=inf),
+        ends={key: end - now for key, end in watchlist.ends.items()},
         reach=reach,
         cycles=world.cycles,
         evictions=sum(stint.evicted for stint in world.ended_stints()),

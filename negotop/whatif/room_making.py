@@ -37,8 +37,9 @@ def room_for(name: str, today: Forecast, setup: Setup, watch: Watch) -> Iterator
             evicted = then.evictions - today.evictions
             victims = f"about {count(evicted, 'running job')}" if evicted > 0 else "no job"
             outlook = f"would start in about {in_brief(start)}"
-            effect = f"If you {action}, it {outlook}. That would evict {victims}."
-            yield Remedy(change=change, effect=effect)
+            result = f"it {outlook}. That would evict {victims}"
+            request = f"Could you have a machine drained for it? Then {result}."
+            yield Remedy(change=change, effect=f"If you {action}, {result}.", request=request)
 
 
 def _candidates(job: Job, setup: Setup) -> Iterator[tuple[str, str | None, Setup]]:

@@ -1,6 +1,6 @@
 """The jobs that a forecast is asked about, each with what stops it now."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from negotop.diagnose.jobs.trials import Trials
 from negotop.engine.stop_reasons import JobKey, key_of
 from negotop.errors import UsageError
 from negotop.match.analysis import Analyst
+from negotop.model.answers import Caller
 from negotop.model.causes import (
     Cause,
     Gate,
@@ -19,6 +20,7 @@ from negotop.model.codes import KNOB_BEHIND
 from negotop.model.forecast import Wait
 from negotop.model.names import cluster_of
 from negotop.pool.jobs import Job, cores_of, is_running, yet_to_make
+from negotop.pool.owners import as_submitted, own_jobs
 from negotop.pool.slot_ads import is_claimed
 from negotop.pool.state import Pool
 from negotop.readable import span
@@ -45,12 +47,15 @@ _UNMADE = _State(Cause.NOT_MATERIALIZED, Cause.NOT_MATERIALIZED.summary)
 class Asked(NamedTuple):
     waits: list[Wait]
     to_end: set[JobKey]  # of a cluster, submitter or group: all its jobs that run or can start
+    clusters: Mapping[str, set[JobKey]] = {}  # those same jobs, if they are the caller's own
 
 
-def asked_about(name: str | None, pool: Pool) -> Asked:
+def asked_about(name: str | Caller | None, pool: Pool) -> Asked:
     """With no name, every waiting job."""
     if name is None:
         return Asked(list(_waits(pool, lambda _: True)), set())
+    if isinstance(name, Caller):
+        return _own(name, pool)
     job_name = JobName.parse(name.strip())
     if not job_name:
         is_wanted = partial(is_of, submitters=_members(name.strip(), pool))
@@ -58,6 +63,24 @@ def asked_about(name: str | None, pool: Pool) -> Asked:
         is_wanted = partial(_is_in_the_cluster, job_name)
     else:
         return Asked(list(_waits(pool, partial(_is_named, job_name))), set())
+    return _to_their_end(pool, is_wanted)
+
+
+def _own(caller: Caller, pool: Pool) -> Asked:
+    jobs = own_jobs(caller, pool)
+    name_of = {
+        (job.schedd, cluster_of(job.id)): name
+        for name, own in as_submitted(jobs).items()
+        for job in own
+    }
+    asked = _to_their_end(pool, lambda job: (job.schedd, cluster_of(job.id)) in name_of)
+    clusters: dict[str, set[JobKey]] = {}
+    for schedd, job_id in asked.to_end:
+        clusters.setdefault(name_of[schedd, cluster_of(job_id)], set()).add((schedd, job_id))
+    return asked._replace(clusters=clusters)
+
+
+def _to_their_end(pool: Pool, is_wanted: Callable[[Job], bool]) -> Asked:
     waits = list(_waits(pool, is_wanted))
     here = {slot.get("globaljobid") for slot in pool.slots if is_claimed(slot)}
     running = (job for job in pool.jobs if is_running(job) and job.ad.get("globaljobid") in here)

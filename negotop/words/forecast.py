@@ -92,10 +92,15 @@ def the_hopeless(forecast: Forecast) -> Iterator[str]:
             yield f"{len(waits):,} jobs get no time, such as {waits[0].job}: {reason}."
 
 
-def method(forecast: Forecast) -> str:
-    """How far it can be trusted."""
+def times_in_the_outlook(forecast: Forecast) -> list[Range]:
+    return list(first_and_last(forecast.hopeful)) if forecast.hopeful else []
+
+
+def method(forecast: Forecast, shown: Sequence[Range] | None = None) -> str:
+    """How far it can be trusted. `shown` are the starts that are given, if not all of them."""
     text = f"A range should hold four times in five, going by {forecast.runs} simulated runs."
-    times = [each for wait in forecast.waits for each in wait.start]
+    starts = [wait.start for wait in forecast.waits] if shown is None else shown
+    times = [each for start in starts for each in start]
     latest = max(filter(None, [*times, *(forecast.last_end or ())]), default=0)
     if forecast.reach and latest > forecast.reach:
         text += f" Past {span(forecast.reach)}, each queue is taken to keep its pace."

@@ -16,6 +16,8 @@ from negotop.model.observed import Group
 from negotop.pool.jobs import Job
 from negotop.readable import clip, number, percent, short
 
+_SMALL = 0.1  # of a share, for which one decimal of a percent is too rough
+
 
 def limit_in_words(gates: Gates, trial: Trial, job: Job, cause: Cause) -> str:
     if cause is Cause.CONCURRENCY_LIMIT:
@@ -91,8 +93,17 @@ def _beyond_the_quota(group: Group) -> str:
 def share_in_words(trial: Trial, job: Job) -> Iterator[str]:
     turn = trial.story(job).share_turn
     if turn and turn.share is not None and turn.pie is not None:
+        share = percent(turn.share) if turn.share >= _SMALL else f"{number(100 * turn.share)}%"
         yield (
-            f"A priority of {number(turn.priority)} earns {percent(turn.share)} of "
-            f"{trial.view.weight(turn.pie)}, which is {number(turn.share * turn.pie)}."
+            f"A priority of {number(turn.priority)} earns {share} of "
+            f"{_pie(trial, job, turn.pie)}, which is {number(turn.share * turn.pie)}."
         )
         yield _holding(trial, job)
+
+
+def _pie(trial: Trial, job: Job, pie: float) -> str:
+    """One that is more than its group's quota would seem to come from nowhere."""
+    group, weight = trial.story(job).group, trial.view.weight(pie)
+    if group and group.name != ROOT and group.quota is not None and pie >= group.quota + 1:
+        return f"the {weight} that its group may hold with surplus"
+    return weight

@@ -136,6 +136,9 @@ def _refusing_neighbours(census: Census) -> Iterator[str]:
 
 
 def _has_smaller_rivals(gates: Gates, job: Job) -> bool:
+    """Some sites keep machines for wide jobs, and those refuse the smaller ones."""
     cores = number(job.ad, "requestcpus", 1)
+    machines = gates.analyst.fit(job).takes
     others = (other for jobs in gates.analyst.pool.idle.values() for other in jobs)
-    return any(number(other.ad, "requestcpus", 1) < cores for other in others)
+    smaller = (other for other in others if number(other.ad, "requestcpus", 1) < cores)
+    return any(gates.analyst.fit(other).takes & machines for other in smaller)

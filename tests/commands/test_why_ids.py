@@ -9,50 +9,10 @@ from negotop.inputs.pools.snapshot import load_snapshot
 from negotop.words.answers.inquiry import answer
 from negotop.words.answers.job_ids import Asker
 from negotop.words.answers.log_evidence import LogEvidence
+from tests.commands.queues import DONE, HELD, RUNNING, dagman, job, long_form, node
 from tests.commands.test_when import said
 from tests.log.writing import cycle, matched, rejected, request, turn
 from tests.recorded import json_of
-from tests.snapshots import Snapshot
-
-NOW = 1798742500
-IDLE, RUNNING, DONE, HELD = 1, 2, 4, 5
-
-
-def job(name, owner="ann", status=IDLE, **more):
-    schedd, _, job_id = name.rpartition("#")
-    cluster, proc = map(int, job_id.split("."))
-    return {
-        "ClusterId": cluster,
-        "ProcId": proc,
-        "GlobalJobId": f"{schedd or 'ap1'}#{job_id}#1",
-        "User": f"{owner}@x",
-        "JobStatus": status,
-        "JobUniverse": 5,
-        "Requirements": False,
-        "QDate": NOW - 600,
-        "EnteredCurrentStatus": NOW - 600,
-        "ServerTime": NOW,
-        **more,
-    }
-
-
-def long_form(ads, between="\n"):
-    def lines(ad):
-        return "".join(f"{name} = {json.dumps(value)}\n" for name, value in ad.items())
-
-    return "".join(lines(ad) + between for ad in ads)
-
-
-@pytest.fixture
-def pool_with(sites, tmp_path):
-    def make(*jobs, history=()):
-        pool = Snapshot(sites / "cool_down-1", tmp_path).remove("submitters.ads")
-        (pool.folder / "jobs.ads").write_text(long_form(jobs))
-        if history:
-            (pool.folder / "history.ads").write_text(long_form(history))
-        return pool.folder
-
-    return make
 
 
 def test_each_queue_that_has_the_id_gets_an_answer(pool_with):
@@ -115,16 +75,6 @@ def test_a_bare_number_is_a_cluster(pool_with):
 def test_a_cluster_in_a_log_is_known_by_the_job_that_waits():
     log = cycle(turn(), request(of=9), *matched(), request(nth=2, of=9), rejected())
     assert said("why", "7", "-", input=log).startswith("Job 7.1 of ann seems to have been rejected")
-
-
-def dagman(name, **nodes):
-    report = {f"DAG_Nodes{state}": count for state, count in nodes.items()}
-    report |= {"DAG_NodesTotal": sum(nodes.values()), "DAG_AdUpdateTime": NOW - 60}
-    return job(name, status=RUNNING, JobUniverse=7, **report)
-
-
-def node(name, of=1, **more):
-    return job(name, DAGManJobId=of, **more)
 
 
 @pytest.mark.parametrize(

@@ -23,37 +23,39 @@ _MOST_TRIALS = 6
 _EFFORT = 100_000  # ads that may be negotiated over, in all the trials of one answer
 
 
-def proven(candidates: Iterable[Proposal], baseline: Trial, jobs: list[Job]) -> tuple[Remedy, ...]:
-    """`jobs` are the asker's waiting ones: a single job, or all those of a submitter or a group."""
+def proven(
+    candidates: Iterable[Proposal], baseline: Trial, jobs: list[Job], most: int = _OFFERED
+) -> tuple[Remedy, ...]:
+    """`jobs` are the asker's waiting ones: a single job, or all those of a submitter or a group.
+
+    A change to a job is made to each of them.
+    """
     pool = baseline.pool
     trials = max(1, min(_MOST_TRIALS, _EFFORT // (len(pool.slots) + len(pool.jobs))))
     distinct = {candidate.action: candidate for candidate in candidates}.values()
     tried = (_try(each, baseline, jobs) for each in islice(distinct, trials))
-    return tuple(islice(filter(None, tried), _OFFERED))
+    return tuple(islice(filter(None, tried), most))
 
 
-def changed(pool: Pool, candidate: Proposal, job: Job) -> Pool:
+def changed(pool: Pool, candidate: Proposal, jobs: list[Job]) -> Pool:
     if candidate.change:
         other = apply_changes(Setup(pool), [candidate.change]).pool
         if other.jobs is pool.jobs:
             other.know_idle(pool.idle)
         return other
-    edited = job._replace(ad={**job.ad, **candidate.edits})
-    jobs = tuple(
-        edited if each.id == job.id and each.schedd == job.schedd else each for each in pool.jobs
-    )
-    other = replace(pool, jobs=jobs)
-    queue = (job.submitter, job.schedd)
-    own = [edited if each.id == job.id else each for each in pool.idle.get(queue, [])]
-    if offer_order(edited) != offer_order(job):
-        own.sort(key=offer_order)
-    other.know_idle({**pool.idle, queue: own})
+    edited = {key_of(job): job._replace(ad={**job.ad, **candidate.edits}, batch=0) for job in jobs}
+    other = replace(pool, jobs=tuple(edited.get(key_of(job), job) for job in pool.jobs))
+    queues = dict(pool.idle)
+    for queue in queues.keys() & {(job.submitter, job.schedd) for job in jobs}:
+        own = (edited.get(key_of(job), job) for job in queues[queue])
+        queues[queue] = sorted(own, key=offer_order)
+    other.know_idle(queues)
     return other
 
 
 def _try(candidate: Proposal, baseline: Trial, jobs: list[Job]) -> Remedy | None:
     try:
-        trial = baseline.again_on(changed(baseline.pool, candidate, jobs[0]))
+        trial = baseline.again_on(changed(baseline.pool, candidate, jobs))
     except NegotopError:  # the change cannot be made to this pool
         return None
     before, after = (sum(key_of(job) in each.starts for job in jobs) for each in (baseline, trial))
@@ -64,8 +66,13 @@ def _try(candidate: Proposal, baseline: Trial, jobs: list[Job]) -> Remedy | None
     if _unserved(trial) - _unserved(baseline):
         return None
     gain = "this job" if len(jobs) == 1 else f"{after:,} of these jobs instead of {before:,}"
-    effect = f"If you {candidate.action}, the next cycle would start {gain}"
-    return Remedy(change=candidate.change, effect=f"{effect}{_cost(baseline, trial, owners)}.")
+    result = f"the next cycle would start {gain}{_cost(baseline, trial, owners)}"
+    return Remedy(
+        change=candidate.change,
+        effect=f"If you {candidate.action}, {result}.",
+        edits=dict(candidate.edits),
+        request=candidate.request and f"Could you {candidate.request}? Then {result}.",
+    )
 
 
 def _unserved(trial: Trial) -> set[str]:

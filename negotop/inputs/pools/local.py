@@ -1,5 +1,6 @@
 """Finds this machine's HTCondor, if it has one."""
 
+import getpass
 import os
 import shutil
 import socket
@@ -38,6 +39,13 @@ def find_local() -> Local:
             path.stat()
             return Local(True, path, host)
     return Local(configured, None, host, _coming_log(knobs))
+
+
+def login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # in a container, the user may have no name
+        return f"user {os.getuid()}"
 
 
 def _coming_log(knobs: dict[str, str | None]) -> Path | None:

@@ -45,5 +45,7 @@ def _bears(note: Note | None, answer: Answer, schedds: Collection[str]) -> bool:
 
 def _gates_of(answer: Answer) -> set[Gate]:
     """What is said of a machine's idle cores rests on the order of all the jobs."""
+    if answer.clusters == ():  # the caller has no jobs
+        return {Gate.QUEUE}
     causes = [answer.cause, *(answer.jobs or ())]
     return {cause.gate if isinstance(cause, Cause) else Gate.ORDER for cause in causes}

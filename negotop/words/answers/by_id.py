@@ -88,7 +88,8 @@ class IdAnswers:
         answer = self._answers.about_jobs(called, waiting)
         if not waiting:
             answer = replace(answer, cause=others.most_common(1)[0][0], basis=Basis.OBSERVED)
-        return replace(answer, lines=(opening, *answer.lines, *about_the_held(jobs)))
+        held = about_the_held(jobs, self._answers.name_of)
+        return replace(answer, lines=(opening, *answer.lines, *held))
 
     def _about_an_untraced_job(self) -> Answer:
         wanted, pool = self._wanted, self._pool

@@ -1,19 +1,19 @@
 """The answer about a running DAG, which is about its nodes."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
 from negotop.classad.classads import number
 from negotop.model.answers import ITEM, Answer
-from negotop.model.causes import Cause, Trait, by_weight
+from negotop.model.causes import Cause, Gate, by_weight
 from negotop.model.codes import Basis
 from negotop.pool.dags import Dag, report_in
 from negotop.pool.jobs import Job, charged_name, is_waiting
 from negotop.readable import agree, count, listing, short, span
 from negotop.words.answers.from_pool import PoolAnswers
-from negotop.words.answers.queue_states import about_the_held, age_of, ready_nodes, state_of
+from negotop.words.answers.queue_states import about_the_held, age_of, ready_nodes
 
 _NESTED_TOLD = 3
 _STATES = {
@@ -29,6 +29,15 @@ def about_dag(answers: PoolAnswers, dag: Dag, called: str) -> Answer:
     return _DagAnswer(answers, dag).answer(called)
 
 
+def cause_of_a_dag(jobs: Mapping[Cause, int]) -> Cause:
+    """That of the nodes that keep it from ever ending, if there are any."""
+    stuck = {cause: jobs[cause] for cause in jobs if cause.needs_mending}
+    if stuck:
+        return by_weight(stuck)[0]
+    waiting = [cause for cause in by_weight(jobs) if cause.gate is not Gate.QUEUE]
+    return waiting[0] if waiting and Cause.RUNNING not in jobs else Cause.RUNNING
+
+
 class _DagAnswer:
     def __init__(self, answers: PoolAnswers, dag: Dag) -> None:
         self._answers = answers
@@ -37,36 +46,22 @@ class _DagAnswer:
         self._nodes = [node for each in dag.with_nested() for node in each.nodes]
 
     def answer(self, called: str) -> Answer:
-        """Its cause is that of the nodes that keep it from ever ending, if there are any."""
         jobs = [job for node in self._nodes for job in node]
         waiting = self._answers.about_jobs(called, list(filter(is_waiting, jobs)))
-        causes = Counter(map(self._cause_of, jobs))
-        stuck = {cause: causes[cause] for cause in causes if _needs_mending(cause)}
-        if stuck:
-            cause = by_weight(stuck)[0]
-        elif Cause.RUNNING in causes:
-            cause = Cause.RUNNING
-        else:
-            cause = next(iter(waiting.jobs or ()), Cause.RUNNING)
         lines = [
             self._opening(called),
             " ".join(self._counts(self._dag)),
             *waiting.lines,
-            *(ITEM + line for line in about_the_held(jobs)),
+            *(ITEM + line for line in about_the_held(jobs, self._answers.name_of)),
             *self._about_the_nested(),
         ]
         return replace(
             waiting,
-            cause=cause,
+            cause=cause_of_a_dag(Counter(map(self._answers.cause_of, jobs))),
             basis=waiting.basis if waiting.jobs else Basis.OBSERVED,
             lines=tuple(filter(None, lines)),
             machines=None,
         )
-
-    def _cause_of(self, job: Job) -> Cause:
-        if is_waiting(job):
-            return self._answers.gates.cause_of(job)
-        return state_of(job, self._pool).cause
 
     def _opening(self, called: str) -> str:
         job = self._dag.job
@@ -74,10 +69,10 @@ class _DagAnswer:
         text = f"Job {called} of {short(charged_name(job.ad))} is a DAG"
         if total:
             text += f" of {count(total, 'node')}"
-        nodes = [set(map(self._cause_of, node)) for node in self._nodes]
-        stuck = sum(any(map(_needs_mending, causes)) for causes in nodes)
+        nodes = [set(map(self._answers.cause_of, node)) for node in self._nodes]
+        stuck = sum(any(cause.needs_mending for cause in causes) for causes in nodes)
         if stuck:
-            is_still = all(_needs_mending(cause) for causes in nodes for cause in causes)
+            is_still = all(cause.needs_mending for causes in nodes for cause in causes)
             state = "it is stuck" if is_still else "it cannot finish as things are"
             which = count(stuck, "node")
             if self._dag.nested:
@@ -101,7 +96,7 @@ class _DagAnswer:
 
     def _state_of(self, node: list[Job]) -> str:
         """A node of several jobs counts under the state that is furthest from its end."""
-        states = {_STATES.get(self._cause_of(job), _WAITING) for job in node}
+        states = {_STATES.get(self._answers.cause_of(job), _WAITING) for job in node}
         order = (_STATES[Cause.HELD], _WAITING, *_STATES.values())
         return min(states, key=order.index)
 
@@ -130,8 +125,3 @@ class _DagAnswer:
         if nested[_NESTED_TOLD:]:
             ids = [dag.job.id for dag in nested[_NESTED_TOLD:]]
             yield f"Also nested in it: {listing(ids)}."
-
-
-def _needs_mending(cause: Cause) -> bool:
-    """A job that may run elsewhere can be on its way."""
-    return cause is Cause.HELD or (cause.has(Trait.LASTING) and cause is not Cause.ELSEWHERE)

@@ -1,7 +1,7 @@
 """Answers about jobs, submitters and groups, with the pool at hand."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
@@ -21,18 +21,22 @@ from negotop.diagnose.remedies import candidates
 from negotop.diagnose.remedies.proof import proven
 from negotop.engine.stop_reasons import key_of
 from negotop.match.analysis import Analyst, Fit
-from negotop.model.answers import ITEM, Answer
+from negotop.model.answers import ITEM, Answer, Caller
 from negotop.model.causes import (
     Cause,
     Gate,
     by_weight,
 )
 from negotop.model.codes import Basis, Verdict
-from negotop.model.names import group_of
+from negotop.model.names import ROOT, cluster_of, group_of
+from negotop.model.observed import Group
 from negotop.pool.jobs import Job, charged_name, is_running, is_waiting, waited
+from negotop.pool.owners import is_owned_by
 from negotop.pool.slot_ads import charged_user, is_claimed
 from negotop.pool.tries import tries_of
-from negotop.readable import count, listing, number, ordinal, short, span
+from negotop.readable import agree, count, listing, number, ordinal, short, span
+from negotop.words.answers.for_owners import OwnersAdvice
+from negotop.words.answers.pool_names import full_name
 from negotop.words.answers.queue_states import State, about_the_held, promised, state_of
 from negotop.words.census import census_lines, nearest_in_words
 from negotop.words.obstacles import Obstacles, Told
@@ -46,11 +50,15 @@ _GOES_WITHOUT_SAYING = (Cause.QUEUED, Cause.OVER_SHARE, Cause.NEVER_FITS, Cause.
 
 
 class PoolAnswers:
-    def __init__(self, analyst: Analyst, faults: Faults, told: Told) -> None:
+    def __init__(
+        self, analyst: Analyst, faults: Faults, told: Told, caller: Caller | None = None
+    ) -> None:
+        """An answer about the `caller`'s own jobs has advice for a user, and not for an admin."""
         self.gates = Gates(analyst, Trials(analyst.pool), faults)
         self._obstacles = Obstacles(self.gates, told)
         self._analyst = analyst
         self._pool = analyst.pool
+        self._caller = caller
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -61,6 +69,30 @@ class PoolAnswers:
     def answer(self, **fields: Any) -> Answer:
         now = self._pool.now
         return Answer(**fields, from_pool=True, as_of=datetime.fromtimestamp(now) if now else None)
+
+    def cause_of(self, job: Job) -> Cause:
+        """Of a job in any state."""
+        return self.gates.cause_of(job) if is_waiting(job) else state_of(job, self._pool).cause
+
+    def name_of(self, job: Job) -> str:
+        """As the caller would ask about it, since each schedd numbers its own jobs."""
+        meant = self._caller.schedds if self._caller else ()
+        meant = meant or tuple(self._schedds_by_cluster[cluster_of(job.id)])
+        return job.id if meant == (job.schedd,) else full_name(job.schedd, job.id, self._pool)
+
+    @cached_property
+    def _schedds_by_cluster(self) -> dict[str, set[str]]:
+        schedds: dict[str, set[str]] = {}
+        for job in self._pool.jobs:
+            schedds.setdefault(cluster_of(job.id), set()).add(job.schedd)
+        return schedds
+
+    def _advice_to_the_owner_of(self, jobs: list[Job]) -> OwnersAdvice | None:
+        """If that is the caller."""
+        caller = self._caller
+        if caller and all(is_owned_by(job, caller.name) for job in jobs):
+            return OwnersAdvice(self.gates, caller)
+        return None
 
     def about_state(self, job: Job, called: str, state: State) -> Answer:
         opening = f"Job {called} of {short(charged_name(job.ad))} {state.predicate}."
@@ -92,17 +124,24 @@ class PoolAnswers:
         ]
         starts = gates.trials.of(job).starts
         ahead = [each for each in queue[:place] if key_of(each) not in starts]
-        changes = chain(
-            candidates.to_the_pool(gates, job, cause, ahead),
-            candidates.to_the_job(gates, job, cause),
-        )
+        advice = self._advice_to_the_owner_of([job])
+        if advice:
+            remedies = advice.for_one(job, cause, ahead)
+            lines += advice.faults({cause: [job]}, remedies)
+        else:
+            changes = chain(
+                candidates.to_the_pool(gates, job, cause, ahead),
+                candidates.to_the_job(gates, job, cause),
+            )
+            remedies = proven(changes, gates.trials.of(job), [job])
         return self.answer(
             subject=called,
             cause=cause,
             basis=obstacle.basis,
             lines=tuple(filter(None, lines)),
             machines=census.counts,
-            remedies=proven(changes, gates.trials.of(job), [job]),
+            remedies=remedies,
+            is_for_owner=bool(advice),
         )
 
     def _wait(self, job: Job) -> str:
@@ -127,8 +166,13 @@ class PoolAnswers:
             lines += self._about_the_group(name, members, waiting)
         answer = self.about_jobs(name, waiting, self._unseen(members), names_owners=is_group)
         lines += answer.lines
-        lines += [line for queue in queues for line in self._splintering(queue)][:1]
-        return replace(answer, lines=(*lines, *self._about_the_rest(theirs, members)))
+        longest_first = sorted(queues, key=len, reverse=True)
+        asides = next(filter(None, map(self._splintering, longest_first)), [])
+        return replace(
+            answer,
+            lines=(*lines, *asides, *self._about_the_rest(theirs, members)),
+            shorter=answer.shorter | dict.fromkeys(asides, ""),
+        )
 
     def about_jobs(
         self, name: str, waiting: list[Job], unseen: int = 0, names_owners: bool = False
@@ -145,25 +189,38 @@ class PoolAnswers:
         if not waiting:
             return self.answer(subject=name, cause=main, basis=Basis.INFERRED, lines=(), jobs=jobs)
         causes = [cause for cause in jobs if cause in by_cause]
-        lines = [
-            self._item(alike, cause, names_owners, rank < _CAUSES_TOLD)
-            for rank, cause in enumerate(causes)
-            for alike in self._by_culprit(by_cause[cause], cause)
-        ]
-        changes = (
-            change
-            for cause in causes
-            for change in candidates.to_the_pool(gates, by_cause[cause][0], cause, by_cause[cause])
-        )
+        lines, shorter = [], {}
+        for rank, cause in enumerate(causes):
+            is_told = rank < _CAUSES_TOLD or cause.needs_mending
+            for nth, alike in enumerate(self._by_culprit(by_cause[cause], cause)):
+                lines.append(self._item(alike, cause, names_owners, in_full=is_told))
+                must_be_told = nth == 0 and (rank == 0 or cause.needs_mending)
+                in_brief = self._item(alike, cause, names_owners, in_full=False)
+                if not must_be_told and in_brief != lines[-1]:
+                    shorter[lines[-1]] = in_brief
+        by_cause = {cause: by_cause[cause] for cause in causes}
         first = by_cause[causes[0]][0]
+        advice = self._advice_to_the_owner_of(waiting)
+        if advice:
+            remedies = advice.for_many(by_cause)
+            lines += advice.faults(by_cause, remedies)
+        else:
+            changes = (
+                change
+                for cause, alike in by_cause.items()
+                for change in candidates.to_the_pool(gates, alike[0], cause, alike)
+            )
+            remedies = proven(changes, gates.trials.of(first), waiting)
         return self.answer(
             subject=name,
             cause=main,
             basis=self._obstacles.of(first, causes[0]).basis,
             lines=tuple(lines),
+            shorter=shorter,
             machines=self._analyst.census(first).counts,
             jobs=jobs,
-            remedies=proven(changes, gates.trials.of(first), waiting),
+            remedies=remedies,
+            is_for_owner=bool(advice),
         )
 
     @cached_property
@@ -196,6 +253,12 @@ class PoolAnswers:
         cores = self._cores_of(members)
         if group.accepts_surplus and is_in_cores and cores >= (group.quota or 0) + 1:
             text += ", and it holds more"
+        is_short = is_in_cores and waiting and cores <= (group.quota or 0) - 1
+        above = _above_their_quotas(view.groups, outside=name) if is_short else []
+        if above:
+            text += (
+                f". It holds less, while {listing(above, 2)} {agree(len(above), 'are')} over quota"
+            )
         yield f"{text}."
         below: dict[str, list[str]] = {}
         for member in members:
@@ -239,7 +302,7 @@ class PoolAnswers:
 
     def _item(self, jobs: list[Job], cause: Cause, names_owner: bool, in_full: bool) -> str:
         job = jobs[0]
-        example = f"{job.id} of {short(job.submitter)}" if names_owner else job.id
+        example = self.name_of(job) + (f" of {short(job.submitter)}" if names_owner else "")
         if cause is Cause.NEXT_CYCLE:
             return f"{ITEM}{count(len(jobs), 'job')} would start in the next cycle."
         which = f"{ITEM}{some_jobs(len(jobs), example)}"
@@ -260,19 +323,34 @@ class PoolAnswers:
     def _unseen(self, members: Collection[str]) -> int:
         return sum(self._pool.unseen.get(name, 0) for name in members)
 
-    def _about_the_rest(self, jobs: list[Job], members: Collection[str]) -> Iterator[str]:
-        """Those that wait for something other than a match."""
+    def about_the_unmatched(self, jobs: list[Job]) -> Iterator[str]:
+        """A few of those that need no match, such as a DAG that keeps its nodes back."""
         others = [job for job in jobs if not is_waiting(job) and not is_running(job)]
         states = [(job, state_of(job, self._pool)) for job in others]
-        yield from about_the_held(others)
         detailed = [(job, state) for job, state in states if state.details]
         for cause in (Cause.NOT_NEGOTIATED, Cause.RUNNING):
             alike = [(job, state) for job, state in detailed if state.cause is cause]
             for job, state in alike[:2]:
-                yield " ".join([f"Job {job.id} {state.predicate}.", *state.details])
+                yield " ".join([f"Job {self.name_of(job)} {state.predicate}.", *state.details])
+
+    def _about_the_rest(self, jobs: list[Job], members: Collection[str]) -> Iterator[str]:
+        """Those that wait for something other than a match."""
+        yield from about_the_held(jobs, self.name_of)
+        yield from self.about_the_unmatched(jobs)
         if self._unseen(members):
             unseen = count(self._unseen(members), "more idle job")
             yield f"Its schedd counts {unseen} that negotop has no ad for, and cannot judge."
+
+
+def _above_their_quotas(groups: Mapping[str, Group], outside: str) -> list[str]:
+    """The furthest above first. Subgroups count for themselves."""
+    excess = {
+        group.name: group.usage - group.quota
+        for key, group in groups.items()
+        if group.usage is not None and group.quota is not None
+        if key != ROOT and not f"{key}.".startswith(f"{outside.lower()}.")
+    }
+    return sorted((name for name in excess if excess[name] >= 1), key=lambda name: -excess[name])
 
 
 def is_of(job: Job, submitters: Collection[str]) -> bool:

@@ -28,6 +28,7 @@ from negotop.words.answers.job_ids import Asker, Search, meaning_of
 from negotop.words.answers.log_evidence import LogEvidence
 from negotop.words.answers.machine_record import MachineRecords
 from negotop.words.answers.machines import about_a_lost_machine, about_machine
+from negotop.words.answers.own_jobs import about_own_jobs
 from negotop.words.answers.pool_names import members_of, names_in, schedds_of
 from negotop.words.answers.subjects import JobName, Names
 
@@ -94,8 +95,15 @@ class Inquiry:
         self._schedds: set[str] = set()  # that have, or may have, the jobs asked about
 
     def reply(self) -> tuple[list[Answer], Remarks]:
-        job = self._logged.job
-        answers = self._about_an_id(job) if job else list(self._about_a_name())
+        """With no name, it is about the caller's own jobs."""
+        job, caller = self._logged.job, self._asker.caller
+        if job:
+            answers = self._about_an_id(job)
+        elif caller and not self._logged.name:
+            self._schedds.update(caller.schedds or self._pool.schedd_names)
+            answers = [about_own_jobs(self._answers, caller)]
+        else:
+            answers = list(self._about_a_name())
         remarks = self._answers.remarks
         return answers, Remarks(remarks, bearing_on(answers, self._schedds, remarks, self._pool))
 
@@ -114,7 +122,7 @@ class Inquiry:
         if down:
             faults = faults._replace(of_everyone=Cause.NEGOTIATOR_DOWN)
             told[Cause.NEGOTIATOR_DOWN, None] = down
-        return PoolAnswers(Analyst(self._pool), faults, told)
+        return PoolAnswers(Analyst(self._pool), faults, told, self._asker.caller)
 
     def _negotiator_down(self) -> Finding | None:
         logged, pool = self._logged, self._pool

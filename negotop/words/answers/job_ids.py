@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from negotop.model.answers import Caller
 from negotop.model.runs import PastJob
 from negotop.pool.jobs import Job, charged_name
 from negotop.pool.state import Pool
@@ -28,6 +29,7 @@ class Asker(NamedTuple):
     local_schedd: str | None = None
     look_up: Callable[[Search], list[Departure]] = lambda _: []
     runs_on_record: Callable[[], Sequence[PastJob]] = tuple  # of the last day
+    caller: Caller | None = None
 
 
 class Use(NamedTuple):

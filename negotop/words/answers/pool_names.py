@@ -7,7 +7,7 @@ from negotop.model.names import group_of
 from negotop.pool.jobs import charged_name
 from negotop.pool.slot_ads import charged_user, machine_of
 from negotop.pool.state import Pool
-from negotop.words.answers.subjects import Names
+from negotop.words.answers.subjects import JobName, Names
 
 
 def names_in(pool: Pool, wanted: str) -> Names:
@@ -19,6 +19,15 @@ def names_in(pool: Pool, wanted: str) -> Names:
     tree = GroupTree(pool.config)
     groups = [node.name for node in tree.nodes] if tree.active else []
     return Names(groups, submitters, set(map(machine_of, pool.slots)))
+
+
+def full_name(schedd: str, job_id: str, pool: Pool) -> str:
+    """One that means the same job on any machine of the pool, in as few letters as will do."""
+    if len(pool.schedd_names) == 1:
+        return job_id
+    briefly = JobName(schedd.partition("@")[0].partition(".")[0], 0, None)
+    is_unique = list(filter(briefly.may_be_on, pool.schedd_names)) == [schedd]
+    return f"{briefly.schedd if is_unique else schedd}#{job_id}"
 
 
 def schedds_of(submitters: Container[str], pool: Pool) -> set[str]:

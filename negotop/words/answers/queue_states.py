@@ -1,7 +1,7 @@
 """Jobs that wait for no match: those that run or are held, and those that their schedd starts."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad, number, string
@@ -17,6 +17,7 @@ from negotop.words.answers.departures import how_it_went
 from negotop.words.tries import hold_reason_in_words
 
 HELD = "5"
+_HOLDS_TOLD = 2
 _OVER = {"3": "is being removed", "4": "has finished"}
 _RUNNING = {"2": "is running", "6": "is sending its output", "7": "is suspended"}
 _STARTED_BY = {
@@ -105,11 +106,23 @@ def promised(slot: Ad) -> State:
     return State(Cause.BUSY, Basis.INFERRED, predicate, [f"The job of {victim} there {fate}."])
 
 
-def about_the_held(jobs: Iterable[Job]) -> Iterator[str]:
-    held = [job for job in jobs if job.ad.get("jobstatus") == HELD]
-    if held:
-        jobs_are = f"{count(len(held), 'job')} {agree(len(held), 'are')}"
-        yield f"{jobs_are} held, such as {held[0].id}: {hold_reason(held[0].ad)}."
+def about_the_held(jobs: Iterable[Job], name_of: Callable[[Job], str]) -> Iterator[str]:
+    """A sentence for each of the commonest reasons."""
+    by_code: dict[str | None, list[Job]] = {}
+    for job in jobs:
+        if job.ad.get("jobstatus") == HELD:
+            by_code.setdefault(job.ad.get("holdreasoncode"), []).append(job)
+    lists = sorted(by_code.values(), key=len, reverse=True)
+    for held in lists[:_HOLDS_TOLD]:
+        name, reason = name_of(held[0]), hold_reason(held[0].ad)
+        if len(held) == 1:
+            yield f"Job {name} is held: {reason}."
+        else:
+            yield f"{len(held):,} jobs are held, such as {name}: {reason}."
+    rest = [job for held in lists[_HOLDS_TOLD:] for job in held]
+    if rest:
+        jobs_are = f"{count(len(rest), 'more job')} {agree(len(rest), 'are')}"
+        yield f"{jobs_are} held for other reasons, such as {name_of(rest[0])}."
 
 
 def _throttles_of_a_dag(ad: Ad, now: int) -> Iterator[str]:

@@ -14,6 +14,10 @@ class UsageError(NegotopError):
     """The call itself is wrong."""
 
 
+class Abandoned(Exception):
+    """For whoever watches long work to raise, when the result is no longer wanted."""
+
+
 def nearest_word(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     spelling = {name.lower(): name for name in known}
     near = get_close_matches(word.lower(), spelling, n=1, cutoff=cutoff)

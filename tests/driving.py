@@ -59,3 +59,17 @@ class Driver:
 
     def text(self):
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def ask(self, name):
+        await self.press(":", *name, "enter")
+
+    async def click_on(self, text, times=1):
+        lines = self.text().splitlines()
+        y = max(n for n, line in enumerate(lines) if text in line)
+        await self.pilot.click(offset=(lines[y].index(text), y), times=times)
+        await self.pilot.pause()
+
+    async def copied(self):
+        await self.press("y")
+        self.app.clear_notifications()
+        return self.app.clipboard

@@ -7,6 +7,7 @@ from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from negotop.commands.desk import Named, desk_for
 from negotop.commands.options import RecordOptions
 from negotop.commands.terminal import take_the_terminal
 from negotop.pipeline.history import History
@@ -34,28 +35,41 @@ class Session:
         experimenter: "Experimenter | None" = None,
         paused: bool = False,
         kept_in: Path | None = None,
+        named: Named | None = None,
     ) -> None:
+        """If nothing was `named`, the source is the experimenter's simulation."""
         self.history = History.temporary(source.status) if history is None else history
         self.history.kept_in = kept_in
         self.recorder = recorder
+        self.opens_on_own_jobs = False
         self.route = Route(source, [self.history.take], recorder)
         self._experimenter = experimenter
         self._paused = paused
+        self._desk = desk_for(self.history, named, experimenter)
 
     def app(self) -> "Negotop":
         from negotop.widgets.app import Negotop
 
-        return Negotop(self.history, self.route.requests, self._experimenter, self._paused)
+        requests = self.route.requests
+        return Negotop(
+            self.history,
+            requests,
+            self._desk,
+            self._experimenter,
+            self._paused,
+            self.opens_on_own_jobs,
+        )
 
 
 def session_on_inputs(inputs: "Inputs", options: RecordOptions, follow: bool) -> Session:
     recorder = inputs.recorder(options.record, options.keep)
     recording, pool = inputs.recording, inputs.pool_source(follow)
+    named = Named(inputs, options)
     does_more = pool or options.events or options.record or options.keep
     if isinstance(recording, Recording) and not does_more:
         growth = Growth(recording, follow)  # read in place, so that any time is reached at once
         in_place = History(growth.status, lambda: recording)
-        return Session(growth, history=in_place, kept_in=Path(recording.name))
+        return Session(growth, history=in_place, kept_in=Path(recording.name), named=named)
     source = inputs.source(pool, follow=follow, for_screen=True)
     # A recording is no larger in the history than it is already, and must open whole.
     history = None if recording is None else History.temporary(source.status, most_bytes=inf)
@@ -63,7 +77,12 @@ def session_on_inputs(inputs: "Inputs", options: RecordOptions, follow: bool) ->
     kept = recording.name if isinstance(recording, Recording) else options.record
     kept_in = Path(kept) if kept else None
     return Session(
-        source, history=history, recorder=recorder, experimenter=experimenter, kept_in=kept_in
+        source,
+        history=history,
+        recorder=recorder,
+        experimenter=experimenter,
+        kept_in=kept_in,
+        named=named,
     )
 
 

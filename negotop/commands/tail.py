@@ -8,8 +8,10 @@ from negotop.commands.options import RecordOptions, add_companions, add_keep, ad
 from negotop.commands.recording import recorder_for
 from negotop.commands.screen import Session, session_on_inputs, show
 from negotop.errors import NegotopError
+from negotop.inputs.pools.local import login_name
 
 Options = RecordOptions
+_ADMINS = ("root", "condor")
 _NO_CONDOR = "This machine has no HTCondor, so this is a demo."
 
 
@@ -34,7 +36,15 @@ def session(options: Options) -> Session:
         raise NegotopError(
             f"there is no log to add the snapshot to; `negotop sim {options.pool}` runs it"
         )
-    return session_on_inputs(inputs, options, follow=True)
+    following = session_on_inputs(inputs, options, follow=True)
+    following.opens_on_own_jobs = _is_a_researcher(inputs, options)
+    return following
+
+
+def _is_a_researcher(inputs: Inputs, options: Options) -> bool:
+    """An ordinary user who names nothing, on a machine that has no negotiator's log."""
+    names_nothing = not (inputs.named or options.pool or options.negotiator or options.record)
+    return names_nothing and not inputs.logs and login_name() not in _ADMINS
 
 
 def _demo(options: Options) -> Session:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from operator import attrgetter
 
+from negotop.diagnose.standings import pool_standing
 from negotop.model.causes import (
     Cause,
     wants_room,
@@ -26,6 +27,12 @@ def members_of(explained: Explained, chosen: Standing) -> Members:
         return {chosen.name}
     prefix = f"{chosen.name}."
     return {each.name for each in explained.submitters if f"{each.group}.".startswith(prefix)}
+
+
+def standing_named(explained: Explained, name: str) -> Standing | None:
+    if name == WHOLE_POOL:
+        return pool_standing(explained)
+    return next((each for each in explained.standings if each.name == name), None)
 
 
 def standings_in(explained: Explained, chosen: Standing) -> list[Standing]:

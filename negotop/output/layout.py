@@ -4,6 +4,8 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime
 
 from negotop.model.answers import ITEM
@@ -11,6 +13,7 @@ from negotop.readable import printable, span, stamp
 
 _WIDTH = 100  # columns, at most
 _OLD = 120  # seconds
+_is_unwrapped = ContextVar("is_unwrapped", default=False)
 
 
 def paragraph(text: str, first: str = "", rest: str = "") -> Iterator[str]:
@@ -29,7 +32,19 @@ def paragraph_or_item(text: str) -> Iterator[str]:
     return paragraph(text, rest=" " * indent)
 
 
+@contextmanager
+def unwrapped() -> Iterator[None]:
+    """For a screen that wraps by itself: in this thread, each paragraph is one line."""
+    before = _is_unwrapped.set(True)
+    try:
+        yield
+    finally:
+        _is_unwrapped.reset(before)
+
+
 def _width() -> int:
+    if _is_unwrapped.get():
+        return sys.maxsize
     if not sys.stdout.isatty():
         return _WIDTH
     return min(_WIDTH, shutil.get_terminal_size(fallback=(_WIDTH, 0)).columns)

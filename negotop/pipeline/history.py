@@ -14,6 +14,7 @@ from threading import RLock
 from msgspec.structs import replace
 
 from negotop import limits
+from negotop.errors import NegotopError
 from negotop.model.changes import DatedChanges
 from negotop.model.clock import HOUR, hour_of
 from negotop.model.codes import Origin
@@ -126,6 +127,15 @@ class History:
             with self.lock:
                 if generation == self.generation:
                     self._remember(position, explained)
+
+    def read(self, position: int) -> Explained:
+        """One of many, for another thread. The screen's own stay at hand."""
+        if position < self._stored:
+            return explain_stored(self._store, position)
+        with self.lock:
+            if position >= len(self):
+                raise NegotopError("the history has begun afresh")
+            return self.at(position)
 
     def _at_hand(self, position: int) -> Explained | None:
         from_the_end = self._stored - position

@@ -25,10 +25,6 @@ _TOO_LARGE_TO_SEND = 200_000
 _YOUNG_OBJECTS = 500_000  # before garbage is collected; a run leaves hardly any until it ends
 
 
-class Abandoned(Exception):
-    """For a watch to raise when the result is no longer wanted."""
-
-
 class Runs:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup

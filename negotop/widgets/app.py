@@ -11,6 +11,7 @@ from textual.binding import Binding
 from textual.events import Event, Key
 from textual.theme import Theme
 
+from negotop.pipeline.desk import Desk
 from negotop.pipeline.history import History
 from negotop.pipeline.messages import Requests
 from negotop.widgets.header import TALL
@@ -58,13 +59,16 @@ class Negotop(App[None]):
         self,
         history: History,
         requests: Requests,
+        desk: Desk,
         experimenter: "Experimenter | None",
         paused: bool,
+        opens_on_own_jobs: bool,
     ) -> None:
         # Without ansi_color, Textual answers NO_COLOR with greys.
         super().__init__(ansi_color="NO_COLOR" in os.environ)
-        self.dashboard = Dashboard(history, requests, experimenter, paused)
+        self.dashboard = Dashboard(history, requests, desk, experimenter, paused)
         self._requests = requests
+        self._opens_on_own_jobs = opens_on_own_jobs
         self.animation_level = "none"
         for theme in (_DARK, _LIGHT):
             self.register_theme(theme)
@@ -78,6 +82,8 @@ class Negotop(App[None]):
             with suppress(AttributeError, NotImplementedError, RuntimeError):
                 number = getattr(signal, name)
                 asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+        if self._opens_on_own_jobs:
+            self.dashboard.tickets.own_jobs()
 
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key):

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 from textual.worker import get_current_worker
 
-from negotop.errors import NegotopError
+from negotop.errors import Abandoned, NegotopError
 from negotop.readable import stamp
 from negotop.whatif.experiments import Experimenter
 from negotop.whatif.forecasts import forecast_with
-from negotop.whatif.runs import Abandoned
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph
 from negotop.words.forecast import method, outlook

@@ -22,7 +22,9 @@ _QUIET: dict[Outcome, str] = {
     Got.SERVED: "good",
     Got.FILLED: "good",
     Cause.NEXT_CYCLE: "good",
+    Cause.HELD: "warning",
     Got.NONE_WAITING: "dim",
+    Cause.RUNNING: "dim",
     Cause.UNKNOWN: "dim",
 }
 _WIDE = 115  # columns of the terminal
@@ -93,9 +95,10 @@ def _longest(entry: Entry) -> str:
 
 
 def _why(entry: Entry) -> Ink:
-    cause = entry.standing.why
-    if entry.standing.name == WHOLE_POOL:
-        return Ink("")
+    return Ink("") if entry.standing.name == WHOLE_POOL else inked(entry.standing.why)
+
+
+def inked(cause: Outcome) -> Ink:
     if cause.level is not Level.INFO:
         return Ink(f"{MARKS[cause.level]} {cause.label}", cause.level)
     return Ink(cause.label, _QUIET.get(cause, ""))

@@ -20,9 +20,10 @@ from negotop.model.concluded import Explained, Finding, Standing
 from negotop.model.names import WHOLE_POOL
 from negotop.model.observed import Cycle
 from negotop.moments import FORMS, nearest, parse_moment
+from negotop.pipeline.desk import Desk, View
 from negotop.pipeline.history import History
 from negotop.pipeline.messages import Mode, Requests
-from negotop.readable import printable, short
+from negotop.readable import printable, short, stamp
 from negotop.widgets.events import Matches, Rejections, rows_of_events
 from negotop.widgets.header import TALL, TREND, Header, Overview
 from negotop.widgets.playback import Playback
@@ -31,12 +32,14 @@ from negotop.widgets.room import share_out
 from negotop.widgets.screens.details import Details
 from negotop.widgets.screens.findings import Findings
 from negotop.widgets.screens.help import HOW_TO_GET_PRIORITIES, Help
+from negotop.widgets.screens.jobs import JobsScreen
 from negotop.widgets.screens.machines import Machines
-from negotop.widgets.screens.overlay import copy_from
+from negotop.widgets.screens.overlay import copy_from, copy_text
 from negotop.widgets.screens.rawlog import RawLog
 from negotop.widgets.screens.usage import UsageScreen
 from negotop.widgets.submitters import Submitters
 from negotop.widgets.table import Table
+from negotop.widgets.tickets import Tickets
 from negotop.widgets.why import explanation, findings_for
 from negotop.words.health import health_of
 
@@ -53,6 +56,9 @@ class Dashboard(Screen[None]):
     BINDINGS = [
         Binding("q", "app.quit", "quit"),
         Binding("question_mark", "help", "help"),
+        Binding("J", "jobs", "jobs", tooltip="the chosen row's jobs, by cluster and cause"),
+        Binding("M", "own_jobs", "my own jobs: why they wait, and what I can change", show=False),
+        Binding("colon", "ask", "ask", tooltip="why and when, for a job id or any name"),
         Binding(
             "slash",
             "filter",
@@ -65,6 +71,7 @@ class Dashboard(Screen[None]):
             "step(-1)",
             "cycle",
             key_display="[ ]",
+            show=False,
             tooltip="the cycle before, or after",
         ),
         Binding("right_square_bracket", "step(1)", show=False),
@@ -133,12 +140,14 @@ class Dashboard(Screen[None]):
         self,
         history: History,
         requests: Requests,
+        desk: Desk,
         experimenter: "Experimenter | None",
         paused: bool,
     ) -> None:
         super().__init__()
         self.history = history
         self.playback = Playback(history, requests, paused)
+        self.tickets = Tickets(self, desk)
         self.explained: Explained | None = None
         self._changes: DatedChanges = ()
         self._experimenter = experimenter
@@ -159,7 +168,7 @@ class Dashboard(Screen[None]):
         yield self._events
         yield self._why
         yield self._prompt
-        yield Footer()
+        yield Footer(compact=True)
 
     def on_mount(self) -> None:
         self._prompt.display = False
@@ -170,6 +179,12 @@ class Dashboard(Screen[None]):
     def chosen(self) -> Standing | None:
         entry = self._submitters.current
         return entry.standing if entry else None
+
+    @property
+    def view(self) -> View:
+        playback = self.playback
+        is_the_newest = playback.at_end or (playback.live and not playback.paused)
+        return View(playback.position, self.explained, is_the_newest)
 
     # Drawing
 
@@ -319,6 +334,11 @@ class Dashboard(Screen[None]):
         self.playback.paused = not self.playback.live
         self._replan()
 
+    def catch_up(self) -> None:
+        """A simulation has no present, so it stays where it has got to."""
+        if self.history.status.mode is not Mode.SIMULATED:
+            self.action_newest()
+
     def action_pause(self) -> None:
         self.playback.toggle()
         self._replan()
@@ -378,14 +398,26 @@ class Dashboard(Screen[None]):
     # Other screens
 
     def action_help(self) -> None:
-        self.app.push_screen(
-            Help({"Keys": self.BINDINGS, "In a table": [*Table.BINDINGS, *Submitters.BINDINGS]})
-        )
+        sections = {
+            "Keys": self.BINDINGS,
+            "In the list of jobs": JobsScreen.BINDINGS,
+            "In a table": [*Table.BINDINGS, *Submitters.BINDINGS],
+        }
+        self.app.push_screen(Help(sections))
+
+    def action_jobs(self) -> None:
+        self.tickets.jobs(self.chosen.name if self.chosen else WHOLE_POOL)
+
+    def action_own_jobs(self) -> None:
+        self.tickets.own_jobs()
+
+    def action_ask(self) -> None:
+        self.tickets.prompt()
 
     def action_details(self) -> None:
         if self.explained and self.chosen and self.chosen.name != WHOLE_POOL:
             shown = (self.playback.position, self.explained, self.chosen)
-            self.app.push_screen(Details(self.history, *shown, self._experimenter))
+            self.app.push_screen(Details(self.history, *shown, self._experimenter, self.tickets))
         else:
             self.action_findings()
 
@@ -442,4 +474,9 @@ class Dashboard(Screen[None]):
         copy_from(self.app, self.focused)
 
     def action_copy_why(self) -> None:
-        copy_from(self.app, self._why)
+        if self.explained and self.chosen:
+            kind = "SIMULATED cycle" if self.history.status.mode is Mode.SIMULATED else "cycle"
+            about = (
+                f"{short(self.chosen.name)}, in the {kind} at {stamp(self.explained.cycle.start)}"
+            )
+            copy_text(self.app, f"{printable(about)}:\n{self._why.as_text()}")

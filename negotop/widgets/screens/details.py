@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.strip import Strip
 from textual.widgets import Footer
 
@@ -20,6 +21,7 @@ from negotop.widgets.charts import plot
 from negotop.widgets.prose import Paragraph, Prose
 from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
+from negotop.widgets.tickets import Tickets
 from negotop.widgets.why import explanation
 
 if TYPE_CHECKING:
@@ -115,6 +117,7 @@ class Plots(Canvas):
 
 class Details(Overlay):
     AUTO_FOCUS = "#turns"
+    BINDINGS = [Binding("J", "jobs", "jobs")]
 
     def __init__(
         self,
@@ -123,8 +126,10 @@ class Details(Overlay):
         explained: Explained,
         chosen: Standing,
         experimenter: "Experimenter | None",
+        tickets: Tickets,
     ) -> None:
         super().__init__()
+        self._list_jobs = partial(tickets.jobs, chosen.name)
         self._history = history
         self._position = position
         self._explained = explained
@@ -138,7 +143,7 @@ class Details(Overlay):
         yield self._plots
         yield Table(_COLUMNS, key=id, id="turns")
         yield Prose(self._story(), id="story")
-        yield Footer()
+        yield Footer(compact=True)
 
     def fill(self) -> None:
         cycle = self._explained.cycle
@@ -158,6 +163,9 @@ class Details(Overlay):
         if self._experimenter and self._chosen.waiting:
             work = partial(self._forecast, self._experimenter)
             self.run_worker(work, thread=True, exit_on_error=False)
+
+    def action_jobs(self) -> None:
+        self._list_jobs()
 
     def _forecast(self, experimenter: "Experimenter") -> None:
         from negotop.widgets.outlook import tell_outlook  # with the engine, which is slow to load

@@ -52,7 +52,7 @@ class Findings(Overlay):
     def compose(self) -> ComposeResult:
         yield self._table
         yield Prose(id="story")
-        yield Footer()
+        yield Footer(compact=True)
 
     def fill(self) -> None:
         self._table.set_title("Findings")

@@ -1,6 +1,6 @@
 """The help screen. Its keys come from the bindings themselves, so the two cannot disagree."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -33,13 +33,13 @@ _LEGEND = {
 class Help(Overlay):
     BINDINGS = [Binding("question_mark", "dismiss", show=False)]
 
-    def __init__(self, sections: dict[str, Iterable[BindingType]]) -> None:
+    def __init__(self, sections: Mapping[str, Iterable[BindingType]]) -> None:
         super().__init__()
         self._sections = sections
 
     def compose(self) -> ComposeResult:
         yield Prose(list(self._paragraphs()), id="help")
-        yield Footer()
+        yield Footer(compact=True)
 
     def fill(self) -> None:
         self.query_one(Prose).set_title("Help")

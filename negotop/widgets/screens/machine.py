@@ -55,7 +55,7 @@ class MachineDetails(Overlay):
     def compose(self) -> ComposeResult:
         yield self._table
         yield Prose(machine_paragraphs(self._machine), id="story")
-        yield Footer()
+        yield Footer(compact=True)
 
     def fill(self) -> None:
         self._table.set_title(self._machine.name)

@@ -1,93 +1,33 @@
 """The machines: a map of the pool by cause, a table, and why the chosen one has cores free."""
 
-from collections import Counter
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Footer
 
-from negotop.model.capacity import Machine
 from negotop.model.codes import Origin
 from negotop.model.observed import Cycle
-from negotop.readable import clock, count, host, number, size, span, user
-from negotop.widgets.canvas import Ink, Line
-from negotop.widgets.pool_map import SIGNS, PoolMap, cores_by_cause, strip_of
+from negotop.readable import clock, count, host, span
+from negotop.widgets.machine_columns import FIGURES, HOLDERS, NAME, WHY_IDLE, waste
+from negotop.widgets.pool_map import PoolMap
 from negotop.widgets.prose import Prose
 from negotop.widgets.screens.machine import MachineDetails, machine_paragraphs
 from negotop.widgets.screens.overlay import Overlay
-from negotop.widgets.table import Column, Table
-from negotop.words.cores import portion_label
+from negotop.widgets.table import Table
 
 if TYPE_CHECKING:
     from negotop.widgets.screens.dashboard import Dashboard
 
-_BAR = 8
-
-
-def _idle(machine: Machine, field: str) -> float:
-    return sum(getattr(each, field) for each in machine.portions if each.cause)
-
-
-def _waste(machine: Machine) -> tuple[float, float]:
-    lost = (each.cores for each in machine.portions if each.cause and not each.cause.is_harmless)
-    return sum(lost), _idle(machine, "cores")
-
-
-def _gpus(machine: Machine) -> str:
-    gpus = sum(portion.gpus for portion in machine.portions)
-    return f"{number(gpus - _idle(machine, 'gpus'))}/{number(gpus)}" if gpus else ""
-
-
-def _why(machine: Machine) -> Line:
-    causes = {portion_label(each): each.cause for each in machine.idle if each.cores}
-    inks = [Ink(f"{label}, ", SIGNS[cause].tone) for label, cause in causes.items()]
-    return [*inks[:-1], *(Ink(ink.text[:-2], ink.tone) for ink in inks[-1:])]
-
-
-def _holders(machine: Machine) -> str:
-    cores: Counter[str] = Counter()
-    for portion in machine.portions:
-        if portion.holder:
-            cores[user(portion.holder)] += round(portion.cores)
-    return ", ".join(f"{name} {held}" for name, held in cores.most_common())
-
-
-def _amount(value: float) -> Ink:
-    return Ink(number(value), "" if value else "dim")
-
-
-_COLUMNS: list[Column[Machine]] = [
-    Column("machine", 12, lambda each: host(each.name), lambda each: each.name, grow=14),
-    Column("", _BAR, lambda each: strip_of(cores_by_cause([each]), _BAR), spare=2),
-    Column("cores", 6, lambda each: number(each.cores), lambda each: each.cores, right=True),
-    Column(
-        "idle",
-        5,
-        lambda each: _amount(_idle(each, "cores")),
-        lambda each: _idle(each, "cores"),
-        right=True,
-    ),
-    Column(
-        "free mem",
-        9,
-        lambda each: size(_idle(each, "memory")),
-        lambda each: _idle(each, "memory"),
-        right=True,
-        spare=1,
-    ),
-    Column("GPUs", 5, _gpus, lambda each: _idle(each, "gpus"), right=True, spare=3),
-    Column(
-        "why idle", 15, _why, lambda each: "".join(ink.text for ink in _why(each)) or None, grow=14
-    ),
-    Column("held by", 11, _holders, lambda each: _holders(each) or None, grow=36, spare=4),
-]
+_COLUMNS = [NAME, *FIGURES, WHY_IDLE, HOLDERS]
 
 
 class Machines(Overlay):
     AUTO_FOCUS = "#machines"
     BINDINGS = [
         Binding("enter", "details", "slots"),
+        Binding("W", "why", "why"),
+        Binding("colon", "ask", "ask"),
         Binding("w", "what_if", "what if"),
         Binding("space", "pause", "pause"),
         Binding("left_square_bracket", "step(-1)", "cycle", key_display="[ ]"),
@@ -106,7 +46,7 @@ class Machines(Overlay):
         yield self._map
         yield self._table
         yield self._why
-        yield Footer()
+        yield Footer(compact=True)
 
     def fill(self) -> None:
         explained = self._dashboard.explained
@@ -123,7 +63,7 @@ class Machines(Overlay):
         self._map.set_title(title)
         self._map.show(capacity)
         self._table.set_title(count(len(machines), "machine") if capacity else "Machines")
-        ordered = sorted(machines, key=_waste, reverse=True)
+        ordered = sorted(machines, key=waste, reverse=True)
         self._table.show(
             ordered, "None." if capacity else "The slots were not read for this cycle."
         )
@@ -140,6 +80,13 @@ class Machines(Overlay):
 
     def on_table_opened(self) -> None:
         self.action_details()
+
+    def action_why(self) -> None:
+        if self._table.current:
+            self._dashboard.tickets.answer(self._table.current.name)
+
+    def action_ask(self) -> None:
+        self._dashboard.tickets.prompt()
 
     def action_what_if(self) -> None:
         self._dashboard.action_what_if()

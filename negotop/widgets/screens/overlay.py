@@ -14,10 +14,13 @@ class Copyable(Protocol):
 
 def copy_from(app: App[None], pane: object) -> None:
     if isinstance(pane, Copyable):
-        text = pane.as_text()
-        app.copy_to_clipboard(text)
-        lines = text.count("\n") + 1
-        app.notify(f"Copied {lines:,} line{'s' * (lines != 1)}.", timeout=2, markup=False)
+        copy_text(app, pane.as_text())
+
+
+def copy_text(app: App[None], text: str) -> None:
+    app.copy_to_clipboard(text)
+    lines = text.count("\n") + 1
+    app.notify(f"Copied {lines:,} line{'s' * (lines != 1)}.", timeout=2, markup=False)
 
 
 class Overlay(Screen[None]):

@@ -75,7 +75,7 @@ class RawLog(Overlay):
 
     def compose(self) -> ComposeResult:
         yield LogLines()
-        yield Footer()
+        yield Footer(compact=True)
 
     def fill(self) -> None:
         self._show_lines()

@@ -84,7 +84,7 @@ class UsageScreen(Overlay):
     def compose(self) -> ComposeResult:
         yield self._table
         yield self._chart
-        yield Footer()
+        yield Footer(compact=True)
 
     def fill(self) -> None:
         self._table.set_title("Core-hours")

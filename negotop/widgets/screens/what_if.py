@@ -9,12 +9,11 @@ from textual.content import Content
 from textual.widgets import Footer, Input
 from textual.worker import get_current_worker
 
-from negotop.errors import NegotopError
+from negotop.errors import Abandoned, NegotopError
 from negotop.model.comparison import Comparison, Contrast
 from negotop.model.search import Attempt, Search
 from negotop.readable import MARKS, short
 from negotop.whatif.experiments import Experimenter
-from negotop.whatif.runs import Abandoned
 from negotop.whatif.searches import search_with
 from negotop.widgets.canvas import Ink, Line
 from negotop.widgets.prose import Paragraph, Prose
@@ -115,7 +114,7 @@ class WhatIf(Overlay):
         yield self._table
         yield self._chart
         yield Prose([Paragraph(_HOW, "dim")], id="notes")
-        yield Footer()
+        yield Footer(compact=True)
 
     def fill(self) -> None:
         self._changes.border_title = Content("What if")

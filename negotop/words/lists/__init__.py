@@ -1,0 +1,1 @@
+"""The rows of the dashboard's lists of jobs and machines."""

@@ -35,6 +35,7 @@ examples:
   negotop NegotiatorLog --record night.negotop
   negotop replay night.negotop
   negotop report NegotiatorLog* --since 22:00
+  negotop why                              your own jobs, on an access point
   negotop why alice NegotiatorLog
   negotop why 1234.0 --pool cm.example.org
   negotop when 1234.0
@@ -59,7 +60,8 @@ def _add_version(parser: _Parser) -> None:
     parser.add_argument("-V", "--version", action="version", version=f"negotop {__version__}")
 
 
-def _overview() -> _Parser:
+def _overview(with_arguments: bool = False) -> _Parser:
+    """`with_arguments` imports every command, which is slow."""
     parser = _Parser(
         prog="negotop",
         description="Watch HTCondor negotiate, and learn why jobs sit idle.",
@@ -67,16 +69,35 @@ def _overview() -> _Parser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     _add_version(parser)
+    parser.add_argument(
+        "--completion", choices=["bash", "zsh"], help="print a script for that shell's Tab key"
+    )
     commands = parser.add_subparsers(metavar="COMMAND", title="commands")
     for name, purpose in COMMANDS.items():
-        commands.add_parser(name, help=purpose)
+        command = commands.add_parser(name, help=purpose)
+        if with_arguments:
+            _module_of(name).configure(command)
+    if with_arguments:
+        _module_of("tail").configure(parser)
     return parser
+
+
+def _module_of(command: str) -> ModuleType:
+    return import_module(f"negotop.commands.{command}")
+
+
+def _print_completion(words: Sequence[str]) -> NoReturn:
+    from negotop.commands.completion import completion_script
+
+    shell = _overview().parse_args(words).completion
+    print(completion_script(_overview(with_arguments=True), shell), flush=True)
+    raise SystemExit
 
 
 def parse(words: Sequence[str]) -> tuple[ModuleType, Any]:
     """The command's module, and its `Options`."""
     name, rest = _command_in(words)
-    command = import_module(f"negotop.commands.{name}")
+    command = _module_of(name)
     parser = _Parser(
         prog=f"negotop {name}",
         description=COMMANDS[name],
@@ -91,6 +112,8 @@ def _command_in(words: Sequence[str]) -> tuple[str, Sequence[str]]:
     first = words[0] if words else ""
     if first in ("-h", "--help", "-V", "--version"):
         _overview().parse_args([first])
+    if first.partition("=")[0] == "--completion":
+        _print_completion(words)
     if first in COMMANDS:
         return first, words[1:]
     near = suggest(first, COMMANDS)

@@ -1,6 +1,7 @@
 """negotop why"""
 
 import gc
+import os
 from argparse import ArgumentParser
 from contextlib import closing
 from datetime import datetime
@@ -15,6 +16,7 @@ from negotop.commands.inputs import Inputs
 from negotop.commands.options import InputOptions, PoolOptions, add_companions, add_period
 from negotop.commands.pools import Pools
 from negotop.errors import NegotopError, UsageError
+from negotop.model.answers import Answer
 from negotop.model.causes import Cause
 from negotop.model.observed import JobEvent
 from negotop.output.layout import notes
@@ -33,7 +35,7 @@ from negotop.pipeline.route import Route, each_cycle
 from negotop.pipeline.window import Window
 from negotop.pool.state import Pool
 from negotop.store.recording import Recording
-from negotop.words.answers.inquiry import answer
+from negotop.words.answers.inquiry import Remarks, answer
 from negotop.words.answers.log_evidence import LogEvidence
 from negotop.words.answers.subjects import JobName
 
@@ -92,6 +94,9 @@ def run(options: Options) -> None:
     if not pool and not options.name:
         raise NegotopError("there is no pool here to find your jobs in; name one with --pool POOL")
     has_log = has_log and (bool(inputs.named) or not pools.has_another_log)
+    if has_log and pool and not inputs.named and not os.access(inputs.logs[0], os.R_OK):
+        complain(f"you may not read {inputs.logs[0]}; going by the pool alone")
+        has_log = False
     if not has_log and (options.since or options.until):
         raise UsageError("--since and --until need a log or a recording; a pool is of one moment")
     logged = LogEvidence(options.name, bool(options.since), bool(options.until))
@@ -105,13 +110,10 @@ def run(options: Options) -> None:
     if options.histories and not pool and answers[0].cause is not Cause.FINISHED:
         raise UsageError("--history gives a forecast, which needs the pool as it is; add --pool")
     if not options.json:
-        shown = remarks.all if options.verbose else remarks.bearing
-        fitted, left_out = (answers, 0) if options.verbose else fitted_to_a_screen(answers, now)
-        if not options.verbose and are_too_many(fitted, now):
-            print(*choice_lines(answers, now), *notes(shown), sep="\n")
+        if not options.verbose and are_too_many(answers, now):
+            print(*choice_lines(answers, now), *notes(remarks.bearing), sep="\n")
             return
-        texts = ("\n".join(answer_lines(each, now, options.verbose)) for each in fitted)
-        print("\n\n".join(texts), *note_lines(remarks.all, shown, left_out), sep="\n", flush=True)
+        _print_answers(answers, remarks, now, options.verbose)
     added: list[str] = []
     if pool and not options.no_forecast:
         gc.enable()
@@ -122,6 +124,14 @@ def run(options: Options) -> None:
         return
     for line in (*forecast_lines(answers, options.verbose), *notes(added)):
         print(line)
+
+
+def _print_answers(answers: list[Answer], remarks: Remarks, now: datetime, in_full: bool) -> None:
+    """At once, since the forecast may take a while."""
+    fitted, left_out = (answers, 0) if in_full else fitted_to_a_screen(answers, now)
+    texts = ("\n".join(answer_lines(each, now, in_full)) for each in fitted)
+    shown = remarks.all if in_full else remarks.bearing
+    print("\n\n".join(texts), *note_lines(remarks.all, shown, left_out), sep="\n", flush=True)
 
 
 def _saved_pool(inputs: Inputs, options: Options) -> str | None:

@@ -45,7 +45,8 @@ def _fits_a_screen(answers: Sequence[Answer], now: datetime) -> bool:
 
 
 def are_too_many(answers: Sequence[Answer], now: datetime) -> bool:
-    return len(answers) > 1 and _height(answers, now) > _SCREEN
+    fitted, _ = fitted_to_a_screen(answers, now)
+    return len(answers) > 1 and _height(fitted, now) > _SCREEN
 
 
 def _height(answers: Sequence[Answer], now: datetime) -> int:

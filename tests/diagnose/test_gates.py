@@ -186,3 +186,18 @@ def test_a_dag_s_figures_show_their_age(reported, queued, said):
     [job] = pool.jobs
     dagman = job._replace(ad={name: str(figure) for name, figure in figures.items()})
     assert said in state_of(dagman, pool).details[0]
+
+
+@pytest.mark.parametrize(
+    ("start", "are_rivals"), [("true", True), ("TARGET.RequestCpus > 1", False)]
+)
+def test_smaller_jobs_are_rivals_only_where_they_may_run(start, are_rivals):
+    scenario = (
+        machines(f"attributes = {{ Start = '{start}' }}")
+        + jobs("ann", 1, "cpus = 4\nmemory = 16384")
+        + jobs("bo", 1, "at = '1m'\ncpus = 8")
+        + jobs("cy", 1, "at = '1m'")
+    )
+    answer = ask("2.0", pool_of(scenario, 4))
+    assert answer.cause == "fits-if-drained"
+    assert ("Smaller jobs are waiting" in text_of(answer)) is are_rivals

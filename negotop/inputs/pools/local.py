@@ -34,11 +34,28 @@ def find_local() -> Local:
     knobs = _knobs() if configured else {}
     host = knobs.get("FULL_HOSTNAME") or socket.gethostname()
     for path in map(Path, filter(None, (knobs.get("NEGOTIATOR_LOG"), _USUAL_LOG))):
-        # A log that is there but cannot be reached is an error, not a reason for the demo.
-        with reading(path), suppress(FileNotFoundError, NotADirectoryError):
-            path.stat()
+        if _may_be_there(path, knobs):
             return Local(True, path, host)
     return Local(configured, None, host, _coming_log(knobs))
+
+
+def _may_be_there(log: Path, knobs: dict[str, str | None]) -> bool:
+    """A log behind a closed folder is an error to read, and no reason for the demo.
+
+    But an access point may close its folder of logs, and runs no negotiator.
+    """
+    with reading(log):
+        try:
+            log.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        except PermissionError:
+            return not _daemons(knobs) or "NEGOTIATOR" in _daemons(knobs)
+    return True
+
+
+def _daemons(knobs: dict[str, str | None]) -> list[str]:
+    return (knobs.get("DAEMON_LIST") or "").upper().replace(",", " ").split()
 
 
 def login_name() -> str:
@@ -49,7 +66,7 @@ def login_name() -> str:
 
 
 def _coming_log(knobs: dict[str, str | None]) -> Path | None:
-    daemons = (knobs.get("DAEMON_LIST") or "").upper().replace(",", " ").split()
+    daemons = _daemons(knobs)
     # With high availability, this machine's negotiator may never run.
     will_run = "NEGOTIATOR" in daemons and "HAD" not in daemons
     log = Path(knobs.get("NEGOTIATOR_LOG") or "")

@@ -128,7 +128,18 @@ def test_a_smaller_request_is_tried_on_the_whole_cluster(tmp_path, used, is_offe
     for remedy in answer["remedies"]:
         assert not remedy["needs_admin"]
         assert "would start 2 of these jobs instead of 0" in remedy["effect"]
-        assert "`condor_qedit 1 requestmemory 4096`" in remedy["effect"].lower()
+        assert "`condor_qedit 1 RequestMemory 4096`" in remedy["effect"]
+
+
+@pytest.mark.parametrize(("more", "remedies"), [("", 1), ("cpus = 99", 0)])
+def test_on_a_full_pool_a_change_must_let_some_machine_run_it(tmp_path, more, remedies):
+    scenario = (
+        machines("memory = 8192")
+        + jobs("bo", 8, "runtime = '9h'")
+        + jobs("ann", 2, f"memory = 9000\n{more}")
+    )
+    text = said("why", "--pool", save(setup_of(scenario), 2, tmp_path / "pool"))
+    assert text.count("some machine could run them, though not at once") == remedies
 
 
 @pytest.fixture(scope="module")

@@ -133,7 +133,7 @@ def to_the_job(gates: Gates, job: Job, cause: Cause, which: str = "the job") -> 
     if is_behind_others and analyst.pool.place_of(job) > 1:
         queue = analyst.pool.idle[job.submitter, job.schedd]
         best = int(max(number(each.ad, "jobprio") for each in queue)) + 1
-        yield Proposal(f"run `condor_prio -p {best} {job.id}`", edits={"jobprio": str(best)})
+        yield Proposal(f"run `condor_prio -p {best} {job.id}`", edits={"JobPrio": str(best)})
     if verdict is not analyst.census(job).verdict:  # one node of it fits, or will in time
         return
     if cause.value != verdict.value or verdict not in (*FORBIDDING, Verdict.FITS_IF_DRAINED):
@@ -154,12 +154,13 @@ def _mending(failure: Failure, job: Job, now: int, which: str) -> Iterator[Propo
             ask = quantity(resource, most)
             if resource in ("memory", "disk"):
                 ask += f" of {resource_name(resource)}"
-            action = f"let {which} ask for only {ask} (Request{resource.title()} = {amount(most)})"
-            yield Proposal(action, edits={f"request{resource}": amount(most)})
+            name = f"Request{resource.title()}"
+            action = f"let {which} ask for only {ask} ({name} = {amount(most)})"
+            yield Proposal(action, edits={name: amount(most)})
     elif (bound := _BOUND.fullmatch(failure.objection.clause.text)) and bound[1].lower() in job.ad:
         name, most_allowed = bound.groups()
         action = f"can lower {name} to {most_allowed} in {which}"
-        yield Proposal(action, edits={name.lower(): most_allowed})
+        yield Proposal(action, edits={name: most_allowed})
     elif failure.misspelling:
         wrong, right = failure.misspelling
         yield Proposal(f"write {right} for {wrong} in {which}", edits=_respelt(job, wrong, right))
@@ -168,7 +169,7 @@ def _mending(failure: Failure, job: Job, now: int, which: str) -> Iterator[Propo
         for value in (_SOME_NAME, *_STRING.findall(clause.text), "true"):
             if classads.holds(clause.value({**job.ad, name.lower(): value}, failure.slot, now)):
                 what = f"a {name}" if value == _SOME_NAME else f"{name} = {value}"
-                yield Proposal(f"give {which} {what}", edits={name.lower(): value})
+                yield Proposal(f"give {which} {what}", edits={name: value})
                 return
 
 
@@ -179,9 +180,9 @@ def _memory_used(job: Job, now: int) -> float:
 
 def _respelt(job: Job, wrong: str, right: str) -> dict[str, str]:
     if wrong.lower() in job.ad:
-        return {right.lower(): job.ad[wrong.lower()]}
+        return {right: job.ad[wrong.lower()]}
 
     def mended(scope: str, name: str) -> str | None:
         return f"TARGET.{right}" if name == wrong.lower() else None
 
-    return {"requirements": syntax.rewritten(job.ad["requirements"], mended)}
+    return {"Requirements": syntax.rewritten(job.ad["requirements"], mended)}

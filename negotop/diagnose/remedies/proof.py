@@ -5,12 +5,16 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import islice
 
+from negotop.diagnose.jobs.gates import Gates
 from negotop.diagnose.jobs.trial import Trial
+from negotop.diagnose.jobs.trials import Trials
 from negotop.diagnose.jobs.turn_limits import is_starved
 from negotop.diagnose.remedies.candidates import Proposal
 from negotop.engine.stop_reasons import key_of
 from negotop.errors import NegotopError
+from negotop.match.analysis import Analyst
 from negotop.model.answers import Remedy
+from negotop.model.causes import Cause
 from negotop.model.names import SEVERAL_USERS
 from negotop.pool.jobs import Job, offer_order
 from negotop.pool.state import Pool
@@ -30,11 +34,36 @@ def proven(
 
     A change to a job is made to each of them.
     """
-    pool = baseline.pool
-    trials = max(1, min(_MOST_TRIALS, _EFFORT // (len(pool.slots) + len(pool.jobs))))
     distinct = {candidate.action: candidate for candidate in candidates}.values()
-    tried = (_try(each, baseline, jobs) for each in islice(distinct, trials))
+    tried = (_try(each, baseline, jobs) for each in islice(distinct, _affordable(baseline.pool)))
     return tuple(islice(filter(None, tried), most))
+
+
+def unsticking(candidates: Iterable[Proposal], gates: Gates, jobs: list[Job]) -> Remedy | None:
+    """For jobs that no machine takes, on a pool too full to start them: a change that ends that."""
+    if gates.cause_of(jobs[0]) not in (Cause.NEVER_FITS, Cause.REFUSED):
+        return None
+    for candidate in islice(candidates, _affordable(gates.analyst.pool)):
+        pool = changed(gates.analyst.pool, candidate, jobs)
+        then = Gates(Analyst(pool), Trials(pool), gates.faults)
+        causes = {then.cause_of(_edited(job, candidate)) for job in jobs}
+        if not any(cause.needs_mending for cause in causes):
+            them = "it" if len(jobs) == 1 else "them"
+            effect = (
+                f"If you {candidate.action}, some machine could run {them}, though not at once."
+            )
+            return Remedy(change=None, effect=effect, edits=dict(candidate.edits))
+    return None
+
+
+def _affordable(pool: Pool) -> int:
+    """How many trials."""
+    return max(1, min(_MOST_TRIALS, _EFFORT // (len(pool.slots) + len(pool.jobs))))
+
+
+def _edited(job: Job, candidate: Proposal) -> Job:
+    edits = {name.lower(): value for name, value in candidate.edits.items()}
+    return job._replace(ad={**job.ad, **edits}, batch=0)
 
 
 def changed(pool: Pool, candidate: Proposal, jobs: list[Job]) -> Pool:
@@ -43,7 +72,7 @@ def changed(pool: Pool, candidate: Proposal, jobs: list[Job]) -> Pool:
         if other.jobs is pool.jobs:
             other.know_idle(pool.idle)
         return other
-    edited = {key_of(job): job._replace(ad={**job.ad, **candidate.edits}, batch=0) for job in jobs}
+    edited = {key_of(job): _edited(job, candidate) for job in jobs}
     other = replace(pool, jobs=tuple(edited.get(key_of(job), job) for job in pool.jobs))
     queues = dict(pool.idle)
     for queue in queues.keys() & {(job.submitter, job.schedd) for job in jobs}:

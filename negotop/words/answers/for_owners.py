@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from negotop.diagnose.jobs.gates import Gates
 from negotop.diagnose.remedies import candidates
 from negotop.diagnose.remedies.candidates import Proposal
-from negotop.diagnose.remedies.proof import proven
+from negotop.diagnose.remedies.proof import proven, unsticking
 from negotop.model.answers import Caller, Remedy
 from negotop.model.causes import Cause, Trait
 from negotop.model.names import cluster_of
@@ -33,7 +33,6 @@ _FOR_AN_ADMIN = (
     Cause.EXCLUDED,
     Cause.STARVED,
 )
-_RESOURCES = {"requestmemory", "requestdisk", "requestcpus", "requestgpus"}
 
 ByCause = Mapping[Cause, list[Job]]
 
@@ -46,10 +45,9 @@ class OwnersAdvice:
 
     def for_one(self, job: Job, cause: Cause, ahead: list[Job]) -> tuple[Remedy, ...]:
         """`ahead` are the jobs that must start before it can, and the job itself."""
-        proposals = candidates.to_the_job(self._gates, job, cause)
-        own = proven(proposals, self._gates.trials.of(job), [job])
-        edits = [self._with_a_command(each, job, job.id) for each in own]
-        return (*edits, *self._requests([job], cause, ahead))
+        proposals = list(candidates.to_the_job(self._gates, job, cause))
+        edit = self._first_to_help(proposals, [job], job.id)
+        return (*filter(None, [edit]), *self._requests([job], cause, ahead))
 
     def for_many(self, by_cause: ByCause) -> tuple[Remedy, ...]:
         tried = (self._edit(*each) for each in islice(self._editable(by_cause), _MOST_TRIED))
@@ -105,25 +103,33 @@ class OwnersAdvice:
         else:
             proposals = list(candidates.to_the_job(self._gates, job, cause, f"job {job.id}"))
             jobs, target = [job], job.id
-        remedies = proven(proposals, self._gates.trials.of(job), jobs, most=1)
-        return self._with_a_command(remedies[0], job, target) if remedies else None
+        return self._first_to_help(proposals, jobs, target)
+
+    def _first_to_help(
+        self, proposals: list[Proposal], jobs: list[Job], target: str
+    ) -> Remedy | None:
+        starting = proven(proposals, self._gates.trials.of(jobs[0]), jobs, most=1)
+        remedy = starting[0] if starting else unsticking(proposals, self._gates, jobs)
+        return self._with_a_command(remedy, jobs[0], target) if remedy else None
 
     def _with_a_command(self, remedy: Remedy, job: Job, target: str) -> Remedy:
         """`target` is how condor_qedit is told which jobs."""
         [(name, value)] = remedy.edits.items()
-        if name == "jobprio" or len(value) > _LONGEST_VALUE:  # the first has its own command
+        if name == "JobPrio" or len(value) > _LONGEST_VALUE:  # the first has its own command
             return remedy
         is_elsewhere = len(self._pool.schedd_names) > 1 and (job.schedd,) != self._caller.schedds
         where = f"-name {shlex.quote(job.schedd)} " if is_elsewhere else ""
-        setting = shlex.join([self._pool.spelling.get(name, name), value])
-        condition = "If that is enough" if name in _RESOURCES else "If that is right for the work"
+        setting = shlex.join([name, value])
+        condition = (
+            "If that is enough" if name.startswith("Request") else "If that is right for the work"
+        )
         command = f"`condor_qedit {where}{target} {setting}`"
         return replace(remedy, effect=f"{remedy.effect} {condition}, run {command}.")
 
 
 def _suits_all(proposal: Proposal, jobs: list[Job]) -> bool:
-    """They have the same values now, and none has been seen to use more than the first."""
-    names = [*proposal.edits, "memoryusage", "residentsetsize"]
+    """They have the same values now, and have been seen to use the same."""
+    names = [*map(str.lower, proposal.edits), "memoryusage", "residentsetsize"]
     return all(job.ad.get(name) == jobs[0].ad.get(name) for job in jobs for name in names)
 
 

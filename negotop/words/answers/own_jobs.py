@@ -17,6 +17,7 @@ from negotop.words.answers.dags import cause_of_a_dag
 from negotop.words.answers.from_pool import PoolAnswers
 from negotop.words.answers.queue_states import about_the_held
 
+_RELEASE = "A held job gets no match until it is released, which `condor_release ID` does."
 _NO_CHANGE = "negotop found no change of yours that would start more of them in the next cycle."
 
 
@@ -90,6 +91,8 @@ def about_own_jobs(answers: PoolAnswers, caller: Caller) -> Answer:
         *answer.lines,
         *_about_other_queues(caller, pool),
     ]
+    if Cause.HELD in causes:
+        lines.append(_RELEASE)
     is_outranked = any(cause.has(Trait.WANTS_ROOM) for cause in causes)
     is_all_sound = not any(cause.needs_mending for cause in causes)
     if is_outranked and is_all_sound and not answer.remedies:

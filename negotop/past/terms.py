@@ -46,7 +46,7 @@ class Terms:
             key: Quota(node.name, node.quota, node.quota if key == ROOT else node.subtree_quota)
             for key, node in tree.named.items()
         }
-        slots = emptied(list(pool.slots))
+        slots = list(emptied(list(pool.slots)))
         cores = sum(number(slot, "cpus", 1) for slot in slots)
         gpus = sum(number(slot, "gpus") for slot in slots)
         return cls(

@@ -254,3 +254,8 @@ def test_one_group_or_submitter(days):
     names = [row["name"].partition("@")[0] for row in json_of(*words, "group_bio", "erin")]
     assert names == ["group_bio", "group_bio.carol", "group_bio.dave", "group_chem.erin"]
     assert "did you mean group_bio?" in failure(*words, "group_boi")
+
+
+def test_a_pools_gpus_are_counted_as_well_as_its_cores(days):
+    pool = usage(days / "scarce-1")[0]["pool"]
+    assert 0 < pool["gpu_hours"] <= pool["gpu_hours_offered"]

@@ -28,6 +28,7 @@ bench: .venv/installed-dev
 
 screenshots: .venv/installed-dev
 	$(BIN)/python -m screenshots.make
+	$(BIN)/python -m screenshots.page
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

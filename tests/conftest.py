@@ -75,6 +75,7 @@ days = unpacked("days")
 field = unpacked("field")
 incident = unpacked("incident")
 knobs = unpacked("knobs")
+measured_jobs = unpacked("measured")
 sites = unpacked("sites")
 tickets = unpacked("tickets")
 

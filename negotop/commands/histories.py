@@ -74,6 +74,11 @@ class Past:
         return bool(self._files or self._recordings) or self._asks_schedds
 
     @property
+    def is_read_whole(self) -> bool:
+        """Files are. Recordings and schedds give only the jobs from about `since` on."""
+        return not self._recordings and not self._asks_schedds
+
+    @property
     def _asks_schedds(self) -> bool:
         return not self.names and not self.pools.is_saved
 
@@ -93,6 +98,16 @@ class Past:
     def for_usage(self, pool: Pool | None, reach: float | None) -> JobHistory | None:
         """`reach`: how many seconds back to go with no --since. None is as far as there is any."""
         return self._finished(self._gather(None, reach, pool is not None, folds=True), pool)
+
+    def in_detail(
+        self, has_a_pool: bool, reach: float | None
+    ) -> tuple[Pool | None, JobHistory | None]:
+        """The same jobs as `for_usage`, each with what it asked for, and fit for a replay."""
+        if not has_a_pool:
+            return None, self._finished(self._gather(set(), reach, has_a_pool=False), None)
+        pool, gathering = self._pool((), with_history=True, reach=reach)
+        assert gathering
+        return pool, self._finished(gathering, pool)
 
     def last_day(self) -> list[PastJob]:
         """Or all that files have, since they must be read whole."""
@@ -147,7 +162,9 @@ class Past:
     def _hindsight(self) -> Hindsight | None:
         return next(filter(None, map(recorded_hindsight, self._recordings)), None)
 
-    def _pool(self, changes: Iterable[str], with_history: bool) -> "tuple[Pool, Gathering | None]":
+    def _pool(
+        self, changes: Iterable[str], with_history: bool, reach: float | None = WEEK
+    ) -> "tuple[Pool, Gathering | None]":
         text = "\n".join(changes)
         words = {word for word in _WORD.findall(text.lower()) if not is_private(word)}
         gathered: list[Gathering] = []
@@ -155,7 +172,7 @@ class Past:
         def other_jobs(wanted: set[str]) -> list[Ad]:
             if with_history:
                 gathered.append(
-                    self._gather(wanted | words, WEEK, has_a_pool=not self._is_its_own_pool)
+                    self._gather(wanted | words, reach, has_a_pool=not self._is_its_own_pool)
                 )
             ads = [job.kind.ad for each in gathered for job in each.samples.values()]
             return [*ads, {word: word for word in words}]

@@ -102,9 +102,10 @@ class PastJob(Struct, gc=False, array_like=True, omit_defaults=True):
     lead: int | None = None  # seconds from its match to its start
     memory: int | None = None  # MB that it asked for
     disk: int | None = None  # KB
-    memory_used: int | None = None
-    cpu_used: int | None = None  # seconds
+    memory_used: int | None = None  # MB at its peak, in any run
+    cpu_used: int | None = None  # seconds, in its last run
     setbacks: Setbacks | None = None
+    gpus_used: float | None = None  # on average, in its last run
 
     @property
     def id(self) -> str:

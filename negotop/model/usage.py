@@ -13,6 +13,7 @@ from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.record import Record
 
 HOUR = 3600
+WHOLE = 0.95  # a period that is covered this far needs no word
 Period = tuple[float, float]  # in seconds since the epoch
 Key = TypeVar("Key")
 

@@ -3,22 +3,27 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from negotop.model.names import WHOLE_POOL
-from negotop.model.usage import DueBy, Usage, UsageRow
+from negotop.model.usage import WHOLE, DueBy, Usage, UsageRow
 from negotop.output.layout import notes, paragraph, table
+from negotop.output.shortening import foremost, left_out
 from negotop.readable import UNKNOWN, number, printable, roughly, short, span
-from negotop.words.usage import pool_use_in_words, shortfall_in_words
+from negotop.words.usage import (
+    coverage_in_words,
+    from_to,
+    pool_use_in_words,
+    shortfall_in_words,
+)
 
 _FIGURES = ("used", "due", "wanted", "starts", "wait_median", "wait_90", "evicted", "lost")
 _OF_THE_POOL = ("offered", "used", "gpu_hours_offered", "gpu_hours")
 _BAR = 10
-_WHOLE = 0.95  # a period that is covered this far needs no word
 
 
-def usage_lines(usage: Usage) -> Iterator[str]:
+def usage_lines(usage: Usage, in_full: bool) -> Iterator[str]:
     opening = "SIMULATED: core-hours" if usage.simulated else "Core-hours"
     filled = [rows for rows in usage.periods if len(rows) > 1]
     if not filled:
@@ -27,36 +32,57 @@ def usage_lines(usage: Usage) -> Iterator[str]:
         if place:
             yield ""
         whole = rows[0]
-        since, until, cores = whole.since, whole.until, whole.mean("offered")
-        end = f"{until:%H:%M}" if until.date() == since.date() else f"{until:%Y-%m-%d %H:%M}"
+        cores = whole.mean("offered")
         size = f", on {number(round(cores))} cores" if cores else ""
-        yield from paragraph(f"{opening} from {since:%Y-%m-%d %H:%M} to {end}{size}{_gap(rows)}")
+        yield from paragraph(f"{opening} {from_to(whole.since, whole.until)}{size}{_gap(rows)}")
         yield ""
-        yield from _table(rows if whole.used is not None else rows[1:], cores)
+        shown = rows if in_full else telling_rows(rows)
+        yield from _table(shown if whole.used is not None else shown[1:], cores)
+        yield from left_out(len(rows) - len(shown), "submitter")
         if whole.idle is not None:
             yield ""
             yield from paragraph(pool_use_in_words(whole))
     yield from notes(usage.remarks)
 
 
+def telling_rows(rows: Sequence[UsageRow]) -> list[UsageRow]:
+    """Every group, and the submitters who used most or fell furthest below their due."""
+    submitters = foremost(
+        [row for row in rows if not row.is_group],
+        lambda row: row.used or 0,
+        lambda row: (row.due or 0) - (row.used or 0),
+    )
+    names = {row.name for row in submitters}
+    return [row for row in rows if row.is_group or row.name in names]
+
+
 def _gap(rows: list[UsageRow]) -> str:
-    covered = max(row.covered for row in rows)
-    part = f"{covered:.0%}" if covered >= 0.01 else "under 1%"
-    return f". The input covers only {part} of that time." if covered < _WHOLE else ""
+    text = coverage_in_words(max(row.covered for row in rows))
+    return text and f". {text}"
 
 
 def _table(rows: list[UsageRow], size: float | None) -> Iterator[str]:
+    cells = usage_table(rows, size)
+    sides = "".join("<" if title in ("", "used / due", "below due") else ">" for title in cells[0])
+    return table(cells, sides)
+
+
+def usage_table(rows: Sequence[UsageRow], size: float | None) -> list[list[str]]:
+    """The titles, and the cells of each row. `size` is the pool's mean cores."""
     covered = max(row.covered for row in rows)
     due = "due (by today's)" if any(row.due_by is DueBy.TODAY for row in rows) else "due"
-    cells = [_cells(row, size, covered, due) for row in rows]
-    titles = [title for title in cells[0] if any(row[title] not in ("", UNKNOWN) for row in cells)]
-    sides = "".join("<" if title in ("", "used / due", "below due") else ">" for title in titles)
-    return table([titles, *([row[title] for title in titles] for row in cells)], sides)
+    return filled_columns([_cells(row, size, covered, due) for row in rows])
+
+
+def filled_columns(rows: Sequence[Mapping[str, str]]) -> list[list[str]]:
+    """The titles and then the rows, without the columns in which nothing is known."""
+    titles = [title for title in rows[0] if any(row[title] not in ("", UNKNOWN) for row in rows)]
+    return [titles, *([row[title] for title in titles] for row in rows)]
 
 
 def _cells(row: UsageRow, size: float | None, covered: float, due: str) -> dict[str, str]:
     mean = row.mean("used")
-    is_partial = row.covered < covered * _WHOLE
+    is_partial = row.covered < covered * WHOLE
     return {
         "": "  " * row.depth + short(row.name),
         "used": roughly(row.used),
@@ -146,7 +172,7 @@ def usage_csv(usage: Usage) -> str:
     for record in records:
         pool = record.pop("pool")
         record |= {name: record[name].replace("T", " ") for name in ("since", "until")}
-        record |= {name: _as_text(record[name] or "") for name in ("name", "group")}
+        record |= {name: as_cell(record[name] or "") for name in ("name", "group")}
         record |= {f"pool_{name}": pool[name] for name in _OF_THE_POOL}
         record |= _by_cause("short", record["short"], causes)
         record |= _by_cause("pool_idle", pool["idle"], idle)
@@ -162,7 +188,7 @@ def _by_cause(title: str, amounts: dict[str, float] | None, causes: list[str]) -
     return {title: round(sum(amounts.values()), 4), **parts}
 
 
-def _as_text(name: str) -> str:
+def as_cell(name: str) -> str:
     """A spreadsheet would run a cell that begins like a formula, also after a ; in some locales."""
     text = printable(name)
     for sign in "=+-@":

@@ -22,13 +22,16 @@ _OF_ITS_SLOT = (
     *("cpusprovisioned", "machineattrcpus0", "machineattrslotweight0"),
     *("remotepool", "lastremotepool", "managed", "leavejobinqueue"),
 )
+_OF_ITS_GPUS = ("gpusaverageusage", "gpususage")  # the second is the name in the manual
+_OF_ITS_MEMORY = ("memoryusage", "residentsetsize")
 OF_ITS_LIFE = ATTRIBUTES.union(
     _OF_ITS_SLOT,
+    _OF_ITS_GPUS,
     ("globaljobid", "remotehost", "lastremotehost", "exitbysignal", "epochadtype"),
     ("memoryusage", "memoryprovisioned", "diskprovisioned"),
 )
 # These are no part of a kind. The three that are let through may be what an expression reads.
-_OWN = OF_ITS_LIFE.union(_SIZES) - {"numjobstarts", "memoryusage", "residentsetsize"}
+_OWN = OF_ITS_LIFE.union(_SIZES) - {"numjobstarts", *_OF_ITS_MEMORY}
 OF_ITS_OWNER = frozenset(
     """
     owner user accountinggroup acctgroup jobuniverse wantparallelscheduling maxhosts requestcpus
@@ -203,7 +206,11 @@ def _timed(kind: JobKind, ad: Ad, life: Life, stage: Stage, left: int) -> PastJo
     if "memoryusage" in ad or life.residentsetsize:
         job.memory_used = _memory_used(ad, life)
     if life.remoteusercpu or life.remotesyscpu:
-        job.cpu_used = round(life.remoteusercpu + life.remotesyscpu) or None
+        job.cpu_used = round(life.remoteusercpu + life.remotesyscpu)
+    elif job.memory_used and "remoteusercpu" in ad:
+        job.cpu_used = 0  # a machine that measures nothing writes 0 for the memory too
+    if kind.gpus:
+        job.gpus_used = _gpus_used(ad)
     return job
 
 
@@ -245,6 +252,12 @@ def _memory_used(ad: Ad, life: Life) -> int | None:
     return (int(text) if _is_whole(text) else ceil(life.residentsetsize / 1024)) or None
 
 
+def _gpus_used(ad: Ad) -> float | None:
+    """Only a machine that monitors its GPUs gives this."""
+    figures = (number(ad, name, -1) for name in _OF_ITS_GPUS)
+    return next((each for each in figures if 0 <= each < LATEST), None)
+
+
 def _misspelt_number(ad: Ad) -> str | None:
     """A reason to leave it out. A schedd writes these plainly, but an export may not."""
     for name, spelt in _PLAIN_NUMBERS.items():
@@ -258,11 +271,13 @@ def _misspelt_number(ad: Ad) -> str | None:
 
 
 def _request(ad: Ad, resource: str) -> str | None:
-    """In place of an expression, which reads usage that has grown since the job was matched."""
+    """In place of an expression, which reads usage that has changed since the job was matched."""
     text = ad.get(f"request{resource}")
     if text is None or text.isdecimal():
         return None
-    asked, given = number(ad, f"request{resource}", -1), number(ad, f"{resource}provisioned", -1)
+    before_it_ran = {name: ad[name] for name in ad if name not in _OF_ITS_MEMORY}
+    asked = max(number(each, f"request{resource}", -1) for each in (ad, before_it_ran))
+    given = number(ad, f"{resource}provisioned", -1)
     known = [each for each in (asked, given) if each > 0]
     if not known:
         return None

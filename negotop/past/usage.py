@@ -61,6 +61,11 @@ def periods(since: datetime, until: datetime, by: str | None) -> list[Span]:
     step = STEPS[by]
     if (until - since) / step > _MOST_PERIODS:
         raise UsageError(f"that is over {_MOST_PERIODS:,} {by}s; give --since, or a longer --by")
+    return cut(since, until, step)
+
+
+def cut(since: datetime, until: datetime, step: timedelta) -> list[Span]:
+    """At each whole multiple of the step."""
     edge = datetime.min + (since - datetime.min) // step * step + step
     edges = [since]
     while edge < until:
@@ -202,6 +207,8 @@ def _slices(since: datetime, until: datetime) -> list[Span]:
 
 def of_some(usage: Usage, names: Sequence[str]) -> Usage:
     """The rows of these submitters and groups, with all that is in them, and the pool's."""
+    if not names:
+        return usage
     every = {row.name: _called(row) for rows in usage.periods for row in rows}
     known = set(chain(*every.values()))
     for name in names:

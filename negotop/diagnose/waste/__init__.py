@@ -1,0 +1,1 @@
+"""What jobs ask for against what they use, and the cores that the difference strands."""

@@ -68,6 +68,11 @@ class Page(Record, frozen=True, kw_only=True):
             [whole] if self.is_of_the_pool else [row for row in others if row.group not in groups]
         )
 
+    def covered_in(self, stretch: Stretch) -> float:
+        """The part of that period for which the input has the subjects' figures."""
+        rows = filter(None, (stretch.row(subject.name) for subject in self.subjects))
+        return min((row.covered for row in rows), default=stretch.whole.covered)
+
     def members_of(self, subject: UsageRow) -> list[UsageRow]:
         """The groups and submitters directly in it: groups first, and then the largest."""
         group = None if subject.name == WHOLE_POOL else subject.name

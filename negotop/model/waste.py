@@ -52,6 +52,7 @@ class WasteRow(Record, frozen=True, kw_only=True):
 class Waste(Record, frozen=True, kw_only=True):
     since: datetime
     until: datetime
+    covered: float  # the part of the period that the figures are of
     total: WasteRow  # of the rows
     rows: list[WasteRow]  # a submitter each, with the most core-hours wasted first
     offered: float | None = None  # the pool's core-hours

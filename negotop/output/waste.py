@@ -15,7 +15,7 @@ from negotop.output.layout import notes, paragraph, table
 from negotop.output.shortening import foremost, left_out
 from negotop.output.usage import as_cell, filled_columns
 from negotop.readable import printable
-from negotop.words.usage import from_to
+from negotop.words.usage import coverage_in_words, from_to
 from negotop.words.waste import legend, replay_in_words, waste_cells, waste_in_words
 
 _OF_A_REQUEST = ("asked", "used", "unused", "measured")
@@ -29,6 +29,7 @@ def waste_lines(waste: Waste, in_full: bool) -> Iterator[str]:
         yield from notes(waste.remarks)
         return
     yield from paragraph(f"Asked for against used, {from_to(waste.since, waste.until)}")
+    yield from paragraph(coverage_in_words(waste.covered))
     yield ""
     for text in waste_in_words(waste):
         yield from paragraph(text, ITEM, " " * len(ITEM))
@@ -82,6 +83,7 @@ def _record(row: WasteRow, waste: Waste, replay: Replay | None) -> dict[str, Any
         "group": row.group,
         "since": waste.since.isoformat(timespec="seconds"),
         "until": waste.until.isoformat(timespec="seconds"),
+        "covered": waste.covered,
         "runs": row.runs,
         "held": row.held,
         **requests,

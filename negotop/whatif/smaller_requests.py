@@ -31,10 +31,11 @@ def replay_with_enough(
 ) -> Replay | None:
     """None if nobody has such a request to make."""
     requests = {name: each.memory for name, each in islice(waste.enough.items(), _MOST_CHANGED)}
-    if not requests or not setup.history or not setup.history.ends:
+    history = setup.history
+    if not requests or not history or not history.begins or not history.ends or not waste.covered:
         return None
-    first = max(ceil(waste.since.timestamp()), setup.history.first_queued)
-    last = min(floor(waste.until.timestamp()), setup.history.ends)
+    first = max(ceil(waste.since.timestamp()), history.begins)
+    last = min(floor(waste.until.timestamp()), history.ends)
     affordable = _affordable_seconds(waste)
     length = min(last - first, affordable)
     since, choice = _stretch(waste, requests, first, last, length)
@@ -64,7 +65,7 @@ def replay_with_enough(
 
 def _affordable_seconds(waste: Waste) -> int:
     """In whole hours."""
-    hours = (waste.until.timestamp() - waste.since.timestamp()) / HOUR
+    hours = waste.covered * (waste.until.timestamp() - waste.since.timestamp()) / HOUR
     cores = max(1, (waste.offered or waste.total.held) / hours)
     return min(_LONGEST, max(1, round(_CORE_HOURS / cores)) * HOUR)
 

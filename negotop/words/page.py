@@ -143,6 +143,7 @@ def idle_in_words(whole: UsageRow) -> Iterator[str]:
         f"Of the whole pool's {roughly(whole.offered)} core-hours, {roughly(idle)} were idle, or "
         f"{part_in_words(idle / whole.offered)}."
     )
+    yield coverage_in_words(whole.covered)
     if whole.gpu_hours_offered and whole.gpu_hours is not None:
         yield (
             f"Jobs held {roughly(whole.gpu_hours)} of its {roughly(whole.gpu_hours_offered)} "

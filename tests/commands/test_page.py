@@ -40,10 +40,12 @@ def charted(html, kind):
     chart = html.partition('<div class="chart')[2].partition("</div>")[0]
     top = float(re.findall(r'class="level[^>]*>([^<]*)', chart)[-1])
     path = re.search(rf'class="{kind}" d="([^"]*)"', chart)[1]
-    area = left = 0
-    for height, right in re.findall(r"V([\d.]+)H([\d.]+)", path):
-        area += (100 - float(height)) * (float(right) - left)
-        left = float(right)
+    area = 0
+    for piece in path.split("M")[1:]:
+        left = float(piece.partition(",")[0])
+        for height, right in re.findall(r"V([\d.]+)H([\d.]+)", piece):
+            area += (100 - float(height)) * (float(right) - left)
+            left = float(right)
     return top * area / 100**2
 
 
@@ -94,6 +96,16 @@ def test_what_an_input_cannot_show_is_unknown(days):
         (from_a_log, ("before", "waits", "idle", "changes", "waste")),
     ):
         assert [name for name in names if "is unknown" not in text_of(section(html, name))] == []
+
+
+def test_time_that_the_input_lacks_is_not_drawn_as_idle(days, tmp_path):
+    """The snapshot shows the whole pool's use for a few minutes of the log's day."""
+    recording, hour = tmp_path / "day.negotop", ("--since", "12:00", "--until", "13:00")
+    words = ("NegotiatorLog", "--pool", "hour-04", *hour, "--record", recording)
+    negotop("report", *words, cwd=days / "defrag-1")
+    html = page(recording, *hour)
+    assert "The input covers only" in html.partition("</header>")[0]
+    assert charted(html, "gap") < 20 < 80 < charted(html, "unknown")
 
 
 def test_it_tells_of_waste_as_the_terminal_does(days, tmp_path):

@@ -185,6 +185,14 @@ def test_a_long_period_is_replayed_where_most_was_stranded_and_within_its_time(t
     assert replay.comparison is None and "given up" in replay_in_words(replay)
 
 
+def test_a_larger_pool_is_replayed_for_less_time(tmp_path):
+    """However much of the period the history lacks."""
+    save(tmp_path, [hog(1, 0, 20)], cores=25_000)
+    text = said(tmp_path, "--since", "2026-11-01")
+    assert "The input covers only 3%" in text and "from 2026-12-01 16:00 to 20:00" in text
+    assert "the last 4 h" in text and "--seeds 3" in text
+
+
 def test_json_and_csv_have_the_same_figures_and_names_stay_text(tmp_path):
     save(tmp_path, [hog(User='"+ann@x"'), *kept_waiting(0)])
     ann, bob = json_of("usage", tmp_path, "--waste")

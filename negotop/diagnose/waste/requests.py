@@ -36,6 +36,7 @@ def waste_in(history: JobHistory, pool: Pool | None, usage: Sequence[UsageRow]) 
     return Waste(
         since=whole.since,
         until=whole.until,
+        covered=history.covered(whole.since.timestamp(), whole.until.timestamp()),
         total=total,
         rows=sorted(rows, key=_wasted, reverse=True),
         offered=whole.offered,

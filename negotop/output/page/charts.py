@@ -22,6 +22,7 @@ _TICKS = [
     *(timedelta(hours=n) for n in (1, 2, 3, 6, 12)),
     *(n * _DAY for n in (1, 2, 7, 14, 28, 91, 364, 3640)),
 ]
+_KNOWN = 0.5  # of a step, for its mean to stand for all of it
 _EDGE = 3  # percent; a label nearer than that to the end would stick out
 
 
@@ -59,12 +60,14 @@ def time_chart(
     levels = _levels(max(step.cores or 0 for step in (*used, *due, *earlier)))
     top, place = levels[-1], _placer(now)
     gaps = [step._replace(cores=top if step.cores is None else None) for step in used]
+    # Where the use is unknown, nothing is shown as lacking.
+    against = [own if own.cores is None else step for step, own in zip(due, used, strict=False)]
     return TimeChart(
         levels=[Label(_height(level, top), number(level)) for level in levels],
         times=list(_times(now)),
         marks=_apart([Label(place(moment), text) for moment, text in marks]),
         used=_path(used, top, is_area=True),
-        due_area=_path(due, top, is_area=True),
+        due_area=_path(against, top, is_area=True),
         due_line=_path(due, top),
         before=_path(earlier, top),
         unknown=_path(gaps, top, is_area=True),
@@ -81,7 +84,8 @@ def _steps(stretch: Stretch, name: str, field: str) -> list[_Step]:
     steps = []
     for since, until, rows in stretch.steps:
         row = row_called(name, rows)
-        steps.append(_Step(place(since), place(until), row.mean(field) if row else None))
+        cores = row.mean(field) if row and row.covered >= _KNOWN else None
+        steps.append(_Step(place(since), place(until), cores))
     if field == "due" and not any(step.cores for step in steps):
         return []
     return steps

@@ -36,7 +36,7 @@ def page_html(page: Page) -> str:
         whole=whole,
         title=listing([words.title_of(row) for row in page.subjects]),
         period=from_to(whole.since, whole.until),
-        coverage=coverage_in_words(max(row.covered for row in page.rows)),
+        coverage=coverage_in_words(page.covered_in(page.now)),
         remarks=list(dict.fromkeys(remarks)),
         version=__version__,
         sections=sections,

@@ -113,6 +113,14 @@ def test_the_manuals_example_is_of_that_pool(measured_jobs):
         # The quarter of the memory that is spare would serve a quarter of the cores.
         ([hog(used=3 * MACHINE // 8), *kept_waiting(0)], 4),
         ([hog(), *kept_waiting(0, RequestMemory=1)], 0),
+        (
+            [
+                hog(),
+                *kept_waiting(0),
+                job("eve", 30, 3, 1, queued=0, RequestCpus=8, RequestMemory=1),
+            ],
+            0,
+        ),
         ([hog(), *kept_waiting(0, RequestCpus=8)], 0),
         ([hog(), *kept_waiting(0, RequestMemory=2 * MACHINE)], 0),
         ([hog(used=0), *kept_waiting(0)], None),
@@ -121,7 +129,15 @@ def test_the_manuals_example_is_of_that_pool(measured_jobs):
     ],
     ids=[
         *("all along", "for a time", "few wait", "nobody waits", "a fair request", "some is spare"),
-        *("it fits", "it lacks cores", "it never fits", "unmeasured", "too short", "no machine"),
+        *(
+            "it fits",
+            "fragmented",
+            "it lacks cores",
+            "it never fits",
+            "unmeasured",
+            "too short",
+            "no machine",
+        ),
     ],
 )
 def test_cores_are_stranded_only_while_a_job_waits_for_spare_memory(tmp_path, history, core_hours):

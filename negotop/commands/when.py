@@ -15,7 +15,7 @@ from negotop.diagnose.jobs.faults import Faults
 from negotop.errors import NegotopError, UsageError
 from negotop.inputs.files import read_config
 from negotop.match.analysis import Analyst
-from negotop.model.answers import Caller, Cluster
+from negotop.model.answers import Caller
 from negotop.model.forecast import Forecast
 from negotop.moments import parse_duration
 from negotop.output.layout import notes, paragraph
@@ -26,8 +26,10 @@ from negotop.pool.owners import own_jobs
 from negotop.pool.state import Pool
 from negotop.readable import listing
 from negotop.sim.changes.apply import apply_changes
+from negotop.sim.setup import Setup
 from negotop.whatif.forecasts import forecast
 from negotop.whatif.runs import part_of
+from negotop.whatif.waits import nodes_of_the_dag
 from negotop.words.answers.from_pool import PoolAnswers
 from negotop.words.answers.inquiry import answer
 from negotop.words.answers.job_ids import Asker, meaning_of
@@ -52,7 +54,6 @@ class _Subject(NamedTuple):
     is_a_job: bool = False
     is_queued: bool = True
     asides: Sequence[str] = ()  # on whose job it is
-    clusters: Sequence[Cluster] = ()  # the caller's own
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -113,7 +114,7 @@ def run(options: Options) -> None:
     elif has_only_a_state and not any(each.waits for each in forecasts):
         print(*_its_state(options.name or "", setup.pool, asker), sep="\n")
     else:
-        print(*_lines(forecasts, subject, options), sep="\n")
+        print(*_lines(sides, forecasts, subject, options), sep="\n")
 
 
 def _unnamed(pool: Pool, asker: Asker) -> _Subject:
@@ -121,13 +122,11 @@ def _unnamed(pool: Pool, asker: Asker) -> _Subject:
     caller = asker.caller
     if not caller or not caller.schedds:
         return _Subject(None)
-    jobs = own_jobs(caller, pool)
     whose = f"{caller.name} on {listing(caller.schedds)}"
-    if not jobs:
+    if not own_jobs(caller, pool):
         return _Subject(None, asides=[f"negotop sees no job of {whose}, so these are everyone's."])
-    clusters = clusters_of(PoolAnswers(Analyst(pool), Faults(), {}), jobs)
     aside = f"These are the jobs of {whose}. `negotop why` says more, and --all shows everyone's."
-    return _Subject(caller, asides=[aside], clusters=clusters)
+    return _Subject(caller, asides=[aside])
 
 
 def _subject(name: str, pool: Pool, asker: Asker) -> _Subject:
@@ -142,6 +141,9 @@ def _subject(name: str, pool: Pool, asker: Asker) -> _Subject:
         name = meaning.name_of(use)
         if meaning.names_schedds and use.cluster and not wanted.schedd:
             asides.insert(0, f"That is {name}.")
+        if nodes_of_the_dag(wanted._replace(schedd=use.schedd), pool):
+            is_a_job = False
+            asides.append("That is a DAG. The nodes that it has yet to submit are not counted.")
     return _Subject(name, is_a_job, any(use.cluster for use in meaning.meant), asides)
 
 
@@ -164,16 +166,20 @@ def _its_state(name: str, pool: Pool, asker: Asker) -> Iterator[str]:
     yield from notes(remarks.bearing)
 
 
-def _lines(forecasts: list[Forecast], subject: _Subject, options: Options) -> Iterator[str]:
+def _lines(
+    sides: list[Setup], forecasts: list[Forecast], subject: _Subject, options: Options
+) -> Iterator[str]:
     changes = options.changes
     headings = ["As things are:", f"With {', '.join(changes)}:"]
-    for heading, result in zip(headings, forecasts, strict=False):
+    for heading, side, result in zip(headings, sides, forecasts, strict=False):
         if changes:
             yield from paragraph(heading)
         if subject.is_a_job:
             yield from job_lines(result)
-        elif subject.clusters:
-            yield from own_lines(subject.clusters, result, options.verbose)
+        elif isinstance(subject.name, Caller):
+            answers = PoolAnswers(Analyst(side.pool), Faults(), {})
+            clusters = clusters_of(answers, own_jobs(subject.name, side.pool))
+            yield from own_lines(clusters, result, options.verbose)
         else:
             yield from queue_lines(result, subject.name is None, options.verbose)
         if changes:

@@ -8,7 +8,7 @@ from negotop.model.causes import Cause
 from negotop.model.forecast import ClusterTimes, Forecast
 from negotop.output.layout import paragraph, table
 from negotop.readable import count
-from negotop.words.forecast import in_brief
+from negotop.words.forecast import in_brief, out_of_sight
 
 _ROWS = 6
 _CAUSES_IN_A_ROW = 3
@@ -37,11 +37,15 @@ def time_table(
     shown, left_out = _chosen(clusters, in_full)
     rows = [["cluster", "next starts in", "last ends in", "state" if with_causes else ""]]
     for each in shown:
-        times = _times(each, forecast.clusters.get(each.name))
-        rows.append([_title(each), *times, each.cause.label if with_causes else ""])
+        cells = _times(each, forecast.clusters.get(each.name))
+        rows.append([_title(each), *cells, each.cause.label if with_causes else ""])
     yield from table(rows, "<<<<")
-    timed = (each for each in shown if each.name in forecast.clusters)
-    if not all(_is_whole(each, forecast.clusters[each.name]) for each in timed):
+    timed = [
+        (each, forecast.clusters[each.name]) for each in shown if each.name in forecast.clusters
+    ]
+    if any(times.last_end.early is None for _, times in timed):
+        yield from paragraph(out_of_sight(forecast))
+    if not all(_is_whole(each, times) for each, times in timed):
         yield from paragraph(_IN_PART)
     if left_out:
         yield f"({count(len(left_out), 'more cluster')} left out; -v shows all.)"

@@ -1,6 +1,7 @@
 """The answer of `negotop why`: as text for a ticket, or as a line of JSON."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
@@ -16,6 +17,8 @@ from negotop.words.forecast import method, outlook, should, times_in_the_outlook
 
 _SCREEN, _FORECAST = 23, 5  # lines
 _CHOICES = 8
+_IN_BACKTICKS = re.compile("`[^`]*`")
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 _SOURCES = {
     (Basis.OBSERVED, False): "Observed in the log, up to",
     (Basis.INFERRED, False): "Inferred from the log alone, up to",
@@ -72,8 +75,14 @@ def answer_lines(answer: Answer, now: datetime, in_full: bool = False) -> Iterat
         if n == 0 and answer.clusters:
             yield from ("", *state_table(answer.clusters, in_full), "")
     for remedy in answer.remedies:
-        yield from paragraph(remedy.effect)
+        yield from _with_whole_commands(remedy.effect)
     yield from paragraph(_provenance(answer, now))
+
+
+def _with_whole_commands(text: str) -> Iterator[str]:
+    """A command that is broken over two lines cannot be pasted."""
+    joined = _IN_BACKTICKS.sub(lambda found: found[0].replace(" ", _NO_BREAK), text)
+    return (line.replace(_NO_BREAK, " ") for line in paragraph(joined))
 
 
 def note_lines(remarks: Sequence[str], shown: Sequence[str], details: int) -> Iterator[str]:
@@ -97,7 +106,7 @@ def forecast_lines(answers: Sequence[Answer], in_full: bool) -> Iterator[str]:
             yield from paragraph(f"Forecast for {short(answer.subject)}:")
             yield from paragraph(_forecast_in_words(answer))
         for remedy in answer.in_time:
-            yield from paragraph(remedy.effect)
+            yield from _with_whole_commands(remedy.effect)
 
 
 def _forecast_in_words(answer: Answer) -> str:

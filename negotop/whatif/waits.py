@@ -19,8 +19,9 @@ from negotop.model.causes import (
 from negotop.model.codes import KNOB_BEHIND
 from negotop.model.forecast import Wait
 from negotop.model.names import cluster_of
+from negotop.pool.dags import dag_run_by
 from negotop.pool.jobs import Job, cores_of, is_running, yet_to_make
-from negotop.pool.owners import as_submitted, own_jobs
+from negotop.pool.owners import ClusterKey, as_submitted, own_jobs
 from negotop.pool.slot_ads import is_claimed
 from negotop.pool.state import Pool
 from negotop.readable import span
@@ -59,11 +60,23 @@ def asked_about(name: str | Caller | None, pool: Pool) -> Asked:
     job_name = JobName.parse(name.strip())
     if not job_name:
         is_wanted = partial(is_of, submitters=_members(name.strip(), pool))
+    elif nodes := nodes_of_the_dag(job_name, pool):
+        return _to_their_end(pool, lambda job: (job.schedd, cluster_of(job.id)) in nodes)
     elif job_name.proc is None:
         is_wanted = partial(_is_in_the_cluster, job_name)
     else:
         return Asked(list(_waits(pool, partial(_is_named, job_name))), set())
     return _to_their_end(pool, is_wanted)
+
+
+def nodes_of_the_dag(name: JobName, pool: Pool) -> set[ClusterKey]:
+    """Those in the queue, if the name is of one job, and that is a running DAGMan."""
+    named = [job for job in pool.jobs if name.covers(job.id) and name.may_be_on(job.schedd)]
+    dag = dag_run_by(named[0], pool.jobs) if len(named) == 1 else None
+    if not dag:
+        return set()
+    nodes = (node[0] for each in dag.with_nested() for node in each.nodes)
+    return {(job.schedd, cluster_of(job.id)) for job in nodes}
 
 
 def _own(caller: Caller, pool: Pool) -> Asked:

@@ -7,6 +7,7 @@ from negotop.model.forecast import Forecast, Hindsight, Range, Wait
 from negotop.readable import sentence, span
 
 NO_HISTORY = "with no history of finished jobs, run times are guesses and ranges are wide"
+_NOT_IN_SIGHT = "not in sight"
 _MINUTE = 60
 _SLIGHT = 0.1  # of a range
 
@@ -21,7 +22,7 @@ def in_brief(times: Range) -> str:
     """Such as "30 min (20 to 55)"."""
     early, likely, late = (None if each is None else _time(each) for each in times)
     if early is None:
-        return "not in sight"
+        return _NOT_IN_SIGHT
     if likely is None:
         return f"{early} or later"
     if early == late:
@@ -36,7 +37,7 @@ def in_brief(times: Range) -> str:
 
 def should(verb: str, times: Range, forecast: Forecast) -> str:
     """Follows a subject: "should start in about 30 min (20 to 55), around 14:35"."""
-    known = min(forecast.horizon, forecast.reach or forecast.horizon)
+    known = _seen_until(forecast)
     if times.early is None:
         limit = "which is as far as it was simulated"
         return f"is unlikely to {verb} in the next {span(known)}, {limit}"
@@ -66,7 +67,7 @@ def outlook(forecast: Forecast) -> Iterator[str]:
         other = "other " * (len(hopeful) < len(forecast.waits))
         jobs = f"{len(hopeful):,} {other}waiting jobs"
         if len(hopeful) == 1:
-            yield f"Job {hopeful[0].job} {should('start', first, forecast)}."
+            yield f"Job {_name(hopeful[0], forecast)} {should('start', first, forecast)}."
         elif first.early is None:
             yield f"Each of the {jobs} {should('start', first, forecast)}."
         else:
@@ -74,7 +75,7 @@ def outlook(forecast: Forecast) -> Iterator[str]:
             yield f"The last {should('start', last, forecast)}."
         if last.likely is None:
             slowest = max(hopeful, key=lambda each: each.start.order)
-            yield f"Job {slowest.job} waits because {slowest.reason}."
+            yield f"Job {_name(slowest, forecast)} waits because {slowest.reason}."
     has_a_last = not hopeful or first_and_last(hopeful)[1].early is not None
     if forecast.last_end and has_a_last:
         which = "" if len(hopeful) == len(forecast.waits) else " that gets a time"
@@ -86,10 +87,25 @@ def the_hopeless(forecast: Forecast) -> Iterator[str]:
     for wait in (each for each in forecast.waits if each.is_hopeless):
         by_reason.setdefault(wait.reason, []).append(wait)
     for reason, waits in by_reason.items():
+        name = _name(waits[0], forecast)
         if len(waits) == 1:
-            yield f"Job {waits[0].job} gets no time: {reason}."
+            yield f"Job {name} gets no time: {reason}."
         else:
-            yield f"{len(waits):,} jobs get no time, such as {waits[0].job}: {reason}."
+            yield f"{len(waits):,} jobs get no time, such as {name}: {reason}."
+
+
+def _name(wait: Wait, forecast: Forecast) -> str:
+    """Each schedd numbers its own jobs."""
+    is_plain = all(each.schedd == wait.schedd for each in forecast.waits)
+    return wait.job if is_plain else f"{wait.schedd}#{wait.job}"
+
+
+def out_of_sight(forecast: Forecast) -> str:
+    return f"What is {_NOT_IN_SIGHT} is unlikely in the next {span(_seen_until(forecast))}."
+
+
+def _seen_until(forecast: Forecast) -> float:
+    return min(forecast.horizon, forecast.reach or forecast.horizon)
 
 
 def times_in_the_outlook(forecast: Forecast) -> list[Range]:

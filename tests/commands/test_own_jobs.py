@@ -57,6 +57,12 @@ def test_each_cluster_and_dag_has_the_cause_that_why_gives_it(pool_with):
     assert 'Job 4.0 is held: "no input"' in text and "A node has failed in DAG 1" in text
 
 
+def test_when_of_a_dag_is_of_its_nodes(pool_with):
+    pool = pool_with(dagman("1.0", Queued=1, Unready=4), node("2.0"), job("3.0"))
+    assert [line["job"] for line in json_of("when", "1", "--pool", pool)] == ["2.0"]
+    assert "yet to submit are not counted" in said("when", "1", "--pool", pool)
+
+
 def test_the_same_name_on_another_schedd(pool_with):
     pool = pool_with(job("ap1#4.0"), job("ap2#4.0", status=RUNNING), job("ap2#5.0", "bo"))
     assert list(clusters_in(pool)) == ["ap1#4", "ap2#4"]
@@ -138,8 +144,9 @@ def test_on_a_full_pool_a_change_must_let_some_machine_run_it(tmp_path, more, re
         + jobs("bo", 8, "runtime = '9h'")
         + jobs("ann", 2, f"memory = 9000\n{more}")
     )
-    text = said("why", "--pool", save(setup_of(scenario), 2, tmp_path / "pool"))
-    assert text.count("some machine could run them, though not at once") == remedies
+    text = negotop("why", "--pool", save(setup_of(scenario), 2, tmp_path / "pool")).stdout
+    assert " ".join(text.split()).count("could run them, though not at once") == remedies
+    assert text.count("`condor_qedit 2 RequestMemory 8192`") == remedies  # on one line
 
 
 @pytest.fixture(scope="module")
@@ -169,5 +176,7 @@ def test_bare_when_is_about_her_jobs_on_her_access_point(steady, monkeypatch):
     assert submitters() == {"ann@example.org"}
     assert submitters("--all") == {"ann@example.org", "bo@example.org"}
     assert "4 no time no time never fits" in said("when", "--pool", steady)
+    changed = said("when", "--pool", steady, "--set", "machines=+1:cpus=64,memory=512G")
+    assert ["pool busy" in side for side in changed.split("With machines")] == [True, False]
     monkeypatch.setenv("LOGNAME", "root")
     assert len(submitters()) == 2

@@ -256,9 +256,7 @@ class PoolAnswers:
         is_short = is_in_cores and waiting and cores <= (group.quota or 0) - 1
         above = _above_their_quotas(view.groups, outside=name) if is_short else []
         if above:
-            text += (
-                f". It holds less, while {listing(above, 2)} {agree(len(above), 'are')} over quota"
-            )
+            text += f". It holds less, while {listing(above)} {agree(len(above), 'are')} over quota"
         yield f"{text}."
         below: dict[str, list[str]] = {}
         for member in members:

@@ -19,8 +19,9 @@ from negotop.diagnose.findings.quota_chain import Quotas
 from negotop.diagnose.findings.scopes import with_scopes
 from negotop.diagnose.jobs.from_turns import FromTurns
 from negotop.diagnose.jobs.outcomes import of_a_group, settle, with_their_jobs_causes
+from negotop.diagnose.lately import spells_after
 from negotop.diagnose.memory import match_streaks, recalled, remembered, with_run
-from negotop.diagnose.standings import group_standing, submitter_standing
+from negotop.diagnose.standings import group_standing, submitter_standing, within_their_groups
 from negotop.diagnose.subgroups import with_subgroups
 from negotop.model.codes import LEVELS, Basis, Origin, Scope
 from negotop.model.concluded import Explained, Memory
@@ -65,7 +66,7 @@ def explain(cycle: Cycle, memory: Memory) -> tuple[Explained, Memory]:
     """The cycle with its standings and findings, and what to remember for the next one."""
     view = CycleView(cycle, memory)
     if view.timing.gap:  # nothing is known to have held all through it
-        view.memory = replace(memory, matched={}, runs={}, unoffered={})
+        view.memory = replace(memory, matched={}, runs={}, unoffered={}, spells={})
     streaks = match_streaks(cycle, view.memory.matched)
     findings = list(fault_rules.rematch_loop(view, streaks))
     looping = {finding.subject for finding in findings}
@@ -97,11 +98,13 @@ def explain(cycle: Cycle, memory: Memory) -> tuple[Explained, Memory]:
         findings = [replace(finding, basis=Basis.SIMULATED) for finding in findings]
     findings = [with_run(finding, view) for finding in with_scopes(findings, view)]
     findings.sort(key=lambda finding: (LEVELS.index(finding.level), finding.scope is Scope.USER))
+    standings = (*groups, *within_their_groups(view, submitters.values()))
     explained = Explained(
         cycle=cycle,
-        standings=(*groups, *submitters.values()),
+        standings=standings,
+        spells=spells_after(view.memory.spells, standings, cycle.start),
         waiting=waiting,
         findings=tuple(findings),
         recalled=recalled(view, streaks, findings),
     )
-    return explained, remembered(view, streaks, findings)
+    return explained, remembered(view, streaks, explained)

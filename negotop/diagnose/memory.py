@@ -9,7 +9,7 @@ from negotop.diagnose.findings.pool_rules import recent_sizes, usual_size
 from negotop.diagnose.findings.stall_rule import recent_durations
 from negotop.diagnose.timing import pause_set_by
 from negotop.model.codes import Origin
-from negotop.model.concluded import Finding, HeldFor, Memory
+from negotop.model.concluded import Explained, Finding, HeldFor, Memory
 from negotop.model.names import DEDICATED
 from negotop.model.observed import Cycle
 
@@ -57,8 +57,9 @@ def with_run(finding: Finding, view: CycleView) -> Finding:
     return replace(finding, cycles=before.cycles + 1, lasted=lasted)
 
 
-def remembered(view: CycleView, streaks: Streaks, findings: list[Finding]) -> Memory:
+def remembered(view: CycleView, streaks: Streaks, explained: Explained) -> Memory:
     """The memory for the next cycle."""
+    findings = list(explained.findings)
     cycle, memory, pause = view.cycle, view.memory, view.timing.pause
     pauses, shortest = memory.pauses, memory.shortest_pause
     if pause is not None and pause > 0:
@@ -83,6 +84,7 @@ def remembered(view: CycleView, streaks: Streaks, findings: list[Finding]) -> Me
         durations=recent_durations(view, findings),
         size=usual_size(view),
         sizes=recent_sizes(view),
+        spells=explained.spells,
     )
 
 

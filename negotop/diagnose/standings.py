@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from negotop.diagnose.by_submitter import CycleView, Story
 from negotop.model.causes import (
     Cause,
@@ -12,6 +14,8 @@ from negotop.model.codes import Origin
 from negotop.model.concluded import Explained, Standing
 from negotop.model.names import ROOT, WHOLE_POOL
 from negotop.model.observed import Group, Turn
+
+_SLACK = 0.01  # a log rounds its shares
 
 
 def submitter_standing(view: CycleView, story: Story) -> Standing:
@@ -84,6 +88,28 @@ def _logged_figures(story: Story, share_turn: Turn | None) -> dict[str, float | 
         if pie:
             entitled = (share or 0) * pie
     return {"priority": priority, "share": share, "entitled": entitled, "usage": usage}
+
+
+def within_their_groups(view: CycleView, submitters: Iterable[Standing]) -> list[Standing]:
+    """What a group's members are due adds up to no more than its quota.
+
+    The negotiator shares out the surplus too, and the accountant keeps the last share of a
+    submitter that has had no turn since.
+    """
+    standings = {each.name: each for each in submitters}
+    for group in view.cycle.groups:
+        members = (standings[story.name] for story in view.members[group.name])
+        due = [each for each in members if each.entitled]
+        if group.quota is None or sum(each.entitled or 0 for each in due) <= group.quota + _SLACK:
+            continue
+        by_priority = all(each.priority for each in due)
+        weights = [1 / (each.priority or 1) if by_priority else each.entitled or 0 for each in due]
+        total = sum(weights)
+        for member, weight in zip(due, weights, strict=True):
+            share = weight / total if "share" in member.queried else member.share
+            entitled = group.quota * weight / total
+            standings[member.name] = replace(member, share=share, entitled=entitled)
+    return list(standings.values())
 
 
 def group_standing(

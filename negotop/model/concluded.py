@@ -70,6 +70,14 @@ class HeldFor(Record, frozen=True, kw_only=True):
     lasted: float | None
 
 
+class Spell(Record, frozen=True, array_like=True):
+    """Cycles in a row in which a submitter or a group had one cause."""
+
+    cause: Cause
+    since: datetime | None
+    cycles: int  # of the last few only
+
+
 class Memory(Record, frozen=True, kw_only=True):
     """The little that the rules need to know of earlier cycles."""
 
@@ -83,6 +91,7 @@ class Memory(Record, frozen=True, kw_only=True):
     size: float | None = None  # of the pool, before any shrinking that is still news
     sizes: tuple[float, ...] = ()  # in the last few cycles
     durations: tuple[float, ...] = ()  # of the last few cycles
+    spells: dict[str, tuple[Spell, ...]] = {}  # by submitter or group, oldest first
 
 
 class Explained(Record, frozen=True, kw_only=True):
@@ -90,6 +99,7 @@ class Explained(Record, frozen=True, kw_only=True):
     standings: tuple[Standing, ...] = ()  # the groups, then the submitters
     waiting: tuple[Waiting, ...] = ()
     findings: tuple[Finding, ...] = ()
+    spells: dict[str, tuple[Spell, ...]] = {}  # as in `Memory`, with this cycle
     recalled: Memory = Memory()  # enough to explain this cycle again, without those before it
 
     @property

@@ -21,7 +21,6 @@ class AnswerPanes(Vertical):
         self.reply: Reply | None = None
         self._outlook = Outlook()
         self._why, self._when = Prose(id="answer"), Prose(id="when")
-        self._when.display = False
         self._errands = Errands(self, self._show_progress, self.show_failure)
 
     def compose(self) -> ComposeResult:
@@ -35,7 +34,7 @@ class AnswerPanes(Vertical):
         self.reply, self._outlook = None, Outlook()
         self._why.set_title(title)
         self._when.set_title("When")
-        self._when.display = False
+        self.remove_class("-with-when")
         self._errands.begin(partial(case.why, name), partial(self._show_why, case, title))
 
     def _show_progress(self, text: str) -> None:
@@ -45,7 +44,7 @@ class AnswerPanes(Vertical):
         self._show_for_now(failure(f"There is no forecast: {text}." if self.reply else text))
 
     def _show_for_now(self, paragraph: Paragraph) -> None:
-        self._when.display = bool(self.reply)
+        self.set_class(bool(self.reply), "-with-when")
         (self._when if self.reply else self._why).show([paragraph])
 
     def _show_why(self, case: Case, title: str, reply: Reply) -> None:
@@ -59,7 +58,7 @@ class AnswerPanes(Vertical):
 
     def _show_when(self, outlook: Outlook) -> None:
         self._outlook = outlook
-        self._when.display = bool(outlook.paragraphs)
+        self.set_class(bool(outlook.paragraphs), "-with-when")
         self._when.show([*_paragraphs(outlook.paragraphs), *_dimmed(outlook.notes)])
 
     def as_text(self) -> str:

@@ -66,9 +66,8 @@ class Negotop(App[None]):
     ) -> None:
         # Without ansi_color, Textual answers NO_COLOR with greys.
         super().__init__(ansi_color="NO_COLOR" in os.environ)
-        self.dashboard = Dashboard(history, requests, desk, experimenter, paused)
+        self.dashboard = Dashboard(history, requests, desk, experimenter, paused, opens_on_own_jobs)
         self._requests = requests
-        self._opens_on_own_jobs = opens_on_own_jobs
         self.animation_level = "none"
         for theme in (_DARK, _LIGHT):
             self.register_theme(theme)
@@ -82,8 +81,6 @@ class Negotop(App[None]):
             with suppress(AttributeError, NotImplementedError, RuntimeError):
                 number = getattr(signal, name)
                 asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
-        if self._opens_on_own_jobs:
-            self.dashboard.tickets.own_jobs()
 
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key):

@@ -118,11 +118,10 @@ class Refused(NamedTuple):
 _REJECTION_COLUMNS: list[Column[Refused]] = [
     Column(
         "jobs",
-        5,
+        7,
         lambda r: f"~{number(r.reason.jobs)}" if r.reason.jobs else UNKNOWN,
         lambda r: r.reason.jobs,
         right=True,
-        grow=2,
     ),
     Column("cause", 15, lambda row: row.reason.cause.label, lambda row: row.reason.cause, grow=1),
     Column("of", 10, lambda row: row.who, lambda row: row.who, grow=8),

@@ -34,6 +34,10 @@ class Prose(Canvas, can_focus=True):
             self._paragraphs = paragraphs
             self.on_resize()
 
+    @property
+    def lines(self) -> int:
+        return len(self._lines)
+
     def on_resize(self) -> None:
         width = min(max(self.size.width - 1, 20), _WIDEST)
         self._lines = [line for paragraph in self._paragraphs for line in _wrap(paragraph, width)]

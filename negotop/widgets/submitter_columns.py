@@ -5,6 +5,7 @@ from functools import cache
 from math import ceil
 from typing import NamedTuple
 
+from negotop.diagnose.lately import Lately, lately
 from negotop.model.causes import (
     Cause,
     Got,
@@ -13,7 +14,7 @@ from negotop.model.causes import (
 from negotop.model.codes import Level
 from negotop.model.concluded import Explained, Standing
 from negotop.model.names import WHOLE_POOL
-from negotop.readable import MARKS, UNKNOWN, number, percent, span, waiting
+from negotop.readable import MARKS, UNKNOWN, clock, number, percent, span, waiting
 from negotop.widgets.canvas import Ink, Line
 from negotop.widgets.charts import usage_bar
 from negotop.widgets.table import Column
@@ -32,9 +33,20 @@ _WIDE = 115  # columns of the terminal
 
 class Entry(NamedTuple):
     standing: Standing
+    explained: Explained
     label: str
     depth: int = 0
     folded: bool | None = None  # None for what cannot be folded
+
+    @property
+    def lately(self) -> Lately | None:
+        return lately(self.explained, self.standing)
+
+    @property
+    def why(self) -> Outcome:
+        """Of causes that come and go, the one that has held longest."""
+        recent = self.lately
+        return recent.cause if recent else self.standing.why
 
 
 def held(standing: Standing) -> float | None:
@@ -94,8 +106,23 @@ def _longest(entry: Entry) -> str:
     return "" if entry.standing.longest is None else span(entry.standing.longest)
 
 
-def _why(entry: Entry) -> Ink:
-    return Ink("") if entry.standing.name == WHOLE_POOL else inked(entry.standing.why)
+def _why(entry: Entry) -> Line:
+    recent, present = entry.lately, entry.standing.why
+    if entry.standing.name == WHOLE_POOL:
+        return []
+    if not recent or not recent.others:
+        return [inked(present)]
+    return [Ink("mostly ", "dim"), inked(recent.cause)]
+
+
+def _why_in_full(entry: Entry) -> Line:
+    present = entry.standing.why
+    return _why(entry) + ([] if entry.why is present else [Ink(f", now {present.label}", "dim")])
+
+
+def _since(entry: Entry) -> Ink:
+    recent = entry.lately
+    return Ink(clock(recent.since) if recent and recent.out_of > 1 else "", "dim")
 
 
 def inked(cause: Outcome) -> Ink:
@@ -136,7 +163,11 @@ _WAITING: Column[Entry] = Column(
 _LONGEST: Column[Entry] = Column(
     "longest", 7, _longest, lambda entry: entry.standing.longest, right=True, spare=3
 )
-_WHY: Column[Entry] = Column("why", 15, _why, lambda entry: entry.standing.why.label, grow=2)
+_WHY: Column[Entry] = Column("why", 17, _why, lambda entry: entry.why.label, grow=5)
+_WHY_IN_FULL: Column[Entry] = Column("why", 22, _why_in_full, _WHY.sort, grow=16)
+_SINCE: Column[Entry] = Column(
+    "since", 8, _since, lambda entry: entry.lately and entry.lately.since, spare=7
+)
 _BARS = {False: _bar(4), True: _bar(20)}
 
 
@@ -157,4 +188,5 @@ def _columns(is_wide: bool, has_pool: bool, has_limits: bool, digits: int) -> li
     if has_limits or is_wide:
         columns.append(_LIMIT)
     columns += [_MATCHED, _WAITING]
-    return [*columns, _LONGEST, _WHY] if has_pool else [*columns, _WHY]
+    columns += [_LONGEST] if has_pool else []
+    return [*columns, _WHY_IN_FULL, _SINCE] if is_wide else [*columns, _WHY]

@@ -1,6 +1,7 @@
 """Submitters under their groups."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 from textual.binding import Binding
 
@@ -15,11 +16,13 @@ from negotop.readable import short
 from negotop.widgets.submitter_columns import Entry, columns_for, held
 from negotop.widgets.table import Table
 
+_CROWD = 50  # rows
+
 
 def _weight(entry: Entry) -> tuple[int, float, float]:
     """Those in trouble first, then those with the most at stake, in cores held and jobs waiting."""
     standing = entry.standing
-    level = standing.why.level
+    level = entry.why.level
     stake = (held(standing) or 0) + (standing.waiting or 0) + (standing.matched or 0)
     return LEVELS.index(level), -stake, standing.order or float("inf")
 
@@ -34,6 +37,7 @@ class Submitters(Table[Entry]):
         super().__init__((), key=lambda entry: entry.standing.name, id="submitters")
         self.add_class("-driver")
         self._folded: set[str] = set()
+        self._has_folded = False
         self._explained: Explained | None = None
         self._filter = ""
 
@@ -52,12 +56,22 @@ class Submitters(Table[Entry]):
         self.on_resize()
         entries = []
         if explained:
-            entries = [Entry(pool_standing(explained), WHOLE_POOL), *map(Entry, standings, labels)]
+            entries = [Entry(pool_standing(explained), explained, WHOLE_POOL)]
+            entries += map(Entry, standings, repeat(explained), labels)
+            self._fold_if_crowded(explained)
         title = "1 Submitters"
         if any({"priority", "share", "limit"}.intersection(each.queried) for each in standings):
             title += " · priorities asked of the pool"
         self.set_title(f"{title} · filter: {text_filter}" if text_filter else title)
         self.show(entries, "Waiting for a negotiation cycle…")
+
+    def _fold_if_crowded(self, explained: Explained) -> None:
+        """Else the first group would fill the table. What the user has unfolded stays so."""
+        if self._has_folded or len(explained.standings) <= _CROWD or len(explained.groups) < 3:
+            return
+        parents = {each.group for each in explained.groups}
+        self._folded |= {each.name for each in explained.groups} - (parents - {ROOT})
+        self._has_folded = True
 
     def in_order(self, rows: Sequence[Entry]) -> Sequence[Entry]:
         if not rows:
@@ -76,21 +90,21 @@ class Submitters(Table[Entry]):
     def _branch(
         self, under: dict[str | None, list[Entry]], group: str | None, depth: int, wanted: bool
     ) -> Iterator[Entry]:
-        for standing, label, _, _ in under.pop(group, []):
+        for standing, explained, label, _, _ in under.pop(group, []):
             fits = wanted or self._filter in f"{standing.name} {standing.why.label}".lower()
             if group and label.lower().startswith(f"{group.lower()}."):
                 label = label[len(group) + 1 :]
             if not standing.is_group:
                 if fits:
-                    yield Entry(standing, label, depth + 1 if depth else 0)
+                    yield Entry(standing, explained, label, depth + 1 if depth else 0)
                 continue
             inside = list(self._branch(under, standing.name, depth + 1, wanted))
             folded = standing.name in self._folded and not self._filter
             idle_root = standing.name == ROOT and standing.outcome is Got.NONE_WAITING
             if inside:
-                yield Entry(standing, label, depth, folded)
+                yield Entry(standing, explained, label, depth, folded)
             elif fits and not idle_root:
-                yield Entry(standing, label, depth + 1)
+                yield Entry(standing, explained, label, depth + 1)
             if not folded:
                 yield from inside
 

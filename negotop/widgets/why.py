@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from negotop.diagnose.lately import lately
 from negotop.diagnose.selection import findings_in_order
 from negotop.model.changes import DatedChanges
 from negotop.model.codes import Code, Level
@@ -12,7 +13,9 @@ from negotop.readable import MARKS, clock, count, listing, short, span
 from negotop.widgets.canvas import Ink
 from negotop.widgets.prose import Paragraph
 from negotop.words.changes import change_lines
-from negotop.words.outcomes import outcome_in_words
+from negotop.words.outcomes import lately_in_words, outcome_in_words
+
+_NAMED = 2  # of those that share a finding
 
 
 def findings_for(explained: Explained, chosen: Standing, status: Status) -> list[Finding]:
@@ -26,7 +29,13 @@ def explanation(
     findings = findings_for(explained, chosen, status)
     if chosen.name != WHOLE_POOL:
         yield from map(Paragraph, outcome_in_words(explained, chosen, findings))
+        recent = lately(explained, chosen)
+        history = lately_in_words(recent, chosen.why) if recent else None
+        if recent and history and recent.others:
+            yield Paragraph(history)
         yield from map(paragraph, findings)
+        if recent and history and not recent.others:
+            yield Paragraph(history, "dim")
         return
     if status.about:
         yield Paragraph(status.about, "accent")
@@ -37,8 +46,9 @@ def explanation(
     yield from _one_of_each([each for each in findings if each.level is Level.INFO])
     if not findings and not changes:
         yield Paragraph("Nothing stands out in this cycle.", "dim")
-    for remark in explained.cycle.remarks:
-        yield Paragraph(f"Note: {remark}.", "dim")
+    if explained.cycle.remarks:
+        notes = count(len(explained.cycle.remarks), "note")
+        yield Paragraph(f"{notes} on what was assumed or left out (f).", "dim")
 
 
 def _changes(changes: DatedChanges) -> Iterator[Paragraph]:
@@ -54,7 +64,7 @@ def _one_of_each(findings: Sequence[Finding]) -> Iterator[Paragraph]:
     for first, *others in by_code.values():
         text = first.text
         if others:
-            names = listing([short(other.subject or "") for other in others])
+            names = listing([short(other.subject or "") for other in others], _NAMED)
             text += f" (Findings of this kind for {names} too.)"
         yield paragraph(first)._replace(text=text)
 

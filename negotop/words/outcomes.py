@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from negotop.diagnose.lately import Lately
 from negotop.diagnose.selection import waiting_of
 from negotop.model.causes import Cause, Got, Outcome
 from negotop.model.concluded import Explained, Finding, Standing, jobs_by_cause
-from negotop.readable import count
+from negotop.readable import clock, count, listing
 
 _CAUSES_TOLD = 3
 _WITHOUT_A_FINDING: dict[Outcome, str] = {
@@ -40,6 +41,20 @@ def outcome_in_words(
     is_told = records or any(each.subject in (chosen.name, chosen.group or "") for each in findings)
     if not is_told and chosen.outcome in _WITHOUT_A_FINDING:
         yield _WITHOUT_A_FINDING[chosen.outcome]
+
+
+def lately_in_words(lately: Lately, present: Outcome) -> str | None:
+    """None for a cause that has only just been seen."""
+    since = clock(lately.since)
+    if not lately.others:
+        told = f'Its main cause has been "{present.label}" in every cycle since {since}.'
+        return told if lately.cycles > 1 else None
+    others = listing([f'"{cause.label}"' for cause in lately.others])
+    return (
+        f'Its main cause is now "{present.label}", and comes and goes: "{lately.cause.label}" '
+        f"has held longest, in {lately.cycles} of the last {lately.out_of} cycles and first at "
+        f"{since}; otherwise {others}."
+    )
 
 
 def some_jobs(jobs: int, first: str | None) -> str:

@@ -81,7 +81,7 @@ def of_a_group(view: CycleView, limits: TurnLimits, group: Group) -> Outcome:
 
 
 def with_their_jobs_causes(view: CycleView, groups: list[Standing]) -> list[Standing]:
-    """A group that is held up is so by the cause that most jobs in and below it have."""
+    """A group with jobs left waiting has the cause that most jobs in and below it have."""
     records: dict[str, list[Waiting]] = {}
     for name, members in view.members.items():
         for key in lineage(name.lower()):
@@ -90,7 +90,8 @@ def with_their_jobs_causes(view: CycleView, groups: list[Standing]) -> list[Stan
     for group in groups:
         leading = next(iter(jobs_by_cause(records[group.name.lower()])), None)
         is_known = leading not in (None, Cause.UNKNOWN, Cause.NEXT_CYCLE)
-        if is_known and isinstance(group.outcome, Cause):
+        has_all = group.outcome in (Got.SERVED, Got.NONE_WAITING)
+        if leading and (has_all or (is_known and isinstance(group.outcome, Cause))):
             group = replace(group, outcome=leading)
         settled.append(replace(group, waits_for=leading))
     return settled

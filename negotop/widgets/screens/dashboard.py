@@ -116,14 +116,14 @@ class Dashboard(Screen[None]):
         ),
         Binding("l", "log", "log", tooltip="the log's own lines for the chosen row"),
         Binding("e", "evidence", "the lines behind the first finding in the Why pane", show=False),
-        Binding("f", "findings", "all the findings of this cycle", show=False),
+        Binding("f", "findings", "all the findings and notes of this cycle", show=False),
         Binding("c", "copy", "copy the pane in focus", show=False),
         Binding("y", "copy_why", "copy the Why pane, for a ticket", show=False),
         Binding("T", "app.toggle_dark", "light or dark", show=False),
         Binding(
             "1",
             "app.focus('submitters')",
-            "go to a pane (or tab)",
+            "go to a pane (or tab); the Why pane grows to fit",
             key_display="1 2 3 4",
             show=False,
         ),
@@ -143,6 +143,7 @@ class Dashboard(Screen[None]):
         desk: Desk,
         experimenter: "Experimenter | None",
         paused: bool,
+        opens_on_own_jobs: bool,
     ) -> None:
         super().__init__()
         self.history = history
@@ -151,6 +152,7 @@ class Dashboard(Screen[None]):
         self.explained: Explained | None = None
         self._changes: DatedChanges = ()
         self._experimenter = experimenter
+        self._opens_on_own_jobs = opens_on_own_jobs
         self._header, self._submitters = Header(history.status), Submitters()
         self._matches, self._rejections, self._why = Matches(), Rejections(), Prose(id="why")
         self._events = Horizontal(self._matches, self._rejections, id="events")
@@ -174,6 +176,8 @@ class Dashboard(Screen[None]):
         self._prompt.display = False
         self.history.on_change = self._notice_change
         self._redraw()
+        if self._opens_on_own_jobs:
+            self.call_later(self.action_own_jobs)
 
     @property
     def chosen(self) -> Standing | None:
@@ -225,6 +229,9 @@ class Dashboard(Screen[None]):
     def on_resize(self) -> None:
         self._redraw()
 
+    def on_descendant_focus(self) -> None:
+        self._share_the_room()
+
     def on_screen_resume(self) -> None:
         self._redraw()
 
@@ -236,6 +243,7 @@ class Dashboard(Screen[None]):
             border=2 if self.size.height >= TALL else 1,
             submitters=1 + len(explained.standings),
             events=rows_of_events(explained),
+            why=self._why.lines if self.focused is self._why else 0,
         )
         self._submitters.styles.height, self._events.styles.height = heights
 
@@ -454,7 +462,7 @@ class Dashboard(Screen[None]):
             findings.insert(0, self.history.status.alarm)
         # The dashboard may move on to another cycle while that screen is over it.
         show_evidence = partial(self._show_evidence, self.explained, self.chosen)
-        self.app.push_screen(Findings(findings, show_evidence))
+        self.app.push_screen(Findings(findings, self.explained.cycle.remarks, show_evidence))
 
     def _show_evidence(self, explained: Explained, chosen: Standing, finding: Finding) -> None:
         self.app.push_screen(RawLog(explained, chosen, finding.evidence))

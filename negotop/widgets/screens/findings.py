@@ -1,4 +1,4 @@
-"""Every finding of a cycle, each a key away from its evidence."""
+"""Every finding of a cycle, each a key away from its evidence; and the cycle's notes."""
 
 from collections.abc import Callable, Sequence
 
@@ -15,6 +15,7 @@ from negotop.widgets.screens.overlay import Overlay
 from negotop.widgets.table import Column, Table
 from negotop.widgets.why import lasted, paragraph
 
+_BULLET = Ink("• ", "dim")
 _COLUMNS: list[Column[Finding]] = [
     Column(
         "",
@@ -39,10 +40,15 @@ class Findings(Overlay):
     BINDINGS = [Binding("enter,e", "evidence", "evidence in the log")]
 
     def __init__(
-        self, findings: Sequence[Finding], show_evidence: Callable[[Finding], object]
+        self,
+        findings: Sequence[Finding],
+        remarks: Sequence[str],
+        show_evidence: Callable[[Finding], object],
     ) -> None:
         super().__init__()
         self._findings, self._show_evidence = findings, show_evidence
+        self._notes = Prose([Paragraph(f"{each}.", lead=_BULLET) for each in remarks], "remarks")
+        self._notes.display = bool(remarks)
         self._table = Table(
             _COLUMNS,
             key=lambda finding: (finding.code, finding.subject, finding.text),
@@ -52,17 +58,19 @@ class Findings(Overlay):
     def compose(self) -> ComposeResult:
         yield self._table
         yield Prose(id="story")
+        yield self._notes
         yield Footer(compact=True)
 
     def fill(self) -> None:
         self._table.set_title("Findings")
+        self._notes.set_title("Notes")
         self._table.show(self._findings, "Nothing stands out in this cycle.")
         self.on_table_moved()
 
     def on_table_moved(self) -> None:
         finding = self._table.current
         if finding:
-            self.query_one(Prose).show(
+            self.query_one("#story", Prose).show(
                 [
                     paragraph(finding),
                     *(Paragraph(line, "dim", Ink("  ")) for line in finding.evidence),

@@ -22,6 +22,8 @@ _LEGEND = {
     "use/due": "the same without a pool: what the negotiator charges it for",
     "limit": "the cores that it could still take in its first turn",
     "longest": "how long its oldest waiting job has waited",
+    "mostly": "its cause comes and goes, and this one has held longest in the last 20 cycles",
+    "since": "when that cause began",
     "?": f"unknown. {HOW_TO_GET_PRIORITIES}",
     "~39": "at least this many: the log shows only the requests that were tried",
     "█ ▒ ░": "cores that run jobs; idle for a reason (m shows it); unwanted or about to be used",

@@ -28,6 +28,7 @@ ALL = {
     "tenth-over-time": over_time.tenth,
     "campus-over-time": over_time.campus,
     "campus-screen": over_time.dashboard,
+    "campus-ticket": screen.ticket,
     "what-if": engine.what_if,
     "long-sim": commands.long_simulation,
     "report": commands.report,

@@ -6,6 +6,7 @@ from statistics import median
 
 from benchmarks.figures import Figure, cpu_seconds, megabytes
 from benchmarks.inputs import stamp
+from benchmarks.large_sites import truth_of
 from tests.recorded import append
 from tests.terminal import terminal
 
@@ -87,6 +88,27 @@ def keys(inputs):
         for key, each in times.items():
             yield Figure(f"key, {when}: {key}", median(each), "ms", 50)
         yield Figure(f"key, {when}: the slowest of them all", max(map(max, times.values())), "ms")
+
+
+def ticket(inputs):
+    """On the campus, once its history is loaded: all its jobs, one of them, and its machines."""
+    site = inputs.site("campus", 1)
+    job = truth_of(site)["middle_of_longest_queue"]
+    with terminal("sim", site, size=(80, 24)) as screen:
+        screen.sees("cycle 1 of 2", seconds=200)
+        yield Figure("J, all the campus's jobs", _press(screen, "J", "In all") / 1000, "s")
+        screen.type(":")
+        screen.sees("why? a job")
+        yield Figure("why for one", _press(screen, f"{job}\r", "has waited") / 1000, "s")
+        began = time.perf_counter()
+        yield Figure("its machines", _press(screen, "m", "in all") / 1000, "s")
+        times = [_press(screen, key, "Why: node") for key in "Gg" * 10]
+        yield Figure("key, during its forecast", median(times), "ms", 50)
+        yield Figure("key, during its forecast: the slowest", max(times), "ms")
+        screen.type("m")
+        screen.sees("Times count from", seconds=200)
+        yield Figure("when for it", time.perf_counter() - began, "s")
+        yield Figure("memory, at most", megabytes(screen.process.pid, "VmHWM"), "MB", 800)
 
 
 def idle(inputs):

@@ -97,10 +97,12 @@ class OpenCase:
         answers, remarks = answer(logged, pool, at_hand.asker if at_hand else None)
         if self._is_simulated:
             answers = [replace(each, basis=Basis.SIMULATED) for each in answers]
+        now = at_hand.now if at_hand else datetime.now()
         with unwrapped():
-            told = [line for each in answers for line in ("", *_lines_of(each))]
+            told = [line for each in answers for line in ("", *_lines_of(each, now))]
             asides = list(filter(None, notes([*remarks.bearing, *remarks_on_the_log])))
         subject = answers[0].subject
+        waiting = (each.subject for each in answers if pool and _first_waiting(each.subject, pool))
         is_a_crowd = not logged.job and (answers[0].jobs is not None or subject in logged.trackers)
         return Reply(
             answers=answers,
@@ -108,7 +110,7 @@ class OpenCase:
             notes=asides,
             moment=self._moment,
             caveats=list(self._caveats()),
-            job=subject if pool and _first_waiting(subject, pool) else None,
+            job=next(waiting, None),
             crowd=subject if is_a_crowd else None,
         )
 
@@ -170,7 +172,7 @@ class OpenCase:
         view = self._view
         on_view = stamp(view.explained.cycle.start if view.explained else None)
         if self._is_simulated:
-            yield moments.simulated(on_view)
+            yield moments.simulated(on_view, has_its_pool=bool(self._at_hand))
         elif self._at_hand and self._at_hand.kind is Kind.ASKED and not view.is_the_newest:
             yield moments.of_another_time(on_view, self._at_hand.pool.now)
         elif not self._at_hand and not view.is_the_newest:
@@ -181,9 +183,9 @@ class OpenCase:
             yield moments.without_a_pool(may_be_had=bool(self._find_pool))
 
 
-def _lines_of(answer: Answer) -> Iterator[str]:
+def _lines_of(answer: Answer, now: datetime) -> Iterator[str]:
     """The screen has its own table of the caller's clusters."""
-    return answer_lines(replace(answer, clusters=None), datetime.now(), in_full=True)
+    return answer_lines(replace(answer, clusters=None), now, in_full=True)
 
 
 def _as_it_bears_on(job: JobName, at_hand: PoolAtHand) -> Pool:

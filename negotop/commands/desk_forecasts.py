@@ -1,7 +1,7 @@
 """What `when` says of the jobs that an answer in the dashboard is about."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from threading import Lock
 
 from negotop.commands.desk_pools import PoolAtHand
 from negotop.model.answers import Answer
@@ -18,8 +18,23 @@ from negotop.whatif.runs import Watch
 from negotop.words.answers.for_owners import as_a_request
 from negotop.words.answers.pool_names import full_name
 
+_FORECASTING = Lock()
+_POLL = 0.1  # seconds
+
 
 def outlook_of(reply: Reply, at_hand: PoolAtHand, tell: Tell) -> Outlook:
+    """One at a time, since each run holds a whole pool."""
+    if not any(map(_has_a_future, reply.answers)):
+        return Outlook()
+    while not _FORECASTING.acquire(timeout=_POLL):
+        tell("waiting for another forecast to end")
+    try:
+        return _outlook(reply, at_hand, tell)
+    finally:
+        _FORECASTING.release()
+
+
+def _outlook(reply: Reply, at_hand: PoolAtHand, tell: Tell) -> Outlook:
     def watch(done: float) -> None:
         tell(f"running the pool forward… {done:.0%}")
 
@@ -32,7 +47,7 @@ def outlook_of(reply: Reply, at_hand: PoolAtHand, tell: Tell) -> Outlook:
         remedies = list(_ways_to_make_room(answer, result, setup, watch))
         with unwrapped():
             paragraphs += ["", *_lines(answer, result), *remedies]
-            paragraphs += provenance(result, datetime.now())
+            paragraphs += provenance(result, at_hand.now)
             asides += notes(result.remarks)
     new = [each for each in dict.fromkeys(asides) if each and each not in reply.notes]
     return Outlook(paragraphs=paragraphs[1:], notes=new)

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import datetime
 from enum import Enum, auto
 from threading import Lock
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from negotop.inputs.files import read_config
 from negotop.inputs.pools.local import login_name
 from negotop.inputs.pools.wanted import read_of_jobs
 from negotop.model.answers import Caller
+from negotop.model.codes import Reality
 from negotop.past.gathering import Gathering
 from negotop.pipeline.desk import Tell, View
 from negotop.pool.state import Pool
@@ -40,6 +42,12 @@ class PoolAtHand(NamedTuple):
     for_forecast: Callable[[], Setup]  # reads the history
     asker: Asker
     recording: Recording | None = None
+
+    @property
+    def now(self) -> datetime:
+        """From which the pool's age is told. A simulation has a clock of its own."""
+        is_simulated = self.pool.reality is Reality.SIMULATED and self.kind is Kind.SIMULATED
+        return datetime.fromtimestamp(self.pool.now) if is_simulated else datetime.now()
 
 
 def of_the_inputs(options: InputOptions, view: View, tell: Tell) -> PoolAtHand | None:

@@ -53,6 +53,7 @@ class Negotop(App[None]):
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
     VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
     BINDINGS = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
     def __init__(

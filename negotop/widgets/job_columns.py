@@ -60,6 +60,6 @@ _SCHEDD: Column[JobSet] = Column(
 def job_columns(sets: Sequence[JobSet]) -> list[Column[JobSet]]:
     owner = [_OWNER] if len({each.submitter for each in sets}) > 1 else []
     schedd = [_SCHEDD] if len({each.schedd for each in sets if each.schedd}) > 1 else []
-    if any(each.cluster for each in sets):
+    if not sets or any(each.cluster for each in sets):
         return [_CLUSTER, *owner, _JOBS, _WHY, _FIRST, _LONGEST, _REQUEST, *schedd]
     return [_OWNER, _JOBS, _WHY, _FIRST, _SCHEDD]

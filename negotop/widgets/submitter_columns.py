@@ -168,7 +168,7 @@ _WHY_IN_FULL: Column[Entry] = Column("why", 22, _why_in_full, _WHY.sort, grow=16
 _SINCE: Column[Entry] = Column(
     "since", 8, _since, lambda entry: entry.lately and entry.lately.since, spare=7
 )
-_BARS = {False: _bar(4), True: _bar(20)}
+_BARS = {False: _bar(4), True: _bar(14)}
 
 
 def columns_for(explained: Explained | None, width: int) -> list[Column[Entry]]:

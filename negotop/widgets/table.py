@@ -74,7 +74,7 @@ class Table(Canvas, Generic[Row], can_focus=True):
         self.rows = self.in_order(rows)
         found = (n for n, row in enumerate(self.rows) if self._key(row) == self._wanted)
         self._cursor = 0 if self._wanted is None else next(found, 0)
-        self.virtual_size = Size(0, len(self.rows) + 1)
+        self.virtual_size = Size(0, max(1, len(self.rows)) + 1)
         self.refresh(
             Region(0, 0, self.size.width, min(max(drawn, len(self.rows), 1) + 1, self.size.height))
         )

@@ -5,8 +5,10 @@ from datetime import datetime
 from negotop.readable import stamp
 
 
-def simulated(cycle: str) -> str:
-    return f"SIMULATED: this is about the simulation's cycle at {cycle}, and no real moment."
+def simulated(cycle: str, has_its_pool: bool) -> str:
+    """The jobs that the cycle starts are still waiting in its pool."""
+    what = "the pool just before the cycle" if has_its_pool else "the cycle"
+    return f"SIMULATED: this is about {what} at {cycle}."
 
 
 def earlier(cycle: str) -> str:

@@ -165,7 +165,7 @@ async def test_a_simulated_cycle_is_said_to_be_and_has_its_own_jobs(tmp_path):
         await screen.sees("Times count from")
         copied = await screen.copied()
         assert (
-            copied.startswith("SIMULATED") and f"(Simulated on the pool as of {on_view}" in copied
+            copied.startswith("SIMULATED") and f"(Simulated on the pool as of {on_view}.)" in copied
         )
         await screen.ask("1.2")
         await screen.sees("job 1.2 is not waiting in this cycle")

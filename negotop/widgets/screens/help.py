@@ -18,7 +18,7 @@ _LEGEND = {
     "#": "place in the negotiation order",
     "priority": "effective priority; lower is better",
     "share": "of the pool, or of the group's allocation, in the first spin",
-    "running/due": "cores that run its jobs, against its share or quota; + is over it",
+    "running/due": "cores that run its jobs, against its quota or its part of one; + is over it",
     "use/due": "the same without a pool: what the negotiator charges it for",
     "limit": "the cores that it could still take in its first turn",
     "longest": "how long its oldest waiting job has waited",

@@ -10,6 +10,7 @@ from textual.binding import Binding
 from textual.widgets import Footer
 
 from negotop.model.causes import Cause, by_weight
+from negotop.model.names import WHOLE_POOL
 from negotop.model.tickets import JobList, JobSet
 from negotop.pipeline.desk import Case
 from negotop.readable import number, printable, short
@@ -110,7 +111,8 @@ class JobsScreen(TicketScreen):
 
 class Jobs(JobsScreen):
     def __init__(self, tickets: "Tickets", case: Case, whose: str) -> None:
-        super().__init__(tickets, case, whose, f"Jobs of {short(whose)}")
+        title = "All jobs" if whose == WHOLE_POOL else f"Jobs of {short(whose)}"
+        super().__init__(tickets, case, whose, title)
         self._summary = Prose(id="summary")
 
     def compose(self) -> ComposeResult:

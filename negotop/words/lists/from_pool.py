@@ -3,7 +3,9 @@
 from functools import cached_property
 
 from negotop.diagnose.cores.capacity import capacity_of
+from negotop.diagnose.examination import is_of_its_time
 from negotop.diagnose.jobs.counting import stopped_jobs
+from negotop.diagnose.symptoms.bad_machines import with_bad_machines
 from negotop.model.capacity import Capacity
 from negotop.model.names import WHOLE_POOL
 from negotop.model.tickets import OWN, JobSet, MachineFit
@@ -40,5 +42,7 @@ class Lists(Inquiry):
 
     @cached_property
     def _capacity(self) -> Capacity:
-        gates = self._answers.gates
-        return capacity_of(gates, stopped_jobs(gates), age=0)
+        gates, latest = self._answers.gates, self._logged.latest
+        is_current = latest and is_of_its_time(latest.cycle, self._pool)
+        symptoms = latest.cycle.symptoms if latest and is_current else ()
+        return with_bad_machines(capacity_of(gates, stopped_jobs(gates), age=0), symptoms)

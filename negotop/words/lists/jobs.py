@@ -88,8 +88,7 @@ def _sets_of_records(explained: Explained, records: Iterable[Waiting]) -> Iterat
         )
 
 
-def _urgency(jobs: JobSet) -> tuple[int, bool, int]:
-    """Those in trouble first, and last those that run or are about to."""
+def _urgency(jobs: JobSet) -> tuple[int, bool, bool, int]:
+    """Those in trouble first, and last those that are about to run, and that do."""
     level = Level.WARNING if jobs.cause is Cause.HELD else jobs.cause.level
-    is_under_way = not jobs.wants_a_match or jobs.cause is Cause.NEXT_CYCLE
-    return LEVELS.index(level), is_under_way, -jobs.jobs
+    return LEVELS.index(level), not jobs.wants_a_match, jobs.cause is Cause.NEXT_CYCLE, -jobs.jobs

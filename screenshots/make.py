@@ -1,6 +1,7 @@
 """Draws the screenshots from the real app, on a day and a bad night that real daemons ran."""
 
 import asyncio
+import os
 import re
 import tempfile
 from contextlib import chdir
@@ -10,7 +11,7 @@ from tests.driving import dashboard
 from tests.recorded import DATA, negotop, unpack
 
 HERE = Path(__file__).parent.resolve()
-WIDE, SMALL = (132, 36), (80, 24)
+WIDE, TICKET, SMALL = (132, 36), (110, 24), (80, 24)
 NOON = "12:16:00"  # just after the pool was saved
 
 
@@ -54,6 +55,24 @@ async def simulated():
         save(screen, "small")
 
 
+async def ticket():
+    os.environ["LOGNAME"] = "carol"
+    async with dashboard("sim", "hour-08", "--history", "history", size=TICKET) as screen:
+        await screen.loaded()
+        await screen.press("J")
+        await screen.sees("In all")
+        save(screen, "jobs")
+        await screen.press("enter")
+        await screen.sees("Times count from")
+        save(screen, "answer")
+        await screen.press("m")
+        await screen.sees("in all")
+        save(screen, "in-the-way")
+        await screen.press("escape", "escape", "escape", "M")
+        await screen.sees("last ends in")
+        save(screen, "own-jobs")
+
+
 async def over_time():
     history = ["hour-08", "--history", "history", "--since", "09:00"]
     async with dashboard("sim", *history, size=WIDE) as screen:
@@ -86,6 +105,7 @@ async def main():
         with chdir(day):
             await replayed()
             await simulated()
+            await ticket()
             await over_time()
         with chdir(unpack(DATA / "incident.tar.xz", folder)):
             await bad_night()

@@ -15,6 +15,7 @@ from negotop.match.masks import mask_of, members, without
 from negotop.match.questions import Side
 from negotop.match.table import SlotTable
 from negotop.pool.config.settings import Config
+from negotop.pool.empty_slots import size_check_of
 from negotop.pool.schedds import Schedd
 from negotop.pool.shutdown import shutdown_threshold, shuts_down_within
 from negotop.pool.slot_ads import (
@@ -55,6 +56,12 @@ class _State(NamedTuple):
     is_draining: bool
     is_offline: bool
     is_broken: bool
+    takes_nothing: bool  # its Requirements are plain false
+
+    @property
+    def is_closed(self) -> bool:
+        """For the present, so it does not show its usual policy."""
+        return self.is_draining or self.is_broken or (self.takes_nothing and not self.is_free)
 
 
 class Inventory:
@@ -87,7 +94,7 @@ class Inventory:
         self.free = where(lambda state: state.is_free)
         self.divisible = where(lambda state: state.is_partitionable)
         self.has_cores = where(lambda state: state.is_free and state.has_cores)
-        self.checks_size = where(lambda state: state.checks_size)
+        self.checks_size = where(lambda state: state.checks_size or state.is_closed)
         self.draining = where(lambda state: state.is_draining)
         self.offline = where(lambda state: state.is_offline)
         self.broken = where(lambda state: state.is_broken)
@@ -172,6 +179,7 @@ def _state_of(slot: Ad) -> _State:
         is_draining(slot),
         flag(slot, "offline"),
         bool(broken_by(slot)),
+        slot["requirements"].lower() == "false",
     )
 
 
@@ -199,11 +207,9 @@ def _emptying(unit: Unit, state: _State) -> _Changes:
         changes |= {
             name: slot[f"total{name}"] for name in resources(slot) if f"total{name}" in slot
         }
-    is_taken = not state.is_free
-    if is_taken:
+    if not state.is_free:
         changes |= _UNCLAIMED
-    # A slot that is closed for the present does not show its usual START.
-    is_closed = is_taken and slot["requirements"].lower() == "false"
-    if is_closed or state.is_draining or state.is_broken:
-        changes["requirements"] = BIG_ENOUGH if state.checks_size else "true"
+    if state.is_closed:
+        changes["requirements"] = BIG_ENOUGH
+        changes["withinresourcelimits"] = size_check_of(slot)
     return changes

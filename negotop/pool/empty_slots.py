@@ -37,6 +37,19 @@ def unclaimed(slot: Ad) -> dict[str, str]:
     return idle
 
 
+def size_check_of(slot: Ad) -> str:
+    """A slot that is closed, as by condor_drain, hides its own. A plain one then stands in.
+
+    From 25.12 on, no clause of the job's would tell that the disk is too small.
+    """
+    plain = (
+        f"(TARGET.Request{name} =?= undefined || TARGET.Request{name} <= MY.{name})"
+        for name in ("Cpus", "Memory", "Disk", "GPUs")
+        if name.lower() in slot
+    )
+    return slot.get("withinresourcelimits") or " && ".join(plain) or "true"
+
+
 def without_children(slot: Ad) -> Ad:
     """Without a partitionable slot's lists of its dynamic ones."""
     return {name: text for name, text in slot.items() if not name.startswith("child")}

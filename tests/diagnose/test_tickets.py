@@ -26,6 +26,8 @@ from tests.snapshots import Snapshot
         ("two_holders", "3.0", "busy", "bob has 25 more jobs waiting"),
         ("weights", "a", "running", "Its slots weigh 8"),
         ("drained", "2.0", "draining", "condor_drain -cancel"),
+        ("drained_by_hand", "6.0", "never-fits", "1 has too little disk"),
+        ("drained_by_hand", "2.59", "busy", "1 is draining"),
         ("free_but_refusing", "2.0", "busy", "3 other slots are free, but refuse it"),
         ("dead_schedd", "ap2#1.0", "unknown", "ap2@cm.example.org, does not answer"),
     ],
@@ -34,6 +36,12 @@ def test_a_ticket(tickets, name, subject, cause, words):
     answer = ask(subject, load_snapshot(tickets / name / "pool"))
     assert answer.cause == cause
     assert words in text_of(answer)
+
+
+def test_a_replay_uses_a_machine_that_condor_drain_has_since_closed(tickets):
+    pool = tickets / "drained_by_hand/pool"
+    cycles = json_of("sim", pool, "--since", "2027-01-05 16:25", "--cycles", 9)
+    assert any("node4" in match["slot"] for cycle in cycles for match in cycle["matches"])
 
 
 def test_a_request_that_only_a_running_jobs_slot_defines(tickets, tmp_path):

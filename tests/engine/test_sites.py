@@ -137,7 +137,7 @@ def test_two_equal_groups_take_turns_at_one_slot():
 
 
 def test_one_moment_does_not_show_whose_turn_it_is():
-    [((simulated, pool), *_)] = run(parse_scenario(TWO_GROUPS_ONE_SLOT, "pool.toml"), 1)
+    [((simulated, pool, _), *_)] = run(parse_scenario(TWO_GROUPS_ONE_SLOT, "pool.toml"), 1)
     assert simulated.cycle.remarks == ()
     assert "only the negotiator remembers" in negotiate(pool).cycle.remarks[0]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from negotop.classad import syntax
 from negotop.classad.classads import Ad
 from negotop.classad.variants import as_dict
+from negotop.pool.empty_slots import size_check_of
 from negotop.pool.slot_ads import broken_by, is_claimed, is_draining
 
 WHAT_IF = "a what-if"  # the reason of a drain that a change asked for
@@ -39,4 +40,4 @@ def reopened(slot: Ad, policy: Ad) -> Ad:
     ad = {name: text for name, text in slot.items() if name not in _OF_A_DRAIN}
     if not is_claimed(slot):
         ad |= {"state": '"Unclaimed"', "activity": '"Idle"'}
-    return {**ad, **policy}
+    return {**ad, **policy, "withinresourcelimits": size_check_of(slot)}

@@ -99,7 +99,7 @@ class PastJob(Struct, gc=False, array_like=True, omit_defaults=True):
     start: Moment | None = None  # of the run that it ended with, or is in
     slot: str | None = None  # of that run
     exit_code: int | None = None  # of its last exit; a signal is negative
-    lead: int | None = None  # seconds from its match to its start
+    lead: int | None = None  # seconds from its cluster's first match to its start
     memory: int | None = None  # MB that it asked for
     disk: int | None = None  # KB
     memory_used: int | None = None  # MB at its peak, in any run

@@ -48,9 +48,6 @@ class Runtimes:
                 return pace * age - kept
         return pace * age * (1 + _OUTLASTING * random.random()) - kept
 
-    def lead(self, random: Random) -> int | None:
-        return random.choice(self._records.leads) if self._records.leads else None
-
     def _like(self, submitter: str, schedd: str, ad: Ad) -> _Likenesses:
         """The closest first. Where its own say nothing, it is like one other all through a run."""
         key = (submitter, schedd, ad.get("clusterid"), size_of(ad))

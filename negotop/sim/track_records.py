@@ -12,6 +12,7 @@ from typing import NamedTuple
 from negotop.classad.classads import Ad
 from negotop.model.runs import PastJob
 from negotop.past.history import JobHistory
+from negotop.sim.leads import Leads
 
 _FADING, _OFFSET = 1.5, 5  # the nth latest job weighs (1 + n / _OFFSET) ** -_FADING
 _THINNING = 100  # beyond the nth latest, one job stands for 1 + n // _THINNING
@@ -127,7 +128,7 @@ class Records:
         by_submitter = history.by_submitter if history else {}
         self._records = {name: Record(by_submitter[name]) for name in sorted(by_submitter)}
         self.experienced = [each for each in self._records.values() if each.finished]
-        self.leads = [job.lead for job in history.jobs if job.lead is not None] if history else []
+        self.leads = Leads(history.jobs if history else ())
 
     def of(self, submitter: str) -> Record:
         return self._records.get(submitter) or Record([])

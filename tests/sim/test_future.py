@@ -14,6 +14,7 @@ from negotop.commands.options import PoolOptions
 from negotop.commands.pools import Pools
 from negotop.model.runs import Ending, JobKind, PastJob, Run, Setbacks, Stage
 from negotop.past.gathering import Gathering
+from negotop.sim.leads import Leads
 from negotop.sim.runtimes import Runtimes
 from negotop.sim.schedd.arrivals import habits
 from negotop.sim.setup import Setup
@@ -48,6 +49,15 @@ def start_of(job, setup, most_cycles=inf):
     question = Question({(SCHEDD, job)}, set(), 24 * HOUR, most_cycles)
     future = future_of(setup, lambda _: None, question)
     return future.starts.get((SCHEDD, job)), future
+
+
+def test_a_clusters_later_starts_did_not_wait_for_its_first_match():
+    """Three began on that match. The others did so a cycle later, or on a reused claim."""
+    cluster = [structs.replace(past(1), lead=lead) for lead in (1, 9, 25, 61, 62, 110)]
+    leads, random = Leads(cluster), Random(1)
+    assert [leads.of(job, random) for job in cluster[:3]] == [1, 9, 25]
+    assert {leads.of(cluster[3], random) for _ in range(50)} == {1, 9, 25}
+    assert Leads(cluster[3:]).of(cluster[3], random) is None
 
 
 def test_jobs_that_still_run_lengthen_the_drawn_times():

@@ -19,7 +19,7 @@ from negotop.past.history import JobHistory
 from negotop.pool.config import knobs
 from negotop.pool.jobs import CHECKPOINT_CODE, Job, job_from
 from negotop.sim.clock import Clock
-from negotop.sim.runtimes import Runtimes
+from negotop.sim.runtimes import Runtimes, records_of
 from negotop.sim.schedd.arrivals import Habit, habits
 from negotop.sim.schedd.queues import Queues, queue_of
 from negotop.sim.setup import Setup
@@ -38,6 +38,7 @@ class Submissions:
         """`announce` puts new jobs in the queue."""
         self._setup, self._queues, self._clock, self._announce = setup, queues, clock, announce
         self.runtimes = Runtimes(setup)
+        self._leads = records_of(setup).leads
         self._shared = shared_by_runs(setup)
         self._cluster = self._shared.last_cluster
         self._batch = 0
@@ -123,7 +124,7 @@ class Submissions:
             ad[RUNTIME] = str(round(varied))
         if past.setbacks and past.setbacks.kept:
             ad.setdefault(CHECKPOINT_CODE, "undefined")
-        lead = self.runtimes.lead(random) if past.lead is None else past.lead
+        lead = self._leads.of(past, random)
         if lead is not None:
             ad[LEAD] = str(lead)
         if id(kind) not in self._submitters:

@@ -67,6 +67,8 @@ def _may_bear_on(finding: Finding, change: Change) -> bool:
     """What has gone wrong on one host is not laid beside changes to the others."""
     if finding.code in _OF_JOBS_OWN_MAKING:
         return False
+    if finding.code is Code.UNKNOWN_GROUP:
+        return change.subject == "GROUP_NAMES"
     if harmless := _NEVER_CAUSED_BY.get(finding.code):
         return change.kind not in harmless and change.what != NEGOTIATOR
     if finding.code not in _OF_A_HOST or not finding.subject:

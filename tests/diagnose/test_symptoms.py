@@ -162,6 +162,7 @@ def laid_beside(incident, code, instead=None):
     [
         (Code.NEVER_FITS, {"left the pool"}),
         (Code.REFUSED, {"left the pool", "START went"}),
+        (Code.UNKNOWN_GROUP, set()),
         (Code.GROUP_STARVED, {"left the pool", "START went", "GROUP_QUOTA"}),
     ],
 )

@@ -84,7 +84,7 @@ class Quotas:
         if group.static or group.quota is None or not fraction:
             return text
         if group.name in self._static_totals:
-            return f"{text}, of which it keeps {weight(group.quota)}"
+            return f"{text}, of which its own submitters may use {weight(group.quota)}"
         return f"{text} of {weight(round(group.quota / fraction, 1))} = {number(group.quota)}"
 
     def chain(self, group: Group) -> str:

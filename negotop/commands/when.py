@@ -61,8 +61,8 @@ def configure(parser: ArgumentParser) -> None:
         "name",
         nargs="?",
         metavar="NAME",
-        help="a job (12.3 or ap2#12.3), cluster, submitter or group (default: on an access "
-        "point, your jobs if you have any; else every waiting job)",
+        help="a job (12.3 or ap2#12.3), cluster, submitter or group (default: every waiting "
+        "job; but on an access point, and without --json, your own)",
     )
     parser.add_argument("--all", action="store_true", help="every waiting job, not only yours")
     parser.add_argument(
@@ -98,7 +98,8 @@ def run(options: Options) -> None:
     if options.name:
         subject = _subject(options.name, setup.pool, asker)
     else:
-        subject = _Subject(None) if options.all else _unnamed(setup.pool, asker)
+        is_of_everyone = options.all or options.json
+        subject = _Subject(None) if is_of_everyone else _unnamed(setup.pool, asker)
     sides = [apply_changes(setup, options.changes, read_config)]
     if options.changes and not options.json:
         sides.insert(0, setup)

@@ -43,11 +43,12 @@ class Census:
         inventory = self.inventory
         taken = self._offered_now & inventory.taken_whole
         carved = inventory.with_a_child_in(self._offered)
-        if carved & self._offered != carved and not self._has_a_size():
+        if carved & self._offered != carved and not self.has_a_size:
             return taken
         return taken | carved
 
-    def _has_a_size(self) -> bool:
+    @property
+    def has_a_size(self) -> bool:
         """Without one, it can still match a running job's slot, by reading that job's usage."""
         return all(number(self.job, name, -1) >= 0 for name in SIZES if name in self.job)
 

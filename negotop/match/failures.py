@@ -99,10 +99,9 @@ class Failure:
 
     def _refusal(self) -> str:
         """START is the only part of a slot's Requirements that a site writes."""
-        plain = self._text.lower().removeprefix("my.")
-        if plain == "requirements":
+        if self._text.lower().removeprefix("my.") == "requirements":
             return "every job, as a startd that is shutting down does (Requirements is false)"
-        if plain == "start":
+        if self.objection.clause.is_all_of_start:
             return "every job: START is false"
         knob = "NegotiatorRequirements" if "negotiatorrequirements" in self.slot else "START"
         return f"{'it' if self.reads_the_job else 'every job'}: {knob} needs {self._with_values()}"

@@ -25,6 +25,11 @@ class Clause(NamedTuple):
     text: str
     side: Side
 
+    @property
+    def is_all_of_start(self) -> bool:
+        """Of one that a slot fails: its START is false, whatever the job."""
+        return self.text.lower().removeprefix("my.") in ("start", "false")
+
     def value(self, job: Ad, slot: Ad, now: int) -> classads.Value:
         if self.side is Side.JOB:
             return classads.evaluate(self.text, job, slot, now)

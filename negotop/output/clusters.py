@@ -12,9 +12,7 @@ from negotop.words.forecast import in_brief, out_of_sight
 
 _ROWS = 6
 _CAUSES_IN_A_ROW = 3
-_IN_PART = (
-    "* Of the jobs that run or can start here, and not of a DAG's nodes that are yet to come."
-)
+_IN_PART = "* Only of the jobs that are in the queue, and that run or can start here."
 
 
 def state_table(clusters: Sequence[Cluster], in_full: bool) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What a run over time has to assume. Whatever is said of the run names these."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
@@ -88,10 +89,11 @@ def _of_a_forecast(setup: Setup) -> Iterator[str]:
     def has_few(name: str) -> bool:
         return len(list(islice((job for job in past.get(name, ()) if job.runtime), _FEW))) < _FEW
 
-    present = {job.submitter for job in setup.pool.jobs}
-    little = sorted(
-        short(name) for name in present if not name.startswith(DEDICATED) and has_few(name)
-    )
+    present = Counter(job.submitter for job in setup.pool.jobs)
+    busiest_first = sorted(present, key=lambda name: (-present[name], name))
+    little = [
+        short(name) for name in busiest_first if not name.startswith(DEDICATED) and has_few(name)
+    ]
     if little and setup.knows_run_times:
         yield (
             f"the history has fewer than {_FEW} finished jobs of {listing(little)}, so their run "

@@ -7,6 +7,7 @@ import pytest
 
 from tests.commands.queues import HELD, RUNNING, dagman, job, long_form, node
 from tests.commands.test_when import STEADY, said
+from tests.diagnose.asking import ask, pool_of, text_of
 from tests.recorded import failure, json_of, negotop
 from tests.sim.running import config, jobs, machines, setup_of
 from tests.sim.saving import save
@@ -55,6 +56,14 @@ def test_each_cluster_and_dag_has_the_cause_that_why_gives_it(pool_with):
     assert text.startswith("ann has 5 jobs on ap1: 3 running, 1 held and 1 waiting.")
     assert "1 (DAG) 1 1 held, 1 failed node, 4 nodes to come" in text
     assert 'Job 4.0 is held: "no input"' in text and "A node has failed in DAG 1" in text
+
+
+def test_each_job_that_can_never_run_keeps_its_own_reason():
+    needs = ["memory = 99999", "attributes = { RequestMemory = 'Typo * 2' }", "gpus = 1"]
+    needs += ["requirements = 'HasA'", "requirements = 'HasB'"]
+    text = text_of(ask("ann", pool_of(machines() + "".join(jobs("ann", 1, n) for n in needs))))
+    reasons = ("too little memory", "RequestMemory = undefined", "no GPUs", "HasA", "HasB")
+    assert [reason for reason in reasons if reason not in text] == []
 
 
 def test_when_of_a_dag_is_of_its_nodes(pool_with):
@@ -170,13 +179,13 @@ def test_each_cluster_gets_a_start_and_an_end(steady):
 
 
 def test_bare_when_is_about_her_jobs_on_her_access_point(steady, monkeypatch):
-    def submitters(*more):
-        return {line["submitter"] for line in json_of("when", "--pool", steady, *more)}
+    def is_of_everyone(*more):
+        return "3 jobs get no time" in said("when", "--pool", steady, *more)
 
-    assert submitters() == {"ann@example.org"}
-    assert submitters("--all") == {"ann@example.org", "bo@example.org"}
+    assert not is_of_everyone() and is_of_everyone("--all")
+    assert len({line["submitter"] for line in json_of("when", "--pool", steady)}) == 2
     assert "4 no time no time never fits" in said("when", "--pool", steady)
     changed = said("when", "--pool", steady, "--set", "machines=+1:cpus=64,memory=512G")
     assert ["pool busy" in side for side in changed.split("With machines")] == [True, False]
     monkeypatch.setenv("LOGNAME", "root")
-    assert len(submitters()) == 2
+    assert is_of_everyone()

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import pytest
+
 from negotop.match.analysis import Analyst
 from negotop.model.names import DEDICATED
 from negotop.pool.jobs import Job
-from tests.diagnose.asking import pool_of
+from tests.diagnose.asking import ask, pool_of, text_of
 from tests.sim.running import jobs, machines
 
 TAKES_ALL = {"name": '"slot1@a"', "requirements": "true", "dedicatedscheduler": f'"{DEDICATED}s"'}
@@ -36,3 +38,10 @@ def test_no_unit_refuses_a_job_that_the_pool_is_too_small_for():
     narrow = job._replace(submitter=f"{DEDICATED}s")
     assert analyst.refusing(narrow)
     assert not analyst.refusing(narrow._replace(ad={**job.ad, "maxhosts": "2"}))
+
+
+@pytest.mark.parametrize("start", ["false", "KeyboardIdle > 900 && false"])
+def test_a_start_that_is_false_is_called_so(start):
+    closed = machines(f"attributes = {{ Start = '{start}', KeyboardIdle = 9999 }}")
+    pool = pool_of(closed + jobs("alice"))
+    assert all("START is false" in text_of(ask(name, pool)) for name in ("1.0", "node01"))

@@ -118,6 +118,8 @@ class Leftovers:
         reasons: dict[int, IdleReason] = {}
         for clause, rows in refusals(self._analyst.inventory.table, job, units).items():
             detail = f"it refuses every waiting job; {owner}'s fail `{clip(clause.text, 100)}`"
+            if clause.is_all_of_start:
+                detail = "it refuses every job, since its START is false"
             reasons |= dict.fromkeys(members(rows), IdleReason(Idle.RESERVED, detail))
         return reasons
 

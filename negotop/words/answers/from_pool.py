@@ -1,7 +1,7 @@
 """Answers about jobs, submitters and groups, with the pool at hand."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
@@ -43,7 +43,7 @@ from negotop.words.obstacles import Obstacles, Told
 from negotop.words.outcomes import some_jobs
 from negotop.words.tries import tries_in_words
 
-_CAUSES_TOLD, _CULPRITS_TOLD = 3, 4
+_CAUSES_TOLD, _CULPRITS_TOLD = 3, 5
 _SLOWED_BY_AUTOCLUSTERS = (Cause.SCHEDD_LIMIT, Cause.TIME_LIMIT, Cause.QUEUED, Cause.OVERDUE)
 # With these, "every machine has room for it" would read as a contradiction.
 _GOES_WITHOUT_SAYING = (Cause.QUEUED, Cause.OVER_SHARE, Cause.NEVER_FITS, Cause.BUSY)
@@ -194,7 +194,7 @@ class PoolAnswers:
             is_told = rank < _CAUSES_TOLD or cause.needs_mending
             for nth, alike in enumerate(self._by_culprit(by_cause[cause], cause)):
                 lines.append(self._item(alike, cause, names_owners, in_full=is_told))
-                must_be_told = nth == 0 and (rank == 0 or cause.needs_mending)
+                must_be_told = rank == nth == 0 or cause.needs_mending
                 in_brief = self._item(alike, cause, names_owners, in_full=False)
                 if not must_be_told and in_brief != lines[-1]:
                     shorter[lines[-1]] = in_brief
@@ -284,12 +284,14 @@ class PoolAnswers:
             )
         if cause not in (Cause.NEVER_FITS, Cause.REFUSED):
             return [jobs]
-        culprits: dict[Fit, str | None] = {}
-        alike: dict[str | None, list[Job]] = {}
+        culprits: dict[Fit, Hashable] = {}
+        alike: dict[Hashable, list[Job]] = {}
         for job in jobs:
             fit = self._analyst.fit(job)
             if fit not in culprits:
-                culprits[fit] = in_detail(self._analyst, job).culprit
+                # A request that is undefined fails the same clause as one that is too large.
+                has_a_size = self._analyst.census(job).has_a_size
+                culprits[fit] = in_detail(self._analyst, job).culprit, has_a_size
             alike.setdefault(culprits[fit], []).append(job)
         lists = sorted(alike.values(), key=len, reverse=True)
         rest = list(chain(*lists[_CULPRITS_TOLD:]))

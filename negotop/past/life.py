@@ -96,8 +96,10 @@ class Life(Struct, gc=False):
 
     def holds(self) -> int:
         code = self.holdreasoncode or self.lastholdreasoncode
-        is_held_again = self.jobstatus == _HELD and bool(self.lastholdreasoncode)
-        least = min(self.numholds, 1 + is_held_again)
+        is_held = self.jobstatus == _HELD
+        if is_held and not self.lastholdreasoncode:  # so it has never been released
+            return min(self.numholds, 1)
+        least = min(self.numholds, 1 + is_held)
         return max(least, times_held(self.numholds, self.numshadowstarts, code))
 
     def is_plain(self) -> bool:

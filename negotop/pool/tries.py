@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from negotop.classad.classads import Ad, flag, number, optional_number, string
-from negotop.model.hold_codes import BY_A_POLICY, NO_FAULT
+from negotop.model.hold_codes import BY_A_POLICY, NO_FAULT, OVER_ITS_TIME
 
 _MOST_RECOUNTS = 2
 
@@ -32,9 +32,10 @@ class Tries(NamedTuple):
 def times_held(counted: int, tries: int, code: int) -> int:
     """The fewest holds that NumHolds can mean.
 
-    While a job that a policy has held is stopping, its shadow may count that hold twice more.
+    While a job that a policy or a time limit has held is stopping, its shadow may count that
+    hold twice more.
     """
-    if code not in BY_A_POLICY:
+    if code not in (*BY_A_POLICY, *OVER_ITS_TIME):
         return counted
     return max(min(counted, tries), counted - _MOST_RECOUNTS * tries)
 

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from negotop.model.observed import Account
+from negotop.past.life import life_of
 from negotop.past.terms import Allowance, Terms
 from tests.past.making import DAY, HOUR, T0, job, save, text_of, usage
 from tests.recorded import json_of, negotop
@@ -35,12 +36,24 @@ def test_a_job_that_was_once_held_still_waited(tmp_path):
 
 @pytest.mark.parametrize(
     ("tries", "counted", "code", "told"),
-    [(1, 3, 3, "once"), (2, 4, 26, "twice"), (1, 6, 3, "4 times"), (1, 3, 13, "3 times")],
+    [
+        (1, 3, 3, "once"),
+        (1, 3, 47, "once"),
+        (2, 4, 26, "twice"),
+        (1, 6, 3, "4 times"),
+        (1, 3, 13, "3 times"),
+    ],
 )
 def test_a_hold_that_the_shadow_counted_again_is_one_hold(tmp_path, tries, counted, code, told):
     held = {"NumShadowStarts": tries, "NumHolds": counted, "LastHoldReasonCode": code}
     answer = negotop("why", "1.0", save(tmp_path, [job("ann", 1, 4, 1, queued=0, **held)])).stdout
     assert f"was held {told}" in " ".join(answer.split())
+
+
+def test_a_job_that_was_never_released_has_been_held_once():
+    held = {"jobstatus": "5", "numshadowstarts": "1", "numholds": "7", "holdreasoncode": "34"}
+    assert life_of(held).holds() == 1
+    assert life_of(held | {"lastholdreasoncode": "34"}).holds() == 7
 
 
 def test_time_on_hold_is_no_wait_once_the_events_date_it(tmp_path):

@@ -35,6 +35,7 @@ class Full(NamedTuple):
     """A limit that has no room for a job."""
 
     name: str
+    knob: str  # that sets it
     most: float
     before: float  # in use when the cycle began
     taken: float  # during it
@@ -67,20 +68,20 @@ class ConcurrencyLimits:
     def full(self, limits: str) -> tuple[Full, ...]:
         before, now = self._before, self._in_use
         return tuple(
-            Full(name, self.maximum(name), before[name], now[name] - before[name], amount)
+            Full(name, self._knob_of(name), most, before[name], now[name] - before[name], amount)
             for name, amount in parse_limits(limits)
-            if now[name] + amount > self.maximum(name)
+            if now[name] + amount > (most := self.maximum(name))
         )
 
     def maximum(self, name: str) -> float:
         if name not in self._maximums:
-            family = [knobs.LIMIT_SET_PREFIX + name.rpartition(".")[0]] if "." in name else []
-            values = map(
-                self._config.optional_number,
-                [f"{name}_LIMIT", *family, "CONCURRENCY_LIMIT_DEFAULT"],
-            )
-            self._maximums[name] = next(value for value in values if value is not None)
+            self._maximums[name] = self._config.optional_number(self._knob_of(name)) or 0
         return self._maximums[name]
+
+    def _knob_of(self, name: str) -> str:
+        family = [knobs.LIMIT_SET_PREFIX + name.rpartition(".")[0]] if "." in name else []
+        in_turn = map(str.upper, [f"{name}_LIMIT", *family, "CONCURRENCY_LIMIT_DEFAULT"])
+        return next(knob for knob in in_turn if self._config.optional_number(knob) is not None)
 
     def reason(self) -> str:
         return f"concurrency limit {', '.join(sorted(self.stopped))} reached"

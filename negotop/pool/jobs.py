@@ -135,6 +135,13 @@ def is_waiting(job: Job) -> bool:
     return ad.get("managed") != '"External"'  # the job router runs a copy of such a job
 
 
+def out_of_touch_since(job: Job) -> float | None:
+    """When the schedd lost the machine of a job that it still calls running."""
+    since = number(job.ad, "jobdisconnecteddate")
+    is_of_this_run = since and since >= number(job.ad, "jobcurrentstartdate")
+    return since if is_of_this_run and is_running(job) else None
+
+
 def is_running(job: Job) -> bool:
     """On a slot."""
     ad = job.ad

@@ -26,8 +26,10 @@ def limit_in_words(gates: Gates, trial: Trial, job: Job, cause: Cause) -> str:
 
 
 def _concurrency(full: Full) -> str:
-    text = (
-        f"{full.name.upper()}_LIMIT is {number(full.most)}, and the job needs "
+    own = f"{full.name.upper()}_LIMIT"
+    text = "" if full.knob == own else f"{own} is not set. "
+    text += (
+        f"{full.knob} is {number(full.most)}, and the job needs "
         f"{number(full.needed)}. Running jobs hold {number(full.before)}"
     )
     if full.taken:

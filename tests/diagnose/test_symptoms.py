@@ -77,6 +77,12 @@ def test_a_good_run_ends_it():
     assert not blamed(runs("mended", [*[127] * 12, 0]), *sound())
 
 
+@pytest.mark.parametrize(("seconds", "is_blamed"), [(600, False), (2, True)])
+def test_so_does_one_that_lasted_until_it_was_removed(seconds, is_blamed):
+    removed = PastJob(ANNS, 1, 9999, 1, 1, 2000 + seconds, Stage.REMOVED, 2000, "slot1@bad")
+    assert bool(blamed(runs("bad", [127] * 12), [removed], *sound())) is is_blamed
+
+
 @given(RANDOM)
 def test_failures_by_chance_blame_none(random):
     rate = random.uniform(0.05, 0.9)

@@ -28,6 +28,10 @@ from tests.snapshots import Snapshot
         ("drained", "2.0", "draining", "condor_drain -cancel"),
         ("drained_by_hand", "6.0", "never-fits", "1 has too little disk"),
         ("drained_by_hand", "2.59", "busy", "1 is draining"),
+        ("dead_machine", "20.0", "running", "its schedd lost touch with that machine 4 min ago"),
+        ("dead_machine", "20.1", "running", "is running on slot1_1@node2"),
+        ("dead_machine", "node1", "running", "lost touch with 4 of its 4 jobs"),
+        ("dead_machine", "21.0", "concurrency-limit", "not set. CONCURRENCY_LIMIT_DEFAULT is 0"),
         ("free_but_refusing", "2.0", "busy", "3 other slots are free, but refuse it"),
         ("dead_schedd", "ap2#1.0", "unknown", "ap2@cm.example.org, does not answer"),
     ],
@@ -42,6 +46,12 @@ def test_a_replay_uses_a_machine_that_condor_drain_has_since_closed(tickets):
     pool = tickets / "drained_by_hand/pool"
     cycles = json_of("sim", pool, "--since", "2027-01-05 16:25", "--cycles", 9)
     assert any("node4" in match["slot"] for cycle in cycles for match in cycle["matches"])
+
+
+def test_a_black_hole_is_mended_once_a_job_lasts_there(tickets):
+    """No job has ended well on it since."""
+    [answer] = json_of("why", "node2", tickets / "dead_machine/pool")
+    assert "was a black hole until" in answer["text"] and "is a black hole" not in answer["text"]
 
 
 def test_a_request_that_only_a_running_jobs_slot_defines(tickets, tmp_path):

@@ -76,7 +76,8 @@ class Gates:
             return cause
         if key in trial.starts or key in trial.refused_claims:
             return self._of_a_start(job, trial)
-        alike = (fit, trial.stop(job), job.ad.get("projectname"), self._beyond.read_of(job))
+        stop = trial.stop(job)
+        alike = (fit, stop, job.ad.get("projectname"), self._beyond.read_of(job))
         judge = self._judges.get(alike)
         if not judge:
             judge = self.lasting_cause(job, fit) or self.withholding.trial_for(job, fit)
@@ -85,6 +86,8 @@ class Gates:
             return judge
         if judge is not trial and key in judge.starts:
             return Cause.SCHEDD_LIMIT
+        if stop.is_over_a_whole_limit:  # so no room would help it
+            return Cause.CONCURRENCY_LIMIT
         return self._of_the_room(job, fit) or self._among_rivals(job, fit, judge, trial)
 
     def _among_rivals(self, job: Job, fit: Fit, trial: Trial, usual: Trial) -> Cause:

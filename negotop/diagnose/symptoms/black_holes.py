@@ -38,8 +38,11 @@ def black_holes(machines: _Machines) -> Iterator[Symptom]:
 def worst_spell_of(machine: str, machines: _Machines) -> tuple[Symptom, int] | None:
     """Its longest streak that is over, if it is to blame, and when the next good run began."""
     attempts = machines.get(machine, ())
-    ends = [each.start for each in attempts if each.result is Result.ENDED_WELL]
     failures = [each for each in attempts if each.has_failed]
+    if len(failures) < _FEWEST:
+        return None
+    long_enough = _long_enough(failures)
+    ends = [each.start for each in attempts if _is_sound(each, long_enough)]
     spells = (
         ([each for each in failures if since <= each.start < until], until)
         for since, until in pairwise([0, *ends])
@@ -50,12 +53,13 @@ def worst_spell_of(machine: str, machines: _Machines) -> tuple[Symptom, int] | N
 
 
 def _long_enough(failures: Sequence[Attempt]) -> float:
-    """For a job that still runs to show that it has not failed in the same way."""
+    """For a job that still runs, or was stopped, to show that it has not failed in the same way."""
     return max(_SHORTEST_PROOF, _OUTLASTS * median(each.end - each.start for each in failures))
 
 
 def _is_sound(attempt: Attempt, long_enough: float) -> bool:
-    has_lasted = attempt.result is Result.RUNNING and attempt.end - attempt.start >= long_enough
+    is_unfinished = attempt.result in (Result.RUNNING, Result.STOPPED)
+    has_lasted = is_unfinished and attempt.end - attempt.start >= long_enough
     return has_lasted or attempt.result is Result.ENDED_WELL
 
 

@@ -43,7 +43,7 @@ JOB = _names(
     dag_nodesdone dag_nodesfailed dag_nodesfutile dag_nodesunready dag_nodesprerun dag_nodespostrun
     lastjobstatus completiondate committedtime lastvacatetime jobcurrentstartexecutingdate
     lastremotepool memoryusage residentsetsize jobmaxvacatetime successcheckpointexitcode
-    gpusaverageusage gpususage
+    gpusaverageusage gpususage jobdisconnecteddate
     """
 )
 # They may hold paths, so they are fetched for a live `why` alone.

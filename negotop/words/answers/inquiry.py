@@ -192,7 +192,7 @@ class Inquiry:
 
     @cached_property
     def _records(self) -> MachineRecords:
-        return MachineRecords(self._asker.runs_on_record())
+        return MachineRecords(self._asker.runs_on_record(), self._pool)
 
     def _about_machine(self, name: str) -> Answer:
         self._schedds.update(ad.schedd for ad in self._pool.submitters if ad.idle)

@@ -15,6 +15,10 @@ from negotop.diagnose.symptoms.black_holes import black_holes, worst_spell_of
 from negotop.model.observed import Symptom
 from negotop.model.runs import PastJob
 from negotop.past.attempts import Attempt, Result, attempts_by_machine
+from negotop.past.history_ads import PastJobs
+from negotop.past.merging import merged
+from negotop.pool.jobs import is_running
+from negotop.pool.state import Pool
 from negotop.readable import clock, count, listing, stamp
 
 _RESULTS = {
@@ -26,8 +30,17 @@ _RESULTS = {
 
 
 class MachineRecords:
-    def __init__(self, jobs: Sequence[PastJob]) -> None:
-        self._attempts = attempts_by_machine(jobs, {})
+    def __init__(self, past: Sequence[PastJob], pool: Pool) -> None:
+        """A job that still runs may show that a machine has been mended."""
+        running = PastJobs(None, Counter()).of(
+            (job.ad for job in pool.jobs if is_running(job)), pool.now
+        )
+        latest = {(job.schedd, job.serial): job for job in running}
+        jobs = [
+            merged(job, now) if (now := latest.pop((job.schedd, job.serial), None)) else job
+            for job in past
+        ]
+        self._attempts = attempts_by_machine([*jobs, *latest.values()], {})
 
     @property
     def names(self) -> list[str]:

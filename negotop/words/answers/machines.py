@@ -1,7 +1,8 @@
 """The answer about a machine, with the pool at hand."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from negotop.classad.classads import string
 from negotop.diagnose.cores.capacity import capacity_of
 from negotop.diagnose.findings.symptom_rules import failures_in_words, finding_of
 from negotop.diagnose.jobs.counting import Stopped, stopped_jobs
@@ -11,8 +12,10 @@ from negotop.model.answers import Answer
 from negotop.model.causes import Cause, Gate
 from negotop.model.codes import Basis, Code, Idle
 from negotop.model.observed import Symptom
-from negotop.pool.jobs import Job
-from negotop.pool.slot_ads import machine_of
+from negotop.pool.jobs import Job, is_running, out_of_touch_since
+from negotop.pool.slot_ads import machine_in, machine_of
+from negotop.pool.state import Pool
+from negotop.readable import count, from_now
 from negotop.words.answers.from_pool import PoolAnswers
 from negotop.words.answers.machine_record import MachineRecords
 from negotop.words.machine import machine_lines
@@ -33,6 +36,7 @@ def about_machine(
     causes = [each.cause for each in machine.idle if each.cores]
     cause = Idle.NOT_STARTING if Idle.NOT_STARTING in causes else next(iter(causes), None)
     lines = [*(finding_of(each).text for each in symptoms.values()), *machine_lines(machine)]
+    lines += _about_lost_jobs(answers.gates.analyst.pool, name)
     blocked = _not_starting_on(answers, stopped, name)
     if blocked:
         lines.append(answers.in_a_sentence(*blocked))
@@ -43,6 +47,18 @@ def about_machine(
         basis=Basis.SIMULATED if cause in _SIMULATED and not symptoms else Basis.INFERRED,
         lines=tuple(lines),
     )
+
+
+def _about_lost_jobs(pool: Pool, machine: str) -> Iterator[str]:
+    """The collector goes on showing a machine that has died, for 15 minutes by default."""
+    hosts = ((job, string(job.ad, "remotehost") or "") for job in pool.jobs if is_running(job))
+    there = [job for job, host in hosts if machine_in(host) == machine]
+    times = list(filter(None, map(out_of_touch_since, there)))
+    if times:
+        yield (
+            f"The schedds have lost touch with {len(times):,} of its {count(len(there), 'job')}, "
+            f"the first {from_now(min(times) - pool.now)}. It may be down, and its ad out of date."
+        )
 
 
 def _not_starting_on(

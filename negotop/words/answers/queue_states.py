@@ -9,7 +9,7 @@ from negotop.model.causes import Cause
 from negotop.model.codes import Basis
 from negotop.past.history_ads import PastJobs
 from negotop.pool.dags import Report, report_in
-from negotop.pool.jobs import IDLE, Job, waited
+from negotop.pool.jobs import IDLE, Job, out_of_touch_since, waited
 from negotop.pool.slot_ads import charged_user, name_of, time_to_eviction
 from negotop.pool.state import Pool
 from negotop.readable import agree, count, from_now, short, span
@@ -39,6 +39,10 @@ _STARTED_BY = {
 _ROUTED = (
     "The job router has made a copy of it, which may itself be waiting, in this pool or another. "
     "The JobRouterLog names the copy."
+)
+_DISCONNECTED = (
+    "The machine or the network may be down. Unless they meet again within JobLeaseDuration, the "
+    "job goes back to the queue."
 )
 _PACED = "JOB_START_COUNT and JOB_START_DELAY set the pace of its starts."
 
@@ -70,6 +74,10 @@ def state_of(job: Job, pool: Pool) -> State:
         if _has_no_shadow_yet(ad):
             predicate = "has a slot, and its schedd has yet to start it there"
             return State(Cause.RUNNING, Basis.INFERRED, predicate, [_PACED])
+        if lost := out_of_touch_since(job):
+            predicate = f"counts as running on {host or 'a slot'}, but its schedd lost touch "
+            predicate += f"with that machine {from_now(lost - pool.now)}"
+            return State(Cause.RUNNING, Basis.OBSERVED, predicate, [_DISCONNECTED])
         predicate = _RUNNING.get(status, "is not idle") + (f" on {host}" if host else "")
         if status == "2":  # the other two do not reset EnteredCurrentStatus
             predicate += lately

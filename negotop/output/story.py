@@ -96,18 +96,25 @@ def _by_code(spans: Sequence[Span]) -> dict[Code, list[Span]]:
 
 
 def _named(alike: Sequence[Span]) -> str:
-    finding = alike[0].finding
+    code, subjects = alike[0].finding.code, _subjects(alike)
+    return f"{code} ({subjects})" if subjects else code
+
+
+def _subjects(alike: Sequence[Span]) -> str:
+    is_a_host = alike[0].finding.code in _OF_A_HOST
     subjects = (each.finding.subject for each in alike)
-    names = [name if finding.code in _OF_A_HOST else short(name) for name in subjects if name]
-    return f"{finding.code} ({listing(names)})" if names else finding.code
+    return listing([name if is_a_host else short(name) for name in subjects if name])
 
 
 def _beginnings(troubles: Sequence[Span], show: Show) -> Iterator[_Event]:
     for alike in _by_code(troubles).values():
         first = min((each.first for each in alike if each.first), default=None)
         last = max((each.last for each in alike if each.last), default=None)
-        if any(each.still_holds for each in alike):
-            ending = ", and still so"
+        still = [each for each in alike if each.still_holds]
+        if still:
+            ending = ", and still so" + (
+                "" if len(still) == len(alike) else f" for {_subjects(still)}"
+            )
         else:
             ending = "" if first == last else f", last seen at {show(last)}"
         yield _Event(first, MARKS[alike[0].finding.level], f"{_named(alike)}{ending}.")

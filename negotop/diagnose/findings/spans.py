@@ -69,12 +69,13 @@ def _after(earlier: Finding, finding: Finding) -> Finding:
     return finding
 
 
-def _importance(span: Span) -> tuple[int, bool, int, int]:
+def _importance(span: Span) -> tuple[int, bool, int, bool, int]:
     code = span.finding.code
     precedence = _PRECEDENCE.index(code) if code in _PRECEDENCE else len(_PRECEDENCE)
     return (
         LEVELS.index(span.finding.level),
         span.finding.scope is Scope.USER,
         precedence,
+        not span.still_holds,
         -span.cycles,
     )

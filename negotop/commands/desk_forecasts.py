@@ -14,9 +14,6 @@ from negotop.pipeline.desk import Tell
 from negotop.sim.setup import Setup
 from negotop.whatif.forecasts import forecast
 from negotop.whatif.room_making import room_for
-from negotop.whatif.runs import Watch
-from negotop.words.answers.for_owners import as_a_request
-from negotop.words.answers.pool_names import full_name
 
 _FORECASTING = Lock()
 _POLL = 0.1  # seconds
@@ -44,7 +41,7 @@ def _outlook(reply: Reply, at_hand: PoolAtHand, tell: Tell) -> Outlook:
         setup = _setup_for(answer, at_hand, tell)
         name = at_hand.asker.caller if answer.clusters else answer.subject
         result = forecast(setup, name, None, watch)
-        remedies = list(_ways_to_make_room(answer, result, setup, watch))
+        remedies = [each.effect for each in room_for(answer, result, setup, watch)]
         with unwrapped():
             paragraphs += ["", *_lines(answer, result), *remedies]
             paragraphs += provenance(result, at_hand.now)
@@ -72,17 +69,3 @@ def _lines(answer: Answer, result: Forecast) -> Iterator[str]:
     if answer.jobs is None:
         return job_lines(result)
     return queue_lines(result, is_of_everyone=False, in_full=True)
-
-
-def _ways_to_make_room(
-    answer: Answer, result: Forecast, setup: Setup, watch: Watch
-) -> Iterator[str]:
-    is_one_job = answer.jobs is None and len(result.waits) == len(result.hopeful) == 1
-    if not is_one_job or answer.cause is not Cause.FITS_IF_DRAINED:
-        return
-    remedies = list(room_for(answer.subject, result, setup, watch))
-    if remedies and answer.is_for_owner:
-        [wait] = result.waits
-        job = full_name(wait.schedd, wait.job, setup.pool)
-        remedies = [as_a_request(remedies[0], job, 1, wait.cause)]
-    yield from (remedy.effect for remedy in remedies)

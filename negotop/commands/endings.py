@@ -15,9 +15,7 @@ from negotop.model.causes import (
 )
 from negotop.output.progress import Progress, complain
 from negotop.pool.state import Pool
-from negotop.words.answers.for_owners import as_a_request
 from negotop.words.answers.job_ids import Asker
-from negotop.words.answers.pool_names import full_name
 
 Found = TypeVar("Found")
 
@@ -44,7 +42,7 @@ def _or_none(past: Past, read: Callable[[], list[Found]]) -> list[Found]:
 
 def with_forecasts(answers: list[Answer], past: Past) -> tuple[list[Answer], list[str]]:
     """With any remarks on them."""
-    if not any(map(_may_start if past.may_exist else _needs_room, answers)):
+    if not any(_may_start(each) if past.may_exist else each.needs_room for each in answers):
         return answers, []
     try:
         return _forecasts_added(answers, past)
@@ -64,11 +62,6 @@ def _may_start(answer: Answer) -> bool:
     return answer.from_pool and is_waiting and any(map(_may_pass, causes))
 
 
-def _needs_room(answer: Answer) -> bool:
-    """It is about one job, which smaller ones keep out."""
-    return answer.from_pool and answer.cause is Cause.FITS_IF_DRAINED and answer.jobs is None
-
-
 def _may_pass(cause: object) -> bool:
     return isinstance(cause, Cause) and not cause.has(Trait.LASTING)
 
@@ -82,16 +75,11 @@ def _forecasts_added(answers: list[Answer], past: Past) -> tuple[list[Answer], l
     with Progress() as progress:
         watch = partial(progress.fraction, label="running the pool forward")
         for answer in answers:
-            is_wanted = _may_start(answer) if setup.knows_run_times else _needs_room(answer)
+            is_wanted = _may_start(answer) if setup.knows_run_times else answer.needs_room
             name = answer.subject if answer.clusters is None else past.pools.caller(setup.pool)
             result = forecast(setup, name, None, watch) if is_wanted else None
             if result and (result.hopeful or result.clusters):
-                remedies = room_for(answer.subject, result, setup, watch)
-                in_time = tuple(remedies) if _needs_room(answer) and len(result.waits) == 1 else ()
-                if in_time and answer.is_for_owner:
-                    [wait] = result.waits
-                    job = full_name(wait.schedd, wait.job, setup.pool)
-                    in_time = (as_a_request(in_time[0], job, 1, wait.cause),)
+                in_time = room_for(answer, result, setup, watch)
                 if in_time or setup.knows_run_times:
                     answer = replace(answer, forecast=result, in_time=in_time)
                     remarks += result.remarks

@@ -79,3 +79,9 @@ def add_changes(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="what if this config file were deployed; may be repeated",
     )
+
+
+def add_all(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--all", action="store_true", dest="in_full", help="show every row, not those that matter"
+    )

@@ -4,11 +4,11 @@ import sys
 from argparse import ArgumentParser
 from datetime import datetime
 
-from negotop.commands.brevity import add_all
 from negotop.commands.commentary import Commentary
 from negotop.commands.inputs import Inputs, with_the_services_recording
 from negotop.commands.options import (
     RecordOptions,
+    add_all,
     add_companions,
     add_json,
     add_keep,

@@ -9,11 +9,10 @@ from functools import partial
 from math import ceil
 from pathlib import Path
 
-from negotop.commands.brevity import add_all
 from negotop.commands.commentary import Commentary
 from negotop.commands.garbage import uncollected
 from negotop.commands.histories import add_history
-from negotop.commands.options import add_changes, add_json, add_negotiator, add_record
+from negotop.commands.options import add_all, add_changes, add_json, add_negotiator, add_record
 from negotop.commands.recording import recorder_for
 from negotop.commands.screen import Session, show
 from negotop.commands.setups import Baselines, SetupOptions

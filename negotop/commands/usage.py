@@ -8,9 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from negotop.commands.brevity import add_all
 from negotop.commands.histories import add_history
-from negotop.commands.options import add_companions, add_period
+from negotop.commands.options import add_all, add_companions, add_period
 from negotop.commands.usage_reading import Reading, UsageOptions
 from negotop.errors import UsageError
 from negotop.inputs.histories import is_history

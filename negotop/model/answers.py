@@ -54,3 +54,8 @@ class Answer(Record, frozen=True, kw_only=True):
     in_time: tuple[Remedy, ...] = ()  # remedies that a forecast has proven
     is_for_owner: bool = False  # the caller owns the jobs, and is taken to be no admin
     clusters: tuple[Cluster, ...] | None = None  # of the answer about all the caller's jobs
+
+    @property
+    def needs_room(self) -> bool:
+        """It is about one job, which smaller ones keep out."""
+        return self.from_pool and self.cause is Cause.FITS_IF_DRAINED and self.jobs is None

@@ -7,7 +7,7 @@ from math import inf
 from negotop.classad.classads import number
 from negotop.match.analysis import Analyst
 from negotop.match.inventory import Unit
-from negotop.model.answers import Remedy
+from negotop.model.answers import Answer, Remedy
 from negotop.model.forecast import Forecast
 from negotop.pool.jobs import Job
 from negotop.readable import count
@@ -16,14 +16,26 @@ from negotop.sim.setup import Setup
 from negotop.sim.startd.defrag import runs_defrag
 from negotop.whatif.forecasts import forecast
 from negotop.whatif.runs import Watch
+from negotop.words.answers.for_owners import as_a_request
+from negotop.words.answers.pool_names import full_name
 from negotop.words.forecast import in_brief
 
 _STARVES = 1800  # seconds that it would still wait
 _GAIN = 2  # a remedy makes the likely wait so many times shorter
 
 
-def room_for(name: str, today: Forecast, setup: Setup, watch: Watch) -> Iterator[Remedy]:
-    """`today` is the forecast for the one job that has that name."""
+def room_for(answer: Answer, today: Forecast, setup: Setup, watch: Watch) -> tuple[Remedy, ...]:
+    """`today` is the forecast for what the answer is about."""
+    if not answer.needs_room or not len(today.waits) == len(today.hopeful) == 1:
+        return ()
+    remedies = tuple(_proven(answer.subject, today, setup, watch))
+    if not remedies or not answer.is_for_owner:
+        return remedies
+    [wait] = today.waits
+    return (as_a_request(remedies[0], full_name(wait.schedd, wait.job, setup.pool), 1, wait.cause),)
+
+
+def _proven(name: str, today: Forecast, setup: Setup, watch: Watch) -> Iterator[Remedy]:
     [wait] = today.waits
     likely = inf if wait.start.likely is None else wait.start.likely
     if likely < _STARVES:

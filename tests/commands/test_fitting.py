@@ -9,7 +9,7 @@ from tests.sim.saving import save
 
 def test_details_give_way_and_every_cause_stays(tmp_path):
     misfits = (
-        jobs("ann", 2, f"requirements = 'TARGET.{name * 30} =?= \"{name * 60}\"'")
+        jobs("ann", 20, f"requirements = 'TARGET.{name * 30} =?= \"{name * 60}\"'")
         for name in "abcd"
     )
     scenario = machines("cpus = 2") + jobs("ann", 40, "runtime = '9h'") + "".join(misfits)
@@ -17,11 +17,13 @@ def test_details_give_way_and_every_cause_stays(tmp_path):
     pool = save(setup_of(scenario), 2, tmp_path / "pool", with_history=False)
     brief, whole = (negotop("why", "ann", pool, *more).stdout for more in ([], ["-v"]))
     answer, _, _ = brief.partition("\nNote: ")
-    assert len(answer.splitlines()) <= 19 < len(whole.partition("\nNote: ")[0].splitlines())
+    assert len(answer.splitlines()) < len(whole.partition("\nNote: ")[0].splitlines())
     assert brief.count("\n- ") == whole.count("\n- ") == 6
     assert "left out; -v shows all" in brief and "detail" in brief and "left out" not in whole
-    assert "a" * 60 in brief and "d" * 60 not in brief
-    assert "d" * 60 in json_of("why", "ann", pool)[0]["text"]
+    assert all(name * 60 in brief for name in "abcd")  # no wait will mend these
+    holders = "could run it are held by"
+    assert holders not in " ".join(brief.split())
+    assert holders in json_of("why", "ann", pool)[0]["text"]
 
 
 def test_an_id_that_many_schedds_use_gets_a_line_for_each(pool_with):

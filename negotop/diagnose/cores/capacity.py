@@ -123,7 +123,7 @@ class _Surveyor:
             portions: list[Portion] = []
             for row, unit in units:
                 portions += self._portions(row, unit)
-            yield Machine(name, _merged(portions))
+            yield Machine(name, merged(portions))
 
     def _portions(self, row: int, unit: Unit) -> Iterator[Portion]:
         if flag(unit.slot, "backfillslot"):  # it hands out the other slots' cores a second time
@@ -201,7 +201,7 @@ def _idle(slot: str, reason: IdleReason, size: Size, gpu_cause: Idle | None = No
     return Portion(slot, 1, None, cause, cores, gpus, memory, detail, gpu_cause, short_of)
 
 
-def _merged(portions: list[Portion]) -> tuple[Portion, ...]:
+def merged(portions: list[Portion]) -> tuple[Portion, ...]:
     """A row for every slot would make a large pool's recording too large."""
     if len(set(map(_likeness, portions))) == len(portions):
         return tuple(portions)

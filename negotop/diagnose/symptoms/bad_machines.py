@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from negotop.diagnose.cores.capacity import merged
 from negotop.model.capacity import Capacity, Machine, Portion, ResourceUse
 from negotop.model.codes import Code, Idle
 from negotop.model.observed import Symptom
@@ -39,7 +40,7 @@ def _relabelled(machine: Machine, detail: str | None) -> Machine:
         replace(each, cause=Idle.NOT_STARTING, detail=detail) if each.cause in _HOPEFUL else each
         for each in machine.portions
     )
-    return Machine(machine.name, tuple(portions))
+    return Machine(machine.name, merged(list(portions)))
 
 
 def _moved(use: ResourceUse, portions: Iterable[Portion], resource: str) -> ResourceUse:

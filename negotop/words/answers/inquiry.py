@@ -17,6 +17,7 @@ from negotop.model.answers import Answer
 from negotop.model.causes import Cause
 from negotop.model.codes import Basis, Code, Level
 from negotop.model.concluded import Finding
+from negotop.model.observed import Symptom
 from negotop.pool.state import Pool
 from negotop.readable import listing, matches, stamp
 from negotop.words.answers.bearing import bearing_on
@@ -194,11 +195,13 @@ class Inquiry:
     def _records(self) -> MachineRecords:
         return MachineRecords(self._asker.runs_on_record(), self._pool)
 
+    @property
+    def _symptoms(self) -> Sequence[Symptom]:
+        latest = self._logged.latest
+        return latest.cycle.symptoms if latest and is_of_its_time(latest.cycle, self._pool) else ()
+
     def _about_machine(self, name: str) -> Answer:
         self._schedds.update(ad.schedd for ad in self._pool.submitters if ad.idle)
-        latest = self._logged.latest
-        is_current = latest and is_of_its_time(latest.cycle, self._pool)
-        symptoms = latest.cycle.symptoms if latest and is_current else ()
-        answer = about_machine(self._answers, name, self._records, symptoms)
+        answer = about_machine(self._answers, name, self._records, self._symptoms)
         down = self._negotiator_down()
         return replace(answer, lines=(down.text, *answer.lines)) if down else answer

@@ -3,7 +3,6 @@
 from functools import cached_property
 
 from negotop.diagnose.cores.capacity import capacity_of
-from negotop.diagnose.examination import is_of_its_time
 from negotop.diagnose.jobs.counting import stopped_jobs
 from negotop.diagnose.symptoms.bad_machines import with_bad_machines
 from negotop.model.capacity import Capacity
@@ -42,7 +41,5 @@ class Lists(Inquiry):
 
     @cached_property
     def _capacity(self) -> Capacity:
-        gates, latest = self._answers.gates, self._logged.latest
-        is_current = latest and is_of_its_time(latest.cycle, self._pool)
-        symptoms = latest.cycle.symptoms if latest and is_current else ()
-        return with_bad_machines(capacity_of(gates, stopped_jobs(gates), age=0), symptoms)
+        gates = self._answers.gates
+        return with_bad_machines(capacity_of(gates, stopped_jobs(gates), age=0), self._symptoms)

@@ -232,6 +232,9 @@ def test_links_lead_somewhere():
         assert [
             link for link in re.findall(r"\]\(([^)#]+)", text) if not (folder / link).exists()
         ] == []
+        for page, anchor in re.findall(r"\]\((?:[./\w]*/)?([^)#/]*)#([^)]+)", text):
+            titles = re.findall(r"(?m)^#+ (.*)", PAGES[page or name])
+            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
 
 
 def test_the_files_that_the_architecture_names_exist():

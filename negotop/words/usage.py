@@ -8,6 +8,7 @@ from negotop.readable import roughly, span
 
 _WORTH_SAYING = 0.0005  # of the pool
 _LEAST_SHOWN = 0.005  # core-hours
+_A_PERCENT = 0.01
 _IDLE_FOR = {Idle.UNKNOWN: "for no known cause", Idle.NEXT_CYCLE: "waiting for the next cycle"}
 
 
@@ -23,14 +24,15 @@ def shortfall_in_words(row: UsageRow) -> str:
 
 
 def part_in_words(part: float) -> str:
-    return "under 1%" if 0 < part < 0.01 else f"{part:.0%}"
+    return "under 1%" if 0 < part < _A_PERCENT else f"{part:.0%}"
 
 
 def coverage_in_words(covered: float) -> str:
     """Empty if that is nearly all of a period."""
     if covered >= WHOLE:
         return ""
-    return f"The input covers only {part_in_words(covered)} of that time."
+    only = "only " * (covered >= _A_PERCENT)
+    return f"The input covers {only}{part_in_words(covered)} of that time."
 
 
 def telling_idle(whole: UsageRow) -> dict[Idle, float]:

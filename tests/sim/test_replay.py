@@ -41,7 +41,7 @@ def error_of(setup, day):
 
 @pytest.mark.parametrize(
     ("day", "most"),
-    [("preempt-1", 0.04), ("scarce-1", 0.1), ("defrag-1", 0.18), ("pilots-3", 0.07)],
+    [("preempt-1", 0.04), ("scarce-1", 0.1), ("defrag-1", 0.16), ("pilots-3", 0.07)],
 )
 def test_a_replay_tracks_the_real_day(days, day, most):
     """A day with defrag is so chaotic that one run says little."""

@@ -8,7 +8,7 @@ from negotop.model.codes import Code, Idle, Level, State
 from negotop.model.concluded import Explained, Span
 from negotop.model.observed import StartsSeen
 from negotop.model.summaries import GroupTotals, SubmitterTotals, Summary
-from negotop.model.usage import HOUR, UsageRow
+from negotop.model.usage import HOUR, WHOLE, UsageRow
 from negotop.output.layout import notes, paragraph, table
 from negotop.output.shortening import foremost, left_out
 from negotop.output.story import changes_before, story_lines
@@ -33,7 +33,6 @@ from negotop.words.usage import pool_use_in_words
 
 _ORDINARY_SHOWN = 3
 _ALIKE_SHOWN = 2
-_WHOLE = 0.95  # of the period
 _Totals = GroupTotals | SubmitterTotals
 
 
@@ -139,7 +138,7 @@ def _expected_starts(seen: StartsSeen) -> Iterator[str]:
 
 def _over_the_period(use: UsageRow) -> str:
     text = pool_use_in_words(use)
-    if use.covered < _WHOLE:
+    if use.covered < WHOLE:
         text += f" That is of the {span(use.hours * use.covered * HOUR)} that the input covers."
     return text
 

@@ -12,6 +12,7 @@ from negotop.model.names import cluster_of
 from negotop.output.clusters import time_table
 from negotop.output.jsonlines import iso_time
 from negotop.output.layout import as_of, paragraph, table
+from negotop.output.shortening import MOST_ROWS
 from negotop.readable import agree, count, ordinal, short
 from negotop.words.forecast import (
     first_and_last,
@@ -21,8 +22,6 @@ from negotop.words.forecast import (
     should,
     the_hopeless,
 )
-
-_ROWS = 12
 
 
 def job_lines(forecast: Forecast) -> Iterator[str]:
@@ -68,7 +67,7 @@ def _table(waits: list[Wait], is_of_everyone: bool, in_full: bool) -> Iterator[s
     for wait in waits:
         alike.setdefault(label(wait), []).append(wait)
     largest = sorted(alike, key=lambda name: -len(alike[name]))
-    left_out = set() if in_full else set(largest[_ROWS:])
+    left_out = set() if in_full else set(largest[MOST_ROWS:])
     rows = [[title, "waiting", "first starts in", "last starts in", "mostly for"]]
     rows += [_row(name, own) for name, own in alike.items() if name not in left_out]
     yield from table(rows, "<>>><")

@@ -9,6 +9,7 @@ from negotop.classad.classads import number
 from negotop.engine.stop_reasons import JobKey, key_of
 from negotop.model.runs import Bookmark, Ending, JobKind, NewRuns, PastJob, Run, Setbacks, Stage
 from negotop.pool.jobs import Job, cores_of
+from negotop.pool.slot_ads import machine_in
 from negotop.sim.workload import RUNTIME, SCHEDD
 
 _FAILS_AFTER = 10  # seconds
@@ -48,7 +49,7 @@ class Breakdowns:
 
     def _is_doomed(self, past: PastJob) -> bool:
         assert past.slot and past.start is not None
-        return past.start >= self._broken_from.get(past.slot.partition("@")[2], inf)
+        return past.start >= self._broken_from.get(machine_in(past.slot), inf)
 
 
 def _queued(job: Job) -> PastJob:
